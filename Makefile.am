@@ -17,8 +17,19 @@ CLEANFILES =
 
 # ---- Headers
 
-include_HEADERS = include/shmem.h include/shmemx.h
-pkginclude_HEADERS = include/halyard/operations.h include/halyard/routines.h include/halyard/types.h
+include_HEADERS = include/pshmem.h include/shmem.h include/shmemx.h
+mppincludedir = $(includedir)/mpp
+mppinclude_HEADERS = include/mpp/pshmem.h include/mpp/shmem.h include/mpp/shmemx.h
+pkginclude_HEADERS = \
+	include/halyard/deprecated.h \
+	include/halyard/generic_types.h \
+	include/halyard/generics.h \
+	include/halyard/operations.h \
+	include/halyard/overloads.h \
+	include/halyard/promoted.h \
+	include/halyard/routines.h \
+	include/halyard/types.h \
+	include/halyard/volatile.h
 deviceincludedir = $(pkgincludedir)/device
 deviceinclude_HEADERS = \
 	device/include/halyard/device/access.cuh \
@@ -50,19 +61,28 @@ libinternal_la_LIBADD = $(PMIX_LIBS) $(HWLOC_LIBS)
 libinternal_la_LDFLAGS =
 libinternal_la_SHORTNAME = hy
 libinternal_la_SOURCES = \
+	src/api/active_sets.c \
 	src/api/atomics.c \
 	src/api/collectives.c \
 	src/api/contexts.c \
 	src/api/cpu_routines.h \
+	src/api/locks.c \
 	src/api/memory.c \
 	src/api/rma.c \
 	src/api/setup.c \
 	src/api/streams.c \
+	src/api/teams.c \
 	src/api/waits.c \
+	src/coll/active_set.c \
 	src/coll/allocation.c \
+	src/coll/budget.c src/coll/budget.h \
 	src/coll/coll.h \
+	src/coll/combine.c src/coll/combine.h \
+	src/coll/exchange.c \
 	src/coll/lifecycle.c \
+	src/coll/lock.c \
 	src/coll/reduce.c \
+	src/coll/split.c \
 	src/core/access.h \
 	src/core/check.c src/core/check.h \
 	src/core/context.c src/core/context.h \
@@ -70,14 +90,18 @@ libinternal_la_SOURCES = \
 	src/core/job.c src/core/job.h \
 	src/core/pointer.c src/core/pointer.h \
 	src/core/route.c src/core/route.h \
+	src/core/signature.c src/core/signature.h \
+	src/core/strided.c src/core/strided.h \
 	src/core/sync.c src/core/sync.h \
 	src/core/team.c src/core/team.h \
 	src/core/watch.c src/core/watch.h \
+	src/core/watch_array.c src/core/watch_array.h \
 	src/memory/allocator.c src/memory/allocator.h \
 	src/memory/heap.c src/memory/heap.h \
 	src/memory/host_heap.c src/memory/host_heap.h \
 	src/memory/image.c src/memory/image.h \
 	src/memory/memfd.c src/memory/memfd.h \
+	src/memory/room.c src/memory/room.h \
 	src/memory/segment.c src/memory/segment.h \
 	src/memory/statics.c src/memory/statics.h \
 	src/boot/boot.c src/boot/boot.h \

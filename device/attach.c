@@ -189,7 +189,7 @@ static void detach_if_moved(const char *call)
     if (!hy_cuda_context || in_use || hy_sync_agree(call, &hy_world, !hy_gpu_has_moved(call), NULL))
         return;
     hy_gpu_drain(call);
-    hy_sync(call, &hy_world, (hy_signature_t){.kind = HY_SYNC_INTERNAL});
+    hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
     hy_gpu_stop(call);
 }
 

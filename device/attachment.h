@@ -2,6 +2,7 @@
 #ifndef HY_DEVICE_ATTACHMENT_H
 #define HY_DEVICE_ATTACHMENT_H
 
+#include "core/team.h"
 #include "cuda/driver.h"
 
 #include <halyard/device/layout.h>
@@ -55,6 +56,9 @@ uint64_t hy_gpu_check_word(const char *call, const char *name, const uint64_t *a
 
 /* Fatal unless the GPU can address this local operand. */
 void hy_gpu_check_local(const char *call, const char *name, const void *address, CUstream stream);
+
+/* Fatal unless kernels and streams can use the team. */
+hy_team_t *hy_gpu_team_of(const char *call, shmem_team_t handle);
 
 /* Fatal unless this PE's GPU can do atomics on the memory of `pe`. */
 void hy_gpu_check_atomics(const char *call, int pe);

@@ -58,10 +58,10 @@ static _Noreturn void explain_fault(const halyard_report_t *report)
         hy_check_signal_op(call, report->number);
         break;
     case HALYARD_BAD_TEAM:
-        hy_team_of(call, address);
+        hy_gpu_team_of(call, address);
         break;
     case HALYARD_BAD_CONTEXT:
-        hy_context_of(call, address);
+        hy_gpu_team_of(call, hy_context_of(call, address)->team->handle);
         break;
     case HALYARD_NO_PEER_ATOMICS:
         hy_gpu_check_atomics(call, report->number);

@@ -73,3 +73,13 @@ void hy_gpu_check_atomics(const char *call, int pe)
                  "cannot take one; use puts and SHMEM_SIGNAL_SET",
                  pe);
 }
+
+hy_team_t *hy_gpu_team_of(const char *call, shmem_team_t handle)
+{
+    hy_team_t *team = hy_team_of(call, handle);
+
+    if (!hy_team_is_predefined(team))
+        hy_fatal(call, "kernels and streams cannot use a team from a split, or its contexts; pass "
+                       "SHMEM_TEAM_WORLD, or make the call from the CPU");
+    return team;
+}

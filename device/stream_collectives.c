@@ -3,7 +3,6 @@
 #include "stream.h"
 
 #include "core/job.h"
-#include "core/team.h"
 #include "kernels/launch.h"
 
 /* The driver takes fewer than 256 operations at once. */
@@ -115,7 +114,7 @@ void hy_stream_sum_reduce(const char *call, hy_stream_t stream, shmem_team_t tea
     hy_gpu_check_target(call, "dest", dest, bytes, hy_job.pe);
     hy_gpu_check_target(call, "source", source, bytes, hy_job.pe);
 
-    const size_t slice = count / (size_t)hy_team_of(call, team)->size;
+    const size_t slice = count / (size_t)hy_gpu_team_of(call, team)->size;
     const hy_kernel_arguments_t task = {.word = counts_of(team),
                                         .dest = dest,
                                         .source = source,

@@ -8,6 +8,8 @@
 
 #include <shmem.h>
 
+#include <halyard/promoted.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -64,7 +66,7 @@ struct CUstream_st; /* cudaStream_t and CUstream both point to this. */
  */
 #define HALYARD_DECLARE_STREAM(name, type)                                       \
     HALYARD_DECLARE_TRANSFERS(HALYARD_STREAM_FORM, name##_put, name##_get, type) \
-    HALYARD_STREAM_FORM(int, name##_sum_reduce, HALYARD_SUM_PARAMETERS(type))
+    HALYARD_STREAM_FORM(int, name##_sum_reduce, HALYARD_REDUCE_PARAMETERS(type))
 #define HALYARD_DECLARE_SIZED_STREAM(name, bytes) \
     HALYARD_DECLARE_TRANSFERS(HALYARD_STREAM_FORM, put##name, get##name, void)
 HALYARD_GPU_RMA_TYPES(HALYARD_DECLARE_STREAM)

@@ -21,10 +21,12 @@ typedef enum {
     HALYARD_ATOMIC_XOR
 } halyard_atomic_t;
 
-/* An element type: its size in bytes, plus one of two flags. */
+/* An element type: its size in bytes, plus at most one flag. */
 typedef unsigned halyard_element_t;
-enum { HALYARD_SIZE_MASK = 0x3f, HALYARD_SIGNED = 0x40, HALYARD_FLOATING = 0x80 };
+enum { HALYARD_SIZE_MASK = 0x3f };
+enum { HALYARD_SIGNED = 0x40, HALYARD_FLOATING = 0x80, HALYARD_COMPLEX = 0x100 };
 
+/* For a real type. */
 #define HALYARD_ELEMENT(type)          \
     ((halyard_element_t)sizeof(type) | \
      ((type)0.5 > (type)0 ? HALYARD_FLOATING : ((type)-1 < (type)1) * HALYARD_SIGNED))

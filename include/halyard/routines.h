@@ -5,7 +5,7 @@
  *   FORM(result, name, (parameters), statements...)  defines each variant of one routine;
  *   HALYARD_CALL(core, arguments...)                 calls that kind of caller's untyped core;
  *   HALYARD_PLAIN_CALL(core, arguments...)           the same for cores that take no context;
- *   HALYARD_DEFINITION                               what stands before a standard routine.
+ *   HALYARD_DEFINITION(name)                         what stands before a standard routine.
  */
 #ifndef HALYARD_ROUTINES_H
 #define HALYARD_ROUTINES_H
@@ -18,7 +18,7 @@
 
 /* The forms of the standard's names: shmem_NAME alone, and with shmem_ctx_NAME beside it. */
 #define HALYARD_DEFINE_PLAIN(result, name, parameters, ...)                                       \
-    HALYARD_DEFINITION result shmem_##name parameters { __VA_ARGS__; }
+    HALYARD_DEFINITION(shmem_##name) result (shmem_##name) parameters { __VA_ARGS__; }
 #define HALYARD_DEFINE_WITH_CTX(result, name, parameters, ...)                                    \
     HALYARD_DEFINE_PLAIN(result, name, parameters,                                                \
                          shmem_ctx_t ctx = SHMEM_CTX_DEFAULT; __VA_ARGS__)                        \
@@ -81,9 +81,11 @@
     HALYARD_DEFINE_UPDATE(name##_atomic_or, name##_atomic_fetch_or, type, HALYARD_ATOMIC_OR)      \
     HALYARD_DEFINE_UPDATE(name##_atomic_xor, name##_atomic_fetch_xor, type, HALYARD_ATOMIC_XOR)
 
+#define HALYARD_DEFINE_WAIT_UNTIL(name, type)                                                     \
+    HALYARD_DEFINE_PLAIN(void, name, (type *ivar, int cmp, type cmp_value),                       \
+        HALYARD_PLAIN_CALL(wait_until, ivar, cmp, (uint64_t)cmp_value, HALYARD_ELEMENT(type)))
 #define HALYARD_DEFINE_WAIT(name, type)                                                           \
-    HALYARD_DEFINE_PLAIN(void, name##_wait_until, (type *ivar, int cmp, type cmp_value),          \
-        HALYARD_PLAIN_CALL(wait_until, ivar, cmp, (uint64_t)cmp_value, HALYARD_ELEMENT(type)))    \
+    HALYARD_DEFINE_WAIT_UNTIL(name##_wait_until, type)                                            \
     HALYARD_DEFINE_PLAIN(int, name##_test, (type *ivar, int cmp, type cmp_value),                 \
         return HALYARD_PLAIN_CALL(test, ivar, cmp, (uint64_t)cmp_value, HALYARD_ELEMENT(type)))
 
@@ -100,11 +102,9 @@
         return HALYARD_PLAIN_CALL(wait_until, sig_addr, SHMEM_CMP_GE, 0, sizeof(uint64_t)))
 
 #define HALYARD_DEFINE_SUM(FORM, name, type)                                                      \
-    FORM(int, name, (HALYARD_SUM_PARAMETERS(type)),                                               \
+    FORM(int, name, (HALYARD_REDUCE_PARAMETERS(type)),                                            \
          HALYARD_PLAIN_CALL(sum_reduce, team, dest, source, nreduce, HALYARD_ELEMENT(type));      \
          return 0)
-#define HALYARD_DEFINE_STANDARD_SUM(name, type)                                                   \
-    HALYARD_DEFINE_SUM(HALYARD_DEFINE_PLAIN, name##_sum_reduce, type)
 
 /* clang-format on */
 

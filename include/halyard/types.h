@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* So that C++ can name them. */
+__extension__ typedef float _Complex halyard_complexf_t;
+__extension__ typedef double _Complex halyard_complexd_t;
+
 /* clang-format off */
 #define HALYARD_BITWISE_AMO_TYPES(X)                                                  \
     X(uint, unsigned int) X(ulong, unsigned long) X(ulonglong, unsigned long long)    \
@@ -28,8 +32,25 @@
 
 #define HALYARD_RMA_TYPES(X) HALYARD_GPU_RMA_TYPES(X) HALYARD_CPU_ONLY_RMA_TYPES(X)
 
-/* The untyped transfers, as X(name, bytes in an element): putmem, put8, ... put128. */
-#define HALYARD_RMA_SIZES(X) X(mem, 1) X(8, 1) X(16, 2) X(32, 4) X(64, 8) X(128, 16)
+#define HALYARD_COMPLEX_TYPES(X) X(complexf, halyard_complexf_t) X(complexd, halyard_complexd_t)
+
+#define HALYARD_BITWISE_REDUCE_TYPES(X)                                               \
+    HALYARD_BITWISE_AMO_TYPES(X)                                                      \
+    X(uchar, unsigned char) X(ushort, unsigned short) X(size, size_t)                 \
+    X(int8, int8_t) X(int16, int16_t) X(uint8, uint8_t) X(uint16, uint16_t)
+
+/* The untyped transfers, as X(name, bytes in an element): put8, ... put128, and putmem. */
+#define HALYARD_STRIDED_SIZES(X) X(8, 1) X(16, 2) X(32, 4) X(64, 8) X(128, 16)
+#define HALYARD_RMA_SIZES(X) X(mem, 1) HALYARD_STRIDED_SIZES(X)
+
+/* The tables of older routines. */
+#define HALYARD_SHORT_TYPES(X) X(short, short) X(ushort, unsigned short)
+#define HALYARD_WAIT_TYPES(X) HALYARD_STANDARD_AMO_TYPES(X) HALYARD_SHORT_TYPES(X)
+#define HALYARD_OLD_AMO_TYPES(X) X(int, int) X(long, long) X(longlong, long long)
+#define HALYARD_OLD_INTEGER_TYPES(X) X(short, short) HALYARD_OLD_AMO_TYPES(X)
+#define HALYARD_OLD_REAL_TYPES(X)                                                     \
+    HALYARD_OLD_INTEGER_TYPES(X) X(float, float) X(double, double) X(longdouble, long double)
+#define HALYARD_ACTIVE_SET_SIZES(X) X(32, 4) X(64, 8)
 /* clang-format on */
 
 #endif

@@ -1,43 +1,64 @@
 /* Symmetric memory, in every space. */
+#include "api/cpu_routines.h"
 #include "coll/coll.h"
 #include "core/check.h"
 #include "core/pointer.h"
 #include "gpu.h"
 
-void *shmem_malloc(size_t size)
+HY_ROUTINE(void *, shmem_malloc, size_t size)
 {
     return hy_symmetric_allocate(__func__, SHMEMX_SPACE_HOST, size, 1, false);
 }
 
-void *shmem_malloc_with_hints(size_t size, long hints)
+HY_ROUTINE(void *, shmem_malloc_with_hints, size_t size, long hints)
 {
     (void)hints;
     return hy_symmetric_allocate(__func__, SHMEMX_SPACE_HOST, size, 1, false);
 }
 
-void *shmem_calloc(size_t count, size_t size)
+HY_ROUTINE(void *, shmem_calloc, size_t count, size_t size)
 {
     return hy_symmetric_allocate(__func__, SHMEMX_SPACE_HOST, halyard_bytes(count, size), 1, true);
 }
 
-void *shmem_align(size_t alignment, size_t size)
+HY_ROUTINE(void *, shmem_align, size_t alignment, size_t size)
 {
     return hy_symmetric_allocate(__func__, SHMEMX_SPACE_HOST, size, alignment, false);
 }
 
-void *shmem_realloc(void *ptr, size_t size)
+HY_ROUTINE(void *, shmem_realloc, void *ptr, size_t size)
 {
     return hy_symmetric_resize(__func__, ptr, size);
 }
 
-void shmem_free(void *ptr)
+HY_ROUTINE(void, shmem_free, void *ptr)
 {
     hy_symmetric_free(__func__, ptr);
 }
 
-void *shmem_ptr(const void *dest, int pe)
+HY_ROUTINE(void *, shmem_ptr, const void *dest, int pe)
 {
     return hy_pointer_for_cpu(__func__, dest, pe);
+}
+
+HY_ROUTINE(void *, shmalloc, size_t size)
+{
+    return hy_symmetric_allocate(__func__, SHMEMX_SPACE_HOST, size, 1, false);
+}
+
+HY_ROUTINE(void *, shmemalign, size_t alignment, size_t size)
+{
+    return hy_symmetric_allocate(__func__, SHMEMX_SPACE_HOST, size, alignment, false);
+}
+
+HY_ROUTINE(void *, shrealloc, void *ptr, size_t size)
+{
+    return hy_symmetric_resize(__func__, ptr, size);
+}
+
+HY_ROUTINE(void, shfree, void *ptr)
+{
+    hy_symmetric_free(__func__, ptr);
 }
 
 int shmemx_space_available(shmemx_space_t space)

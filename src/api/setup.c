@@ -1,47 +1,48 @@
 /* Starting, ending and asking about the job. */
+#include "api/cpu_routines.h"
 #include "coll/coll.h"
 #include "core/check.h"
 #include "core/pointer.h"
 
 #include <stdio.h>
 
-void shmem_init(void)
+HY_ROUTINE(void, shmem_init, void)
 {
-    hy_init(__func__);
+    hy_init(__func__, true);
 }
 
-int shmem_init_thread(int requested, int *provided)
+HY_ROUTINE(int, shmem_init_thread, int requested, int *provided)
 {
     (void)requested;
-    hy_init(__func__);
+    hy_init(__func__, true);
     hy_check_local(__func__, "provided", provided);
-    shmem_query_thread(provided);
+    *provided = SHMEM_THREAD_MULTIPLE;
     return 0;
 }
 
-void shmem_finalize(void)
+HY_ROUTINE(void, shmem_finalize, void)
 {
     hy_finalize(__func__);
 }
 
-void shmem_global_exit(int status)
+HY_ROUTINE(void, shmem_global_exit, int status)
 {
     hy_global_exit(status);
 }
 
-void shmem_query_initialized(int *initialized)
+HY_ROUTINE(void, shmem_query_initialized, int *initialized)
 {
     hy_check_local(__func__, "initialized", initialized);
     *initialized = hy_is_initialized();
 }
 
-void shmem_query_thread(int *provided)
+HY_ROUTINE(void, shmem_query_thread, int *provided)
 {
     hy_check_local(__func__, "provided", provided);
     *provided = SHMEM_THREAD_MULTIPLE;
 }
 
-void shmem_info_get_version(int *major, int *minor)
+HY_ROUTINE(void, shmem_info_get_version, int *major, int *minor)
 {
     hy_check_local(__func__, "major", major);
     hy_check_local(__func__, "minor", minor);
@@ -49,30 +50,45 @@ void shmem_info_get_version(int *major, int *minor)
     *minor = SHMEM_MINOR_VERSION;
 }
 
-void shmem_info_get_name(char *name)
+HY_ROUTINE(void, shmem_info_get_name, char *name)
 {
     hy_check_local(__func__, "name", name);
     snprintf(name, SHMEM_MAX_NAME_LEN, "%s", SHMEM_VENDOR_STRING);
 }
 
-int shmem_my_pe(void)
-{
-    hy_job_require(__func__);
-    return hy_job.pe;
-}
+/* Open MPI's names, which shmem.h turns into others. Programs may also declare them themselves. */
+HALYARD_CPU int(my_pe)(void);
+HALYARD_CPU int(num_pes)(void);
 
-int shmem_n_pes(void)
-{
-    hy_job_require(__func__);
-    return hy_job.npes;
-}
+/* clang-format off */
+#define DEFINE_QUERY(name, field)                                                                 \
+    HY_ROUTINE(int, name, void) { hy_job_require(__func__); return hy_job.field; }
+DEFINE_QUERY(shmem_my_pe, pe) DEFINE_QUERY(_my_pe, pe) DEFINE_QUERY(my_pe, pe)
+DEFINE_QUERY(shmem_n_pes, npes) DEFINE_QUERY(_num_pes, npes) DEFINE_QUERY(num_pes, npes)
+    /* clang-format on */
 
-int shmem_pe_accessible(int pe)
+    HY_ROUTINE(int, shmem_pe_accessible, int pe)
 {
     return hy_pe_exists(__func__, pe);
 }
 
-int shmem_addr_accessible(const void *addr, int pe)
+HY_ROUTINE(int, shmem_addr_accessible, const void *addr, int pe)
 {
     return hy_is_accessible(__func__, addr, pe);
+}
+
+HY_ROUTINE(void, shmem_pcontrol, int level, ...)
+{
+    (void)level;
+}
+
+HY_ROUTINE(void, start_pes, int npes)
+{
+    (void)npes;
+    hy_init(__func__, false);
+}
+
+HY_ROUTINE(void, globalexit, int status)
+{
+    hy_global_exit(status);
 }

@@ -1,15 +1,19 @@
 /* Symmetric allocation. Every PE runs the same allocator; the syncs check that they agree. */
 #include "coll/coll.h"
 
+#include "coll/budget.h"
 #include "core/check.h"
 #include "core/route.h"
 #include "gpu.h"
 #include "memory/heap.h"
 
+/* Up to this much freed memory is kept, so that a loop that allocates need not fault it in again.
+ */
+#define MOST_IDLE_BYTES (32 * HY_MIB)
+
 static hy_signature_t allocation_signature(shmemx_space_t space, size_t bytes, size_t alignment)
 {
-    return (hy_signature_t){HY_SYNC_ALLOCATE,
-                            (uint16_t)(space + HY_ALIGNMENT_DETAIL * hy_log2(alignment)), bytes};
+    return hy_signature(HY_SYNC_ALLOCATE, space + HY_DETAIL_STEP * hy_log2(alignment), bytes);
 }
 
 static size_t take(const char *call, hy_heap_t *heap, size_t bytes, size_t alignment)
@@ -19,13 +23,35 @@ static size_t take(const char *call, hy_heap_t *heap, size_t bytes, size_t align
     return hy_allocator_take(call, &heap->symmetric, bytes, alignment);
 }
 
+/* Collective. The GPU's driver refuses by itself what does not fit. */
+static bool system_can_hold(const char *call, shmemx_space_t space, size_t more, size_t asked)
+{
+    return space == SHMEMX_SPACE_DEVICE || hy_budget_covers(more) ||
+           hy_budget_measure(call, more, asked);
+}
+
 static bool make_room(const char *call, shmemx_space_t space, size_t bytes, size_t alignment)
 {
     hy_reason_t why;
 
-    return (space == SHMEMX_SPACE_HOST || hy_gpu_open_heap(call, space)) &&
-           hy_sync_agree(call, &hy_world, hy_heap_can_grow(space, bytes, alignment, &why), &why) &&
-           hy_heap_grow(call, space, bytes, alignment);
+    const bool grown =
+        (space == SHMEMX_SPACE_HOST || hy_gpu_open_heap(call, space)) &&
+        system_can_hold(call, space, bytes, bytes) &&
+        hy_sync_agree(call, &hy_world, hy_heap_can_grow(space, bytes, alignment, &why), &why) &&
+        hy_heap_grow(call, space, bytes, alignment);
+
+    if (!grown || space != SHMEMX_SPACE_HOST)
+        hy_budget_forget();
+    return grown;
+}
+
+/* All PEs have met since the last use of what is now free. */
+static void limit_idle_memory(const char *call, shmemx_space_t space)
+{
+    if (space == SHMEMX_SPACE_HOST && hy_heaps[space].symmetric.idle_bytes > MOST_IDLE_BYTES) {
+        hy_heap_sweep(call, space);
+        hy_budget_forget();
+    }
 }
 
 void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes, size_t alignment,
@@ -40,23 +66,33 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
 
     const hy_signature_t signature = allocation_signature(space, bytes, alignment);
     hy_heap_t *heap = &hy_heaps[space];
+
+    /* Taking touches no symmetric memory, so it can overlap the wait. */
+    hy_sync_arrive(&hy_world, signature);
     size_t offset = take(call, heap, bytes, alignment);
-    if (offset == HY_NO_OFFSET) {
-        hy_sync(call, &hy_world, signature);
+    hy_sync_await(call, &hy_world, signature);
+
+    const bool grows = offset == HY_NO_OFFSET;
+    if (grows) {
         if (!make_room(call, space, bytes, alignment))
             return NULL;
         offset = take(call, heap, bytes, alignment);
+    } else if (space == SHMEMX_SPACE_HOST && !system_can_hold(call, space, 0, bytes)) {
+        hy_allocator_release(&heap->symmetric, offset);
+        limit_idle_memory(call, space);
+        return NULL;
     }
 
     char *block = hy_segments[space].base + offset;
     if (zeroed)
         heap->backing->zero(call, block, bytes);
-    hy_sync(call, &hy_world, signature);
+    if (zeroed || grows)
+        hy_sync(call, &hy_world, signature);
     return block;
 }
 
-/* Meets the other PEs over a block that is about to change. Returns its place and size. */
-static size_t meet_over(const char *call, hy_sync_kind_t kind, void *block, hy_place_t *place)
+/* Returns its size. */
+static size_t find_block(const char *call, void *block, hy_place_t *place)
 {
     size_t size = 0;
 
@@ -68,8 +104,6 @@ static size_t meet_over(const char *call, hy_sync_kind_t kind, void *block, hy_p
                  "%p is not a live symmetric block; pass what shmem_malloc returned, and free it "
                  "only once",
                  block);
-    hy_sync(call, &hy_world,
-            (hy_signature_t){(uint16_t)kind, (uint16_t)place->segment, place->offset});
     return size;
 }
 
@@ -79,8 +113,14 @@ void hy_symmetric_free(const char *call, void *block)
 
     if (!block)
         return;
-    meet_over(call, HY_SYNC_FREE, block, &place);
+    find_block(call, block, &place);
+
+    const hy_signature_t signature =
+        hy_signature(HY_SYNC_FREE, (uint32_t)place.segment, place.offset);
+    hy_sync_arrive(&hy_world, signature);
     hy_allocator_release(&hy_heaps[place.segment].symmetric, place.offset);
+    hy_sync_await(call, &hy_world, signature);
+    limit_idle_memory(call, (shmemx_space_t)place.segment);
 }
 
 void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
@@ -94,11 +134,16 @@ void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
         return NULL;
     }
 
-    const size_t old_size = meet_over(call, HY_SYNC_RESIZE, block, &place);
+    const size_t old_size = find_block(call, block, &place);
     const shmemx_space_t space = (shmemx_space_t)place.segment;
     hy_allocator_t *allocator = &hy_heaps[space].symmetric;
     void *resized = block;
 
+    hy_sync(call, &hy_world, hy_signature(HY_SYNC_RESIZE, space, place.offset));
+    hy_sync(call, &hy_world, allocation_signature(space, bytes, 1));
+    if (space == SHMEMX_SPACE_HOST && bytes > old_size &&
+        !system_can_hold(call, space, bytes - old_size, bytes))
+        return NULL;
     if (!hy_allocator_resize(call, allocator, place.offset, bytes)) {
         resized = hy_symmetric_allocate(call, space, bytes, 1, false);
         if (!resized)
@@ -106,6 +151,7 @@ void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
         hy_route_put(call, SHMEM_CTX_DEFAULT, resized, block, old_size, hy_job.pe);
         hy_allocator_release(allocator, place.offset);
     }
-    hy_sync(call, &hy_world, allocation_signature(space, bytes, 1));
+    limit_idle_memory(call, space);
+    hy_barrier(call, &hy_world);
     return resized;
 }

@@ -1,4 +1,4 @@
-/* The CPU's collective calls. */
+/* The CPU's collective calls, and its locks. */
 #ifndef HY_COLL_COLL_H
 #define HY_COLL_COLL_H
 
@@ -8,24 +8,55 @@
 #include <halyard/operations.h>
 #include <shmemx.h>
 
-void hy_init(const char *call);
+/* Unless `nests`, a call on a library that is already running does nothing. */
+void hy_init(const char *call, bool nests);
 void hy_finalize(const char *call);
 bool hy_is_initialized(void);
 _Noreturn void hy_global_exit(int status);
-
-/* Operations are complete when they return, so the sync's release is all the quiet there is. */
-HY_INLINE void hy_barrier(const char *call, hy_team_t *team)
-{
-    hy_job_require(call);
-    hy_sync(call, team, (hy_signature_t){.kind = HY_SYNC_BARRIER});
-}
-
-void hy_sum_reduce(const char *call, shmem_team_t team, void *dest, const void *source,
-                   size_t count, halyard_element_t element);
 
 void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes, size_t alignment,
                             bool zeroed);
 void *hy_symmetric_resize(const char *call, void *block, size_t bytes);
 void hy_symmetric_free(const char *call, void *block);
+
+/* What a split is told about one new team. */
+typedef struct {
+    const shmem_team_config_t *config;
+    long mask;
+    shmem_team_t *handle;
+} hy_new_team_t;
+
+bool hy_split_strided(const char *call, shmem_team_t parent, int start, int stride, int size,
+                      hy_new_team_t team);
+bool hy_split_2d(const char *call, shmem_team_t parent, int xrange, hy_new_team_t row,
+                 hy_new_team_t column);
+void hy_team_destroy(const char *call, shmem_team_t handle);
+void hy_check_team_config(const char *call, const shmem_team_config_t *config, long mask);
+
+/* An active set is a team from entering to leaving. Each is followed by a collective on it. */
+hy_team_t *hy_active_set_enter(const char *call, int start, int log_stride, int size, long *psync);
+void hy_active_set_leave(const char *call, hy_team_t *team);
+void hy_active_sets_stop(void);
+
+/* Operations are complete when they return, so the sync's release is all the quiet there is. */
+HY_INLINE void hy_barrier(const char *call, hy_team_t *team)
+{
+    hy_job_require(call);
+    hy_sync(call, team, hy_signature(HY_SYNC_BARRIER, 0, 0));
+}
+
+void hy_broadcast(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes,
+                  int root, bool to_root);
+void hy_collect(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes);
+void hy_fcollect(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes);
+void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *source, ptrdiff_t dst,
+                 ptrdiff_t sst, size_t count, size_t size);
+
+void hy_reduce(const char *call, hy_team_t *team, hy_reduction_t reduction,
+               halyard_element_t element, void *dest, const void *source, size_t count);
+
+void hy_set_lock(const char *call, long *lock);
+bool hy_try_lock(const char *call, long *lock);
+void hy_clear_lock(const char *call, long *lock);
 
 #endif

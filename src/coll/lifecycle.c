@@ -2,6 +2,8 @@
 #include "coll/coll.h"
 
 #include "boot/boot.h"
+#include "coll/budget.h"
+#include "coll/combine.h"
 #include "gpu.h"
 #include "memory/image.h"
 #include "util/ending.h"
@@ -31,7 +33,7 @@ bool hy_is_initialized(void)
 static void meet_to_finalize(const char *call)
 {
     hy_ending_poll();
-    hy_sync(call, &hy_world, (hy_signature_t){.kind = HY_SYNC_FINALIZE});
+    hy_sync(call, &hy_world, hy_signature(HY_SYNC_FINALIZE, 0, 0));
 }
 
 static void note_exit_status(int status, void *unused)
@@ -49,7 +51,7 @@ __attribute__((destructor(101))) static void finalize_at_exit(void)
     hy_job_sign_off("exit");
 }
 
-void hy_init(const char *call)
+void hy_init(const char *call, bool nests)
 {
     hy_lock(call, &lock);
     if (!hy_is_initialized()) {
@@ -58,10 +60,13 @@ void hy_init(const char *call)
                             -abs(on_exit(note_exit_status, NULL)));
         owner = getpid();
         hy_job_start(call);
+        hy_combine_select((hy_simd_t)hy_settings.simd);
+        hy_budget_forget();
         hy_gpu_start(call);
-        hy_sync(call, &hy_world, (hy_signature_t){.kind = HY_SYNC_INTERNAL});
+        hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
     }
-    atomic_fetch_add_explicit(&depth, 1, memory_order_release);
+    if (nests || !hy_is_initialized())
+        atomic_fetch_add_explicit(&depth, 1, memory_order_release);
     hy_unlock(call, &lock);
 }
 
@@ -73,13 +78,15 @@ void hy_finalize(const char *call)
     hy_lock(call, &lock);
     hy_job_require(call);
     if (atomic_fetch_sub_explicit(&depth, 1, memory_order_acq_rel) > 1) {
+        hy_unlock(call, &lock);
         hy_barrier(call, &hy_world);
-    } else {
-        hy_gpu_drain(call);
-        meet_to_finalize(call);
-        hy_gpu_stop(call);
-        hy_job_stop(call);
+        return;
     }
+    hy_gpu_drain(call);
+    meet_to_finalize(call);
+    hy_gpu_stop(call);
+    hy_active_sets_stop();
+    hy_job_stop(call);
     hy_unlock(call, &lock);
 }
 

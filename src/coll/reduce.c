@@ -1,112 +1,126 @@
-/* The sum reduction. Terms are always added in team order, so results are reproducible. */
+/* Reductions and scans. Terms are always combined in team order, so results are reproducible. */
 #include "coll/coll.h"
 
+#include "coll/combine.h"
 #include "core/access.h"
 #include "core/check.h"
 
+/* A tile of results stays in the first cache. One in GPU memory costs a call of the driver. */
 enum { TILE_BYTES = 8192 };
 
-typedef void adder_t(void *restrict sums, const void *restrict terms, size_t count);
+/* Smaller slices would cost more in cache lines moved than they save in arithmetic. */
+enum { LEAST_SLICE_BYTES = 512 };
 
 typedef struct {
     const char *call;
     hy_team_t *team;
-    hy_signature_t signature;
-    char *dest;
-    const char *source;
-    size_t count, size;
-    adder_t *add;
+    hy_reduction_t kind;
+    hy_combiner_t *combine;
 } reduction_t;
 
-/* clang-format off */
-#define SUMMED_TYPES(X)                                                                \
-    X(uint8, uint8_t) X(uint16, uint16_t) X(uint32, uint32_t) X(uint64, uint64_t)      \
-    X(float, float) X(double, double) X(longdouble, long double)
-/* clang-format on */
+/* What a member shows of arrays that do not ride in the sync. */
+typedef struct {
+    hy_place_t dest, source;
+} arrays_t;
 
-#define DEFINE_ADDER(name, type)                                                          \
-    static void add_##name(void *restrict sums, const void *restrict terms, size_t count) \
-    {                                                                                     \
-        for (size_t i = 0; i < count; i++)                                                \
-            ((type *)sums)[i] += ((const type *)terms)[i];                                \
+static void reduce_in_sync_lines(const reduction_t *reduction, void *dest, size_t bytes)
+{
+    const hy_team_t *team = reduction->team;
+    _Alignas(max_align_t) char results[HY_SYNC_PAYLOAD_BYTES] = {0};
+    int members = team->size;
+
+    if (reduction->kind > HY_SUM)
+        members = team->me + (reduction->kind == HY_SUM_INSCAN);
+    if (members > 0)
+        memcpy(results, hy_sync_inbox(team, 0), sizeof results);
+    for (int member = 1; member < members; member++)
+        reduction->combine(results, hy_sync_inbox(team, member), bytes);
+    hy_put(reduction->call, SHMEM_CTX_DEFAULT, dest, results, bytes, hy_job.pe);
+}
+
+/* Returns where the member's terms can be read: in place, or in `room` if they had to be copied. */
+static const char *terms_of(const reduction_t *reduction, int member, size_t offset, size_t bytes,
+                            char *room, bool must_copy)
+{
+    const arrays_t *arrays = hy_sync_inbox(reduction->team, member);
+    const char *source = hy_place_address(arrays->source) + offset;
+    const int pe = hy_team_job_pe(reduction->team, member);
+
+    if (!must_copy && hy_place_is_mapped(arrays->source, pe))
+        return hy_place_at(arrays->source, pe) + offset;
+    hy_get(reduction->call, SHMEM_CTX_DEFAULT, room, source, bytes, pe);
+    return room;
+}
+
+static void deliver(const reduction_t *reduction, int member, size_t offset, const char *results,
+                    size_t bytes)
+{
+    const arrays_t *arrays = hy_sync_inbox(reduction->team, member);
+
+    hy_put(reduction->call, SHMEM_CTX_DEFAULT, hy_place_address(arrays->dest) + offset, results,
+           bytes, hy_team_job_pe(reduction->team, member));
+}
+
+/* A member's terms are read before its results are written, so dest may be source. */
+static void reduce_tile(const reduction_t *reduction, size_t offset, size_t bytes)
+{
+    _Alignas(HY_CACHE_LINE) char results[TILE_BYTES], room[TILE_BYTES];
+    const bool exclusive = reduction->kind == HY_SUM_EXSCAN;
+    const int members = reduction->team->size;
+
+    terms_of(reduction, 0, offset, bytes, results, true);
+    if (exclusive)
+        deliver(reduction, 0, offset, memset(room, 0, bytes), bytes);
+    for (int member = 1; member < members; member++) {
+        const char *terms = terms_of(reduction, member, offset, bytes, room, exclusive);
+
+        if (reduction->kind > HY_SUM)
+            deliver(reduction, exclusive ? member : member - 1, offset, results, bytes);
+        reduction->combine(results, terms, bytes);
     }
-SUMMED_TYPES(DEFINE_ADDER)
-
-/* Signed integers are added as unsigned ones: the same bits, and overflow is defined. */
-static adder_t *adder_for(halyard_element_t element)
-{
-#define CHOOSE_ADDER(name, type)                                        \
-    if ((element & ~(unsigned)HALYARD_SIGNED) == HALYARD_ELEMENT(type)) \
-        return add_##name;
-    SUMMED_TYPES(CHOOSE_ADDER)
-    __builtin_unreachable();
+    if (reduction->kind == HY_SUM_INSCAN)
+        deliver(reduction, members - 1, offset, results, bytes);
+    for (int member = 0; member < members && reduction->kind <= HY_SUM; member++)
+        deliver(reduction, member, offset, results, bytes);
 }
 
-/* The terms ride in the sync lines, so one sync does it all. */
-static void sum_in_sync_lines(const reduction_t *sum)
+/* Each member works out one slice for everyone, and alone touches that slice. */
+static void reduce_own_slice(const reduction_t *reduction, size_t bytes)
 {
-    const size_t bytes = sum->count * sum->size;
-    _Alignas(max_align_t) char sums[HY_SYNC_PAYLOAD_BYTES];
+    const size_t members = (size_t)reduction->team->size;
+    const size_t slice =
+        hy_max(hy_round_up((bytes + members - 1) / members, HY_CACHE_LINE), LEAST_SLICE_BYTES);
+    const size_t begin = slice * (size_t)reduction->team->me, end = hy_min(begin + slice, bytes);
 
-    hy_get(sum->call, SHMEM_CTX_DEFAULT, hy_sync_outbox(sum->team), sum->source, bytes, hy_job.pe);
-    hy_sync(sum->call, sum->team, sum->signature);
-    memcpy(sums, hy_sync_inbox(sum->team, 0), sizeof sums);
-    for (int member = 1; member < sum->team->size; member++)
-        sum->add(sums, hy_sync_inbox(sum->team, member), sum->count);
-    hy_put(sum->call, SHMEM_CTX_DEFAULT, sum->dest, sums, bytes, hy_job.pe);
-}
-
-static void sum_tile(const reduction_t *sum, size_t offset, size_t bytes)
-{
-    _Alignas(HY_CACHE_LINE) char sums[TILE_BYTES], fetched[TILE_BYTES];
-    const char *source = sum->source + offset;
-
-    hy_get(sum->call, SHMEM_CTX_DEFAULT, sums, source, bytes, hy_team_job_pe(sum->team, 0));
-    for (int member = 1; member < sum->team->size; member++) {
-        const int pe = hy_team_job_pe(sum->team, member);
-        char *terms = fetched;
-
-        if (!hy_mapped(SHMEM_CTX_DEFAULT, source, bytes, pe, &terms))
-            hy_route_get(sum->call, SHMEM_CTX_DEFAULT, fetched, source, bytes, pe);
-        sum->add(sums, terms, bytes / sum->size);
-    }
-    for (int member = 0; member < sum->team->size; member++)
-        hy_put(sum->call, SHMEM_CTX_DEFAULT, sum->dest + offset, sums, bytes,
-               hy_team_job_pe(sum->team, member));
-}
-
-/* Each member sums one slice for everyone. It alone touches that slice, so dest may be source. */
-static void sum_by_slices(const reduction_t *sum)
-{
-    const size_t bytes = sum->count * sum->size, members = (size_t)sum->team->size;
-    const size_t slice = hy_round_up((bytes + members - 1) / members, HY_CACHE_LINE);
-    const size_t begin = slice * (size_t)sum->team->me, end = hy_min(begin + slice, bytes);
-
-    hy_sync(sum->call, sum->team, sum->signature);
     for (size_t offset = begin; offset < end; offset += TILE_BYTES)
-        sum_tile(sum, offset, hy_min(TILE_BYTES, end - offset));
-    hy_sync(sum->call, sum->team, sum->signature);
+        reduce_tile(reduction, offset, hy_min(TILE_BYTES, end - offset));
 }
 
-void hy_sum_reduce(const char *call, shmem_team_t team, void *dest, const void *source,
-                   size_t count, halyard_element_t element)
+void hy_reduce(const char *call, hy_team_t *team, hy_reduction_t kind, halyard_element_t element,
+               void *dest, const void *source, size_t count)
 {
-    const reduction_t sum = {.call = call,
-                             .team = hy_team_of(call, team),
-                             .signature = {HY_SYNC_SUM, (uint16_t)element, count},
-                             .dest = dest,
-                             .source = source,
-                             .count = count,
-                             .size = halyard_element_size(element),
-                             .add = adder_for(element)};
-    const size_t bytes = halyard_bytes(count, sum.size);
+    const reduction_t reduction = {call, team, kind, hy_combiner(kind, element)};
+    const hy_signature_t signature =
+        hy_signature(HY_SYNC_REDUCE, element + HY_DETAIL_STEP * kind, count);
+    const size_t bytes = hy_saturating_multiply(count, halyard_element_size(element));
+    arrays_t arrays = {0};
 
-    if (bytes > 0) {
-        hy_check_symmetric(call, "dest", dest, bytes);
-        hy_check_symmetric(call, "source", source, bytes);
+    if (bytes > 0)
+        arrays = (arrays_t){hy_check_symmetric(call, "dest", dest, bytes),
+                            hy_check_readable(call, "source", source, bytes)};
+    if (bytes <= HY_SYNC_PAYLOAD_BYTES) {
+        hy_get(call, SHMEM_CTX_DEFAULT, hy_sync_outbox(team), source, bytes, hy_job.pe);
+        hy_sync(call, team, signature);
+        reduce_in_sync_lines(&reduction, dest, bytes);
+        return;
     }
-    if (bytes <= HY_SYNC_PAYLOAD_BYTES)
-        sum_in_sync_lines(&sum);
-    else
-        sum_by_slices(&sum);
+    if (dest != source && hy_overlap(dest, bytes, source, bytes))
+        hy_fatal(call,
+                 "dest %p and source %p (%zu bytes) overlap in part; pass one array for both, or "
+                 "separate ones",
+                 dest, source, bytes);
+    *(arrays_t *)hy_sync_outbox(team) = arrays;
+    hy_sync(call, team, signature);
+    reduce_own_slice(&reduction, bytes);
+    hy_sync(call, team, signature);
 }

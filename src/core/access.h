@@ -113,4 +113,14 @@ HY_INLINE void hy_atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,
         hy_route_atomic(call, ctx, op, target, size, operand_word, compare_word, fetched, pe);
 }
 
+/* For the library's own algorithms: a fetching atomic on the default context. */
+HY_INLINE uint64_t hy_atomic_word(const char *call, halyard_atomic_t op, const void *target,
+                                  size_t size, uint64_t operand, uint64_t compare, int pe)
+{
+    uint64_t old = 0;
+
+    hy_atomic(call, SHMEM_CTX_DEFAULT, op, target, size, &operand, &compare, &old, pe);
+    return old;
+}
+
 #endif

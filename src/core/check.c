@@ -11,7 +11,7 @@ void hy_check_pe(const char *call, int pe, int npes)
         hy_fatal(call, "PE %d is out of range; pass a number from 0 to %d", pe, npes - 1);
 }
 
-hy_place_t hy_check_symmetric(const char *call, const char *name, const void *address, size_t bytes)
+hy_place_t hy_check_readable(const char *call, const char *name, const void *address, size_t bytes)
 {
     hy_place_t place;
 
@@ -27,13 +27,34 @@ hy_place_t hy_check_symmetric(const char *call, const char *name, const void *ad
     return place;
 }
 
+hy_place_t hy_check_symmetric(const char *call, const char *name, const void *address, size_t bytes)
+{
+    const hy_place_t place = hy_check_readable(call, name, address, bytes);
+
+    if (place.segment == HY_SEGMENT_CONSTANT)
+        hy_fatal(call, "%s %p is read-only; declare it without const", name, address);
+    return place;
+}
+
+void hy_check_aligned(const char *call, const char *name, const void *address, size_t size)
+{
+    if ((uintptr_t)address % size != 0)
+        hy_fatal(call, "%s %p is misaligned; align it to %zu bytes", name, address, size);
+}
+
 hy_place_t hy_check_word(const char *call, const char *name, const void *address, size_t size)
 {
     const hy_place_t place = hy_check_symmetric(call, name, address, size);
 
-    if ((uintptr_t)address % size != 0)
-        hy_fatal(call, "%s %p is misaligned; align it to %zu bytes", name, address, size);
+    hy_check_aligned(call, name, address, size);
     return place;
+}
+
+void hy_check_flags(const char *call, const char *name, long flags, long known, const char *choices)
+{
+    if (flags & ~known)
+        hy_fatal(call, "%s %#lx has unknown bits; pass 0 or %s", name, (unsigned long)flags,
+                 choices);
 }
 
 void hy_check_local(const char *call, const char *name, const void *address)

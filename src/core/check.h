@@ -7,7 +7,9 @@
 /* `npes` is the size of the team that numbers `pe`. */
 void hy_check_pe(const char *call, int pe, int npes);
 
-/* `name` is the parameter's, such as "dest". `bytes` is not 0. */
+/* `name` is the parameter's, such as "dest". `bytes` is not 0. Only a readable range may be const.
+ */
+hy_place_t hy_check_readable(const char *call, const char *name, const void *address, size_t bytes);
 hy_place_t hy_check_symmetric(const char *call, const char *name, const void *address,
                               size_t bytes);
 
@@ -15,6 +17,12 @@ hy_place_t hy_check_symmetric(const char *call, const char *name, const void *ad
 hy_place_t hy_check_word(const char *call, const char *name, const void *address, size_t size);
 
 void hy_check_local(const char *call, const char *name, const void *address);
+void hy_check_aligned(const char *call, const char *name, const void *address, size_t size);
+
+/* `choices` says what can be passed besides 0. */
+void hy_check_flags(const char *call, const char *name, long flags, long known,
+                    const char *choices);
+
 void hy_check_comparison(const char *call, int cmp);
 void hy_check_signal_op(const char *call, int sig_op);
 void hy_check_space(const char *call, shmemx_space_t space);

@@ -1,26 +1,35 @@
 #include "core/context.h"
 
+#include "core/check.h"
 #include "core/job.h"
-#include "util/error.h"
+#include "util/thread.h"
 
+#include <halyard/device/layout.h>
 #include <stdlib.h>
 
 #define KNOWN_OPTIONS (SHMEM_CTX_SERIALIZED | SHMEM_CTX_PRIVATE | SHMEM_CTX_NOSTORE)
 
 hy_handle_table_t hy_contexts = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static shmem_ctx_t add(const char *call, hy_team_t *team, bool predefined)
 {
+    const uint32_t flags = hy_team_is_predefined(team) ? 0 : HALYARD_CPU_ONLY_CONTEXT;
     hy_context_t *context = malloc(sizeof *context);
 
     if (!context)
         return SHMEM_CTX_INVALID;
     context->team = team;
-
-    const uintptr_t handle = hy_handle_add(call, &hy_contexts, context, predefined);
-    if (handle == 0)
+    context->handle = (shmem_ctx_t)hy_handle_add(call, &hy_contexts, context, predefined, flags);
+    if (context->handle == SHMEM_CTX_INVALID) {
         free(context);
-    return (shmem_ctx_t)handle;
+        return SHMEM_CTX_INVALID;
+    }
+    hy_lock(call, &lists_lock);
+    LIST_INSERT_HEAD(&team->contexts, context, in_team);
+    hy_unlock(call, &lists_lock);
+    return context->handle;
 }
 
 void hy_contexts_start(const char *call)
@@ -35,10 +44,7 @@ void hy_contexts_stop(void)
 
 shmem_ctx_t hy_context_create(const char *call, hy_team_t *team, long options)
 {
-    hy_job_require(call);
-    if (options & ~KNOWN_OPTIONS)
-        hy_fatal(call, "options %#lx are unknown; pass 0 or an OR of SHMEM_CTX_ options",
-                 (unsigned long)options);
+    hy_check_flags(call, "options", options, KNOWN_OPTIONS, "an OR of SHMEM_CTX_ options");
     return add(call, team, false);
 }
 
@@ -61,8 +67,20 @@ void hy_context_destroy(const char *call, shmem_ctx_t handle)
     if (handle == SHMEM_CTX_DEFAULT)
         hy_fatal(call, "SHMEM_CTX_DEFAULT cannot be destroyed; leave it to shmem_finalize");
     hy_quiet(call, handle);
-    if (handle != SHMEM_CTX_INVALID)
-        free(hy_handle_remove(call, &hy_contexts, (uintptr_t)handle));
+    if (handle == SHMEM_CTX_INVALID)
+        return;
+
+    hy_context_t *context = hy_context_of(call, handle);
+    hy_lock(call, &lists_lock);
+    LIST_REMOVE(context, in_team);
+    hy_unlock(call, &lists_lock);
+    free(hy_handle_remove(call, &hy_contexts, (uintptr_t)handle));
+}
+
+void hy_contexts_destroy_all_of(const char *call, hy_team_t *team)
+{
+    while (!LIST_EMPTY(&team->contexts))
+        hy_context_destroy(call, LIST_FIRST(&team->contexts)->handle);
 }
 
 HY_INLINE void check(const char *call, shmem_ctx_t handle)
@@ -83,4 +101,16 @@ void hy_quiet(const char *call, shmem_ctx_t handle)
 {
     check(call, handle);
     atomic_thread_fence(memory_order_seq_cst);
+}
+
+void hy_pe_quiet(const char *call, shmem_ctx_t handle, const int *pes, size_t count)
+{
+    if (handle != SHMEM_CTX_INVALID && count > 0) {
+        const hy_team_t *team = hy_context_of(call, handle)->team;
+
+        hy_check_local(call, "target_pes", pes);
+        for (size_t i = 0; i < count; i++)
+            hy_check_pe(call, pes[i], team->size);
+    }
+    hy_quiet(call, handle);
 }

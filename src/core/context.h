@@ -5,8 +5,10 @@
 #include "core/handle.h"
 #include "core/team.h"
 
-typedef struct {
+typedef struct hy_context {
     hy_team_t *team;
+    shmem_ctx_t handle;
+    LIST_ENTRY(hy_context) in_team;
 } hy_context_t;
 
 extern HY_HIDDEN hy_handle_table_t hy_contexts;
@@ -17,6 +19,7 @@ void hy_contexts_stop(void);
 /* Returns SHMEM_CTX_INVALID if there is no room. */
 shmem_ctx_t hy_context_create(const char *call, hy_team_t *team, long options);
 void hy_context_destroy(const char *call, shmem_ctx_t handle);
+void hy_contexts_destroy_all_of(const char *call, hy_team_t *team);
 
 /* Fatal unless `handle` is a live context. */
 hy_context_t *hy_context_of(const char *call, shmem_ctx_t handle);
@@ -34,5 +37,6 @@ HY_INLINE int hy_context_job_pe(shmem_ctx_t handle, int pe)
 /* Orders earlier operations before later ones, and completes them. */
 void hy_fence(const char *call, shmem_ctx_t handle);
 void hy_quiet(const char *call, shmem_ctx_t handle);
+void hy_pe_quiet(const char *call, shmem_ctx_t handle, const int *pes, size_t count);
 
 #endif

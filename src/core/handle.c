@@ -28,7 +28,8 @@ static uint32_t take_index(hy_handle_table_t *table)
     return index;
 }
 
-uintptr_t hy_handle_add(const char *call, hy_handle_table_t *table, void *object, bool predefined)
+uintptr_t hy_handle_add(const char *call, hy_handle_table_t *table, void *object, bool predefined,
+                        uint32_t flags)
 {
     hy_lock(call, &table->lock);
 
@@ -37,7 +38,7 @@ uintptr_t hy_handle_add(const char *call, hy_handle_table_t *table, void *object
         hy_handle_slot_t *slot = hy_handle_slot(table, (uint32_t)handle);
 
         if (!predefined)
-            handle |= (uintptr_t)++table->generation << 32;
+            handle |= (uintptr_t)++table->generation << 32 | flags;
         slot->object = object;
         atomic_store_explicit(&slot->handle, handle, memory_order_release);
     }

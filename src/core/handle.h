@@ -1,6 +1,6 @@
 /*
- * Handles: an index in the low 32 bits and a generation above, so that a stale one is recognised.
- * Finding takes no lock, because slots never move.
+ * Handles: an index in the low 20 bits and a generation in the high 32, so that a stale one is
+ * recognised. Finding takes no lock, because slots never move.
  */
 #ifndef HY_CORE_HANDLE_H
 #define HY_CORE_HANDLE_H
@@ -26,9 +26,10 @@ typedef struct {
 
 /*
  * Returns 0 if there is no room. Predefined objects, added first, get 1, 2 and so on: the constants
- * in shmem.h.
+ * in shmem.h. `flags` go into the bits between index and generation.
  */
-uintptr_t hy_handle_add(const char *call, hy_handle_table_t *table, void *object, bool predefined);
+uintptr_t hy_handle_add(const char *call, hy_handle_table_t *table, void *object, bool predefined,
+                        uint32_t flags);
 
 /* Returns the object, or NULL if `handle` is not live. */
 void *hy_handle_remove(const char *call, hy_handle_table_t *table, uintptr_t handle);

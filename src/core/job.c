@@ -3,12 +3,12 @@
 #include "boot/node.h"
 #include "core/context.h"
 #include "core/route.h"
-#include "core/sync.h"
 #include "memory/host_heap.h"
 #include "memory/statics.h"
 #include "shm/copy.h"
 #include "shm/shm.h"
 #include "util/ending.h"
+#include "util/topology.h"
 #include "util/wait.h"
 
 #include <stdlib.h>
@@ -40,20 +40,31 @@ static void apply_settings(const char *call)
 
 static void survey_processors(const char *call)
 {
-    cpu_set_t mine, all;
+    struct {
+        cpu_set_t processors;
+        long cache;
+    } mine, *cards = hy_allocate(call, (size_t)boot.npes, sizeof mine);
+    cpu_set_t all;
 
     /* This fails only on a machine with more processors than the set holds. */
-    if (sched_getaffinity(0, sizeof mine, &mine) != 0)
-        memset(&mine, 0xff, sizeof mine);
-    hy_job.processors = hy_allocate(call, (size_t)boot.npes, sizeof mine);
-    hy_node_allgather(call, &mine, hy_job.processors, sizeof mine);
+    if (sched_getaffinity(0, sizeof mine.processors, &mine.processors) != 0)
+        memset(&mine.processors, 0xff, sizeof mine.processors);
+    mine.cache = hy_last_cache_of(&mine.processors);
+    hy_node_allgather(call, &mine, cards, sizeof mine);
+
+    hy_job.processors = hy_allocate(call, (size_t)boot.npes, sizeof *hy_job.processors);
+    hy_job.caches = hy_allocate(call, (size_t)boot.npes, sizeof *hy_job.caches);
     CPU_ZERO(&all);
-    for (int pe = 0; pe < boot.npes; pe++)
-        CPU_OR(&all, &all, &hy_job.processors[pe]);
+    for (int pe = 0; pe < boot.npes; pe++) {
+        hy_job.processors[pe] = cards[pe].processors;
+        hy_job.caches[pe] = (int)cards[pe].cache;
+        CPU_OR(&all, &all, &cards[pe].processors);
+    }
     hy_wait_configure(CPU_COUNT(&all) < boot.npes);
+    free(cards);
 }
 
-/* The first block of every internal region is at the same offset, so it needs no exchange. */
+/* While they start, all PEs take the same internal blocks, so the offsets need no exchange. */
 static void open_host_heap(const char *call)
 {
     hy_host_heap_open(call, SHMEMX_SPACE_HOST, &hy_host_backing, hy_settings.symmetric_size,
@@ -70,8 +81,9 @@ static void open_statics(const char *call)
     const hy_statics_t mode = hy_statics_open(call, boot.npes);
 
     if (mode == HY_STATICS_BY_REQUEST) {
-        hy_mailbox_start(call, hy_team_share_block(call, &hy_world, hy_mailbox_bytes()), boot.pe);
-        for (int segment = HY_SEGMENT_STATIC; segment < HY_SEGMENT_COUNT; segment++)
+        hy_mailbox_start(call, hy_heap_take_internal(call, SHMEMX_SPACE_HOST, hy_mailbox_bytes()),
+                         boot.pe);
+        for (int segment = HY_SEGMENT_STATIC; segment < HY_SEGMENT_CONSTANT; segment++)
             hy_route_unmapped(segment, &hy_mailbox_transport);
     }
     if (hy_settings.debug)
@@ -116,6 +128,7 @@ void hy_job_stop(const char *call)
     hy_ending_share(NULL);
     hy_host_heap_close(call, SHMEMX_SPACE_HOST);
     free(hy_job.processors);
+    free(hy_job.caches);
     hy_job = (hy_job_t){0};
     hy_job_sign_off(call);
 }

@@ -10,6 +10,7 @@ typedef struct {
     int pe;
     int npes;              /* 0 outside init ... finalize. */
     cpu_set_t *processors; /* Those that each PE may run on. */
+    int *caches;           /* The last cache of each PE. */
 } hy_job_t;
 
 extern HY_HIDDEN hy_job_t hy_job;

@@ -25,7 +25,7 @@ void *hy_pointer_for_cpu(const char *call, const void *address, int pe)
         return NULL;
     if (pe == hy_job.pe)
         return (void *)address;
-    return (unsigned)pe < hy_segments[place.segment].mapped_pes ? hy_place_at(place, pe) : NULL;
+    return hy_place_is_mapped(place, pe) ? hy_place_at(place, pe) : NULL;
 }
 
 void *hy_pointer_for_kernels(const char *call, const void *address, int pe)

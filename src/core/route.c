@@ -13,8 +13,7 @@ void hy_route_unmapped(int segment, const hy_transport_t *transport)
 
 static const hy_transport_t *transport_to(hy_place_t place, int pe)
 {
-    return (unsigned)pe < hy_segments[place.segment].mapped_pes ? &hy_mapped_transport
-                                                                : unmapped[place.segment];
+    return hy_place_is_mapped(place, pe) ? &hy_mapped_transport : unmapped[place.segment];
 }
 
 void hy_route(const char *call, const hy_request_t *request)
@@ -51,8 +50,8 @@ static void transfer(const char *call, hy_request_t *request, const void *symmet
 {
     const bool is_put = request->operation == HY_PUT;
 
-    request->place =
-        hy_check_symmetric(call, is_put ? "dest" : "source", symmetric, request->bytes);
+    request->place = is_put ? hy_check_symmetric(call, "dest", symmetric, request->bytes)
+                            : hy_check_readable(call, "source", symmetric, request->bytes);
     hy_check_local(call, is_put ? "source" : "dest", local);
     request->local = (void *)local;
     hy_route(call, request);
@@ -114,8 +113,12 @@ void hy_route_atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op, con
 {
     hy_request_t request = begin(call, ctx, HY_ATOMIC, size, pe);
 
-    request.place =
-        hy_check_word(call, op == HALYARD_ATOMIC_FETCH ? "source" : "dest", target, size);
+    if (op == HALYARD_ATOMIC_FETCH) {
+        request.place = hy_check_readable(call, "source", target, size);
+        hy_check_aligned(call, "source", target, size);
+    } else {
+        request.place = hy_check_word(call, "dest", target, size);
+    }
     request.local = fetched;
     request.atomic = op;
     request.operand = operand;

@@ -1,54 +1,53 @@
 /*
  * The meeting of a team's CPU threads, under every collective.
  *
- * Each member writes one cache line and reads everyone else's. The line carries a signature of the
- * call, so that members in different collectives are caught, and room for a little data.
+ * Each member writes one cache line, which carries the call's signature and a little data. In a
+ * small team everyone reads all the others' lines. In a large one a leader reads those of its
+ * group, and everyone reads the leaders'.
  */
 #ifndef HY_CORE_SYNC_H
 #define HY_CORE_SYNC_H
 
+#include "core/signature.h"
 #include "core/team.h"
 #include "util/error.h"
 
-enum { HY_SYNC_PAYLOAD_BYTES = 48 };
-
-/* What a signature's `detail` and `argument` mean follows each kind. */
-typedef enum {
-    HY_SYNC_INTERNAL,
-    HY_SYNC_BARRIER,
-    HY_SYNC_FINALIZE,
-    HY_SYNC_ALLOCATE, /* space + HY_ALIGNMENT_DETAIL * log2(alignment), bytes */
-    HY_SYNC_FREE,     /* space, offset */
-    HY_SYNC_RESIZE,   /* space, offset */
-    HY_SYNC_SUM       /* element, count */
-} hy_sync_kind_t;
-
-enum { HY_ALIGNMENT_DETAIL = 0x100 };
-
-typedef struct {
-    uint16_t kind, detail;
-    uint64_t argument;
-} hy_signature_t;
+enum { HY_SYNC_PAYLOAD_BYTES = 48, HY_SYNC_TURNS = 4 };
 
 typedef struct {
     _Alignas(HY_CACHE_LINE) _Atomic uint32_t count; /* The owner's `syncs`, written last. */
-    uint16_t kind, detail;
+    uint32_t code;
     uint64_t argument;
     char payload[HY_SYNC_PAYLOAD_BYTES];
 } hy_sync_line_t;
 
 _Static_assert(sizeof(hy_sync_line_t) == HY_CACHE_LINE, "a sync must move one line per member");
 
+/*
+ * Syncs take turns with the lines, so a fast member cannot overwrite one that is still being read:
+ * first it must pass the next sync, which the reader has to enter.
+ */
+struct hy_sync_block {
+    struct {
+        _Alignas(HY_CACHE_PAIR) hy_sync_line_t own;
+        hy_sync_line_t group;
+    } turns[HY_SYNC_TURNS];
+    _Atomic int departed; /* How many members will never read this block again. */
+};
+
 /* Returns once all members have entered. Each then sees what the others wrote before entering. */
 void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature);
 
-/*
- * Lines alternate, so a fast member cannot overwrite one that is still being read: to reuse it, it
- * must pass the next sync, which the reader has to enter.
- */
+/* Its two halves, for a caller with private work to do in between. */
+void hy_sync_arrive(hy_team_t *team, hy_signature_t signature);
+void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature);
+
+/* A team's last sync. On return, nobody reads the caller's block any more. */
+void hy_sync_depart(const char *call, hy_team_t *team);
+
 HY_INLINE hy_sync_line_t *hy_sync_line(const hy_team_t *team, int member, uint32_t count)
 {
-    return (hy_sync_line_t *)team->sync_lines[member] + count % 2;
+    return &team->blocks[member]->turns[count % HY_SYNC_TURNS].own;
 }
 
 /* Where to put data for the next sync. */

@@ -1,41 +1,101 @@
 #include "core/team.h"
 
-#include "boot/node.h"
 #include "core/handle.h"
 #include "core/job.h"
 #include "core/sync.h"
 #include "memory/heap.h"
+#include "util/settings.h"
+#include "util/topology.h"
+#include "util/wait.h"
 
 #include <stdlib.h>
+
+/* Up to this size, reading every member's line is quicker than a second step. */
+enum { LARGEST_FLAT_TEAM = 16 };
 
 hy_team_t hy_world;
 
 static hy_team_t shared;
 static hy_handle_table_t handles = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-void **hy_team_share_block(const char *call, hy_team_t *team, size_t bytes)
+int hy_position_in(int start, int stride, int size, int pe)
 {
-    const size_t mine = hy_heap_take_internal(call, SHMEMX_SPACE_HOST, bytes).offset;
-    size_t *offsets = hy_allocate(call, (size_t)team->size, sizeof *offsets);
-    void **blocks = hy_allocate(call, (size_t)team->size, sizeof *blocks);
+    const int position = (pe - start) / stride;
 
-    /* The world's first block is its own sync lines. */
-    if (team->sync_lines)
-        hy_sync_allgather(call, team, &mine, offsets, sizeof mine);
-    else
-        hy_node_allgather(call, &mine, offsets, sizeof mine);
+    return (pe - start) % stride == 0 && position >= 0 && position < size ? position : -1;
+}
+
+/* Where PEs take turns on the processors, a second step would cost a second round of turns. */
+static bool syncs_in_groups(const hy_team_t *team)
+{
+    if (hy_settings.barrier != HY_BARRIER_AUTO)
+        return hy_settings.barrier == HY_BARRIER_GROUPED;
+    return team->size > LARGEST_FLAT_TEAM && !hy_wait_is_crowded();
+}
+
+static void plan_syncs(const char *call, hy_team_t *team)
+{
+    const size_t size = (size_t)team->size;
+    const bool grouped = syncs_in_groups(team);
+    int *caches = hy_allocate(call, 2 * size, sizeof(int)), *leader_of = caches + size;
+
     for (int member = 0; member < team->size; member++)
-        blocks[member] = hy_segment_at(&hy_segments[SHMEMX_SPACE_HOST], offsets[member],
-                                       hy_team_job_pe(team, member));
-    free(offsets);
-    return blocks;
+        caches[member] = hy_job.caches[hy_team_job_pe(team, member)];
+    if (grouped)
+        hy_choose_leaders(team->size, caches, leader_of);
+    team->leads = grouped && leader_of[team->me] == team->me;
+    team->mates.list = hy_allocate(call, 2 * size, sizeof(int));
+    team->leaders.list = team->mates.list + size;
+
+    /* Each member starts at its neighbour, so that they do not all poll one line. */
+    for (int step = 1; step < team->size; step++) {
+        const int member = (team->me + step) % team->size;
+
+        if (!grouped || leader_of[member] == team->me)
+            team->mates.list[team->mates.count++] = member;
+        else if (leader_of[member] == member)
+            team->leaders.list[team->leaders.count++] = member;
+    }
+    free(caches);
+}
+
+static void open_team(const char *call, hy_team_t *team, int start, int stride, int size,
+                      size_t block_offset)
+{
+    *team = (hy_team_t){.me = hy_position_in(start, stride, size, hy_job.pe),
+                        .size = size,
+                        .start = start,
+                        .stride = stride,
+                        .blocks = hy_allocate(call, (size_t)size, sizeof(hy_sync_block_t *)),
+                        .block_offset = block_offset};
+    plan_syncs(call, team);
+}
+
+void hy_team_abandon(void *object)
+{
+    hy_team_t *team = object;
+
+    free(team->blocks);
+    free(team->mates.list);
+    if (hy_team_is_predefined(team))
+        *team = (hy_team_t){0};
+    else
+        free(team);
+}
+
+static void add_handle(const char *call, hy_team_t *team, bool predefined)
+{
+    team->handle = (shmem_team_t)hy_handle_add(call, &handles, team, predefined, 0);
+    hy_check_system(call, "record a team", team->handle ? 0 : -1);
 }
 
 static void predefine(const char *call, hy_team_t *team)
 {
-    *team = (hy_team_t){.me = hy_job.pe, .size = hy_job.npes, .start = 0, .stride = 1};
-    team->sync_lines = hy_team_share_block(call, &hy_world, 2 * sizeof(hy_sync_line_t));
-    hy_check_system(call, "record a team", hy_handle_add(call, &handles, team, true) ? 0 : -1);
+    open_team(call, team, 0, 1, hy_job.npes,
+              hy_heap_take_internal(call, SHMEMX_SPACE_HOST, sizeof(hy_sync_block_t)).offset);
+    for (int member = 0; member < team->size; member++)
+        hy_team_link(team, member, team->block_offset);
+    add_handle(call, team, true);
 }
 
 void hy_teams_start(const char *call)
@@ -44,27 +104,54 @@ void hy_teams_start(const char *call)
     predefine(call, &shared);
 }
 
-static void destroy(void *object)
-{
-    hy_team_t *team = object;
-
-    free(team->sync_lines);
-    *team = (hy_team_t){0};
-}
-
 void hy_teams_stop(void)
 {
-    hy_handle_clear(&handles, destroy);
+    hy_handle_clear(&handles, hy_team_abandon);
+}
+
+hy_team_t *hy_team_new(const char *call, int start, int stride, int size, hy_reason_t *why)
+{
+    const size_t offset = hy_heap_try_internal(call, SHMEMX_SPACE_HOST, sizeof(hy_sync_block_t));
+
+    if (offset == HY_NO_OFFSET) {
+        hy_fail(why, "this PE is in too many teams; destroy some with shmem_team_destroy");
+        return NULL;
+    }
+
+    hy_team_t *team = hy_allocate(call, 1, sizeof *team);
+    open_team(call, team, start, stride, size, offset);
+    return team;
+}
+
+void hy_team_link(hy_team_t *team, int member, size_t block_offset)
+{
+    team->blocks[member] = (hy_sync_block_t *)hy_place_at(
+        (hy_place_t){SHMEMX_SPACE_HOST, block_offset}, hy_team_job_pe(team, member));
+}
+
+void hy_team_publish(const char *call, hy_team_t *team)
+{
+    add_handle(call, team, false);
+}
+
+void hy_team_delete(const char *call, hy_team_t *team)
+{
+    if (team->handle != SHMEM_TEAM_INVALID)
+        hy_handle_remove(call, &handles, (uintptr_t)team->handle);
+    hy_heap_release_internal(call, SHMEMX_SPACE_HOST, team->block_offset);
+    hy_team_abandon(team);
 }
 
 hy_team_t *hy_team_of(const char *call, shmem_team_t handle)
 {
     hy_team_t *team = hy_handle_find(&handles, (uintptr_t)handle);
 
-    if (!team) {
-        hy_job_require(call);
-        hy_fatal(call, "%p is not a team; pass SHMEM_TEAM_WORLD or SHMEM_TEAM_SHARED",
-                 (void *)handle);
-    }
-    return team;
+    if (team)
+        return team;
+    hy_job_require(call);
+    if (handle == SHMEM_TEAM_INVALID)
+        hy_fatal(call, "SHMEM_TEAM_INVALID is not a team; call this only on the team's members");
+    hy_fatal(call,
+             "team %p was destroyed or never created; pass SHMEM_TEAM_WORLD or one from a split",
+             (void *)handle);
 }

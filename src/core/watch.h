@@ -11,14 +11,12 @@ uint64_t hy_watch_slowly(const char *call, const void *word, size_t size, int cm
 
 HY_INLINE uint64_t hy_watch(const char *call, const void *word, size_t size, int cmp)
 {
-    uint64_t seen = 0;
     char *mapped;
 
     if (!HY_LIKELY(halyard_is_comparison(cmp)) ||
         !hy_mapped_word(SHMEM_CTX_DEFAULT, word, size, hy_job.pe, &mapped))
         return hy_watch_slowly(call, word, size, cmp);
-    hy_shm_atomic(HALYARD_ATOMIC_FETCH, mapped, size, 0, 0, &seen);
-    return seen;
+    return hy_shm_load(mapped, size);
 }
 
 /* Returns the value that matched. */
@@ -36,8 +34,11 @@ HY_INLINE uint64_t hy_wait_until(const char *call, const void *word, int cmp, ui
 HY_INLINE int hy_test(const char *call, const void *word, int cmp, uint64_t value,
                       halyard_element_t element)
 {
-    return halyard_compare(hy_watch(call, word, halyard_element_size(element), cmp), cmp, value,
-                           element);
+    if (halyard_compare(hy_watch(call, word, halyard_element_size(element), cmp), cmp, value,
+                        element))
+        return 1;
+    hy_wait_note_failed_test();
+    return 0;
 }
 
 #endif

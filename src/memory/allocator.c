@@ -7,6 +7,7 @@
 
 struct hy_block {
     size_t offset, size;
+    size_t idle; /* Its part of idle_bytes, while it is free. 0 only if none of it was in use. */
     bool is_free;
     bool starts_apart; /* Never merges with the block below. */
     hy_block_t *below, *above;
@@ -33,6 +34,7 @@ static void enter_bin(hy_allocator_t *allocator, hy_block_t *block)
     hy_block_t **head = &allocator->bins[hy_log2(block->size)];
 
     block->is_free = true;
+    allocator->idle_bytes += block->idle;
     block->next_in_bin = *head;
     block->link_in_bin = head;
     if (*head)
@@ -40,8 +42,9 @@ static void enter_bin(hy_allocator_t *allocator, hy_block_t *block)
     *head = block;
 }
 
-static void leave_bin(hy_block_t *block)
+static void leave_bin(hy_allocator_t *allocator, hy_block_t *block)
 {
+    allocator->idle_bytes -= block->idle;
     block->is_free = false;
     *block->link_in_bin = block->next_in_bin;
     if (block->next_in_bin)
@@ -66,10 +69,14 @@ static hy_block_t *insert(const char *call, hy_allocator_t *allocator, hy_block_
 static hy_block_t *split(const char *call, hy_allocator_t *allocator, hy_block_t *block,
                          size_t size)
 {
-    const size_t rest = block->size - size;
+    hy_block_t *rest = insert(call, allocator, block, block->offset + size, block->size - size);
 
+    /* Blocks are taken from the low end, so that is where the idle bytes probably are. */
+    if (block->idle > 0)
+        rest->idle = hy_max(hy_saturating_subtract(block->idle, size), 1);
+    block->idle = hy_min(block->idle, size);
     block->size = size;
-    return insert(call, allocator, block, block->offset + size, rest);
+    return rest;
 }
 
 static void absorb_above(hy_allocator_t *allocator, hy_block_t *block)
@@ -77,6 +84,7 @@ static void absorb_above(hy_allocator_t *allocator, hy_block_t *block)
     hy_block_t *above = block->above;
 
     block->size += above->size;
+    block->idle += above->idle;
     block->above = above->above;
     *(block->above ? &block->above->below : &allocator->last) = block;
     free(above);
@@ -92,7 +100,7 @@ static size_t room_above(const hy_block_t *block)
 static void take_room_above(hy_allocator_t *allocator, hy_block_t *block)
 {
     if (room_above(block) > 0) {
-        leave_bin(block->above);
+        leave_bin(allocator, block->above);
         absorb_above(allocator, block);
     }
 }
@@ -102,7 +110,7 @@ static void make_free(hy_allocator_t *allocator, hy_block_t *block)
     take_room_above(allocator, block);
     if (block->below && block->below->is_free && !block->starts_apart) {
         block = block->below;
-        leave_bin(block);
+        leave_bin(allocator, block);
         absorb_above(allocator, block);
     }
     enter_bin(allocator, block);
@@ -151,7 +159,7 @@ size_t hy_allocator_take(const char *call, hy_allocator_t *allocator, size_t byt
 
     if (!block)
         return HY_NO_OFFSET;
-    leave_bin(block);
+    leave_bin(allocator, block);
     if (padding(block, alignment) > 0) {
         hy_block_t *gap = block;
 
@@ -159,6 +167,7 @@ size_t hy_allocator_take(const char *call, hy_allocator_t *allocator, size_t byt
         enter_bin(allocator, gap);
     }
     trim(call, allocator, block, bytes);
+    allocator->used_bytes += block->size;
     hy_check_system(call, "record an allocation",
                     tsearch(block, &allocator->used, by_offset) ? 0 : -1);
     return block->offset;
@@ -177,8 +186,11 @@ bool hy_allocator_resize(const char *call, hy_allocator_t *allocator, size_t off
 
     if (!block || bytes > block->size + room_above(block))
         return false;
+    allocator->used_bytes -= block->size;
+    block->idle = block->size;
     take_room_above(allocator, block);
     trim(call, allocator, block, bytes);
+    allocator->used_bytes += block->size;
     return true;
 }
 
@@ -186,8 +198,23 @@ void hy_allocator_release(hy_allocator_t *allocator, size_t offset)
 {
     hy_block_t *block = find_used(allocator, offset);
 
-    if (block && tdelete(block, &allocator->used, by_offset))
-        make_free(allocator, block);
+    if (!block || !tdelete(block, &allocator->used, by_offset))
+        return;
+    allocator->used_bytes -= block->size;
+    block->idle = block->size;
+    make_free(allocator, block);
+}
+
+void hy_allocator_sweep(const char *call, hy_allocator_t *allocator, hy_range_visitor_t *visit)
+{
+    for (size_t bin = 0; bin < HY_COUNT(allocator->bins); bin++) {
+        for (hy_block_t *block = allocator->bins[bin]; block; block = block->next_in_bin) {
+            if (block->idle > 0)
+                visit(call, block->offset, block->size);
+            block->idle = 0;
+        }
+    }
+    allocator->idle_bytes = 0;
 }
 
 static void keep(void *block)

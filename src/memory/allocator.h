@@ -13,8 +13,10 @@ typedef struct hy_block hy_block_t;
 
 /* Zero it and set `granule` to begin. */
 typedef struct {
-    size_t granule;       /* A power of two that divides every offset and size. */
-    size_t size;          /* The range so far. */
+    size_t granule; /* A power of two that divides every offset and size. */
+    size_t size;    /* The range so far. */
+    size_t used_bytes;
+    size_t idle_bytes;    /* About how many free bytes have been in use since the last sweep. */
     hy_block_t *last;     /* All blocks are linked in address order. */
     hy_block_t *bins[64]; /* Free blocks, by the logarithm of their size. */
     void *used;           /* A search tree of the others. */
@@ -36,6 +38,11 @@ size_t hy_allocator_size_at(const hy_allocator_t *allocator, size_t offset);
 /* These two take the offset of a block in use. Resizing never moves it, and may therefore fail. */
 bool hy_allocator_resize(const char *call, hy_allocator_t *allocator, size_t offset, size_t bytes);
 void hy_allocator_release(hy_allocator_t *allocator, size_t offset);
+
+/* Calls `visit` for each free block that has been in use, at least in part, since the last sweep.
+ */
+typedef void hy_range_visitor_t(const char *call, size_t offset, size_t bytes);
+void hy_allocator_sweep(const char *call, hy_allocator_t *allocator, hy_range_visitor_t *visit);
 
 void hy_allocator_destroy(hy_allocator_t *allocator);
 

@@ -1,6 +1,10 @@
 #include "memory/heap.h"
 
+#include "util/thread.h"
+
 hy_heap_t hy_heaps[HY_SPACE_COUNT];
+
+static pthread_mutex_t internal_lock = PTHREAD_MUTEX_INITIALIZER;
 
 hy_heap_shape_t hy_heap_shape(size_t capacity, size_t internal_bytes)
 {
@@ -15,10 +19,7 @@ hy_heap_shape_t hy_heap_shape(size_t capacity, size_t internal_bytes)
 
 size_t hy_heap_span(hy_heap_shape_t shape, int npes)
 {
-    size_t span;
-
-    return __builtin_mul_overflow(shape.stride, (size_t)npes, &span) ? SIZE_MAX
-                                                                     : span + shape.alignment;
+    return hy_saturating_add(hy_saturating_multiply(shape.stride, (size_t)npes), shape.alignment);
 }
 
 void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *backing,
@@ -30,7 +31,7 @@ void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *ba
     *heap = (hy_heap_t){.backing = backing,
                         .shape = shape,
                         .symmetric.granule = backing->granule,
-                        .internal.granule = backing->granule};
+                        .internal.granule = hy_max(backing->granule, HY_CACHE_PAIR)};
     hy_allocator_extend(call, &heap->internal, shape.internal_bytes, false);
 
     segment->first = reservation + (-(uintptr_t)reservation & (shape.alignment - 1));
@@ -86,18 +87,48 @@ bool hy_heap_grow(const char *call, shmemx_space_t space, size_t bytes, size_t a
     return true;
 }
 
+void hy_heap_sweep(const char *call, shmemx_space_t space)
+{
+    hy_heap_t *heap = &hy_heaps[space];
+
+    if (heap->backing->give_back)
+        hy_allocator_sweep(call, &heap->symmetric, heap->backing->give_back);
+}
+
 size_t hy_heap_internal_start(shmemx_space_t space)
 {
     return hy_heaps[space].shape.stride - hy_heaps[space].shape.internal_bytes;
 }
 
+size_t hy_heap_try_internal(const char *call, shmemx_space_t space, size_t bytes)
+{
+    hy_allocator_t *region = &hy_heaps[space].internal;
+
+    hy_lock(call, &internal_lock);
+
+    const size_t offset = hy_allocator_take(call, region, bytes, region->granule);
+    hy_unlock(call, &internal_lock);
+    return offset == HY_NO_OFFSET ? offset : hy_heap_internal_start(space) + offset;
+}
+
 hy_place_t hy_heap_take_internal(const char *call, shmemx_space_t space, size_t bytes)
 {
-    hy_heap_t *heap = &hy_heaps[space];
-    const size_t offset = hy_allocator_take(call, &heap->internal, bytes, heap->internal.granule);
+    const size_t offset = hy_heap_try_internal(call, space, bytes);
 
     if (offset == HY_NO_OFFSET)
         hy_fatal(call, "the internal region of the %s has no room for %zu bytes; run fewer PEs",
                  hy_segment_name((int)space), bytes);
-    return (hy_place_t){(int)space, hy_heap_internal_start(space) + offset};
+    return (hy_place_t){(int)space, offset};
+}
+
+void hy_heap_release_internal(const char *call, shmemx_space_t space, size_t offset)
+{
+    hy_heap_t *heap = &hy_heaps[space];
+    const size_t in_region = offset - hy_heap_internal_start(space);
+
+    hy_lock(call, &internal_lock);
+    heap->backing->zero(call, hy_segments[space].base + offset,
+                        hy_allocator_size_at(&heap->internal, in_region));
+    hy_allocator_release(&heap->internal, in_region);
+    hy_unlock(call, &internal_lock);
 }

@@ -22,6 +22,7 @@ typedef struct {
     /* Collective: backs a range on every PE. If it fails on one, it fails on all and says why. */
     bool (*grow)(const char *call, size_t offset, size_t bytes);
     void (*zero)(const char *call, void *address, size_t bytes);
+    hy_range_visitor_t *give_back; /* Frees the pages of a range. NULL if the GPU knows them. */
     size_t granule;
     size_t least_growth;
     bool pieces_stay_apart; /* No block may span two growths. */
@@ -57,10 +58,18 @@ void hy_heap_close(shmemx_space_t space);
 bool hy_heap_can_grow(shmemx_space_t space, size_t bytes, size_t alignment, hy_reason_t *why);
 bool hy_heap_grow(const char *call, shmemx_space_t space, size_t bytes, size_t alignment);
 
+/* Gives the pages of free blocks back to the system, where the backing can. Local. */
+void hy_heap_sweep(const char *call, shmemx_space_t space);
+
 /* The offset at which the internal region starts. */
 size_t hy_heap_internal_start(shmemx_space_t space);
 
-/* Takes a zeroed block of this PE's internal region until the heap closes. Local. */
+/*
+ * Take a zeroed block of this PE's internal region. Local and thread-safe. If there is no room, the
+ * first is fatal and the second returns HY_NO_OFFSET.
+ */
 hy_place_t hy_heap_take_internal(const char *call, shmemx_space_t space, size_t bytes);
+size_t hy_heap_try_internal(const char *call, shmemx_space_t space, size_t bytes);
+void hy_heap_release_internal(const char *call, shmemx_space_t space, size_t offset);
 
 #endif

@@ -8,10 +8,15 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#define INTERNAL_BYTES HY_HEAP_PAGE
+/* Only addresses, until teams use it. */
+#define INTERNAL_BYTES (16 * HY_MIB)
+
+/* From this size on, a block is zeroed by giving its pages back. */
+#define LARGE_BLOCK_BYTES (32 * HY_MIB)
 
 /* An eighth of the 47 bits of address that every supported processor has. */
 #define LARGEST_SPAN ((size_t)1 << 44)
@@ -19,6 +24,7 @@
 static struct {
     char *start;
     size_t bytes;
+    int fd;
 } reservations[HY_SPACE_COUNT];
 
 /* The file is sparse and mapped whole, so growing is only a matter for core dumps. */
@@ -35,9 +41,53 @@ void hy_host_zero(const char *call, void *address, size_t bytes)
     memset(address, 0, bytes);
 }
 
+static size_t page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Returns false where the system refuses, as it does for a program that has locked its memory. */
+static bool free_pages(size_t begin, size_t end)
+{
+    return begin >= end ||
+           madvise(hy_segments[SHMEMX_SPACE_HOST].base + begin, end - begin, MADV_REMOVE) == 0;
+}
+
+static void give_back(const char *call, size_t offset, size_t bytes)
+{
+    (void)call;
+    (void)free_pages(hy_round_up(offset, page_bytes()),
+                     hy_round_down(offset + bytes, page_bytes()));
+}
+
+static void zero(const char *call, void *address, size_t bytes)
+{
+    char *base = hy_segments[SHMEMX_SPACE_HOST].base;
+    const size_t offset = (size_t)((char *)address - base);
+    const size_t begin = hy_round_up(offset, page_bytes());
+    const size_t end = hy_round_down(offset + bytes, page_bytes());
+
+    if (bytes < LARGE_BLOCK_BYTES || !free_pages(begin, end)) {
+        hy_host_zero(call, address, bytes);
+        return;
+    }
+    hy_host_zero(call, address, begin - offset);
+    hy_host_zero(call, base + end, offset + bytes - end);
+}
+
+size_t hy_host_heap_resident(const char *call)
+{
+    struct stat file;
+
+    hy_check_system(call, "read the size of the heap's memory",
+                    fstat(reservations[SHMEMX_SPACE_HOST].fd, &file));
+    return (size_t)file.st_blocks * S_BLKSIZE;
+}
+
 const hy_backing_t hy_host_backing = {
     .grow = grow,
-    .zero = hy_host_zero,
+    .zero = zero,
+    .give_back = give_back,
     .granule = HY_CACHE_LINE,
     .least_growth = HY_HEAP_PAGE,
     .when_full = "free blocks, or raise SHMEM_SYMMETRIC_SIZE",
@@ -73,9 +123,8 @@ static size_t default_capacity(const char *call, int npes)
 
 static size_t agree_on_capacity(const char *call, size_t size, int npes)
 {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t capacity =
-        size == HY_SIZE_UNSET ? default_capacity(call, npes) : hy_round_up(size, page);
+        size == HY_SIZE_UNSET ? default_capacity(call, npes) : hy_round_up(size, page_bytes());
     size_t *all = hy_allocate(call, (size_t)npes, sizeof *all);
 
     hy_node_allgather(call, &capacity, all, sizeof capacity);
@@ -105,11 +154,12 @@ void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_
     const int fd = (int)hy_check_system(call, "create the heap's memory",
                                         hy_memfd_create("halyard-heap", shape.stride));
     hy_memfd_map_all(call, fd, hy_segments[space].first, shape.stride);
-    hy_check_system(call, "close a descriptor", close(fd));
+    reservations[space].fd = fd;
 }
 
 void hy_host_heap_close(const char *call, shmemx_space_t space)
 {
     hy_heap_close(space);
     hy_unreserve(call, reservations[space].start, reservations[space].bytes);
+    hy_check_system(call, "close a descriptor", close(reservations[space].fd));
 }

@@ -11,6 +11,9 @@ void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_
                        size_t size, int pe, int npes);
 void hy_host_heap_close(const char *call, shmemx_space_t space);
 
+/* How much of this PE's host heap has pages behind it. */
+size_t hy_host_heap_resident(const char *call);
+
 void hy_host_zero(const char *call, void *address, size_t bytes);
 
 #endif

@@ -35,6 +35,7 @@ static uintptr_t end_of_relro(const struct dl_phdr_info *object)
 static int find_parts(struct dl_phdr_info *executable, size_t size, void *unused)
 {
     const uintptr_t relro_end = end_of_relro(executable);
+    bool seen_writable = false;
 
     (void)size;
     (void)unused;
@@ -44,6 +45,11 @@ static int find_parts(struct dl_phdr_info *executable, size_t size, void *unused
         const uintptr_t end = begin + header->p_memsz;
 
         is_dynamic |= header->p_type == PT_INTERP;
+        if (header->p_type == PT_LOAD && !(header->p_flags & PF_W) && !seen_writable) {
+            image.constants = image.constants ? image.constants : (char *)begin;
+            image.constant_bytes = end - (uintptr_t)image.constants;
+        }
+        seen_writable |= header->p_type == PT_LOAD && (header->p_flags & PF_W);
         if (header->p_type != PT_LOAD || !(header->p_flags & PF_W) || end <= relro_end ||
             image.nparts == HY_MOST_STATIC_SEGMENTS)
             continue;

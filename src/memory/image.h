@@ -16,6 +16,9 @@ typedef struct {
     int nparts;
     size_t bytes; /* Of all parts. */
     int fd;       /* -1 if the data could not be moved. */
+
+    char *constants; /* The read-only part, which stays where it is. */
+    size_t constant_bytes;
 } hy_image_t;
 
 /*

@@ -8,10 +8,14 @@
 
 enum { HY_SPACE_COUNT = SHMEMX_SPACE_DEVICE + 1, HY_MOST_STATIC_SEGMENTS = 4 };
 
-/* A heap's segment has the number of its space. The first static one holds .data and .bss. */
+/*
+ * A heap's segment has the number of its space. The first static one holds .data and .bss. The
+ * executable's constants are the same on all PEs, so each PE's copy stands for everyone's.
+ */
 enum {
     HY_SEGMENT_STATIC = HY_SPACE_COUNT,
-    HY_SEGMENT_COUNT = HY_SEGMENT_STATIC + HY_MOST_STATIC_SEGMENTS
+    HY_SEGMENT_CONSTANT = HY_SEGMENT_STATIC + HY_MOST_STATIC_SEGMENTS,
+    HY_SEGMENT_COUNT
 };
 
 typedef struct {
@@ -55,6 +59,24 @@ HY_INLINE char *hy_segment_at(const hy_segment_t *segment, size_t offset, int pe
 HY_INLINE char *hy_place_at(hy_place_t place, int pe)
 {
     return hy_segment_at(&hy_segments[place.segment], place.offset, pe);
+}
+
+HY_INLINE bool hy_place_is_mapped(hy_place_t place, int pe)
+{
+    return (unsigned)pe < hy_segments[place.segment].mapped_pes;
+}
+
+/* The symmetric address, as this PE's program knows it. */
+HY_INLINE char *hy_place_address(hy_place_t place)
+{
+    return hy_segments[place.segment].base + place.offset;
+}
+
+HY_INLINE bool hy_is_on_gpu(const void *symmetric)
+{
+    const hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_DEVICE];
+
+    return hy_segment_offset(heap, symmetric) < hy_segment_size(heap);
 }
 
 /* Finds the segment that holds the first byte of `address`. */

@@ -8,22 +8,23 @@
 #include <stdlib.h>
 
 typedef struct {
-    uint64_t bytes;
+    uint64_t bytes, constant_bytes;
     uint64_t moved;
 } card_t;
 
 static char *reservation;
 static size_t reserved_bytes;
 
-static hy_statics_t agree(const char *call, const hy_image_t *image, int npes)
+static hy_statics_t agree(const char *call, const hy_image_t *image, int npes, bool *same_constants)
 {
-    const card_t mine = {image->bytes, image->fd >= 0};
+    const card_t mine = {image->bytes, image->constant_bytes, image->fd >= 0};
     card_t *all = hy_allocate(call, (size_t)npes, sizeof *all);
     bool same = true, moved = true;
 
     hy_node_allgather(call, &mine, all, sizeof mine);
     for (int pe = 0; pe < npes; pe++) {
         same &= all[pe].bytes == mine.bytes;
+        *same_constants &= all[pe].constant_bytes == mine.constant_bytes;
         moved &= all[pe].moved != 0;
     }
     free(all);
@@ -32,10 +33,20 @@ static hy_statics_t agree(const char *call, const hy_image_t *image, int npes)
     return moved ? HY_STATICS_MAPPED : HY_STATICS_BY_REQUEST;
 }
 
+static void open_constants(const hy_image_t *image, int npes)
+{
+    hy_segment_t *segment = &hy_segments[HY_SEGMENT_CONSTANT];
+
+    segment->base = segment->first = image->constants;
+    segment->mapped_pes = (unsigned)npes;
+    atomic_store_explicit(&segment->size, image->constant_bytes, memory_order_relaxed);
+}
+
 hy_statics_t hy_statics_open(const char *call, int npes)
 {
     const hy_image_t *image = hy_image_capture();
-    const hy_statics_t mode = agree(call, image, npes);
+    bool same_constants = true;
+    const hy_statics_t mode = agree(call, image, npes, &same_constants);
 
     if (mode == HY_STATICS_MAPPED) {
         reserved_bytes = image->bytes * (size_t)npes;
@@ -54,6 +65,8 @@ hy_statics_t hy_statics_open(const char *call, int npes)
         }
         atomic_store_explicit(&segment->size, image->parts[i].bytes, memory_order_relaxed);
     }
+    if (mode != HY_STATICS_DIFFER && same_constants)
+        open_constants(image, npes);
     return mode;
 }
 

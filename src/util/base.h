@@ -15,11 +15,15 @@
 /* On a global's declaration, so that fast paths reach it without the GOT. */
 #define HY_HIDDEN __attribute__((visibility("hidden")))
 
+/* The other models reach a variable through a call, which may allocate. */
+#define HY_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
 #define HY_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define HY_KIB ((size_t)1 << 10)
 #define HY_MIB ((size_t)1 << 20)
 #define HY_GIB ((size_t)1 << 30)
 #define HY_CACHE_LINE 64
+#define HY_CACHE_PAIR 128 /* Many processors fetch lines in pairs. */
 
 static inline size_t hy_min(size_t a, size_t b)
 {
@@ -29,6 +33,27 @@ static inline size_t hy_min(size_t a, size_t b)
 static inline size_t hy_max(size_t a, size_t b)
 {
     return a > b ? a : b;
+}
+
+static inline size_t hy_saturating_add(size_t a, size_t b)
+{
+    return __builtin_add_overflow(a, b, &a) ? SIZE_MAX : a;
+}
+
+static inline size_t hy_saturating_subtract(size_t a, size_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+static inline size_t hy_saturating_multiply(size_t a, size_t b)
+{
+    return __builtin_mul_overflow(a, b, &a) ? SIZE_MAX : a;
+}
+
+static inline bool hy_overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes)
+{
+    return a_bytes > 0 && b_bytes > 0 &&
+           ((uintptr_t)b - (uintptr_t)a < a_bytes || (uintptr_t)a - (uintptr_t)b < b_bytes);
 }
 
 static inline size_t hy_round_down(size_t value, size_t power_of_two)

@@ -16,13 +16,15 @@ typedef enum {
     HY_SIMD_AVX2,
     HY_SIMD_AVX512
 } hy_simd_t;
+enum { HY_MEMORY_CHECK_ON, HY_MEMORY_CHECK_OFF };
+enum { HY_BARRIER_AUTO, HY_BARRIER_FLAT, HY_BARRIER_GROUPED };
 enum { HY_SCOPE_AUTO, HY_SCOPE_SYSTEM };
 enum { HY_STREAM_WAIT_AUTO, HY_STREAM_WAIT_KERNEL, HY_STREAM_WAIT_MEMOP };
 
 typedef struct {
     size_t version, info, debug;
-    size_t symmetric_size;
-    size_t simd, streaming_size;
+    size_t symmetric_size, memory_check;
+    size_t simd, streaming_size, barrier;
     size_t gpu_scope, stream_wait;
 } hy_settings_t;
 

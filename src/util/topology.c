@@ -15,6 +15,48 @@
  */
 enum { MOST_CONNECTIONS = 32, FEWEST_CONNECTIONS = 2, CONNECTIONS_PER_GPU = 64 };
 
+/* From the kernel's own file: in every PE, loading hwloc's topology would double the start-up. */
+int hy_last_cache_of(const cpu_set_t *processors)
+{
+    int processor = 0, first_sharer = -1;
+
+    while (processor < CPU_SETSIZE - 1 && !CPU_ISSET(processor, processors))
+        processor++;
+    for (int index = 0;; index++) {
+        char text[96];
+
+        snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%d/cache/index%d/shared_cpu_list",
+                 processor, index);
+
+        FILE *file = fopen(text, "re");
+        if (!file)
+            return first_sharer;
+        if (fgets(text, sizeof text, file))
+            first_sharer = (int)strtol(text, NULL, 10);
+        (void)fclose(file);
+    }
+}
+
+void hy_choose_leaders(int count, const int *caches, int *leader_of)
+{
+    int group_size = 1;
+
+    while (group_size * group_size < count)
+        group_size++;
+    for (int member = 0; member < count; member++)
+        leader_of[member] = -1;
+    for (int leader = 0; leader < count; leader++) {
+        int room = leader_of[leader] < 0 ? group_size : 0;
+
+        for (int member = leader; member < count && room > 0; member++) {
+            if (leader_of[member] < 0 && caches[member] == caches[leader]) {
+                leader_of[member] = leader;
+                room--;
+            }
+        }
+    }
+}
+
 int hy_count_gpus(void)
 {
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");

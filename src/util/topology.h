@@ -1,4 +1,4 @@
-/* The node's GPUs, and how its PEs share them. */
+/* The node's caches and GPUs, and how its PEs share them. */
 #ifndef HY_UTIL_TOPOLOGY_H
 #define HY_UTIL_TOPOLOGY_H
 
@@ -7,6 +7,15 @@
 #include <sched.h>
 
 enum { HY_MOST_GPUS = 64 };
+
+/* A number for the last cache of the first of `processors`, or -1 if that is unknown. */
+int hy_last_cache_of(const cpu_set_t *processors);
+
+/*
+ * Puts `count` members in groups of about its square root, each within one of their `caches`. A
+ * group's leader is its first member.
+ */
+void hy_choose_leaders(int count, const int *caches, int *leader_of);
 
 /* The GPUs that this process may use, counted without starting CUDA, which is slow. */
 int hy_count_gpus(void);

@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <time.h>
 
-enum { SPINS_WITH_A_CORE = 1000 };
+enum { SPINS_WITH_A_CORE = 1000, TESTS_IN_A_TURN = 64 };
 enum { SECOND_NS = 1000000000, FIRST_NAP_AFTER_NS = 50000000, LONGEST_NAP_NS = 1000000 };
 
 /* A nap lasts this share of the wait so far, which bounds what napping can add to it. */
@@ -16,6 +16,22 @@ unsigned hy_wait_spin_limit;
 void hy_wait_configure(bool crowded)
 {
     hy_wait_spin_limit = crowded ? 0 : SPINS_WITH_A_CORE;
+}
+
+bool hy_wait_is_crowded(void)
+{
+    return hy_wait_spin_limit == 0;
+}
+
+void hy_wait_note_failed_test(void)
+{
+    static HY_THREAD_LOCAL unsigned failures;
+
+    if (HY_LIKELY(++failures % TESTS_IN_A_TURN != 0))
+        return;
+    hy_ending_poll();
+    if (hy_wait_is_crowded())
+        (void)sched_yield();
 }
 
 uint64_t hy_nanoseconds(void)

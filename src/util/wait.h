@@ -20,7 +20,11 @@ extern HY_HIDDEN unsigned hy_wait_spin_limit;
 
 /* `crowded`: there are more PEs than processors, so spinning only delays the PE waited for. */
 void hy_wait_configure(bool crowded);
+bool hy_wait_is_crowded(void);
 void hy_wait_give_way(hy_wait_t *wait);
+
+/* A program that tests again and again is waiting too. */
+void hy_wait_note_failed_test(void);
 
 uint64_t hy_nanoseconds(void);
 void hy_sleep(uint64_t nanoseconds);

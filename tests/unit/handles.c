@@ -16,9 +16,9 @@ int main(void)
 {
     static uintptr_t handles[MANY];
 
-    CHECK(hy_handle_add("test", &table, &destroyed[0], true) == 1);
+    CHECK(hy_handle_add("test", &table, &destroyed[0], true, 0) == 1);
     for (int i = 1; i < MANY; i++)
-        handles[i] = hy_handle_add("test", &table, &destroyed[i], false);
+        handles[i] = hy_handle_add("test", &table, &destroyed[i], false, 0);
     for (int i = 1; i < MANY; i++)
         CHECK(hy_handle_find(&table, handles[i]) == &destroyed[i]);
     CHECK(!hy_handle_find(&table, 0) && !hy_handle_find(&table, 2) &&
@@ -27,14 +27,14 @@ int main(void)
     CHECK(hy_handle_remove("test", &table, handles[7]) == &destroyed[7]);
     CHECK(!hy_handle_remove("test", &table, handles[7]));
 
-    const uintptr_t successor = hy_handle_add("test", &table, &destroyed[7], false);
+    const uintptr_t successor = hy_handle_add("test", &table, &destroyed[7], false, 0);
     CHECK((uint32_t)successor == (uint32_t)handles[7] && !hy_handle_find(&table, handles[7]));
 
     hy_handle_clear(&table, destroy);
     for (int i = 0; i < MANY; i++)
         CHECK(destroyed[i] == 1);
-    CHECK(hy_handle_add("test", &table, &destroyed[0], true) == 1);
-    CHECK(hy_handle_add("test", &table, &destroyed[1], false) != handles[1]);
+    CHECK(hy_handle_add("test", &table, &destroyed[0], true, 0) == 1);
+    CHECK(hy_handle_add("test", &table, &destroyed[1], false, 0) != handles[1]);
     hy_handle_clear(&table, destroy);
     return 0;
 }

@@ -48,6 +48,16 @@ HY_INLINE uint64_t hy_word_from(const void *value, size_t size)
 HY_DEFINE_ATOMIC(32)
 HY_DEFINE_ATOMIC(64)
 
+/* Also for words of 2 bytes. */
+HY_INLINE uint64_t hy_shm_load(const void *word, size_t size)
+{
+    if (size == sizeof(uint16_t))
+        return atomic_load_explicit((_Atomic uint16_t *)word, memory_order_acquire);
+    if (size == sizeof(uint32_t))
+        return atomic_load_explicit((_Atomic uint32_t *)word, memory_order_acquire);
+    return atomic_load_explicit((_Atomic uint64_t *)word, memory_order_acquire);
+}
+
 /* `fetched` is NULL, or receives the old value. */
 HY_INLINE void hy_shm_atomic(halyard_atomic_t op, void *target, size_t size, uint64_t operand,
                              uint64_t compare, void *fetched)

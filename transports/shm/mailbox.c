@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,9 +19,15 @@ typedef struct {
     char data[64 * HY_KIB];
 } mailbox_t;
 
-static void **mailboxes;
+static hy_place_t mailboxes;
+static bool serving;
 static int my_pe;
 static pthread_t server;
+
+static mailbox_t *mailbox_of(int pe)
+{
+    return (mailbox_t *)hy_place_at(mailboxes, pe);
+}
 
 size_t hy_mailbox_bytes(void)
 {
@@ -38,7 +43,7 @@ static void post(const char *call, mailbox_t *mailbox, uint32_t state)
 
 static void *serve(void *unused)
 {
-    mailbox_t *mailbox = mailboxes[my_pe];
+    mailbox_t *mailbox = mailbox_of(my_pe);
     uint32_t state;
 
     while ((state = atomic_load_explicit(&mailbox->state, memory_order_acquire)) != CLOSED) {
@@ -66,7 +71,7 @@ static bool try_take(mailbox_t *mailbox)
 
 static void exchange(const char *call, const hy_request_t *request)
 {
-    mailbox_t *mailbox = mailboxes[request->pe];
+    mailbox_t *mailbox = mailbox_of(request->pe);
 
     for (hy_wait_t wait = {0}; !try_take(mailbox);)
         hy_wait_step(&wait);
@@ -107,19 +112,19 @@ static void submit(const char *call, const hy_request_t *request)
 
 const hy_transport_t hy_mailbox_transport = {submit};
 
-void hy_mailbox_start(const char *call, void **all, int pe)
+void hy_mailbox_start(const char *call, hy_place_t place, int pe)
 {
-    mailboxes = all;
+    mailboxes = place;
+    serving = true;
     my_pe = pe;
     server = hy_thread_start(call, serve);
 }
 
 void hy_mailbox_stop(const char *call)
 {
-    if (!mailboxes)
+    if (!serving)
         return;
-    post(call, mailboxes[my_pe], CLOSED);
+    post(call, mailbox_of(my_pe), CLOSED);
     hy_thread_join(call, server);
-    free(mailboxes);
-    mailboxes = NULL;
+    serving = false;
 }

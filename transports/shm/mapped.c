@@ -27,7 +27,7 @@ static char *peer_address(hy_place_t place, int pe)
 static char *own_address(hy_place_t place, int pe)
 {
     (void)pe;
-    return hy_segments[place.segment].base + place.offset;
+    return hy_place_address(place);
 }
 
 static void submit(const char *call, const hy_request_t *request)

@@ -15,8 +15,8 @@ extern HY_HIDDEN const hy_transport_t hy_mailbox_transport;
 
 size_t hy_mailbox_bytes(void);
 
-/* `all` holds the address of each PE's zeroed mailbox. Stopping frees that array. */
-void hy_mailbox_start(const char *call, void **all, int pe);
+/* Every PE has a zeroed mailbox at `place`. */
+void hy_mailbox_start(const char *call, hy_place_t place, int pe);
 void hy_mailbox_stop(const char *call);
 
 #endif

@@ -42,10 +42,10 @@ HALYARD_DEVICE void check_peer_atomics(const char *call, int pe)
         fail(call, HALYARD_NO_PEER_ATOMICS, 0, 0, pe);
 }
 
-/* Every context is on the world team, so there is nothing to look up. */
+/* Refuses SHMEM_CTX_INVALID and HALYARD_CPU_ONLY_CONTEXT. The rest number PEs as the job does. */
 HALYARD_DEVICE void check_context(const char *call, shmem_ctx_t ctx)
 {
-    if (ctx == SHMEM_CTX_INVALID)
+    if ((int32_t)(uint64_t)ctx <= 0)
         fail(call, HALYARD_BAD_CONTEXT, (uint64_t)ctx, 0, 0);
 }
 

@@ -7,7 +7,7 @@
 
 #include <halyard/operations.h>
 
-#define HALYARD_LAYOUT_VERSION 1u
+#define HALYARD_LAYOUT_VERSION 2u
 
 typedef enum {
     HALYARD_WAITING,        /* address, value (wanted), seen, number (cmp) */
@@ -47,6 +47,9 @@ typedef enum {
 } halyard_sync_row_t;
 
 enum { HALYARD_PREDEFINED_TEAMS = 2 };
+
+/* Set in the handle of a context whose team is not a predefined one. */
+#define HALYARD_CPU_ONLY_CONTEXT 0x80000000U
 
 /* Each file of device code has a constant copy. It is all zero while no GPU is attached. */
 typedef struct {

@@ -9,9 +9,11 @@
 /* The caller is one thread, except where a routine names another group. */
 typedef halyard::thread halyard_group;
 
-#define HALYARD_DEFINITION HALYARD_ANY
+#define HALYARD_DEFINITION(name) HALYARD_ANY
 #define HALYARD_CALL(core, ...) halyard::core<halyard_group>(__func__, ctx, __VA_ARGS__)
 #define HALYARD_PLAIN_CALL(core, ...) halyard::core<halyard_group>(__func__, __VA_ARGS__)
+#define HALYARD_DEFINE_STANDARD_SUM(name, type) \
+    HALYARD_DEFINE_SUM(HALYARD_DEFINE_PLAIN, name##_sum_reduce, type)
 
 /* When nvcc compiles for the host, these names are the library's. */
 #ifdef __CUDA_ARCH__
@@ -91,6 +93,7 @@ HALYARD_STANDARD_AMO_TYPES(HALYARD_DEFINE_STANDARD_AMO)
 HALYARD_BITWISE_AMO_TYPES(HALYARD_DEFINE_BITWISE_AMO)
 HALYARD_DEFINE_SIGNALS
 HALYARD_STANDARD_AMO_TYPES(HALYARD_DEFINE_WAIT)
+HALYARD_DEFINE_WAIT_UNTIL(wait_until, long)
 HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_STANDARD_SUM)
 }
 #endif

@@ -1,0 +1,3 @@
+/* Where pshmem.h used to be. */
+#include "../pshmem.h"
+#include "shmem.h"

@@ -1,0 +1,3 @@
+/* Where shmemx.h used to be. */
+#include "../shmemx.h"
+#include "shmem.h"

@@ -1,0 +1,19 @@
+/* The vector loops of reductions. */
+#ifndef HY_COLL_COMBINE_H
+#define HY_COLL_COMBINE_H
+
+#include "core/signature.h"
+#include "util/settings.h"
+
+#include <halyard/operations.h>
+
+/* Combines each term into its result. Every instruction set gives the same values. */
+typedef void hy_combiner_t(void *restrict results, const void *restrict terms, size_t bytes);
+
+/* Takes the widest instructions that both `simd` and the processor allow. */
+void hy_combine_select(hy_simd_t simd);
+
+/* The pair is one that the standard has. */
+hy_combiner_t *hy_combiner(hy_reduction_t reduction, halyard_element_t element);
+
+#endif

@@ -1,0 +1,219 @@
+/*
+ * Broadcasts, collects and all-to-alls. Each member offers its source in a sync and pulls what it
+ * needs from the others, and a second sync frees the sources. A small source rides in the first
+ * sync, and needs no second.
+ */
+#include "coll/coll.h"
+
+#include "core/access.h"
+#include "core/check.h"
+#include "core/strided.h"
+
+#include <stdlib.h>
+
+/* An offset that no source has. */
+#define NOWHERE (SIZE_MAX / 2)
+
+typedef struct {
+    const char *call;
+    hy_team_t *team;
+    hy_signature_t signature;
+    bool rides; /* The same on all members. */
+
+    char *dest;
+    hy_strides_t layout; /* Of all that lands in dest, with dest's step on both sides. */
+    char *landing;       /* dest, or a private buffer if that overlaps what others still read. */
+} exchange_t;
+
+/* What the sync carries of a source that does not ride in it. */
+typedef struct {
+    hy_place_t place;
+    size_t bytes;
+} offer_t;
+
+static void offer(const exchange_t *exchange, const void *source, size_t bytes)
+{
+    void *outbox = hy_sync_outbox(exchange->team);
+    offer_t mine = {.bytes = bytes};
+
+    if (bytes > 0)
+        mine.place = hy_check_readable(exchange->call, "source", source, bytes);
+    if (exchange->rides)
+        hy_get(exchange->call, SHMEM_CTX_DEFAULT, outbox, source, bytes, hy_job.pe);
+    else
+        *(offer_t *)outbox = mine;
+    hy_sync(exchange->call, exchange->team, exchange->signature);
+}
+
+/* A source at `own_offset` of dest is where it belongs, so nothing lands on it. */
+static void aim(exchange_t *exchange, char *dest, hy_strides_t layout, const char *source,
+                size_t source_bytes, size_t own_offset)
+{
+    const size_t span = hy_strided_span(&layout, layout.dest_step);
+
+    exchange->landing = exchange->dest = dest;
+    exchange->layout = layout;
+    if (span == 0)
+        return;
+    hy_check_symmetric(exchange->call, "dest", dest, span);
+    if (!exchange->rides && hy_overlap(dest, span, source, source_bytes) &&
+        (uintptr_t)source - (uintptr_t)dest != own_offset)
+        exchange->landing = hy_allocate(exchange->call, 1, span);
+}
+
+static void finish(const exchange_t *exchange)
+{
+    if (!exchange->rides)
+        hy_sync(exchange->call, exchange->team, exchange->signature);
+    if (exchange->landing != exchange->dest) {
+        hy_put_strided(exchange->call, SHMEM_CTX_DEFAULT, exchange->dest, exchange->landing,
+                       &exchange->layout, hy_job.pe);
+        free(exchange->landing);
+    }
+}
+
+/* A get cannot bring host memory to the GPU, but a put can. */
+static void pull_to_gpu(const char *call, char *dest, const char *source,
+                        const hy_strides_t *strides, int pe)
+{
+    const size_t span = hy_strided_span(strides, strides->source_step);
+    char *readable, *staging = NULL;
+
+    if (!hy_mapped(SHMEM_CTX_DEFAULT, source, span, pe, &readable)) {
+        readable = staging = hy_allocate(call, 1, span);
+        hy_route_get(call, SHMEM_CTX_DEFAULT, staging, source, span, pe);
+    }
+    hy_put_strided(call, SHMEM_CTX_DEFAULT, dest, readable, strides, hy_job.pe);
+    free(staging);
+}
+
+/* Copies to `dest_offset` of this PE's dest, from `offset` of what `member` offered. */
+static void pull(const exchange_t *exchange, size_t dest_offset, int member, size_t offset,
+                 const hy_strides_t *strides)
+{
+    char *dest = exchange->landing + dest_offset;
+    const void *inbox = hy_sync_inbox(exchange->team, member);
+    const int pe = hy_team_job_pe(exchange->team, member);
+
+    if (exchange->rides) {
+        hy_put_strided(exchange->call, SHMEM_CTX_DEFAULT, dest, (const char *)inbox + offset,
+                       strides, hy_job.pe);
+        return;
+    }
+
+    const hy_place_t place = ((const offer_t *)inbox)->place;
+    const char *source = hy_place_address(place) + offset;
+    if (pe == hy_job.pe && source == dest)
+        return;
+    if (place.segment != SHMEMX_SPACE_DEVICE && hy_is_on_gpu(dest))
+        pull_to_gpu(exchange->call, dest, source, strides, pe);
+    else
+        hy_get_strided(exchange->call, SHMEM_CTX_DEFAULT, dest, source, strides, pe);
+}
+
+static void pull_bytes(const exchange_t *exchange, size_t offset, int member, size_t bytes)
+{
+    const hy_strides_t whole = hy_contiguous(bytes);
+
+    if (bytes > 0)
+        pull(exchange, offset, member, 0, &whole);
+}
+
+/* Each member starts with itself, so that they do not all read one source at once. */
+static int member_at(const hy_team_t *team, int step)
+{
+    return team->me + step - (team->me + step < team->size ? 0 : team->size);
+}
+
+void hy_broadcast(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes,
+                  int root, bool to_root)
+{
+    exchange_t exchange = {.call = call,
+                           .team = team,
+                           .signature = hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes),
+                           .rides = bytes <= HY_SYNC_PAYLOAD_BYTES};
+    const size_t offered = team->me == root ? bytes : 0;
+    const size_t wanted = team->me != root || to_root ? bytes : 0;
+
+    if (root < 0 || root >= team->size)
+        hy_fatal(
+            call,
+            "PE_root %d is out of range; pass the root's number among the callers, from 0 to %d",
+            root, team->size - 1);
+    aim(&exchange, dest, hy_contiguous(wanted), source, offered, 0);
+    offer(&exchange, source, offered);
+    pull_bytes(&exchange, 0, root, wanted);
+    finish(&exchange);
+}
+
+void hy_fcollect(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes)
+{
+    exchange_t exchange = {.call = call,
+                           .team = team,
+                           .signature = hy_signature(HY_SYNC_FCOLLECT, 0, bytes),
+                           .rides = bytes <= HY_SYNC_PAYLOAD_BYTES};
+
+    aim(&exchange, dest, hy_contiguous(hy_saturating_multiply(bytes, (size_t)team->size)), source,
+        bytes, bytes * (size_t)team->me);
+    offer(&exchange, source, bytes);
+    for (int step = 0; step < team->size; step++) {
+        const int member = member_at(team, step);
+
+        pull_bytes(&exchange, bytes * (size_t)member, member, bytes);
+    }
+    finish(&exchange);
+}
+
+static size_t offered_by(const hy_team_t *team, int member)
+{
+    return ((const offer_t *)hy_sync_inbox(team, member))->bytes;
+}
+
+void hy_collect(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes)
+{
+    exchange_t exchange = {
+        .call = call, .team = team, .signature = hy_signature(HY_SYNC_COLLECT, 0, 0)};
+    size_t offset = 0, total = 0;
+
+    offer(&exchange, source, bytes);
+    for (int member = 0; member < team->size; member++) {
+        if (member == team->me)
+            offset = total;
+        total += offered_by(team, member);
+    }
+    aim(&exchange, dest, hy_contiguous(total), source, bytes, offset);
+    for (int step = 0; step < team->size; step++) {
+        const int member = member_at(team, step);
+
+        if (member == 0)
+            offset = 0;
+        pull_bytes(&exchange, offset, member, offered_by(team, member));
+        offset += offered_by(team, member);
+    }
+    finish(&exchange);
+}
+
+void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *source, ptrdiff_t dst,
+                 ptrdiff_t sst, size_t count, size_t size)
+{
+    const hy_strides_t all =
+        hy_strides(call, dst, sst, 1, hy_saturating_multiply(count, (size_t)team->size), size);
+    const hy_strides_t each = {count, size, all.dest_step, all.source_step};
+    const size_t source_span = hy_strided_span(&all, all.source_step);
+    exchange_t exchange = {
+        .call = call,
+        .team = team,
+        .signature = hy_signature(HY_SYNC_ALLTOALL, (uint32_t)sst, halyard_bytes(count, size)),
+        .rides = source_span <= HY_SYNC_PAYLOAD_BYTES};
+
+    aim(&exchange, dest, (hy_strides_t){all.count, size, all.dest_step, all.dest_step}, source,
+        source_span, NOWHERE);
+    offer(&exchange, source, source_span);
+    for (int step = 0; step < team->size && count > 0; step++) {
+        const int member = member_at(team, step);
+
+        pull(&exchange, (size_t)member * count * all.dest_step, member,
+             (size_t)team->me * count * all.source_step, &each);
+    }
+    finish(&exchange);
+}

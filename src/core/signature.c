@@ -1,0 +1,80 @@
+#include "core/signature.h"
+
+#include "memory/segment.h"
+
+#include <halyard/operations.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *element_class(halyard_element_t element)
+{
+    if (element & HALYARD_COMPLEX)
+        return "complex";
+    if (element & HALYARD_FLOATING)
+        return "floating-point";
+    return element & HALYARD_SIGNED ? "signed" : "unsigned";
+}
+
+void hy_signature_describe(hy_signature_t signature, char *text, size_t room)
+{
+    static const char *const reductions[] = {[HY_AND] = "ANDs",
+                                             [HY_OR] = "ORs",
+                                             [HY_XOR] = "XORs",
+                                             [HY_MIN] = "takes the minimum of",
+                                             [HY_MAX] = "takes the maximum of",
+                                             [HY_PROD] = "multiplies",
+                                             [HY_SUM] = "sums",
+                                             [HY_SUM_INSCAN] = "scans inclusively",
+                                             [HY_SUM_EXSCAN] = "scans exclusively"};
+    const hy_sync_kind_t kind = signature.code & 0xff;
+    const int detail = (int32_t)signature.code >> 8;
+    const int low = detail & (HY_DETAIL_STEP - 1), high = detail / HY_DETAIL_STEP;
+    const uint64_t argument = signature.argument;
+
+    switch (kind) {
+    case HY_SYNC_BARRIER:
+        snprintf(text, room, "is in a barrier");
+        break;
+    case HY_SYNC_FINALIZE:
+        snprintf(text, room, "is finalizing or exiting");
+        break;
+    case HY_SYNC_ALLOCATE:
+        snprintf(text, room, "allocates %" PRIu64 " bytes of the %s (alignment %zu)", argument,
+                 hy_segment_name(low), (size_t)1 << high);
+        break;
+    case HY_SYNC_FREE:
+    case HY_SYNC_RESIZE:
+        snprintf(text, room, "%s the block at offset %" PRIu64 " of the %s",
+                 kind == HY_SYNC_FREE ? "frees" : "resizes", argument, hy_segment_name(low));
+        break;
+    case HY_SYNC_SPLIT:
+        snprintf(text, room, "splits off a team with start %d, stride %d and size %d",
+                 (int)(argument >> 32), detail, (int)argument);
+        break;
+    case HY_SYNC_SPLIT_2D:
+        snprintf(text, room, "splits the team into rows of %d", (int)argument);
+        break;
+    case HY_SYNC_DESTROY:
+        snprintf(text, room, "destroys the team");
+        break;
+    case HY_SYNC_BROADCAST:
+        snprintf(text, room, "broadcasts %" PRIu64 " bytes from root %d", argument, detail);
+        break;
+    case HY_SYNC_COLLECT:
+        snprintf(text, room, "is in a collect");
+        break;
+    case HY_SYNC_FCOLLECT:
+        snprintf(text, room, "collects %" PRIu64 " bytes from each PE", argument);
+        break;
+    case HY_SYNC_ALLTOALL:
+        snprintf(text, room, "exchanges %" PRIu64 " bytes with each PE (source stride %d)",
+                 argument, detail);
+        break;
+    case HY_SYNC_REDUCE:
+        snprintf(text, room, "%s %" PRIu64 " %s elements of %zu bytes", reductions[high], argument,
+                 element_class((unsigned)low), halyard_element_size((unsigned)low));
+        break;
+    default:
+        snprintf(text, room, "is in the library's own set-up");
+    }
+}

@@ -1,0 +1,52 @@
+/* What a PE says of the collective call that it is in, so that PEs in different ones are caught. */
+#ifndef HY_CORE_SIGNATURE_H
+#define HY_CORE_SIGNATURE_H
+
+#include "util/base.h"
+
+/* What `detail` and `argument` mean follows each kind. */
+typedef enum {
+    HY_SYNC_INTERNAL,
+    HY_SYNC_BARRIER,
+    HY_SYNC_FINALIZE,
+    HY_SYNC_ALLOCATE,  /* space + HY_DETAIL_STEP * log2(alignment), bytes */
+    HY_SYNC_FREE,      /* space, offset */
+    HY_SYNC_RESIZE,    /* space, offset */
+    HY_SYNC_SPLIT,     /* stride, start << 32 | size */
+    HY_SYNC_SPLIT_2D,  /* 0, xrange */
+    HY_SYNC_DESTROY,   /* 0, 0 */
+    HY_SYNC_BROADCAST, /* root, bytes */
+    HY_SYNC_COLLECT,   /* 0, 0 */
+    HY_SYNC_FCOLLECT,  /* 0, bytes */
+    HY_SYNC_ALLTOALL,  /* source stride, bytes for each member */
+    HY_SYNC_REDUCE     /* element + HY_DETAIL_STEP * hy_reduction_t, count */
+} hy_sync_kind_t;
+
+enum { HY_DETAIL_STEP = 0x1000 };
+
+typedef enum {
+    HY_AND,
+    HY_OR,
+    HY_XOR,
+    HY_MIN,
+    HY_MAX,
+    HY_PROD,
+    HY_SUM,
+    HY_SUM_INSCAN,
+    HY_SUM_EXSCAN
+} hy_reduction_t;
+
+typedef struct {
+    uint32_t code; /* The kind in the low byte, and the detail above it. */
+    uint64_t argument;
+} hy_signature_t;
+
+HY_INLINE hy_signature_t hy_signature(hy_sync_kind_t kind, uint32_t detail, uint64_t argument)
+{
+    return (hy_signature_t){kind | detail << 8, argument};
+}
+
+/* Completes the sentence "PE 3 ...". */
+void hy_signature_describe(hy_signature_t signature, char *text, size_t room);
+
+#endif

@@ -1,0 +1,83 @@
+#include "core/strided.h"
+
+#include "core/access.h"
+#include "core/check.h"
+
+void hy_reject_strides(const char *call, ptrdiff_t dst, ptrdiff_t sst, size_t bsize)
+{
+    hy_fatal(call, "the strides dst %td and sst %td are too small; make both at least %zu", dst,
+             sst, bsize);
+}
+
+HY_INLINE void copy_blocks(char *dest, const char *source, hy_strides_t strides, size_t block)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < strides.count; i++)
+        hy_copy(dest + i * strides.dest_step, source + i * strides.source_step, block);
+}
+
+/* With a constant size, a block is one load and one store. */
+static void copy_strided(char *dest, const char *source, const hy_strides_t *strides)
+{
+    if (strides->dest_step == strides->block && strides->source_step == strides->block) {
+        hy_copy(dest, source, strides->count * strides->block);
+        return;
+    }
+    switch (strides->block) {
+#define COPY_SIZED(name, size)                     \
+    case size:                                     \
+        copy_blocks(dest, source, *strides, size); \
+        break;
+        HALYARD_STRIDED_SIZES(COPY_SIZED)
+    default:
+        copy_blocks(dest, source, *strides, strides->block);
+    }
+}
+
+typedef void route_t(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
+                     size_t bytes, int pe);
+
+/* Even with nothing to move there is one request, which checks the context and the PE. */
+static void route_blocks(route_t *route, const char *call, shmem_ctx_t ctx, char *dest,
+                         const char *source, const hy_strides_t *strides, int pe)
+{
+    if (strides->count == 0 ||
+        (strides->dest_step == strides->block && strides->source_step == strides->block)) {
+        route(call, ctx, dest, source, strides->count * strides->block, pe);
+        return;
+    }
+    route(call, ctx, dest, source, strides->block, pe);
+    for (size_t i = 1; i < strides->count; i++)
+        route(call, ctx, dest + i * strides->dest_step, source + i * strides->source_step,
+              strides->block, pe);
+}
+
+void hy_put_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
+                    const hy_strides_t *strides, int pe)
+{
+    const size_t span = hy_strided_span(strides, strides->dest_step);
+    char *mapped;
+
+    if (HY_LIKELY(source) && hy_mapped(ctx, dest, span, pe, &mapped)) {
+        copy_strided(mapped, source, strides);
+        return;
+    }
+    if (span > 0)
+        hy_check_symmetric(call, "dest", dest, span);
+    route_blocks(hy_route_put, call, ctx, dest, source, strides, pe);
+}
+
+void hy_get_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
+                    const hy_strides_t *strides, int pe)
+{
+    const size_t span = hy_strided_span(strides, strides->source_step);
+    char *mapped;
+
+    if (HY_LIKELY(dest) && hy_mapped(ctx, source, span, pe, &mapped)) {
+        copy_strided(dest, mapped, strides);
+        return;
+    }
+    if (span > 0)
+        hy_check_readable(call, "source", source, span);
+    route_blocks(hy_route_get, call, ctx, dest, source, strides, pe);
+}

@@ -1,0 +1,98 @@
+#include "core/watch_array.h"
+
+#include "core/check.h"
+#include "core/watch.h"
+
+/* 2^32 over the golden ratio. Its multiples spread evenly, and so does every k-th of them. */
+#define GOLDEN_STEP 0x9e3779b9U
+
+static HY_THREAD_LOCAL uint32_t start_fraction;
+
+/* Returns whether the array is in GPU memory. */
+static bool check(const hy_array_watch_t *watch)
+{
+    const size_t size = halyard_element_size(watch->element);
+
+    hy_job_require(watch->call);
+    hy_check_comparison(watch->call, watch->cmp);
+    if (watch->count == 0)
+        return false;
+    hy_check_local(watch->call, "cmp_values", watch->values);
+    hy_check_symmetric(watch->call, "ivars", watch->ivars, halyard_bytes(watch->count, size));
+    return hy_check_word(watch->call, "ivars", watch->ivars, size).segment == SHMEMX_SPACE_DEVICE;
+}
+
+HY_INLINE bool is_watched(const hy_array_watch_t *watch, size_t index)
+{
+    return !watch->status || watch->status[index] == 0;
+}
+
+HY_INLINE bool matches(const hy_array_watch_t *watch, size_t index, bool on_gpu)
+{
+    const size_t size = halyard_element_size(watch->element);
+    const char *ivar = (const char *)watch->ivars + index * size;
+    const char *value = (const char *)watch->values + index * watch->value_step;
+    const uint64_t seen =
+        on_gpu ? hy_watch_slowly(watch->call, ivar, size, watch->cmp) : hy_shm_load(ivar, size);
+
+    return halyard_compare(seen, watch->cmp, hy_shm_load(value, size), watch->element);
+}
+
+/* After a look that found nothing: whether to look again. */
+static bool persists(const hy_array_watch_t *watch, hy_wait_t *wait)
+{
+    if (watch->waits)
+        hy_wait_step(wait);
+    else
+        hy_wait_note_failed_test();
+    return watch->waits;
+}
+
+int hy_watch_all(const hy_array_watch_t *watch)
+{
+    const bool on_gpu = check(watch);
+    hy_wait_t wait = {0};
+
+    for (size_t index = 0; index < watch->count; index++)
+        while (is_watched(watch, index) && !matches(watch, index, on_gpu))
+            if (!persists(watch, &wait))
+                return 0;
+    return 1;
+}
+
+/* Looks round the array from `index`, until it has found `most` matches or has seen all. */
+static size_t find(const hy_array_watch_t *watch, size_t index, size_t most, size_t *indices)
+{
+    const bool on_gpu = check(watch);
+    hy_wait_t wait = {0};
+    size_t watched = 0, found = 0;
+
+    do {
+        for (size_t looked = 0; looked < watch->count && found < most; looked++) {
+            if (is_watched(watch, index)) {
+                watched++;
+                if (matches(watch, index, on_gpu))
+                    indices[found++] = index;
+            }
+            index = index + 1 < watch->count ? index + 1 : 0;
+        }
+    } while (watched > 0 && found == 0 && persists(watch, &wait));
+    return found;
+}
+
+/* Starting somewhere else each time keeps one match from hiding the others for ever. */
+size_t hy_watch_any(const hy_array_watch_t *watch)
+{
+    size_t index = SIZE_MAX;
+
+    start_fraction += GOLDEN_STEP;
+    find(watch, (size_t)((unsigned __int128)start_fraction * watch->count >> 32), 1, &index);
+    return index;
+}
+
+size_t hy_watch_some(const hy_array_watch_t *watch, size_t *indices)
+{
+    if (watch->count > 0)
+        hy_check_local(watch->call, "indices", indices);
+    return find(watch, 0, watch->count, indices);
+}
