@@ -56,7 +56,8 @@ libhalyard_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -pthread
 
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_CPPFLAGS = $(AM_CPPFLAGS)
-libinternal_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -ftree-vectorize
+# Aligned, the fast path of a small routine is one fetch of instructions.
+libinternal_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -ftree-vectorize -falign-functions=64
 libinternal_la_LIBADD = $(PMIX_LIBS) $(HWLOC_LIBS)
 libinternal_la_LDFLAGS =
 libinternal_la_SHORTNAME = hy

@@ -19,8 +19,6 @@ typedef struct {
     unsigned char scope, stream_wait; /* The PE's settings. */
 } card_t;
 
-_Static_assert(sizeof(card_t) <= HY_SYNC_PAYLOAD_BYTES, "a card travels in one sync");
-
 static bool find_nearest(int ngpus, CUdevice *nearest, hy_reason_t *why)
 {
     const char *action = "list the GPUs";

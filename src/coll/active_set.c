@@ -36,10 +36,10 @@ static uint64_t name_of(const set_t *set)
 
 static size_t first_slot(const set_t *set)
 {
-    return (name_of(set) + (uintptr_t)set->psync) * 0x9e3779b97f4a7c15U >> (64 - TABLE_BITS);
+    return hy_hash(name_of(set) + (uintptr_t)set->psync, TABLE_BITS);
 }
 
-static hy_team_t *find(const set_t *set)
+HY_INLINE hy_team_t *find(const set_t *set)
 {
     for (size_t slot = first_slot(set);; slot = (slot + 1) % TABLE_SIZE) {
         const set_t *entry = atomic_load_explicit(&table[slot], memory_order_acquire);
@@ -112,8 +112,10 @@ static void link_members(const char *call, const set_t *set)
     }
 }
 
-static hy_team_t *make_team(const char *call, set_t set)
+__attribute__((noinline)) static hy_team_t *make_team(const char *call, int start, int log_stride,
+                                                      int size, long *psync)
 {
+    set_t set = {.start = start, .log_stride = log_stride, .size = size, .psync = psync};
     hy_reason_t why;
 
     set.team = hy_team_new(call, set.start, check(call, &set), set.size, &why);
@@ -140,7 +142,7 @@ hy_team_t *hy_active_set_enter(const char *call, int start, int log_stride, int 
     const set_t set = {.start = start, .log_stride = log_stride, .size = size, .psync = psync};
     hy_team_t *team = find(&set);
 
-    return HY_LIKELY(team) ? team : make_team(call, set);
+    return HY_LIKELY(team) ? team : make_team(call, start, log_stride, size, psync);
 }
 
 void hy_active_set_leave(const char *call, hy_team_t *team)

@@ -68,7 +68,7 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
     hy_heap_t *heap = &hy_heaps[space];
 
     /* Taking touches no symmetric memory, so it can overlap the wait. */
-    hy_sync_arrive(&hy_world, signature);
+    hy_sync_arrive(&hy_world, signature, NULL, 0);
     size_t offset = take(call, heap, bytes, alignment);
     hy_sync_await(call, &hy_world, signature);
 
@@ -117,7 +117,7 @@ void hy_symmetric_free(const char *call, void *block)
 
     const hy_signature_t signature =
         hy_signature(HY_SYNC_FREE, (uint32_t)place.segment, place.offset);
-    hy_sync_arrive(&hy_world, signature);
+    hy_sync_arrive(&hy_world, signature, NULL, 0);
     hy_allocator_release(&hy_heaps[place.segment].symmetric, place.offset);
     hy_sync_await(call, &hy_world, signature);
     limit_idle_memory(call, (shmemx_space_t)place.segment);

@@ -93,7 +93,7 @@ void hy_combine_select(hy_simd_t simd)
 #endif
 }
 
-hy_combiner_t *hy_combiner(hy_reduction_t reduction, halyard_element_t element)
+hy_combiner_t *hy_combiner(hy_reduction_t reduction, halyard_element_t element, size_t bytes)
 {
     if (reduction > HY_SUM)
         reduction = HY_SUM;
@@ -102,6 +102,6 @@ hy_combiner_t *hy_combiner(hy_reduction_t reduction, halyard_element_t element)
     if (reduction == HY_SUM && (element & HALYARD_COMPLEX))
         element = HALYARD_FLOATING | (unsigned)halyard_element_size(element) / 2;
 
-    hy_combiner_t *wide = (*widest)[reduction][SLOT(element)];
+    hy_combiner_t *wide = bytes < HY_CACHE_LINE ? NULL : (*widest)[reduction][SLOT(element)];
     return wide ? wide : portable[reduction][SLOT(element)];
 }

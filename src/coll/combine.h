@@ -13,7 +13,7 @@ typedef void hy_combiner_t(void *restrict results, const void *restrict terms, s
 /* Takes the widest instructions that both `simd` and the processor allow. */
 void hy_combine_select(hy_simd_t simd);
 
-/* The pair is one that the standard has. */
-hy_combiner_t *hy_combiner(hy_reduction_t reduction, halyard_element_t element);
+/* For about `bytes` at a time. The standard must have this reduction of this element. */
+hy_combiner_t *hy_combiner(hy_reduction_t reduction, halyard_element_t element, size_t bytes);
 
 #endif

@@ -31,18 +31,20 @@ typedef struct {
     size_t bytes;
 } offer_t;
 
+_Static_assert(sizeof(offer_t) <= HY_SYNC_LEAST_BYTES, "an offer must fit any card");
+
 static void offer(const exchange_t *exchange, const void *source, size_t bytes)
 {
-    void *outbox = hy_sync_outbox(exchange->team);
+    char room[HY_SYNC_MOST_BYTES];
     offer_t mine = {.bytes = bytes};
 
     if (bytes > 0)
         mine.place = hy_check_readable(exchange->call, "source", source, bytes);
     if (exchange->rides)
-        hy_get(exchange->call, SHMEM_CTX_DEFAULT, outbox, source, bytes, hy_job.pe);
+        hy_sync_carry(exchange->call, exchange->team, exchange->signature,
+                      hy_readable(exchange->call, source, bytes, room), bytes);
     else
-        *(offer_t *)outbox = mine;
-    hy_sync(exchange->call, exchange->team, exchange->signature);
+        hy_sync_carry(exchange->call, exchange->team, exchange->signature, &mine, sizeof mine);
 }
 
 /* A source at `own_offset` of dest is where it belongs, so nothing lands on it. */
@@ -131,7 +133,7 @@ void hy_broadcast(const char *call, hy_team_t *team, void *dest, const void *sou
     exchange_t exchange = {.call = call,
                            .team = team,
                            .signature = hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes),
-                           .rides = bytes <= HY_SYNC_PAYLOAD_BYTES};
+                           .rides = bytes <= hy_sync_capacity(team)};
     const size_t offered = team->me == root ? bytes : 0;
     const size_t wanted = team->me != root || to_root ? bytes : 0;
 
@@ -151,7 +153,7 @@ void hy_fcollect(const char *call, hy_team_t *team, void *dest, const void *sour
     exchange_t exchange = {.call = call,
                            .team = team,
                            .signature = hy_signature(HY_SYNC_FCOLLECT, 0, bytes),
-                           .rides = bytes <= HY_SYNC_PAYLOAD_BYTES};
+                           .rides = bytes <= hy_sync_capacity(team)};
 
     aim(&exchange, dest, hy_contiguous(hy_saturating_multiply(bytes, (size_t)team->size)), source,
         bytes, bytes * (size_t)team->me);
@@ -204,7 +206,7 @@ void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *sour
         .call = call,
         .team = team,
         .signature = hy_signature(HY_SYNC_ALLTOALL, (uint32_t)sst, halyard_bytes(count, size)),
-        .rides = source_span <= HY_SYNC_PAYLOAD_BYTES};
+        .rides = source_span <= hy_sync_capacity(team)};
 
     aim(&exchange, dest, (hy_strides_t){all.count, size, all.dest_step, all.dest_step}, source,
         source_span, NOWHERE);

@@ -23,19 +23,30 @@ typedef struct {
     hy_place_t dest, source;
 } arrays_t;
 
-static void reduce_in_sync_lines(const reduction_t *reduction, void *dest, size_t bytes)
-{
-    const hy_team_t *team = reduction->team;
-    _Alignas(max_align_t) char results[HY_SYNC_PAYLOAD_BYTES] = {0};
-    int members = team->size;
+_Static_assert(sizeof(arrays_t) <= HY_SYNC_LEAST_BYTES, "the places must fit any card");
 
-    if (reduction->kind > HY_SUM)
-        members = team->me + (reduction->kind == HY_SUM_INSCAN);
+/* The terms ride in the cards, so one sync does it all. */
+static void reduce_cards(const char *call, hy_team_t *team, hy_reduction_t kind,
+                         halyard_element_t element, void *dest, const void *source, size_t bytes,
+                         hy_signature_t signature)
+{
+    _Alignas(max_align_t) char results[HY_SYNC_MOST_BYTES];
+
+    hy_sync_arrive(team, signature, hy_readable(call, source, bytes, results), bytes);
+
+    hy_combiner_t *combine = hy_combiner(kind, element, bytes);
+    const int members = kind <= HY_SUM ? team->size : team->me + (kind == HY_SUM_INSCAN);
+    if (bytes > 0)
+        hy_check_symmetric(call, "dest", dest, bytes);
+    hy_sync_await(call, team, signature);
+
     if (members > 0)
-        memcpy(results, hy_sync_inbox(team, 0), sizeof results);
+        hy_copy(results, hy_sync_inbox(team, 0), bytes);
+    else
+        memset(results, 0, sizeof results);
     for (int member = 1; member < members; member++)
-        reduction->combine(results, hy_sync_inbox(team, member), bytes);
-    hy_put(reduction->call, SHMEM_CTX_DEFAULT, dest, results, bytes, hy_job.pe);
+        combine(results, hy_sync_inbox(team, member), bytes);
+    hy_put(call, SHMEM_CTX_DEFAULT, dest, results, bytes, hy_job.pe);
 }
 
 /* Returns where the member's terms can be read: in place, or in `room` if they had to be copied. */
@@ -99,28 +110,26 @@ static void reduce_own_slice(const reduction_t *reduction, size_t bytes)
 void hy_reduce(const char *call, hy_team_t *team, hy_reduction_t kind, halyard_element_t element,
                void *dest, const void *source, size_t count)
 {
-    const reduction_t reduction = {call, team, kind, hy_combiner(kind, element)};
     const hy_signature_t signature =
         hy_signature(HY_SYNC_REDUCE, element + HY_DETAIL_STEP * kind, count);
     const size_t bytes = hy_saturating_multiply(count, halyard_element_size(element));
-    arrays_t arrays = {0};
 
-    if (bytes > 0)
-        arrays = (arrays_t){hy_check_symmetric(call, "dest", dest, bytes),
-                            hy_check_readable(call, "source", source, bytes)};
-    if (bytes <= HY_SYNC_PAYLOAD_BYTES) {
-        hy_get(call, SHMEM_CTX_DEFAULT, hy_sync_outbox(team), source, bytes, hy_job.pe);
-        hy_sync(call, team, signature);
-        reduce_in_sync_lines(&reduction, dest, bytes);
+    if (bytes <= hy_sync_capacity(team)) {
+        if (bytes > 0)
+            hy_check_readable(call, "source", source, bytes);
+        reduce_cards(call, team, kind, element, dest, source, bytes, signature);
         return;
     }
+
+    const reduction_t reduction = {call, team, kind, hy_combiner(kind, element, bytes)};
+    const arrays_t arrays = {hy_check_symmetric(call, "dest", dest, bytes),
+                             hy_check_readable(call, "source", source, bytes)};
     if (dest != source && hy_overlap(dest, bytes, source, bytes))
         hy_fatal(call,
                  "dest %p and source %p (%zu bytes) overlap in part; pass one array for both, or "
                  "separate ones",
                  dest, source, bytes);
-    *(arrays_t *)hy_sync_outbox(team) = arrays;
-    hy_sync(call, team, signature);
+    hy_sync_carry(call, team, signature, &arrays, sizeof arrays);
     reduce_own_slice(&reduction, bytes);
     hy_sync(call, team, signature);
 }

@@ -3,6 +3,7 @@
 
 #include "core/check.h"
 #include "core/context.h"
+#include "memory/heap.h"
 
 enum { MOST_AT_ONCE = 2 };
 
@@ -11,6 +12,12 @@ typedef struct {
     hy_new_team_t asked;
     int start, stride, size;
 } child_t;
+
+/* What each PE of the parent tells the others. Offsets count from the internal region's start. */
+typedef struct {
+    uint32_t offsets[MOST_AT_ONCE];
+    uint32_t ok;
+} card_t;
 
 void hy_check_team_config(const char *call, const shmem_team_config_t *config, long mask)
 {
@@ -36,9 +43,10 @@ static void adopt(const char *call, const hy_team_t *parent, const child_t *chil
                   hy_team_t *team)
 {
     for (int member = 0; member < child->size; member++) {
-        const size_t *offsets = hy_sync_inbox(parent, child->start + member * child->stride);
+        const card_t *card = hy_sync_inbox(parent, child->start + member * child->stride);
 
-        hy_team_link(team, member, offsets[index]);
+        hy_team_link(team, member,
+                     hy_heap_internal_start(SHMEMX_SPACE_HOST) + card->offsets[index]);
     }
     if (child->asked.mask & SHMEM_TEAM_NUM_CONTEXTS)
         team->config = *child->asked.config;
@@ -51,10 +59,10 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
                   const child_t *children, int count, hy_reason_t *why)
 {
     hy_team_t *teams[MOST_AT_ONCE] = {NULL};
-    size_t *offsets = hy_sync_outbox(parent);
-    bool ok = count > 0, all_ok = true;
+    card_t mine = {.ok = count > 0};
+    bool all_ok = true;
 
-    for (int i = 0; i < count && ok; i++) {
+    for (int i = 0; i < count && mine.ok; i++) {
         const child_t *child = &children[i];
 
         if (!is_in(parent, child))
@@ -62,13 +70,14 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
         teams[i] =
             hy_team_new(call, hy_team_job_pe(parent, child->start),
                         child->size > 1 ? parent->stride * child->stride : 1, child->size, why);
-        ok = teams[i] != NULL;
-        offsets[i] = ok ? teams[i]->block_offset : 0;
+        mine.ok = teams[i] != NULL;
+        if (mine.ok)
+            mine.offsets[i] =
+                (uint32_t)(teams[i]->block_offset - hy_heap_internal_start(SHMEMX_SPACE_HOST));
     }
-    offsets[MOST_AT_ONCE] = ok;
-    hy_sync(call, parent, signature);
+    hy_sync_carry(call, parent, signature, &mine, sizeof mine);
     for (int member = 0; member < parent->size; member++)
-        all_ok &= ((const size_t *)hy_sync_inbox(parent, member))[MOST_AT_ONCE] != 0;
+        all_ok &= ((const card_t *)hy_sync_inbox(parent, member))->ok != 0;
 
     for (int i = 0; i < count; i++) {
         if (teams[i] && all_ok)
@@ -76,7 +85,7 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
         else if (teams[i])
             hy_team_delete(call, teams[i]);
     }
-    return all_ok || hy_sync_agree(call, parent, ok, why);
+    return all_ok || hy_sync_agree(call, parent, mine.ok, why);
 }
 
 bool hy_split_strided(const char *call, shmem_team_t parent, int start, int stride, int size,

@@ -6,6 +6,7 @@
 #define HY_CORE_ACCESS_H
 
 #include "core/context.h"
+#include "core/job.h"
 #include "core/route.h"
 #include "shm/atomic.h"
 #include "shm/copy.h"
@@ -13,9 +14,9 @@
 HY_INLINE bool hy_mapped_in(const hy_segment_t *segment, const void *address, size_t bytes, int pe,
                             char **mapped)
 {
-    const size_t offset = hy_segment_offset(segment, address);
+    const size_t offset = hy_segment_offset(segment, address), size = hy_segment_size(segment);
 
-    if (!hy_segment_holds(segment, offset, bytes) ||
+    if (HY_UNLIKELY(offset >= size) || HY_UNLIKELY(bytes > size - offset) ||
         HY_UNLIKELY((unsigned)pe >= segment->mapped_pes))
         return false;
     *mapped = hy_segment_at(segment, offset, pe);
@@ -30,10 +31,11 @@ HY_INLINE bool hy_mapped(shmem_ctx_t ctx, const void *address, size_t bytes, int
            HY_LIKELY(hy_mapped_in(&hy_segments[HY_SEGMENT_STATIC], address, bytes, pe, mapped));
 }
 
+/* Segments are whole pages, so an aligned word that starts in one also ends in it. */
 HY_INLINE bool hy_mapped_word(shmem_ctx_t ctx, const void *address, size_t size, int pe,
                               char **mapped)
 {
-    return HY_LIKELY((uintptr_t)address % size == 0) && hy_mapped(ctx, address, size, pe, mapped);
+    return HY_LIKELY((uintptr_t)address % size == 0) && hy_mapped(ctx, address, 0, pe, mapped);
 }
 
 HY_INLINE void hy_put(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
@@ -63,7 +65,7 @@ HY_INLINE void hy_put_element(const char *call, shmem_ctx_t ctx, void *dest, con
 {
     char *mapped;
 
-    if (hy_mapped(ctx, dest, size, pe, &mapped))
+    if (hy_mapped_word(ctx, dest, size, pe, &mapped))
         memcpy(mapped, value, size);
     else if (size > sizeof(uint64_t))
         hy_route_put(call, ctx, dest, value, size, pe);
@@ -76,7 +78,7 @@ HY_INLINE void hy_get_element(const char *call, shmem_ctx_t ctx, void *value, co
 {
     char *mapped;
 
-    if (hy_mapped(ctx, source, size, pe, &mapped))
+    if (hy_mapped_word(ctx, source, size, pe, &mapped))
         memcpy(value, mapped, size);
     else if (size > sizeof(uint64_t))
         hy_route_get(call, ctx, value, source, size, pe);
@@ -111,6 +113,15 @@ HY_INLINE void hy_atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,
         hy_shm_atomic(op, mapped, size, operand_word, compare_word, fetched);
     else
         hy_route_atomic(call, ctx, op, target, size, operand_word, compare_word, fetched, pe);
+}
+
+/* This PE's own symmetric data where the CPU can read it: in place, or else copied to `room`. */
+HY_INLINE const void *hy_readable(const char *call, const void *source, size_t bytes, void *room)
+{
+    if (HY_LIKELY(!hy_is_on_gpu(source)))
+        return source;
+    hy_route_get(call, SHMEM_CTX_DEFAULT, room, source, bytes, hy_job.pe);
+    return room;
 }
 
 /* For the library's own algorithms: a fetching atomic on the default context. */

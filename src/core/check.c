@@ -11,7 +11,8 @@ void hy_check_pe(const char *call, int pe, int npes)
         hy_fatal(call, "PE %d is out of range; pass a number from 0 to %d", pe, npes - 1);
 }
 
-hy_place_t hy_check_readable(const char *call, const char *name, const void *address, size_t bytes)
+hy_place_t hy_check_range(const char *call, const char *name, const void *address, size_t bytes,
+                          bool may_be_constant)
 {
     hy_place_t place;
 
@@ -24,14 +25,7 @@ hy_place_t hy_check_readable(const char *call, const char *name, const void *add
         hy_fatal(call,
                  "%s %p (%zu bytes) runs past the end of the %s; check the number of elements",
                  name, address, bytes, hy_segment_name(place.segment));
-    return place;
-}
-
-hy_place_t hy_check_symmetric(const char *call, const char *name, const void *address, size_t bytes)
-{
-    const hy_place_t place = hy_check_readable(call, name, address, bytes);
-
-    if (place.segment == HY_SEGMENT_CONSTANT)
+    if (place.segment == HY_SEGMENT_CONSTANT && !may_be_constant)
         hy_fatal(call, "%s %p is read-only; declare it without const", name, address);
     return place;
 }

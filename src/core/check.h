@@ -7,11 +7,34 @@
 /* `npes` is the size of the team that numbers `pe`. */
 void hy_check_pe(const char *call, int pe, int npes);
 
+hy_place_t hy_check_range(const char *call, const char *name, const void *address, size_t bytes,
+                          bool may_be_constant);
+
+/* Collectives make these checks on every call, so the commonest answer is inline. */
+HY_INLINE hy_place_t hy_check_range_quickly(const char *call, const char *name, const void *address,
+                                            size_t bytes, bool may_be_constant)
+{
+    const hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_HOST];
+    const size_t offset = hy_segment_offset(heap, address);
+
+    return hy_segment_holds(heap, offset, bytes)
+               ? (hy_place_t){SHMEMX_SPACE_HOST, offset}
+               : hy_check_range(call, name, address, bytes, may_be_constant);
+}
+
 /* `name` is the parameter's, such as "dest". `bytes` is not 0. Only a readable range may be const.
  */
-hy_place_t hy_check_readable(const char *call, const char *name, const void *address, size_t bytes);
-hy_place_t hy_check_symmetric(const char *call, const char *name, const void *address,
-                              size_t bytes);
+HY_INLINE hy_place_t hy_check_readable(const char *call, const char *name, const void *address,
+                                       size_t bytes)
+{
+    return hy_check_range_quickly(call, name, address, bytes, true);
+}
+
+HY_INLINE hy_place_t hy_check_symmetric(const char *call, const char *name, const void *address,
+                                        size_t bytes)
+{
+    return hy_check_range_quickly(call, name, address, bytes, false);
+}
 
 /* The same for a word that is accessed atomically, and so must be aligned. */
 hy_place_t hy_check_word(const char *call, const char *name, const void *address, size_t size);

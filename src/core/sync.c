@@ -10,9 +10,9 @@ static _Noreturn void reject_mismatch(const char *call, const hy_team_t *team, i
     char texts[2][128];
 
     for (int i = 0; i < 2; i++) {
-        const hy_sync_line_t *line = hy_sync_line(team, members[i], team->syncs);
+        const hy_sync_card_t *card = hy_sync_card(team, members[i], team->syncs);
 
-        hy_signature_describe((hy_signature_t){line->code, line->argument}, texts[i],
+        hy_signature_describe((hy_signature_t){card->code, card->argument}, texts[i],
                               sizeof texts[i]);
     }
     hy_fatal(call,
@@ -20,11 +20,9 @@ static _Noreturn void reject_mismatch(const char *call, const hy_team_t *team, i
              hy_team_job_pe(team, team->me), texts[0], hy_team_job_pe(team, member), texts[1]);
 }
 
-HY_INLINE void post(hy_sync_line_t *line, uint32_t count, hy_signature_t signature)
+HY_INLINE hy_sync_card_t *group_card(const hy_team_t *team, int leader, uint32_t count)
 {
-    line->code = signature.code;
-    line->argument = signature.argument;
-    atomic_store_explicit(&line->count, count, memory_order_release);
+    return (hy_sync_card_t *)team->blocks[leader]->turns[count % 2].group;
 }
 
 HY_INLINE void await_each(const char *call, const hy_team_t *team, hy_members_t members,
@@ -34,37 +32,28 @@ HY_INLINE void await_each(const char *call, const hy_team_t *team, hy_members_t 
     hy_wait_t wait = {0};
 
     for (int i = 0; i < members.count; i++) {
-        hy_sync_block_t *block = team->blocks[members.list[i]];
-        const hy_sync_line_t *line = as_leaders ? &block->turns[count % HY_SYNC_TURNS].group
-                                                : &block->turns[count % HY_SYNC_TURNS].own;
+        const int member = members.list[i];
+        const hy_sync_card_t *card =
+            as_leaders ? group_card(team, member, count) : hy_sync_card(team, member, count);
 
-        while (atomic_load_explicit(&line->count, memory_order_acquire) != count)
+        while (atomic_load_explicit(&card->count, memory_order_acquire) != count)
             hy_wait_step(&wait);
-        if (HY_UNLIKELY(line->code != signature.code || line->argument != signature.argument))
-            reject_mismatch(call, team, members.list[i]);
+        if (HY_UNLIKELY(card->code != signature.code || card->argument != signature.argument))
+            reject_mismatch(call, team, member);
     }
-}
-
-void hy_sync_arrive(hy_team_t *team, hy_signature_t signature)
-{
-    const uint32_t count = ++team->syncs;
-
-    post(hy_sync_line(team, team->me, count), count, signature);
 }
 
 void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature)
 {
     await_each(call, team, team->mates, false, signature);
     if (team->leads)
-        post(&team->blocks[team->me]->turns[team->syncs % HY_SYNC_TURNS].group, team->syncs,
-             signature);
+        hy_sync_post(group_card(team, team->me, team->syncs), team->syncs, signature);
     await_each(call, team, team->leaders, true, signature);
 }
 
 void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature)
 {
-    hy_sync_arrive(team, signature);
-    hy_sync_await(call, team, signature);
+    hy_sync_carry(call, team, signature, NULL, 0);
 }
 
 void hy_sync_depart(const char *call, hy_team_t *team)
@@ -80,16 +69,19 @@ void hy_sync_depart(const char *call, hy_team_t *team)
 
 void hy_sync_allgather(const char *call, hy_team_t *team, const void *mine, void *all, size_t bytes)
 {
-    memcpy(hy_sync_outbox(team), mine, bytes);
-    hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, bytes));
-    for (int member = 0; member < team->size; member++)
-        memcpy((char *)all + (size_t)member * bytes, hy_sync_inbox(team, member), bytes);
+    for (size_t done = 0; done < bytes; done += hy_sync_capacity(team)) {
+        const size_t piece = hy_min(bytes - done, hy_sync_capacity(team));
+
+        hy_sync_carry(call, team, hy_signature(HY_SYNC_INTERNAL, 0, bytes),
+                      (const char *)mine + done, piece);
+        for (int member = 0; member < team->size; member++)
+            memcpy((char *)all + (size_t)member * bytes + done, hy_sync_inbox(team, member), piece);
+    }
 }
 
 bool hy_sync_agree(const char *call, hy_team_t *team, bool ok, const hy_reason_t *why)
 {
-    *(bool *)hy_sync_outbox(team) = ok;
-    hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
+    hy_sync_carry(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0), &ok, sizeof ok);
     for (int member = 0; member < team->size; member++) {
         if (*(const bool *)hy_sync_inbox(team, member))
             continue;

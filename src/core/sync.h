@@ -1,68 +1,102 @@
 /*
  * The meeting of a team's CPU threads, under every collective.
  *
- * Each member writes one cache line, which carries the call's signature and a little data. In a
- * small team everyone reads all the others' lines. In a large one a leader reads those of its
- * group, and everyone reads the leaders'.
+ * Each member writes a card, which carries the call's signature and a little data. In a small team
+ * everyone reads all the others' cards. In a large one a leader reads those of its group, and
+ * everyone reads the leaders'.
+ *
+ * A card has a cache line to itself, except in a team of two. Those share one, so that the transfer
+ * that lets a member write its card also brings it the other's.
  */
 #ifndef HY_CORE_SYNC_H
 #define HY_CORE_SYNC_H
 
 #include "core/signature.h"
 #include "core/team.h"
+#include "shm/copy.h"
 #include "util/error.h"
 
-enum { HY_SYNC_PAYLOAD_BYTES = 48, HY_SYNC_TURNS = 4 };
+/* Every team's cards carry the least. Those with a whole line carry the most. */
+enum { HY_SYNC_LEAST_BYTES = 16, HY_SYNC_MOST_BYTES = 48 };
 
 typedef struct {
-    _Alignas(HY_CACHE_LINE) _Atomic uint32_t count; /* The owner's `syncs`, written last. */
+    _Atomic uint32_t count; /* The owner's `syncs`, written last. */
     uint32_t code;
     uint64_t argument;
-    char payload[HY_SYNC_PAYLOAD_BYTES];
-} hy_sync_line_t;
+    char data[];
+} hy_sync_card_t;
 
-_Static_assert(sizeof(hy_sync_line_t) == HY_CACHE_LINE, "a sync must move one line per member");
+_Static_assert(sizeof(hy_sync_card_t) + HY_SYNC_MOST_BYTES == HY_CACHE_LINE &&
+                   sizeof(hy_sync_card_t) + HY_SYNC_LEAST_BYTES == HY_CACHE_LINE / 2,
+               "a card must fill a line, or half of one");
 
 /*
- * Syncs take turns with the lines, so a fast member cannot overwrite one that is still being read:
- * first it must pass the next sync, which the reader has to enter.
+ * Syncs take turns with the lines, so a fast member cannot overwrite a card that is still being
+ * read: first it must pass the next sync, which the reader has to enter.
  */
 struct hy_sync_block {
     struct {
-        _Alignas(HY_CACHE_PAIR) hy_sync_line_t own;
-        hy_sync_line_t group;
-    } turns[HY_SYNC_TURNS];
-    _Atomic int departed; /* How many members will never read this block again. */
+        _Alignas(HY_CACHE_PAIR) char own[HY_CACHE_LINE];
+        char group[HY_CACHE_LINE];
+    } turns[2];
+    _Atomic int departed; /* How many members will never use this block again. */
 };
 
 /* Returns once all members have entered. Each then sees what the others wrote before entering. */
 void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature);
 
-/* Its two halves, for a caller with private work to do in between. */
-void hy_sync_arrive(hy_team_t *team, hy_signature_t signature);
-void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature);
-
 /* A team's last sync. On return, nobody reads the caller's block any more. */
 void hy_sync_depart(const char *call, hy_team_t *team);
 
-HY_INLINE hy_sync_line_t *hy_sync_line(const hy_team_t *team, int member, uint32_t count)
+HY_INLINE size_t hy_sync_capacity(const hy_team_t *team)
 {
-    return &team->blocks[member]->turns[count % HY_SYNC_TURNS].own;
+    return team->size == 2 ? HY_SYNC_LEAST_BYTES : HY_SYNC_MOST_BYTES;
 }
 
-/* Where to put data for the next sync. */
-HY_INLINE void *hy_sync_outbox(const hy_team_t *team)
+HY_INLINE hy_sync_card_t *hy_sync_card(const hy_team_t *team, int member, uint32_t count)
 {
-    return hy_sync_line(team, team->me, team->syncs + 1)->payload;
+    if (team->size == 2)
+        return (hy_sync_card_t *)&team->blocks[0]->turns[count % 2].own[member * HY_CACHE_LINE / 2];
+    return (hy_sync_card_t *)team->blocks[member]->turns[count % 2].own;
+}
+
+HY_INLINE void hy_sync_post(hy_sync_card_t *card, uint32_t count, hy_signature_t signature)
+{
+    card->code = signature.code;
+    card->argument = signature.argument;
+    atomic_store_explicit(&card->count, count, memory_order_release);
+}
+
+/*
+ * A sync's two halves, for a caller with private work to do in between, or with data for the others
+ * of at most hy_sync_capacity bytes.
+ */
+HY_INLINE void hy_sync_arrive(hy_team_t *team, hy_signature_t signature, const void *data,
+                              size_t bytes)
+{
+    const uint32_t count = ++team->syncs;
+    hy_sync_card_t *card = hy_sync_card(team, team->me, count);
+
+    hy_copy(card->data, data, bytes);
+    hy_sync_post(card, count, signature);
+}
+
+void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature);
+
+HY_INLINE void hy_sync_carry(const char *call, hy_team_t *team, hy_signature_t signature,
+                             const void *data, size_t bytes)
+{
+    hy_sync_arrive(team, signature, data, bytes);
+    hy_sync_await(call, team, signature);
 }
 
 /* The data that `member` gave to the latest sync. It lasts until the caller's next. */
 HY_INLINE const void *hy_sync_inbox(const hy_team_t *team, int member)
 {
-    return hy_sync_line(team, member, team->syncs)->payload;
+    return hy_sync_card(team, member, team->syncs)->data;
 }
 
-/* `bytes` is at most HY_SYNC_PAYLOAD_BYTES. */
+/* Fills `all` with every member's `mine`, in as many syncs as that takes. */
 void hy_sync_allgather(const char *call, hy_team_t *team, const void *mine, void *all,
                        size_t bytes);
 

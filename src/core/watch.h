@@ -3,7 +3,6 @@
 #define HY_CORE_WATCH_H
 
 #include "core/access.h"
-#include "core/job.h"
 #include "util/wait.h"
 
 /* Checks the arguments, and reads a word of any segment. */
@@ -23,7 +22,7 @@ HY_INLINE uint64_t hy_watch(const char *call, const void *word, size_t size, int
 HY_INLINE uint64_t hy_wait_until(const char *call, const void *word, int cmp, uint64_t value,
                                  halyard_element_t element)
 {
-    for (hy_wait_t wait = {0};; hy_wait_step(&wait)) {
+    for (hy_wait_t wait = {0};; hy_wait_step_eagerly(&wait)) {
         const uint64_t seen = hy_watch(call, word, halyard_element_size(element), cmp);
 
         if (halyard_compare(seen, cmp, value, element))

@@ -2,7 +2,6 @@
 
 #include "util/error.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 struct hy_block {
@@ -11,52 +10,75 @@ struct hy_block {
     bool is_free;
     bool starts_apart; /* Never merges with the block below. */
     hy_block_t *below, *above;
-    hy_block_t *next_in_bin, **link_in_bin;
+    hy_block_t *next, **link; /* In its bin or its bucket. */
 };
 
-static int by_offset(const void *left, const void *right)
-{
-    const hy_block_t *a = left, *b = right;
+enum { FIRST_BUCKETS = 64 };
 
-    return (a->offset > b->offset) - (a->offset < b->offset);
+static void enter_list(hy_block_t **head, hy_block_t *block)
+{
+    block->next = *head;
+    block->link = head;
+    if (*head)
+        (*head)->link = &block->next;
+    *head = block;
+}
+
+static void leave_list(hy_block_t *block)
+{
+    *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+}
+
+static hy_block_t **bucket_of(const hy_allocator_t *allocator, size_t offset)
+{
+    return &allocator->used[hy_hash(offset, hy_log2(allocator->buckets))];
 }
 
 static hy_block_t *find_used(const hy_allocator_t *allocator, size_t offset)
 {
-    const hy_block_t key = {.offset = offset};
-    hy_block_t **node = tfind(&key, &allocator->used, by_offset);
+    hy_block_t *block = allocator->used ? *bucket_of(allocator, offset) : NULL;
 
-    return node ? *node : NULL;
+    while (block && block->offset != offset)
+        block = block->next;
+    return block;
+}
+
+/* Makes sure that there is a bucket for one more block. */
+static void grow_buckets(const char *call, hy_allocator_t *allocator)
+{
+    if (allocator->used_count < allocator->buckets)
+        return;
+    free(allocator->used);
+    allocator->buckets = hy_max(2 * allocator->buckets, FIRST_BUCKETS);
+    allocator->used = hy_allocate(call, allocator->buckets, sizeof(hy_block_t *));
+    for (hy_block_t *block = allocator->last; block; block = block->below)
+        if (!block->is_free)
+            enter_list(bucket_of(allocator, block->offset), block);
 }
 
 static void enter_bin(hy_allocator_t *allocator, hy_block_t *block)
 {
-    hy_block_t **head = &allocator->bins[hy_log2(block->size)];
-
     block->is_free = true;
     allocator->idle_bytes += block->idle;
-    block->next_in_bin = *head;
-    block->link_in_bin = head;
-    if (*head)
-        (*head)->link_in_bin = &block->next_in_bin;
-    *head = block;
+    enter_list(&allocator->bins[hy_log2(block->size)], block);
 }
 
 static void leave_bin(hy_allocator_t *allocator, hy_block_t *block)
 {
-    allocator->idle_bytes -= block->idle;
     block->is_free = false;
-    *block->link_in_bin = block->next_in_bin;
-    if (block->next_in_bin)
-        block->next_in_bin->link_in_bin = block->link_in_bin;
+    allocator->idle_bytes -= block->idle;
+    leave_list(block);
 }
 
 /* Links a new record above `below`, which is NULL only in an empty range. */
 static hy_block_t *insert(const char *call, hy_allocator_t *allocator, hy_block_t *below,
                           size_t offset, size_t size)
 {
-    hy_block_t *block = hy_allocate(call, 1, sizeof *block);
+    hy_block_t *block = allocator->spare ? allocator->spare : hy_allocate(call, 1, sizeof *block);
 
+    allocator->spare = block->next;
     *block = (hy_block_t){
         .offset = offset, .size = size, .below = below, .above = below ? below->above : NULL};
     if (below)
@@ -87,7 +109,8 @@ static void absorb_above(hy_allocator_t *allocator, hy_block_t *block)
     block->idle += above->idle;
     block->above = above->above;
     *(block->above ? &block->above->below : &allocator->last) = block;
-    free(above);
+    above->next = allocator->spare;
+    allocator->spare = above;
 }
 
 static size_t room_above(const hy_block_t *block)
@@ -146,7 +169,7 @@ static size_t padding(const hy_block_t *block, size_t alignment)
 static hy_block_t *find_free(const hy_allocator_t *allocator, size_t bytes, size_t alignment)
 {
     for (size_t bin = hy_log2(bytes); bin < HY_COUNT(allocator->bins); bin++)
-        for (hy_block_t *block = allocator->bins[bin]; block; block = block->next_in_bin)
+        for (hy_block_t *block = allocator->bins[bin]; block; block = block->next)
             if (bytes <= block->size && padding(block, alignment) <= block->size - bytes)
                 return block;
     return NULL;
@@ -159,6 +182,7 @@ size_t hy_allocator_take(const char *call, hy_allocator_t *allocator, size_t byt
 
     if (!block)
         return HY_NO_OFFSET;
+    grow_buckets(call, allocator);
     leave_bin(allocator, block);
     if (padding(block, alignment) > 0) {
         hy_block_t *gap = block;
@@ -168,8 +192,8 @@ size_t hy_allocator_take(const char *call, hy_allocator_t *allocator, size_t byt
     }
     trim(call, allocator, block, bytes);
     allocator->used_bytes += block->size;
-    hy_check_system(call, "record an allocation",
-                    tsearch(block, &allocator->used, by_offset) ? 0 : -1);
+    allocator->used_count++;
+    enter_list(bucket_of(allocator, block->offset), block);
     return block->offset;
 }
 
@@ -198,8 +222,10 @@ void hy_allocator_release(hy_allocator_t *allocator, size_t offset)
 {
     hy_block_t *block = find_used(allocator, offset);
 
-    if (!block || !tdelete(block, &allocator->used, by_offset))
+    if (!block)
         return;
+    leave_list(block);
+    allocator->used_count--;
     allocator->used_bytes -= block->size;
     block->idle = block->size;
     make_free(allocator, block);
@@ -208,7 +234,7 @@ void hy_allocator_release(hy_allocator_t *allocator, size_t offset)
 void hy_allocator_sweep(const char *call, hy_allocator_t *allocator, hy_range_visitor_t *visit)
 {
     for (size_t bin = 0; bin < HY_COUNT(allocator->bins); bin++) {
-        for (hy_block_t *block = allocator->bins[bin]; block; block = block->next_in_bin) {
+        for (hy_block_t *block = allocator->bins[bin]; block; block = block->next) {
             if (block->idle > 0)
                 visit(call, block->offset, block->size);
             block->idle = 0;
@@ -217,14 +243,13 @@ void hy_allocator_sweep(const char *call, hy_allocator_t *allocator, hy_range_vi
     allocator->idle_bytes = 0;
 }
 
-static void keep(void *block)
-{
-    (void)block;
-}
-
 void hy_allocator_destroy(hy_allocator_t *allocator)
 {
-    tdestroy(allocator->used, keep);
+    free(allocator->used);
+    for (hy_block_t *block = allocator->spare, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
     for (hy_block_t *block = allocator->last, *below; block; block = below) {
         below = block->below;
         free(block);

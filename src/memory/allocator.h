@@ -19,7 +19,9 @@ typedef struct {
     size_t idle_bytes;    /* About how many free bytes have been in use since the last sweep. */
     hy_block_t *last;     /* All blocks are linked in address order. */
     hy_block_t *bins[64]; /* Free blocks, by the logarithm of their size. */
-    void *used;           /* A search tree of the others. */
+    hy_block_t **used;    /* The others, in a hash table. */
+    size_t used_count, buckets;
+    hy_block_t *spare; /* Records for reuse. */
 } hy_allocator_t;
 
 /* Adds `bytes` at the end. With `apart`, no block will ever span the old end. */

@@ -28,8 +28,7 @@ typedef struct {
 
 /* A symmetric address in the form that means the same on every PE. */
 typedef struct {
-    int segment;
-    size_t offset;
+    uint64_t segment : 8, offset : 56;
 } hy_place_t;
 
 extern HY_HIDDEN hy_segment_t hy_segments[HY_SEGMENT_COUNT];

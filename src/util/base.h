@@ -9,6 +9,7 @@
 
 #define HY_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define HY_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define HY_SOMETIMES(condition) __builtin_expect_with_probability(!!(condition), 1, 0.3)
 #define HY_INLINE static inline __attribute__((always_inline))
 #define HY_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 
@@ -64,6 +65,12 @@ static inline size_t hy_round_down(size_t value, size_t power_of_two)
 static inline size_t hy_round_up(size_t value, size_t power_of_two)
 {
     return hy_round_down(value + power_of_two - 1, power_of_two);
+}
+
+/* A number of 1 to 63 `bits`. The factor is 2^64 over the golden ratio. */
+static inline size_t hy_hash(uint64_t key, unsigned bits)
+{
+    return key * 0x9e3779b97f4a7c15U >> (64 - bits);
 }
 
 /* `value` is not 0. */

@@ -42,4 +42,20 @@ HY_INLINE void hy_wait_step(hy_wait_t *wait)
 #endif
 }
 
+/*
+ * For a word whose cache line only its sender writes. A pause would add half its length to the
+ * latency, so the first polls only wait for each other.
+ */
+HY_INLINE void hy_wait_step_eagerly(hy_wait_t *wait)
+{
+#if defined(__x86_64__)
+    if (HY_LIKELY(wait->spins < hy_wait_spin_limit / 4)) {
+        wait->spins++;
+        __builtin_ia32_lfence();
+        return;
+    }
+#endif
+    hy_wait_step(wait);
+}
+
 #endif

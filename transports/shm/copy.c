@@ -13,8 +13,9 @@ size_t hy_copy_streaming_bytes = DEFAULT_STREAMING_BYTES;
 #ifdef __x86_64__
 #include <immintrin.h>
 
-/* From a page on, the C library's string move is as fast as any vector loop, or faster. */
-#define STRING_MOVE_BYTES (4 * HY_KIB)
+/* From this size on, the C library's string move is as fast as any vector loop, or faster. */
+static size_t string_move_bytes;
+
 #define PREFETCH_BYTES (4 * HY_KIB)
 
 #define COPY copy_sse2
@@ -32,7 +33,6 @@ size_t hy_copy_streaming_bytes = DEFAULT_STREAMING_BYTES;
 #define COPY copy_avx512
 #define TARGET "avx512f"
 #define VECTOR __m512i_u
-#define HALF_VECTOR __m256i_u
 #define STREAM _mm512_stream_si512
 #include "shm/copy_variant.h"
 #endif
@@ -62,6 +62,9 @@ bool hy_copy_select(hy_simd_t simd, size_t streaming_bytes)
             simd--;
     if (!variant(simd))
         return false;
+#ifdef __x86_64__
+    string_move_bytes = __builtin_cpu_is("amd") ? 24 * HY_KIB : 4 * HY_KIB;
+#endif
     hy_copy_long = variant(simd);
     hy_copy_streaming_bytes =
         streaming_bytes == HY_SIZE_UNSET ? DEFAULT_STREAMING_BYTES : streaming_bytes;

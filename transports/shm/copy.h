@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { HY_COPY_INLINE_BYTES = 32 };
+enum { HY_COPY_INLINE_BYTES = 64 };
 
 /* Copies more than HY_COPY_INLINE_BYTES. A later release store is ordered after all of it. */
 typedef void hy_copy_function_t(char *dest, const char *source, size_t bytes);
@@ -28,20 +28,27 @@ HY_INLINE void hy_copy_ends(char *dest, const char *source, size_t bytes, size_t
         memcpy(dest + bytes - width, source + bytes - width, width);
 }
 
+/* Taken branches are most of a small copy's cost, so the commonest sizes have the fewest. */
 HY_INLINE void hy_copy(void *dest, const void *source, size_t bytes)
 {
-    if (bytes > HY_COPY_INLINE_BYTES)
+    if (HY_SOMETIMES(bytes > HY_COPY_INLINE_BYTES)) {
         hy_copy_long(dest, source, bytes);
-    else if (bytes >= 16)
+    } else if (HY_SOMETIMES(bytes == 8)) {
+        memcpy(dest, source, 8);
+    } else if (HY_LIKELY(bytes > 32)) {
+        memcpy(dest, source, 32);
+        memcpy((char *)dest + bytes - 32, (const char *)source + bytes - 32, 32);
+    } else if (bytes >= 16) {
         hy_copy_ends(dest, source, bytes, 16);
-    else if (bytes >= 8)
+    } else if (bytes >= 8) {
         hy_copy_ends(dest, source, bytes, 8);
-    else if (bytes >= 4)
+    } else if (bytes >= 4) {
         hy_copy_ends(dest, source, bytes, 4);
-    else if (bytes >= 2)
+    } else if (bytes >= 2) {
         hy_copy_ends(dest, source, bytes, 2);
-    else if (bytes == 1)
+    } else if (bytes == 1) {
         memcpy(dest, source, 1);
+    }
 }
 
 #endif

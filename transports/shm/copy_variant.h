@@ -9,28 +9,27 @@ __attribute__((target(TARGET))) static void COPY(char *dest, const char *source,
     const VECTOR *head = (const VECTOR *)source, *end = (const VECTOR *)(source + bytes);
     VECTOR *to_head = (VECTOR *)dest, *to_end = (VECTOR *)(dest + bytes);
 
-#ifdef HALF_VECTOR
-    if (bytes < width) {
-        *(HALF_VECTOR *)to_head = *(const HALF_VECTOR *)head;
-        ((HALF_VECTOR *)to_end)[-1] = ((const HALF_VECTOR *)end)[-1];
-        return;
-    }
-#endif
-    if (bytes <= 2 * width) {
+    if (HY_SOMETIMES(bytes <= 2 * width)) {
         to_head[0] = head[0];
         to_end[-1] = end[-1];
         return;
     }
-    if (bytes <= 4 * width) {
+    if (HY_LIKELY(bytes <= 8 * width)) {
         to_head[0] = head[0];
         to_head[1] = head[1];
+        if (bytes > 4 * width) {
+            to_head[2] = head[2];
+            to_head[3] = head[3];
+            to_end[-4] = end[-4];
+            to_end[-3] = end[-3];
+        }
         to_end[-2] = end[-2];
         to_end[-1] = end[-1];
         return;
     }
 
     const bool streaming = bytes >= hy_copy_streaming_bytes;
-    if (bytes >= STRING_MOVE_BYTES && !streaming) {
+    if (bytes >= string_move_bytes && !streaming) {
         memcpy(dest, source, bytes);
         return;
     }
@@ -65,5 +64,4 @@ __attribute__((target(TARGET))) static void COPY(char *dest, const char *source,
 #undef COPY
 #undef TARGET
 #undef VECTOR
-#undef HALF_VECTOR
 #undef STREAM
