@@ -4,4 +4,4 @@ cuda_sources += bench/gpu_hop.cu
 cuda_headers += bench/timing.h
 bench/gpu_hop: bench/gpu_hop-cu.o
 
-EXTRA_DIST += bench/timing.h bench/versus-openmpi
+EXTRA_DIST += bench/rounds.h bench/timing.h bench/versus-openmpi

@@ -5,24 +5,31 @@ LOG_COMPILER = bash $(srcdir)/tests/support/run.sh
 AM_TESTS_ENVIRONMENT = export source_dir='$(abs_top_srcdir)' build_dir='$(abs_top_builddir)' \
 	built_with_cuda='$(if $(NVCC),true,false)' test_flags='$(CFLAGS) $(LDFLAGS)' MAKE='$(MAKE)';
 
-unit_tests = tests/unit/allocator tests/unit/copy tests/unit/handles tests/unit/sizes tests/unit/topology
+unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/handles \
+	tests/unit/room tests/unit/sizes tests/unit/topology
 tests_unit_allocator_LDADD = libinternal.la
+tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
 tests_unit_handles_LDADD = libinternal.la
+tests_unit_room_LDADD = libinternal.la
 tests_unit_sizes_LDADD = libinternal.la
 tests_unit_topology_LDADD = libinternal.la
 
-host_tests = tests/host/atomics tests/host/collectives tests/host/heap tests/host/lifecycle \
-	tests/host/rma tests/host/signals tests/host/statics
+host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/host/heap \
+	tests/host/lifecycle tests/host/locks tests/host/random tests/host/reductions tests/host/rma \
+	tests/host/signals tests/host/statics tests/host/strided tests/host/teams tests/host/threads \
+	tests/host/waits
 
 script_tests = \
-	tests/host/ending.sh tests/host/examples.sh tests/host/misuse.sh tests/host/settings.sh \
+	tests/host/ending.sh tests/host/examples.sh tests/host/grouped.sh tests/host/limits.sh \
+	tests/host/memory.sh tests/host/misuse.sh tests/host/settings.sh tests/host/valgrind.sh \
+	tests/interface/headers.sh tests/interface/routines.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshrun.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/kernels.sh tests/gpu/linking.sh \
 	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/streams.sh
 
-check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/misuse
+check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory tests/host/misuse
 TESTS = $(unit_tests) $(host_tests) $(script_tests)
 
 gpu_tests = tests/gpu/kernels tests/gpu/misuse tests/gpu/streams
@@ -39,4 +46,5 @@ tests/gpu/linking_plugin.so: tests/gpu/linking_other-cu.o
 tests/gpu/linking_rdc: private cuda_flags = -rdc=true
 tests/gpu/linking_rdc: tests/gpu/linking.cu tests/gpu/linking_other.cu $(public_headers)
 
-EXTRA_DIST += $(script_tests) tests/support
+EXTRA_DIST += $(script_tests) tests/host/idle.c tests/interface/generics.c \
+	tests/interface/old.c tests/interface/profiler.c tests/support

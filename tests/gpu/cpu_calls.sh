@@ -4,7 +4,7 @@
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
-for test in rma atomics signals collectives heap; do
+for test in rma strided atomics signals waits locks barriers exchanges reductions heap; do
     succeeds oshrun -n 3 "$build_dir/tests/host/$test" device
 done
 succeeds oshrun -n 2 "$build_dir/tests/host/lifecycle" device

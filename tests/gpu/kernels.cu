@@ -243,6 +243,30 @@ static void test_atomics_exclude_the_cpus(const Job &job)
           shmem_long_g(&counters[1], 0) == tickets * (tickets - 1) / 2);
 }
 
+__global__ void generic_names(Job job, shmem_ctx_t ctx)
+{
+    long *words = (long *)job.arena;
+    const long mine = job.me + 1, theirs = job.previous + 1;
+
+    shmem_put(ctx, words, &mine, 1, job.next);
+    shmem_fence();
+    EXPECT(shmem_atomic_fetch_add(words + 1, 2, job.next) == 0);
+    shmem_wait_until(words + 1, SHMEM_CMP_EQ, 2);
+    shmem_long_wait_until((volatile long *)words, SHMEM_CMP_EQ, theirs);
+    EXPECT(shmem_sync(SHMEM_TEAM_WORLD) == 0 && shmem_g(words, job.next) == mine);
+    EXPECT(shmem_sum_reduce(SHMEM_TEAM_WORLD, words + 2, words + 1, 1) == 0);
+    EXPECT(words[2] == 2L * shmem_n_pes());
+}
+
+static void test_generic_names(const Job &job)
+{
+    shmem_ctx_t ctx;
+
+    CHECK(shmem_team_create_ctx(SHMEM_TEAM_SHARED, 0, &ctx) == 0);
+    RUN(generic_names, 1, job, ctx);
+    shmem_ctx_destroy(ctx);
+}
+
 /* The heap grows, and the CPU puts and signals, while the target's kernel spins. */
 static void test_cpu_beside_a_kernel(const Job &job)
 {
@@ -276,6 +300,7 @@ int main(int argc, char **argv)
         RUN(ordering, shapes[group], job, group, group == THREAD ? 200 : 20000);
         RUN(sums, shapes[group], job, group);
     }
+    test_generic_names(job);
     test_atomics_exclude_the_cpus(job);
     test_cpu_beside_a_kernel(job);
     shmem_finalize();

@@ -34,6 +34,24 @@ __global__ void make_mistake(size_t which, long *block, long *not_symmetric)
     }
 }
 
+__global__ void use_context(shmem_ctx_t ctx, long *block)
+{
+    shmem_p(ctx, block, 1, 0);
+}
+
+static void misuse_split_team(const char *mistake, long *block)
+{
+    shmem_team_t team;
+    shmem_ctx_t ctx;
+
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, nullptr, 0, &team) == 0);
+    CHECK(shmem_team_create_ctx(team, 0, &ctx) == 0);
+    if (strcmp(mistake, "split_context") == 0)
+        use_context<<<1, 1>>>(ctx, block);
+    else
+        shmemx_long_sum_reduce_on_stream(team, block, block, 1, nullptr);
+}
+
 __global__ void await(uint64_t *signal)
 {
     shmem_signal_wait_until(signal, SHMEM_CMP_GE, 42);
@@ -59,6 +77,8 @@ static void misuse(const char *mistake, long *block)
     for (size_t which = 0; which < COUNT(kernel_mistakes); which++)
         if (strcmp(mistake, kernel_mistakes[which]) == 0)
             make_mistake<<<4, 64>>>(which, block, not_symmetric);
+    if (strncmp(mistake, "split_", strlen("split_")) == 0)
+        misuse_split_team(mistake, block);
     if (strcmp(mistake, "stream_pe") == 0)
         shmemx_putmem_on_stream(block, block, 8, -1, nullptr);
     if (strcmp(mistake, "stream_address") == 0)

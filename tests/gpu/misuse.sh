@@ -25,6 +25,8 @@ kernel_misaligned  shmem_long_atomic_inc$where: address 0x.* is misaligned
 kernel_comparison  shmem_long_wait_until$where: cmp 77 is not a comparison
 kernel_signal_op   shmem_putmem_signal$where: sig_op 77 is not a signal operator
 kernel_team        shmem_team_sync$where: .* is not a team
+split_context      shmem_ctx_long_p, block .*: kernels and streams cannot use a team from a split
+split_team         shmemx_long_sum_reduce_on_stream: kernels and streams cannot use a team from a split
 stream_address     shmemx_putmem_on_stream: dest 0x.* is not in the symmetric GPU heap
 EOF
 

@@ -15,8 +15,23 @@ typedef struct {
 #define STANDARD(name, type) EXPECT_STANDARD_ATOMICS(name, type, arena + 8, next)
 #define BITWISE(name, type) EXPECT_BITWISE_ATOMICS(name, type, arena + 8, next)
 
+#define OLD_EXTENDED(name, type)                                     \
+    shmem_##name##_set((type *)arena, BRINK(type), next);            \
+    CHECK(shmem_##name##_fetch((type *)arena, next) == BRINK(type)); \
+    CHECK(shmem_##name##_swap((type *)arena, 0, next) == BRINK(type));
+#define OLD_STANDARD(name, type)                                                   \
+    shmem_##name##_add((type *)arena, BRINK(type), next);                          \
+    shmem_##name##_inc((type *)arena, next);                                       \
+    CHECK(shmem_##name##_finc((type *)arena, next) == (type)(BRINK(type) + 1));    \
+    CHECK(shmem_##name##_fadd((type *)arena, 3, next) == (type)(BRINK(type) + 2)); \
+    CHECK(shmem_##name##_cswap((type *)arena, (type)(BRINK(type) + 5), 0, next) == \
+          (type)(BRINK(type) + 5));
+
 static void test_every_type(void)
 {
+    HALYARD_EXTENDED_AMO_TYPES(OLD_EXTENDED)
+    HALYARD_STANDARD_AMO_TYPES(OLD_STANDARD)
+    HALYARD_OLD_AMO_TYPES(BITWISE)
     HALYARD_EXTENDED_AMO_TYPES(EXTENDED)
     HALYARD_STANDARD_AMO_TYPES(STANDARD)
     HALYARD_BITWISE_AMO_TYPES(BITWISE)
@@ -58,10 +73,29 @@ static void test_contention(void)
     CHECK(shmem_int_g(&counters->by_compare_swap, 0) == total);
 }
 
+/* PE 0 computes, and calls nothing, until the last PE's put and atomic have arrived. */
+static void test_progress(void)
+{
+    long *words = (long *)arena;
+
+    clear_arena(2 * sizeof *words);
+    if (me == npes - 1) {
+        shmem_long_p(&words[0], 6, 0);
+        shmem_fence();
+        CHECK(shmem_long_atomic_swap(&words[1], shmem_long_g(&words[0], 0) + 1, 0) == 0);
+    }
+    if (me == 0 && space != SHMEMX_SPACE_DEVICE) {
+        while (__atomic_load_n(&words[1], __ATOMIC_ACQUIRE) != 7)
+            continue;
+        CHECK(words[0] == 6);
+    }
+}
+
 int main(int argc, char **argv)
 {
     start_job(argc, argv);
     test_every_type();
     test_contention();
+    test_progress();
     return finish_job();
 }

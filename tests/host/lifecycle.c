@@ -24,6 +24,34 @@ static size_t count_descriptors(void)
     return count;
 }
 
+static size_t count_mappings(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char line[512];
+    size_t count = 0;
+
+    CHECK(maps != NULL);
+    while (fgets(line, sizeof line, maps))
+        count += strstr(line, "halyard-") != NULL;
+    CHECK(fclose(maps) == 0);
+    return count;
+}
+
+/* Leaves a block, teams, an active set and contexts for finalize to free. */
+static void leave_things_behind(void)
+{
+    static long psync[SHMEM_SYNC_SIZE];
+    shmem_team_t row, column;
+    shmem_ctx_t ctx;
+
+    CHECK(shmem_malloc(100) != NULL);
+    for (int i = 0; i < 50; i++) {
+        CHECK(shmem_team_split_2d(SHMEM_TEAM_WORLD, 2, NULL, 0, &row, NULL, 0, &column) == 0);
+        CHECK(shmem_team_create_ctx(row, 0, &ctx) == 0);
+    }
+    shmem_barrier(0, 0, npes, psync);
+}
+
 static void run_once(int argc, char **argv)
 {
     int provided = -1;
@@ -34,6 +62,7 @@ static void run_once(int argc, char **argv)
     shmem_ctx_int_p(constant_in_an_initializer, (int *)arena, me + 1, next);
     shmem_finalize();
     CHECK(is_initialized() && holds(arena, &(int){previous + 1}, sizeof(int)));
+    leave_things_behind();
     finish_job();
     CHECK(!is_initialized());
 }
@@ -49,9 +78,9 @@ int main(int argc, char **argv)
 
     run_once(argc, argv);
 
-    const size_t descriptors = count_descriptors();
+    const size_t descriptors = count_descriptors(), mappings = count_mappings();
     for (int i = 0; i < 3; i++)
         run_once(argc, argv);
-    CHECK(count_descriptors() == descriptors);
+    CHECK(count_descriptors() == descriptors && count_mappings() == mappings);
     return 0;
 }

@@ -78,6 +78,76 @@ static void misuse_access(long *block)
         halyard_register_device_code(HALYARD_LAYOUT_VERSION + 1, NULL);
 }
 
+static void misuse_arrays(long *block)
+{
+    static const long constant = 1;
+    long local[2] = {0};
+
+    if (is("const_dest"))
+        shmem_long_p((long *)&constant, 1, 0);
+    if (is("stride"))
+        shmem_long_iput(block, local, 0, 1, 2, 0);
+    if (is("block_stride"))
+        shmem_long_ibget(local, block, 2, -3, 2, 2, 0);
+    if (is("stride_past_end"))
+        shmem_long_iput(block, local, (ptrdiff_t)1 << 61, 1, 2, 0);
+    if (is("stack_ivars"))
+        shmem_long_test_any(local, 2, NULL, SHMEM_CMP_EQ, 0);
+    if (is("null_indices"))
+        shmem_long_test_some(block, 2, NULL, NULL, SHMEM_CMP_EQ, 0);
+    if (is("stack_lock"))
+        shmem_set_lock(local);
+    if (is("free_lock"))
+        shmem_clear_lock(global);
+    if (is("quiet_pe"))
+        shmem_pe_quiet((int[]){0, 9}, 2);
+}
+
+static void misuse_teams(long *block)
+{
+    static long psync[SHMEM_SYNC_SIZE];
+    const int me = shmem_my_pe();
+    long local[SHMEM_SYNC_SIZE] = {0};
+    shmem_team_t team;
+    shmem_ctx_t ctx;
+
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, is("other_split") ? me : 0, 1, 1, NULL, 0,
+                                   &team) == 0);
+    if (me == 0) {
+        CHECK(shmem_team_create_ctx(team, 0, &ctx) == 0);
+        if (is("team_pe"))
+            shmem_ctx_long_p(ctx, block, 1, 1);
+        shmem_team_destroy(team);
+        if (is("dead_team"))
+            shmem_team_sync(team);
+        if (is("orphan_context"))
+            shmem_ctx_quiet(ctx);
+    }
+    if (is("destroy_world"))
+        shmem_team_destroy(SHMEM_TEAM_WORLD);
+    if (is("config_mask"))
+        shmem_team_get_config(SHMEM_TEAM_WORLD, 6, NULL);
+    if (is("bad_split"))
+        CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 2, 2, NULL, 0, &team) != 0);
+    if (is("root"))
+        shmem_long_broadcast(SHMEM_TEAM_WORLD, block, global, 1, 3);
+    if (is("other_root"))
+        shmem_long_broadcast(SHMEM_TEAM_WORLD, block, global, 1, me == 1);
+    if (is("other_operation"))
+        (me == 1 ? shmem_long_max_reduce : shmem_long_min_reduce)(SHMEM_TEAM_WORLD, block, global,
+                                                                  1);
+    if (is("overlap"))
+        shmem_long_sum_reduce(SHMEM_TEAM_WORLD, block, block + 1, 7);
+    if (is("bad_set"))
+        shmem_barrier(0, 1, 3, psync);
+    if (is("outside_set"))
+        shmem_barrier(0, 1, 2, psync);
+    if (is("stack_psync"))
+        shmem_barrier(0, 0, 3, local);
+    if (is("negative_count"))
+        shmem_long_sum_to_all(block, global, -1, 0, 0, 3, global, psync);
+}
+
 static void misuse_collectives(long *block)
 {
     const int me = shmem_my_pe();
@@ -117,6 +187,8 @@ int main(int argc, char **argv)
 
     long *block = shmem_malloc(64);
     misuse_access(block);
+    misuse_arrays(block);
+    misuse_teams(block);
     misuse_collectives(block);
     shmem_finalize();
     if (is("after_finalize"))

@@ -27,6 +27,29 @@ signal_op           shmem_putmem_signal: sig_op 1 is not a signal operator
 dead_context        shmem_ctx_long_p: context 0x.* was destroyed
 stream_without_gpu  shmemx_barrier_all_on_stream: no GPU
 old_layout          loading device code: a .cu file was compiled for device layout
+const_dest          shmem_long_p: dest 0x.* is read-only
+stride              shmem_long_iput: the strides dst 0 and sst 1 are too small
+block_stride        shmem_long_ibget: the strides dst 2 and sst -3 are too small
+stride_past_end     shmem_long_iput: dest 0x.* runs past the end of the host heap
+stack_ivars         shmem_long_test_any: ivars 0x.* is not symmetric
+null_indices        shmem_long_test_some: indices is NULL
+stack_lock          shmem_set_lock: lock 0x.* is not symmetric
+free_lock           shmem_clear_lock: nobody holds the lock at 0x
+quiet_pe            shmem_pe_quiet: PE 9 is out of range
+team_pe             shmem_ctx_long_p: PE 1 is out of range
+dead_team           shmem_team_sync: team 0x.* was destroyed
+orphan_context      shmem_ctx_quiet: context 0x.* was destroyed
+destroy_world       shmem_team_destroy: a predefined team cannot be destroyed
+config_mask         shmem_team_get_config: config_mask 0x6 has unknown bits
+other_split         shmem_team_split_strided: .*splits off a team with start [12], stride 1 and size 1
+root                shmem_long_broadcast: PE_root 3 is out of range
+other_root          shmem_long_broadcast: .*PE 1 broadcasts 8 bytes from root 1
+other_operation     shmem_long_m.._reduce: .*PE 1 takes the maximum of 1 signed elements
+overlap             shmem_long_sum_reduce: dest 0x.* overlap in part
+bad_set             shmem_barrier: PE_start 0, logPE_stride 1 and PE_size 3 do not name PEs
+outside_set         shmem_barrier: this PE is not in the active set
+stack_psync         shmem_barrier: pSync 0x.* is not symmetric
+negative_count      shmem_long_sum_to_all: nreduce -1 is negative
 invalid_team        shmem_team_sync: .* is not a team
 double_free         shmem_free: 0x.* is not a live symmetric block
 alignment           shmem_align: alignment 48 is not a power of two
@@ -45,6 +68,9 @@ for _ in {1..30}; do
     expect_status 1 oshrun -n 1 "$program" beside_a_waiter
     expect_one_message 'shmem_long_p: PE -1 is out of range'
 done
+
+succeeds oshrun -n 3 "$program" bad_split
+expect_one_message 'shmem_team_split_strided: start 1, stride 2 and size 2 do not name .*; keep'
 
 succeeds oshrun -n 3 "$program" no_gpu
 expect_one_message '^halyard: PE 0: shmemx_space_malloc: no GPU: .*SHMEMX_SPACE_HOST'

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 static long initialised[3] = {11, 22, 33};
+static const long constant[3] = {44, 55, 66};
 static char huge[1 << 30];
 static int is_child;
 
@@ -22,6 +23,8 @@ static void test_contents(void)
     CHECK(shmem_long_g(&initialised[2], next) == 33);
     CHECK(shmem_char_g(&huge[12345678], next) == 'm' &&
           shmem_char_g(&huge[sizeof huge - 1], next) == 0);
+    CHECK(shmem_long_g(&constant[1], next) == 55 && shmem_long_atomic_fetch(constant, next) == 44);
+    CHECK(shmem_addr_accessible(constant, next) && !shmem_addr_accessible(stdout, next));
     CHECK(shmem_ptr(initialised, me) == initialised);
     CHECK(getrusage(RUSAGE_SELF, &usage) == 0 && (size_t)usage.ru_maxrss * 1024 < sizeof huge / 4);
 }

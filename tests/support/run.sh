@@ -13,7 +13,7 @@ esac
 
 for memory in "${memories[@]}"; do
     succeeds "$program" "$memory"
-    for npes in 2 3 5; do
+    for npes in 2 3 5 8; do
         succeeds oshrun -n "$npes" "$program" "$memory"
     done
 done

@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-enum { GRANULE = 64, GRANULES = 4096, BYTES = GRANULE * GRANULES, SLOTS = 100, ROUNDS = 50000 };
+enum { GRANULE = 64, GRANULES = 4096, BYTES = GRANULE * GRANULES, SLOTS = 150, ROUNDS = 50000 };
 
 static hy_allocator_t allocator;
-static bool owned[GRANULES];
+static bool owned[GRANULES], touched[GRANULES];
 
 static void mark(size_t offset, bool taken)
 {
@@ -17,6 +17,7 @@ static void mark(size_t offset, bool taken)
     for (size_t granule = offset / GRANULE; granule < end / GRANULE; granule++) {
         CHECK(owned[granule] != taken);
         owned[granule] = taken;
+        touched[granule] = true;
     }
 }
 
@@ -56,6 +57,26 @@ static size_t release(size_t offset)
     return HY_NO_OFFSET;
 }
 
+static void give_back(const char *call, size_t offset, size_t bytes)
+{
+    (void)call;
+    CHECK(is_free(offset, bytes));
+    memset(&touched[offset / GRANULE], false, bytes / GRANULE);
+}
+
+/* A sweep reaches every granule that was used and is now free. */
+static void sweep(void)
+{
+    size_t used = 0;
+
+    hy_allocator_sweep("test", &allocator, give_back);
+    for (size_t granule = 0; granule < GRANULES; granule++) {
+        CHECK(touched[granule] == owned[granule]);
+        used += owned[granule] * GRANULE;
+    }
+    CHECK(allocator.used_bytes == used && allocator.idle_bytes == 0);
+}
+
 static void test_random_use(void)
 {
     size_t blocks[SLOTS];
@@ -75,6 +96,8 @@ static void test_random_use(void)
             resize(*block, bytes);
         else
             *block = release(*block);
+        if (round % 100 == 0)
+            sweep();
     }
     for (int slot = 0; slot < SLOTS; slot++)
         if (blocks[slot] != HY_NO_OFFSET)

@@ -18,7 +18,7 @@ static void check_copy(size_t bytes, size_t from, size_t to)
 
 static void check_variant(void)
 {
-    static const size_t large[] = {1023, 4095, 4096, 16384, LARGEST};
+    static const size_t large[] = {1023, 4095, 4096, 16384, 24576, LARGEST};
 
     for (size_t to = 0; to < 64; to++) {
         for (size_t from = 0; from < 64; from += 9) {

@@ -24,6 +24,17 @@ static void expect(const char *pes, const char *gpus, const char *chosen)
               chosen[pe] - '0');
 }
 
+/* Nine members make groups of up to three, and none spans two caches. */
+static void test_leaders(void)
+{
+    const int caches[] = {0, 8, 0, 8, 0, 8, 0, 16, 0}, expected[] = {0, 1, 0, 1, 0, 1, 6, 7, 6};
+    int leader_of[COUNT(caches)];
+
+    hy_choose_leaders(COUNT(caches), caches, leader_of);
+    for (size_t member = 0; member < COUNT(caches); member++)
+        CHECK(leader_of[member] == expected[member]);
+}
+
 int main(void)
 {
     cpu_set_t unknown;
@@ -42,5 +53,6 @@ int main(void)
 
     hy_processors_near("FFFF:FF:FF.7", &unknown);
     CHECK(CPU_COUNT(&unknown) == CPU_SETSIZE);
+    test_leaders();
     return 0;
 }
