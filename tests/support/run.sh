@@ -12,6 +12,8 @@ case $program in
 esac
 
 for memory in "${memories[@]}"; do
+    # The server thread is ordered by way of other processes, which TSan cannot see.
+    [[ $memory != served || $test_flags != *-fsanitize=thread* ]] || continue
     succeeds "$program" "$memory"
     for npes in 2 3 5 8; do
         succeeds oshrun -n "$npes" "$program" "$memory"
