@@ -111,6 +111,7 @@ libinternal_la_SOURCES = \
 	src/util/base.h \
 	src/util/ending.c src/util/ending.h \
 	src/util/error.c src/util/error.h \
+	src/util/leaks.c src/util/leaks.h \
 	src/util/parse.c src/util/parse.h \
 	src/util/settings.c src/util/settings.h \
 	src/util/thread.c src/util/thread.h \

@@ -22,7 +22,8 @@ host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/h
 
 script_tests = \
 	tests/host/ending.sh tests/host/examples.sh tests/host/grouped.sh tests/host/limits.sh \
-	tests/host/memory.sh tests/host/misuse.sh tests/host/settings.sh tests/host/valgrind.sh \
+	tests/host/memory.sh tests/host/misuse.sh tests/host/sanitizers.sh \
+	tests/host/settings.sh tests/host/valgrind.sh \
 	tests/interface/headers.sh tests/interface/routines.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshrun.sh \

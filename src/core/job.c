@@ -8,6 +8,7 @@
 #include "shm/copy.h"
 #include "shm/shm.h"
 #include "util/ending.h"
+#include "util/leaks.h"
 #include "util/topology.h"
 #include "util/wait.h"
 
@@ -95,6 +96,7 @@ static void open_statics(const char *call)
 
 void hy_job_start(const char *call)
 {
+    hy_leaks_excuse(true);
     boot = hy_boot_start(call);
     if (boot.npes_on_node != boot.npes)
         hy_fatal(call,
@@ -102,6 +104,7 @@ void hy_job_start(const char *call)
                  boot.npes);
     apply_settings(call);
     hy_node_connect(call, &boot);
+    hy_leaks_excuse(false);
     survey_processors(call);
     open_host_heap(call);
 
@@ -115,8 +118,10 @@ void hy_job_start(const char *call)
 
 void hy_job_sign_off(const char *call)
 {
+    hy_leaks_excuse(true);
     if (boot.stop)
         boot.stop(call);
+    hy_leaks_excuse(false);
 }
 
 void hy_job_stop(const char *call)

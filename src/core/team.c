@@ -10,8 +10,8 @@
 
 #include <stdlib.h>
 
-/* Up to this size, reading every member's line is quicker than a second step. */
-enum { LARGEST_FLAT_TEAM = 16 };
+/* Reading a card costs little beside a second step; see docs/performance.md. */
+enum { LARGEST_FLAT_TEAM = 32 };
 
 hy_team_t hy_world;
 

@@ -9,7 +9,7 @@
 
 typedef struct {
     uint64_t bytes, constant_bytes;
-    uint64_t moved;
+    uint64_t can_map;
 } card_t;
 
 static char *reservation;
@@ -17,20 +17,27 @@ static size_t reserved_bytes;
 
 static hy_statics_t agree(const char *call, const hy_image_t *image, int npes, bool *same_constants)
 {
-    const card_t mine = {image->bytes, image->constant_bytes, image->fd >= 0};
+    const card_t mine = {image->bytes, image->constant_bytes, reservation != NULL};
     card_t *all = hy_allocate(call, (size_t)npes, sizeof *all);
-    bool same = true, moved = true;
+    bool same = true, can_map = true;
 
     hy_node_allgather(call, &mine, all, sizeof mine);
     for (int pe = 0; pe < npes; pe++) {
         same &= all[pe].bytes == mine.bytes;
         *same_constants &= all[pe].constant_bytes == mine.constant_bytes;
-        moved &= all[pe].moved != 0;
+        can_map &= all[pe].can_map != 0;
     }
     free(all);
     if (!same)
         return HY_STATICS_DIFFER;
-    return moved ? HY_STATICS_MAPPED : HY_STATICS_BY_REQUEST;
+    return can_map ? HY_STATICS_MAPPED : HY_STATICS_BY_REQUEST;
+}
+
+static void unreserve(const char *call)
+{
+    if (reservation)
+        hy_unreserve(call, reservation, reserved_bytes);
+    reservation = NULL;
 }
 
 static void open_constants(const hy_image_t *image, int npes)
@@ -46,14 +53,15 @@ hy_statics_t hy_statics_open(const char *call, int npes)
 {
     const hy_image_t *image = hy_image_capture();
     bool same_constants = true;
-    const hy_statics_t mode = agree(call, image, npes, &same_constants);
 
-    if (mode == HY_STATICS_MAPPED) {
-        reserved_bytes = image->bytes * (size_t)npes;
-        reservation = hy_reserve(reserved_bytes);
-        hy_check_system(call, "reserve addresses for static data", reservation ? 0 : -1);
+    reserved_bytes = image->bytes * (size_t)npes;
+    reservation = image->fd >= 0 ? hy_reserve(reserved_bytes) : NULL;
+
+    const hy_statics_t mode = agree(call, image, npes, &same_constants);
+    if (mode == HY_STATICS_MAPPED)
         hy_memfd_map_all(call, image->fd, reservation, image->bytes);
-    }
+    else
+        unreserve(call);
     for (int i = 0; i < image->nparts && mode != HY_STATICS_DIFFER; i++) {
         hy_segment_t *segment = &hy_segments[HY_SEGMENT_STATIC + i];
 
@@ -74,7 +82,5 @@ void hy_statics_close(const char *call)
 {
     for (int i = HY_SEGMENT_STATIC; i < HY_SEGMENT_COUNT; i++)
         hy_segment_clear(&hy_segments[i]);
-    if (reservation)
-        hy_unreserve(call, reservation, reserved_bytes);
-    reservation = NULL;
+    unreserve(call);
 }

@@ -6,7 +6,7 @@
 
 typedef enum {
     HY_STATICS_MAPPED,
-    HY_STATICS_BY_REQUEST, /* Some PE could not move its data, so the owners must serve it. */
+    HY_STATICS_BY_REQUEST, /* Some PE could not move or map it, so the owners must serve it. */
     HY_STATICS_DIFFER      /* The PEs run different executables: nothing static is symmetric. */
 } hy_statics_t;
 

@@ -37,23 +37,27 @@ static void test_every_type(void)
     HALYARD_BITWISE_AMO_TYPES(BITWISE)
 }
 
-static void *draw_tickets(void *unused)
+/* The default context and those of `team` update the same words. */
+static void *draw_tickets(void *team)
 {
     counters_t *counters = (counters_t *)arena;
     shmem_ctx_t ctx;
     long sum = 0;
     int guess = 0, seen;
 
-    CHECK(shmem_ctx_create(SHMEM_CTX_PRIVATE, &ctx) == 0);
+    CHECK(shmem_team_create_ctx(team, SHMEM_CTX_PRIVATE, &ctx) == 0);
+
+    const int home = shmem_team_translate_pe(SHMEM_TEAM_WORLD, 0, team);
     for (int i = 0; i < TICKETS; i++) {
-        sum += shmem_ctx_long_atomic_fetch_inc(ctx, &counters->next_ticket, 0);
+        sum += i % 2 ? shmem_ctx_long_atomic_fetch_inc(ctx, &counters->next_ticket, home)
+                     : shmem_long_atomic_fetch_inc(&counters->next_ticket, 0);
         while ((seen = shmem_int_atomic_compare_swap(&counters->by_compare_swap, guess, guess + 1,
                                                      0)) != guess)
             guess = seen;
     }
-    shmem_ctx_long_atomic_add(ctx, &counters->sum_of_tickets, sum, 0);
+    shmem_ctx_long_atomic_add(ctx, &counters->sum_of_tickets, sum, home);
     shmem_ctx_destroy(ctx);
-    return unused;
+    return NULL;
 }
 
 static void test_contention(void)
@@ -61,10 +65,12 @@ static void test_contention(void)
     const counters_t *counters = (counters_t *)arena;
     const long total = (long)npes * THREADS * TICKETS;
     pthread_t threads[THREADS];
+    shmem_team_t teams[THREADS] = {SHMEM_TEAM_WORLD};
 
+    CHECK(shmem_team_split_strided(teams[0], npes - 1, -1, npes, NULL, 0, &teams[1]) == 0);
     clear_arena(sizeof *counters);
     for (int i = 0; i < THREADS; i++)
-        CHECK(pthread_create(&threads[i], NULL, draw_tickets, NULL) == 0);
+        CHECK(pthread_create(&threads[i], NULL, draw_tickets, teams[i]) == 0);
     for (int i = 0; i < THREADS; i++)
         CHECK(pthread_join(threads[i], NULL) == 0);
     shmem_barrier_all();

@@ -81,6 +81,25 @@ static void test_resize(void)
     shmem_free(obstacle);
 }
 
+/* Each call waits for a late PE, and completes its put. */
+static void test_barriers(void)
+{
+    void *block = NULL;
+
+    for (long call = 1; call <= 3; call++) {
+        if (me == 0)
+            usleep(2000);
+        shmem_long_p((long *)arena + call, call, next);
+        if (call == 1)
+            block = shmemx_space_malloc(space, 8);
+        else if (call == 2)
+            block = shmem_realloc(block, 16);
+        else
+            shmem_free(block);
+        CHECK(holds((long *)arena + call, &call, sizeof call));
+    }
+}
+
 static void test_refusals(void)
 {
     /* These take no part in any barrier. */
@@ -115,6 +134,7 @@ int main(int argc, char **argv)
     start_job(argc, argv);
     test_reuse_is_zeroed();
     test_growth();
+    test_barriers();
     test_refusals();
     test_alignment();
     test_resize();

@@ -20,3 +20,6 @@ succeeds oshrun -n 2 ./idle
 read -r kibibytes percent <out
 ((kibibytes < 10 << 10)) || fail "an idle PE holds $kibibytes KiB"
 ((percent < 30)) || fail "a long wait takes $percent% of a core"
+
+# With too few addresses to map every PE's copy, the owners serve it.
+succeeds bash -c 'ulimit -v 5000000 && exec "$@"' - oshrun -n 3 ./idle

@@ -1,0 +1,32 @@
+#include "util/leaks.h"
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizer's, and NULL without it. */
+__attribute__((weak, visibility("default"))) void __lsan_ignore_object(const volatile void *block);
+__attribute__((weak, visibility("default"))) int
+__sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile void *, size_t),
+                                          void (*freed)(const volatile void *));
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static atomic_bool excusing;
+
+static void note_allocation(const volatile void *block, size_t bytes)
+{
+    (void)bytes;
+    if (atomic_load_explicit(&excusing, memory_order_relaxed))
+        __lsan_ignore_object(block);
+}
+
+static void note_release(const volatile void *block)
+{
+    (void)block;
+}
+
+/* __lsan_disable would cover only the calling thread, and PMIx leaks on its own. */
+void hy_leaks_excuse(bool on)
+{
+    static bool hooked;
+
+    if (!hooked && __lsan_ignore_object && __sanitizer_install_malloc_and_free_hooks)
+        hooked = __sanitizer_install_malloc_and_free_hooks(note_allocation, note_release) != 0;
+    atomic_store_explicit(&excusing, on, memory_order_relaxed);
+}

@@ -1,0 +1,10 @@
+/* Keeps another library's leaks from failing a program that was built with LeakSanitizer. */
+#ifndef HY_UTIL_LEAKS_H
+#define HY_UTIL_LEAKS_H
+
+#include "util/base.h"
+
+/* While this is on, nothing that any thread allocates counts as a leak. Not thread-safe. */
+void hy_leaks_excuse(bool on);
+
+#endif
