@@ -24,6 +24,7 @@ pkginclude_HEADERS = \
 	include/halyard/deprecated.h \
 	include/halyard/generic_types.h \
 	include/halyard/generics.h \
+	include/halyard/inline.h \
 	include/halyard/operations.h \
 	include/halyard/overloads.h \
 	include/halyard/promoted.h \
@@ -55,7 +56,7 @@ libhalyard_la_LIBADD = libinternal.la
 libhalyard_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -pthread
 
 noinst_LTLIBRARIES = libinternal.la
-libinternal_la_CPPFLAGS = $(AM_CPPFLAGS)
+libinternal_la_CPPFLAGS = $(AM_CPPFLAGS) -DHALYARD_LIBRARY
 # Aligned, the fast path of a small routine is one fetch of instructions.
 libinternal_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -ftree-vectorize -falign-functions=64
 libinternal_la_LIBADD = $(PMIX_LIBS) $(HWLOC_LIBS)

@@ -519,6 +519,7 @@ HALYARD_COLLECTIVE_ROUTINES
 #endif
 
 #include <halyard/deprecated.h>
+#include <halyard/inline.h>
 
 #ifdef __CUDACC__
 #include <halyard/device/standard.cuh>

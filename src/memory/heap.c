@@ -38,6 +38,7 @@ void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *ba
     segment->stride = shape.stride;
     segment->base = hy_segment_at(segment, 0, pe);
     segment->mapped_pes = space == SHMEMX_SPACE_DEVICE ? 0 : (unsigned)npes;
+    hy_segment_set_size(segment, 0);
 }
 
 void hy_heap_close(shmemx_space_t space)
@@ -83,7 +84,7 @@ bool hy_heap_grow(const char *call, shmemx_space_t space, size_t bytes, size_t a
     if (!backing->grow(call, size, end - size))
         return false;
     hy_allocator_extend(call, &heap->symmetric, end - size, backing->pieces_stay_apart);
-    atomic_store_explicit(&hy_segments[space].size, end, memory_order_relaxed);
+    hy_segment_set_size(&hy_segments[space], end);
     return true;
 }
 

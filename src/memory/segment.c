@@ -1,6 +1,7 @@
 #include "memory/segment.h"
 
 hy_segment_t hy_segments[HY_SEGMENT_COUNT];
+halyard_window_t halyard_windows[2];
 
 bool hy_segment_find(const void *address, hy_place_t *place)
 {
@@ -24,10 +25,28 @@ const char *hy_segment_name(int segment)
     return segment < HY_SPACE_COUNT ? heaps[segment] : "static data";
 }
 
+void hy_segment_set_size(hy_segment_t *segment, size_t size)
+{
+    const bool is_static = segment == &hy_segments[HY_SEGMENT_STATIC];
+    halyard_window_t *window = &halyard_windows[is_static];
+
+    atomic_store_explicit(&segment->size, size, memory_order_relaxed);
+    if (!is_static && segment != &hy_segments[SHMEMX_SPACE_HOST])
+        return;
+    /* Other threads may be reading it, so write only what has changed. */
+    if (window->base != (uintptr_t)segment->base) {
+        window->base = (uintptr_t)segment->base;
+        window->to_first = (uintptr_t)segment->first - window->base;
+        window->stride = segment->stride;
+        window->mapped_pes = segment->mapped_pes;
+    }
+    __atomic_store_n(&window->size, size, __ATOMIC_RELAXED);
+}
+
 void hy_segment_clear(hy_segment_t *segment)
 {
-    atomic_store_explicit(&segment->size, 0, memory_order_relaxed);
     segment->mapped_pes = 0;
     segment->base = segment->first = NULL;
     segment->stride = 0;
+    hy_segment_set_size(segment, 0);
 }

@@ -84,6 +84,8 @@ bool hy_segment_find(const void *address, hy_place_t *place);
 /* For messages: "host heap", "static data" and so on. */
 const char *hy_segment_name(int segment);
 
+/* Call this once the other fields are set. */
+void hy_segment_set_size(hy_segment_t *segment, size_t size);
 void hy_segment_clear(hy_segment_t *segment);
 
 #endif

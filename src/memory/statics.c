@@ -46,7 +46,7 @@ static void open_constants(const hy_image_t *image, int npes)
 
     segment->base = segment->first = image->constants;
     segment->mapped_pes = (unsigned)npes;
-    atomic_store_explicit(&segment->size, image->constant_bytes, memory_order_relaxed);
+    hy_segment_set_size(segment, image->constant_bytes);
 }
 
 hy_statics_t hy_statics_open(const char *call, int npes)
@@ -71,7 +71,7 @@ hy_statics_t hy_statics_open(const char *call, int npes)
             segment->stride = image->bytes;
             segment->mapped_pes = (unsigned)npes;
         }
-        atomic_store_explicit(&segment->size, image->parts[i].bytes, memory_order_relaxed);
+        hy_segment_set_size(segment, image->parts[i].bytes);
     }
     if (mode != HY_STATICS_DIFFER && same_constants)
         open_constants(image, npes);

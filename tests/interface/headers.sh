@@ -5,7 +5,7 @@
 
 here=$source_dir/tests/interface
 read -ra flags <<<"$test_flags"
-strict=(-pedantic -Wall -Wextra -Wshadow -Wundef -Wconversion -Werror)
+strict=(-O2 -pedantic -Wall -Wextra -Wshadow -Wundef -Wconversion -Werror)
 
 # Names that programs like to use for themselves.
 cat >user.c <<'END'

@@ -72,6 +72,33 @@ profiler=$source_dir/tests/interface/profiler.c
 succeeds oshcc "${flags[@]}" -Wall -Werror "$profiler" -o shared
 succeeds oshrun -n 2 ./shared
 
+# shmem_long_p is inline in an optimized program, yet a profiler that is added later sees it.
+cat >caller.c <<'END'
+#include <shmem.h>
+long word;
+int main(void)
+{
+    shmem_init();
+    shmem_long_p(&word, 1, 0);
+    return (int)shmem_long_g(&word, 0);
+}
+END
+cat >doubler.c <<'END'
+#include <pshmem.h>
+void NAME(long *dest, long value, int pe) { pshmem_long_p(dest, 2 * value, pe); }
+END
+flags+=(-O2)
+succeeds oshcc "${flags[@]}" caller.c -o plain
+expect_status 1 ./plain
+for link in '-DNAME=shmem_long_p' '-DNAME=shmem_long_p -flto' '-DNAME=shmem_long_p -fno-pie -no-pie' \
+    '-DNAME=__wrap_shmem_long_p -Wl,--wrap=shmem_long_p'; do
+    read -ra options <<<"$link"
+    succeeds oshcc "${flags[@]}" "${options[@]}" caller.c doubler.c -o profiled
+    expect_status 2 ./profiled
+done
+succeeds oshcc "${flags[@]}" -DNAME=shmem_long_p -shared -fPIC doubler.c -o doubler.so
+expect_status 2 env LD_PRELOAD=./doubler.so ASAN_OPTIONS=verify_asan_link_order=0 ./plain
+
 # The archive has what libhalyard.a would.
 read -ra dependencies <<<"$(sed -n 's/^\(PMIX\|HWLOC\)_LIBS = //p' "$build_dir/Makefile" | xargs)"
 succeeds oshcc "${flags[@]}" "$profiler" "$build_dir/.libs/libinternal.a" "${dependencies[@]}" \
