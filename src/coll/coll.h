@@ -55,8 +55,8 @@ void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *sour
 void hy_reduce(const char *call, hy_team_t *team, hy_reduction_t reduction,
                halyard_element_t element, void *dest, const void *source, size_t count);
 
-void hy_set_lock(const char *call, long *lock);
-bool hy_try_lock(const char *call, long *lock);
-void hy_clear_lock(const char *call, long *lock);
+void hy_set_lock(const char *call, long *variable);
+bool hy_try_lock(const char *call, long *variable);
+void hy_clear_lock(const char *call, long *variable);
 
 #endif

@@ -27,16 +27,22 @@ typedef hy_combiner_t *const table_t[HY_SUM + 1][SLOTS];
     INTEGERS(X, 8) INTEGERS(X, 16) INTEGERS(X, 32) INTEGERS(X, 64)                                \
     REAL(X, float, float) REAL(X, double, double)
 
+#ifdef __clang__
+#define NO_OVERLAP _Pragma("clang loop vectorize(assume_safety)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
+#define NO_OVERLAP _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#endif
+
 #define LOOP(function, attributes, type, COMBINE)                                                 \
-    attributes static void function(void *restrict results, const void *restrict terms,           \
+    attributes static void function(void *results, const void *left, const void *right,           \
                                     size_t bytes)                                                 \
     {                                                                                             \
-        type *a = results;                                                                        \
-        const type *b = terms;                                                                    \
+        const type *a = left, *b = right;                                                         \
                                                                                                   \
-        _Pragma("GCC unroll 4")                                                                   \
+        NO_OVERLAP                                                                                \
         for (size_t i = 0; i < bytes / sizeof(type); i++)                                         \
-            a[i] = (type)COMBINE(a[i], b[i]);                                                     \
+            ((type *)results)[i] = (type)COMBINE(a[i], b[i]);                                     \
     }
 
 #define PORTABLE(reduction, name, type) LOOP(reduction##_##name, , type, reduction##_OF)

@@ -7,8 +7,11 @@
 
 #include <halyard/operations.h>
 
-/* Combines each term into its result. Every instruction set gives the same values. */
-typedef void hy_combiner_t(void *restrict results, const void *restrict terms, size_t bytes);
+/*
+ * Combines two arrays, element by element. `results` may be either of them, but must not overlap
+ * them otherwise. Every instruction set gives the same values.
+ */
+typedef void hy_combiner_t(void *results, const void *left, const void *right, size_t bytes);
 
 /* Takes the widest instructions that both `simd` and the processor allow. */
 void hy_combine_select(hy_simd_t simd);

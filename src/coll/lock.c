@@ -13,56 +13,66 @@ enum { NEXT, SERVING };
 
 _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock must hold two counters");
 
-HY_INLINE uint32_t on_counter(const char *call, halyard_atomic_t op, long *lock, int counter,
-                              uint32_t operand, uint32_t compare)
-{
-    return (uint32_t)hy_atomic_word(call, op, (uint32_t *)lock + counter, sizeof(uint32_t), operand,
-                                    compare, HOME);
-}
+typedef struct {
+    const char *call;
+    uint32_t *counters; /* Symmetric, or mapped if `is_mapped`. */
+    bool is_mapped;
+} lock_t;
 
-HY_INLINE uint32_t read_counter(const char *call, long *lock, int counter)
-{
-    return on_counter(call, HALYARD_ATOMIC_FETCH, lock, counter, 0, 0);
-}
-
-/* The atomics would refuse a bad address too, but not by its name. */
-HY_INLINE void check(const char *call, const long *lock)
+HY_INLINE lock_t find(const char *call, long *variable)
 {
     char *mapped;
 
-    if (!hy_mapped_word(SHMEM_CTX_DEFAULT, lock, sizeof *lock, HOME, &mapped))
-        hy_check_word(call, "lock", lock, sizeof *lock);
+    if (hy_mapped_word(SHMEM_CTX_DEFAULT, variable, sizeof *variable, HOME, &mapped))
+        return (lock_t){call, (uint32_t *)mapped, true};
+    hy_check_word(call, "lock", variable, sizeof *variable);
+    return (lock_t){call, (uint32_t *)variable, false};
 }
 
-void hy_set_lock(const char *call, long *lock)
+/* Returns the old value, except for a set. */
+HY_INLINE uint32_t on_counter(lock_t lock, halyard_atomic_t op, int counter, uint32_t operand,
+                              uint32_t compare)
 {
-    check(call, lock);
+    uint32_t *word = &lock.counters[counter];
 
-    const uint32_t ticket = on_counter(call, HALYARD_ATOMIC_ADD, lock, NEXT, 1, 0);
-    for (hy_wait_t wait = {0}; read_counter(call, lock, SERVING) != ticket;)
+    if (HY_LIKELY(lock.is_mapped))
+        return (uint32_t)hy_atomic_32(op, (_Atomic uint32_t *)word, operand, compare, false);
+    return (uint32_t)hy_atomic_word(lock.call, op, word, sizeof *word, operand, compare, HOME);
+}
+
+HY_INLINE uint32_t read_counter(lock_t lock, int counter)
+{
+    return on_counter(lock, HALYARD_ATOMIC_FETCH, counter, 0, 0);
+}
+
+void hy_set_lock(const char *call, long *variable)
+{
+    const lock_t lock = find(call, variable);
+    const uint32_t ticket = on_counter(lock, HALYARD_ATOMIC_ADD, NEXT, 1, 0);
+
+    for (hy_wait_t wait = {0}; HY_UNLIKELY(read_counter(lock, SERVING) != ticket);)
         hy_wait_step(&wait);
 }
 
-bool hy_try_lock(const char *call, long *lock)
+bool hy_try_lock(const char *call, long *variable)
 {
-    check(call, lock);
+    const lock_t lock = find(call, variable);
+    const uint32_t serving = read_counter(lock, SERVING);
 
-    const uint32_t serving = read_counter(call, lock, SERVING);
-    if (on_counter(call, HALYARD_ATOMIC_COMPARE_SWAP, lock, NEXT, serving + 1, serving) == serving)
+    if (on_counter(lock, HALYARD_ATOMIC_COMPARE_SWAP, NEXT, serving + 1, serving) == serving)
         return true;
     hy_wait_note_failed_test();
     return false;
 }
 
 /* Operations are complete when they return, so the store's release is all the quiet there is. */
-void hy_clear_lock(const char *call, long *lock)
+void hy_clear_lock(const char *call, long *variable)
 {
-    check(call, lock);
+    const lock_t lock = find(call, variable);
+    const uint32_t serving = read_counter(lock, SERVING);
 
-    const uint32_t serving = read_counter(call, lock, SERVING), successor = serving + 1;
-    if (HY_UNLIKELY(read_counter(call, lock, NEXT) == serving))
+    if (HY_UNLIKELY(read_counter(lock, NEXT) == serving))
         hy_fatal(call, "nobody holds the lock at %p; take it with shmem_set_lock first",
-                 (void *)lock);
-    hy_atomic(call, SHMEM_CTX_DEFAULT, HALYARD_ATOMIC_SET, (uint32_t *)lock + SERVING,
-              sizeof successor, &successor, &successor, NULL, HOME);
+                 (void *)variable);
+    on_counter(lock, HALYARD_ATOMIC_SET, SERVING, serving + 1, 0);
 }

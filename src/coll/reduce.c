@@ -45,7 +45,7 @@ static void reduce_cards(const char *call, hy_team_t *team, hy_reduction_t kind,
     else
         memset(results, 0, sizeof results);
     for (int member = 1; member < members; member++)
-        combine(results, hy_sync_inbox(team, member), bytes);
+        combine(results, results, hy_sync_inbox(team, member), bytes);
     hy_put(call, SHMEM_CTX_DEFAULT, dest, results, bytes, hy_job.pe);
 }
 
@@ -72,27 +72,44 @@ static void deliver(const reduction_t *reduction, int member, size_t offset, con
            bytes, hy_team_job_pe(reduction->team, member));
 }
 
-/* A member's terms are read before its results are written, so dest may be source. */
-static void reduce_tile(const reduction_t *reduction, size_t offset, size_t bytes)
+/* In both, a member's terms are read before its results are written, so dest may be source. */
+static void scan_tile(const reduction_t *reduction, size_t offset, size_t bytes)
 {
     _Alignas(HY_CACHE_LINE) char results[TILE_BYTES], room[TILE_BYTES];
     const bool exclusive = reduction->kind == HY_SUM_EXSCAN;
-    const int members = reduction->team->size;
 
     terms_of(reduction, 0, offset, bytes, results, true);
-    if (exclusive)
-        deliver(reduction, 0, offset, memset(room, 0, bytes), bytes);
-    for (int member = 1; member < members; member++) {
+    deliver(reduction, 0, offset, exclusive ? memset(room, 0, bytes) : results, bytes);
+    for (int member = 1; member < reduction->team->size; member++) {
         const char *terms = terms_of(reduction, member, offset, bytes, room, exclusive);
 
-        if (reduction->kind > HY_SUM)
-            deliver(reduction, exclusive ? member : member - 1, offset, results, bytes);
-        reduction->combine(results, terms, bytes);
+        if (exclusive)
+            deliver(reduction, member, offset, results, bytes);
+        reduction->combine(results, results, terms, bytes);
+        if (!exclusive)
+            deliver(reduction, member, offset, results, bytes);
     }
-    if (reduction->kind == HY_SUM_INSCAN)
-        deliver(reduction, members - 1, offset, results, bytes);
-    for (int member = 0; member < members && reduction->kind <= HY_SUM; member++)
-        deliver(reduction, member, offset, results, bytes);
+}
+
+static void reduce_tile(const reduction_t *reduction, size_t offset, size_t bytes)
+{
+    _Alignas(HY_CACHE_LINE) char tile[TILE_BYTES], room[TILE_BYTES];
+    const hy_team_t *team = reduction->team;
+    const hy_place_t own = ((const arrays_t *)hy_sync_inbox(team, team->me))->dest;
+    const bool ends_in_dest = team->size > 1 && own.segment != SHMEMX_SPACE_DEVICE;
+    const char *so_far = terms_of(reduction, 0, offset, bytes, tile, team->size == 1);
+
+    for (int member = 1; member < team->size; member++) {
+        char *results =
+            ends_in_dest && member == team->size - 1 ? hy_place_address(own) + offset : tile;
+
+        reduction->combine(results, so_far, terms_of(reduction, member, offset, bytes, room, false),
+                           bytes);
+        so_far = results;
+    }
+    for (int member = 0; member < team->size; member++)
+        if (member != team->me || !ends_in_dest)
+            deliver(reduction, member, offset, so_far, bytes);
 }
 
 /* Each member works out one slice for everyone, and alone touches that slice. */
@@ -104,7 +121,8 @@ static void reduce_own_slice(const reduction_t *reduction, size_t bytes)
     const size_t begin = slice * (size_t)reduction->team->me, end = hy_min(begin + slice, bytes);
 
     for (size_t offset = begin; offset < end; offset += TILE_BYTES)
-        reduce_tile(reduction, offset, hy_min(TILE_BYTES, end - offset));
+        (reduction->kind > HY_SUM ? scan_tile : reduce_tile)(reduction, offset,
+                                                             hy_min(TILE_BYTES, end - offset));
 }
 
 void hy_reduce(const char *call, hy_team_t *team, hy_reduction_t kind, halyard_element_t element,

@@ -39,9 +39,9 @@ static void check_loop(hy_reduction_t reduction, halyard_element_t element)
         memcpy(expected, first, ROOM);
         for (size_t bytes = 0; bytes <= MOST_BYTES; bytes += size) {
             memcpy(found, first, ROOM);
-            wide(found + to, terms + from, bytes);
+            wide(found + to, (bytes % 3 ? first : found) + to, terms + from, bytes);
             CHECK(memcmp(found, expected, ROOM) == 0);
-            single(expected + to + bytes, terms + from + bytes, size);
+            single(expected + to + bytes, first + to + bytes, terms + from + bytes, size);
         }
     }
 }
