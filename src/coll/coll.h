@@ -52,8 +52,8 @@ void hy_fcollect(const char *call, hy_team_t *team, void *dest, const void *sour
 void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *source, ptrdiff_t dst,
                  ptrdiff_t sst, size_t count, size_t size);
 
-void hy_reduce(const char *call, hy_team_t *team, hy_reduction_t reduction,
-               halyard_element_t element, void *dest, const void *source, size_t count);
+void hy_reduce(const char *call, hy_team_t *team, hy_reduction_t kind, halyard_element_t element,
+               void *dest, const void *source, size_t count);
 
 void hy_set_lock(const char *call, long *variable);
 bool hy_try_lock(const char *call, long *variable);

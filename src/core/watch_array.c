@@ -19,7 +19,8 @@ static bool check(const hy_array_watch_t *watch)
         return false;
     hy_check_local(watch->call, "cmp_values", watch->values);
     hy_check_symmetric(watch->call, "ivars", watch->ivars, halyard_bytes(watch->count, size));
-    return hy_check_word(watch->call, "ivars", watch->ivars, size).segment == SHMEMX_SPACE_DEVICE;
+    hy_check_aligned(watch->call, "ivars", watch->ivars, size);
+    return hy_is_on_gpu(watch->ivars);
 }
 
 HY_INLINE bool is_watched(const hy_array_watch_t *watch, size_t index)

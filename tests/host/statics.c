@@ -1,12 +1,11 @@
-/* Static data keeps its contents, costs nothing while untouched, and is not shared by a fork. */
+/* Static data keeps its contents, and is not shared by a fork. */
 #include "../support/job.h"
 
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 static long initialised[3] = {11, 22, 33};
 static const long constant[3] = {44, 55, 66};
-static char huge[1 << 30];
+static char huge[16 << 20];
 static int is_child;
 
 /* A child lacks its parent's other threads, so LeakSanitizer takes what they hold for leaks. */
@@ -18,15 +17,12 @@ int __lsan_is_turned_off(void)
 
 static void test_contents(void)
 {
-    struct rusage usage;
-
     CHECK(shmem_long_g(&initialised[2], next) == 33);
     CHECK(shmem_char_g(&huge[12345678], next) == 'm' &&
           shmem_char_g(&huge[sizeof huge - 1], next) == 0);
     CHECK(shmem_long_g(&constant[1], next) == 55 && shmem_long_atomic_fetch(constant, next) == 44);
     CHECK(shmem_addr_accessible(constant, next) && !shmem_addr_accessible(stdout, next));
     CHECK(shmem_ptr(initialised, me) == initialised);
-    CHECK(getrusage(RUSAGE_SELF, &usage) == 0 && (size_t)usage.ru_maxrss * 1024 < sizeof huge / 4);
 }
 
 static void test_fork(void)

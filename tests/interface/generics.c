@@ -131,12 +131,12 @@ static void *cleared(void)
         CHECK(shmem_##routine(WORLD, dest, source, __VA_ARGS__) == 0); \
         CHECK(dest[0] == (type)(first) && dest[1] == (type)(second));  \
     }
-#define EXCHANGES(name, type)                                                         \
-    COLLECTIVE(type, broadcast, 6, 7, 2, 1)                                           \
-    COLLECTIVE(type, collect, 3, 6, 1)                                                \
-    COLLECTIVE(type, fcollect, 3, 6, 1) COLLECTIVE(type, alltoall, 3 + me, 6 + me, 1) \
-        COLLECTIVE(type, alltoalls, 3 - 3 * me, 6 - 6 * me, 1, 2, 1)                  \
-            COLLECTIVE(type, min_reduce, 3, 4, 2) COLLECTIVE(type, max_reduce, 6, 7, 2)
+/* clang-format off */
+#define EXCHANGES(name, type)                                                                     \
+    COLLECTIVE(type, broadcast, 6, 7, 2, 1) COLLECTIVE(type, collect, 3, 6, 1)                    \
+    COLLECTIVE(type, fcollect, 3, 6, 1) COLLECTIVE(type, alltoall, 3 + me, 6 + me, 1)             \
+    COLLECTIVE(type, alltoalls, 3 - 3 * me, 6 - 6 * me, 1, 2, 1)                                  \
+    COLLECTIVE(type, min_reduce, 3, 4, 2) COLLECTIVE(type, max_reduce, 6, 7, 2)
 #define ARITHMETIC(name, type)                              \
     COLLECTIVE(type, sum_reduce, 9, 11, 2)                  \
     COLLECTIVE(type, prod_reduce, 18, 28, 2)                \
@@ -151,7 +151,6 @@ static void *cleared(void)
 #define STANDARD_FORMS(name, type) STANDARD(PLAIN, type) STANDARD(IN_CTX, type)
 #define BITWISE_FORMS(name, type) BITWISE(PLAIN, type) BITWISE(IN_CTX, type)
 
-/* clang-format off */
 static void test_point_to_point(void)
 {
     HALYARD_RMA_TYPES(RMA_FORMS)

@@ -11,11 +11,15 @@ case $program in
 *) memories=(host static served) ;;
 esac
 
+# A sanitized job is slow to start.
+sizes=(2 3 5 8)
+[[ $test_flags != *-fsanitize* ]] || sizes=(2 5)
+
 for memory in "${memories[@]}"; do
     # The server thread is ordered by way of other processes, which TSan cannot see.
     [[ $memory != served || $test_flags != *-fsanitize=thread* ]] || continue
     succeeds "$program" "$memory"
-    for npes in 2 3 5 8; do
+    for npes in "${sizes[@]}"; do
         succeeds oshrun -n "$npes" "$program" "$memory"
     done
 done

@@ -16,6 +16,8 @@ int main(void)
                 {"3.1M", 3250586},
                 {".5G", HY_GIB / 2},
                 {"1.5G", 3 * HY_GIB / 2},
+                {"512M", 512 * HY_MIB},
+                {"2 G", 2 * HY_GIB},
                 {"2GiB", 2 * HY_GIB},
                 {" 2 GB\r\n", 2 * HY_GIB},
                 {"1t", 1024 * HY_GIB},
