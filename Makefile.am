@@ -191,6 +191,16 @@ write_wrapper = $(MKDIR_P) $(@D) && $(SED) \
 bin/oshcc bin/oshc++: src/tools/oshcc.in Makefile
 	$(AM_V_GEN)$(call write_wrapper,$(abspath $(srcdir)/include):$(abspath $(srcdir)/device/include),$(abs_builddir)/.libs)
 
+# The names that other libraries have for oshc++.
+cxx_aliases = oshCC oshcxx
+noinst_SCRIPTS += $(addprefix bin/,$(cxx_aliases))
+$(addprefix bin/,$(cxx_aliases)): | bin/oshc++
+	$(AM_V_GEN)ln -sf oshc++ $@
+install-exec-hook:
+	for name in $(cxx_aliases); do ln -sf oshc++ "$(DESTDIR)$(bindir)/$$name" || exit; done
+uninstall-hook:
+	for name in $(cxx_aliases); do rm -f "$(DESTDIR)$(bindir)/$$name" || exit; done
+
 # Made anew each time, because `make install prefix=DIR` may name another place.
 src/tools/oshcc src/tools/oshc++: src/tools/oshcc.in always
 	$(AM_V_at)$(call write_wrapper,$(includedir),$(libdir))

@@ -32,15 +32,16 @@ extern __attribute__((__visibility__("default"))) halyard_window_t halyard_windo
     !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER) && !defined(__SANITIZE_THREAD__) && \
     !defined(HALYARD_LIBRARY)
 
+/* The program's own choice of warnings is not meant for this code. */
+#pragma GCC system_header
+
 #define HALYARD_INLINE_ONLY extern __inline__ __attribute__((__gnu_inline__))
 
 HALYARD_INLINE_ONLY __attribute__((__always_inline__)) int
 halyard_look_through(const halyard_window_t *window, uintptr_t *address, int pe)
 {
-    if (__builtin_expect(*address - window->base >=
-                                 __atomic_load_n(&window->size, __ATOMIC_RELAXED) ||
-                             (unsigned)pe >= window->mapped_pes,
-                         0))
+    if (*address - window->base >= __atomic_load_n(&window->size, __ATOMIC_RELAXED) ||
+        __builtin_expect((unsigned)pe >= window->mapped_pes, 0))
         return 0;
     *address += window->to_first + (unsigned)pe * window->stride;
     return 1;
@@ -55,7 +56,7 @@ halyard_reach(uintptr_t routine, uintptr_t twin, uintptr_t *address, size_t byte
     __asm__ __volatile__("" ::: "memory");
     return __builtin_expect(routine == twin && *address % bytes == 0, 1) &&
            (halyard_look_through(&halyard_windows[0], address, pe) ||
-            halyard_look_through(&halyard_windows[1], address, pe));
+            __builtin_expect(halyard_look_through(&halyard_windows[1], address, pe), 1));
 }
 
 /* clang-format off */

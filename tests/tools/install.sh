@@ -15,6 +15,8 @@ succeeds "$prefix/bin/oshcc" --showme ring.c
 succeeds "$prefix/bin/oshcc" "${flags[@]}" ring.c -o ring
 succeeds "$prefix/bin/oshrun" -n 3 ./ring
 expect_in out ': right'
+printf '#include <mpp/pshmem.h>\nint main() { return pmy_pe(); }\n' >old.cpp
+succeeds "$prefix/bin/oshCC" "${flags[@]}" old.cpp
 succeeds ldd ring
 expect_in out "$prefix/lib/libhalyard"
 ! $built_with_cuda || succeeds "$prefix/bin/oshc++" "${flags[@]}" -arch=sm_80 ring_cuda.cu
