@@ -16,7 +16,7 @@ HY_INLINE bool hy_mapped_in(const hy_segment_t *segment, const void *address, si
 {
     const size_t offset = hy_segment_offset(segment, address), size = hy_segment_size(segment);
 
-    if (HY_UNLIKELY(offset >= size) || HY_UNLIKELY(bytes > size - offset) ||
+    if (HY_SOMETIMES(offset >= size) || HY_UNLIKELY(bytes > size - offset) ||
         HY_UNLIKELY((unsigned)pe >= segment->mapped_pes))
         return false;
     *mapped = hy_segment_at(segment, offset, pe);
@@ -27,7 +27,7 @@ HY_INLINE bool hy_mapped_in(const hy_segment_t *segment, const void *address, si
 HY_INLINE bool hy_mapped(shmem_ctx_t ctx, const void *address, size_t bytes, int pe, char **mapped)
 {
     pe = hy_context_job_pe(ctx, pe);
-    return HY_LIKELY(hy_mapped_in(&hy_segments[SHMEMX_SPACE_HOST], address, bytes, pe, mapped)) ||
+    return hy_mapped_in(&hy_segments[SHMEMX_SPACE_HOST], address, bytes, pe, mapped) ||
            HY_LIKELY(hy_mapped_in(&hy_segments[HY_SEGMENT_STATIC], address, bytes, pe, mapped));
 }
 
