@@ -1,7 +1,7 @@
 /*
- * Inline forms of shmem_TYPE_p and shmem_TYPE_g, for which the call would be most of the cost. They
- * serve mapped memory, and leave all else, errors too, to the library. shmem.h includes this. Not
- * an API.
+ * Inline forms of shmem_TYPE_p, shmem_TYPE_g, shmem_putmem and shmem_getmem, where the call would
+ * be most of the cost of a few bytes. They serve mapped memory, and leave all else, errors too, to
+ * the library. shmem.h includes this. Not an API.
  */
 #ifndef HALYARD_INLINE_H
 #define HALYARD_INLINE_H
@@ -27,6 +27,10 @@ extern "C" {
 /* The host heap's and static data's. */
 extern __attribute__((__visibility__("default"))) halyard_window_t halyard_windows[2];
 
+/* The library's copy, for more than 64 bytes. */
+extern __attribute__((__visibility__("default"))) void (*halyard_copy_long)(char *, const char *,
+                                                                            size_t);
+
 /* Only GCC inlines a body that names its own symbol. TSan would miss the library's ordering. */
 #if defined(__OPTIMIZE__) && __GNUC__ >= 6 && !defined(__clang__) && !defined(__CUDACC__) && \
     !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER) && !defined(__SANITIZE_THREAD__) && \
@@ -36,58 +40,108 @@ extern __attribute__((__visibility__("default"))) halyard_window_t halyard_windo
 #pragma GCC system_header
 
 #define HALYARD_INLINE_ONLY extern __inline__ __attribute__((__gnu_inline__))
+#define HALYARD_INLINE_PART HALYARD_INLINE_ONLY __attribute__((__always_inline__))
 
-HALYARD_INLINE_ONLY __attribute__((__always_inline__)) int
-halyard_look_through(const halyard_window_t *window, uintptr_t *address, int pe)
+/* As a call would, this keeps the compiler from moving other accesses across. */
+#define HALYARD_OPAQUE() __asm__ __volatile__("" ::: "memory")
+
+/* `beyond` is the number of bytes after the first that could lie outside the window. */
+HALYARD_INLINE_PART int halyard_look_through(const halyard_window_t *window, uintptr_t *address,
+                                             size_t beyond, int pe)
 {
-    if (*address - window->base >= __atomic_load_n(&window->size, __ATOMIC_RELAXED) ||
-        __builtin_expect((unsigned)pe >= window->mapped_pes, 0))
+    const size_t offset = *address - window->base;
+    const size_t bytes = __atomic_load_n(&window->size, __ATOMIC_RELAXED);
+
+    if (offset >= bytes ||
+        __builtin_expect(beyond >= bytes - offset || (unsigned)pe >= window->mapped_pes, 0))
         return 0;
     *address += window->to_first + (unsigned)pe * window->stride;
     return 1;
 }
 
 /* Returns 0 if the library must do it, or if a profiler has put its `routine` before the `twin`. */
-HALYARD_INLINE_ONLY __attribute__((__always_inline__)) int
-halyard_reach(uintptr_t routine, uintptr_t twin, uintptr_t *address, size_t bytes, int pe)
+HALYARD_INLINE_PART int halyard_reach(uintptr_t routine, uintptr_t twin, uintptr_t *address,
+                                      size_t beyond, int pe)
 {
-    /* The compiler must not assume that the two differ, nor move other accesses across the call. */
-    __asm__("" : "+r"(routine));
-    __asm__ __volatile__("" ::: "memory");
-    return __builtin_expect(routine == twin && *address % bytes == 0, 1) &&
-           (halyard_look_through(&halyard_windows[0], address, pe) ||
-            __builtin_expect(halyard_look_through(&halyard_windows[1], address, pe), 1));
+    __asm__("" : "+r"(routine)); /* The compiler must not assume that the two differ. */
+    HALYARD_OPAQUE();
+    return __builtin_expect(routine == twin, 1) &&
+           (halyard_look_through(&halyard_windows[0], address, beyond, pe) ||
+            __builtin_expect(halyard_look_through(&halyard_windows[1], address, beyond, pe), 1));
+}
+
+HALYARD_INLINE_PART void halyard_copy_ends(uintptr_t to, uintptr_t from, size_t bytes, size_t width)
+{
+    __builtin_memcpy((void *)to, (const void *)from, width);
+    if (bytes != width)
+        __builtin_memcpy((void *)(to + bytes - width), (const void *)(from + bytes - width), width);
+}
+
+/* At least 8 bytes. */
+HALYARD_INLINE_PART void halyard_copy(uintptr_t to, uintptr_t from, size_t bytes)
+{
+    /* Else the compiler would warn that the widest case overruns a small local variable. */
+    __asm__("" : "+r"(to), "+r"(from));
+    if (bytes > 64)
+        halyard_copy_long((char *)to, (const char *)from, bytes);
+    else if (bytes >= 32)
+        halyard_copy_ends(to, from, bytes, 32);
+    else if (bytes >= 16)
+        halyard_copy_ends(to, from, bytes, 16);
+    else
+        halyard_copy_ends(to, from, bytes, 8);
 }
 
 /* clang-format off */
-#define HALYARD_DEFINE_INLINE(name, type)                                                         \
-    HALYARD_CPU void halyard_##name##_p(type *, type, int) __asm__("shmem_" #name "_p");          \
-    HALYARD_CPU type halyard_##name##_g(const type *, int) __asm__("shmem_" #name "_g");          \
-    HALYARD_CPU void halyard_##name##_p_twin(type *, type, int) __asm__("pshmem_" #name "_p");    \
-    HALYARD_CPU type halyard_##name##_g_twin(const type *, int) __asm__("pshmem_" #name "_g");    \
+
+/* Declares halyard_NAME and its twin: the library's functions, which the inline ones hide. */
+#define HALYARD_OUT_OF_LINE(result, name, ...)                                                    \
+    HALYARD_CPU result halyard_##name(__VA_ARGS__) __asm__("shmem_" #name);                       \
+    HALYARD_CPU result halyard_##name##_twin(__VA_ARGS__) __asm__("pshmem_" #name);
+#define HALYARD_REACH(name, beyond)                                                               \
+    halyard_reach((uintptr_t)halyard_##name, (uintptr_t)halyard_##name##_twin, &halyard_at,       \
+                  beyond, pe)
+#define HALYARD_REACH_ELEMENT(name, type)                                                         \
+    (__builtin_expect(halyard_at % sizeof(type) == 0, 1) && HALYARD_REACH(name, 0))
+
+#define HALYARD_DEFINE_INLINE_ELEMENTS(name, type)                                                \
+    HALYARD_OUT_OF_LINE(void, name##_p, type *, type, int)                                        \
+    HALYARD_OUT_OF_LINE(type, name##_g, const type *, int)                                        \
     HALYARD_INLINE_ONLY void shmem_##name##_p(type *dest, type value, int pe)                     \
     {                                                                                             \
         uintptr_t halyard_at = (uintptr_t)dest;                                                   \
                                                                                                   \
-        if (halyard_reach((uintptr_t)halyard_##name##_p, (uintptr_t)halyard_##name##_p_twin,      \
-                          &halyard_at, sizeof(type), pe))                                         \
+        if (HALYARD_REACH_ELEMENT(name##_p, type))                                                \
             *(volatile type *)halyard_at = value;                                                 \
         else                                                                                      \
             halyard_##name##_p(dest, value, pe);                                                  \
-        __asm__ __volatile__("" ::: "memory");                                                    \
+        HALYARD_OPAQUE();                                                                         \
     }                                                                                             \
     HALYARD_INLINE_ONLY type shmem_##name##_g(const type *source, int pe)                         \
     {                                                                                             \
         uintptr_t halyard_at = (uintptr_t)source;                                                 \
-        const type halyard_value =                                                                \
-            halyard_reach((uintptr_t)halyard_##name##_g, (uintptr_t)halyard_##name##_g_twin,      \
-                          &halyard_at, sizeof(type), pe)                                          \
-                ? *(const volatile type *)halyard_at : halyard_##name##_g(source, pe);            \
+        const type value = HALYARD_REACH_ELEMENT(name##_g, type)                                  \
+            ? *(const volatile type *)halyard_at : halyard_##name##_g(source, pe);                \
                                                                                                   \
-        __asm__ __volatile__("" ::: "memory");                                                    \
-        return halyard_value;                                                                     \
+        HALYARD_OPAQUE();                                                                         \
+        return value;                                                                             \
     }
-HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_INLINE)
+HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_INLINE_ELEMENTS)
+
+#define HALYARD_DEFINE_INLINE_COPY(name, symmetric, local, to, from)                              \
+    HALYARD_OUT_OF_LINE(void, name, void *, const void *, size_t, int)                            \
+    HALYARD_INLINE_ONLY void shmem_##name(void *dest, const void *source, size_t nelems, int pe)  \
+    {                                                                                             \
+        uintptr_t halyard_at = (uintptr_t)symmetric;                                              \
+                                                                                                  \
+        if (nelems >= 8 && local && HALYARD_REACH(name, nelems - 1))                 \
+            halyard_copy(to, from, nelems);                                                 \
+        else                                                                                      \
+            halyard_##name(dest, source, nelems, pe);                                             \
+        HALYARD_OPAQUE();                                                                         \
+    }
+HALYARD_DEFINE_INLINE_COPY(putmem, dest, source, halyard_at, (uintptr_t)source)
+HALYARD_DEFINE_INLINE_COPY(getmem, source, dest, (uintptr_t)dest, halyard_at)
 /* clang-format on */
 
 #endif

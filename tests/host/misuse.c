@@ -32,6 +32,12 @@ static void fail_beside_a_waiter(void)
     shmem_long_p(global, 1, -1);
 }
 
+/* The heap has grown by one step of 2 MiB, which `block` begins. */
+__attribute__((flatten)) static void cross_the_end_inline(long *block)
+{
+    shmem_putmem((char *)block + (2 << 20) - 15, global, 16, 0);
+}
+
 static void misuse_access(long *block)
 {
     long local = 0;
@@ -53,6 +59,8 @@ static void misuse_access(long *block)
         shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &local, global, 1);
     if (is("past_end"))
         shmem_long_get(global, block, (size_t)1 << 40, 0);
+    if (is("just_past_end"))
+        cross_the_end_inline(block);
     if (is("overflow"))
         shmem_long_put(block, global, ((size_t)1 << 61) + 1, 0);
     if (is("null_source"))

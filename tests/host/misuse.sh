@@ -18,6 +18,7 @@ stack_signal        shmem_putmem_signal: sig_addr 0x.* is not symmetric
 stack_wait          shmem_long_wait_until: the variable at 0x.* is not symmetric
 stack_sum           shmem_long_sum_reduce: dest 0x.* is not symmetric
 past_end            shmem_long_get: source 0x.* runs past the end of the host heap
+just_past_end       shmem_putmem: dest 0x.* runs past the end of the host heap
 overflow            shmem_long_put: dest 0x.* runs past the end of the host heap
 null_source         shmem_putmem: source is NULL
 null_result         shmem_ctx_create: ctx is NULL

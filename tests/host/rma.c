@@ -67,6 +67,30 @@ static void test_range(transfer_t *put, transfer_t *get, size_t size, size_t cou
     free(theirs);
 }
 
+/* Called by name, these two are inline. */
+__attribute__((flatten)) static void put_by_name(void *dest, const void *source, size_t bytes,
+                                                 int pe)
+{
+    shmem_putmem(dest, source, bytes, pe);
+}
+
+__attribute__((flatten)) static void get_by_name(void *dest, const void *source, size_t bytes,
+                                                 int pe)
+{
+    shmem_getmem(dest, source, bytes, pe);
+}
+
+static void test_misaligned_element(void)
+{
+    const long expected[2] = {(long)0x0605040302010000, 0x0807};
+
+    clear_arena(sizeof expected);
+    shmem_long_p((long *)(arena + 2), 0x0807060504030201, next);
+    shmem_barrier_all();
+    CHECK(holds(arena, expected, sizeof expected));
+    CHECK(shmem_long_g((long *)(arena + 2), next) == 0x0807060504030201);
+}
+
 static void test_nothing(void)
 {
     uint64_t *signal = (uint64_t *)arena;
@@ -91,6 +115,10 @@ int main(int argc, char **argv)
     HALYARD_RMA_SIZES(RUN_SIZE)
     for (size_t i = 0; i < COUNT(sizes); i++)
         test_range(shmem_putmem, shmem_getmem, 1, sizes[i], 1 + i);
+    for (size_t bytes = 0; bytes <= 70; bytes++)
+        test_range(put_by_name, get_by_name, 1, bytes, bytes % 7);
+    test_range(put_by_name, get_by_name, 1, 4099, 3);
+    test_misaligned_element();
     test_nothing();
     shmem_ctx_destroy(ctx);
     return finish_job();

@@ -1,5 +1,7 @@
 #include "shm/copy.h"
 
+#include <shmem.h>
+
 #define DEFAULT_STREAMING_BYTES (8 * HY_MIB)
 
 static void copy_portable(char *dest, const char *source, size_t bytes)
@@ -8,6 +10,7 @@ static void copy_portable(char *dest, const char *source, size_t bytes)
 }
 
 hy_copy_function_t *hy_copy_long = copy_portable;
+hy_copy_function_t *halyard_copy_long = copy_portable;
 size_t hy_copy_streaming_bytes = DEFAULT_STREAMING_BYTES;
 
 #ifdef __x86_64__
@@ -65,7 +68,7 @@ bool hy_copy_select(hy_simd_t simd, size_t streaming_bytes)
 #ifdef __x86_64__
     string_move_bytes = __builtin_cpu_is("amd") ? 24 * HY_KIB : 4 * HY_KIB;
 #endif
-    hy_copy_long = variant(simd);
+    halyard_copy_long = hy_copy_long = variant(simd);
     hy_copy_streaming_bytes =
         streaming_bytes == HY_SIZE_UNSET ? DEFAULT_STREAMING_BYTES : streaming_bytes;
     return true;
