@@ -2,16 +2,28 @@
 #include "../support/check.h"
 
 #include <shmem.h>
-#include <sys/resource.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 static char untouched[(size_t)2 << 30];
 
+/* Not getrusage, whose peak includes the launcher's from before the exec. */
+static long peak_kibibytes(void)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[256];
+
+    CHECK(status != NULL);
+    do
+        CHECK(fgets(line, sizeof line, status) != NULL);
+    while (strncmp(line, "VmHWM:", strlen("VmHWM:")) != 0);
+    CHECK(fclose(status) == 0);
+    return strtol(line + strlen("VmHWM:"), NULL, 10);
+}
+
 int main(void)
 {
-    struct rusage usage;
-
     shmem_init();
     CHECK(shmem_char_g(&untouched[sizeof untouched - 1], shmem_n_pes() - 1) == 0);
     if (shmem_my_pe() != 0)
@@ -19,9 +31,8 @@ int main(void)
 
     const clock_t before = clock();
     shmem_barrier_all();
-    CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
     if (shmem_my_pe() == 0)
-        printf("%ld %ld\n", usage.ru_maxrss, (long)(clock() - before) * 100 / CLOCKS_PER_SEC);
+        printf("%ld %ld\n", peak_kibibytes(), (long)(clock() - before) * 100 / CLOCKS_PER_SEC);
     shmem_finalize();
     return 0;
 }
