@@ -3,6 +3,7 @@
 
 #include "util/ending.h"
 #include "util/error.h"
+#include "util/topology.h"
 
 #include <pmix.h>
 #include <stdio.h>
@@ -92,8 +93,11 @@ static void stop(const char *call)
 
 hy_boot_t hy_boot_start_pmix(const char *call)
 {
-    const pmix_status_t status = PMIx_Init(&self, NULL, 0);
+    /* From version 5 on, PMIx loads a topology in every PE. */
+    hy_check_system(call, "set the environment", hy_hide_hwloc_plugins(true));
 
+    const pmix_status_t status = PMIx_Init(&self, NULL, 0);
+    hy_check_system(call, "set the environment", hy_hide_hwloc_plugins(false));
     if (status != PMIX_SUCCESS)
         hy_fatal(call,
                  "cannot reach the PMIx launcher: %s; start the job with oshrun, or unset "

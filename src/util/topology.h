@@ -8,6 +8,13 @@
 
 enum { HY_MOST_GPUS = 64 };
 
+/*
+ * Keeps hwloc's plug-ins from a topology that is made while this is on, unless the user has chosen
+ * some. They find I/O devices, and cost milliseconds and megabytes. Returns 0, or -1 with errno
+ * set.
+ */
+int hy_hide_hwloc_plugins(bool on);
+
 /* A number for the last cache of the first of `processors`, or -1 if that is unknown. */
 int hy_last_cache_of(const cpu_set_t *processors);
 

@@ -1,26 +1,21 @@
 #include "binding.h"
 
 #include "message.h"
+#include "util/topology.h"
 
 #include <stdlib.h>
-
-#define PLUGINS "HWLOC_PLUGINS_PATH"
 
 static hwloc_cpuset_t *plan; /* NULL leaves the PEs unbound. */
 
 hwloc_topology_t binding_load_topology(void)
 {
     const char *action = "read the machine's topology";
-    const bool hide_plugins = !getenv(PLUGINS);
     hwloc_bitmap_t allowed = must_have(action, hwloc_bitmap_alloc());
     hwloc_topology_t topology;
 
-    /* The plug-ins only find I/O devices, and loading them takes longer than a small job runs. */
-    if (hide_plugins)
-        must(action, setenv(PLUGINS, "/dev/null", 1));
+    must(action, hy_hide_hwloc_plugins(true));
     must(action, hwloc_topology_init(&topology));
-    if (hide_plugins)
-        must(action, unsetenv(PLUGINS));
+    must(action, hy_hide_hwloc_plugins(false));
     must(action, hwloc_topology_load(topology));
     if (hwloc_topology_is_thissystem(topology)) {
         must(action, hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_THREAD));
