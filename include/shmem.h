@@ -67,8 +67,7 @@ typedef struct {
     size_t total_ops;
 } shmem_ctx_session_config_t;
 
-/* Calling through the procedure linkage table would add a jump to routines of a few instructions.
- */
+/* The procedure linkage table would add a jump to routines of a few instructions. */
 #if defined(__clang__) || defined(__CUDACC__) || __GNUC__ < 6
 #define HALYARD_CPU __attribute__((__visibility__("default")))
 #else
@@ -372,7 +371,7 @@ HALYARD_ATOMIC_ROUTINES
  * shmem_TYPE_wait_until_all, shmem_TYPE_test_all: all must match, though not at the same moment.
  * The test returns 1 or 0.
  *
- * shmem_TYPE_wait_until_any, shmem_TYPE_test_any: return the index of one that matches, or SIZE_MAX.
+ * shmem_TYPE_wait_until_any, shmem_TYPE_test_any: return the index of a match, or SIZE_MAX.
  * Repeated calls come to each match in time.
  *
  * shmem_TYPE_wait_until_some, shmem_TYPE_test_some: write the index of every match to `indices`,
@@ -474,9 +473,9 @@ HALYARD_ANY int shmem_team_sync(shmem_team_t team);
 #define HALYARD_DECLARE_TYPED_EXCHANGES(name, type) HALYARD_DECLARE_EXCHANGES(name##_, , type)
 
 /**
- * Reductions set each of the `nreduce` elements of `dest` to that element of `source`, combined over
- * `team`. The two are the same array or do not overlap. Terms are combined in team order, so every
- * PE gets the same bits on every run. Integers wrap on overflow.
+ * Reductions set each of the `nreduce` elements of `dest` to that element of `source`, combined
+ * over `team`. The two are the same array or do not overlap. Terms are combined in team order, so
+ * every PE gets the same bits on every run. Integers wrap on overflow.
  *
  * shmem_TYPE_sum_reduce, shmem_TYPE_prod_reduce, shmem_TYPE_min_reduce, shmem_TYPE_max_reduce,
  * shmem_TYPE_and_reduce, shmem_TYPE_or_reduce, shmem_TYPE_xor_reduce: over all its PEs.

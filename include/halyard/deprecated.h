@@ -68,8 +68,8 @@ HALYARD_CPU void shmem_udcflush_line(void *dest);
 /* clang-format off */
 
 /**
- * shmem_TYPE_fetch, _set, _swap, _cswap, _finc, _inc, _fadd and _add: shmem_TYPE_atomic_fetch, _set,
- * _swap, _compare_swap, _fetch_inc, _inc, _fetch_add and _add. shmem_swap is shmem_long_swap.
+ * shmem_TYPE_fetch, _set, _swap, _cswap, _finc, _inc, _fadd and _add: shmem_TYPE_atomic_fetch,
+ * _set, _swap, _compare_swap, _fetch_inc, _inc, _fetch_add and _add. shmem_swap is that of long.
  * The bitwise atomics also take int, long and long long.
  */
 #define HALYARD_DECLARE_OLD_EXTENDED_AMO(name, type)                                              \
@@ -116,8 +116,8 @@ HALYARD_OLD_WAIT_ROUTINES
  * and do so again on return. `pWrk` is not used.
  *
  * shmem_barrier, shmem_sync, shmem_broadcastSIZE, shmem_collectSIZE, shmem_fcollectSIZE,
- * shmem_alltoallSIZE, shmem_alltoallsSIZE and shmem_TYPE_OP_to_all act as their team forms do, but a
- * broadcast leaves the root's `dest` alone. `PE_root` counts within the set.
+ * shmem_alltoallSIZE, shmem_alltoallsSIZE and shmem_TYPE_OP_to_all act as their team forms do, but
+ * a broadcast leaves the root's `dest` alone. `PE_root` counts within the set.
  *
  * The bitwise team reductions also take short, int, long and long long.
  */

@@ -7,8 +7,7 @@
 #include "gpu.h"
 #include "memory/heap.h"
 
-/* Up to this much freed memory is kept, so that a loop that allocates need not fault it in again.
- */
+/* So much freed memory is kept, lest a loop that allocates fault it in again and again. */
 #define MOST_IDLE_BYTES (32 * HY_MIB)
 
 static hy_signature_t allocation_signature(shmemx_space_t space, size_t bytes, size_t alignment)

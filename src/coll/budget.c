@@ -7,8 +7,7 @@
 
 #include <stdlib.h>
 
-/* Measuring reads several files, so one result stands for this much more, or a share of the room.
- */
+/* Measuring is slow, so one result stands for this much more, or a share of the room. */
 #define MOST_AHEAD (64 * HY_MIB)
 enum { SHARE_AHEAD = 8 };
 

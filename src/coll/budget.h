@@ -7,8 +7,7 @@
 
 #include "util/base.h"
 
-/* Whether an earlier measurement allows for the blocks in use and `more` bytes. The same on all
- * PEs. */
+/* Whether a past measurement allows the blocks in use and `more` bytes. All PEs agree. */
 bool hy_budget_covers(size_t more);
 
 /*

@@ -22,8 +22,7 @@ HY_INLINE hy_place_t hy_check_range_quickly(const char *call, const char *name, 
                : hy_check_range(call, name, address, bytes, may_be_constant);
 }
 
-/* `name` is the parameter's, such as "dest". `bytes` is not 0. Only a readable range may be const.
- */
+/* `name` is the parameter's, such as "dest". `bytes` is not 0. A readable range may be const. */
 HY_INLINE hy_place_t hy_check_readable(const char *call, const char *name, const void *address,
                                        size_t bytes)
 {

@@ -41,8 +41,7 @@ size_t hy_allocator_size_at(const hy_allocator_t *allocator, size_t offset);
 bool hy_allocator_resize(const char *call, hy_allocator_t *allocator, size_t offset, size_t bytes);
 void hy_allocator_release(hy_allocator_t *allocator, size_t offset);
 
-/* Calls `visit` for each free block that has been in use, at least in part, since the last sweep.
- */
+/* Calls `visit` for each free block of which any part has been in use since the last sweep. */
 typedef void hy_range_visitor_t(const char *call, size_t offset, size_t bytes);
 void hy_allocator_sweep(const char *call, hy_allocator_t *allocator, hy_range_visitor_t *visit);
 

@@ -53,8 +53,7 @@ void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *ba
                   hy_heap_shape_t shape, char *reservation, int pe, int npes);
 void hy_heap_close(shmemx_space_t space);
 
-/* For a block that does not fit now: whether it could, and then, collectively, growing until it
- * does. */
+/* For a block that does not fit now: whether it could, and growing, collectively, to fit it. */
 bool hy_heap_can_grow(shmemx_space_t space, size_t bytes, size_t alignment, hy_reason_t *why);
 bool hy_heap_grow(const char *call, shmemx_space_t space, size_t bytes, size_t alignment);
 
