@@ -3,7 +3,7 @@
 
 #include "core/check.h"
 #include "core/context.h"
-#include "memory/heap.h"
+#include "memory/allocator.h"
 
 enum { MOST_AT_ONCE = 2 };
 
@@ -13,11 +13,12 @@ typedef struct {
     int start, stride, size;
 } child_t;
 
-/* What each PE of the parent tells the others. Offsets count from the internal region's start. */
+/* What each PE of the parent tells the others: where its sync blocks are, or that it has failed. */
 typedef struct {
-    uint32_t offsets[MOST_AT_ONCE];
-    uint32_t ok;
+    size_t offsets[MOST_AT_ONCE]; /* After a failure, the first is HY_NO_OFFSET. */
 } card_t;
+
+_Static_assert(sizeof(card_t) <= HY_SYNC_LEAST_BYTES, "the offsets must fit any card");
 
 void hy_check_team_config(const char *call, const shmem_team_config_t *config, long mask)
 {
@@ -45,8 +46,7 @@ static void adopt(const char *call, const hy_team_t *parent, const child_t *chil
     for (int member = 0; member < child->size; member++) {
         const card_t *card = hy_sync_inbox(parent, child->start + member * child->stride);
 
-        hy_team_link(team, member,
-                     hy_heap_internal_start(SHMEMX_SPACE_HOST) + card->offsets[index]);
+        hy_team_link(team, member, card->offsets[index]);
     }
     if (child->asked.mask & SHMEM_TEAM_NUM_CONTEXTS)
         team->config = *child->asked.config;
@@ -59,10 +59,10 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
                   const child_t *children, int count, hy_reason_t *why)
 {
     hy_team_t *teams[MOST_AT_ONCE] = {NULL};
-    card_t mine = {.ok = count > 0};
-    bool all_ok = true;
+    card_t mine = {{0}};
+    bool ok = count > 0, all_ok = true;
 
-    for (int i = 0; i < count && mine.ok; i++) {
+    for (int i = 0; i < count && ok; i++) {
         const child_t *child = &children[i];
 
         if (!is_in(parent, child))
@@ -70,14 +70,15 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
         teams[i] =
             hy_team_new(call, hy_team_job_pe(parent, child->start),
                         child->size > 1 ? parent->stride * child->stride : 1, child->size, why);
-        mine.ok = teams[i] != NULL;
-        if (mine.ok)
-            mine.offsets[i] =
-                (uint32_t)(teams[i]->block_offset - hy_heap_internal_start(SHMEMX_SPACE_HOST));
+        ok = teams[i] != NULL;
+        if (ok)
+            mine.offsets[i] = teams[i]->block_offset;
     }
+    if (!ok)
+        mine.offsets[0] = HY_NO_OFFSET;
     hy_sync_carry(call, parent, signature, &mine, sizeof mine);
     for (int member = 0; member < parent->size; member++)
-        all_ok &= ((const card_t *)hy_sync_inbox(parent, member))->ok != 0;
+        all_ok &= ((const card_t *)hy_sync_inbox(parent, member))->offsets[0] != HY_NO_OFFSET;
 
     for (int i = 0; i < count; i++) {
         if (teams[i] && all_ok)
@@ -85,7 +86,7 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
         else if (teams[i])
             hy_team_delete(call, teams[i]);
     }
-    return all_ok || hy_sync_agree(call, parent, mine.ok, why);
+    return all_ok || hy_sync_agree(call, parent, ok, why);
 }
 
 bool hy_split_strided(const char *call, shmem_team_t parent, int start, int stride, int size,

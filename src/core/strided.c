@@ -9,6 +9,11 @@ void hy_reject_strides(const char *call, ptrdiff_t dst, ptrdiff_t sst, size_t bs
              sst, bsize);
 }
 
+static bool has_no_gaps(const hy_strides_t *strides)
+{
+    return strides->dest_step == strides->block && strides->source_step == strides->block;
+}
+
 HY_INLINE void copy_blocks(char *dest, const char *source, hy_strides_t strides, size_t block)
 {
 #pragma GCC unroll 4
@@ -19,7 +24,7 @@ HY_INLINE void copy_blocks(char *dest, const char *source, hy_strides_t strides,
 /* With a constant size, a block is one load and one store. */
 static void copy_strided(char *dest, const char *source, const hy_strides_t *strides)
 {
-    if (strides->dest_step == strides->block && strides->source_step == strides->block) {
+    if (has_no_gaps(strides)) {
         hy_copy(dest, source, strides->count * strides->block);
         return;
     }
@@ -41,8 +46,7 @@ typedef void route_t(const char *call, shmem_ctx_t ctx, void *dest, const void *
 static void route_blocks(route_t *route, const char *call, shmem_ctx_t ctx, char *dest,
                          const char *source, const hy_strides_t *strides, int pe)
 {
-    if (strides->count == 0 ||
-        (strides->dest_step == strides->block && strides->source_step == strides->block)) {
+    if (strides->count == 0 || has_no_gaps(strides)) {
         route(call, ctx, dest, source, strides->count * strides->block, pe);
         return;
     }
