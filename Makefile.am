@@ -17,35 +17,47 @@ CLEANFILES =
 
 # ---- Headers
 
-include_HEADERS = include/pshmem.h include/shmem.h include/shmemx.h
+include_HEADERS = include/pshmem.h include/shmem.h include/shmemx.h include/shmemx_mpi.h
 mppincludedir = $(includedir)/mpp
 mppinclude_HEADERS = include/mpp/pshmem.h include/mpp/shmem.h include/mpp/shmemx.h
+compatincludedir = $(pkgincludedir)/compat
+compatinclude_HEADERS = include/compat/nvshmem.h include/compat/nvshmemx.h
 pkginclude_HEADERS = \
 	include/halyard/deprecated.h \
 	include/halyard/generic_types.h \
 	include/halyard/generics.h \
 	include/halyard/inline.h \
+	include/halyard/launch.h \
 	include/halyard/operations.h \
 	include/halyard/overloads.h \
 	include/halyard/promoted.h \
 	include/halyard/routines.h \
 	include/halyard/types.h \
+	include/halyard/unbind.h \
 	include/halyard/volatile.h
 deviceincludedir = $(pkgincludedir)/device
 deviceinclude_HEADERS = \
 	device/include/halyard/device/access.cuh \
+	device/include/halyard/device/barrier.cuh \
+	device/include/halyard/device/bind.h \
 	device/include/halyard/device/check.cuh \
+	device/include/halyard/device/collective.h \
 	device/include/halyard/device/collectives.cuh \
 	device/include/halyard/device/copy.cuh \
 	device/include/halyard/device/group.cuh \
 	device/include/halyard/device/grouped.cuh \
+	device/include/halyard/device/inbox.cuh \
 	device/include/halyard/device/layout.h \
+	device/include/halyard/device/lock.cuh \
 	device/include/halyard/device/memory.cuh \
+	device/include/halyard/device/pack.cuh \
 	device/include/halyard/device/report.cuh \
 	device/include/halyard/device/standard.cuh \
 	device/include/halyard/device/state.cuh \
+	device/include/halyard/device/team.cuh \
 	device/include/halyard/device/wait.cuh
-public_headers = $(include_HEADERS) $(pkginclude_HEADERS) $(deviceinclude_HEADERS)
+public_headers = $(include_HEADERS) $(compatinclude_HEADERS) $(pkginclude_HEADERS) \
+	$(deviceinclude_HEADERS)
 
 # ---- The library. Unit tests link libinternal.la, to reach the names that libhalyard hides.
 
@@ -68,8 +80,10 @@ libinternal_la_SOURCES = \
 	src/api/collectives.c \
 	src/api/contexts.c \
 	src/api/cpu_routines.h \
+	src/api/halves.h \
 	src/api/locks.c \
 	src/api/memory.c \
+	src/api/modules.c \
 	src/api/rma.c \
 	src/api/setup.c \
 	src/api/streams.c \
@@ -81,6 +95,7 @@ libinternal_la_SOURCES = \
 	src/coll/coll.h \
 	src/coll/combine.c src/coll/combine.h \
 	src/coll/exchange.c \
+	src/coll/half.h \
 	src/coll/lifecycle.c \
 	src/coll/lock.c \
 	src/coll/reduce.c \
@@ -107,6 +122,7 @@ libinternal_la_SOURCES = \
 	src/memory/segment.c src/memory/segment.h \
 	src/memory/statics.c src/memory/statics.h \
 	src/boot/boot.c src/boot/boot.h \
+	src/boot/given.c \
 	src/boot/node.c src/boot/node.h \
 	src/boot/pmix.c \
 	src/util/base.h \
@@ -125,26 +141,35 @@ libinternal_la_SOURCES = \
 	transports/shm/mapped.c \
 	transports/shm/shm.h \
 	device/gpu.h \
+	device/links.c device/links.h \
 	device/registry.c device/registry.h \
-	device/stream.h
+	device/stream.h \
+	device/stream_form.c device/stream_form.h
 
 if HAVE_CUDA
 fatbin = device/kernels/kernels.fatbin
 libinternal_la_CPPFLAGS += $(addprefix -isystem ,$(CUDA_INCLUDE_DIR)) -DHY_FATBIN_PATH='"$(fatbin)"'
 libinternal_la_SOURCES += \
+	transports/cuda/batch.c transports/cuda/batch.h \
 	transports/cuda/driver.c transports/cuda/driver.h \
 	transports/cuda/engine.c transports/cuda/engine.h \
 	transports/cuda/mapping.c transports/cuda/mapping.h \
 	device/attach.c \
 	device/attachment.h \
+	device/collective_launch.c \
+	device/constants.c \
+	device/cpu_access.c \
 	device/heaps.c \
 	device/kernels/arguments.h \
 	device/kernels/launch.c device/kernels/launch.h \
+	device/modules.c \
 	device/monitor.c \
 	device/operands.c \
 	device/stream_access.c \
 	device/stream_collectives.c \
-	device/survey.c
+	device/stream_waits.c \
+	device/survey.c \
+	device/teams.c
 CLEANFILES += $(fatbin)
 
 $(addprefix device/kernels/,hy-launch.lo): $(fatbin)
@@ -179,17 +204,17 @@ noinst_SCRIPTS = bin/oshcc bin/oshc++
 bin_SCRIPTS = src/tools/oshcc src/tools/oshc++
 CLEANFILES += $(noinst_SCRIPTS) $(bin_SCRIPTS)
 
-# $(call write_wrapper,include folders,library folder)
+# $(call write_wrapper,include folders,library folder,folder of NVSHMEM's names)
 write_wrapper = $(MKDIR_P) $(@D) && $(SED) \
 	-e 's|[@]NAME@|$(@F)|; s|[@]VERSION@|$(VERSION)|; s|[@]CC@|$(CC)|; s|[@]CXX@|$(CXX)|' \
-	-e 's|[@]INCLUDE_DIRS@|$(1)|; s|[@]LIBRARY_DIR@|$(2)|' \
+	-e 's|[@]INCLUDE_DIRS@|$(1)|; s|[@]LIBRARY_DIR@|$(2)|; s|[@]COMPAT_DIR@|$(3)|' \
 	-e 's|[@]STATIC_LIBS@|$(PMIX_LIBS) $(HWLOC_LIBS) $(LIBS) -pthread|' \
 	-e 's|[@]NVCC@|$(NVCC)|; s|[@]CUDA_GENCODE@|$(CUDA_GENCODE)|' \
 	-e 's|[@]CUDA_INCLUDE_DIR@|$(CUDA_INCLUDE_DIR)|; s|[@]CUDA_LIBRARY_DIR@|$(CUDA_LIBRARY_DIR)|' \
 	$< >$@.new && chmod +x $@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
 
 bin/oshcc bin/oshc++: src/tools/oshcc.in Makefile
-	$(AM_V_GEN)$(call write_wrapper,$(abspath $(srcdir)/include):$(abspath $(srcdir)/device/include),$(abs_builddir)/.libs)
+	$(AM_V_GEN)$(call write_wrapper,$(abspath $(srcdir)/include):$(abspath $(srcdir)/device/include),$(abs_builddir)/.libs,$(abspath $(srcdir)/include/compat))
 
 # The names that other libraries have for oshc++.
 cxx_aliases = oshCC oshcxx
@@ -203,7 +228,7 @@ uninstall-hook:
 
 # Made anew each time, because `make install prefix=DIR` may name another place.
 src/tools/oshcc src/tools/oshc++: src/tools/oshcc.in always
-	$(AM_V_at)$(call write_wrapper,$(includedir),$(libdir))
+	$(AM_V_at)$(call write_wrapper,$(includedir),$(libdir),$(compatincludedir))
 .PHONY: always
 always:
 

@@ -30,7 +30,7 @@ void hy_gpu_start(const char *call)
 {
 }
 
-bool hy_gpu_open_heap(const char *call, shmemx_space_t space)
+bool hy_gpu_open_heaps(const char *call)
 {
     static const hy_reason_t why = {NO_CUDA ", or use SHMEMX_SPACE_HOST"};
 
@@ -41,8 +41,43 @@ void hy_gpu_drain(const char *call)
 {
 }
 
-void hy_gpu_stop(const char *call)
+void hy_gpu_finalize(const char *call)
 {
+}
+
+void hy_gpu_add_team(const char *call, const hy_team_t *team)
+{
+}
+
+void hy_gpu_remove_team(const char *call, const hy_team_t *team)
+{
+}
+
+bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, const void *source,
+                         size_t bytes, halyard_reduction_t reduction, halyard_element_t element)
+{
+    return false;
+}
+
+bool hy_gpu_add_module(const char *call, struct CUmod_st *module, hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA);
+}
+
+bool hy_gpu_remove_module(const char *call, struct CUmod_st *module, hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA);
+}
+
+bool hy_gpu_most_blocks(const char *call, const hy_launch_t *launch, int *blocks, hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA);
+}
+
+bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned grid[3], void **args,
+                   struct CUstream_st *stream, hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA);
 }
 
 #define REFUSE(core, ...)                                \
@@ -50,12 +85,4 @@ void hy_gpu_stop(const char *call)
     {                                                    \
         hy_fatal(call, NO_CUDA);                         \
     }
-REFUSE(put, hy_stream_t stream, void *dest, const void *source, size_t bytes, int pe)
-REFUSE(get, hy_stream_t stream, void *dest, const void *source, size_t bytes, int pe)
-REFUSE(put_signal, hy_stream_t stream, void *dest, const void *source, size_t bytes,
-       uint64_t *sig_addr, uint64_t signal, int sig_op, int pe)
-REFUSE(wait, hy_stream_t stream, uint64_t *sig_addr, int cmp, uint64_t value)
-REFUSE(quiet, hy_stream_t stream)
-REFUSE(barrier, hy_stream_t stream)
-REFUSE(sum_reduce, hy_stream_t stream, shmem_team_t team, void *dest, const void *source,
-       size_t count, halyard_element_t element)
+HY_STREAM_CORES(REFUSE)

@@ -5,22 +5,21 @@
 
 #include "boot/boot.h"
 #include "core/job.h"
-#include "core/route.h"
 #include "core/sync.h"
 #include "cuda/engine.h"
 #include "cuda/mapping.h"
 #include "kernels/launch.h"
-#include "memory/heap.h"
 #include "memory/memfd.h"
 #include "util/settings.h"
 #include "util/topology.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 /* Our own memory, not the driver's, so that it outlives a context that the program destroys. */
 typedef struct {
     halyard_board_t board;
-    uint64_t old_value;
+    _Alignas(HY_CACHE_PAIR) hy_cuda_answers_t answers;
 } pinned_t;
 
 hy_gpu_t hy_gpu;
@@ -52,20 +51,6 @@ bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
     return false;
 }
 
-static void enqueue_atomic(const char *call, CUstream stream, const hy_request_t *request,
-                           uint64_t *old)
-{
-    hy_gpu_check_atomics(call, request->pe);
-    hy_kernel_launch(
-        call, HY_KERNEL_ATOMIC, 1, 1, stream,
-        (hy_kernel_arguments_t){.word = (uintptr_t)hy_place_at(request->place, request->pe),
-                                .count = request->bytes,
-                                .op = (int)request->atomic,
-                                .value = request->operand,
-                                .compare = request->compare,
-                                .dest = old});
-}
-
 static bool equip(const char *call, hy_reason_t *why)
 {
     pinned = mmap(NULL, sizeof *pinned, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -73,36 +58,7 @@ static bool equip(const char *call, hy_reason_t *why)
     hy_gpu.state.board = &pinned->board;
     context_lives = true;
     return hy_cuda_pin(call, pinned, sizeof *pinned, why) && hy_kernels_load(why) &&
-           hy_cuda_engine_start(enqueue_atomic, &pinned->old_value, why);
-}
-
-static void finish_filling(const char *call)
-{
-    hy_cuda_check(call, "set up device code", hy_cuda.cuStreamSynchronize(hy_cuda_engine_stream()));
-}
-
-static void fill_file(const char *call, halyard_fill_t *fill)
-{
-    hy_cuda_enter(call);
-
-    const char *error = fill(&hy_gpu.state, hy_cuda_engine_stream());
-    if (error)
-        hy_fatal(call,
-                 "cannot set up the program's device code: %s; compile it for this GPU, with "
-                 "oshcc -arch=sm_%d%d",
-                 error, hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                 hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    finish_filling(call);
-    hy_cuda_leave(call);
-}
-
-static void clear_file(const char *call, halyard_fill_t *fill)
-{
-    static const halyard_state_t detached;
-
-    /* This fails once the file's CUDA runtime has shut down, when its kernels cannot run anyway. */
-    if (!fill(&detached, hy_cuda_engine_stream()))
-        finish_filling(call);
+           hy_cpu_access_start(&pinned->answers, why);
 }
 
 void hy_gpu_drain(const char *call)
@@ -124,16 +80,14 @@ void hy_gpu_drain(const char *call)
 }
 
 /* Also undoes an attachment that got only part of the way. */
-void hy_gpu_stop(const char *call)
+static void detach(const char *call)
 {
     if (!hy_cuda_context)
         return;
     hy_monitor_stop(call);
     if (context_lives)
         hy_cuda_enter(call);
-    if (context_lives && hy_gpu.state.n_pes > 0)
-        hy_registry_serve(call, clear_file);
-    hy_registry_serve(call, NULL);
+    hy_constants_clear(call, context_lives && hy_gpu.state.n_pes > 0);
     hy_gpu_heaps_close(call, context_lives);
     hy_cuda_engine_stop(call, context_lives);
     hy_kernels_unload(call, context_lives);
@@ -142,6 +96,14 @@ void hy_gpu_stop(const char *call)
     hy_unreserve(call, (char *)pinned, sizeof *pinned);
     hy_cuda_context = NULL;
     hy_gpu = (hy_gpu_t){0};
+    free(hy_job.gpu_links);
+    hy_job.gpu_links = NULL;
+}
+
+void hy_gpu_finalize(const char *call)
+{
+    detach(call);
+    hy_modules_forget(call);
 }
 
 static bool set_up(const char *call, int ngpus)
@@ -151,7 +113,7 @@ static bool set_up(const char *call, int ngpus)
     if (!hy_sync_agree(call, &hy_world, hy_gpu_choose(ngpus, &why) && equip(call, &why), &why))
         return false;
     hy_gpu_survey(call, ngpus);
-    return hy_gpu_heap_open(call);
+    return hy_gpu_heaps_open(call);
 }
 
 static bool attach(const char *call, bool explain_absence)
@@ -162,13 +124,12 @@ static bool attach(const char *call, bool explain_absence)
     if (!hy_sync_agree(call, &hy_world, hy_cuda_start(&ngpus, &why), explain_absence ? &why : NULL))
         return false;
     if (!set_up(call, ngpus)) {
-        hy_gpu_stop(call);
+        detach(call);
         return false;
     }
-    hy_route_unmapped(SHMEMX_SPACE_DEVICE, &hy_cuda_transport);
-    hy_kernels_fill(call, &hy_gpu.state, hy_cuda_engine_stream());
-    finish_filling(call);
-    hy_registry_serve(call, fill_file);
+    hy_gpu_add_existing_teams(call);
+    hy_constants_fill(call);
+    hy_modules_fill(call);
     hy_monitor_start(call);
     return true;
 }
@@ -183,22 +144,16 @@ void hy_gpu_start(const char *call)
 /* Programs written for NVSHMEM call cudaSetDevice after init, and before they allocate. */
 static void detach_if_moved(const char *call)
 {
-    const bool in_use = hy_heaps[SHMEMX_SPACE_DEVICE].symmetric.size > 0 ||
-                        hy_heaps[SHMEMX_SPACE_PINNED].symmetric.size > 0;
-
-    if (!hy_cuda_context || in_use || hy_sync_agree(call, &hy_world, !hy_gpu_has_moved(call), NULL))
+    if (!hy_cuda_context || hy_gpu_heaps_are_used() ||
+        hy_sync_agree(call, &hy_world, !hy_gpu_has_moved(call), NULL))
         return;
     hy_gpu_drain(call);
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
-    hy_gpu_stop(call);
+    detach(call);
 }
 
-bool hy_gpu_open_heap(const char *call, shmemx_space_t space)
+bool hy_gpu_open_heaps(const char *call)
 {
     detach_if_moved(call);
-    if (!hy_cuda_context && !attach(call, true))
-        return false;
-    if (space == SHMEMX_SPACE_PINNED && !hy_heaps[space].backing)
-        hy_pinned_heap_open(call);
-    return true;
+    return hy_cuda_context || attach(call, true);
 }

@@ -3,20 +3,30 @@
 #define HY_DEVICE_ATTACHMENT_H
 
 #include "core/team.h"
-#include "cuda/driver.h"
-
-#include <halyard/device/layout.h>
+#include "cuda/engine.h"
+#include "links.h"
 
 /* All zero while no GPU is attached. */
 typedef struct {
     halyard_state_t state;
-    size_t capacity; /* The memory of the job's smallest GPU. */
+    hy_gpu_plan_t plan;
     size_t multiprocessors;
-    bool waits_with_memops; /* The same on all PEs. */
-    bool reads_pageable;    /* The GPU can address any host memory. */
+    bool reads_pageable; /* The GPU can address any host memory. */
 } hy_gpu_t;
 
 extern HY_HIDDEN hy_gpu_t hy_gpu;
+
+/* A grid that waits leaves one multiprocessor to the kernels that it may be waiting for. */
+static inline size_t hy_gpu_waiting_multiprocessors(void)
+{
+    return hy_max(hy_gpu.plan.multiprocessors - 1, 1);
+}
+
+/* A grid that never waits may fill the GPU, with so many blocks. */
+static inline size_t hy_gpu_full_grid(void)
+{
+    return 4 * hy_gpu.multiprocessors;
+}
 
 /* survey.c */
 
@@ -29,38 +39,74 @@ bool hy_gpu_has_moved(const char *call);
 /* Collective: compares the PEs' GPUs, and fills in what follows from that. */
 void hy_gpu_survey(const char *call, int ngpus);
 
-/* heaps.c. Opening is collective, and the caller has entered the context. */
+/* heaps.c. Opening is collective. The caller has entered the context. */
 
-bool hy_gpu_heap_open(const char *call);
-void hy_pinned_heap_open(const char *call);
+bool hy_gpu_heaps_open(const char *call);
+bool hy_gpu_heaps_are_used(void);
 void hy_gpu_heaps_close(const char *call, bool context_lives);
+
+/* constants.c: the state's copies in the library's kernels and the program's files. */
+
+void hy_constants_fill(const char *call);
+void hy_constants_clear(const char *call, bool were_filled);
+
+/* Blocks. The module's context is current. */
+bool hy_constant_fill(CUmodule module, const halyard_state_t *state, CUstream stream,
+                      hy_reason_t *why);
+
+/* modules.c: its copies in the modules that the program has loaded. */
+
+void hy_modules_fill(const char *call);
+void hy_modules_forget(const char *call);
+
+/* teams.c */
+
+void hy_gpu_add_existing_teams(const char *call);
+halyard_team_t hy_gpu_describe_team(const hy_team_t *team);
+
+/* Fatal unless kernels and streams can run the team's collectives. */
+void hy_gpu_check_team(const char *call, const hy_team_t *team);
+
+/* Where `member` has what this PE has at `address` of the team's block. */
+uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address);
+
+/* cpu_access.c */
+
+bool hy_cpu_access_start(hy_cuda_answers_t *pinned, hy_reason_t *why);
 
 /* monitor.c: the thread that hears kernels' reports, and stops kernels when the job ends. */
 
 void hy_monitor_start(const char *call);
 void hy_monitor_stop(const char *call);
 
-/* operands.c */
+/* operands.c. A failed check is fatal. `name` is the parameter's. */
 
-/* Ends the job, because a stream or a kernel cannot reach `address`. */
-_Noreturn void hy_gpu_reject_address(const char *call, const char *name, const void *address,
-                                     size_t bytes);
+#define HY_NOT_ATTACHED                                                                          \
+    "no GPU is attached; allocate GPU memory with shmemx_space_malloc first, and check that it " \
+    "is not NULL"
 
-/* Fatal unless a GPU is attached. Enters its context. */
+/* Checks that a GPU is attached, and enters its context. */
 void hy_gpu_enter(const char *call);
 
-/* The address of `pe`'s copy of a range of the GPU heap. Fatal if there is no such range. */
-void *hy_gpu_check_target(const char *call, const char *name, const void *address, size_t bytes,
-                          int pe);
-uint64_t hy_gpu_check_word(const char *call, const char *name, const uint64_t *address, int pe);
+typedef struct {
+    uint64_t address;
+    bool is_pinned;
+} hy_target_t;
 
-/* Fatal unless the GPU can address this local operand. */
+/* Where the GPU finds `pe`'s copy of a range, of an aligned word, and of the word of an atomic. */
+hy_target_t hy_gpu_check_range(const char *call, const char *name, const void *address,
+                               size_t bytes, int pe);
+hy_target_t hy_gpu_check_word(const char *call, const char *name, const void *address, size_t size,
+                              int pe);
+hy_target_t hy_gpu_check_atomic(const char *call, const char *name, const void *address,
+                                size_t size, int pe);
+
+/* That the GPU can address a local operand. */
 void hy_gpu_check_local(const char *call, const char *name, const void *address, CUstream stream);
 
-/* Fatal unless kernels and streams can use the team. */
-hy_team_t *hy_gpu_team_of(const char *call, shmem_team_t handle);
+/* That the link to the GPU of `pe` is at least so good. */
+void hy_gpu_check_link(const char *call, int pe, halyard_link_t needed);
 
-/* Fatal unless this PE's GPU can do atomics on the memory of `pe`. */
-void hy_gpu_check_atomics(const char *call, int pe);
+_Noreturn void hy_gpu_reject_overlap(const char *call, const void *dest, const void *source);
 
 #endif

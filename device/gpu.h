@@ -2,7 +2,7 @@
 #ifndef HY_DEVICE_GPU_H
 #define HY_DEVICE_GPU_H
 
-#include "util/base.h"
+#include "core/team.h"
 
 #include <shmemx.h>
 
@@ -16,11 +16,34 @@ bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
 /* Collective: attaches the GPU if the program has device code and there is a GPU. */
 void hy_gpu_start(const char *call);
 
-/* Collective: attaches it if need be, and opens a GPU or pinned heap. Else one PE says why not. */
-bool hy_gpu_open_heap(const char *call, shmemx_space_t space);
+/* Collective: attaches it if need be, which opens the GPU and pinned heaps. Else one PE says why
+ * not. */
+bool hy_gpu_open_heaps(const char *call);
 
-/* Finalizing drains the PE's GPU work, meets the other PEs, and then stops. */
+/* Finalizing drains the PE's GPU work, meets the other PEs, and then lets go of the GPU. */
 void hy_gpu_drain(const char *call);
-void hy_gpu_stop(const char *call);
+void hy_gpu_finalize(const char *call);
+
+/* Local: tell kernels of a team from a split, and of its end. */
+void hy_gpu_add_team(const char *call, const hy_team_t *team);
+void hy_gpu_remove_team(const char *call, const hy_team_t *team);
+
+/* Works out this PE's slice of a reduction in the GPU heap, unless the CPU had better. */
+bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, const void *source,
+                         size_t bytes, halyard_reduction_t reduction, halyard_element_t element);
+
+bool hy_gpu_add_module(const char *call, struct CUmod_st *module, hy_reason_t *why);
+bool hy_gpu_remove_module(const char *call, struct CUmod_st *module, hy_reason_t *why);
+
+/* A program's kernel, and what each of its blocks needs. */
+typedef struct {
+    struct CUfunc_st *kernel;
+    const unsigned *block;
+    size_t shared_bytes;
+} hy_launch_t;
+
+bool hy_gpu_most_blocks(const char *call, const hy_launch_t *launch, int *blocks, hy_reason_t *why);
+bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned grid[3], void **args,
+                   struct CUstream_st *stream, hy_reason_t *why);
 
 #endif

@@ -51,12 +51,12 @@ static void map_peer(const char *call, int pe, int fd, void *context)
 {
     growth_t *growth = context;
 
-    if (pe != hy_job.pe && fd >= 0 && growth->ok)
+    if (pe != hy_job.pe && hy_job.gpu_links[pe] != HALYARD_LINK_NONE && fd >= 0 && growth->ok)
         growth->ok = hy_cuda_map_peer(call, growth_on(growth, SHMEMX_SPACE_DEVICE, pe),
                                       growth->bytes, fd, &growth->why);
 }
 
-static bool grow_on_gpu(const char *call, size_t offset, size_t bytes)
+static bool back_with_gpu_memory(const char *call, size_t offset, size_t bytes)
 {
     growth_t growth = begin_growth(call, offset, bytes);
     int fd = -1;
@@ -67,6 +67,21 @@ static bool grow_on_gpu(const char *call, size_t offset, size_t bytes)
     if (fd >= 0)
         hy_check_system(call, "close a descriptor", close(fd));
     return end_growth(call, &growth);
+}
+
+static void note_in_ledger(const char *call, uint64_t *field, uint64_t bytes)
+{
+    hy_cuda_upload(call, (uintptr_t)field, &bytes, sizeof bytes);
+}
+
+static bool grow_on_gpu(const char *call, size_t offset, size_t bytes)
+{
+    if (!back_with_gpu_memory(call, offset, bytes))
+        return false;
+    hy_gpu.state.gpu_bytes = offset + bytes;
+    note_in_ledger(call, &hy_gpu.state.ledger->gpu_bytes, offset + bytes);
+    hy_constants_fill(call);
+    return true;
 }
 
 static bool grow_pinned(const char *call, size_t offset, size_t bytes)
@@ -81,7 +96,10 @@ static bool grow_pinned(const char *call, size_t offset, size_t bytes)
             growth.ok =
                 pe == hy_job.pe ||
                 hy_cuda_pin(call, growth_on(&growth, SHMEMX_SPACE_PINNED, pe), bytes, &growth.why);
-    return end_growth(call, &growth);
+    if (!end_growth(call, &growth))
+        return false;
+    note_in_ledger(call, &hy_gpu.state.ledger->pinned_bytes, offset + bytes);
+    return true;
 }
 
 static const hy_backing_t gpu_backing = {
@@ -108,27 +126,42 @@ static uint64_t take_internal(const char *call, size_t bytes)
                                   hy_job.pe);
 }
 
+static halyard_heap_t describe_heap(shmemx_space_t space)
+{
+    const hy_segment_t *segment = &hy_segments[space];
+
+    return (halyard_heap_t){.base = (uintptr_t)segment->base,
+                            .to_first = (uintptr_t)segment->first - (uintptr_t)segment->base,
+                            .stride = segment->stride};
+}
+
+/* Sizes what describe_to_kernels takes from the internal region, and returns its sum. */
+static size_t plan_internal_region(halyard_state_t *state)
+{
+    state->row_bytes = (uint32_t)hy_round_up((size_t)hy_job.npes * sizeof(uint64_t), GRANULE);
+    state->team_bytes = (uint32_t)sizeof(halyard_team_block_t) + HALYARD_ROWS * state->row_bytes;
+    return hy_round_up((size_t)HALYARD_TEAM_SLOTS * state->team_bytes + GRANULE +
+                           (size_t)hy_job.npes,
+                       HY_HEAP_PAGE);
+}
+
 /* These are the region's first blocks, and so at the same offsets on every PE. */
 static void describe_to_kernels(const char *call, halyard_state_t *state)
 {
-    const hy_segment_t *segment = &hy_segments[SHMEMX_SPACE_DEVICE];
-
     state->my_pe = hy_job.pe;
     state->n_pes = hy_job.npes;
-    state->heap = (uintptr_t)segment->base;
-    state->heap_bytes = hy_heaps[SHMEMX_SPACE_DEVICE].shape.capacity;
-    state->first = (uintptr_t)segment->first;
-    state->stride = segment->stride;
-    state->sync_row_bytes = hy_round_up((size_t)hy_job.npes * sizeof(uint64_t), GRANULE);
-    state->sync =
-        take_internal(call, state->sync_row_bytes * HALYARD_SYNC_ROWS * HALYARD_PREDEFINED_TEAMS);
-    state->report_claims = (uint32_t *)take_internal(call, 2 * sizeof(uint32_t));
+    state->gpu = describe_heap(SHMEMX_SPACE_DEVICE);
+    state->pinned = describe_heap(SHMEMX_SPACE_PINNED);
+    state->teams = take_internal(call, (size_t)HALYARD_TEAM_SLOTS * state->team_bytes);
+    state->ledger = (halyard_ledger_t *)take_internal(call, sizeof *state->ledger);
+    state->links = (const uint8_t *)take_internal(call, (size_t)hy_job.npes);
+    hy_cuda_upload(call, (uintptr_t)state->links, hy_job.gpu_links, (size_t)hy_job.npes);
 }
 
-bool hy_gpu_heap_open(const char *call)
+static bool open_gpu_heap(const char *call)
 {
-    const hy_heap_shape_t shape =
-        hy_heap_shape(hy_round_down(hy_gpu.capacity, HY_HEAP_PAGE), HY_HEAP_PAGE);
+    const hy_heap_shape_t shape = hy_heap_shape(hy_round_down(hy_gpu.plan.capacity, HY_HEAP_PAGE),
+                                                plan_internal_region(&hy_gpu.state));
     hy_reason_t why;
 
     reserved_bytes = hy_heap_span(shape, hy_job.npes);
@@ -142,21 +175,35 @@ bool hy_gpu_heap_open(const char *call)
                  hy_job.pe, hy_job.npes);
 
     const size_t internal = hy_heap_internal_start(SHMEMX_SPACE_DEVICE);
-    if (!grow_on_gpu(call, internal, shape.internal_bytes))
+    if (!back_with_gpu_memory(call, internal, shape.internal_bytes))
         return false;
     hy_cuda_zero(call, hy_segments[SHMEMX_SPACE_DEVICE].base + internal, shape.internal_bytes);
-    describe_to_kernels(call, &hy_gpu.state);
     return true;
 }
 
 /* Pinned pages are all resident, so a PE can have only its share of the machine's. */
-void hy_pinned_heap_open(const char *call)
+static void open_pinned_heap(const char *call)
 {
     const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
 
     hy_host_heap_open(call, SHMEMX_SPACE_PINNED, &pinned_backing,
                       hy_round_down(memory / (size_t)hy_job.npes, HY_HEAP_PAGE), hy_job.pe,
                       hy_job.npes);
+}
+
+bool hy_gpu_heaps_open(const char *call)
+{
+    if (!open_gpu_heap(call))
+        return false;
+    open_pinned_heap(call);
+    describe_to_kernels(call, &hy_gpu.state);
+    return true;
+}
+
+bool hy_gpu_heaps_are_used(void)
+{
+    return hy_heaps[SHMEMX_SPACE_DEVICE].symmetric.size > 0 ||
+           hy_heaps[SHMEMX_SPACE_PINNED].symmetric.size > 0;
 }
 
 void hy_gpu_heaps_close(const char *call, bool context_lives)

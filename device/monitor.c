@@ -4,6 +4,7 @@
 #include "core/check.h"
 #include "core/context.h"
 #include "core/job.h"
+#include "core/strided.h"
 #include "util/ending.h"
 #include "util/settings.h"
 #include "util/thread.h"
@@ -33,39 +34,59 @@ static void stop_kernels(void)
 
 static void name_caller(const halyard_report_t *report, char *text, size_t room)
 {
-    snprintf(text, room, "%.*s, block (%u,%u,%u), thread (%u,%u,%u)", (int)sizeof report->call,
-             report->call, report->block[0], report->block[1], report->block[2], report->thread[0],
-             report->thread[1], report->thread[2]);
+    if (report->host_call)
+        snprintf(text, room, "%s", report->host_call);
+    else
+        snprintf(text, room, "%.*s, block (%u,%u,%u), thread (%u,%u,%u)", (int)sizeof report->call,
+                 report->call, report->block[0], report->block[1], report->block[2],
+                 report->thread[0], report->thread[1], report->thread[2]);
 }
 
 /* Repeats the kernel's check with the host's, which has the words for it. */
 static _Noreturn void explain_fault(const halyard_report_t *report)
 {
     void *address = (void *)report->address;
+    const int number = (int)report->number;
     char call[192];
 
     name_caller(report, call, sizeof call);
     switch (report->event) {
-    case HALYARD_BAD_TARGET:
-    case HALYARD_MISALIGNED:
-        hy_gpu_check_target(call, "address", address, report->value, report->number);
-        hy_check_word(call, "address", address, report->value);
+    case HALYARD_EXITING:
+        hy_ending_claim();
+        hy_ending_abort(number);
+    case HALYARD_BAD_RANGE:
+        hy_gpu_check_range(call, "address", address, report->value, number);
         break;
+    case HALYARD_BAD_WORD:
+        hy_gpu_check_word(call, "address", address, report->value, number);
+        break;
+    case HALYARD_BAD_ATOMIC:
+        hy_gpu_check_atomic(call, "address", address, report->value, number);
+        break;
+    case HALYARD_BAD_MEMBER:
+        hy_check_pe(call, number, (int)report->value);
+        break;
+    case HALYARD_BAD_ROOT:
+        hy_reject_root(call, number, (int)report->value);
+    case HALYARD_BAD_STRIDES:
+        hy_reject_strides(call, (ptrdiff_t)report->address, (ptrdiff_t)report->value,
+                          (size_t)report->number);
+    case HALYARD_BAD_OVERLAP:
+        hy_gpu_reject_overlap(call, address, (void *)report->value);
     case HALYARD_BAD_COMPARISON:
-        hy_check_comparison(call, report->number);
+        hy_check_comparison(call, number);
         break;
     case HALYARD_BAD_SIGNAL_OP:
-        hy_check_signal_op(call, report->number);
+        hy_check_signal_op(call, number);
         break;
     case HALYARD_BAD_TEAM:
-        hy_gpu_team_of(call, address);
+        hy_gpu_check_team(call, hy_team_of(call, address));
         break;
     case HALYARD_BAD_CONTEXT:
-        hy_gpu_team_of(call, hy_context_of(call, address)->team->handle);
+        hy_gpu_check_team(call, hy_context_of(call, address)->team);
         break;
-    case HALYARD_NO_PEER_ATOMICS:
-        hy_gpu_check_atomics(call, report->number);
-        break;
+    case HALYARD_BAD_UNLOCK:
+        hy_reject_unlock(call, address);
     default:
         break;
     }
@@ -85,7 +106,7 @@ static void report_waits(halyard_board_t *board)
 
     if (ticket_of(&board->wait) != asked)
         return;
-    if (asked > 0 && halyard_is_comparison(report->number)) {
+    if (asked > 0 && halyard_is_comparison((int)report->number)) {
         name_caller(report, call, sizeof call);
         hy_warn(call, "waited for the word at %p to be %s %" PRIu64 "; it was %" PRIu64,
                 (void *)report->address, comparisons[report->number], report->value, report->seen);

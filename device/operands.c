@@ -3,61 +3,84 @@
 
 #include "core/check.h"
 #include "core/job.h"
-#include "cuda/engine.h"
 #include "kernels/launch.h"
 
 void hy_gpu_enter(const char *call)
 {
     hy_job_require(call);
     if (!hy_cuda_context)
-        hy_fatal(
-            call,
-            "no GPU is attached; allocate GPU memory with shmemx_space_malloc first, and check "
-            "that it is not NULL");
+        hy_fatal(call, HY_NOT_ATTACHED);
     hy_cuda_enter(call);
 }
 
-void hy_gpu_reject_address(const char *call, const char *name, const void *address, size_t bytes)
+static bool is_in(shmemx_space_t space, const void *address)
 {
-    hy_place_t place;
+    const hy_segment_t *heap = &hy_segments[space];
 
-    if (hy_segment_find(address, &place) && place.segment == SHMEMX_SPACE_DEVICE)
-        hy_check_symmetric(call, name, address, bytes);
-    hy_fatal(call,
-             "%s %p (%zu bytes) is not in the symmetric GPU heap; allocate it with "
-             "shmemx_space_malloc(SHMEMX_SPACE_DEVICE, ...)",
-             name, address, bytes);
+    return hy_segment_holds(heap, hy_segment_offset(heap, address), 1);
 }
 
-static bool is_in_gpu_heap(const void *address, size_t bytes)
+void hy_gpu_check_link(const char *call, int pe, halyard_link_t needed)
 {
-    const hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_DEVICE];
-
-    return hy_segment_holds(heap, hy_segment_offset(heap, address), bytes);
+    if (hy_job.gpu_links[pe] == HALYARD_LINK_NONE)
+        hy_fatal(call,
+                 "this PE's GPU has no peer access to that of PE %d; let every PE see the job's "
+                 "GPUs, or use SHMEMX_SPACE_PINNED",
+                 pe);
+    if (hy_job.gpu_links[pe] < needed)
+        hy_fatal(
+            call,
+            "the link to the GPU of PE %d has no native atomics; use puts and SHMEM_SIGNAL_SET",
+            pe);
 }
 
-void *hy_gpu_check_target(const char *call, const char *name, const void *address, size_t bytes,
-                          int pe)
+hy_target_t hy_gpu_check_range(const char *call, const char *name, const void *address,
+                               size_t bytes, int pe)
 {
+    const bool is_pinned = is_in(SHMEMX_SPACE_PINNED, address);
+
     hy_check_pe(call, pe, hy_job.npes);
-    if (bytes > 0 && !is_in_gpu_heap(address, bytes))
-        hy_gpu_reject_address(call, name, address, bytes);
-    return (void *)halyard_peer_address(&hy_gpu.state, (uintptr_t)address, pe);
+    if (bytes == 0)
+        return (hy_target_t){0};
+    if (!is_pinned && !is_in(SHMEMX_SPACE_DEVICE, address))
+        hy_fatal(call,
+                 "%s %p (%zu bytes) is not in the symmetric GPU heap or the pinned heap; allocate "
+                 "it with shmemx_space_malloc(SHMEMX_SPACE_DEVICE, ...)",
+                 name, address, bytes);
+    if (!is_pinned)
+        hy_gpu_check_link(call, pe, HALYARD_LINK_MAPPED);
+    return (hy_target_t){(uintptr_t)hy_place_at(hy_check_symmetric(call, name, address, bytes), pe),
+                         is_pinned};
 }
 
-uint64_t hy_gpu_check_word(const char *call, const char *name, const uint64_t *address, int pe)
+hy_target_t hy_gpu_check_word(const char *call, const char *name, const void *address, size_t size,
+                              int pe)
 {
-    const void *target = hy_gpu_check_target(call, name, address, sizeof *address, pe);
+    const hy_target_t word = hy_gpu_check_range(call, name, address, size, pe);
 
-    hy_check_word(call, name, address, sizeof *address);
-    return (uintptr_t)target;
+    hy_check_aligned(call, name, address, size);
+    return word;
+}
+
+hy_target_t hy_gpu_check_atomic(const char *call, const char *name, const void *address,
+                                size_t size, int pe)
+{
+    const hy_target_t word = hy_gpu_check_word(call, name, address, size, pe);
+
+    if (word.is_pinned)
+        hy_fatal(call,
+                 "%s %p is in the pinned heap, where a GPU has no atomics; allocate it in "
+                 "SHMEMX_SPACE_DEVICE, or use puts and SHMEM_SIGNAL_SET",
+                 name, address);
+    hy_gpu_check_link(call, pe, HALYARD_LINK_ATOMIC);
+    return word;
 }
 
 /* Memory that a graph will allocate is unknown to the driver while the graph is captured. */
 void hy_gpu_check_local(const char *call, const char *name, const void *address, CUstream stream)
 {
     hy_check_local(call, name, address);
-    if (!is_in_gpu_heap(address, 1) && !hy_gpu.reads_pageable && !hy_cuda_knows(address) &&
+    if (!is_in(SHMEMX_SPACE_DEVICE, address) && !hy_gpu.reads_pageable && !hy_cuda_knows(address) &&
         !hy_is_capturing(call, stream))
         hy_fatal(call,
                  "%s %p is host memory that the GPU cannot address; use GPU memory or "
@@ -65,21 +88,9 @@ void hy_gpu_check_local(const char *call, const char *name, const void *address,
                  name, address);
 }
 
-void hy_gpu_check_atomics(const char *call, int pe)
+void hy_gpu_reject_overlap(const char *call, const void *dest, const void *source)
 {
-    if (!hy_gpu.state.peer_atomics && pe != hy_job.pe)
-        hy_fatal(call,
-                 "the links between the job's GPUs have no native atomics, so PE %d's GPU memory "
-                 "cannot take one; use puts and SHMEM_SIGNAL_SET",
-                 pe);
-}
-
-hy_team_t *hy_gpu_team_of(const char *call, shmem_team_t handle)
-{
-    hy_team_t *team = hy_team_of(call, handle);
-
-    if (!hy_team_is_predefined(team))
-        hy_fatal(call, "kernels and streams cannot use a team from a split, or its contexts; pass "
-                       "SHMEM_TEAM_WORLD, or make the call from the CPU");
-    return team;
+    hy_fatal(call,
+             "results at dest %p would land on source %p while it is read; pass separate arrays",
+             dest, source);
 }

@@ -1,133 +1,172 @@
-/* Barriers and reductions on streams. */
+/* Barriers and collectives on streams. */
 #include "attachment.h"
 #include "stream.h"
 
+#include "core/check.h"
 #include "core/job.h"
+#include "cuda/batch.h"
 #include "kernels/launch.h"
 
-/* The driver takes fewer than 256 operations at once. */
-enum { BATCH_CAPACITY = 96 };
+/* From so much work on, a grid that fills the GPU is worth two more launches. */
+#define FULL_GRID_BYTES (4 * HY_MIB)
 
-/* Up to this many elements for each PE, one block does the barriers and the sum in one launch. */
-enum { ONE_BLOCK_ELEMENTS = 4 * HY_KERNEL_MOST_THREADS };
-
-typedef struct {
-    const char *call;
-    CUstream stream;
-    unsigned count;
-    CUstreamBatchMemOpParams operations[BATCH_CAPACITY];
-} batch_t;
-
-static void flush(batch_t *batch)
+static uint64_t row_word(const hy_team_t *team, unsigned row, int member)
 {
-    if (batch->count > 0)
-        hy_cuda_check(
-            batch->call, "enqueue a barrier",
-            hy_cuda.cuStreamBatchMemOp(batch->stream, batch->count, batch->operations, 0));
-    batch->count = 0;
-}
-
-static void append(batch_t *batch, CUstreamBatchMemOpParams operation)
-{
-    if (batch->count == BATCH_CAPACITY)
-        flush(batch);
-    batch->operations[batch->count++] = operation;
-}
-
-static void append_write(batch_t *batch, uint64_t flag, uint64_t value)
-{
-    append(batch,
-           (CUstreamBatchMemOpParams){.writeValue = {.operation = CU_STREAM_MEM_OP_WRITE_VALUE_64,
-                                                     .address = flag,
-                                                     .value64 = value}});
-}
-
-static void append_wait(batch_t *batch, uint64_t flag)
-{
-    append(batch,
-           (CUstreamBatchMemOpParams){.waitValue = {.operation = CU_STREAM_MEM_OP_WAIT_VALUE_64,
-                                                    .address = flag,
-                                                    .value64 = 1,
-                                                    .flags = CU_STREAM_WAIT_VALUE_EQ}});
-}
-
-/* Raises this PE's flag on every other PE, then awaits and lowers each of theirs. */
-static void append_phase(batch_t *batch, uint64_t row)
-{
-    const uint64_t own_flag = row + (size_t)hy_job.pe * sizeof(uint64_t);
-
-    for (int step = 1; step < hy_job.npes; step++)
-        append_write(
-            batch, halyard_peer_address(&hy_gpu.state, own_flag, (hy_job.pe + step) % hy_job.npes),
-            1);
-    for (int step = 1; step < hy_job.npes; step++) {
-        const uint64_t flag = row + (size_t)((hy_job.pe + step) % hy_job.npes) * sizeof(uint64_t);
-
-        append_wait(batch, flag);
-        append_write(batch, flag, 0);
-    }
+    return halyard_row_word(&hy_gpu.state, team->slot, row, member);
 }
 
 /*
- * A graph freezes the values of these operations, so they are flags, not counts. A peer raises one
- * again only after the other phase, which this PE joins after it has lowered that flag.
+ * A graph freezes the values of memory operations, so these are flags, not counts. A member raises
+ * its flag on each other member once that has lowered the last.
  */
-static void barrier_by_memops(const char *call, CUstream stream, shmem_team_t team)
+static void meet_by_memops(hy_batch_t *batch, const hy_team_t *team)
 {
-    batch_t batch;
+    const size_t size = sizeof(uint32_t);
 
-    batch.call = call;
-    batch.stream = stream;
-    batch.count = 0;
-    append_phase(&batch, halyard_sync_row(&hy_gpu.state, team, HALYARD_STREAM_ARRIVED));
-    append_phase(&batch, halyard_sync_row(&hy_gpu.state, team, HALYARD_STREAM_DEPARTED));
-    flush(&batch);
-}
+    for (int step = 1; step < team->size; step++) {
+        const uint64_t flag = hy_gpu_in_block_of(team, (team->me + step) % team->size,
+                                                 row_word(team, HALYARD_FLAGS_ROW, team->me));
 
-static uint64_t counts_of(shmem_team_t team)
-{
-    return halyard_sync_row(&hy_gpu.state, team, HALYARD_STREAM_COUNTS);
-}
-
-static void barrier(const char *call, CUstream stream, shmem_team_t team)
-{
-    if (hy_gpu.waits_with_memops)
-        barrier_by_memops(call, stream, team);
-    else
-        hy_kernel_launch(call, HY_KERNEL_BARRIER, (size_t)hy_job.npes, 1, stream,
-                         (hy_kernel_arguments_t){.word = counts_of(team)});
-}
-
-void hy_stream_barrier(const char *call, hy_stream_t stream)
-{
-    hy_gpu_enter(call);
-    barrier(call, stream, SHMEM_TEAM_WORLD);
-    hy_cuda_leave(call);
-}
-
-void hy_stream_sum_reduce(const char *call, hy_stream_t stream, shmem_team_t team, void *dest,
-                          const void *source, size_t count, halyard_element_t element)
-{
-    const size_t bytes = halyard_bytes(count, halyard_element_size(element));
-
-    hy_gpu_enter(call);
-    hy_gpu_check_target(call, "dest", dest, bytes, hy_job.pe);
-    hy_gpu_check_target(call, "source", source, bytes, hy_job.pe);
-
-    const size_t slice = count / (size_t)hy_gpu_team_of(call, team)->size;
-    const hy_kernel_arguments_t task = {.word = counts_of(team),
-                                        .dest = dest,
-                                        .source = source,
-                                        .count = count,
-                                        .element = element};
-    if (slice <= ONE_BLOCK_ELEMENTS && !hy_gpu.waits_with_memops) {
-        hy_kernel_launch(call, HY_KERNEL_SUM, hy_threads_for(slice), 1, stream, task);
-    } else {
-        /* The grid itself never waits, so it may fill the GPU. */
-        barrier(call, stream, team);
-        hy_kernel_launch(call, HY_KERNEL_SUM_SLICE, hy_threads_for(slice),
-                         2 * hy_gpu.multiprocessors, stream, task);
-        barrier(call, stream, team);
+        hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 0, size);
+        hy_batch_write(batch, flag, 1, size);
     }
+    for (int step = 1; step < team->size; step++) {
+        const uint64_t flag = row_word(team, HALYARD_FLAGS_ROW, (team->me + step) % team->size);
+
+        hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 1, size);
+        hy_batch_write(batch, flag, 0, size);
+    }
+}
+
+/* Before a collect, the members also tell each other the sizes of their shares. */
+static void barrier(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
+{
+    const uint64_t own_size = row_word(team, HALYARD_SIZES_ROW + HALYARD_STREAM_LANE, team->me);
+    hy_batch_t batch;
+
+    if (!hy_gpu.plan.waits_with_memops) {
+        hy_kernel_launch(task->call, HY_KERNEL_BARRIER, hy_block_for((size_t)team->size), stream,
+                         task);
+        return;
+    }
+    hy_batch_begin(&batch, task->call, stream);
+    for (int member = 0; member < team->size && task->collective.pattern == HALYARD_COLLECT;
+         member++)
+        hy_batch_write(&batch, hy_gpu_in_block_of(team, member, own_size),
+                       halyard_share_bytes(&task->collective), sizeof(uint64_t));
+    meet_by_memops(&batch, team);
+    hy_batch_end(&batch);
+}
+
+static hy_team_task_t begin(const char *call, const hy_team_t *team)
+{
+    hy_gpu_enter(call);
+    hy_gpu_check_team(call, team);
+    return (hy_team_task_t){.call = call, .team = hy_gpu_describe_team(team)};
+}
+
+void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle)
+{
+    const hy_team_t *team = hy_team_of(call, handle);
+    const hy_team_task_t task = begin(call, team);
+
+    barrier(stream, team, &task);
     hy_cuda_leave(call);
+}
+
+/* The kernel checks all of a collect's dest, once it knows the size. */
+static void check_arrays(const char *call, const hy_team_t *team,
+                         const halyard_collective_t *collective)
+{
+    const size_t span = halyard_dest_span(collective, team->size);
+
+    if (collective->root < 0 || collective->root >= team->size)
+        hy_reject_root(call, collective->root, team->size);
+    hy_gpu_check_range(call, "source", collective->source,
+                       halyard_source_span(collective, team->size), hy_job.pe);
+    hy_gpu_check_range(call, "dest", collective->dest, span, hy_job.pe);
+    if (collective->pattern != HALYARD_COLLECT &&
+        halyard_clashes(collective, team->size, span, halyard_dest_offset(collective, team->me)))
+        hy_gpu_reject_overlap(call, collective->dest, collective->source);
+}
+
+/* Members may choose differently between the last two ways, which pass the same two barriers. */
+static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
+{
+    const halyard_collective_t *collective = &task->collective;
+    const size_t share = halyard_share_bytes(collective);
+    const size_t work =
+        collective->pattern == HALYARD_REDUCE ? halyard_slice_bytes(share, team->size) : share;
+    const size_t items = halyard_has_no_gaps(&collective->share) ? work / HALYARD_PACK_BYTES
+                                                                 : collective->share.count;
+    const bool kernels_wait = !hy_gpu.plan.waits_with_memops;
+
+    if (kernels_wait && halyard_fits_inbox(collective, team->size)) {
+        hy_kernel_launch(task->call, HY_KERNEL_INBOX,
+                         hy_block_for((size_t)team->size << halyard_inbox_shift((unsigned)share)),
+                         stream, task);
+    } else if (kernels_wait && work < FULL_GRID_BYTES) {
+        hy_kernel_launch(task->call, HY_KERNEL_COLLECTIVE,
+                         hy_grid_for(items, hy_gpu_waiting_multiprocessors()), stream, task);
+    } else {
+        barrier(stream, team, task);
+        hy_kernel_launch(task->call, HY_KERNEL_SHARE, hy_grid_for(items, hy_gpu_full_grid()),
+                         stream, task);
+        barrier(stream, team, &(hy_team_task_t){.call = task->call, .team = task->team});
+    }
+}
+
+static void run(const char *call, CUstream stream, const hy_team_t *team,
+                halyard_collective_t collective, halyard_reduction_t reduction,
+                halyard_element_t element)
+{
+    hy_team_task_t task = begin(call, team);
+
+    task.collective = collective;
+    task.reduction = reduction;
+    task.element = element;
+    check_arrays(call, team, &collective);
+    enqueue(stream, team, &task);
+    hy_cuda_leave(call);
+}
+
+static void exchange(const char *call, HY_STREAM_ARRAYS, halyard_pattern_t pattern,
+                     halyard_strides_t share, int root)
+{
+    run(call, stream, team, halyard_collective(pattern, dest, source, share, root), HALYARD_SUM, 0);
+}
+
+void hy_stream_broadcast(const char *call, HY_STREAM_ARRAYS, size_t bytes, int root)
+{
+    exchange(call, stream, team, dest, source, HALYARD_BROADCAST, halyard_contiguous(bytes), root);
+}
+
+void hy_stream_collect(const char *call, HY_STREAM_ARRAYS, size_t bytes)
+{
+    exchange(call, stream, team, dest, source, HALYARD_COLLECT, halyard_contiguous(bytes), 0);
+}
+
+void hy_stream_fcollect(const char *call, HY_STREAM_ARRAYS, size_t bytes)
+{
+    exchange(call, stream, team, dest, source, HALYARD_FCOLLECT, halyard_contiguous(bytes), 0);
+}
+
+void hy_stream_alltoall(const char *call, HY_STREAM_ARRAYS, ptrdiff_t dst, ptrdiff_t sst,
+                        size_t count, size_t size)
+{
+    halyard_strides_t share =
+        hy_strides(call, dst, sst, 1, halyard_bytes(count, (size_t)team->size), size);
+
+    share.count = count;
+    exchange(call, stream, team, dest, source, HALYARD_ALLTOALL, share, 0);
+}
+
+void hy_stream_reduce(const char *call, HY_STREAM_ARRAYS, size_t count,
+                      halyard_reduction_t reduction, halyard_element_t element)
+{
+    const halyard_strides_t all =
+        halyard_contiguous(halyard_bytes(count, halyard_element_size(element)));
+
+    run(call, stream, team, halyard_collective(HALYARD_REDUCE, dest, source, all, 0), reduction,
+        element);
 }

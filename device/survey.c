@@ -12,13 +12,6 @@
 /* CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which headers before CUDA 12.3 lack. */
 #define ATTRIBUTE_MPS_ENABLED ((CUdevice_attribute)133)
 
-typedef struct {
-    CUuuid uuid;
-    size_t memory;
-    bool under_mps;
-    unsigned char scope, stream_wait; /* The PE's settings. */
-} card_t;
-
 static bool find_nearest(int ngpus, CUdevice *nearest, hy_reason_t *why)
 {
     const char *action = "list the GPUs";
@@ -71,80 +64,83 @@ bool hy_gpu_has_moved(const char *call)
     return current && current != hy_cuda_context;
 }
 
-static CUuuid uuid_of(const char *call, CUdevice device)
+static hy_gpu_id_t identify(const char *call, CUdevice device)
 {
     CUuuid uuid;
+    hy_gpu_id_t id;
 
     hy_cuda_check(call, "identify a GPU", hy_cuda.cuDeviceGetUuid(&uuid, device));
-    return uuid;
+    memcpy(&id, &uuid, sizeof id);
+    return id;
 }
 
-static bool is_same(CUuuid a, CUuuid b)
+static hy_gpu_view_t view_of(const char *call, int gpu)
 {
-    return memcmp(&a, &b, sizeof a) == 0;
-}
+    const char *action = "examine the link between two GPUs";
+    int is_reachable = 1, has_atomics = 1;
+    CUdevice device;
 
-/* A GPU that this PE cannot see counts as having none. */
-static bool has_native_atomics(const char *call, CUuuid peer, int ngpus)
-{
-    for (int gpu = 0; gpu < ngpus; gpu++) {
-        CUdevice device;
-        int native = 1;
-
-        hy_cuda_check(call, "list the GPUs", hy_cuda.cuDeviceGet(&device, gpu));
-        if (!is_same(uuid_of(call, device), peer))
-            continue;
-        if (device != hy_cuda_device)
-            hy_cuda_check(call, "examine the link between two GPUs",
+    hy_cuda_check(call, "list the GPUs", hy_cuda.cuDeviceGet(&device, gpu));
+    if (device != hy_cuda_device) {
+        hy_cuda_check(call, action,
+                      hy_cuda.cuDeviceCanAccessPeer(&is_reachable, hy_cuda_device, device));
+        if (is_reachable)
+            hy_cuda_check(call, action,
                           hy_cuda.cuDeviceGetP2PAttribute(
-                              &native, CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED,
+                              &has_atomics, CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED,
                               hy_cuda_device, device));
-        return native;
     }
-    return false;
+    return (hy_gpu_view_t){identify(call, device), is_reachable, has_atomics};
 }
 
-/* Processes that share a GPU without MPS take turns on it, each for about two milliseconds. */
-static bool is_time_sliced(const card_t *cards)
+/* The driver has judged the value already. If we cannot read it, waiting grids are only smaller. */
+static int mps_percentage(void)
 {
-    for (int a = 0; a < hy_job.npes; a++)
-        for (int b = 0; b < a; b++)
-            if (is_same(cards[a].uuid, cards[b].uuid) &&
-                !(cards[a].under_mps && cards[b].under_mps))
-                return true;
-    return false;
+    const char *text = getenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");
+    const double percentage = text ? strtod(text, NULL) : 0;
+
+    return percentage >= 1 && percentage < 100 ? (int)(percentage + 0.999) : 100;
+}
+
+static hy_gpu_card_t own_card(const char *call)
+{
+    hy_gpu_card_t card = {.id = identify(call, hy_cuda_device),
+                          .multiprocessors =
+                              hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                          .under_mps = hy_cuda_attribute(ATTRIBUTE_MPS_ENABLED),
+                          .mps_percentage = mps_percentage(),
+                          .scope = (unsigned char)hy_settings.gpu_scope,
+                          .stream_wait = (unsigned char)hy_settings.stream_wait};
+
+    hy_cuda_check(call, "measure the GPU's memory",
+                  hy_cuda.cuDeviceTotalMem(&card.memory, hy_cuda_device));
+    return card;
 }
 
 void hy_gpu_survey(const char *call, int ngpus)
 {
-    card_t mine = {.uuid = uuid_of(call, hy_cuda_device),
-                   .under_mps = hy_cuda_attribute(ATTRIBUTE_MPS_ENABLED),
-                   .scope = (unsigned char)hy_settings.gpu_scope,
-                   .stream_wait = (unsigned char)hy_settings.stream_wait};
-    card_t *cards = hy_allocate(call, (size_t)hy_job.npes, sizeof *cards);
-    halyard_state_t *state = &hy_gpu.state;
+    const hy_gpu_card_t mine = own_card(call);
+    const uint32_t npes = (uint32_t)hy_job.npes;
+    hy_gpu_card_t *cards = hy_allocate(call, npes, sizeof *cards);
+    hy_gpu_view_t *views = hy_allocate(call, (size_t)ngpus, sizeof *views);
 
-    hy_cuda_check(call, "measure the GPU's memory",
-                  hy_cuda.cuDeviceTotalMem(&mine.memory, hy_cuda_device));
+    for (int gpu = 0; gpu < ngpus; gpu++)
+        views[gpu] = view_of(call, gpu);
     hy_sync_allgather(call, &hy_world, &mine, cards, sizeof mine);
+    hy_job.gpu_links = hy_allocate(call, npes, sizeof *hy_job.gpu_links);
 
-    hy_gpu.capacity = mine.memory;
-    state->peer_atomics = true;
-    for (const card_t *card = cards; card < cards + hy_job.npes; card++) {
-        hy_gpu.capacity = hy_min(hy_gpu.capacity, card->memory);
-        state->system_scope |= card->scope == HY_SCOPE_SYSTEM || !is_same(card->uuid, mine.uuid);
-        state->peer_atomics &= has_native_atomics(call, card->uuid, ngpus);
-    }
-
-    /* Barriers only meet if all PEs wait alike, so PE 0's setting holds for all. */
-    hy_gpu.waits_with_memops = cards[0].stream_wait == HY_STREAM_WAIT_AUTO
-                                   ? is_time_sliced(cards)
-                                   : cards[0].stream_wait == HY_STREAM_WAIT_MEMOP;
-    hy_gpu.multiprocessors = (size_t)hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    const halyard_link_t weakest =
+        hy_choose_links(cards, hy_job.npes, views, ngpus, hy_job.gpu_links);
+    hy_gpu.plan = hy_plan_for_gpus(cards, hy_job.npes);
+    hy_gpu.multiprocessors = (size_t)mine.multiprocessors;
     hy_gpu.reads_pageable = hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
+    hy_gpu.state.system_scope = hy_gpu.plan.system_scope;
+    hy_gpu.state.mapped_pes = weakest >= HALYARD_LINK_MAPPED ? npes : 0;
+    hy_gpu.state.atomic_pes = weakest >= HALYARD_LINK_ATOMIC ? npes : 0;
     if (hy_settings.debug)
         hy_warn(call, "GPU %d, %s MPS; %s scope; streams wait with %s", hy_cuda_device,
-                mine.under_mps ? "under" : "without", state->system_scope ? "system" : "GPU",
-                hy_gpu.waits_with_memops ? "memory operations" : "kernels");
+                mine.under_mps ? "under" : "without", hy_gpu.plan.system_scope ? "system" : "GPU",
+                hy_gpu.plan.waits_with_memops ? "memory operations" : "kernels");
+    free(views);
     free(cards);
 }

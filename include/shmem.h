@@ -7,6 +7,9 @@
  * expanded over the tables in halyard/types.h: shmem_TYPE_put, written name##_put below, stands for
  * shmem_int_put, shmem_long_put and so on. In C11 and C++ the type can be left out: shmem_put.
  *
+ * Kernels have every type but long double. Puts, gets and collectives also take CUDA's `half` and
+ * `bfloat16`, whose headers the program includes itself.
+ *
  * Unless a comment says otherwise, a bad argument (a PE out of range, an address that is not
  * symmetric, a dead handle) or a call outside shmem_init ... shmem_finalize ends the job with a
  * message. Transfers of no elements are legal, also with null pointers.
@@ -68,7 +71,9 @@ typedef struct {
 } shmem_ctx_session_config_t;
 
 /* The procedure linkage table would add a jump to routines of a few instructions. */
-#if defined(__clang__) || defined(__CUDACC__) || __GNUC__ < 6
+#if defined(__CUDACC_RTC__)
+#define HALYARD_CPU __device__ /* NVRTC refuses host functions. These stay undefined. */
+#elif defined(__clang__) || defined(__CUDACC__) || __GNUC__ < 6
 #define HALYARD_CPU __attribute__((__visibility__("default")))
 #else
 #define HALYARD_CPU __attribute__((__visibility__("default"), __noplt__))
@@ -96,6 +101,14 @@ typedef struct {
 #define HALYARD_ANY_FORM(...) HALYARD_WITH_CTX(HALYARD_ANY, __VA_ARGS__)
 #define HALYARD_CPU_FORM(...) HALYARD_WITH_CTX(HALYARD_CPU, __VA_ARGS__)
 
+/* For the GPU, routines that take a half by value are templates, declared where they are defined.
+ */
+#ifdef __CUDA_ARCH__
+#define HALYARD_HALF_FORM(...)
+#else
+#define HALYARD_HALF_FORM(...) HALYARD_ANY_FORM(__VA_ARGS__)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -119,27 +132,28 @@ HALYARD_CPU int shmem_init_thread(int requested, int *provided);
  */
 HALYARD_CPU void shmem_finalize(void);
 
-/** End every PE; the launcher returns `status`. Not collective. */
-HALYARD_CPU __attribute__((__noreturn__)) void shmem_global_exit(int status);
+/** End every PE; the launcher returns `status`. Not collective. A kernel's runs no exit handlers.
+ */
+HALYARD_ANY __attribute__((__noreturn__)) void shmem_global_exit(int status);
 
 /** These four can be called at any time. `name` has room for SHMEM_MAX_NAME_LEN characters. */
 HALYARD_CPU void shmem_query_initialized(int *initialized);
 HALYARD_CPU void shmem_query_thread(int *provided);
-HALYARD_CPU void shmem_info_get_version(int *major, int *minor);
-HALYARD_CPU void shmem_info_get_name(char *name);
+HALYARD_ANY void shmem_info_get_version(int *major, int *minor);
+HALYARD_ANY void shmem_info_get_name(char *name);
 
 /** The caller's number, from 0, and the number of PEs. */
 HALYARD_ANY int shmem_my_pe(void);
 HALYARD_ANY int shmem_n_pes(void);
 
-/** 1 if `pe` is in the job (and `addr` is symmetric), else 0. */
-HALYARD_CPU int shmem_pe_accessible(int pe);
-HALYARD_CPU int shmem_addr_accessible(const void *addr, int pe);
+/** 1 if the caller can reach `pe` (and its symmetric `addr`), else 0. */
+HALYARD_ANY int shmem_pe_accessible(int pe);
+HALYARD_ANY int shmem_addr_accessible(const void *addr, int pe);
 
 /**
  * The address at which the caller can load and store `dest` of `pe`, or NULL if there is none.
  *
- * A CPU gets NULL for GPU memory, and a kernel gets NULL for anything else.
+ * A CPU gets NULL for GPU memory, and a kernel for anything but the GPU and pinned heaps.
  */
 HALYARD_ANY void *shmem_ptr(const void *dest, int pe);
 
@@ -166,7 +180,7 @@ HALYARD_CPU void *shmem_realloc(void *ptr, size_t size);
 HALYARD_CPU void shmem_free(void *ptr);
 
 /* ---- Teams ----
- * Kernels and streams take SHMEM_TEAM_WORLD and SHMEM_TEAM_SHARED only. */
+ * Kernels and streams can use the predefined teams, and 126 more of each PE's at a time. */
 
 /** The caller's number in `team`, and the team's size; -1 for SHMEM_TEAM_INVALID. */
 HALYARD_ANY int shmem_team_my_pe(shmem_team_t team);
@@ -192,21 +206,24 @@ HALYARD_CPU int shmem_team_split_2d(shmem_team_t parent_team, int xrange,
                                     const shmem_team_config_t *yaxis_config, long yaxis_mask,
                                     shmem_team_t *yaxis_team);
 
-/** Destroy a team and its contexts. Collective on it. Does nothing for SHMEM_TEAM_INVALID. */
+/**
+ * Destroy a team and its contexts. Collective on it. Does nothing for SHMEM_TEAM_INVALID.
+ *
+ * The caller's kernels and stream work that use the team must have finished.
+ */
 HALYARD_CPU void shmem_team_destroy(shmem_team_t team);
 
 /** Fill the fields that `config_mask` names. Returns 0, or nonzero for SHMEM_TEAM_INVALID. */
-HALYARD_CPU int shmem_team_get_config(shmem_team_t team, long config_mask,
+HALYARD_ANY int shmem_team_get_config(shmem_team_t team, long config_mask,
                                       shmem_team_config_t *config);
 
 /** The number in `dest_team` of PE `src_pe` of `src_team`, or -1 unless it is in both. */
-HALYARD_CPU int shmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem_team_t dest_team);
+HALYARD_ANY int shmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem_team_t dest_team);
 
 /** shmem_ptr for PE `pe` of `team`. NULL for SHMEM_TEAM_INVALID. */
-HALYARD_CPU void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe);
+HALYARD_ANY void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe);
 
-/* ---- Contexts ----
- * Kernels take the contexts of SHMEM_TEAM_WORLD and SHMEM_TEAM_SHARED only. */
+/* ---- Contexts ---- */
 
 /**
  * Make a context on SHMEM_TEAM_WORLD, or on `team`. `options` is 0 or an OR of
@@ -219,13 +236,13 @@ HALYARD_CPU int shmem_team_create_ctx(shmem_team_t team, long options, shmem_ctx
 HALYARD_CPU void shmem_ctx_destroy(shmem_ctx_t ctx);
 
 /** The team of `ctx`, and 0; for SHMEM_CTX_INVALID, SHMEM_TEAM_INVALID and nonzero. */
-HALYARD_CPU int shmem_ctx_get_team(shmem_ctx_t ctx, shmem_team_t *team);
+HALYARD_ANY int shmem_ctx_get_team(shmem_ctx_t ctx, shmem_team_t *team);
 
 /** Bracket a batch of operations. These are hints, which change nothing within a node. */
-HALYARD_CPU void shmem_ctx_session_start(shmem_ctx_t ctx, long options,
+HALYARD_ANY void shmem_ctx_session_start(shmem_ctx_t ctx, long options,
                                          const shmem_ctx_session_config_t *config,
                                          long config_mask);
-HALYARD_CPU void shmem_ctx_session_stop(shmem_ctx_t ctx);
+HALYARD_ANY void shmem_ctx_session_stop(shmem_ctx_t ctx);
 
 /* ---- Puts and gets ---- */
 
@@ -244,7 +261,7 @@ HALYARD_CPU void shmem_ctx_session_stop(shmem_ctx_t ctx);
  * same, but the local buffer is in use until shmem_quiet.
  *
  * A CPU's local buffer is host memory, or GPU memory when the symmetric one is. A kernel's is
- * anything it can address, and its symmetric one is in the GPU heap.
+ * anything it can address, and its symmetric one is in the GPU or pinned heap.
  */
 /* clang-format off */
 #define HALYARD_DECLARE_TRANSFERS(FORM, put, get, type)                                           \
@@ -262,12 +279,6 @@ HALYARD_CPU void shmem_ctx_session_stop(shmem_ctx_t ctx);
     FORM(void, p, type *dest, type value, int pe)                                                 \
     FORM(type, g, const type *source, int pe)
 
-#define HALYARD_DECLARE_RMA(name, type)                                                           \
-    HALYARD_DECLARE_TRANSFERS(HALYARD_ANY_FORM, name##_put, name##_get, type)                     \
-    HALYARD_DECLARE_ELEMENTS(HALYARD_ANY_FORM, name##_p, name##_g, type)
-#define HALYARD_DECLARE_CPU_RMA(name, type)                                                       \
-    HALYARD_DECLARE_TRANSFERS(HALYARD_CPU_FORM, name##_put, name##_get, type)                     \
-    HALYARD_DECLARE_ELEMENTS(HALYARD_CPU_FORM, name##_p, name##_g, type)
 #define HALYARD_DECLARE_SIZED_RMA(name, bytes)                                                    \
     HALYARD_DECLARE_TRANSFERS(HALYARD_ANY_FORM, put##name, get##name, void)
 
@@ -284,22 +295,31 @@ HALYARD_CPU void shmem_ctx_session_stop(shmem_ctx_t ctx);
 #define HALYARD_DECLARE_BLOCK_STRIDED(FORM, name, type)                                           \
     FORM(void, name, type *dest, const type *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize,  \
          size_t nblocks, int pe)
-#define HALYARD_DECLARE_STRIDED_RMA(name, type)                                                   \
-    HALYARD_DECLARE_STRIDED(HALYARD_CPU_FORM, name##_iput, type)                                  \
-    HALYARD_DECLARE_STRIDED(HALYARD_CPU_FORM, name##_iget, type)                                  \
-    HALYARD_DECLARE_BLOCK_STRIDED(HALYARD_CPU_FORM, name##_ibput, type)                           \
-    HALYARD_DECLARE_BLOCK_STRIDED(HALYARD_CPU_FORM, name##_ibget, type)
+#define HALYARD_DECLARE_STRIDES(FORM, put, get, block_put, block_get, type)                       \
+    HALYARD_DECLARE_STRIDED(FORM, put, type) HALYARD_DECLARE_BLOCK_STRIDED(FORM, block_put, type) \
+    HALYARD_DECLARE_STRIDED(FORM, get, type) HALYARD_DECLARE_BLOCK_STRIDED(FORM, block_get, type)
+
+#define HALYARD_DECLARE_COPIES(FORM, prefix, type)                                                \
+    HALYARD_DECLARE_TRANSFERS(FORM, prefix##put, prefix##get, type)                               \
+    HALYARD_DECLARE_STRIDES(FORM, prefix##iput, prefix##iget, prefix##ibput, prefix##ibget, type)
+#define HALYARD_DECLARE_RMA(name, type)                                                           \
+    HALYARD_DECLARE_COPIES(HALYARD_ANY_FORM, name##_, type)                                       \
+    HALYARD_DECLARE_ELEMENTS(HALYARD_ANY_FORM, name##_p, name##_g, type)
+#define HALYARD_DECLARE_HALF_RMA(name, type)                                                      \
+    HALYARD_DECLARE_COPIES(HALYARD_ANY_FORM, name##_, type)                                       \
+    HALYARD_DECLARE_ELEMENTS(HALYARD_HALF_FORM, name##_p, name##_g, type)
+#define HALYARD_DECLARE_CPU_RMA(name, type)                                                       \
+    HALYARD_DECLARE_COPIES(HALYARD_CPU_FORM, name##_, type)                                       \
+    HALYARD_DECLARE_ELEMENTS(HALYARD_CPU_FORM, name##_p, name##_g, type)
 #define HALYARD_DECLARE_SIZED_STRIDED_RMA(name, bytes)                                            \
-    HALYARD_DECLARE_STRIDED(HALYARD_CPU_FORM, iput##name, void)                                   \
-    HALYARD_DECLARE_STRIDED(HALYARD_CPU_FORM, iget##name, void)                                   \
-    HALYARD_DECLARE_BLOCK_STRIDED(HALYARD_CPU_FORM, ibput##name, void)                            \
-    HALYARD_DECLARE_BLOCK_STRIDED(HALYARD_CPU_FORM, ibget##name, void)
+    HALYARD_DECLARE_STRIDES(HALYARD_ANY_FORM, iput##name, iget##name, ibput##name, ibget##name,   \
+                            void)
 
 #define HALYARD_RMA_ROUTINES                                                                      \
     HALYARD_GPU_RMA_TYPES(HALYARD_DECLARE_RMA)                                                    \
+    HALYARD_HALF_TYPES(HALYARD_DECLARE_HALF_RMA)                                                  \
     HALYARD_CPU_ONLY_RMA_TYPES(HALYARD_DECLARE_CPU_RMA)                                           \
     HALYARD_RMA_SIZES(HALYARD_DECLARE_SIZED_RMA)                                                  \
-    HALYARD_RMA_TYPES(HALYARD_DECLARE_STRIDED_RMA)                                                \
     HALYARD_STRIDED_SIZES(HALYARD_DECLARE_SIZED_STRIDED_RMA)
 HALYARD_RMA_ROUTINES
 
@@ -307,7 +327,8 @@ HALYARD_RMA_ROUTINES
  * Each updates symmetric `dest` on `pe`, which is aligned for its type, in one step. Fetching forms
  * give the old value, and have _nbi twins that give it in `*fetch`, by the next shmem_quiet.
  *
- * An atomic runs where its memory lives, so those of CPUs and kernels exclude each other. */
+ * An atomic runs where its memory lives, so those of CPUs, streams and kernels exclude each other.
+ * Streams and kernels can make them on the GPU heap only. */
 
 #define HALYARD_DECLARE_UPDATE(FORM, update, fetch_update, type)                                  \
     FORM(void, update, type *dest, type value, int pe)                                            \
@@ -334,6 +355,10 @@ HALYARD_RMA_ROUTINES
     HALYARD_ANY_FORM(void, name##_atomic_compare_swap_nbi, type *fetch, type *dest, type cond,    \
                      type value, int pe)
 
+/** An extension: the adds for float and double. In GPU memory, float's take denormals as 0. */
+#define HALYARD_DECLARE_FLOATING_AMO(name, type)                                                  \
+    HALYARD_DECLARE_UPDATE(HALYARD_ANY_FORM, name##_atomic_add, name##_atomic_fetch_add, type)
+
 /**
  * shmem_TYPE_atomic_and, shmem_TYPE_atomic_or, shmem_TYPE_atomic_xor, shmem_TYPE_atomic_fetch_and,
  * shmem_TYPE_atomic_fetch_or, shmem_TYPE_atomic_fetch_xor: combine with `value`, bit by bit.
@@ -349,6 +374,7 @@ HALYARD_RMA_ROUTINES
     HALYARD_ANY_FORM(void, signal_add, uint64_t *sig_addr, uint64_t signal, int pe)               \
     HALYARD_EXTENDED_AMO_TYPES(HALYARD_DECLARE_EXTENDED_AMO)                                      \
     HALYARD_STANDARD_AMO_TYPES(HALYARD_DECLARE_STANDARD_AMO)                                      \
+    HALYARD_FLOATING_AMO_TYPES(HALYARD_DECLARE_FLOATING_AMO)                                      \
     HALYARD_BITWISE_AMO_TYPES(HALYARD_DECLARE_BITWISE_AMO)
 HALYARD_ATOMIC_ROUTINES
 
@@ -378,11 +404,11 @@ HALYARD_ATOMIC_ROUTINES
  * and return their number.
  */
 #define HALYARD_DECLARE_WATCHES(all_result, verb, suffix, type, values)                           \
-    HALYARD_CPU_ROUTINE(all_result, verb##_all##suffix, type *ivars, size_t nelems,               \
+    HALYARD_ANY_ROUTINE(all_result, verb##_all##suffix, type *ivars, size_t nelems,               \
                         const int *status, int cmp, values)                                       \
-    HALYARD_CPU_ROUTINE(size_t, verb##_any##suffix, type *ivars, size_t nelems,                   \
+    HALYARD_ANY_ROUTINE(size_t, verb##_any##suffix, type *ivars, size_t nelems,                   \
                         const int *status, int cmp, values)                                       \
-    HALYARD_CPU_ROUTINE(size_t, verb##_some##suffix, type *ivars, size_t nelems, size_t *indices, \
+    HALYARD_ANY_ROUTINE(size_t, verb##_some##suffix, type *ivars, size_t nelems, size_t *indices, \
                         const int *status, int cmp, values)
 #define HALYARD_DECLARE_ARRAY_WAITS(name, type)                                                   \
     HALYARD_DECLARE_WATCHES(void, name##_wait_until, , type, type cmp_value)                      \
@@ -404,16 +430,16 @@ HALYARD_ANY uint64_t shmem_signal_fetch(const uint64_t *sig_addr);
 
 /* ---- Locks ----
  * `lock` is symmetric, and 0 on all PEs before its first use. PEs get it in the order in which they
- * asked, and a holder must not ask again. */
+ * asked, and a holder must not ask again. A kernel's lock is in the GPU heap. */
 
 /** Wait for the lock. */
-HALYARD_CPU void shmem_set_lock(long *lock);
+HALYARD_ANY void shmem_set_lock(long *lock);
 
 /** Take the lock and return 0 if it is free; else return 1. */
-HALYARD_CPU int shmem_test_lock(long *lock);
+HALYARD_ANY int shmem_test_lock(long *lock);
 
 /** Quiet, then release the lock. */
-HALYARD_CPU void shmem_clear_lock(long *lock);
+HALYARD_ANY void shmem_clear_lock(long *lock);
 
 /* ---- Ordering ----
  * These do nothing for SHMEM_CTX_INVALID. */
@@ -430,15 +456,18 @@ HALYARD_ANY void shmem_quiet(void);
 HALYARD_ANY void shmem_ctx_quiet(shmem_ctx_t ctx);
 
 /** A quiet that need cover only the operations that target the `npes` PEs listed. */
-HALYARD_CPU void shmem_pe_quiet(const int *target_pes, size_t npes);
-HALYARD_CPU void shmem_ctx_pe_quiet(shmem_ctx_t ctx, const int *target_pes, size_t npes);
+HALYARD_ANY void shmem_pe_quiet(const int *target_pes, size_t npes);
+HALYARD_ANY void shmem_ctx_pe_quiet(shmem_ctx_t ctx, const int *target_pes, size_t npes);
 
 /* ---- Collectives ----
  * All PEs of `team` enter from the same kind of caller: a CPU thread, a stream, or one thread, warp
  * or block of a kernel. CPU threads that enter different collectives end the job with a message.
  *
  * `dest` and `source` are symmetric. On return the caller's `dest` is complete and its `source` can
- * be reused; no barrier is needed before or after. Those with a result return 0. */
+ * be reused; no barrier is needed before or after. Those with a result return 0.
+ *
+ * In kernels and on streams, they overlap only as the same array in a broadcast, a reduction or a
+ * scan, or with `source` as the caller's own part of `dest` in a collect or an fcollect. */
 
 /** Quiet, then wait for all PEs. */
 HALYARD_ANY void shmem_barrier_all(void);
@@ -459,18 +488,17 @@ HALYARD_ANY int shmem_team_sync(shmem_team_t team);
  * same, with all elements `sst` and `dst` apart.
  */
 /* clang-format off */
-#define HALYARD_DECLARE_EXCHANGES(prefix, suffix, type)                                           \
-    HALYARD_CPU_ROUTINE(int, prefix##broadcast##suffix, shmem_team_t team, type *dest,            \
-                        const type *source, size_t nelems, int PE_root)                           \
-    HALYARD_CPU_ROUTINE(int, prefix##fcollect##suffix, shmem_team_t team, type *dest,             \
-                        const type *source, size_t nelems)                                        \
-    HALYARD_CPU_ROUTINE(int, prefix##collect##suffix, shmem_team_t team, type *dest,              \
-                        const type *source, size_t nelems)                                        \
-    HALYARD_CPU_ROUTINE(int, prefix##alltoall##suffix, shmem_team_t team, type *dest,             \
-                        const type *source, size_t nelems)                                        \
-    HALYARD_CPU_ROUTINE(int, prefix##alltoalls##suffix, shmem_team_t team, type *dest,            \
-                        const type *source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems)
-#define HALYARD_DECLARE_TYPED_EXCHANGES(name, type) HALYARD_DECLARE_EXCHANGES(name##_, , type)
+#define HALYARD_DECLARE_EXCHANGES(ROUTINE, prefix, suffix, type)                                  \
+    ROUTINE(int, prefix##broadcast##suffix, shmem_team_t team, type *dest, const type *source,    \
+            size_t nelems, int PE_root)                                                           \
+    ROUTINE(int, prefix##fcollect##suffix, shmem_team_t team, type *dest, const type *source,     \
+            size_t nelems)                                                                        \
+    ROUTINE(int, prefix##collect##suffix, shmem_team_t team, type *dest, const type *source,      \
+            size_t nelems)                                                                        \
+    ROUTINE(int, prefix##alltoall##suffix, shmem_team_t team, type *dest, const type *source,     \
+            size_t nelems)                                                                        \
+    ROUTINE(int, prefix##alltoalls##suffix, shmem_team_t team, type *dest, const type *source,    \
+            ptrdiff_t dst, ptrdiff_t sst, size_t nelems)
 
 /**
  * Reductions set each of the `nreduce` elements of `dest` to that element of `source`, combined
@@ -484,31 +512,34 @@ HALYARD_ANY int shmem_team_sync(shmem_team_t team);
  */
 #define HALYARD_REDUCE_PARAMETERS(type)                                                           \
     shmem_team_t team, type *dest, const type *source, size_t nreduce
-#define HALYARD_DECLARE_SUM(name, type)                                                           \
-    HALYARD_ANY_ROUTINE(int, name##_sum_reduce, HALYARD_REDUCE_PARAMETERS(type))
-#define HALYARD_DECLARE_CPU_SUM(name, type)                                                       \
-    HALYARD_CPU_ROUTINE(int, name##_sum_reduce, HALYARD_REDUCE_PARAMETERS(type))
-#define HALYARD_DECLARE_PRODUCT_AND_SCANS(name, type)                                             \
-    HALYARD_CPU_ROUTINE(int, name##_prod_reduce, HALYARD_REDUCE_PARAMETERS(type))                 \
-    HALYARD_CPU_ROUTINE(int, name##_sum_inscan, HALYARD_REDUCE_PARAMETERS(type))                  \
-    HALYARD_CPU_ROUTINE(int, name##_sum_exscan, HALYARD_REDUCE_PARAMETERS(type))
-#define HALYARD_DECLARE_EXTREMES(name, type)                                                      \
-    HALYARD_CPU_ROUTINE(int, name##_min_reduce, HALYARD_REDUCE_PARAMETERS(type))                  \
-    HALYARD_CPU_ROUTINE(int, name##_max_reduce, HALYARD_REDUCE_PARAMETERS(type))
+#define HALYARD_DECLARE_ARITHMETIC(ROUTINE, prefix, type)                                         \
+    ROUTINE(int, prefix##sum_reduce, HALYARD_REDUCE_PARAMETERS(type))                             \
+    ROUTINE(int, prefix##prod_reduce, HALYARD_REDUCE_PARAMETERS(type))                            \
+    ROUTINE(int, prefix##sum_inscan, HALYARD_REDUCE_PARAMETERS(type))                             \
+    ROUTINE(int, prefix##sum_exscan, HALYARD_REDUCE_PARAMETERS(type))
 #define HALYARD_DECLARE_BITWISE_REDUCTIONS(name, type)                                            \
-    HALYARD_CPU_ROUTINE(int, name##_and_reduce, HALYARD_REDUCE_PARAMETERS(type))                  \
-    HALYARD_CPU_ROUTINE(int, name##_or_reduce, HALYARD_REDUCE_PARAMETERS(type))                   \
-    HALYARD_CPU_ROUTINE(int, name##_xor_reduce, HALYARD_REDUCE_PARAMETERS(type))
+    HALYARD_ANY_ROUTINE(int, name##_and_reduce, HALYARD_REDUCE_PARAMETERS(type))                  \
+    HALYARD_ANY_ROUTINE(int, name##_or_reduce, HALYARD_REDUCE_PARAMETERS(type))                   \
+    HALYARD_ANY_ROUTINE(int, name##_xor_reduce, HALYARD_REDUCE_PARAMETERS(type))
+
+#define HALYARD_DECLARE_FOR_REALS(ROUTINE, prefix, type)                                          \
+    HALYARD_DECLARE_EXCHANGES(ROUTINE, prefix, , type)                                            \
+    HALYARD_DECLARE_ARITHMETIC(ROUTINE, prefix, type)                                             \
+    ROUTINE(int, prefix##min_reduce, HALYARD_REDUCE_PARAMETERS(type))                             \
+    ROUTINE(int, prefix##max_reduce, HALYARD_REDUCE_PARAMETERS(type))
+#define HALYARD_DECLARE_COLLECTIVES(name, type)                                                   \
+    HALYARD_DECLARE_FOR_REALS(HALYARD_ANY_ROUTINE, name##_, type)
+#define HALYARD_DECLARE_CPU_COLLECTIVES(name, type)                                               \
+    HALYARD_DECLARE_FOR_REALS(HALYARD_CPU_ROUTINE, name##_, type)
+#define HALYARD_DECLARE_COMPLEX_COLLECTIVES(name, type)                                           \
+    HALYARD_DECLARE_ARITHMETIC(HALYARD_ANY_ROUTINE, name##_, type)
 
 #define HALYARD_COLLECTIVE_ROUTINES                                                               \
-    HALYARD_RMA_TYPES(HALYARD_DECLARE_TYPED_EXCHANGES)                                            \
-    HALYARD_DECLARE_EXCHANGES(, mem, void)                                                        \
-    HALYARD_GPU_RMA_TYPES(HALYARD_DECLARE_SUM)                                                    \
-    HALYARD_CPU_ONLY_RMA_TYPES(HALYARD_DECLARE_CPU_SUM)                                           \
-    HALYARD_COMPLEX_TYPES(HALYARD_DECLARE_CPU_SUM)                                                \
-    HALYARD_RMA_TYPES(HALYARD_DECLARE_PRODUCT_AND_SCANS)                                          \
-    HALYARD_COMPLEX_TYPES(HALYARD_DECLARE_PRODUCT_AND_SCANS)                                      \
-    HALYARD_RMA_TYPES(HALYARD_DECLARE_EXTREMES)                                                   \
+    HALYARD_GPU_RMA_TYPES(HALYARD_DECLARE_COLLECTIVES)                                            \
+    HALYARD_HALF_TYPES(HALYARD_DECLARE_COLLECTIVES)                                               \
+    HALYARD_CPU_ONLY_RMA_TYPES(HALYARD_DECLARE_CPU_COLLECTIVES)                                   \
+    HALYARD_DECLARE_EXCHANGES(HALYARD_ANY_ROUTINE, , mem, void)                                   \
+    HALYARD_COMPLEX_TYPES(HALYARD_DECLARE_COMPLEX_COLLECTIVES)                                    \
     HALYARD_BITWISE_REDUCE_TYPES(HALYARD_DECLARE_BITWISE_REDUCTIONS)
 HALYARD_COLLECTIVE_ROUTINES
 /* clang-format on */
@@ -518,10 +549,11 @@ HALYARD_COLLECTIVE_ROUTINES
 #endif
 
 #include <halyard/deprecated.h>
-#include <halyard/inline.h>
 
 #ifdef __CUDACC__
 #include <halyard/device/standard.cuh>
+#else
+#include <halyard/inline.h>
 #endif
 
 #ifdef __cplusplus

@@ -2,30 +2,58 @@
 #ifndef HY_DEVICE_KERNELS_ARGUMENTS_H
 #define HY_DEVICE_KERNELS_ARGUMENTS_H
 
-#include <halyard/operations.h>
+#include <halyard/device/collective.h>
 
 /* clang-format off */
 #define HY_KERNELS(X)                                                                              \
-    X(COPY, copy)           /* dest, source, count (bytes); then, if not 0, word, value, op */     \
-    X(WAIT, wait)           /* word, op (the comparison), value */                                 \
-    X(FENCE, fence)                                                                                \
-    X(BARRIER, barrier)     /* word (the sync row) */                                              \
-    X(SUM, sum)             /* word (the sync row), dest, source, count, element */                \
-    X(SUM_SLICE, sum_slice) /* The same, for a grid, between two barriers of the caller's. */      \
-    X(ATOMIC, atomic)       /* word, count (its size), op, value, compare, dest (the old value) */
+    /* Of hy_copy_task_t. */                                                                       \
+    X(COPY, copy)                 /* One block copies one run, and then signals. */                \
+    X(COPY_STRIDED, copy_strided) /* A grid. */                                                    \
+    /* Of hy_word_task_t. */                                                                       \
+    X(STORE, store) X(ATOMIC, atomic) X(WAIT, wait) X(CONSUME, consume) X(FENCE, fence)            \
+    /* Of hy_watch_task_t. */                                                                      \
+    X(WAIT_ALL, wait_all)                                                                          \
+    /* Of hy_team_task_t. */                                                                       \
+    X(BARRIER, barrier)                                                                            \
+    X(INBOX, inbox)           /* One block does a collective that fits the inboxes. */             \
+    X(COLLECTIVE, collective) /* A grid does two barriers, and this PE's share between them. */    \
+    X(SHARE, share)           /* A grid does the share alone, and so never waits. */
 /* clang-format on */
 
-enum { HY_KERNEL_MOST_THREADS = 1024 };
+enum { HY_KERNEL_MOST_THREADS = 1024, HY_GRID_BLOCK_THREADS = 512 };
 
-/* Addresses are checked, and already those of the target PE. */
+/* In all of these `call` is the host's string, for reports. Addresses are checked. */
+
+/* The symmetric addresses are those of the target PE. */
 typedef struct {
     void *dest;
     const void *source;
-    size_t count;
-    uint64_t word;
-    uint64_t value, compare;
-    int op;
+    halyard_strides_t strides;
+    uint64_t sig_addr, signal; /* No signal if the address is 0. */
+    int sig_op;
+    bool is_pinned; /* Some symmetric operand is. */
+} hy_copy_task_t;
+
+typedef struct {
+    const char *call;
+    uint64_t word, value, compare;
+    void *fetched;
+    int op; /* An atomic, or a comparison. */
     halyard_element_t element;
-} hy_kernel_arguments_t;
+    bool is_pinned;
+} hy_word_task_t;
+
+typedef struct {
+    const char *call;
+    halyard_watch_t watch;
+} hy_watch_task_t;
+
+typedef struct {
+    const char *call;
+    halyard_team_t team;
+    halyard_collective_t collective;
+    halyard_reduction_t reduction;
+    halyard_element_t element;
+} hy_team_task_t;
 
 #endif

@@ -1,24 +1,27 @@
 /* The library's own kernels. They are embedded as a fatbin, and loaded with the driver. */
 #define HALYARD_DRIVER_MODULE
+#define HALYARD_LIBRARY
 #include <shmem.h>
 
 #include "kernels/arguments.h"
 
-#define KERNEL(name)                                                        \
-    extern "C" __global__ void __launch_bounds__(HY_KERNEL_MOST_THREADS, 1) \
-        halyard_##name(const hy_kernel_arguments_t task)
+#define BOUNDED_KERNEL(threads, blocks, name, type)               \
+    extern "C" __global__ void __launch_bounds__(threads, blocks) \
+        halyard_##name(const __grid_constant__ type task)
+#define KERNEL(name, type) BOUNDED_KERNEL(HY_KERNEL_MOST_THREADS, 1, name, type)
+#define GRID_KERNEL(name, type) BOUNDED_KERNEL(HY_GRID_BLOCK_THREADS, 2, name, type)
 
-using halyard::block;
+using namespace halyard;
 
 struct grid {
-    HALYARD_DEVICE size_t rank()
+    HALYARD_DEVICE unsigned rank()
     {
-        return (size_t)blockIdx.x * blockDim.x + threadIdx.x;
+        return blockIdx.x * blockDim.x + threadIdx.x;
     }
 
-    HALYARD_DEVICE size_t size()
+    HALYARD_DEVICE unsigned size()
     {
-        return (size_t)gridDim.x * blockDim.x;
+        return gridDim.x * blockDim.x;
     }
 };
 
@@ -35,85 +38,180 @@ HALYARD_DEVICE void follow_predecessor()
 #endif
 }
 
-template <class Group, class T>
-HALYARD_DEVICE void sum_as(const hy_kernel_arguments_t &task)
-{
-    halyard::sum_slice<Group>(static_cast<T *>(task.dest), static_cast<const T *>(task.source),
-                              task.count);
-}
+/* ---- Puts, atomics and waits ---- */
 
-/* Signed integers are added as unsigned ones, which gives the same bits. */
-template <class Group>
-HALYARD_DEVICE void sum_any(const hy_kernel_arguments_t &task)
-{
-    const size_t size = halyard_element_size(task.element);
-
-    if (task.element == HALYARD_ELEMENT(float))
-        sum_as<Group, float>(task);
-    else if (task.element == HALYARD_ELEMENT(double))
-        sum_as<Group, double>(task);
-    else if (size == sizeof(uint64_t))
-        sum_as<Group, uint64_t>(task);
-    else if (size == sizeof(uint32_t))
-        sum_as<Group, uint32_t>(task);
-    else if (size == sizeof(uint16_t))
-        sum_as<Group, uint16_t>(task);
-    else
-        sum_as<Group, uint8_t>(task);
-}
-
-KERNEL(copy)
+KERNEL(copy, hy_copy_task_t)
 {
     follow_predecessor();
-    halyard::copy<block>(task.dest, task.source, task.count);
-    if (task.word == 0)
+    copy<block>(task.dest, task.source, task.strides.block);
+    if (task.sig_addr == 0) {
+        finish_writing(task.is_pinned);
         return;
+    }
     block::sync();
     if (block::rank() == 0)
-        halyard::release_signal(task.word, task.value, task.op);
+        release_signal(task.sig_addr, task.signal, task.sig_op, task.is_pinned);
 }
 
-KERNEL(wait)
+GRID_KERNEL(copy_strided, hy_copy_task_t)
 {
     follow_predecessor();
-    halyard::poll_until("shmemx_signal_wait_until_on_stream", task.word, task.op, task.value,
-                        sizeof(uint64_t));
+    copy_strided<grid>(task.dest, task.source, task.strides);
+    finish_writing(task.is_pinned);
 }
 
-KERNEL(fence)
+KERNEL(store, hy_word_task_t)
+{
+    follow_predecessor();
+    store_relaxed(task.word, task.value, task.element);
+    finish_writing(task.is_pinned);
+}
+
+KERNEL(atomic, hy_word_task_t)
+{
+    follow_predecessor();
+    memory_fence();
+
+    const uint64_t old = sized_atomic(static_cast<halyard_atomic_t>(task.op), task.word,
+                                      task.element, task.value, task.compare, true);
+    if (task.fetched)
+        store_relaxed((uint64_t)task.fetched, old, task.element);
+}
+
+KERNEL(wait, hy_word_task_t)
+{
+    follow_predecessor();
+    poll_until(task.call, task.word, task.op, task.value, task.element);
+}
+
+/* Another stream may be taking from the same signal. */
+KERNEL(consume, hy_word_task_t)
+{
+    uint64_t seen;
+
+    follow_predecessor();
+    do
+        seen = poll_until(task.call, task.word, SHMEM_CMP_GE, task.value, sizeof seen);
+    while (word_atomic(HALYARD_ATOMIC_COMPARE_SWAP, task.word, seen - task.value, seen, true) !=
+           seen);
+}
+
+KERNEL(fence, hy_word_task_t)
 {
     (void)task;
     follow_predecessor();
-    halyard::completion_fence();
+    completion_fence();
 }
 
-KERNEL(barrier)
+KERNEL(wait_all, hy_watch_task_t)
 {
     follow_predecessor();
-    halyard::barrier_on<block>("a barrier on a stream", task.word);
+    watch_all<block>(task.call, &task.watch);
 }
 
-KERNEL(sum)
-{
-    const char *call = "a sum reduction on a stream";
+/* ---- Collectives ---- */
 
-    follow_predecessor();
-    halyard::barrier_on<block>(call, task.word);
-    sum_any<block>(task);
-    halyard::barrier_on<block>(call, task.word);
+/* A reduction and its element, known when the kernel runs. */
+struct chosen {
+    halyard_reduction_t reduction;
+    halyard_element_t element;
+
+    HALYARD_METHOD pack operator()(pack a, pack b) const
+    {
+#define COMBINE_AS(ELEMENT, T) \
+    case (ELEMENT):            \
+        return combine_elements<T>(reduction, a, b);
+        if (reduction > HALYARD_XOR)
+            switch (element) {
+                HALYARD_PACKED_TYPES(COMBINE_AS)
+            default:
+                break;
+            }
+        return combine_bits(reduction, a, b);
+    }
+};
+
+HALYARD_DEVICE party party_of(const hy_team_task_t &task)
+{
+    return {task.call, task.team, HALYARD_STREAM_LANE};
 }
 
-KERNEL(sum_slice)
+/* On one GPU, what earlier kernels wrote needs no release. */
+HALYARD_DEVICE bool has_to_release(const hy_team_task_t &task)
 {
-    follow_predecessor();
-    sum_any<grid>(task);
+    return halyard_state.system_scope || task.collective.pattern == HALYARD_COLLECT;
 }
 
-KERNEL(atomic)
+HALYARD_DEVICE void do_own_share(const party &us, const hy_team_task_t &task)
+{
+    arrays all(us, task.collective);
+
+    if (task.collective.pattern == HALYARD_REDUCE)
+        do_share<grid>(all, chosen{task.reduction, task.element});
+    else
+        do_share<grid>(all, moving());
+    finish_writing(is_pinned((uint64_t)task.collective.dest));
+}
+
+KERNEL(barrier, hy_team_task_t)
+{
+    const party us = party_of(task);
+
+    follow_predecessor();
+    announce_share<block>(us, task.collective);
+    barrier_of<block>(us, has_to_release(task));
+}
+
+KERNEL(inbox, hy_team_task_t)
+{
+    const party us = party_of(task);
+
+    follow_predecessor();
+    if (task.collective.pattern == HALYARD_REDUCE)
+        use_inboxes<block>(us, task.collective, chosen{task.reduction, task.element});
+    else
+        use_inboxes<block>(us, task.collective, moving());
+}
+
+/* The last block has then seen all that the others wrote. */
+HALYARD_DEVICE bool is_last_block(const party &us)
+{
+    __shared__ bool is_last;
+
+    block::sync();
+    if (block::rank() == 0) {
+        uint32_t earlier;
+
+        asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                     : "=r"(earlier)
+                     : "l"(&us.lane()->blocks_done), "r"(gridDim.x - 1)
+                     : "memory");
+        is_last = earlier == gridDim.x - 1;
+    }
+    block::sync();
+    return is_last;
+}
+
+/* Every block enters the first barrier for the PE, so that none depends on another's running. */
+GRID_KERNEL(collective, hy_team_task_t)
+{
+    const party us = party_of(task);
+
+    follow_predecessor();
+
+    const uint64_t count = barriers_entered(us) + 1;
+    announce_share<block>(us, task.collective);
+    meet<block>(us, count, has_to_release(task));
+    block::sync();
+    do_own_share(us, task);
+    if (is_last_block(us)) {
+        meet<block>(us, count + 1);
+        note_barriers<block>(us, count + 1);
+    }
+}
+
+GRID_KERNEL(share, hy_team_task_t)
 {
     follow_predecessor();
-    halyard::memory_fence();
-    *static_cast<uint64_t *>(task.dest) =
-        halyard::sized_atomic(static_cast<halyard_atomic_t>(task.op), task.word, task.count,
-                              task.value, task.compare, true);
+    do_own_share(party_of(task), task);
 }

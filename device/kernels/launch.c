@@ -43,16 +43,9 @@ void hy_kernels_unload(const char *call, bool context_lives)
     module = NULL;
 }
 
-void hy_kernels_fill(const char *call, const halyard_state_t *state, CUstream stream)
+CUmodule hy_kernels_module(void)
 {
-    const char *action = "set up Halyard's kernels";
-    CUdeviceptr constant;
-    size_t bytes;
-
-    hy_cuda_check(call, action,
-                  hy_cuda.cuModuleGetGlobal(&constant, &bytes, module, "halyard_state"));
-    hy_cuda_check(call, action,
-                  hy_cuda.cuMemcpyAsync(constant, hy_cuda_address(state), sizeof *state, stream));
+    return module;
 }
 
 bool hy_is_capturing(const char *call, CUstream stream)
@@ -63,21 +56,20 @@ bool hy_is_capturing(const char *call, CUstream stream)
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-void hy_kernel_launch(const char *call, hy_kernel_t kernel, size_t work, size_t most_blocks,
-                      CUstream stream, hy_kernel_arguments_t arguments)
+void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
+                      const void *arguments)
 {
-    const size_t threads = hy_min(work, HY_KERNEL_MOST_THREADS);
-    const size_t blocks = hy_min(work / threads, most_blocks);
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
-    void *parameters[] = {&arguments};
+    void *parameters[] = {(void *)arguments};
 
     /* A grid that started early could fill the GPU while its predecessor waits for a peer. */
-    const bool starts_early = has_dependent_launch && blocks == 1 && !hy_is_capturing(call, stream);
-    const CUlaunchConfig config = {.gridDimX = (unsigned)blocks,
+    const bool starts_early =
+        has_dependent_launch && grid.blocks == 1 && !hy_is_capturing(call, stream);
+    const CUlaunchConfig config = {.gridDimX = grid.blocks,
                                    .gridDimY = 1,
                                    .gridDimZ = 1,
-                                   .blockDimX = (unsigned)threads,
+                                   .blockDimX = grid.threads,
                                    .blockDimY = 1,
                                    .blockDimZ = 1,
                                    .hStream = stream,

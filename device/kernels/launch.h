@@ -14,17 +14,31 @@ typedef enum { HY_KERNELS(HY_KERNEL_ENUMERATOR) HY_KERNEL_COUNT } hy_kernel_t;
 bool hy_kernels_load(hy_reason_t *why);
 void hy_kernels_unload(const char *call, bool context_lives);
 
-void hy_kernels_fill(const char *call, const halyard_state_t *state, CUstream stream);
+CUmodule hy_kernels_module(void);
 
-/* Whole warps, at least one, with a thread for each item. */
-static inline size_t hy_threads_for(size_t items)
+typedef struct {
+    unsigned blocks, threads;
+} hy_grid_t;
+
+#define HY_ONE_THREAD ((hy_grid_t){1, 1})
+
+/* Whole warps, with a thread for each item as far as one block goes. */
+static inline hy_grid_t hy_block_for(size_t items)
 {
-    return hy_round_up(hy_max(items, 1), 32);
+    return (hy_grid_t){1,
+                       (unsigned)hy_round_up(hy_min(hy_max(items, 1), HY_KERNEL_MOST_THREADS), 32)};
 }
 
-/* Starts `work` threads, or as many as fit in `most_blocks` blocks. */
-void hy_kernel_launch(const char *call, hy_kernel_t kernel, size_t work, size_t most_blocks,
-                      CUstream stream, hy_kernel_arguments_t arguments);
+static inline hy_grid_t hy_grid_for(size_t items, size_t most_blocks)
+{
+    const size_t blocks = hy_min(items / HY_GRID_BLOCK_THREADS, most_blocks);
+
+    return (hy_grid_t){(unsigned)hy_max(blocks, 1), HY_GRID_BLOCK_THREADS};
+}
+
+/* `arguments` has the type that arguments.h gives for the kernel. */
+void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
+                      const void *arguments);
 
 bool hy_is_capturing(const char *call, CUstream stream);
 

@@ -82,14 +82,10 @@ HALYARD_CPU void shmem_udcflush_line(void *dest);
     HALYARD_CPU_ROUTINE(void, name##_inc, type *dest, int pe)                                     \
     HALYARD_CPU_ROUTINE(type, name##_fadd, type *dest, type value, int pe)                        \
     HALYARD_CPU_ROUTINE(void, name##_add, type *dest, type value, int pe)
-#define HALYARD_DECLARE_OLD_BITWISE_AMO(name, type)                                               \
-    HALYARD_DECLARE_UPDATE(HALYARD_CPU_FORM, name##_atomic_and, name##_atomic_fetch_and, type)    \
-    HALYARD_DECLARE_UPDATE(HALYARD_CPU_FORM, name##_atomic_or, name##_atomic_fetch_or, type)      \
-    HALYARD_DECLARE_UPDATE(HALYARD_CPU_FORM, name##_atomic_xor, name##_atomic_fetch_xor, type)
 #define HALYARD_OLD_ATOMIC_ROUTINES                                                               \
     HALYARD_EXTENDED_AMO_TYPES(HALYARD_DECLARE_OLD_EXTENDED_AMO)                                  \
     HALYARD_STANDARD_AMO_TYPES(HALYARD_DECLARE_OLD_STANDARD_AMO)                                  \
-    HALYARD_OLD_AMO_TYPES(HALYARD_DECLARE_OLD_BITWISE_AMO)                                        \
+    HALYARD_OLD_AMO_TYPES(HALYARD_DECLARE_BITWISE_AMO)                                            \
     HALYARD_CPU_ROUTINE(long, swap, long *dest, long value, int pe)
 HALYARD_OLD_ATOMIC_ROUTINES
 
@@ -99,12 +95,9 @@ HALYARD_OLD_ATOMIC_ROUTINES
  */
 #define HALYARD_DECLARE_OLD_WAIT(name, type)                                                      \
     HALYARD_CPU_ROUTINE(void, name##_wait, type *ivar, type cmp_value)
-#define HALYARD_DECLARE_SHORT_WAIT(name, type)                                                    \
-    HALYARD_CPU_ROUTINE(void, name##_wait_until, type *ivar, int cmp, type cmp_value)             \
-    HALYARD_CPU_ROUTINE(int, name##_test, type *ivar, int cmp, type cmp_value)
 #define HALYARD_OLD_WAIT_ROUTINES                                                                 \
     HALYARD_WAIT_TYPES(HALYARD_DECLARE_OLD_WAIT)                                                  \
-    HALYARD_SHORT_TYPES(HALYARD_DECLARE_SHORT_WAIT)                                               \
+    HALYARD_SHORT_TYPES(HALYARD_DECLARE_WAIT)                                                     \
     HALYARD_SHORT_TYPES(HALYARD_DECLARE_ARRAY_WAITS)                                              \
     HALYARD_CPU_ROUTINE(void, wait, long *ivar, long cmp_value)                                   \
     HALYARD_ANY_ROUTINE(void, wait_until, long *ivar, int cmp, long cmp_value)

@@ -14,12 +14,11 @@
 #define HALYARD_GENERIC_LONG_DOUBLE(X, a) X(_longdouble, long double, a)
 #define HALYARD_GENERIC_COMPLEX(X, a)                                                             \
     X(_complexf, halyard_complexf_t, a) X(_complexd, halyard_complexd_t, a)
+#define HALYARD_GENERIC_HALF(X, a) X(_half, struct __half, a) X(_bfloat16, struct __nv_bfloat16, a)
 
-/* A _GPU table leaves out the entries that kernels lack. */
-#define HALYARD_GENERIC_GPU_BITWISE_AMO(X, a)                                                     \
-    HALYARD_GENERIC_UNSIGNED(X, a) X(_int32, int32_t, a) X(_int64, int64_t, a)
 #define HALYARD_GENERIC_BITWISE_AMO(X, a)                                                         \
-    HALYARD_GENERIC_GPU_BITWISE_AMO(X, a) HALYARD_GENERIC_LONG_LONG(X, a)
+    HALYARD_GENERIC_UNSIGNED(X, a) X(_int32, int32_t, a) X(_int64, int64_t, a)                    \
+    HALYARD_GENERIC_LONG_LONG(X, a)
 
 #define HALYARD_GENERIC_STANDARD_AMO(X, a)                                                        \
     HALYARD_GENERIC_UNSIGNED(X, a) X(_int, int, a) X(_long, long, a) HALYARD_GENERIC_LONG_LONG(X, a)

@@ -70,11 +70,11 @@
 #define shmem_atomic_swap(...) HALYARD_BY_COUNT(3, _EXTENDED_AMO, _atomic_swap, __VA_ARGS__)
 #define shmem_atomic_swap_nbi(...) HALYARD_BY_COUNT(4, _EXTENDED_AMO, _atomic_swap_nbi, __VA_ARGS__)
 
-#define shmem_atomic_add(...) HALYARD_BY_COUNT(3, _STANDARD_AMO, _atomic_add, __VA_ARGS__)
+#define shmem_atomic_add(...) HALYARD_BY_COUNT(3, _EXTENDED_AMO, _atomic_add, __VA_ARGS__)
 #define shmem_atomic_fetch_add(...) \
-    HALYARD_BY_COUNT(3, _STANDARD_AMO, _atomic_fetch_add, __VA_ARGS__)
+    HALYARD_BY_COUNT(3, _EXTENDED_AMO, _atomic_fetch_add, __VA_ARGS__)
 #define shmem_atomic_fetch_add_nbi(...) \
-    HALYARD_BY_COUNT(4, _STANDARD_AMO, _atomic_fetch_add_nbi, __VA_ARGS__)
+    HALYARD_BY_COUNT(4, _EXTENDED_AMO, _atomic_fetch_add_nbi, __VA_ARGS__)
 #define shmem_atomic_inc(...) HALYARD_BY_COUNT(2, _STANDARD_AMO, _atomic_inc, __VA_ARGS__)
 #define shmem_atomic_fetch_inc(...) \
     HALYARD_BY_COUNT(2, _STANDARD_AMO, _atomic_fetch_inc, __VA_ARGS__)

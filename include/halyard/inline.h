@@ -32,9 +32,8 @@ extern __attribute__((__visibility__("default"))) void (*halyard_copy_long)(char
                                                                             size_t);
 
 /* Only GCC inlines a body that names its own symbol. TSan would miss the library's ordering. */
-#if defined(__OPTIMIZE__) && __GNUC__ >= 6 && !defined(__clang__) && !defined(__CUDACC__) && \
-    !defined(__INTEL_COMPILER) && !defined(__NVCOMPILER) && !defined(__SANITIZE_THREAD__) && \
-    !defined(HALYARD_LIBRARY)
+#if defined(__OPTIMIZE__) && __GNUC__ >= 6 && !defined(__clang__) && !defined(__INTEL_COMPILER) && \
+    !defined(__NVCOMPILER) && !defined(__SANITIZE_THREAD__) && !defined(HALYARD_LIBRARY)
 
 /* The program's own choice of warnings is not meant for this code. */
 #pragma GCC system_header

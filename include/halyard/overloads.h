@@ -7,12 +7,17 @@
 
 #include <halyard/generic_types.h>
 
+#ifdef __CUDACC_RTC__
+#define HALYARD_INLINE_CPU static inline __device__
+#else
 #define HALYARD_INLINE_CPU static inline
+#endif
 #ifdef __CUDACC__
 #define HALYARD_INLINE_ANY static __forceinline__ __host__ __device__
 #else
 #define HALYARD_INLINE_ANY static inline
 #endif
+#define HALYARD_INLINE_LATE HALYARD_LATE_TEMPLATE HALYARD_INLINE_ANY
 
 /* clang-format off */
 
@@ -33,15 +38,28 @@
                           (dest, source, nelems, sig_addr, sig_value, sig_op, pe),                \
                           type *dest, const type *source, size_t nelems, uint64_t *sig_addr,      \
                           uint64_t sig_value, int sig_op, int pe)
-#define HALYARD_OVERLOAD_RMA(name, type, where)                                                   \
+#define HALYARD_OVERLOAD_TRANSFERS(name, type, where)                                             \
     HALYARD_OVERLOAD_TRANSFER(name, type, where, _put)                                            \
     HALYARD_OVERLOAD_TRANSFER(name, type, where, _put_nbi)                                        \
     HALYARD_OVERLOAD_TRANSFER(name, type, where, _get)                                            \
     HALYARD_OVERLOAD_TRANSFER(name, type, where, _get_nbi)                                        \
     HALYARD_OVERLOAD_PUT_SIGNAL(name, type, where, _put_signal)                                   \
-    HALYARD_OVERLOAD_PUT_SIGNAL(name, type, where, _put_signal_nbi)                               \
+    HALYARD_OVERLOAD_PUT_SIGNAL(name, type, where, _put_signal_nbi)
+#define HALYARD_OVERLOAD_ELEMENTS(name, type, where)                                              \
     HALYARD_OVERLOAD_FORM(where, void, name, _p, (dest, value, pe), type *dest, type value, int pe)\
     HALYARD_OVERLOAD_FORM(where, type, name, _g, (source, pe), const type *source, int pe)
+
+/* The cast keeps a compiler from looking at the result's type before the overload is used. */
+#define HALYARD_OVERLOAD_LATE_G(type, routine, arguments, ...) \
+    HALYARD_INLINE_LATE type shmem_g(__VA_ARGS__) \
+    { return static_cast<type (*)(__VA_ARGS__)>(routine) arguments; }
+#define HALYARD_OVERLOAD_LATE_ELEMENTS(name, type, where) \
+    HALYARD_OVERLOAD_FORM(where, void, name, _p, (dest, value, pe), HALYARD_LATE(type) *dest, \
+                          HALYARD_LATE(type) value, int pe) \
+    HALYARD_OVERLOAD_LATE_G(HALYARD_LATE(type), shmem##name##_g, (source, pe), \
+                            const type *source, int pe) \
+    HALYARD_OVERLOAD_LATE_G(HALYARD_LATE(type), shmem_ctx##name##_g, (ctx, source, pe), \
+                            shmem_ctx_t ctx, const type *source, int pe)
 
 #define HALYARD_OVERLOAD_STRIDES(name, type, where, op, block_op)                                 \
     HALYARD_OVERLOAD_FORM(where, void, name, op, (dest, source, dst, sst, nelems, pe), type *dest,\
@@ -50,7 +68,8 @@
                           (dest, source, dst, sst, bsize, nblocks, pe), type *dest,               \
                           const type *source, ptrdiff_t dst, ptrdiff_t sst, size_t bsize,         \
                           size_t nblocks, int pe)
-#define HALYARD_OVERLOAD_STRIDED_RMA(name, type, where)                                           \
+#define HALYARD_OVERLOAD_COPIES(name, type, where)                                                \
+    HALYARD_OVERLOAD_TRANSFERS(name, type, where)                                                 \
     HALYARD_OVERLOAD_STRIDES(name, type, where, _iput, _ibput)                                    \
     HALYARD_OVERLOAD_STRIDES(name, type, where, _iget, _ibget)
 
@@ -66,9 +85,9 @@
                               type value)
 #define HALYARD_OVERLOAD_EXTENDED_AMO(name, type, where)                                          \
     HALYARD_OVERLOAD_FETCHING(name, type, where, _atomic_fetch, (source, pe), const type *source) \
-    HALYARD_OVERLOAD_UPDATE(name, type, where, _atomic_set, _atomic_swap)
+    HALYARD_OVERLOAD_UPDATE(name, type, where, _atomic_set, _atomic_swap)                         \
+    HALYARD_OVERLOAD_UPDATE(name, type, where, _atomic_add, _atomic_fetch_add)
 #define HALYARD_OVERLOAD_STANDARD_AMO(name, type, where)                                          \
-    HALYARD_OVERLOAD_UPDATE(name, type, where, _atomic_add, _atomic_fetch_add)                    \
     HALYARD_OVERLOAD_FORM(where, void, name, _atomic_inc, (dest, pe), type *dest, int pe)         \
     HALYARD_OVERLOAD_FETCHING(name, type, where, _atomic_fetch_inc, (dest, pe), type *dest)       \
     HALYARD_OVERLOAD_FETCHING(name, type, where, _atomic_compare_swap, (dest, cond, value, pe),   \
@@ -112,13 +131,14 @@
     HALYARD_OVERLOAD(where, int, name, _alltoalls, (team, dest, source, dst, sst, nelems),        \
                      shmem_team_t team, type *dest, const type *source, ptrdiff_t dst,            \
                      ptrdiff_t sst, size_t nelems)
-#define HALYARD_OVERLOAD_SUM(name, type, where)                                                   \
-    HALYARD_OVERLOAD_COLLECTIVE(name, type, where, _sum_reduce)
-#define HALYARD_OVERLOAD_PRODUCT_AND_SCANS(name, type, where)                                     \
+#define HALYARD_OVERLOAD_ARITHMETIC(name, type, where)                                            \
+    HALYARD_OVERLOAD_COLLECTIVE(name, type, where, _sum_reduce)                                   \
     HALYARD_OVERLOAD_COLLECTIVE(name, type, where, _prod_reduce)                                  \
     HALYARD_OVERLOAD_COLLECTIVE(name, type, where, _sum_inscan)                                   \
     HALYARD_OVERLOAD_COLLECTIVE(name, type, where, _sum_exscan)
-#define HALYARD_OVERLOAD_EXTREMES(name, type, where)                                              \
+#define HALYARD_OVERLOAD_COLLECTIVES(name, type, where)                                           \
+    HALYARD_OVERLOAD_EXCHANGES(name, type, where)                                                 \
+    HALYARD_OVERLOAD_ARITHMETIC(name, type, where)                                                \
     HALYARD_OVERLOAD_COLLECTIVE(name, type, where, _min_reduce)                                   \
     HALYARD_OVERLOAD_COLLECTIVE(name, type, where, _max_reduce)
 #define HALYARD_OVERLOAD_BITWISE_REDUCTIONS(name, type, where)                                    \
@@ -141,31 +161,30 @@
 
 /* The program may have wrapped its #include in extern "C". */
 extern "C++" {
-HALYARD_GENERIC_GPU_RMA(HALYARD_OVERLOAD_RMA, _ANY)
-HALYARD_GENERIC_LONG_DOUBLE(HALYARD_OVERLOAD_RMA, _CPU)
-HALYARD_GENERIC_RMA(HALYARD_OVERLOAD_STRIDED_RMA, _CPU)
+HALYARD_GENERIC_GPU_RMA(HALYARD_OVERLOAD_COPIES, _ANY)
+HALYARD_GENERIC_GPU_RMA(HALYARD_OVERLOAD_ELEMENTS, _ANY)
+HALYARD_GENERIC_HALF(HALYARD_OVERLOAD_COPIES, _ANY)
+HALYARD_GENERIC_HALF(HALYARD_OVERLOAD_LATE_ELEMENTS, _LATE)
+HALYARD_GENERIC_LONG_DOUBLE(HALYARD_OVERLOAD_COPIES, _CPU)
+HALYARD_GENERIC_LONG_DOUBLE(HALYARD_OVERLOAD_ELEMENTS, _CPU)
 
 HALYARD_GENERIC_EXTENDED_AMO(HALYARD_OVERLOAD_EXTENDED_AMO, _ANY)
 HALYARD_GENERIC_STANDARD_AMO(HALYARD_OVERLOAD_STANDARD_AMO, _ANY)
-HALYARD_GENERIC_GPU_BITWISE_AMO(HALYARD_OVERLOAD_BITWISE_AMO, _ANY)
-HALYARD_GENERIC_LONG_LONG(HALYARD_OVERLOAD_BITWISE_AMO, _CPU)
+HALYARD_GENERIC_BITWISE_AMO(HALYARD_OVERLOAD_BITWISE_AMO, _ANY)
 HALYARD_OVERLOAD_CTX(_ANY, void, , _signal_set, (sig_addr, sig_value, pe), uint64_t *sig_addr,
                      uint64_t sig_value, int pe)
 HALYARD_OVERLOAD_CTX(_ANY, void, , _signal_add, (sig_addr, sig_value, pe), uint64_t *sig_addr,
                      uint64_t sig_value, int pe)
 
-HALYARD_GENERIC_STANDARD_AMO(HALYARD_OVERLOAD_WAIT, _ANY)
-HALYARD_GENERIC_SHORT(HALYARD_OVERLOAD_WAIT, _CPU)
-HALYARD_GENERIC_WAIT(HALYARD_OVERLOAD_ARRAY_WAITS, _CPU)
+HALYARD_GENERIC_WAIT(HALYARD_OVERLOAD_WAIT, _ANY)
+HALYARD_GENERIC_WAIT(HALYARD_OVERLOAD_ARRAY_WAITS, _ANY)
 
 HALYARD_OVERLOAD(_ANY, int, _team, _sync, (team), shmem_team_t team)
-HALYARD_GENERIC_RMA(HALYARD_OVERLOAD_EXCHANGES, _CPU)
-HALYARD_GENERIC_GPU_RMA(HALYARD_OVERLOAD_SUM, _ANY)
-HALYARD_GENERIC_LONG_DOUBLE(HALYARD_OVERLOAD_SUM, _CPU)
-HALYARD_GENERIC_COMPLEX(HALYARD_OVERLOAD_SUM, _CPU)
-HALYARD_GENERIC_ARITHMETIC(HALYARD_OVERLOAD_PRODUCT_AND_SCANS, _CPU)
-HALYARD_GENERIC_RMA(HALYARD_OVERLOAD_EXTREMES, _CPU)
-HALYARD_GENERIC_BITWISE_REDUCE(HALYARD_OVERLOAD_BITWISE_REDUCTIONS, _CPU)
+HALYARD_GENERIC_GPU_RMA(HALYARD_OVERLOAD_COLLECTIVES, _ANY)
+HALYARD_GENERIC_HALF(HALYARD_OVERLOAD_COLLECTIVES, _ANY)
+HALYARD_GENERIC_LONG_DOUBLE(HALYARD_OVERLOAD_COLLECTIVES, _CPU)
+HALYARD_GENERIC_COMPLEX(HALYARD_OVERLOAD_ARITHMETIC, _ANY)
+HALYARD_GENERIC_BITWISE_REDUCE(HALYARD_OVERLOAD_BITWISE_REDUCTIONS, _ANY)
 
 HALYARD_GENERIC_EXTENDED_AMO(HALYARD_OVERLOAD_OLD_EXTENDED_AMO, _CPU)
 HALYARD_GENERIC_STANDARD_AMO(HALYARD_OVERLOAD_OLD_STANDARD_AMO, _CPU)

@@ -2,8 +2,28 @@
 #ifndef HALYARD_TYPES_H
 #define HALYARD_TYPES_H
 
+#ifdef __CUDACC_RTC__
+/* NVRTC has no C library. These are Linux's definitions. */
+typedef signed char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef long int64_t;
+typedef unsigned char uint8_t;
+typedef unsigned short uint16_t;
+typedef unsigned uint32_t;
+typedef unsigned long uint64_t;
+typedef unsigned long uintptr_t;
+#ifndef SIZE_MAX
+#define SIZE_MAX (~0UL)
+#endif
+#else
 #include <stddef.h>
 #include <stdint.h>
+#endif
+
+/* CUDA's half and bfloat16. Their headers are slow to compile, so the program includes them. */
+struct __half;        /* NOLINT(bugprone-reserved-identifier) */
+struct __nv_bfloat16; /* NOLINT(bugprone-reserved-identifier) */
 
 /* So that C++ can name them. */
 __extension__ typedef float _Complex halyard_complexf_t;
@@ -18,8 +38,8 @@ __extension__ typedef double _Complex halyard_complexd_t;
     HALYARD_BITWISE_AMO_TYPES(X)                                                      \
     X(int, int) X(long, long) X(longlong, long long) X(size, size_t) X(ptrdiff, ptrdiff_t)
 
-#define HALYARD_EXTENDED_AMO_TYPES(X)                                                 \
-    HALYARD_STANDARD_AMO_TYPES(X) X(float, float) X(double, double)
+#define HALYARD_FLOATING_AMO_TYPES(X) X(float, float) X(double, double)
+#define HALYARD_EXTENDED_AMO_TYPES(X) HALYARD_STANDARD_AMO_TYPES(X) HALYARD_FLOATING_AMO_TYPES(X)
 
 /* The standard RMA types that a GPU has: all but long double. */
 #define HALYARD_GPU_RMA_TYPES(X)                                                      \
@@ -31,6 +51,8 @@ __extension__ typedef double _Complex halyard_complexd_t;
 #define HALYARD_CPU_ONLY_RMA_TYPES(X) X(longdouble, long double)
 
 #define HALYARD_RMA_TYPES(X) HALYARD_GPU_RMA_TYPES(X) HALYARD_CPU_ONLY_RMA_TYPES(X)
+
+#define HALYARD_HALF_TYPES(X) X(half, struct __half) X(bfloat16, struct __nv_bfloat16)
 
 #define HALYARD_COMPLEX_TYPES(X) X(complexf, halyard_complexf_t) X(complexd, halyard_complexd_t)
 
@@ -52,5 +74,18 @@ __extension__ typedef double _Complex halyard_complexd_t;
     HALYARD_OLD_INTEGER_TYPES(X) X(float, float) X(double, double) X(longdouble, long double)
 #define HALYARD_ACTIVE_SET_SIZES(X) X(32, 4) X(64, 8)
 /* clang-format on */
+
+#ifdef __cplusplus
+/* In a template on HalyardLate, names a type that need be complete only where that is used. */
+extern "C++" {
+template <class Late>
+struct halyard_late {
+    template <class T>
+    using is = T;
+};
+}
+#define HALYARD_LATE(type) typename halyard_late<HalyardLate>::template is<type>
+#define HALYARD_LATE_TEMPLATE template <class HalyardLate = void>
+#endif
 
 #endif

@@ -1,13 +1,13 @@
-/* Atomics. */
+/* Atomics and signal updates. */
 #include "api/cpu_routines.h"
 #include "core/access.h"
 
 /* clang-format off */
 #define DEFINE_OLD_UPDATE(name, type, op, operand, ...)                                           \
-    HALYARD_DEFINE_PLAIN(void, name, (__VA_ARGS__, int pe), shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;  \
+    HALYARD_PLAIN_ROUTINE(void, name, (__VA_ARGS__, int pe), shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;  \
         HALYARD_ATOMIC(type, op, dest, operand, 0, NULL))
 #define DEFINE_OLD_FETCHING(name, type, op, target, operand, compare, ...)                        \
-    HALYARD_DEFINE_PLAIN(type, name, (__VA_ARGS__, int pe), shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;  \
+    HALYARD_PLAIN_ROUTINE(type, name, (__VA_ARGS__, int pe), shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;  \
         type old; HALYARD_ATOMIC(type, op, target, operand, compare, &old); return old)
 #define DEFINE_OLD_SWAP(name, type)                                                               \
     DEFINE_OLD_FETCHING(name, type, HALYARD_ATOMIC_SET, dest, value, 0, type *dest, type value)
@@ -25,12 +25,9 @@
     DEFINE_OLD_UPDATE(name##_inc, type, HALYARD_ATOMIC_ADD, 1, type *dest)                        \
     DEFINE_OLD_UPDATE(name##_add, type, HALYARD_ATOMIC_ADD, value, type *dest, type value)
 
-HALYARD_EXTENDED_AMO_TYPES(HALYARD_DEFINE_EXTENDED_AMO)
-HALYARD_STANDARD_AMO_TYPES(HALYARD_DEFINE_STANDARD_AMO)
-HALYARD_BITWISE_AMO_TYPES(HALYARD_DEFINE_BITWISE_AMO)
+HALYARD_ATOMIC_FAMILY
 
 HALYARD_EXTENDED_AMO_TYPES(DEFINE_OLD_EXTENDED)
 HALYARD_STANDARD_AMO_TYPES(DEFINE_OLD_STANDARD)
-HALYARD_OLD_AMO_TYPES(HALYARD_DEFINE_BITWISE_AMO)
 DEFINE_OLD_SWAP(swap, long)
 /* clang-format on */

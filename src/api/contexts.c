@@ -83,8 +83,8 @@ HY_ROUTINE(void, shmem_ctx_pe_quiet, shmem_ctx_t ctx, const int *target_pes, siz
 
 /* clang-format off */
 #define DEFINE_CACHE_ROUTINES(whole, line)                                                        \
-    HALYARD_DEFINE_PLAIN(void, whole, (void), return)                                             \
-    HALYARD_DEFINE_PLAIN(void, line, (void *dest), (void)dest)
+    HALYARD_PLAIN_ROUTINE(void, whole, (void), return)                                             \
+    HALYARD_PLAIN_ROUTINE(void, line, (void *dest), (void)dest)
 DEFINE_CACHE_ROUTINES(set_cache_inv, set_cache_line_inv)
 DEFINE_CACHE_ROUTINES(clear_cache_inv, clear_cache_line_inv)
 DEFINE_CACHE_ROUTINES(udcflush, udcflush_line)

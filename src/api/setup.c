@@ -8,15 +8,21 @@
 
 HY_ROUTINE(void, shmem_init, void)
 {
-    hy_init(__func__, true);
+    hy_init(__func__, true, NULL);
 }
 
 HY_ROUTINE(int, shmem_init_thread, int requested, int *provided)
 {
     (void)requested;
-    hy_init(__func__, true);
+    hy_init(__func__, true, NULL);
     hy_check_local(__func__, "provided", provided);
     *provided = SHMEM_THREAD_MULTIPLE;
+    return 0;
+}
+
+int shmemx_init_attr(const shmemx_init_attr_t *attr)
+{
+    hy_init(__func__, true, attr);
     return 0;
 }
 
@@ -85,7 +91,7 @@ HY_ROUTINE(void, shmem_pcontrol, int level, ...)
 HY_ROUTINE(void, start_pes, int npes)
 {
     (void)npes;
-    hy_init(__func__, false);
+    hy_init(__func__, false, NULL);
 }
 
 HY_ROUTINE(void, globalexit, int status)

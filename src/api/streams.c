@@ -1,30 +1,20 @@
 /* Calls on streams. */
+#include "api/halves.h"
 #include "stream.h"
 
-#include <halyard/routines.h>
-
-#define HALYARD_CALL(core, ...) hy_stream_##core(__func__, stream, __VA_ARGS__)
-#define HALYARD_PLAIN_CALL HALYARD_CALL
-
-#define ON_STREAM(result, name, parameters, ...)                                    \
+#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                        \
     result shmemx_##name##_on_stream(HALYARD_UNWRAP parameters, hy_stream_t stream) \
     {                                                                               \
         __VA_ARGS__;                                                                \
     }
+#define HALYARD_ROUTINE HALYARD_PLAIN_ROUTINE
+#define HALYARD_RETURNING(...)
+#define HALYARD_CALL(core, ...) hy_stream_##core(__func__, stream, __VA_ARGS__)
+#define HALYARD_PLAIN_CALL HALYARD_CALL
 
-#define DEFINE_TYPED(name, type)                                                    \
-    HALYARD_DEFINE_TRANSFERS(ON_STREAM, name##_put, name##_get, type, sizeof(type)) \
-    HALYARD_DEFINE_SUM(ON_STREAM, name##_sum_reduce, type)
-#define DEFINE_SIZED(name, size) \
-    HALYARD_DEFINE_TRANSFERS(ON_STREAM, put##name, get##name, void, size)
-
-HALYARD_GPU_RMA_TYPES(DEFINE_TYPED)
-HALYARD_RMA_SIZES(DEFINE_SIZED)
-
-void shmemx_signal_wait_until_on_stream(uint64_t *sig_addr, int cmp, uint64_t cmp_value,
-                                        hy_stream_t stream)
+void shmemx_signal_consume_on_stream(uint64_t *sig_addr, uint64_t count, hy_stream_t stream)
 {
-    hy_stream_wait(__func__, stream, sig_addr, cmp, cmp_value);
+    HALYARD_CALL(consume, sig_addr, count);
 }
 
 void shmemx_quiet_on_stream(hy_stream_t stream)
@@ -34,5 +24,17 @@ void shmemx_quiet_on_stream(hy_stream_t stream)
 
 void shmemx_barrier_all_on_stream(hy_stream_t stream)
 {
-    hy_stream_barrier(__func__, stream);
+    HALYARD_CALL(barrier, SHMEM_TEAM_WORLD);
 }
+
+void shmemx_sync_all_on_stream(hy_stream_t stream)
+{
+    HALYARD_CALL(barrier, SHMEM_TEAM_WORLD);
+}
+
+/* clang-format off */
+HALYARD_STREAM_FAMILIES
+HALYARD_DEFINE_WAIT_UNTIL(signal_wait_until, uint64_t)
+HALYARD_DEFINE_TEAM_BARRIER(team_sync)
+HALYARD_DEFINE_TEAM_BARRIER(team_barrier)
+/* clang-format on */

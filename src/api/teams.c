@@ -54,7 +54,7 @@ HY_ROUTINE(int, shmem_team_translate_pe, shmem_team_t src_team, int src_pe, shme
 
     const int pe = hy_team_job_pe(hy_team_of(__func__, src_team), src_pe);
     const hy_team_t *to = hy_team_of(__func__, dest_team);
-    return hy_position_in(to->start, to->stride, to->size, pe);
+    return halyard_position_in(to->start, to->stride, to->size, pe);
 }
 
 HY_ROUTINE(void *, shmem_team_ptr, shmem_team_t team, const void *dest, int pe)

@@ -56,6 +56,7 @@ hy_boot_t hy_boot_start(const char *call)
 {
     if (is_launched())
         return hy_boot_start_pmix(call);
+    hy_error_set_pe(0);
     refuse_launchers_without_pmix(call);
     return (hy_boot_t){.pe = 0, .npes = 1, .npes_on_node = 1};
 }

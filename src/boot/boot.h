@@ -1,12 +1,15 @@
-/* How the PEs of a job first find each other: through a PMIx launcher, or not at all if alone. */
+/* How the PEs of a job first find each other: through PMIx, or the program, or not at all. */
 #ifndef HY_BOOT_BOOT_H
 #define HY_BOOT_BOOT_H
 
 #include "util/base.h"
 
+#include <shmemx.h>
+
 typedef struct {
     int pe, npes;
     int npes_on_node;
+    bool is_given; /* By the program, so the next job may have other members. */
 
     /* Collective: makes `mine` readable by all. A lone PE has no need of these two. */
     void (*publish)(const char *call, const void *mine, size_t bytes);
@@ -19,6 +22,9 @@ typedef struct {
 /* In the library's constructor. */
 void hy_boot_prepare(void);
 hy_boot_t hy_boot_start(const char *call);
+
+/* Collective: for the processes that the program names. */
+hy_boot_t hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr);
 
 /* From the variables of well-known launchers, for what must be decided before PMIx can be asked. */
 int hy_boot_guess_npes_on_node(void);

@@ -22,8 +22,12 @@ typedef union {
     char space[CMSG_SPACE(sizeof(int))];
 } control_t;
 
+typedef struct {
+    int to_next, from_previous;
+} ring_t;
+
 static int my_pe, npes;
-static int to_next = -1, from_previous = -1;
+static ring_t launchers_ring = {-1, -1}, given_ring = {-1, -1}, *ring;
 
 static int pe_behind(int steps)
 {
@@ -75,7 +79,11 @@ void hy_node_connect(const char *call, const hy_boot_t *boot)
 
     my_pe = boot->pe;
     npes = boot->npes;
-    if (npes == 1 || to_next >= 0)
+    ring = boot->is_given ? &given_ring : &launchers_ring;
+    close_descriptor(call, given_ring.to_next);
+    close_descriptor(call, given_ring.from_previous);
+    given_ring = (ring_t){-1, -1};
+    if (npes == 1 || ring->to_next >= 0)
         return;
 
     const int listener = listen_anywhere(call, &mine);
@@ -83,20 +91,20 @@ void hy_node_connect(const char *call, const hy_boot_t *boot)
     boot->lookup(call, pe_behind(-1), &next, sizeof next);
     boot->lookup(call, pe_behind(1), &previous, sizeof previous);
 
-    to_next = open_socket(call);
+    ring->to_next = open_socket(call);
     hy_check_system(call, "connect to the next PE (a node's PEs must share a network namespace)",
-                    TEMP_FAILURE_RETRY(connect(to_next, (struct sockaddr *)&next.name,
+                    TEMP_FAILURE_RETRY(connect(ring->to_next, (struct sockaddr *)&next.name,
                                                (socklen_t)hy_min(next.length, sizeof next.name))));
-    if (!leads_to(call, to_next, &next))
+    if (!leads_to(call, ring->to_next, &next))
         hy_fatal(call,
                  "the socket of PE %d belongs to another user or process; run all PEs as one user",
                  pe_behind(-1));
     do {
-        close_descriptor(call, from_previous);
-        from_previous =
+        close_descriptor(call, ring->from_previous);
+        ring->from_previous =
             (int)hy_check_system(call, "accept the previous PE",
                                  TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC)));
-    } while (!leads_to(call, from_previous, &previous));
+    } while (!leads_to(call, ring->from_previous, &previous));
     close_descriptor(call, listener);
 }
 
@@ -120,8 +128,9 @@ static void send_on(const char *call, const void *data, size_t bytes, int fd)
         message.msg_controllen = sizeof control;
     }
     /* A user may have only so many descriptors in flight; the ring drains them. */
-    for (int retry = 0; (sent = TEMP_FAILURE_RETRY(sendmsg(to_next, &message, MSG_NOSIGNAL))) < 0 &&
-                        errno == ETOOMANYREFS && retry < MOST_RETRIES;
+    for (int retry = 0;
+         (sent = TEMP_FAILURE_RETRY(sendmsg(ring->to_next, &message, MSG_NOSIGNAL))) < 0 &&
+         errno == ETOOMANYREFS && retry < MOST_RETRIES;
          retry++)
         hy_sleep(RETRY_NS);
     if (sent < 0 && (errno == EPIPE || errno == ECONNRESET))
@@ -138,7 +147,8 @@ static int receive_next(const char *call, void *data, size_t bytes)
                              .msg_iovlen = 1,
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
-    const long received = TEMP_FAILURE_RETRY(recvmsg(from_previous, &message, MSG_CMSG_CLOEXEC));
+    const long received =
+        TEMP_FAILURE_RETRY(recvmsg(ring->from_previous, &message, MSG_CMSG_CLOEXEC));
     int fd = -1;
 
     if (received == 0 || (received < 0 && errno == ECONNRESET))

@@ -12,8 +12,8 @@
 typedef void hy_node_receiver_t(const char *call, int pe, int fd, void *context);
 
 /*
- * Collective. The ring outlasts a finalize, so that a later init needs no PMIx fence: one fails if
- * it meets another PE's disconnection.
+ * Collective. A launcher's ring outlasts a finalize, so that a later init needs no PMIx fence: one
+ * fails if it meets another PE's disconnection.
  */
 void hy_node_connect(const char *call, const hy_boot_t *boot);
 

@@ -80,7 +80,7 @@ static int check(const char *call, const set_t *set)
             "PE_start %d, logPE_stride %d and PE_size %d do not name PEs of the job; keep them "
             "all from 0 to %d",
             set->start, set->log_stride, set->size, hy_job.npes - 1);
-    if (hy_position_in(set->start, stride, set->size, hy_job.pe) < 0)
+    if (halyard_position_in(set->start, stride, set->size, hy_job.pe) < 0)
         hy_fatal(call,
                  "this PE is not in the active set of PE_start %d, logPE_stride %d and PE_size %d; "
                  "call this only on the set's members",

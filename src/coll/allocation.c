@@ -34,7 +34,7 @@ static bool make_room(const char *call, shmemx_space_t space, size_t bytes, size
     hy_reason_t why;
 
     const bool grown =
-        (space == SHMEMX_SPACE_HOST || hy_gpu_open_heap(call, space)) &&
+        (space == SHMEMX_SPACE_HOST || hy_gpu_open_heaps(call)) &&
         system_can_hold(call, space, bytes, bytes) &&
         hy_sync_agree(call, &hy_world, hy_heap_can_grow(space, bytes, alignment, &why), &why) &&
         hy_heap_grow(call, space, bytes, alignment);

@@ -8,8 +8,8 @@
 #include <halyard/operations.h>
 #include <shmemx.h>
 
-/* Unless `nests`, a call on a library that is already running does nothing. */
-void hy_init(const char *call, bool nests);
+/* Unless `nests`, a call on a library that is already running does nothing. `attr` may be NULL. */
+void hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr);
 void hy_finalize(const char *call);
 bool hy_is_initialized(void);
 _Noreturn void hy_global_exit(int status);
@@ -46,14 +46,16 @@ HY_INLINE void hy_barrier(const char *call, hy_team_t *team)
 }
 
 void hy_broadcast(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes,
-                  int root, bool to_root);
+                  int root);
+void hy_broadcast_to_others(const char *call, hy_team_t *team, void *dest, const void *source,
+                            size_t bytes, int root);
 void hy_collect(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes);
 void hy_fcollect(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes);
 void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *source, ptrdiff_t dst,
                  ptrdiff_t sst, size_t count, size_t size);
 
-void hy_reduce(const char *call, hy_team_t *team, hy_reduction_t kind, halyard_element_t element,
-               void *dest, const void *source, size_t count);
+void hy_reduce(const char *call, hy_team_t *team, void *dest, const void *source, size_t count,
+               halyard_reduction_t kind, halyard_element_t element);
 
 void hy_set_lock(const char *call, long *variable);
 bool hy_try_lock(const char *call, long *variable);

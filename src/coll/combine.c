@@ -1,28 +1,30 @@
 #include "coll/combine.h"
 
+#include "coll/half.h"
+
 /* Elements as small numbers: five sizes for each combination of flags. */
 #define SLOT(element) ((element) / HALYARD_SIGNED * 5 + __builtin_ctz((element)&HALYARD_SIZE_MASK))
 
-enum { SLOTS = SLOT(HALYARD_COMPLEX | 16) + 1 };
+enum { SLOTS = SLOT(HALYARD_BFLOAT | 2) + 1 };
 
-typedef hy_combiner_t *const table_t[HY_SUM + 1][SLOTS];
+typedef hy_combiner_t *const table_t[HALYARD_SUM + 1][SLOTS];
 
-#define HY_AND_OF(a, b) ((a) & (b))
-#define HY_OR_OF(a, b) ((a) | (b))
-#define HY_XOR_OF(a, b) ((a) ^ (b))
-#define HY_MIN_OF(a, b) ((b) < (a) ? (b) : (a))
-#define HY_MAX_OF(a, b) ((b) > (a) ? (b) : (a))
-#define HY_SUM_OF(a, b) ((a) + (b))
-#define HY_PROD_OF(a, b) (1U * (a) * (b)) /* Else narrow types would overflow as int. */
+#define HALYARD_AND_OF(a, b) ((a) & (b))
+#define HALYARD_OR_OF(a, b) ((a) | (b))
+#define HALYARD_XOR_OF(a, b) ((a) ^ (b))
+#define HALYARD_MIN_OF(a, b) ((b) < (a) ? (b) : (a))
+#define HALYARD_MAX_OF(a, b) ((b) > (a) ? (b) : (a))
+#define HALYARD_SUM_OF(a, b) ((a) + (b))
+#define HALYARD_PROD_OF(a, b) (1U * (a) * (b)) /* Else narrow types would overflow as int. */
 
 /* Each is X(reduction, name, type). Signed integers use the unsigned loops where the bits agree. */
 /* clang-format off */
-#define ORDERED(X, name, type) X(HY_MIN, name, type) X(HY_MAX, name, type)
-#define REAL(X, name, type) ORDERED(X, name, type) X(HY_SUM, name, type) X(HY_PROD, name, type)
+#define ORDERED(X, name, type) X(HALYARD_MIN, name, type) X(HALYARD_MAX, name, type)
+#define REAL(X, name, type) ORDERED(X, name, type) X(HALYARD_SUM, name, type) X(HALYARD_PROD, name, type)
 #define INTEGERS(X, bits)                                                                         \
     ORDERED(X, int##bits, int##bits##_t) REAL(X, uint##bits, uint##bits##_t)                      \
-    X(HY_AND, uint##bits, uint##bits##_t) X(HY_OR, uint##bits, uint##bits##_t)                    \
-    X(HY_XOR, uint##bits, uint##bits##_t)
+    X(HALYARD_AND, uint##bits, uint##bits##_t) X(HALYARD_OR, uint##bits, uint##bits##_t)                    \
+    X(HALYARD_XOR, uint##bits, uint##bits##_t)
 #define VECTOR_LOOPS(X)                                                                           \
     INTEGERS(X, 8) INTEGERS(X, 16) INTEGERS(X, 32) INTEGERS(X, 64)                                \
     REAL(X, float, float) REAL(X, double, double)
@@ -56,11 +58,22 @@ REAL(PORTABLE, longdouble, long double)
 LOOP(multiply_complexf, , halyard_complexf_t, COMPLEX_PRODUCT)
 LOOP(multiply_complexd, , halyard_complexd_t, COMPLEX_PRODUCT)
 
+/* A float is wide enough that rounding its result again is as good as rounding once. */
+#define NARROW(reduction, name, type) \
+    HY_INLINE uint16_t reduction##_one_##name(uint16_t a, uint16_t b) \
+    { \
+        return halyard_to_##name(reduction##_OF(halyard_from_##name(a), halyard_from_##name(b))); \
+    } \
+    LOOP(reduction##_##name, , uint16_t, reduction##_one_##name)
+#define NARROW_LOOPS(X) REAL(X, half, struct __half) REAL(X, bfloat, struct __nv_bfloat16)
+NARROW_LOOPS(NARROW)
+
 static table_t portable = {
+    NARROW_LOOPS(PORTABLE_ENTRY)
     VECTOR_LOOPS(PORTABLE_ENTRY)
     REAL(PORTABLE_ENTRY, longdouble, long double)
-    [HY_PROD][SLOT(HALYARD_COMPLEX | sizeof(halyard_complexf_t))] = multiply_complexf,
-    [HY_PROD][SLOT(HALYARD_COMPLEX | sizeof(halyard_complexd_t))] = multiply_complexd,
+    [HALYARD_PROD][SLOT(HALYARD_COMPLEX | sizeof(halyard_complexf_t))] = multiply_complexf,
+    [HALYARD_PROD][SLOT(HALYARD_COMPLEX | sizeof(halyard_complexd_t))] = multiply_complexd,
 };
 
 #ifdef __x86_64__
@@ -99,13 +112,13 @@ void hy_combine_select(hy_simd_t simd)
 #endif
 }
 
-hy_combiner_t *hy_combiner(hy_reduction_t reduction, halyard_element_t element, size_t bytes)
+hy_combiner_t *hy_combiner(halyard_reduction_t reduction, halyard_element_t element, size_t bytes)
 {
-    if (reduction > HY_SUM)
-        reduction = HY_SUM;
-    if (reduction != HY_MIN && reduction != HY_MAX)
+    if (reduction > HALYARD_SUM)
+        reduction = HALYARD_SUM;
+    if (reduction != HALYARD_MIN && reduction != HALYARD_MAX)
         element &= ~(unsigned)HALYARD_SIGNED;
-    if (reduction == HY_SUM && (element & HALYARD_COMPLEX))
+    if (reduction == HALYARD_SUM && (element & HALYARD_COMPLEX))
         element = HALYARD_FLOATING | (unsigned)halyard_element_size(element) / 2;
 
     hy_combiner_t *wide = bytes < HY_CACHE_LINE ? NULL : (*widest)[reduction][SLOT(element)];

@@ -17,6 +17,6 @@ typedef void hy_combiner_t(void *results, const void *left, const void *right, s
 void hy_combine_select(hy_simd_t simd);
 
 /* For about `bytes` at a time. The standard must have this reduction of this element. */
-hy_combiner_t *hy_combiner(hy_reduction_t reduction, halyard_element_t element, size_t bytes);
+hy_combiner_t *hy_combiner(halyard_reduction_t reduction, halyard_element_t element, size_t bytes);
 
 #endif

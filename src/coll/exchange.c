@@ -21,8 +21,8 @@ typedef struct {
     bool rides; /* The same on all members. */
 
     char *dest;
-    hy_strides_t layout; /* Of all that lands in dest, with dest's step on both sides. */
-    char *landing;       /* dest, or a private buffer if that overlaps what others still read. */
+    halyard_strides_t layout; /* Of all that lands in dest, with dest's step on both sides. */
+    char *landing; /* dest, or a private buffer if that overlaps what others still read. */
 } exchange_t;
 
 /* What the sync carries of a source that does not ride in it. */
@@ -48,17 +48,17 @@ static void offer(const exchange_t *exchange, const void *source, size_t bytes)
 }
 
 /* A source at `own_offset` of dest is where it belongs, so nothing lands on it. */
-static void aim(exchange_t *exchange, char *dest, hy_strides_t layout, const char *source,
+static void aim(exchange_t *exchange, char *dest, halyard_strides_t layout, const char *source,
                 size_t source_bytes, size_t own_offset)
 {
-    const size_t span = hy_strided_span(&layout, layout.dest_step);
+    const size_t span = halyard_span(&layout, layout.dest_step);
 
     exchange->landing = exchange->dest = dest;
     exchange->layout = layout;
     if (span == 0)
         return;
     hy_check_symmetric(exchange->call, "dest", dest, span);
-    if (!exchange->rides && hy_overlap(dest, span, source, source_bytes) &&
+    if (!exchange->rides && halyard_overlap(dest, span, source, source_bytes) &&
         (uintptr_t)source - (uintptr_t)dest != own_offset)
         exchange->landing = hy_allocate(exchange->call, 1, span);
 }
@@ -76,9 +76,9 @@ static void finish(const exchange_t *exchange)
 
 /* A get cannot bring host memory to the GPU, but a put can. */
 static void pull_to_gpu(const char *call, char *dest, const char *source,
-                        const hy_strides_t *strides, int pe)
+                        const halyard_strides_t *strides, int pe)
 {
-    const size_t span = hy_strided_span(strides, strides->source_step);
+    const size_t span = halyard_span(strides, strides->source_step);
     char *readable, *staging = NULL;
 
     if (!hy_mapped(SHMEM_CTX_DEFAULT, source, span, pe, &readable)) {
@@ -91,7 +91,7 @@ static void pull_to_gpu(const char *call, char *dest, const char *source,
 
 /* Copies to `dest_offset` of this PE's dest, from `offset` of what `member` offered. */
 static void pull(const exchange_t *exchange, size_t dest_offset, int member, size_t offset,
-                 const hy_strides_t *strides)
+                 const halyard_strides_t *strides)
 {
     char *dest = exchange->landing + dest_offset;
     const void *inbox = hy_sync_inbox(exchange->team, member);
@@ -115,7 +115,7 @@ static void pull(const exchange_t *exchange, size_t dest_offset, int member, siz
 
 static void pull_bytes(const exchange_t *exchange, size_t offset, int member, size_t bytes)
 {
-    const hy_strides_t whole = hy_contiguous(bytes);
+    const halyard_strides_t whole = halyard_contiguous(bytes);
 
     if (bytes > 0)
         pull(exchange, offset, member, 0, &whole);
@@ -127,8 +127,8 @@ static int member_at(const hy_team_t *team, int step)
     return team->me + step - (team->me + step < team->size ? 0 : team->size);
 }
 
-void hy_broadcast(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes,
-                  int root, bool to_root)
+HY_INLINE void broadcast(const char *call, hy_team_t *team, void *dest, const void *source,
+                         size_t bytes, int root, bool to_root)
 {
     exchange_t exchange = {.call = call,
                            .team = team,
@@ -137,15 +137,24 @@ void hy_broadcast(const char *call, hy_team_t *team, void *dest, const void *sou
     const size_t offered = team->me == root ? bytes : 0;
     const size_t wanted = team->me != root || to_root ? bytes : 0;
 
-    if (root < 0 || root >= team->size)
-        hy_fatal(
-            call,
-            "PE_root %d is out of range; pass the root's number among the callers, from 0 to %d",
-            root, team->size - 1);
-    aim(&exchange, dest, hy_contiguous(wanted), source, offered, 0);
+    if (HY_UNLIKELY(root < 0 || root >= team->size))
+        hy_reject_root(call, root, team->size);
+    aim(&exchange, dest, halyard_contiguous(wanted), source, offered, 0);
     offer(&exchange, source, offered);
     pull_bytes(&exchange, 0, root, wanted);
     finish(&exchange);
+}
+
+void hy_broadcast(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes,
+                  int root)
+{
+    broadcast(call, team, dest, source, bytes, root, true);
+}
+
+void hy_broadcast_to_others(const char *call, hy_team_t *team, void *dest, const void *source,
+                            size_t bytes, int root)
+{
+    broadcast(call, team, dest, source, bytes, root, false);
 }
 
 void hy_fcollect(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes)
@@ -155,8 +164,8 @@ void hy_fcollect(const char *call, hy_team_t *team, void *dest, const void *sour
                            .signature = hy_signature(HY_SYNC_FCOLLECT, 0, bytes),
                            .rides = bytes <= hy_sync_capacity(team)};
 
-    aim(&exchange, dest, hy_contiguous(hy_saturating_multiply(bytes, (size_t)team->size)), source,
-        bytes, bytes * (size_t)team->me);
+    aim(&exchange, dest, halyard_contiguous(hy_saturating_multiply(bytes, (size_t)team->size)),
+        source, bytes, bytes * (size_t)team->me);
     offer(&exchange, source, bytes);
     for (int step = 0; step < team->size; step++) {
         const int member = member_at(team, step);
@@ -183,7 +192,7 @@ void hy_collect(const char *call, hy_team_t *team, void *dest, const void *sourc
             offset = total;
         total += offered_by(team, member);
     }
-    aim(&exchange, dest, hy_contiguous(total), source, bytes, offset);
+    aim(&exchange, dest, halyard_contiguous(total), source, bytes, offset);
     for (int step = 0; step < team->size; step++) {
         const int member = member_at(team, step);
 
@@ -198,17 +207,17 @@ void hy_collect(const char *call, hy_team_t *team, void *dest, const void *sourc
 void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *source, ptrdiff_t dst,
                  ptrdiff_t sst, size_t count, size_t size)
 {
-    const hy_strides_t all =
+    const halyard_strides_t all =
         hy_strides(call, dst, sst, 1, hy_saturating_multiply(count, (size_t)team->size), size);
-    const hy_strides_t each = {count, size, all.dest_step, all.source_step};
-    const size_t source_span = hy_strided_span(&all, all.source_step);
+    const halyard_strides_t each = {count, size, all.dest_step, all.source_step};
+    const size_t source_span = halyard_span(&all, all.source_step);
     exchange_t exchange = {
         .call = call,
         .team = team,
         .signature = hy_signature(HY_SYNC_ALLTOALL, (uint32_t)sst, halyard_bytes(count, size)),
         .rides = source_span <= hy_sync_capacity(team)};
 
-    aim(&exchange, dest, (hy_strides_t){all.count, size, all.dest_step, all.dest_step}, source,
+    aim(&exchange, dest, (halyard_strides_t){all.count, size, all.dest_step, all.dest_step}, source,
         source_span, NOWHERE);
     offer(&exchange, source, source_span);
     for (int step = 0; step < team->size && count > 0; step++) {

@@ -51,7 +51,7 @@ __attribute__((destructor(101))) static void finalize_at_exit(void)
     hy_job_sign_off("exit");
 }
 
-void hy_init(const char *call, bool nests)
+void hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr)
 {
     hy_lock(call, &lock);
     if (!hy_is_initialized()) {
@@ -59,7 +59,7 @@ void hy_init(const char *call, bool nests)
             hy_check_system(call, "register an exit handler",
                             -abs(on_exit(note_exit_status, NULL)));
         owner = getpid();
-        hy_job_start(call);
+        hy_job_start(call, attr);
         hy_combine_select((hy_simd_t)hy_settings.simd);
         hy_budget_forget();
         hy_gpu_start(call);
@@ -84,7 +84,7 @@ void hy_finalize(const char *call)
     }
     hy_gpu_drain(call);
     meet_to_finalize(call);
-    hy_gpu_stop(call);
+    hy_gpu_finalize(call);
     hy_active_sets_stop();
     hy_job_stop(call);
     hy_unlock(call, &lock);

@@ -8,9 +8,6 @@
 #include "core/check.h"
 #include "util/wait.h"
 
-enum { HOME = 0 };
-enum { NEXT, SERVING };
-
 _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock must hold two counters");
 
 typedef struct {
@@ -23,7 +20,7 @@ HY_INLINE lock_t find(const char *call, long *variable)
 {
     char *mapped;
 
-    if (hy_mapped_word(SHMEM_CTX_DEFAULT, variable, sizeof *variable, HOME, &mapped))
+    if (hy_mapped_word(SHMEM_CTX_DEFAULT, variable, sizeof *variable, HALYARD_LOCK_HOME, &mapped))
         return (lock_t){call, (uint32_t *)mapped, true};
     hy_check_word(call, "lock", variable, sizeof *variable);
     return (lock_t){call, (uint32_t *)variable, false};
@@ -37,7 +34,8 @@ HY_INLINE uint32_t on_counter(lock_t lock, halyard_atomic_t op, int counter, uin
 
     if (HY_LIKELY(lock.is_mapped))
         return (uint32_t)hy_atomic_32(op, (_Atomic uint32_t *)word, operand, compare, false);
-    return (uint32_t)hy_atomic_word(lock.call, op, word, sizeof *word, operand, compare, HOME);
+    return (uint32_t)hy_atomic_word(lock.call, op, word, sizeof *word, operand, compare,
+                                    HALYARD_LOCK_HOME);
 }
 
 HY_INLINE uint32_t read_counter(lock_t lock, int counter)
@@ -48,18 +46,19 @@ HY_INLINE uint32_t read_counter(lock_t lock, int counter)
 void hy_set_lock(const char *call, long *variable)
 {
     const lock_t lock = find(call, variable);
-    const uint32_t ticket = on_counter(lock, HALYARD_ATOMIC_ADD, NEXT, 1, 0);
+    const uint32_t ticket = on_counter(lock, HALYARD_ATOMIC_ADD, HALYARD_LOCK_NEXT, 1, 0);
 
-    for (hy_wait_t wait = {0}; HY_UNLIKELY(read_counter(lock, SERVING) != ticket);)
+    for (hy_wait_t wait = {0}; HY_UNLIKELY(read_counter(lock, HALYARD_LOCK_SERVING) != ticket);)
         hy_wait_step(&wait);
 }
 
 bool hy_try_lock(const char *call, long *variable)
 {
     const lock_t lock = find(call, variable);
-    const uint32_t serving = read_counter(lock, SERVING);
+    const uint32_t serving = read_counter(lock, HALYARD_LOCK_SERVING);
 
-    if (on_counter(lock, HALYARD_ATOMIC_COMPARE_SWAP, NEXT, serving + 1, serving) == serving)
+    if (on_counter(lock, HALYARD_ATOMIC_COMPARE_SWAP, HALYARD_LOCK_NEXT, serving + 1, serving) ==
+        serving)
         return true;
     hy_wait_note_failed_test();
     return false;
@@ -69,10 +68,9 @@ bool hy_try_lock(const char *call, long *variable)
 void hy_clear_lock(const char *call, long *variable)
 {
     const lock_t lock = find(call, variable);
-    const uint32_t serving = read_counter(lock, SERVING);
+    const uint32_t serving = read_counter(lock, HALYARD_LOCK_SERVING);
 
-    if (HY_UNLIKELY(read_counter(lock, NEXT) == serving))
-        hy_fatal(call, "nobody holds the lock at %p; take it with shmem_set_lock first",
-                 (void *)variable);
-    on_counter(lock, HALYARD_ATOMIC_SET, SERVING, serving + 1, 0);
+    if (HY_UNLIKELY(read_counter(lock, HALYARD_LOCK_NEXT) == serving))
+        hy_reject_unlock(call, variable);
+    on_counter(lock, HALYARD_ATOMIC_SET, HALYARD_LOCK_SERVING, serving + 1, 0);
 }

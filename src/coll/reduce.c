@@ -4,17 +4,15 @@
 #include "coll/combine.h"
 #include "core/access.h"
 #include "core/check.h"
+#include "gpu.h"
 
 /* A tile of results stays in the first cache. One in GPU memory costs a call of the driver. */
 enum { TILE_BYTES = 8192 };
 
-/* Smaller slices would cost more in cache lines moved than they save in arithmetic. */
-enum { LEAST_SLICE_BYTES = 512 };
-
 typedef struct {
     const char *call;
     hy_team_t *team;
-    hy_reduction_t kind;
+    halyard_reduction_t kind;
     hy_combiner_t *combine;
 } reduction_t;
 
@@ -26,7 +24,7 @@ typedef struct {
 _Static_assert(sizeof(arrays_t) <= HY_SYNC_LEAST_BYTES, "the places must fit any card");
 
 /* The terms ride in the cards, so one sync does it all. */
-static void reduce_cards(const char *call, hy_team_t *team, hy_reduction_t kind,
+static void reduce_cards(const char *call, hy_team_t *team, halyard_reduction_t kind,
                          halyard_element_t element, void *dest, const void *source, size_t bytes,
                          hy_signature_t signature)
 {
@@ -35,7 +33,7 @@ static void reduce_cards(const char *call, hy_team_t *team, hy_reduction_t kind,
     hy_sync_arrive(team, signature, hy_readable(call, source, bytes, results), bytes);
 
     hy_combiner_t *combine = hy_combiner(kind, element, bytes);
-    const int members = kind <= HY_SUM ? team->size : team->me + (kind == HY_SUM_INSCAN);
+    const int members = kind <= HALYARD_SUM ? team->size : team->me + (kind == HALYARD_SUM_INSCAN);
     if (bytes > 0)
         hy_check_symmetric(call, "dest", dest, bytes);
     hy_sync_await(call, team, signature);
@@ -76,7 +74,7 @@ static void deliver(const reduction_t *reduction, int member, size_t offset, con
 static void scan_tile(const reduction_t *reduction, size_t offset, size_t bytes)
 {
     _Alignas(HY_CACHE_LINE) char results[TILE_BYTES], room[TILE_BYTES];
-    const bool exclusive = reduction->kind == HY_SUM_EXSCAN;
+    const bool exclusive = reduction->kind == HALYARD_SUM_EXSCAN;
 
     terms_of(reduction, 0, offset, bytes, results, true);
     deliver(reduction, 0, offset, exclusive ? memset(room, 0, bytes) : results, bytes);
@@ -115,18 +113,27 @@ static void reduce_tile(const reduction_t *reduction, size_t offset, size_t byte
 /* Each member works out one slice for everyone, and alone touches that slice. */
 static void reduce_own_slice(const reduction_t *reduction, size_t bytes)
 {
-    const size_t members = (size_t)reduction->team->size;
-    const size_t slice =
-        hy_max(hy_round_up((bytes + members - 1) / members, HY_CACHE_LINE), LEAST_SLICE_BYTES);
+    const size_t slice = halyard_slice_bytes(bytes, reduction->team->size);
     const size_t begin = slice * (size_t)reduction->team->me, end = hy_min(begin + slice, bytes);
 
     for (size_t offset = begin; offset < end; offset += TILE_BYTES)
-        (reduction->kind > HY_SUM ? scan_tile : reduce_tile)(reduction, offset,
-                                                             hy_min(TILE_BYTES, end - offset));
+        (reduction->kind > HALYARD_SUM ? scan_tile : reduce_tile)(reduction, offset,
+                                                                  hy_min(TILE_BYTES, end - offset));
 }
 
-void hy_reduce(const char *call, hy_team_t *team, hy_reduction_t kind, halyard_element_t element,
-               void *dest, const void *source, size_t count)
+/* Whether all members passed the same two arrays of GPU memory. */
+static bool is_all_on_gpu(const hy_team_t *team, const arrays_t *own)
+{
+    bool is_on_gpu =
+        own->dest.segment == SHMEMX_SPACE_DEVICE && own->source.segment == SHMEMX_SPACE_DEVICE;
+
+    for (int member = 0; member < team->size && is_on_gpu; member++)
+        is_on_gpu = memcmp(hy_sync_inbox(team, member), own, sizeof *own) == 0;
+    return is_on_gpu;
+}
+
+void hy_reduce(const char *call, hy_team_t *team, void *dest, const void *source, size_t count,
+               halyard_reduction_t kind, halyard_element_t element)
 {
     const hy_signature_t signature =
         hy_signature(HY_SYNC_REDUCE, element + HY_DETAIL_STEP * kind, count);
@@ -142,12 +149,14 @@ void hy_reduce(const char *call, hy_team_t *team, hy_reduction_t kind, halyard_e
     const reduction_t reduction = {call, team, kind, hy_combiner(kind, element, bytes)};
     const arrays_t arrays = {hy_check_symmetric(call, "dest", dest, bytes),
                              hy_check_readable(call, "source", source, bytes)};
-    if (dest != source && hy_overlap(dest, bytes, source, bytes))
+    if (dest != source && halyard_overlap(dest, bytes, source, bytes))
         hy_fatal(call,
                  "dest %p and source %p (%zu bytes) overlap in part; pass one array for both, or "
                  "separate ones",
                  dest, source, bytes);
     hy_sync_carry(call, team, signature, &arrays, sizeof arrays);
-    reduce_own_slice(&reduction, bytes);
+    if (!is_all_on_gpu(team, &arrays) ||
+        !hy_gpu_reduce_slice(call, team, dest, source, bytes, kind, element))
+        reduce_own_slice(&reduction, bytes);
     hy_sync(call, team, signature);
 }

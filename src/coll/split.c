@@ -3,7 +3,7 @@
 
 #include "core/check.h"
 #include "core/context.h"
-#include "memory/allocator.h"
+#include "gpu.h"
 
 enum { MOST_AT_ONCE = 2 };
 
@@ -13,12 +13,14 @@ typedef struct {
     int start, stride, size;
 } child_t;
 
-/* What each PE of the parent tells the others: where its sync blocks are, or that it has failed. */
+/* What each PE of the parent tells the others of its new teams. */
 typedef struct {
-    size_t offsets[MOST_AT_ONCE]; /* After a failure, the first is HY_NO_OFFSET. */
+    struct {
+        uint64_t block_offset : 48, slot : 15, has_failed : 1;
+    } teams[MOST_AT_ONCE];
 } card_t;
 
-_Static_assert(sizeof(card_t) <= HY_SYNC_LEAST_BYTES, "the offsets must fit any card");
+_Static_assert(sizeof(card_t) <= HY_SYNC_LEAST_BYTES, "the teams must fit any card");
 
 void hy_check_team_config(const char *call, const shmem_team_config_t *config, long mask)
 {
@@ -37,7 +39,7 @@ static void check_and_clear(const char *call, hy_new_team_t asked)
 
 static bool is_in(const hy_team_t *parent, const child_t *child)
 {
-    return hy_position_in(child->start, child->stride, child->size, parent->me) >= 0;
+    return halyard_position_in(child->start, child->stride, child->size, parent->me) >= 0;
 }
 
 static void adopt(const char *call, const hy_team_t *parent, const child_t *child, int index,
@@ -46,11 +48,15 @@ static void adopt(const char *call, const hy_team_t *parent, const child_t *chil
     for (int member = 0; member < child->size; member++) {
         const card_t *card = hy_sync_inbox(parent, child->start + member * child->stride);
 
-        hy_team_link(team, member, card->offsets[index]);
+        hy_team_link(team, member, card->teams[index].block_offset);
+        team->slots[member] = card->teams[index].slot;
+        if (team->slots[member] == HALYARD_NO_SLOT)
+            hy_team_release_slot(team);
     }
     if (child->asked.mask & SHMEM_TEAM_NUM_CONTEXTS)
         team->config = *child->asked.config;
     hy_team_publish(call, team);
+    hy_gpu_add_team(call, team);
     *child->asked.handle = team->handle;
 }
 
@@ -59,7 +65,7 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
                   const child_t *children, int count, hy_reason_t *why)
 {
     hy_team_t *teams[MOST_AT_ONCE] = {NULL};
-    card_t mine = {{0}};
+    card_t mine = {{{0}}};
     bool ok = count > 0, all_ok = true;
 
     for (int i = 0; i < count && ok; i++) {
@@ -71,14 +77,16 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
             hy_team_new(call, hy_team_job_pe(parent, child->start),
                         child->size > 1 ? parent->stride * child->stride : 1, child->size, why);
         ok = teams[i] != NULL;
-        if (ok)
-            mine.offsets[i] = teams[i]->block_offset;
+        if (ok) {
+            hy_team_take_slot(call, teams[i]);
+            mine.teams[i].block_offset = teams[i]->block_offset;
+            mine.teams[i].slot = teams[i]->slot;
+        }
     }
-    if (!ok)
-        mine.offsets[0] = HY_NO_OFFSET;
+    mine.teams[0].has_failed = !ok;
     hy_sync_carry(call, parent, signature, &mine, sizeof mine);
     for (int member = 0; member < parent->size; member++)
-        all_ok &= ((const card_t *)hy_sync_inbox(parent, member))->offsets[0] != HY_NO_OFFSET;
+        all_ok &= !((const card_t *)hy_sync_inbox(parent, member))->teams[0].has_failed;
 
     for (int i = 0; i < count; i++) {
         if (teams[i] && all_ok)
@@ -147,5 +155,6 @@ void hy_team_destroy(const char *call, shmem_team_t handle)
         hy_fatal(call, "a predefined team cannot be destroyed; leave it to shmem_finalize");
     hy_contexts_destroy_all_of(call, team);
     hy_sync_depart(call, team);
+    hy_gpu_remove_team(call, team);
     hy_team_delete(call, team);
 }

@@ -57,6 +57,18 @@ void hy_check_local(const char *call, const char *name, const void *address)
         hy_fatal(call, "%s is NULL; pass the address of local memory", name);
 }
 
+void hy_reject_root(const char *call, int root, int members)
+{
+    hy_fatal(call,
+             "PE_root %d is out of range; pass the root's number among the callers, from 0 to %d",
+             root, members - 1);
+}
+
+void hy_reject_unlock(const char *call, const void *lock)
+{
+    hy_fatal(call, "nobody holds the lock at %p; take it with shmem_set_lock first", lock);
+}
+
 void hy_check_comparison(const char *call, int cmp)
 {
     if (!halyard_is_comparison(cmp))

@@ -45,6 +45,9 @@ void hy_check_aligned(const char *call, const char *name, const void *address, s
 void hy_check_flags(const char *call, const char *name, long flags, long known,
                     const char *choices);
 
+_Noreturn void hy_reject_root(const char *call, int root, int members);
+_Noreturn void hy_reject_unlock(const char *call, const void *lock);
+
 void hy_check_comparison(const char *call, int cmp);
 void hy_check_signal_op(const char *call, int sig_op);
 void hy_check_space(const char *call, shmemx_space_t space);

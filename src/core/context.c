@@ -4,7 +4,6 @@
 #include "core/job.h"
 #include "util/thread.h"
 
-#include <halyard/device/layout.h>
 #include <stdlib.h>
 
 #define KNOWN_OPTIONS (SHMEM_CTX_SERIALIZED | SHMEM_CTX_PRIVATE | SHMEM_CTX_NOSTORE)
@@ -15,7 +14,7 @@ static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static shmem_ctx_t add(const char *call, hy_team_t *team, bool predefined)
 {
-    const uint32_t flags = hy_team_is_predefined(team) ? 0 : HALYARD_CPU_ONLY_CONTEXT;
+    const uint32_t flags = team->slot << HALYARD_SLOT_SHIFT;
     hy_context_t *context = malloc(sizeof *context);
 
     if (!context)

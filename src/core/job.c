@@ -94,10 +94,10 @@ static void open_statics(const char *call)
                 hy_heaps[SHMEMX_SPACE_HOST].shape.capacity, modes[mode]);
 }
 
-void hy_job_start(const char *call)
+void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
 {
     hy_leaks_excuse(true);
-    boot = hy_boot_start(call);
+    boot = attr ? hy_boot_start_given(call, attr) : hy_boot_start(call);
     if (boot.npes_on_node != boot.npes)
         hy_fatal(call,
                  "the job spans several nodes, which this release cannot do; put all %d PEs on one",

@@ -5,18 +5,20 @@
 #include "util/base.h"
 
 #include <sched.h>
+#include <shmemx.h>
 
 typedef struct {
     int pe;
     int npes;              /* 0 outside init ... finalize. */
     cpu_set_t *processors; /* Those that each PE may run on. */
     int *caches;           /* The last cache of each PE. */
+    uint8_t *gpu_links;    /* A halyard_link_t to each PE, while a GPU is attached. */
 } hy_job_t;
 
 extern HY_HIDDEN hy_job_t hy_job;
 
-/* Collective. Before the stop, all PEs have met in a barrier. */
-void hy_job_start(const char *call);
+/* Collective. `attr` may be NULL. Before the stop, all PEs have met in a barrier. */
+void hy_job_start(const char *call, const shmemx_init_attr_t *attr);
 void hy_job_stop(const char *call);
 
 /* Only tells the launcher that this PE is done, for a process that is about to exit. */

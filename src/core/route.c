@@ -96,7 +96,11 @@ void hy_route_put_signal(const char *call, shmem_ctx_t ctx, void *dest, const vo
 void hy_route_put_word(const char *call, shmem_ctx_t ctx, void *dest, uint64_t value, size_t size,
                        int pe)
 {
-    hy_route_put(call, ctx, dest, &value, size, pe);
+    /* A stream can write such a word sooner than it can copy one. */
+    if (hy_is_on_gpu(dest) && size >= sizeof(uint32_t) && (uintptr_t)dest % size == 0)
+        hy_route_atomic(call, ctx, HALYARD_ATOMIC_SET, dest, size, value, 0, NULL, pe);
+    else
+        hy_route_put(call, ctx, dest, &value, size, pe);
 }
 
 uint64_t hy_route_get_word(const char *call, shmem_ctx_t ctx, const void *source, size_t size,

@@ -2,7 +2,6 @@
 
 #include "memory/segment.h"
 
-#include <halyard/operations.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -10,6 +9,8 @@ static const char *element_class(halyard_element_t element)
 {
     if (element & HALYARD_COMPLEX)
         return "complex";
+    if (element & HALYARD_BFLOAT)
+        return "bfloat16";
     if (element & HALYARD_FLOATING)
         return "floating-point";
     return element & HALYARD_SIGNED ? "signed" : "unsigned";
@@ -17,15 +18,15 @@ static const char *element_class(halyard_element_t element)
 
 void hy_signature_describe(hy_signature_t signature, char *text, size_t room)
 {
-    static const char *const reductions[] = {[HY_AND] = "ANDs",
-                                             [HY_OR] = "ORs",
-                                             [HY_XOR] = "XORs",
-                                             [HY_MIN] = "takes the minimum of",
-                                             [HY_MAX] = "takes the maximum of",
-                                             [HY_PROD] = "multiplies",
-                                             [HY_SUM] = "sums",
-                                             [HY_SUM_INSCAN] = "scans inclusively",
-                                             [HY_SUM_EXSCAN] = "scans exclusively"};
+    static const char *const reductions[] = {[HALYARD_AND] = "ANDs",
+                                             [HALYARD_OR] = "ORs",
+                                             [HALYARD_XOR] = "XORs",
+                                             [HALYARD_MIN] = "takes the minimum of",
+                                             [HALYARD_MAX] = "takes the maximum of",
+                                             [HALYARD_PROD] = "multiplies",
+                                             [HALYARD_SUM] = "sums",
+                                             [HALYARD_SUM_INSCAN] = "scans inclusively",
+                                             [HALYARD_SUM_EXSCAN] = "scans exclusively"};
     const hy_sync_kind_t kind = signature.code & 0xff;
     const int detail = (int32_t)signature.code >> 8;
     const int low = detail & (HY_DETAIL_STEP - 1), high = detail / HY_DETAIL_STEP;

@@ -4,6 +4,8 @@
 
 #include "util/base.h"
 
+#include <halyard/operations.h>
+
 /* What `detail` and `argument` mean follows each kind. */
 typedef enum {
     HY_SYNC_INTERNAL,
@@ -19,22 +21,10 @@ typedef enum {
     HY_SYNC_COLLECT,   /* 0, 0 */
     HY_SYNC_FCOLLECT,  /* 0, bytes */
     HY_SYNC_ALLTOALL,  /* source stride, bytes for each member */
-    HY_SYNC_REDUCE     /* element + HY_DETAIL_STEP * hy_reduction_t, count */
+    HY_SYNC_REDUCE     /* element + HY_DETAIL_STEP * halyard_reduction_t, count */
 } hy_sync_kind_t;
 
 enum { HY_DETAIL_STEP = 0x1000 };
-
-typedef enum {
-    HY_AND,
-    HY_OR,
-    HY_XOR,
-    HY_MIN,
-    HY_MAX,
-    HY_PROD,
-    HY_SUM,
-    HY_SUM_INSCAN,
-    HY_SUM_EXSCAN
-} hy_reduction_t;
 
 typedef struct {
     uint32_t code; /* The kind in the low byte, and the detail above it. */

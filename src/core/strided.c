@@ -9,12 +9,7 @@ void hy_reject_strides(const char *call, ptrdiff_t dst, ptrdiff_t sst, size_t bs
              sst, bsize);
 }
 
-static bool has_no_gaps(const hy_strides_t *strides)
-{
-    return strides->dest_step == strides->block && strides->source_step == strides->block;
-}
-
-HY_INLINE void copy_blocks(char *dest, const char *source, hy_strides_t strides, size_t block)
+HY_INLINE void copy_blocks(char *dest, const char *source, halyard_strides_t strides, size_t block)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < strides.count; i++)
@@ -22,9 +17,9 @@ HY_INLINE void copy_blocks(char *dest, const char *source, hy_strides_t strides,
 }
 
 /* With a constant size, a block is one load and one store. */
-static void copy_strided(char *dest, const char *source, const hy_strides_t *strides)
+static void copy_strided(char *dest, const char *source, const halyard_strides_t *strides)
 {
-    if (has_no_gaps(strides)) {
+    if (halyard_has_no_gaps(strides)) {
         hy_copy(dest, source, strides->count * strides->block);
         return;
     }
@@ -44,9 +39,9 @@ typedef void route_t(const char *call, shmem_ctx_t ctx, void *dest, const void *
 
 /* Even with nothing to move there is one request, which checks the context and the PE. */
 static void route_blocks(route_t *route, const char *call, shmem_ctx_t ctx, char *dest,
-                         const char *source, const hy_strides_t *strides, int pe)
+                         const char *source, const halyard_strides_t *strides, int pe)
 {
-    if (strides->count == 0 || has_no_gaps(strides)) {
+    if (strides->count == 0 || halyard_has_no_gaps(strides)) {
         route(call, ctx, dest, source, strides->count * strides->block, pe);
         return;
     }
@@ -57,9 +52,9 @@ static void route_blocks(route_t *route, const char *call, shmem_ctx_t ctx, char
 }
 
 void hy_put_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                    const hy_strides_t *strides, int pe)
+                    const halyard_strides_t *strides, int pe)
 {
-    const size_t span = hy_strided_span(strides, strides->dest_step);
+    const size_t span = halyard_span(strides, strides->dest_step);
     char *mapped;
 
     if (HY_LIKELY(source) && hy_mapped(ctx, dest, span, pe, &mapped)) {
@@ -72,9 +67,9 @@ void hy_put_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *s
 }
 
 void hy_get_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                    const hy_strides_t *strides, int pe)
+                    const halyard_strides_t *strides, int pe)
 {
-    const size_t span = hy_strided_span(strides, strides->source_step);
+    const size_t span = halyard_span(strides, strides->source_step);
     char *mapped;
 
     if (HY_LIKELY(dest) && hy_mapped(ctx, source, span, pe, &mapped)) {

@@ -16,14 +16,8 @@ enum { LARGEST_FLAT_TEAM = 32 };
 hy_team_t hy_world;
 
 static hy_team_t shared;
+static hy_team_t *_Atomic slot_owners[HALYARD_TEAM_SLOTS];
 static hy_handle_table_t handles = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-int hy_position_in(int start, int stride, int size, int pe)
-{
-    const int position = (pe - start) / stride;
-
-    return (pe - start) % stride == 0 && position >= 0 && position < size ? position : -1;
-}
 
 /* Where PEs take turns on the processors, a second step would cost a second round of turns. */
 static bool syncs_in_groups(const hy_team_t *team)
@@ -62,19 +56,51 @@ static void plan_syncs(const char *call, hy_team_t *team)
 static void open_team(const char *call, hy_team_t *team, int start, int stride, int size,
                       size_t block_offset)
 {
-    *team = (hy_team_t){.me = hy_position_in(start, stride, size, hy_job.pe),
+    *team = (hy_team_t){.me = halyard_position_in(start, stride, size, hy_job.pe),
                         .size = size,
                         .start = start,
                         .stride = stride,
                         .blocks = hy_allocate(call, (size_t)size, sizeof(hy_sync_block_t *)),
-                        .block_offset = block_offset};
+                        .block_offset = block_offset,
+                        .slot = HALYARD_NO_SLOT};
     plan_syncs(call, team);
+}
+
+void hy_team_take_slot(const char *call, hy_team_t *team)
+{
+    team->slots = hy_allocate(call, (size_t)team->size, sizeof *team->slots);
+    for (uint32_t slot = HALYARD_PREDEFINED_TEAMS; slot < HALYARD_TEAM_SLOTS; slot++) {
+        hy_team_t *vacant = NULL;
+
+        if (!atomic_load_explicit(&slot_owners[slot], memory_order_relaxed) &&
+            atomic_compare_exchange_strong_explicit(&slot_owners[slot], &vacant, team,
+                                                    memory_order_acq_rel, memory_order_relaxed)) {
+            team->slot = slot;
+            return;
+        }
+    }
+}
+
+void hy_team_release_slot(hy_team_t *team)
+{
+    if (team->slot != HALYARD_NO_SLOT)
+        atomic_store_explicit(&slot_owners[team->slot], NULL, memory_order_release);
+    team->slot = HALYARD_NO_SLOT;
+}
+
+hy_team_t *hy_team_in_slot(uint32_t slot)
+{
+    hy_team_t *team = atomic_load_explicit(&slot_owners[slot], memory_order_acquire);
+
+    return team && team->handle != SHMEM_TEAM_INVALID ? team : NULL;
 }
 
 void hy_team_abandon(void *object)
 {
     hy_team_t *team = object;
 
+    hy_team_release_slot(team);
+    free(team->slots);
     free(team->blocks);
     free(team->mates.list);
     if (hy_team_is_predefined(team))
@@ -85,7 +111,8 @@ void hy_team_abandon(void *object)
 
 static void add_handle(const char *call, hy_team_t *team, bool predefined)
 {
-    team->handle = (shmem_team_t)hy_handle_add(call, &handles, team, predefined, 0);
+    team->handle = (shmem_team_t)hy_handle_add(call, &handles, team, predefined,
+                                               team->slot << HALYARD_SLOT_SHIFT);
     hy_check_system(call, "record a team", team->handle ? 0 : -1);
 }
 
@@ -96,6 +123,7 @@ static void predefine(const char *call, hy_team_t *team)
     for (int member = 0; member < team->size; member++)
         hy_team_link(team, member, team->block_offset);
     add_handle(call, team, true);
+    team->slot = (uint32_t)(uintptr_t)team->handle - 1;
 }
 
 void hy_teams_start(const char *call)

@@ -4,7 +4,7 @@
 
 #include "util/error.h"
 
-#include <shmem.h>
+#include <halyard/device/layout.h>
 #include <sys/queue.h>
 
 typedef struct hy_sync_block hy_sync_block_t;
@@ -24,6 +24,9 @@ typedef struct {
     hy_sync_block_t **blocks;    /* Each member's. */
     size_t block_offset;         /* This PE's, in its host heap. */
 
+    uint32_t slot;   /* This PE's, or HALYARD_NO_SLOT if kernels and streams cannot use the team. */
+    uint16_t *slots; /* Each member's. NULL for a predefined team. */
+
     shmem_team_t handle; /* SHMEM_TEAM_INVALID for an active set. */
     shmem_team_config_t config;
     LIST_HEAD(, hy_context) contexts;
@@ -41,6 +44,13 @@ void hy_teams_stop(void);
  */
 hy_team_t *hy_team_new(const char *call, int start, int stride, int size, hy_reason_t *why);
 void hy_team_link(hy_team_t *team, int member, size_t block_offset);
+
+/* Takes a slot for the team if one is free, and gives it back. */
+void hy_team_take_slot(const char *call, hy_team_t *team);
+void hy_team_release_slot(hy_team_t *team);
+
+/* The published team that has a slot beyond the predefined ones, or NULL. */
+hy_team_t *hy_team_in_slot(uint32_t slot);
 
 /* Gives the team a handle. */
 void hy_team_publish(const char *call, hy_team_t *team);
@@ -64,8 +74,5 @@ HY_INLINE int hy_team_job_pe(const hy_team_t *team, int member)
 {
     return (unsigned)member < (unsigned)team->size ? team->start + member * team->stride : -1;
 }
-
-/* The number of `pe` among start, start + stride and so on, or -1 if it is none of those `size`. */
-int hy_position_in(int start, int stride, int size, int pe);
 
 #endif

@@ -9,38 +9,41 @@
 static HY_THREAD_LOCAL uint32_t start_fraction;
 
 /* Returns whether the array is in GPU memory. */
-static bool check(const hy_array_watch_t *watch)
+static bool check(const char *call, const halyard_watch_t *watch)
 {
     const size_t size = halyard_element_size(watch->element);
 
-    hy_job_require(watch->call);
-    hy_check_comparison(watch->call, watch->cmp);
+    hy_job_require(call);
+    hy_check_comparison(call, watch->cmp);
     if (watch->count == 0)
         return false;
-    hy_check_local(watch->call, "cmp_values", watch->values);
-    hy_check_symmetric(watch->call, "ivars", watch->ivars, halyard_bytes(watch->count, size));
-    hy_check_aligned(watch->call, "ivars", watch->ivars, size);
+    if (watch->is_vector)
+        hy_check_local(call, "cmp_values", watch->values);
+    hy_check_symmetric(call, "ivars", watch->ivars, halyard_bytes(watch->count, size));
+    hy_check_aligned(call, "ivars", watch->ivars, size);
     return hy_is_on_gpu(watch->ivars);
 }
 
-HY_INLINE bool is_watched(const hy_array_watch_t *watch, size_t index)
+HY_INLINE bool is_watched(const halyard_watch_t *watch, size_t index)
 {
     return !watch->status || watch->status[index] == 0;
 }
 
-HY_INLINE bool matches(const hy_array_watch_t *watch, size_t index, bool on_gpu)
+HY_INLINE bool matches(const char *call, const halyard_watch_t *watch, size_t index, bool on_gpu)
 {
     const size_t size = halyard_element_size(watch->element);
     const char *ivar = (const char *)watch->ivars + index * size;
-    const char *value = (const char *)watch->values + index * watch->value_step;
+    const uint64_t wanted = watch->is_vector
+                                ? hy_shm_load((const char *)watch->values + index * size, size)
+                                : watch->value;
     const uint64_t seen =
-        on_gpu ? hy_watch_slowly(watch->call, ivar, size, watch->cmp) : hy_shm_load(ivar, size);
+        on_gpu ? hy_watch_slowly(call, ivar, size, watch->cmp) : hy_shm_load(ivar, size);
 
-    return halyard_compare(seen, watch->cmp, hy_shm_load(value, size), watch->element);
+    return halyard_compare(seen, watch->cmp, wanted, watch->element);
 }
 
 /* After a look that found nothing: whether to look again. */
-static bool persists(const hy_array_watch_t *watch, hy_wait_t *wait)
+static bool persists(const halyard_watch_t *watch, hy_wait_t *wait)
 {
     if (watch->waits)
         hy_wait_step(wait);
@@ -49,22 +52,23 @@ static bool persists(const hy_array_watch_t *watch, hy_wait_t *wait)
     return watch->waits;
 }
 
-int hy_watch_all(const hy_array_watch_t *watch)
+int hy_watch_all(const char *call, const halyard_watch_t *watch)
 {
-    const bool on_gpu = check(watch);
+    const bool on_gpu = check(call, watch);
     hy_wait_t wait = {0};
 
     for (size_t index = 0; index < watch->count; index++)
-        while (is_watched(watch, index) && !matches(watch, index, on_gpu))
+        while (is_watched(watch, index) && !matches(call, watch, index, on_gpu))
             if (!persists(watch, &wait))
                 return 0;
     return 1;
 }
 
 /* Looks round the array from `index`, until it has found `most` matches or has seen all. */
-static size_t find(const hy_array_watch_t *watch, size_t index, size_t most, size_t *indices)
+static size_t find(const char *call, const halyard_watch_t *watch, size_t index, size_t most,
+                   size_t *indices)
 {
-    const bool on_gpu = check(watch);
+    const bool on_gpu = check(call, watch);
     hy_wait_t wait = {0};
     size_t watched = 0, found = 0;
 
@@ -72,7 +76,7 @@ static size_t find(const hy_array_watch_t *watch, size_t index, size_t most, siz
         for (size_t looked = 0; looked < watch->count && found < most; looked++) {
             if (is_watched(watch, index)) {
                 watched++;
-                if (matches(watch, index, on_gpu))
+                if (matches(call, watch, index, on_gpu))
                     indices[found++] = index;
             }
             index = index + 1 < watch->count ? index + 1 : 0;
@@ -82,18 +86,18 @@ static size_t find(const hy_array_watch_t *watch, size_t index, size_t most, siz
 }
 
 /* Starting somewhere else each time keeps one match from hiding the others for ever. */
-size_t hy_watch_any(const hy_array_watch_t *watch)
+size_t hy_watch_any(const char *call, const halyard_watch_t *watch)
 {
     size_t index = SIZE_MAX;
 
     start_fraction += GOLDEN_STEP;
-    find(watch, (size_t)((unsigned __int128)start_fraction * watch->count >> 32), 1, &index);
+    find(call, watch, (size_t)((unsigned __int128)start_fraction * watch->count >> 32), 1, &index);
     return index;
 }
 
-size_t hy_watch_some(const hy_array_watch_t *watch, size_t *indices)
+size_t hy_watch_some(const char *call, const halyard_watch_t *watch, size_t *indices)
 {
     if (watch->count > 0)
-        hy_check_local(watch->call, "indices", indices);
-    return find(watch, 0, watch->count, indices);
+        hy_check_local(call, "indices", indices);
+    return find(call, watch, 0, watch->count, indices);
 }

@@ -137,6 +137,9 @@ static size_t agree_on_capacity(const char *call, size_t size, int npes)
 void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *backing,
                        size_t size, int pe, int npes)
 {
+    if (space == SHMEMX_SPACE_PINNED)
+        size = hy_min(size, default_capacity(call, npes));
+
     const hy_heap_shape_t shape =
         hy_heap_shape(agree_on_capacity(call, size, npes), INTERNAL_BYTES);
     const size_t span = hy_heap_span(shape, npes);

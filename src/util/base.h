@@ -51,12 +51,6 @@ static inline size_t hy_saturating_multiply(size_t a, size_t b)
     return __builtin_mul_overflow(a, b, &a) ? SIZE_MAX : a;
 }
 
-static inline bool hy_overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes)
-{
-    return a_bytes > 0 && b_bytes > 0 &&
-           ((uintptr_t)b - (uintptr_t)a < a_bytes || (uintptr_t)a - (uintptr_t)b < b_bytes);
-}
-
 static inline size_t hy_round_down(size_t value, size_t power_of_two)
 {
     return value & ~(power_of_two - 1);

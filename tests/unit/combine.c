@@ -25,7 +25,7 @@ static void fill(char *data, halyard_element_t element, uint64_t seed)
 }
 
 /* The expected values come one element at a time, so from no vector at all. */
-static void check_loop(hy_reduction_t reduction, halyard_element_t element)
+static void check_loop(halyard_reduction_t reduction, halyard_element_t element)
 {
     const size_t size = halyard_element_size(element);
     hy_combiner_t *single = hy_combiner(reduction, element, size);
@@ -50,12 +50,12 @@ int main(void)
 {
     for (hy_simd_t simd = HY_SIMD_SSE2; simd <= HY_SIMD_AVX512; simd++) {
         hy_combine_select(simd);
-        for (hy_reduction_t reduction = HY_AND; reduction <= HY_SUM; reduction++) {
+        for (halyard_reduction_t reduction = HALYARD_AND; reduction <= HALYARD_SUM; reduction++) {
             for (unsigned size = 1; size <= 8; size *= 2) {
                 check_loop(reduction, size);
-                if (reduction == HY_MIN || reduction == HY_MAX)
+                if (reduction == HALYARD_MIN || reduction == HALYARD_MAX)
                     check_loop(reduction, size | HALYARD_SIGNED);
-                if (reduction >= HY_MIN && size >= sizeof(float))
+                if (reduction >= HALYARD_MIN && size >= sizeof(float))
                     check_loop(reduction, size | HALYARD_FLOATING);
             }
         }

@@ -11,6 +11,7 @@
 #define HY_CUDA_FUNCTIONS(X)                                                                      \
     X(cuInit) X(cuGetErrorString)                                                                 \
     X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetAttribute) X(cuDeviceGetP2PAttribute)         \
+    X(cuDeviceCanAccessPeer) \
     X(cuDeviceGetPCIBusId) X(cuDeviceGetUuid) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)     \
     X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent)                  \
     X(cuCtxGetDevice) X(cuCtxSynchronize)                                                         \
@@ -19,9 +20,9 @@
     X(cuMemImportFromShareableHandle) X(cuMemHostRegister) X(cuMemHostUnregister)                 \
     X(cuMemcpyAsync) X(cuMemsetD8Async) X(cuPointerGetAttributes)                                 \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)             \
-    X(cuFuncGetAttribute) X(cuLaunchKernelEx)                                                     \
+    X(cuFuncGetAttribute) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                     \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamIsCapturing)            \
-    X(cuStreamWriteValue64) X(cuStreamWaitValue64) X(cuStreamBatchMemOp)
+    X(cuStreamBatchMemOp)
 /* clang-format on */
 
 #define HY_CUDA_POINTER(name) __typeof__(name) *name;

@@ -1,8 +1,13 @@
 #include "cuda/engine.h"
 
+#include "cuda/batch.h"
 #include "util/thread.h"
+#include "util/wait.h"
 
 #include <string.h>
+
+/* Several times what a write takes when nothing is in its way. */
+enum { RECEIPT_PATIENCE_NS = 50000 };
 
 typedef struct {
     unsigned type; /* A CUmemorytype, or 0 for ordinary host memory. */
@@ -11,13 +16,14 @@ typedef struct {
 
 static CUstream stream;
 static hy_cuda_atomic_t *enqueue_atomic;
-static uint64_t *old_value;
+static hy_cuda_answers_t *answers;
+static _Atomic uint32_t words_written;
 static pthread_mutex_t old_value_lock = PTHREAD_MUTEX_INITIALIZER;
 
-bool hy_cuda_engine_start(hy_cuda_atomic_t *atomic, uint64_t *pinned_word, hy_reason_t *why)
+bool hy_cuda_engine_start(hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned, hy_reason_t *why)
 {
     enqueue_atomic = atomic;
-    old_value = pinned_word;
+    answers = pinned;
     return hy_cuda_try(why, "create a stream",
                        hy_cuda.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
 }
@@ -39,7 +45,7 @@ static CUresult enqueue_copy(void *dest, const void *source, size_t bytes, CUstr
     return hy_cuda.cuMemcpyAsync(hy_cuda_address(dest), hy_cuda_address(source), bytes, on);
 }
 
-static void finish(const char *call)
+void hy_cuda_engine_finish(const char *call)
 {
     hy_cuda_check(call, "reach GPU memory", hy_cuda.cuStreamSynchronize(stream));
 }
@@ -48,10 +54,10 @@ static owner_t owner_of(const void *address)
 {
     CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_CONTEXT};
     owner_t owner = {0};
-    void *answers[] = {&owner.type, &owner.context};
+    void *values[] = {&owner.type, &owner.context};
 
     /* This fails before CUDA has started, when there is no GPU memory yet. */
-    if (hy_cuda.cuPointerGetAttributes(HY_COUNT(wanted), wanted, answers,
+    if (hy_cuda.cuPointerGetAttributes(HY_COUNT(wanted), wanted, values,
                                        hy_cuda_address(address)) != CUDA_SUCCESS)
         return (owner_t){0};
     return owner;
@@ -62,23 +68,39 @@ bool hy_cuda_knows(const void *address)
     return owner_of(address).type != 0;
 }
 
+/* A receipt in pinned memory arrives sooner than the driver notices. It is left the slow cases. */
+static void write_word(const char *call, const hy_request_t *request)
+{
+    const uint32_t number = atomic_fetch_add_explicit(&words_written, 1, memory_order_relaxed) + 1;
+    hy_batch_t batch;
+
+    hy_batch_begin(&batch, call, stream);
+    hy_batch_write(&batch, (uintptr_t)hy_place_at(request->place, request->pe), request->operand,
+                   request->bytes);
+    hy_batch_write(&batch, (uintptr_t)&answers->receipt, number, sizeof number);
+    hy_batch_end(&batch);
+
+    const uint64_t deadline = hy_nanoseconds() + RECEIPT_PATIENCE_NS;
+    while (atomic_load_explicit(&answers->receipt, memory_order_acquire) != number) {
+        if (hy_nanoseconds() > deadline) {
+            hy_cuda_engine_finish(call);
+            return;
+        }
+    }
+}
+
 static void do_atomic(const char *call, const hy_request_t *request)
 {
     /* A stream write needs no SM, so it gets through beside a grid that fills the GPU. */
-    if (request->atomic == HALYARD_ATOMIC_SET && !request->local &&
-        request->bytes == sizeof(uint64_t)) {
-        hy_cuda_check(call, "write to GPU memory",
-                      hy_cuda.cuStreamWriteValue64(
-                          stream, hy_cuda_address(hy_place_at(request->place, request->pe)),
-                          request->operand, CU_STREAM_WRITE_VALUE_DEFAULT));
-        finish(call);
+    if (request->atomic == HALYARD_ATOMIC_SET && !request->local) {
+        write_word(call, request);
         return;
     }
     hy_lock(call, &old_value_lock);
-    enqueue_atomic(call, stream, request, old_value);
-    finish(call);
+    enqueue_atomic(call, stream, request, &answers->old_value);
+    hy_cuda_engine_finish(call);
 
-    const uint64_t old = *old_value;
+    const uint64_t old = answers->old_value;
     hy_reason_t why;
     hy_unlock(call, &old_value_lock);
     if (request->local && !hy_cuda_copy(request->local, &old, request->bytes, &why))
@@ -104,19 +126,27 @@ static void submit(const char *call, const hy_request_t *request)
 
         do_atomic(call, &signal);
     } else {
-        finish(call);
+        hy_cuda_engine_finish(call);
     }
     hy_cuda_leave(call);
 }
 
 const hy_transport_t hy_cuda_transport = {submit};
 
+void hy_cuda_upload(const char *call, uint64_t address, const void *source, size_t bytes)
+{
+    hy_cuda_enter(call);
+    hy_cuda_check(call, "copy to GPU memory", enqueue_copy((void *)address, source, bytes, stream));
+    hy_cuda_engine_finish(call);
+    hy_cuda_leave(call);
+}
+
 void hy_cuda_zero(const char *call, void *address, size_t bytes)
 {
     hy_cuda_enter(call);
     hy_cuda_check(call, "zero GPU memory",
                   hy_cuda.cuMemsetD8Async(hy_cuda_address(address), 0, bytes, stream));
-    finish(call);
+    hy_cuda_engine_finish(call);
     hy_cuda_leave(call);
 }
 

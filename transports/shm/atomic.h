@@ -18,7 +18,22 @@ HY_INLINE uint64_t hy_word_from(const void *value, size_t size)
 }
 
 /* Every atomic acquires what it reads and releases what it writes. */
-#define HY_DEFINE_ATOMIC(bits)                                                                     \
+#define HY_DEFINE_ATOMIC(bits, real)                                                               \
+    static inline uint64_t hy_add_##real(_Atomic uint##bits##_t *word, uint##bits##_t operand)     \
+    {                                                                                              \
+        union {                                                                                    \
+            uint##bits##_t word;                                                                   \
+            real value;                                                                            \
+        } old, sum, term = {operand};                                                              \
+                                                                                                   \
+        old.word = atomic_load_explicit(word, memory_order_relaxed);                               \
+        do                                                                                         \
+            sum.value = old.value + term.value;                                                    \
+        while (!atomic_compare_exchange_weak_explicit(                                             \
+            word, &old.word, sum.word, memory_order_acq_rel, memory_order_relaxed));               \
+        return old.word;                                                                           \
+    }                                                                                              \
+                                                                                                   \
     HY_INLINE uint64_t hy_atomic_##bits(halyard_atomic_t op, _Atomic uint##bits##_t *word,         \
                                         uint##bits##_t operand, uint##bits##_t compare,            \
                                         bool fetching)                                             \
@@ -37,6 +52,8 @@ HY_INLINE uint64_t hy_word_from(const void *value, size_t size)
             return compare;                                                                        \
         case HALYARD_ATOMIC_ADD:                                                                   \
             return atomic_fetch_add_explicit(word, operand, memory_order_acq_rel);                 \
+        case HALYARD_ATOMIC_ADD_FLOATING:                                                          \
+            return hy_add_##real(word, operand);                                                   \
         case HALYARD_ATOMIC_AND:                                                                   \
             return atomic_fetch_and_explicit(word, operand, memory_order_acq_rel);                 \
         case HALYARD_ATOMIC_OR:                                                                    \
@@ -45,8 +62,8 @@ HY_INLINE uint64_t hy_word_from(const void *value, size_t size)
             return atomic_fetch_xor_explicit(word, operand, memory_order_acq_rel);                 \
         }                                                                                          \
     }
-HY_DEFINE_ATOMIC(32)
-HY_DEFINE_ATOMIC(64)
+HY_DEFINE_ATOMIC(32, float)
+HY_DEFINE_ATOMIC(64, double)
 
 /* Also for words of 2 bytes. */
 HY_INLINE uint64_t hy_shm_load(const void *word, size_t size)

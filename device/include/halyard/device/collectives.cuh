@@ -1,82 +1,219 @@
-/* Barriers and reductions in kernels. The library's stream kernels use them with their own row. */
+/*
+ * The untyped cores of collectives in kernels. A small one uses the inboxes. In a larger one the
+ * members work on each other's arrays, between two barriers.
+ */
 #ifndef HALYARD_DEVICE_COLLECTIVES_CUH
 #define HALYARD_DEVICE_COLLECTIVES_CUH
 
-#include <halyard/device/group.cuh>
-#include <halyard/device/wait.cuh>
+#include <halyard/device/copy.cuh>
+#include <halyard/device/inbox.cuh>
 
 namespace halyard
 {
 
+/* A collective whose arrays are checked. */
+struct arrays {
+    const party &us;
+    const halyard_collective_t &task;
+    uint64_t dest_stride, source_stride;
+
+    HALYARD_METHOD arrays(const party &party, const halyard_collective_t &collective)
+        : us(party), task(collective)
+    {
+        const int members = us.team.size;
+
+        source_stride = checked_stride(us.call, task.source, halyard_source_span(&task, members));
+        if ((uint32_t)task.root >= (uint32_t)members)
+            fail(us.call, HALYARD_BAD_ROOT, 0, (uint64_t)members, task.root);
+        if (task.pattern != HALYARD_COLLECT)
+            check_dest(halyard_dest_span(&task, members), halyard_dest_offset(&task, us.team.me));
+    }
+
+    HALYARD_METHOD void check_dest(size_t span, size_t own_offset)
+    {
+        dest_stride = checked_stride(us.call, task.dest, span);
+        if (halyard_clashes(&task, us.team.size, span, own_offset))
+            fail(us.call, HALYARD_BAD_OVERLAP, (uint64_t)task.dest, (uint64_t)task.source, 0);
+    }
+
+    HALYARD_METHOD int64_t pes_to(int member) const
+    {
+        return (member - us.team.me) * us.team.stride;
+    }
+
+    HALYARD_METHOD char *dest_of(int member) const
+    {
+        return (char *)((uint64_t)task.dest + (uint64_t)pes_to(member) * dest_stride);
+    }
+
+    HALYARD_METHOD const char *source_of(int member) const
+    {
+        return (const char *)((uint64_t)task.source + (uint64_t)pes_to(member) * source_stride);
+    }
+};
+
+/* Before the first barrier. */
+template <class Group>
+HALYARD_DEVICE void announce_share(const party &us, const halyard_collective_t &task)
+{
+    if (task.pattern == HALYARD_COLLECT)
+        tell_members<Group>(us, HALYARD_SIZES_ROW, halyard_share_bytes(&task));
+}
+
+/* After it: where this PE's share of a collect belongs. */
+HALYARD_DEVICE size_t place_share(arrays &all)
+{
+    const party &us = all.us;
+    size_t own_offset = 0, total = 0;
+
+#pragma unroll 1
+    for (int member = 0; member < us.team.size; member++) {
+        if (member == us.team.me)
+            own_offset = total;
+        total += load_relaxed(row_word(us.team, HALYARD_SIZES_ROW + us.number, member),
+                              sizeof(uint64_t));
+    }
+    all.check_dest(total, own_offset);
+    return own_offset;
+}
+
 /*
- * Word i of a PE's row counts the barriers that PE i has entered. Counts only grow and live on the
- * GPU, so a CUDA graph can replay this, and a PE that is one barrier ahead disturbs nobody.
+ * In a broadcast each member pulls, so that all share the work. Otherwise each pushes, starting
+ * with itself so that they do not all write to one.
  */
 template <class Group>
-HALYARD_DEVICE void barrier_on(const char *call, uint64_t row)
+HALYARD_DEVICE void do_share(arrays &all, moving)
 {
-    const uint64_t own_word = row + halyard_state.my_pe * sizeof(uint64_t);
-    const uint64_t count = load_relaxed(own_word, sizeof(uint64_t)) + 1;
-    const int first = (int)Group::rank(), step = (int)Group::size();
+    const halyard_collective_t &task = all.task;
+    const int me = all.us.team.me, members = all.us.team.size;
+    const bool pulls = task.pattern == HALYARD_BROADCAST;
+    const size_t own_offset =
+        task.pattern == HALYARD_COLLECT ? place_share(all) : halyard_dest_offset(&task, me);
 
-    Group::sync();
-    if (first < halyard_state.n_pes)
-        memory_fence();
 #pragma unroll 1
-    for (int pe = first; pe < halyard_state.n_pes; pe += step)
-        word_atomic(HALYARD_ATOMIC_SET, halyard_peer_address(&halyard_state, own_word, pe), count,
-                    uint64_t(0), false);
-#pragma unroll 1
-    for (int pe = first; pe < halyard_state.n_pes; pe += step)
-        poll_until(call, row + pe * sizeof(uint64_t), SHMEM_CMP_GE, count, sizeof(uint64_t));
-    Group::sync();
-}
+    for (int step = 0; step < (pulls ? 1 : members); step++) {
+        const int member = me + step - (me + step < members ? 0 : members);
+        char *to = all.dest_of(member) + own_offset;
+        const char *from =
+            pulls ? all.source_of(task.root) : task.source + halyard_source_offset(&task, member);
 
-template <class Group>
-HALYARD_DEVICE void barrier(const char *call, shmem_team_t team)
-{
-    check_team(call, team);
-    barrier_on<Group>(call, halyard_sync_row(&halyard_state, team, HALYARD_KERNEL_COUNTS));
-}
-
-template <class T>
-HALYARD_DEVICE T *on_pe(T *address, int pe)
-{
-    return (T *)halyard_peer_address(&halyard_state, (uint64_t)address, pe);
-}
-
-/*
- * Sums this PE's slice in PE order and gives it to every PE. Nobody else touches that slice, so
- * dest may be source. It needs a barrier before and after.
- */
-template <class Group, class T>
-HALYARD_DEVICE void sum_slice(T *dest, const T *source, size_t count)
-{
-    const int npes = halyard_state.n_pes;
-    const size_t slice =
-        (count + (size_t)npes * warp::LANES - 1) / ((size_t)npes * warp::LANES) * warp::LANES;
-    const size_t begin = slice * halyard_state.my_pe,
-                 end = begin + slice < count ? begin + slice : count;
-
-    for (size_t i = begin + Group::rank(); i < end; i += Group::size()) {
-        T sum = *on_pe(source + i, 0);
-
-        for (int pe = 1; pe < npes; pe++)
-            sum += *on_pe(source + i, pe);
-        for (int pe = 0; pe < npes; pe++)
-            *on_pe(dest + i, pe) = sum;
+        if (to != from || task.pattern == HALYARD_ALLTOALL)
+            copy_strided<Group>(to, from, task.share);
     }
 }
 
-template <class Group, class T>
-HALYARD_DEVICE void sum_reduce(const char *call, shmem_team_t team, T *dest, const T *source,
-                               size_t count, halyard_element_t)
+/*
+ * Each member works out one slice for everyone, in team order. Nobody else touches that slice, and
+ * a member's terms are read before its results are written, so dest may be source.
+ */
+template <class Group, class Combine>
+HALYARD_DEVICE void do_share(arrays &all, Combine combine)
 {
-    checked_target(call, dest, halyard_bytes(count, sizeof(T)), halyard_state.my_pe);
-    checked_target(call, source, halyard_bytes(count, sizeof(T)), halyard_state.my_pe);
-    barrier<Group>(call, team);
-    sum_slice<Group>(dest, source, count);
-    barrier<Group>(call, team);
+    const int members = all.us.team.size;
+    const size_t bytes = halyard_share_bytes(&all.task),
+                 slice = halyard_slice_bytes(bytes, members);
+    const size_t begin = slice * (unsigned)all.us.team.me;
+    const size_t end = begin + slice < bytes ? begin + slice : bytes;
+
+    compiler_fence();
+#pragma unroll 1
+    for (size_t offset = begin + Group::rank() * sizeof(pack); offset < end;
+         offset += Group::size() * sizeof(pack)) {
+        const unsigned size = pack_bytes(end - offset);
+        pack so_far = load_pack(all.source_of(0) + offset, size);
+
+        if (combine.reduction > HALYARD_SUM)
+            store_pack(all.dest_of(0) + offset,
+                       combine.reduction == HALYARD_SUM_INSCAN ? so_far : pack{0, 0, 0, 0}, size);
+#pragma unroll 1
+        for (int member = 1; member < members; member++) {
+            const pack next = combine(so_far, load_pack(all.source_of(member) + offset, size));
+
+            if (combine.reduction > HALYARD_SUM)
+                store_pack(all.dest_of(member) + offset,
+                           combine.reduction == HALYARD_SUM_INSCAN ? next : so_far, size);
+            so_far = next;
+        }
+#pragma unroll 1
+        for (int member = 0; member < members && combine.reduction <= HALYARD_SUM; member++)
+            store_pack(all.dest_of(member) + offset, so_far, size);
+    }
+    compiler_fence();
+}
+
+template <class Group, class Combine>
+HALYARD_DEVICE void run(const char *call, const halyard_team_t &team,
+                        const halyard_collective_t &task, Combine combine)
+{
+    const party us = {call, team, HALYARD_KERNEL_LANE};
+    arrays all(us, task);
+
+    if (halyard_fits_inbox(&task, team.size)) {
+        Group::sync();
+        compiler_fence();
+        use_inboxes<Group>(us, task, combine);
+        compiler_fence();
+        return;
+    }
+    announce_share<Group>(us, task);
+    barrier_of<Group>(us);
+    do_share<Group>(all, combine);
+    finish_writing(is_pinned((uint64_t)task.dest));
+    barrier_of<Group>(us);
+}
+
+template <class Group>
+HALYARD_DEVICE void exchange(const char *call, const halyard_team_t &team,
+                             halyard_pattern_t pattern, void *dest, const void *source,
+                             size_t bytes, int root = 0)
+{
+    run<Group>(call, team,
+               halyard_collective(pattern, dest, source, halyard_contiguous(bytes), root),
+               moving());
+}
+
+template <class Group>
+HALYARD_DEVICE void broadcast(const char *call, const halyard_team_t &team, void *dest,
+                              const void *source, size_t bytes, int root)
+{
+    exchange<Group>(call, team, HALYARD_BROADCAST, dest, source, bytes, root);
+}
+
+template <class Group>
+HALYARD_DEVICE void collect(const char *call, const halyard_team_t &team, void *dest,
+                            const void *source, size_t bytes)
+{
+    exchange<Group>(call, team, HALYARD_COLLECT, dest, source, bytes);
+}
+
+template <class Group>
+HALYARD_DEVICE void fcollect(const char *call, const halyard_team_t &team, void *dest,
+                             const void *source, size_t bytes)
+{
+    exchange<Group>(call, team, HALYARD_FCOLLECT, dest, source, bytes);
+}
+
+template <class Group>
+HALYARD_DEVICE void alltoall(const char *call, const halyard_team_t &team, void *dest,
+                             const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t count,
+                             size_t size)
+{
+    halyard_strides_t share =
+        strides<Group>(call, dst, sst, 1, halyard_bytes(count, (size_t)team.size), size);
+
+    share.count = count;
+    run<Group>(call, team, halyard_collective(HALYARD_ALLTOALL, dest, source, share, 0), moving());
+}
+
+template <class Group, class Combine>
+HALYARD_DEVICE void reduce(const char *call, const halyard_team_t &team, void *dest,
+                           const void *source, size_t count, Combine combine)
+{
+    const size_t bytes = halyard_bytes(count, halyard_element_size(Combine::element));
+
+    run<Group>(call, team,
+               halyard_collective(HALYARD_REDUCE, dest, source, halyard_contiguous(bytes), 0),
+               combine);
 }
 
 } // namespace halyard

@@ -1,4 +1,4 @@
-/* A group's copy, at any size and alignment. */
+/* A group's copies, at any size, alignment and stride. They do not synchronize the group. */
 #ifndef HALYARD_DEVICE_COPY_CUH
 #define HALYARD_DEVICE_COPY_CUH
 
@@ -13,25 +13,25 @@ enum { WIDEST_UNIT = sizeof(uint4), LOADS_IN_FLIGHT = 4, WORTH_WIDENING = 8 * WI
 template <class Group, class Unit>
 HALYARD_DEVICE void copy_units(char *dest, const char *source, size_t bytes)
 {
-    const size_t step = Group::size(), count = bytes / sizeof(Unit);
+    const unsigned step = Group::size();
+    const size_t count = bytes / sizeof(Unit);
     const Unit *from = reinterpret_cast<const Unit *>(source);
     Unit *to = reinterpret_cast<Unit *>(dest);
-    size_t i = Group::rank();
 
 #pragma unroll 1
-    for (; i + (LOADS_IN_FLIGHT - 1) * step < count; i += LOADS_IN_FLIGHT * step) {
+    for (size_t i = Group::rank(); i < count; i += LOADS_IN_FLIGHT * step) {
+        const unsigned left = count - i < ~0U ? (unsigned)(count - i) : ~0U;
         Unit units[LOADS_IN_FLIGHT];
 
 #pragma unroll
-        for (int k = 0; k < LOADS_IN_FLIGHT; k++)
-            units[k] = from[i + k * step];
+        for (unsigned k = 0; k < LOADS_IN_FLIGHT; k++)
+            if (k * step < left)
+                units[k] = (from + i)[k * step];
 #pragma unroll
-        for (int k = 0; k < LOADS_IN_FLIGHT; k++)
-            to[i + k * step] = units[k];
+        for (unsigned k = 0; k < LOADS_IN_FLIGHT; k++)
+            if (k * step < left)
+                (to + i)[k * step] = units[k];
     }
-#pragma unroll 1
-    for (; i < count; i += step)
-        to[i] = from[i];
 }
 
 /* The widest unit that divides every address and size ORed into `bits`. */
@@ -42,22 +42,45 @@ HALYARD_DEVICE unsigned unit_dividing(uint64_t bits)
     return low & (0 - low);
 }
 
-template <class Group>
-HALYARD_DEVICE void copy_run(char *dest, const char *source, size_t bytes)
+/* Calls `action` with a value of the unsigned type that has `unit` bytes. */
+template <class Action>
+HALYARD_DEVICE void with_unit(unsigned unit, Action action)
 {
-    const unsigned unit = unit_dividing((uint64_t)dest | (uint64_t)source | bytes);
-
     if (unit == sizeof(uint4))
-        copy_units<Group, uint4>(dest, source, bytes);
+        action(uint4());
     else if (unit == sizeof(uint64_t))
-        copy_units<Group, uint64_t>(dest, source, bytes);
+        action(uint64_t());
     else if (unit == sizeof(uint32_t))
-        copy_units<Group, uint32_t>(dest, source, bytes);
+        action(uint32_t());
     else if (unit == sizeof(uint16_t))
-        copy_units<Group, uint16_t>(dest, source, bytes);
+        action(uint16_t());
     else
-        copy_units<Group, uint8_t>(dest, source, bytes);
+        action(uint8_t());
 }
+
+template <class Group>
+struct run_mover {
+    char *to;
+    const char *from;
+    size_t bytes;
+
+    template <class Unit>
+    HALYARD_METHOD void operator()(Unit) const
+    {
+        copy_units<Group, Unit>(to, from, bytes);
+    }
+};
+
+struct unit_mover {
+    char *to;
+    const char *from;
+
+    template <class Unit>
+    HALYARD_METHOD void operator()(Unit) const
+    {
+        *reinterpret_cast<Unit *>(to) = *reinterpret_cast<const Unit *>(from);
+    }
+};
 
 /* Up to three runs: a head that aligns both sides as far as it can, a wide body, and a tail. */
 template <class Group>
@@ -70,28 +93,89 @@ HALYARD_DEVICE void copy_runs(char *to, const char *from, size_t bytes)
         const size_t head = (0 - (uint64_t)to) & mask;
         const size_t run = bytes < WORTH_WIDENING ? bytes : head != 0 ? head : bytes & ~mask;
 
-        copy_run<Group>(to, from, run);
+        with_unit(unit_dividing((uint64_t)to | (uint64_t)from | run),
+                  run_mover<Group>{to, from, run});
         to += run;
         from += run;
         bytes -= run;
     }
 }
 
-template <class Group>
-HALYARD_DEVICE void copy(void *dest, const void *source, size_t bytes)
+/*
+ * Copies to what `find_dest` returns, which is aligned like `alike`. Latency counts most when no
+ * thread has more than two words to move, and then that function runs while their loads are under
+ * way.
+ */
+template <class Group, class FindDest>
+HALYARD_DEVICE void copy_to(FindDest find_dest, const void *alike, const void *source, size_t bytes)
 {
-    const bool is_words = ((uint64_t)dest | (uint64_t)source | bytes) % sizeof(uint64_t) == 0;
+    const unsigned first = Group::rank(), second = first + Group::size();
+    const bool is_words = ((uint64_t)alike | (uint64_t)source | bytes) % sizeof(uint64_t) == 0;
 
     /* The units alias the caller's types. */
     compiler_fence();
-    /* Latency counts most when no thread has more than a word to move. */
-    if (__builtin_expect(is_words && bytes <= Group::size() * sizeof(uint64_t), 1)) {
-        if (Group::rank() < (unsigned)bytes / sizeof(uint64_t))
-            static_cast<uint64_t *>(dest)[Group::rank()] =
-                static_cast<const uint64_t *>(source)[Group::rank()];
+    if (__builtin_expect(is_words & (bytes <= Group::size() * 2 * sizeof(uint64_t)), 1)) {
+        const unsigned count = (unsigned)bytes / sizeof(uint64_t);
+        const uint64_t *from = static_cast<const uint64_t *>(source);
+        const uint64_t words[2] = {first < count ? from[first] : 0,
+                                   second < count ? from[second] : 0};
+        uint64_t *to = (uint64_t *)find_dest();
+
+        if (first < count)
+            to[first] = words[0];
+        if (second < count)
+            to[second] = words[1];
     } else {
-        copy_runs<Group>(static_cast<char *>(dest), static_cast<const char *>(source), bytes);
+        copy_runs<Group>((char *)find_dest(), static_cast<const char *>(source), bytes);
     }
+    compiler_fence();
+}
+
+template <class Group>
+HALYARD_DEVICE void copy(void *dest, const void *source, size_t bytes)
+{
+    copy_to<Group>([dest] { return dest; }, dest, source, bytes);
+}
+
+/* Each thread takes every so-manyth unit of all the blocks. */
+template <class Group>
+HALYARD_DEVICE void copy_short_blocks(char *dest, const char *source,
+                                      const halyard_strides_t &strides)
+{
+    const unsigned bytes = (unsigned)strides.block;
+    const unsigned unit = unit_dividing((uint64_t)dest | (uint64_t)source | bytes |
+                                        strides.dest_step | strides.source_step);
+    const unsigned start = Group::rank() * unit, step = Group::size() * unit;
+    unsigned offset = start % bytes;
+
+#pragma unroll 1
+    for (size_t i = start / bytes; i < strides.count; i += step / bytes) {
+        with_unit(unit, unit_mover{dest + i * strides.dest_step + offset,
+                                   source + i * strides.source_step + offset});
+        offset += step % bytes;
+        if (offset >= bytes) {
+            offset -= bytes;
+            i++;
+        }
+    }
+}
+
+template <class Group>
+HALYARD_DEVICE void copy_strided(void *dest, const void *source, halyard_strides_t strides)
+{
+    char *to = static_cast<char *>(dest);
+    const char *from = static_cast<const char *>(source);
+
+    if (strides.count == 0 || halyard_has_no_gaps(&strides))
+        strides = halyard_contiguous(strides.count * strides.block);
+    compiler_fence();
+    if (strides.count > 1 && strides.block <= Group::size() * (size_t)WIDEST_UNIT)
+        copy_short_blocks<Group>(to, from, strides);
+    else
+#pragma unroll 1
+        for (size_t i = 0; i < strides.count; i++)
+            copy_runs<Group>(to + i * strides.dest_step, from + i * strides.source_step,
+                             strides.block);
     compiler_fence();
 }
 

@@ -1,30 +1,41 @@
-/* The _warp and _block routines. shmemx.h includes this, and documents them. */
+/* The routines of shmemx.h in kernels. It includes this, and documents them. */
 #ifndef HALYARD_DEVICE_GROUPED_CUH
 #define HALYARD_DEVICE_GROUPED_CUH
 
-#include <halyard/device/standard.cuh>
+#include <halyard/device/bind.h>
 
 /* clang-format off */
-#define HALYARD_DEFINE_FOR_GROUP(suffix, group, result, name, parameters, ...)                    \
-    HALYARD_DEVICE result shmemx_##name##suffix parameters                                        \
+
+/* The host's half of a compilation needs only the declarations. */
+#ifdef __CUDA_ARCH__
+#define HALYARD_FOR_GROUP(group, result, name, parameters, ...)                                   \
+    HALYARD_DEVICE result name parameters                                                         \
     {                                                                                             \
-        typedef group halyard_group;                                                              \
+        typedef halyard::group halyard_group;                                                     \
         __attribute__((unused)) shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;                              \
         __VA_ARGS__;                                                                              \
     }
-#define HALYARD_DEFINE_GROUPED(...)                                                               \
-    HALYARD_DEFINE_FOR_GROUP(_warp, halyard::warp, __VA_ARGS__)                                   \
-    HALYARD_DEFINE_FOR_GROUP(_block, halyard::block, __VA_ARGS__)
 
-#define HALYARD_DEFINE_TYPED_GROUPED(name, type)                                                  \
-    HALYARD_DEFINE_TRANSFERS(HALYARD_DEFINE_GROUPED, name##_put, name##_get, type, sizeof(type))  \
-    HALYARD_DEFINE_SUM(HALYARD_DEFINE_GROUPED, name##_sum_reduce, type)
-#define HALYARD_DEFINE_SIZED_GROUPED(name, size)                                                  \
-    HALYARD_DEFINE_TRANSFERS(HALYARD_DEFINE_GROUPED, put##name, get##name, void, size)
+extern "C" {
+HALYARD_ANY int shmemx_team_barrier(shmem_team_t team)
+{
+    HALYARD_PLAIN_CALL(barrier, team);
+    return 0;
+}
+}
+#else
+#define HALYARD_FOR_GROUP(group, result, name, parameters, ...) __device__ result name parameters;
+#endif
 
-HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_TYPED_GROUPED)
-HALYARD_RMA_SIZES(HALYARD_DEFINE_SIZED_GROUPED)
-HALYARD_DEFINE_GROUPED(void, barrier_all, (void), HALYARD_PLAIN_CALL(barrier, SHMEM_TEAM_WORLD))
+#define HALYARD_PLAIN_ROUTINE(result, name, ...)                                                  \
+    HALYARD_FOR_GROUP(warp, result, shmemx_##name##_warp, __VA_ARGS__)                            \
+    HALYARD_FOR_GROUP(block, result, shmemx_##name##_block, __VA_ARGS__)
+#define HALYARD_ROUTINE HALYARD_PLAIN_ROUTINE
+
+HALYARD_GROUP_FAMILIES
+HALYARD_DEFINE_TEAM_BARRIER(team_barrier)
 /* clang-format on */
+
+#include <halyard/unbind.h>
 
 #endif

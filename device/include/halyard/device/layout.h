@@ -7,17 +7,26 @@
 
 #include <halyard/operations.h>
 
-#define HALYARD_LAYOUT_VERSION 2u
+#define HALYARD_LAYOUT_VERSION 3u
 
+/* ---- Reports ---- */
+
+/* What the fields of a report mean follows each event. */
 typedef enum {
     HALYARD_WAITING,        /* address, value (wanted), seen, number (cmp) */
-    HALYARD_BAD_TARGET,     /* address, value (bytes), number (pe) */
-    HALYARD_MISALIGNED,     /* address, value (size) */
+    HALYARD_EXITING,        /* number (status) */
+    HALYARD_BAD_RANGE,      /* address, value (bytes), number (pe) */
+    HALYARD_BAD_WORD,       /* The same, of what must be aligned. */
+    HALYARD_BAD_ATOMIC,     /* The same, of what must also take atomics. */
+    HALYARD_BAD_MEMBER,     /* value (the team's size), number */
+    HALYARD_BAD_ROOT,       /* value (the team's size), number */
+    HALYARD_BAD_STRIDES,    /* address (dst), value (sst), number (bsize) */
+    HALYARD_BAD_OVERLAP,    /* address (dest), value (source) */
     HALYARD_BAD_COMPARISON, /* number */
     HALYARD_BAD_SIGNAL_OP,  /* number */
     HALYARD_BAD_TEAM,       /* address (handle) */
     HALYARD_BAD_CONTEXT,    /* address (handle) */
-    HALYARD_NO_PEER_ATOMICS /* number (pe) */
+    HALYARD_BAD_UNLOCK      /* address */
 } halyard_event_t;
 
 /* What one thread of a kernel tells the host. */
@@ -25,9 +34,10 @@ typedef struct {
     uint32_t ticket; /* Written last. */
     uint32_t event;
     uint64_t address, value, seen;
-    int32_t number;
+    int64_t number;
     uint32_t block[3], thread[3];
-    char call[68];
+    const char *host_call; /* The library's own kernels set this, and users' kernels `call`. */
+    char call[64];
 } halyard_report_t;
 
 /* In pinned memory. */
@@ -37,44 +47,106 @@ typedef struct {
     halyard_report_t fault, wait;
 } halyard_board_t;
 
-/* Each team has these rows of sync words on every PE. A row has one word for each member. */
-typedef enum {
-    HALYARD_KERNEL_COUNTS,
-    HALYARD_STREAM_COUNTS,
-    HALYARD_STREAM_ARRIVED,
-    HALYARD_STREAM_DEPARTED,
-    HALYARD_SYNC_ROWS
-} halyard_sync_row_t;
+/* ---- The job ---- */
 
-enum { HALYARD_PREDEFINED_TEAMS = 2 };
+/* What this PE's GPU can do with the GPU memory of another PE. */
+typedef enum { HALYARD_LINK_NONE, HALYARD_LINK_MAPPED, HALYARD_LINK_ATOMIC } halyard_link_t;
 
-/* Set in the handle of a context whose team is not a predefined one. */
-#define HALYARD_CPU_ONLY_CONTEXT 0x80000000U
+typedef struct {
+    uint64_t base;             /* This PE's. */
+    uint64_t to_first, stride; /* From this PE's to PE 0's, and from each to the next. */
+} halyard_heap_t;
+
+/* What changes while kernels run, and so is in GPU memory. */
+typedef struct {
+    uint64_t gpu_bytes, pinned_bytes; /* How far the heaps have grown. Whole pages. */
+    uint32_t fault_claim, wait_claim; /* The latest tickets taken for reports. */
+} halyard_ledger_t;
 
 /* Each file of device code has a constant copy. It is all zero while no GPU is attached. */
 typedef struct {
-    uint64_t heap, heap_bytes; /* This PE's GPU heap, as far as it can grow. */
-    uint64_t first, stride;    /* PE 0's, and the distance to the next PE's. */
-    uint64_t sync, sync_row_bytes;
-    uint32_t *report_claims; /* In GPU memory: the latest fault and wait tickets taken. */
-    halyard_board_t *board;
+    halyard_heap_t gpu, pinned;
+    uint64_t gpu_bytes; /* The ledger's, when this copy was made. */
     int32_t my_pe, n_pes;
-    uint32_t system_scope; /* Else GPU scope is enough. */
-    uint32_t peer_atomics; /* Every link between the job's GPUs has native atomics. */
+    uint32_t mapped_pes, atomic_pes; /* n_pes if all links are at least that good, else 0. */
+    uint32_t system_scope;           /* Else GPU scope is enough. */
+    uint32_t team_bytes, row_bytes;
+    uint64_t teams;       /* The block of slot 0. */
+    const uint8_t *links; /* In GPU memory: a halyard_link_t for each PE. */
+    halyard_ledger_t *ledger;
+    halyard_board_t *board;
 } halyard_state_t;
 
-/* The address of this PE's copy of a row, for a predefined team. */
-HALYARD_SHARED uint64_t halyard_sync_row(const halyard_state_t *state, shmem_team_t team,
-                                         halyard_sync_row_t row)
+/* Where `pe` has what this PE has at `address` of a heap or its internal region. */
+HALYARD_SHARED uint64_t halyard_peer_address(const halyard_heap_t *heap, uint64_t address, int pe)
 {
-    return state->sync + (((uintptr_t)team - 1) * HALYARD_SYNC_ROWS + row) * state->sync_row_bytes;
+    return address + (heap->to_first + (uint32_t)pe * heap->stride);
 }
 
-/* Where `pe` has what this PE has at `address` of its GPU heap or internal region. */
-HALYARD_SHARED uint64_t halyard_peer_address(const halyard_state_t *state, uint64_t address, int pe)
+/* ---- Teams ----
+ * On each member, a team has one of the numbered blocks of GPU memory: its slot. The handles of a
+ * team and of its contexts carry that number, except that the predefined teams' are one more than
+ * theirs. */
+
+enum { HALYARD_PREDEFINED_TEAMS = 2, HALYARD_TEAM_SLOTS = 128 };
+enum { HALYARD_SLOT_SHIFT = 20, HALYARD_NO_SLOT = 0xfff };
+
+typedef struct {
+    int32_t me, size;
+    int32_t start, stride; /* Member i is PE start + i * stride. */
+    uint32_t slot;
+    uint32_t is_mapped; /* This PE's GPU reaches those of all members. */
+    int32_t num_contexts;
+    shmem_team_t handle;
+} halyard_team_t;
+
+/* Small collectives travel in packs of 16 bytes. In an inbox, each 4 of them lie beside a flag. */
+enum { HALYARD_PACK_BYTES = 16, HALYARD_INBOX_PACKS = 1024 };
+typedef struct {
+    uint64_t words[HALYARD_PACK_BYTES / sizeof(uint32_t)];
+} halyard_flagged_pack_t;
+
+/* Kernels and streams each have a lane, so their collectives can overlap. */
+typedef enum { HALYARD_KERNEL_LANE, HALYARD_STREAM_LANE, HALYARD_LANES } halyard_lane_number_t;
+
+typedef struct {
+    uint64_t barriers;    /* How many this PE has entered. */
+    uint32_t turn;        /* The flag of the latest small collective. */
+    uint32_t blocks_done; /* Of a grid that shares one collective. */
+    char rest_of_the_line[240];
+    halyard_flagged_pack_t inboxes[2][HALYARD_INBOX_PACKS];
+} halyard_lane_t;
+
+/* The start of a block. Its rows follow. */
+typedef struct {
+    halyard_team_t team;
+    char rest_of_the_line[256 - sizeof(halyard_team_t)];
+    halyard_lane_t lanes[HALYARD_LANES];
+} halyard_team_block_t;
+
+/* A row has a 64-bit word for each member. The first two kinds are there for each lane. */
+typedef enum {
+    HALYARD_BARRIERS_ROW,
+    HALYARD_SIZES_ROW = HALYARD_BARRIERS_ROW + HALYARD_LANES, /* Of the shares in a collect. */
+    HALYARD_FLAGS_ROW = HALYARD_SIZES_ROW + HALYARD_LANES,    /* For memory operations. */
+    HALYARD_DISTANCES_ROW, /* From this block to each member's. */
+    HALYARD_ROWS
+} halyard_row_t;
+
+HALYARD_SHARED uint64_t halyard_team_block(const halyard_state_t *state, uint32_t slot)
 {
-    return state->first + (uint64_t)(uint32_t)pe * state->stride + (address - state->heap);
+    return state->teams + slot * state->team_bytes;
 }
+
+/* This PE's copy of the word for `member`. */
+HALYARD_SHARED uint64_t halyard_row_word(const halyard_state_t *state, uint32_t slot, unsigned row,
+                                         int member)
+{
+    return halyard_team_block(state, slot) + sizeof(halyard_team_block_t) +
+           (row * state->row_bytes + (uint32_t)member * (uint32_t)sizeof(uint64_t));
+}
+
+/* ---- Registration ---- */
 
 #ifdef __cplusplus
 extern "C" {

@@ -12,7 +12,7 @@ namespace halyard
 /* Of all threads that try with one ticket, the first writes the report. */
 HALYARD_DEVICE void try_report(halyard_report_t *report, uint32_t *claim, uint32_t ticket,
                                const char *call, halyard_event_t event, uint64_t address,
-                               uint64_t value, uint64_t seen, int number)
+                               uint64_t value, uint64_t seen, int64_t number)
 {
     uint32_t taken;
 
@@ -33,12 +33,17 @@ HALYARD_DEVICE void try_report(halyard_report_t *report, uint32_t *claim, uint32
     report->thread[0] = threadIdx.x;
     report->thread[1] = threadIdx.y;
     report->thread[2] = threadIdx.z;
+#ifdef HALYARD_LIBRARY
+    report->host_call = call;
+#else
+    report->host_call = nullptr;
 #pragma unroll 1
     for (unsigned i = 0; i < sizeof report->call - 1; i++) {
         report->call[i] = call[i];
         if (call[i] == '\0')
             break;
     }
+#endif
     asm volatile("st.release.sys.u32 [%0], %1;" ::"l"(&report->ticket), "r"(ticket) : "memory");
 }
 
@@ -55,19 +60,19 @@ HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint6
     halyard_board_t *board = halyard_state.board;
 
     exit_if_aborted();
-    try_report(&board->wait, &halyard_state.report_claims[1],
+    try_report(&board->wait, &halyard_state.ledger->wait_claim,
                (uint32_t)load_relaxed((uint64_t)&board->wait_ticket, sizeof(uint32_t)), call,
                HALYARD_WAITING, address, wanted, seen, cmp);
 }
 
 /* The host prints the report and ends the job. Until then the thread must not go on. */
 HALYARD_COLD __attribute__((noreturn)) void fail(const char *call, halyard_event_t event,
-                                                 uint64_t address, uint64_t value, int number)
+                                                 uint64_t address, uint64_t value, int64_t number)
 {
     /* Before shmem_init or after shmem_finalize there is nobody to tell. */
     if (!halyard_state.board)
         __trap();
-    try_report(&halyard_state.board->fault, &halyard_state.report_claims[0], 1, call, event,
+    try_report(&halyard_state.board->fault, &halyard_state.ledger->fault_claim, 1, call, event,
                address, value, 0, number);
     for (;;) {
         exit_if_aborted();

@@ -2,22 +2,42 @@
 #ifndef HALYARD_DEVICE_STANDARD_CUH
 #define HALYARD_DEVICE_STANDARD_CUH
 
+/* When nvcc compiles for the host, these names are the library's. */
+#ifdef __CUDA_ARCH__
+
 #include <halyard/device/access.cuh>
 #include <halyard/device/collectives.cuh>
+#include <halyard/device/lock.cuh>
 #include <halyard/routines.h>
 
 /* The caller is one thread, except where a routine names another group. */
 typedef halyard::thread halyard_group;
 
-#define HALYARD_DEFINITION(name) HALYARD_ANY
-#define HALYARD_CALL(core, ...) halyard::core<halyard_group>(__func__, ctx, __VA_ARGS__)
-#define HALYARD_PLAIN_CALL(core, ...) halyard::core<halyard_group>(__func__, __VA_ARGS__)
-#define HALYARD_DEFINE_STANDARD_SUM(name, type) \
-    HALYARD_DEFINE_SUM(HALYARD_DEFINE_PLAIN, name##_sum_reduce, type)
+#include <halyard/device/bind.h>
+#define HALYARD_ROUTINE(...) HALYARD_WITH_AND_WITHOUT_CTX(HALYARD_PLAIN_ROUTINE, __VA_ARGS__)
+#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...) \
+    HALYARD_ANY result(shmem_##name) parameters              \
+    {                                                        \
+        __VA_ARGS__;                                         \
+    }
 
-/* When nvcc compiles for the host, these names are the library's. */
-#ifdef __CUDA_ARCH__
 extern "C" {
+
+HALYARD_ANY void shmem_global_exit(int status)
+{
+    halyard::fail(__func__, HALYARD_EXITING, 0, 0, status);
+}
+
+HALYARD_ANY void shmem_info_get_version(int *major, int *minor)
+{
+    *major = SHMEM_MAJOR_VERSION;
+    *minor = SHMEM_MINOR_VERSION;
+}
+
+HALYARD_ANY void shmem_info_get_name(char *name)
+{
+    memcpy(name, SHMEM_VENDOR_STRING, sizeof SHMEM_VENDOR_STRING);
+}
 
 HALYARD_ANY int shmem_my_pe(void)
 {
@@ -29,73 +49,106 @@ HALYARD_ANY int shmem_n_pes(void)
     return halyard_state.n_pes;
 }
 
-HALYARD_ANY int shmem_team_my_pe(shmem_team_t team)
+HALYARD_ANY int shmem_pe_accessible(int pe)
 {
-    if (team == SHMEM_TEAM_INVALID)
-        return -1;
-    halyard::check_team(__func__, team);
-    return halyard_state.my_pe;
+    return halyard::is_pe(pe);
 }
 
-HALYARD_ANY int shmem_team_n_pes(shmem_team_t team)
+HALYARD_ANY int shmem_addr_accessible(const void *addr, int pe)
 {
-    if (team == SHMEM_TEAM_INVALID)
-        return -1;
-    halyard::check_team(__func__, team);
-    return halyard_state.n_pes;
+    return halyard::pointer_to(addr, pe) != nullptr;
 }
 
 HALYARD_ANY void *shmem_ptr(const void *dest, int pe)
 {
-    return halyard::is_target(dest, 1, pe) ? halyard::on_pe(const_cast<void *>(dest), pe) : nullptr;
+    return halyard::pointer_to(dest, pe);
 }
 
-HALYARD_ANY void shmem_fence(void)
+HALYARD_ANY int shmem_team_my_pe(shmem_team_t team)
 {
-    halyard::memory_fence();
+    return team == SHMEM_TEAM_INVALID ? -1 : halyard::find_team(__func__, team).me;
 }
 
-HALYARD_ANY void shmem_ctx_fence(shmem_ctx_t)
+HALYARD_ANY int shmem_team_n_pes(shmem_team_t team)
 {
-    halyard::memory_fence();
+    return team == SHMEM_TEAM_INVALID ? -1 : halyard::find_team(__func__, team).size;
 }
 
-HALYARD_ANY void shmem_quiet(void)
+HALYARD_ANY int shmem_team_get_config(shmem_team_t team, long config_mask,
+                                      shmem_team_config_t *config)
 {
-    halyard::completion_fence();
-}
-
-HALYARD_ANY void shmem_ctx_quiet(shmem_ctx_t)
-{
-    halyard::completion_fence();
-}
-
-HALYARD_ANY void shmem_barrier_all(void)
-{
-    HALYARD_PLAIN_CALL(barrier, SHMEM_TEAM_WORLD);
-}
-
-HALYARD_ANY void shmem_sync_all(void)
-{
-    HALYARD_PLAIN_CALL(barrier, SHMEM_TEAM_WORLD);
-}
-
-HALYARD_ANY int shmem_team_sync(shmem_team_t team)
-{
-    HALYARD_PLAIN_CALL(barrier, team);
+    if (team == SHMEM_TEAM_INVALID)
+        return 1;
+    if (config_mask & SHMEM_TEAM_NUM_CONTEXTS)
+        config->num_contexts = halyard::find_team(__func__, team).num_contexts;
     return 0;
 }
 
-HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_RMA)
-HALYARD_RMA_SIZES(HALYARD_DEFINE_SIZED_RMA)
-HALYARD_EXTENDED_AMO_TYPES(HALYARD_DEFINE_EXTENDED_AMO)
-HALYARD_STANDARD_AMO_TYPES(HALYARD_DEFINE_STANDARD_AMO)
-HALYARD_BITWISE_AMO_TYPES(HALYARD_DEFINE_BITWISE_AMO)
-HALYARD_DEFINE_SIGNALS
-HALYARD_STANDARD_AMO_TYPES(HALYARD_DEFINE_WAIT)
-HALYARD_DEFINE_WAIT_UNTIL(wait_until, long)
-HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_STANDARD_SUM)
+HALYARD_ANY int shmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem_team_t dest_team)
+{
+    if (src_team == SHMEM_TEAM_INVALID || dest_team == SHMEM_TEAM_INVALID)
+        return -1;
+
+    const int pe = halyard::job_pe(halyard::find_team(__func__, src_team), src_pe);
+    const halyard_team_t to = halyard::find_team(__func__, dest_team);
+    return halyard_position_in(to.start, to.stride, to.size, pe);
 }
+
+HALYARD_ANY void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe)
+{
+    if (team == SHMEM_TEAM_INVALID)
+        return nullptr;
+    return halyard::pointer_to(dest, halyard::job_pe(halyard::find_team(__func__, team), pe));
+}
+
+HALYARD_ANY int shmem_ctx_get_team(shmem_ctx_t ctx, shmem_team_t *team)
+{
+    *team = ctx == SHMEM_CTX_INVALID ? SHMEM_TEAM_INVALID
+                                     : halyard::team_of_context(__func__, ctx).handle;
+    return *team == SHMEM_TEAM_INVALID;
+}
+
+/* clang-format off */
+HALYARD_PLAIN_ROUTINE(void, ctx_session_start,
+                      (shmem_ctx_t, long, const shmem_ctx_session_config_t *, long), return)
+HALYARD_PLAIN_ROUTINE(void, ctx_session_stop, (shmem_ctx_t), return)
+
+HALYARD_PLAIN_ROUTINE(void, set_lock, (long *lock), halyard::set_lock(__func__, lock))
+HALYARD_PLAIN_ROUTINE(int, test_lock, (long *lock), return !halyard::try_lock(__func__, lock))
+HALYARD_PLAIN_ROUTINE(void, clear_lock, (long *lock), halyard::clear_lock(__func__, lock))
+
+HALYARD_PLAIN_ROUTINE(void, fence, (void), halyard::memory_fence())
+HALYARD_PLAIN_ROUTINE(void, ctx_fence, (shmem_ctx_t), halyard::memory_fence())
+HALYARD_PLAIN_ROUTINE(void, quiet, (void), halyard::completion_fence())
+HALYARD_PLAIN_ROUTINE(void, ctx_quiet, (shmem_ctx_t), halyard::completion_fence())
+HALYARD_PLAIN_ROUTINE(void, pe_quiet, (const int *, size_t), halyard::completion_fence())
+HALYARD_PLAIN_ROUTINE(void, ctx_pe_quiet, (shmem_ctx_t, const int *, size_t),
+                      halyard::completion_fence())
+
+HALYARD_BARRIER_FAMILY
+HALYARD_COPY_FAMILY
+HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_ELEMENTS)
+HALYARD_ATOMIC_FAMILY
+HALYARD_WAIT_FAMILY
+HALYARD_DEFINE_WAIT_UNTIL(wait_until, long)
+HALYARD_COLLECTIVE_FAMILY
+}
+
+#undef HALYARD_PLAIN_ROUTINE
+#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                                      \
+    HALYARD_LATE_TEMPLATE HALYARD_ANY result shmem_##name parameters { __VA_ARGS__; }
+#define HALYARD_DEFINE_LATE_ELEMENTS(name, type) HALYARD_DEFINE_ELEMENTS(name, HALYARD_LATE(type))
+extern "C++" {
+HALYARD_HALF_TYPES(HALYARD_DEFINE_LATE_ELEMENTS)
+}
+/* clang-format on */
+
+#include <halyard/unbind.h>
+
+#else
+
+#include <halyard/device/state.cuh>
+
 #endif
 
 #endif

@@ -8,12 +8,15 @@
 #include <halyard/device/layout.h>
 
 #define HALYARD_DEVICE static __device__ __forceinline__
+#define HALYARD_METHOD __device__ __forceinline__
+#define HALYARD_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-#ifdef HALYARD_DRIVER_MODULE
+#if defined(HALYARD_DRIVER_MODULE) || defined(__CUDACC_RTC__)
 
 /* A module that is loaded with the driver is filled by name. */
 extern "C" {
 __constant__ halyard_state_t halyard_state;
+__constant__ unsigned halyard_layout_version = HALYARD_LAYOUT_VERSION;
 }
 
 #else

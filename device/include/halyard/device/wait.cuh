@@ -7,47 +7,151 @@
 namespace halyard
 {
 
-/* A look at the host crosses PCIe. This many polls take about a millisecond. */
-enum { POLLS_BETWEEN_REPORTS = 4096 };
+/* Every wait in device code calls `missed` after each look that fails. */
+struct patience {
+    /* A look at the host crosses PCIe. This many misses take about a millisecond. */
+    enum { MISSES_BETWEEN_REPORTS = 4096 };
 
-/* The one wait loop of device code. Returns the value that matched. */
+    unsigned misses = 0;
+
+    HALYARD_METHOD void missed(const char *call, uint64_t address, int cmp, uint64_t wanted,
+                               uint64_t seen)
+    {
+        if (HALYARD_UNLIKELY(++misses % MISSES_BETWEEN_REPORTS == 0))
+            report_wait(call, address, cmp, wanted, seen);
+    }
+};
+
+/* Returns the value that matched. */
 HALYARD_DEVICE uint64_t poll_until(const char *call, uint64_t address, int cmp, uint64_t wanted,
                                    halyard_element_t element)
 {
+    uint64_t seen;
+
 #pragma unroll 1
-    for (unsigned polls = 1;; polls++) {
-        const uint64_t seen = load_acquire(address, halyard_element_size(element));
-
+    for (patience wait;; wait.missed(call, address, cmp, wanted, seen)) {
+        seen = look(address, halyard_element_size(element));
         if (halyard_compare(seen, cmp, wanted, element))
-            return seen;
-        if (polls % POLLS_BETWEEN_REPORTS == 0)
-            report_wait(call, address, cmp, wanted, seen);
+            break;
     }
-}
-
-HALYARD_DEVICE uint64_t checked_own_word(const char *call, const void *word, int cmp,
-                                         halyard_element_t element)
-{
-    if (!halyard_is_comparison(cmp))
-        fail(call, HALYARD_BAD_COMPARISON, 0, 0, cmp);
-    return checked_word(call, word, halyard_element_size(element), halyard_state.my_pe);
+    acquire_looks();
+    return seen;
 }
 
 template <class Group>
 HALYARD_DEVICE uint64_t wait_until(const char *call, const void *word, int cmp, uint64_t value,
                                    halyard_element_t element)
 {
-    return poll_until(call, checked_own_word(call, word, cmp, element), cmp, value, element);
+    check_comparison(call, cmp);
+    check_own_word(call, word, halyard_element_size(element));
+    return poll_until(call, (uint64_t)word, cmp, value, element);
 }
 
 template <class Group>
 HALYARD_DEVICE int test(const char *call, const void *word, int cmp, uint64_t value,
                         halyard_element_t element)
 {
-    const uint64_t address = checked_own_word(call, word, cmp, element);
+    check_comparison(call, cmp);
+    check_own_word(call, word, halyard_element_size(element));
+    if (!halyard_compare(look((uint64_t)word, halyard_element_size(element)), cmp, value, element))
+        return 0;
+    acquire_looks();
+    return 1;
+}
 
-    return halyard_compare(load_acquire(address, halyard_element_size(element)), cmp, value,
-                           element);
+/* ---- Arrays ---- */
+
+HALYARD_DEVICE void check_watch(const char *call, const halyard_watch_t &watch)
+{
+    const size_t size = halyard_element_size(watch.element);
+
+    check_comparison(call, watch.cmp);
+    if (watch.count == 0)
+        return;
+    check_own_word(call, watch.ivars, size);
+    checked_stride(call, watch.ivars, halyard_bytes(watch.count, size));
+}
+
+HALYARD_DEVICE bool is_watched(const halyard_watch_t &watch, size_t index)
+{
+    return !watch.status || watch.status[index] == 0;
+}
+
+HALYARD_DEVICE bool matches(const char *call, const halyard_watch_t &watch, size_t index,
+                            patience &wait)
+{
+    const size_t size = halyard_element_size(watch.element);
+    const uint64_t address = (uint64_t)watch.ivars + index * size;
+    const uint64_t wanted = !watch.is_vector ? watch.value
+                            : size == 2      ? static_cast<const uint16_t *>(watch.values)[index]
+                            : size == 4      ? static_cast<const uint32_t *>(watch.values)[index]
+                                             : static_cast<const uint64_t *>(watch.values)[index];
+    const uint64_t seen = look(address, size);
+
+    if (halyard_compare(seen, watch.cmp, wanted, watch.element))
+        return true;
+    if (watch.waits)
+        wait.missed(call, address, watch.cmp, wanted, seen);
+    return false;
+}
+
+/* A group's threads share out the elements, and each answers for its own. */
+template <class Group>
+HALYARD_DEVICE int watch_all(const char *call, const halyard_watch_t *watch)
+{
+    patience wait;
+
+    check_watch(call, *watch);
+    compiler_fence();
+#pragma unroll 1
+    for (size_t index = Group::rank(); index < watch->count; index += Group::size())
+        while (is_watched(*watch, index) && !matches(call, *watch, index, wait))
+            if (!watch->waits)
+                return 0;
+    acquire_looks();
+    return 1;
+}
+
+/* Looks round the array from `index`, until it has found `most` matches or has seen all. */
+HALYARD_DEVICE size_t search(const char *call, const halyard_watch_t &watch, size_t index,
+                             size_t most, size_t *indices)
+{
+    patience wait;
+    bool watches_any = false;
+    size_t found = 0;
+
+    check_watch(call, watch);
+    compiler_fence();
+    do {
+#pragma unroll 1
+        for (size_t looked = 0; looked < watch.count && found < most; looked++) {
+            if (is_watched(watch, index)) {
+                watches_any = true;
+                if (matches(call, watch, index, wait))
+                    indices[found++] = index;
+            }
+            index = index + 1 < watch.count ? index + 1 : 0;
+        }
+    } while (watches_any && found == 0 && watch.waits);
+    acquire_looks();
+    return found;
+}
+
+/* Starting at a hash of the time keeps one match from hiding the others for ever. */
+template <class Group>
+HALYARD_DEVICE size_t watch_any(const char *call, const halyard_watch_t *watch)
+{
+    const uint64_t fraction = (uint64_t)clock64() * 0x9e3779b97f4a7c15U;
+    size_t index = SIZE_MAX;
+
+    search(call, *watch, __umul64hi(fraction, watch->count), 1, &index);
+    return index;
+}
+
+template <class Group>
+HALYARD_DEVICE size_t watch_some(const char *call, const halyard_watch_t *watch, size_t *indices)
+{
+    return search(call, *watch, 0, watch->count, indices);
 }
 
 } // namespace halyard

@@ -1,0 +1,113 @@
+/* A collective as the GPU runs it, and the rules that kernels and streams share. Not an API. */
+#ifndef HALYARD_DEVICE_COLLECTIVE_H
+#define HALYARD_DEVICE_COLLECTIVE_H
+
+#include <halyard/device/layout.h>
+
+typedef enum {
+    HALYARD_BROADCAST,
+    HALYARD_COLLECT,
+    HALYARD_FCOLLECT,
+    HALYARD_ALLTOALL,
+    HALYARD_REDUCE /* Or a scan. */
+} halyard_pattern_t;
+
+typedef struct {
+    halyard_pattern_t pattern;
+    int root;
+    char *dest;
+    const char *source;
+    halyard_strides_t share; /* What one member has for one other. */
+} halyard_collective_t;
+
+HALYARD_SHARED halyard_collective_t halyard_collective(halyard_pattern_t pattern, void *dest,
+                                                       const void *source, halyard_strides_t share,
+                                                       int root)
+{
+    const halyard_collective_t collective = {pattern, root, (char *)dest, (const char *)source,
+                                             share};
+
+    return collective;
+}
+
+HALYARD_SHARED size_t halyard_share_bytes(const halyard_collective_t *collective)
+{
+    return halyard_bytes(collective->share.count, collective->share.block);
+}
+
+/* Of `shares` shares in a row, on the side that has this `step`. */
+HALYARD_SHARED size_t halyard_shares_span(const halyard_collective_t *collective, int shares,
+                                          size_t step)
+{
+    halyard_strides_t all = collective->share;
+
+    all.count = halyard_bytes(all.count, (size_t)shares);
+    return halyard_span(&all, step);
+}
+
+HALYARD_SHARED size_t halyard_source_span(const halyard_collective_t *collective, int members)
+{
+    return halyard_shares_span(collective, collective->pattern == HALYARD_ALLTOALL ? members : 1,
+                               collective->share.source_step);
+}
+
+/* For a collect, all that is known before the members have met is the caller's own share. */
+HALYARD_SHARED size_t halyard_dest_span(const halyard_collective_t *collective, int members)
+{
+    const bool has_all =
+        collective->pattern == HALYARD_FCOLLECT || collective->pattern == HALYARD_ALLTOALL;
+
+    return halyard_shares_span(collective, has_all ? members : 1, collective->share.dest_step);
+}
+
+/* Where in every dest the share of `member` belongs, except in a collect. */
+HALYARD_SHARED size_t halyard_dest_offset(const halyard_collective_t *collective, int member)
+{
+    if (collective->pattern == HALYARD_BROADCAST || collective->pattern == HALYARD_REDUCE)
+        return 0;
+    return (size_t)member * collective->share.count * collective->share.dest_step;
+}
+
+HALYARD_SHARED size_t halyard_source_offset(const halyard_collective_t *collective, int member)
+{
+    if (collective->pattern != HALYARD_ALLTOALL)
+        return 0;
+    return (size_t)member * collective->share.count * collective->share.source_step;
+}
+
+/* Whether results would land on a source. Arrays with gaps may interleave, and are let pass. */
+HALYARD_SHARED bool halyard_clashes(const halyard_collective_t *collective, int members,
+                                    size_t dest_span, size_t own_offset)
+{
+    const bool is_in_place = collective->source == collective->dest + own_offset &&
+                             collective->pattern != HALYARD_ALLTOALL;
+
+    return halyard_has_no_gaps(&collective->share) && !is_in_place &&
+           halyard_overlap(collective->dest, dest_span, collective->source,
+                           halyard_source_span(collective, members));
+}
+
+/* In an inbox, each member's share has room for 2 to this power packs. */
+HALYARD_SHARED unsigned halyard_inbox_shift(unsigned bytes)
+{
+    const unsigned last_pack = bytes > 0 ? (bytes - 1) / HALYARD_PACK_BYTES : 0;
+
+#ifdef __CUDA_ARCH__
+    return 32 - (unsigned)__clz((int)last_pack);
+#else
+    return last_pack > 0 ? 32 - (unsigned)__builtin_clz(last_pack) : 0;
+#endif
+}
+
+/* All members get the same answer. */
+HALYARD_SHARED bool halyard_fits_inbox(const halyard_collective_t *collective, int members)
+{
+    const size_t bytes = halyard_share_bytes(collective);
+
+    return collective->pattern != HALYARD_COLLECT && halyard_has_no_gaps(&collective->share) &&
+           bytes <= HALYARD_INBOX_PACKS * HALYARD_PACK_BYTES &&
+           (unsigned)members <= (unsigned)HALYARD_INBOX_PACKS >>
+               halyard_inbox_shift((unsigned)bytes);
+}
+
+#endif

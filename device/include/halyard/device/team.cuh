@@ -1,0 +1,96 @@
+/* Teams and contexts in kernels. The predefined ones cost no load. */
+#ifndef HALYARD_DEVICE_TEAM_CUH
+#define HALYARD_DEVICE_TEAM_CUH
+
+#include <halyard/device/check.cuh>
+
+namespace halyard
+{
+
+HALYARD_DEVICE uint32_t slot_in(const void *handle)
+{
+    return (uint32_t)(uint64_t)handle >> HALYARD_SLOT_SHIFT;
+}
+
+/* Its size is 0 if the slot is free. */
+HALYARD_DEVICE halyard_team_t team_in(uint32_t slot)
+{
+    if (slot < HALYARD_PREDEFINED_TEAMS)
+        return {halyard_state.my_pe,
+                halyard_state.n_pes,
+                0,
+                1,
+                slot,
+                halyard_state.mapped_pes,
+                0,
+                (shmem_team_t)(uint64_t)(slot + 1)};
+    if (slot >= HALYARD_TEAM_SLOTS)
+        return {};
+    return *(const halyard_team_t *)halyard_team_block(&halyard_state, slot);
+}
+
+HALYARD_DEVICE halyard_team_t find_team(const char *call, shmem_team_t handle)
+{
+    const uint64_t predefined = (uint64_t)handle - 1;
+    const halyard_team_t team =
+        team_in(predefined < HALYARD_PREDEFINED_TEAMS ? (uint32_t)predefined : slot_in(handle));
+
+    if (team.handle != handle || team.size == 0)
+        fail(call, HALYARD_BAD_TEAM, (uint64_t)handle, 0, 0);
+    return team;
+}
+
+/* For a collective. */
+template <class Group>
+HALYARD_DEVICE halyard_team_t team_of(const char *call, shmem_team_t handle)
+{
+    const halyard_team_t team = find_team(call, handle);
+
+    if (!team.is_mapped)
+        fail(call, HALYARD_BAD_TEAM, (uint64_t)handle, 0, 0);
+    return team;
+}
+
+HALYARD_DEVICE halyard_team_t team_of_context(const char *call, shmem_ctx_t ctx)
+{
+    const halyard_team_t team = team_in(slot_in(ctx));
+
+    if (ctx == SHMEM_CTX_INVALID || team.size == 0)
+        fail(call, HALYARD_BAD_CONTEXT, (uint64_t)ctx, 0, 0);
+    return team;
+}
+
+/* The job's number for a member, or -1 if there is no such member. */
+HALYARD_DEVICE int job_pe(const halyard_team_t &team, int member)
+{
+    return (uint32_t)member < (uint32_t)team.size ? team.start + member * team.stride : -1;
+}
+
+/* The job's number for `pe` of the context's team. Under the default, that is yet to be checked. */
+HALYARD_DEVICE int job_pe(const char *call, shmem_ctx_t ctx, int pe)
+{
+    if (ctx == SHMEM_CTX_DEFAULT)
+        return pe;
+
+    const halyard_team_t team = team_of_context(call, ctx);
+    if (job_pe(team, pe) < 0)
+        fail(call, HALYARD_BAD_MEMBER, 0, (uint64_t)team.size, pe);
+    return job_pe(team, pe);
+}
+
+HALYARD_DEVICE uint64_t row_word(const halyard_team_t &team, unsigned row, int member)
+{
+    return halyard_row_word(&halyard_state, team.slot, row, member);
+}
+
+/* Where `member` has what this PE has at `address` of the team's block. */
+HALYARD_DEVICE uint64_t in_block_of(const halyard_team_t &team, int member, uint64_t address)
+{
+    if (team.slot < HALYARD_PREDEFINED_TEAMS)
+        return halyard_peer_address(&halyard_state.gpu, address, member);
+    return address + *(const uint64_t *)row_word(team, HALYARD_DISTANCES_ROW, member);
+}
+
+} // namespace halyard
+
+#endif

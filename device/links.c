@@ -1,0 +1,64 @@
+#include "links.h"
+
+#include "util/settings.h"
+
+static bool is_same(const hy_gpu_id_t *a, const hy_gpu_id_t *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+/* The driver cannot map the memory of a GPU that it hides. */
+static halyard_link_t link_to(const hy_gpu_id_t *id, const hy_gpu_view_t *views, int nviews)
+{
+    for (const hy_gpu_view_t *view = views; view < views + nviews; view++)
+        if (is_same(&view->id, id) && view->is_reachable)
+            return view->has_atomics ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED;
+    return HALYARD_LINK_NONE;
+}
+
+halyard_link_t hy_choose_links(const hy_gpu_card_t *cards, int npes, const hy_gpu_view_t *views,
+                               int nviews, uint8_t *links)
+{
+    halyard_link_t weakest = HALYARD_LINK_ATOMIC;
+
+    for (int pe = 0; pe < npes; pe++) {
+        const halyard_link_t link = link_to(&cards[pe].id, views, nviews);
+
+        links[pe] = (uint8_t)link;
+        weakest = link < weakest ? link : weakest;
+    }
+    return weakest;
+}
+
+/* Under MPS the PEs on one GPU run side by side. Else each in turn has all of it. */
+static size_t share_of(const hy_gpu_card_t *card, size_t sharers)
+{
+    const size_t own = (size_t)card->multiprocessors;
+
+    if (!card->under_mps)
+        return own;
+    return hy_max(hy_min(own, own * 100 / (size_t)card->mps_percentage / sharers), 1);
+}
+
+hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_card_t *cards, int npes)
+{
+    hy_gpu_plan_t plan = {.capacity = SIZE_MAX, .multiprocessors = SIZE_MAX};
+    bool is_time_sliced = false;
+
+    for (const hy_gpu_card_t *card = cards; card < cards + npes; card++) {
+        size_t sharers = 1;
+
+        for (const hy_gpu_card_t *other = cards; other < cards + npes; other++)
+            sharers += other != card && is_same(&card->id, &other->id);
+        is_time_sliced |= sharers > 1 && !card->under_mps;
+        plan.capacity = hy_min(plan.capacity, card->memory);
+        plan.multiprocessors = hy_min(plan.multiprocessors, share_of(card, sharers));
+        plan.system_scope |= card->scope == HY_SCOPE_SYSTEM || sharers < (size_t)npes;
+    }
+
+    /* Barriers only meet if all PEs wait alike, so PE 0's setting holds for all. */
+    plan.waits_with_memops = cards[0].stream_wait == HY_STREAM_WAIT_AUTO
+                                 ? is_time_sliced
+                                 : cards[0].stream_wait == HY_STREAM_WAIT_MEMOP;
+    return plan;
+}

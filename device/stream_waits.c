@@ -1,0 +1,90 @@
+/* Waits on streams. */
+#include "attachment.h"
+#include "stream.h"
+#include "stream_form.h"
+
+#include "core/check.h"
+#include "core/job.h"
+#include "cuda/batch.h"
+#include "kernels/launch.h"
+
+/* Many more would fill the stream's queue, and so block the CPU. */
+enum { MOST_WAITS_BY_MEMOPS = 1024 };
+
+/* Returns false if a kernel has to wait instead. */
+static bool wait_by_memops(const char *call, CUstream stream, const void *words, size_t count,
+                           int cmp, uint64_t value, halyard_element_t element)
+{
+    static const CUstreamWaitValue_flags flags[] = {[HY_UNTIL_EQUAL] = CU_STREAM_WAIT_VALUE_EQ,
+                                                    [HY_UNTIL_ANY_BIT] = CU_STREAM_WAIT_VALUE_AND,
+                                                    [HY_UNTIL_REACHED] = CU_STREAM_WAIT_VALUE_GEQ};
+    const hy_stream_form_t form = hy_stream_form(cmp, value, element);
+    const size_t size = halyard_element_size(element);
+    hy_batch_t batch;
+
+    if (!hy_gpu.plan.waits_with_memops || form.until == HY_NO_STREAM_FORM ||
+        count > MOST_WAITS_BY_MEMOPS)
+        return false;
+    hy_batch_begin(&batch, call, stream);
+    for (size_t i = 0; i < count; i++)
+        hy_batch_wait(&batch, (uintptr_t)words + i * size, flags[form.until], form.value, size);
+    hy_batch_end(&batch);
+    return true;
+}
+
+void hy_stream_wait_until(const char *call, hy_stream_t stream, const void *word, int cmp,
+                          uint64_t value, halyard_element_t element)
+{
+    hy_gpu_enter(call);
+    hy_check_comparison(call, cmp);
+    hy_gpu_check_word(call, "the variable at", word, halyard_element_size(element), hy_job.pe);
+    if (!wait_by_memops(call, stream, word, 1, cmp, value, element))
+        hy_kernel_launch(call, HY_KERNEL_WAIT, HY_ONE_THREAD, stream,
+                         &(hy_word_task_t){.call = call,
+                                           .word = (uintptr_t)word,
+                                           .value = value,
+                                           .op = cmp,
+                                           .element = element});
+    hy_cuda_leave(call);
+}
+
+static void wait_for_array(const char *call, CUstream stream, const halyard_watch_t *watch)
+{
+    const size_t size = halyard_element_size(watch->element);
+
+    hy_gpu_check_range(call, "ivars", watch->ivars, halyard_bytes(watch->count, size), hy_job.pe);
+    hy_check_aligned(call, "ivars", watch->ivars, size);
+    if (watch->status)
+        hy_gpu_check_local(call, "status", watch->status, stream);
+    if (watch->is_vector)
+        hy_gpu_check_local(call, "cmp_values", watch->values, stream);
+    if (watch->status || watch->is_vector ||
+        !wait_by_memops(call, stream, watch->ivars, watch->count, watch->cmp, watch->value,
+                        watch->element))
+        hy_kernel_launch(call, HY_KERNEL_WAIT_ALL, hy_block_for(watch->count), stream,
+                         &(hy_watch_task_t){call, *watch});
+}
+
+void hy_stream_watch_all(const char *call, hy_stream_t stream, const halyard_watch_t *watch)
+{
+    hy_gpu_enter(call);
+    hy_check_comparison(call, watch->cmp);
+    if (watch->count > 0)
+        wait_for_array(call, stream, watch);
+    hy_cuda_leave(call);
+}
+
+/* Only a kernel can subtract. After a memory operation it finds the count there, and does not spin.
+ */
+void hy_stream_consume(const char *call, hy_stream_t stream, uint64_t *sig_addr, uint64_t count)
+{
+    hy_gpu_enter(call);
+    hy_gpu_check_atomic(call, "sig_addr", sig_addr, sizeof *sig_addr, hy_job.pe);
+    if (count > 0) {
+        (void)wait_by_memops(call, stream, sig_addr, 1, SHMEM_CMP_GE, count, sizeof count);
+        hy_kernel_launch(
+            call, HY_KERNEL_CONSUME, HY_ONE_THREAD, stream,
+            &(hy_word_task_t){.call = call, .word = (uintptr_t)sig_addr, .value = count});
+    }
+    hy_cuda_leave(call);
+}

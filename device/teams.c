@@ -1,0 +1,88 @@
+/* Teams' blocks in GPU memory. */
+#include "attachment.h"
+#include "gpu.h"
+
+#include "core/job.h"
+
+#include <stdlib.h>
+
+static uint64_t block_of(const hy_team_t *team)
+{
+    return halyard_team_block(&hy_gpu.state, team->slot);
+}
+
+uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address)
+{
+    const uint32_t slot = team->slots ? team->slots[member] : team->slot;
+
+    return halyard_peer_address(
+        &hy_gpu.state.gpu, halyard_team_block(&hy_gpu.state, slot) + (address - block_of(team)),
+        hy_team_job_pe(team, member));
+}
+
+/* The first member whose GPU memory is not mapped here, or -1. */
+static int unreachable_pe(const hy_team_t *team)
+{
+    for (int member = 0; member < team->size && hy_gpu.state.mapped_pes == 0; member++)
+        if (hy_job.gpu_links[hy_team_job_pe(team, member)] == HALYARD_LINK_NONE)
+            return hy_team_job_pe(team, member);
+    return -1;
+}
+
+halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
+{
+    return (halyard_team_t){.me = team->me,
+                            .size = team->size,
+                            .start = team->start,
+                            .stride = team->stride,
+                            .slot = team->slot,
+                            .is_mapped = unreachable_pe(team) < 0,
+                            .num_contexts = team->config.num_contexts,
+                            .handle = team->handle};
+}
+
+void hy_gpu_check_team(const char *call, const hy_team_t *team)
+{
+    const int pe = unreachable_pe(team);
+
+    if (team->slot == HALYARD_NO_SLOT)
+        hy_fatal(call,
+                 "kernels and streams cannot use this team, because a member was in %d others from "
+                 "splits when it was made; destroy some first",
+                 HALYARD_TEAM_SLOTS - HALYARD_PREDEFINED_TEAMS);
+    if (pe >= 0)
+        hy_gpu_check_link(call, pe, HALYARD_LINK_MAPPED);
+}
+
+/* Other members may be writing to the rest of the block already. */
+void hy_gpu_add_team(const char *call, const hy_team_t *team)
+{
+    if (!hy_cuda_context || team->slot == HALYARD_NO_SLOT)
+        return;
+
+    const halyard_team_t description = hy_gpu_describe_team(team);
+    uint64_t *distances = hy_allocate(call, (size_t)team->size, sizeof *distances);
+
+    for (int member = 0; member < team->size; member++)
+        distances[member] = hy_gpu_in_block_of(team, member, block_of(team)) - block_of(team);
+    hy_cuda_upload(call, halyard_row_word(&hy_gpu.state, team->slot, HALYARD_DISTANCES_ROW, 0),
+                   distances, (size_t)team->size * sizeof *distances);
+    hy_cuda_upload(call, block_of(team), &description, sizeof description);
+    free(distances);
+}
+
+void hy_gpu_add_existing_teams(const char *call)
+{
+    for (uint32_t slot = HALYARD_PREDEFINED_TEAMS; slot < HALYARD_TEAM_SLOTS; slot++) {
+        const hy_team_t *team = hy_team_in_slot(slot);
+
+        if (team)
+            hy_gpu_add_team(call, team);
+    }
+}
+
+void hy_gpu_remove_team(const char *call, const hy_team_t *team)
+{
+    if (hy_cuda_context && team->slot != HALYARD_NO_SLOT)
+        hy_cuda_zero(call, (void *)block_of(team), hy_gpu.state.team_bytes);
+}
