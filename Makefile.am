@@ -259,5 +259,5 @@ $(cuda_objects): %-cu.o: %.cu $(public_headers) $(cuda_headers) bin/oshcc
 	$(AM_V_GEN)bin/oshcc -O2 $(warnings) $(nvcc_warnings) $(cuda_flags) -c $< -o $@
 
 $(cuda_programs) $(cuda_tests): bin/oshcc | libhalyard.la
-	$(AM_V_GEN)bin/oshcc $(CFLAGS) $(LDFLAGS) $(cuda_flags) $(filter %.o %.cu,$^) -o $@
+	$(AM_V_GEN)bin/oshcc $(CFLAGS) $(LDFLAGS) $(cuda_flags) $(filter %.o %.cu %.so,$^) -o $@
 endif

@@ -101,10 +101,14 @@ typedef struct {
 #define HALYARD_ANY_FORM(...) HALYARD_WITH_CTX(HALYARD_ANY, __VA_ARGS__)
 #define HALYARD_CPU_FORM(...) HALYARD_WITH_CTX(HALYARD_CPU, __VA_ARGS__)
 
-/* For the GPU, routines that take a half by value are templates, declared where they are defined.
- */
-#ifdef __CUDA_ARCH__
+/* Routines that pass a half by value. For the GPU they are templates, declared where defined. */
+#if defined(__CUDA_ARCH__)
 #define HALYARD_HALF_FORM(...)
+#elif defined(__clang__) && defined(__cplusplus)
+#define HALYARD_HALF_FORM(...)                                          \
+    _Pragma("clang diagnostic push")                                    \
+        _Pragma("clang diagnostic ignored \"-Wreturn-type-c-linkage\"") \
+            HALYARD_ANY_FORM(__VA_ARGS__) _Pragma("clang diagnostic pop")
 #else
 #define HALYARD_HALF_FORM(...) HALYARD_ANY_FORM(__VA_ARGS__)
 #endif

@@ -6,13 +6,15 @@ AM_TESTS_ENVIRONMENT = export source_dir='$(abs_top_srcdir)' build_dir='$(abs_to
 	built_with_cuda='$(if $(NVCC),true,false)' test_flags='$(CFLAGS) $(LDFLAGS)' MAKE='$(MAKE)';
 
 unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/handles \
-	tests/unit/room tests/unit/sizes tests/unit/topology
+	tests/unit/links tests/unit/room tests/unit/sizes tests/unit/stream_form tests/unit/topology
 tests_unit_allocator_LDADD = libinternal.la
 tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
 tests_unit_handles_LDADD = libinternal.la
+tests_unit_links_LDADD = libinternal.la
 tests_unit_room_LDADD = libinternal.la
 tests_unit_sizes_LDADD = libinternal.la
+tests_unit_stream_form_LDADD = libinternal.la
 tests_unit_topology_LDADD = libinternal.la
 
 host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/host/heap \
@@ -27,25 +29,34 @@ script_tests = \
 	tests/interface/headers.sh tests/interface/routines.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshrun.sh \
-	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/kernels.sh tests/gpu/linking.sh \
-	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/streams.sh
+	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
+	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/sanitizer.sh
 
 check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory tests/host/misuse
 TESTS = $(unit_tests) $(host_tests) $(script_tests)
 
-gpu_tests = tests/gpu/kernels tests/gpu/misuse tests/gpu/streams
-cuda_tests += $(gpu_tests) tests/gpu/linking tests/gpu/linking_rdc tests/gpu/linking_plugin.so
+gpu_tests = tests/gpu/collectives tests/gpu/kernels tests/gpu/misuse tests/gpu/nvshmem \
+	tests/gpu/streams
+gpu_libraries = tests/gpu/libfirst.so tests/gpu/libsecond.so
+cuda_tests += $(gpu_tests) $(gpu_libraries) tests/gpu/linking tests/gpu/linking_rdc \
+	tests/gpu/linking_plugin.so
 cuda_sources += $(gpu_tests:=.cu) tests/gpu/linking.cu tests/gpu/linking_other.cu
 cuda_headers += tests/support/atomics.h tests/support/check.h tests/support/comparisons.h \
 	tests/support/gpu.cuh
 
 $(gpu_tests): %: %-cu.o
-tests/gpu/linking: tests/gpu/linking-cu.o tests/gpu/linking_other-cu.o
+tests/gpu/nvshmem-cu.o: private cuda_flags = --nvshmem
 tests/gpu/linking_other-cu.o: private cuda_flags = -fPIC
 tests/gpu/linking_plugin.so: private cuda_flags = -shared
 tests/gpu/linking_plugin.so: tests/gpu/linking_other-cu.o
-tests/gpu/linking_rdc: private cuda_flags = -rdc=true
-tests/gpu/linking_rdc: tests/gpu/linking.cu tests/gpu/linking_other.cu $(public_headers)
+$(gpu_libraries): private cuda_flags = -shared -fPIC -Wl,-soname,$(@F) \
+	-DGREET=greet_from_$(patsubst lib%.so,%,$(@F))
+$(gpu_libraries): tests/gpu/linking_other.cu $(public_headers)
+tests/gpu/linking: private cuda_flags = '-Wl,-rpath,$$ORIGIN'
+tests/gpu/linking: tests/gpu/linking-cu.o tests/gpu/linking_other-cu.o $(gpu_libraries)
+tests/gpu/linking_rdc: private cuda_flags = -rdc=true '-Wl,-rpath,$$ORIGIN'
+tests/gpu/linking_rdc: tests/gpu/linking.cu tests/gpu/linking_other.cu $(gpu_libraries) \
+	$(public_headers)
 
-EXTRA_DIST += $(script_tests) tests/host/idle.c tests/interface/generics.c \
-	tests/interface/old.c tests/interface/profiler.c tests/support
+EXTRA_DIST += $(script_tests) tests/gpu/modules.c tests/host/idle.c tests/interface/from_mpi.c \
+	tests/interface/generics.c tests/interface/old.c tests/interface/profiler.c tests/support

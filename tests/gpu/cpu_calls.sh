@@ -4,9 +4,10 @@
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
+use_one_mps_daemon
 for test in rma strided atomics signals waits locks barriers exchanges reductions heap; do
-    succeeds oshrun -n 3 "$build_dir/tests/host/$test" device
+    aside succeeds oshrun -n 3 "$build_dir/tests/host/$test" device
+    aside succeeds oshrun -n 2 "$build_dir/tests/host/$test" pinned
+    await_asides
 done
 succeeds oshrun -n 2 "$build_dir/tests/host/lifecycle" device
-succeeds oshrun -n 2 "$build_dir/tests/host/heap" pinned
-succeeds oshrun -n 2 "$build_dir/tests/host/signals" pinned

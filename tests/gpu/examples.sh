@@ -4,6 +4,8 @@
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
+use_one_mps_daemon
+
 # So many PEs on one GPU start only if each takes few of MPS's connections.
 succeeds oshrun -n 12 "$build_dir/examples/ring_cuda"
 expect_in out 'from 12 PEs as 66: right'
@@ -11,7 +13,7 @@ expect_in out 'from 12 PEs as 66: right'
 # shellcheck disable=SC2016
 sed -n '/^```c++/,/^```$/{/^```/!p}' "$source_dir/README.md" >greet.cu
 read -ra flags <<<"$test_flags"
-succeeds oshcc "${flags[@]}" greet.cu -o greet
+succeeds oshcc "${flags[@]}" -arch=native greet.cu -o greet
 succeeds oshrun -n 2 ./greet
 
 for form in stream kernel; do

@@ -3,22 +3,16 @@
 #include "../support/comparisons.h"
 #include "../support/gpu.cuh"
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <initializer_list>
 
 constexpr size_t OUTBOX = size_t(1) << 20; /* Where in the arena sources are. */
 
-enum Group { THREAD, WARP, BLOCK };
-
-/* A thread or a warp is launched as the whole block, so these serve for all three groups. */
-static __device__ size_t rank()
-{
-    return threadIdx.x + (size_t)blockDim.x * threadIdx.y;
-}
-
-static __device__ size_t size()
-{
-    return (size_t)blockDim.x * blockDim.y;
-}
+struct Strides {
+    ptrdiff_t remote, local;
+    size_t block, count;
+};
 
 /* Not inlined, to keep the test's compile time down. */
 #define BY_GROUP(routine, parameters, ...)                 \
@@ -39,8 +33,10 @@ BY_GROUP(putmem_signal,
          (Group group, char *dest, const char *source, size_t bytes, uint64_t *word, uint64_t value,
           int op, int pe),
          dest, source, bytes, word, value, op, pe)
-BY_GROUP(float_sum_reduce, (Group group, float *dest, const float *source, size_t count),
-         SHMEM_TEAM_WORLD, dest, source, count)
+BY_GROUP(short_ibput, (Group group, short *dest, const short *source, Strides by, int pe), dest,
+         source, by.remote, by.local, by.block, by.count, pe)
+BY_GROUP(short_ibget, (Group group, short *dest, const short *source, Strides by, int pe), dest,
+         source, by.local, by.remote, by.block, by.count, pe)
 BY_GROUP(barrier_all, (Group group))
 
 static __device__ void fill(char *data, size_t bytes, int pe, int round)
@@ -68,6 +64,8 @@ __global__ void queries(Job job, void *next_arena)
            shmem_team_n_pes(SHMEM_TEAM_INVALID) == -1);
     EXPECT(shmem_ptr(job.arena, job.next) == next_arena &&
            shmem_ptr(job.arena, job.me) == job.arena);
+    EXPECT(shmem_addr_accessible(job.arena, job.next) && !shmem_addr_accessible(&local, 0));
+    EXPECT(!shmem_ptr(job.arena + (size_t(1) << 30), 0));
     EXPECT(!shmem_ptr(&local, 0) && !shmem_ptr(job.arena, job.npes));
 }
 
@@ -85,13 +83,62 @@ __global__ void queries(Job job, void *next_arena)
 #define BITWISE(name, type) EXPECT_BITWISE_ATOMICS(name, type, job.arena + 8, job.next)
 #define COMPARE(name, type) EXPECT_COMPARISONS(name, type, job.arena + 64, job.me)
 
-__global__ void every_type(Job job)
+#define EXPECT_HALF(name, type)                                         \
+    shmem_##name##_p((type *)(job.arena + 8), (type)1.5F, job.next);    \
+    EXPECT((float)shmem_g((type *)(job.arena + 8), job.next) == 1.5F && \
+           shmem_short_g((short *)(job.arena + 10), job.next) == 0);
+#define EXPECT_FLOATING_ADD(name, type)                                                    \
+    shmem_##name##_atomic_add((type *)(job.arena + 8), 0.25, job.next);                    \
+    EXPECT(shmem_##name##_atomic_fetch_add((type *)(job.arena + 8), 2, job.next) == 0.25); \
+    EXPECT(shmem_##name##_atomic_swap((type *)(job.arena + 8), 0, job.next) == 2.25);
+
+__global__ void elements(Job job)
 {
     HALYARD_GPU_RMA_TYPES(EXPECT_ELEMENTS)
-    HALYARD_EXTENDED_AMO_TYPES(EXTENDED)
-    HALYARD_STANDARD_AMO_TYPES(STANDARD)
-    HALYARD_BITWISE_AMO_TYPES(BITWISE)
-    HALYARD_STANDARD_AMO_TYPES(COMPARE)
+    HALYARD_HALF_TYPES(EXPECT_HALF)
+}
+
+/* One name for each width and sign, as the others share their code. */
+#define EACH_KIND(X) X(int32, int32_t) X(uint, unsigned) X(int64, int64_t) X(ulong, unsigned long)
+
+__global__ void atomics(Job job)
+{
+    EACH_KIND(EXTENDED)
+    EACH_KIND(STANDARD)
+    EACH_KIND(BITWISE)
+    EACH_KIND(COMPARE)
+    HALYARD_FLOATING_AMO_TYPES(EXTENDED)
+    HALYARD_FLOATING_AMO_TYPES(EXPECT_FLOATING_ADD)
+}
+
+/* The previous PE sets elements 1, 3 and 0 in turn. Element 2 is never set, and is left out. */
+__global__ void array_waits(Job job)
+{
+    short *ivars = (short *)job.arena;
+    const short wanted[] = {-1, 7, 99, 9};
+    int status[] = {0, 0, 1, 0};
+    size_t indices[4];
+
+    EXPECT(shmem_short_test_any(ivars, 4, status, SHMEM_CMP_NE, 0) == SIZE_MAX);
+    shmem_barrier_all();
+    dawdle(job, 0);
+    shmem_short_p(&ivars[1], 7, job.next);
+    EXPECT(shmem_short_wait_until_any(ivars, 4, status, SHMEM_CMP_GT, 0) == 1);
+    EXPECT(!shmem_short_test_all_vector(ivars, 4, status, SHMEM_CMP_EQ, wanted));
+    shmem_barrier_all();
+    dawdle(job, 1);
+    status[1] = 1;
+    shmem_short_p(&ivars[3], 9, job.next);
+    EXPECT(shmem_short_wait_until_some_vector(ivars, 4, indices, status, SHMEM_CMP_EQ, wanted) ==
+               1 &&
+           indices[0] == 3);
+    shmem_barrier_all();
+    dawdle(job, 2);
+    shmem_short_p(&ivars[0], -1, job.next);
+    shmem_short_wait_until_all(ivars, 4, status, SHMEM_CMP_NE, 0);
+    EXPECT(shmem_short_test_some(ivars, 4, indices, nullptr, SHMEM_CMP_LE, 0) == 2 &&
+           indices[0] == 0 && indices[1] == 2);
+    EXPECT(shmem_short_wait_until_any(ivars + 1, 2, status + 1, SHMEM_CMP_EQ, 5) == SIZE_MAX);
 }
 
 /* Local operands in registers and in shared memory. */
@@ -115,14 +162,14 @@ __global__ void typed_transfers(Job job)
 }
 
 /* Every pair of misalignments within 16 bytes, at sizes around each edge of the copy. */
-__global__ void transfers(Job job, Group group)
+__global__ void transfers(Job job, Group group, char *remote)
 {
     const size_t sizes[] = {0, 1, 2, 7, 8, 16, 24, 127, 128, 131, 1000, 4096, 4 * 16 * size() + 21};
-    char *remote = job.arena + 64, *outbox = job.arena + OUTBOX, *inbox = outbox + OUTBOX;
+    char *outbox = job.arena + OUTBOX, *inbox = outbox + OUTBOX;
     int round = 0;
 
     for (const size_t bytes : sizes) {
-        for (int skew = 0; skew < 256; skew += bytes < 1000 ? 1 : 5, round++) {
+        for (int skew = 0; skew < 256; skew += job.is_pinned ? 53 : bytes < 1000 ? 1 : 5, round++) {
             fill(outbox + skew / 16, bytes, job.me, round);
             putmem(group, remote + skew % 16, outbox + skew / 16, bytes, job.next);
             shmem_quiet();
@@ -130,6 +177,30 @@ __global__ void transfers(Job job, Group group)
             consume(inbox + skew / 16, bytes, job.me, round);
             consume((char *)shmem_ptr(remote + skew % 16, job.next), bytes, job.me, round);
             __syncthreads();
+        }
+    }
+}
+
+__global__ void strided(Job job, Group group)
+{
+    const Strides cases[] = {{2, 3, 1, 0},    {2, 1, 1, 77},         {5, 7, 3, 41},
+                             {16, 24, 8, 50}, {1501, 1400, 1333, 3}, {4, 4, 4, 9}};
+    short *remote = (short *)job.arena, *theirs = (short *)shmem_ptr(remote, job.next);
+    short *outbox = (short *)(job.arena + OUTBOX), *inbox = outbox + OUTBOX;
+
+    for (const Strides by : cases) {
+        for (size_t i = rank(); i < 5000; i += size()) {
+            outbox[i] = (short)(i + 1);
+            theirs[i] = inbox[i] = 0;
+        }
+        short_ibput(group, remote, outbox, by, job.next);
+        short_ibget(group, inbox, remote, by, job.next);
+        for (size_t i = rank(); i < 5000; i += size()) {
+            const bool is_put = i / by.remote < by.count && i % by.remote < by.block;
+            const bool is_got = i / by.local < by.count && i % by.local < by.block;
+
+            EXPECT(theirs[i] == (short)(is_put ? i / by.remote * by.local + i % by.remote + 1 : 0));
+            EXPECT(inbox[i] == (short)(is_got ? i + 1 : 0));
         }
     }
 }
@@ -144,15 +215,20 @@ __global__ void ordering(Job job, Group group, size_t bytes)
         dawdle(job, round);
         fill(outbox, bytes, job.me, round);
         if (round % 4 < 2) {
-            putmem_signal(group, inbox, outbox, bytes, signal, round % 2 ? 1 : round,
-                          round % 2 ? SHMEM_SIGNAL_ADD : SHMEM_SIGNAL_SET, job.next);
+            const bool adds = round % 2 && !job.is_pinned;
+
+            putmem_signal(group, inbox, outbox, bytes, signal, adds ? 1 : round,
+                          adds ? SHMEM_SIGNAL_ADD : SHMEM_SIGNAL_SET, job.next);
         } else {
             putmem(group, inbox, outbox, bytes, job.next);
             if (round % 4 == 2)
                 barrier_all(group);
             if (rank() == 0) {
                 shmem_fence();
-                shmem_uint64_atomic_inc(signal, job.next);
+                if (job.is_pinned)
+                    shmem_uint64_p(signal, round, job.next);
+                else
+                    shmem_uint64_atomic_inc(signal, job.next);
             }
         }
         if (rank() == 0 && round % 4 != 2)
@@ -163,36 +239,48 @@ __global__ void ordering(Job job, Group group, size_t bytes)
     }
 }
 
-__global__ void sums(Job job, Group group)
+/*
+ * Block 0 receives, and reads the inbox before and after each wait. Each other block sends chunks
+ * of its own, one after the other, and all of them add to one signal.
+ */
+__global__ void pipelined_chunks(Job job)
 {
-    const size_t counts[] = {0, 1, 31, 33, 1001};
-    float *source = (float *)job.arena;
+    const size_t chunks = 3, chunk = 1000, senders = gridDim.x - 1, all = senders * chunks * chunk;
+    uint64_t *signal = (uint64_t *)job.arena, *credit = signal + 16;
+    char *inbox = job.arena + 256, *outbox = job.arena + OUTBOX;
 
-    for (int round = 0; round < 10; round++) {
-        const size_t count = counts[round / 2];
-        float *dest = round % 2 ? source : (float *)(job.arena + OUTBOX);
-
-        dawdle(job, round);
-        for (size_t i = rank(); i < count; i += size())
-            source[i] = term<float>(job.me, i + round);
-        float_sum_reduce(group, dest, source, count);
-        for (size_t i = rank(); i < count; i += size())
-            EXPECT(dest[i] == total<float>(job.npes, i + round));
-        EXPECT(dest[count] == 0);
-        __syncthreads();
+    for (int round = 1; round <= job.rounds; round++) {
+        if (blockIdx.x == 0) {
+            for (size_t i = rank(); i < all; i += size())
+                EXPECT(inbox[i] == 0);
+            __syncthreads();
+            if (rank() == 0) {
+                shmem_signal_set(credit, round, job.previous);
+                shmem_signal_wait_until(signal, SHMEM_CMP_EQ, round * senders * chunks);
+            }
+            __syncthreads();
+            consume(inbox, all, job.previous, round);
+            continue;
+        }
+        shmem_signal_wait_until(credit, SHMEM_CMP_GE, round);
+        for (size_t at = (blockIdx.x - 1) * chunk; at < all; at += senders * chunk) {
+            for (size_t i = at + rank(); i < at + chunk; i += size())
+                outbox[i] = pattern(job.me, round, i);
+            shmemx_putmem_signal_nbi_block(inbox + at, outbox + at, chunk, signal, 1,
+                                           SHMEM_SIGNAL_ADD, job.next);
+        }
     }
 }
 
-#define EXPECT_SUM(name, type)                                                    \
-    ((type *)job.arena)[rank()] = term<type>(job.me, rank());                     \
-    EXPECT(shmemx_##name##_sum_reduce_block(SHMEM_TEAM_SHARED, (type *)job.arena, \
-                                            (type *)job.arena, size()) == 0);     \
-    EXPECT(((type *)job.arena)[rank()] == total<type>(job.npes, rank()));         \
-    __syncthreads();
-
-__global__ void typed_sums(Job job)
+/* The counter is updated with a plain get and put. */
+__global__ void count_under_lock(long *lock, long *counter, int rounds)
 {
-    HALYARD_GPU_RMA_TYPES(EXPECT_SUM)
+    for (int round = 0; round < rounds; round++) {
+        if (round % 2 == 0 || shmem_test_lock(lock) != 0)
+            shmem_set_lock(lock);
+        shmem_long_p(counter, shmem_long_g(counter, 0) + 1, 0);
+        shmem_clear_lock(lock);
+    }
 }
 
 /* All warps at once, the last of them short. */
@@ -215,10 +303,11 @@ __global__ void draw_tickets(long *counters)
     shmem_long_atomic_add(&counters[1], shmem_long_atomic_fetch_inc(&counters[0], 0), 0);
 }
 
-__global__ void await_the_cpu(uint64_t *signal, const long *data)
+/* The CPU sends the address of a block that the heap did not have when this kernel started. */
+__global__ void await_the_cpu(Job job, uint64_t *signal, long *const *address)
 {
     shmem_signal_wait_until(signal, SHMEM_CMP_EQ, 2);
-    EXPECT(*data == 77);
+    shmem_long_atomic_add(*address, 77, job.next);
 }
 
 #define RUN(kernel, threads, ...)            \
@@ -241,6 +330,23 @@ static void test_atomics_exclude_the_cpus(const Job &job)
     shmem_barrier_all();
     CHECK(shmem_long_g(&counters[0], 0) == tickets &&
           shmem_long_g(&counters[1], 0) == tickets * (tickets - 1) / 2);
+}
+
+static void test_locks_exclude_the_cpus(const Job &job)
+{
+    long *lock = (long *)job.arena, *counter = lock + 1;
+    const int rounds = job.rounds / 10 + 1;
+
+    clear_arena(job);
+    count_under_lock<<<2, 3>>>(lock, counter, rounds);
+    for (int round = 0; round < rounds; round++) {
+        shmem_set_lock(lock);
+        shmem_long_p(counter, shmem_long_g(counter, 0) + 1, 0);
+        shmem_clear_lock(lock);
+    }
+    FINISH_KERNELS();
+    shmem_barrier_all();
+    CHECK(shmem_long_g(counter, 0) == 7L * rounds * job.npes);
 }
 
 __global__ void generic_names(Job job, shmem_ctx_t ctx)
@@ -271,37 +377,52 @@ static void test_generic_names(const Job &job)
 static void test_cpu_beside_a_kernel(const Job &job)
 {
     uint64_t *signal = (uint64_t *)job.arena;
-    const long value = 77;
+    long **address = (long **)job.arena + 1;
 
     clear_arena(job);
-    await_the_cpu<<<1, 1>>>(signal, (long *)job.arena + 1);
+    await_the_cpu<<<1, 1>>>(job, signal, address);
 
-    void *more = shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 1, ARENA_BYTES);
+    long *more = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 1, ARENA_BYTES);
     CHECK(more != nullptr);
-    shmem_signal_set(signal, 1, job.next);
-    shmem_long_put_signal((long *)job.arena + 1, &value, 1, signal, 1, SHMEM_SIGNAL_ADD, job.next);
+
+    long *last = more + ARENA_BYTES / sizeof *more - 1;
+    shmem_signal_set(signal, 1, job.me);
+    shmem_putmem_signal(address, &last, sizeof last, signal, 1, SHMEM_SIGNAL_ADD, job.me);
     FINISH_KERNELS();
+    shmem_barrier_all();
+    CHECK(shmem_long_g(last, job.me) == 77);
     shmem_free(more);
+}
+
+static void test_loads_and_stores(const Job &job)
+{
+    RUN(queries, 1, job, shmemx_device_ptr(job.arena, job.next));
+    RUN(elements, 1, job);
+    RUN(array_waits, 1, job);
+    RUN(typed_transfers, 100, job);
+    for (const Group group : {THREAD, WARP, BLOCK}) {
+        RUN(transfers, shape_of(group), job, group, job.arena + 64);
+        RUN(strided, shape_of(group), job, group);
+        RUN(ordering, shape_of(group), job, group, 8);
+        RUN(ordering, shape_of(group), job, group, group == THREAD ? 200 : 20000);
+    }
 }
 
 int main(int argc, char **argv)
 {
     const Job job = start_job(argc, argv);
-    const dim3 shapes[] = {dim3(1), dim3(32), dim3(50, 3)};
 
-    RUN(queries, 1, job, shmemx_device_ptr(job.arena, job.next));
-    RUN(every_type, 1, job);
-    RUN(typed_transfers, 100, job);
-    RUN(typed_sums, 70, job);
+    test_loads_and_stores(job);
+    test_loads_and_stores(in_pinned_memory(job));
+    RUN(transfers, shape_of(BLOCK), job, BLOCK, job.arena + FIRST_GROWTH_BYTES - 70);
+    RUN(atomics, 1, job);
     RUN(warps, dim3(25, 3), job);
-    for (const Group group : {THREAD, WARP, BLOCK}) {
-        RUN(transfers, shapes[group], job, group);
-        RUN(ordering, shapes[group], job, group, 8);
-        RUN(ordering, shapes[group], job, group, group == THREAD ? 200 : 20000);
-        RUN(sums, shapes[group], job, group);
-    }
+    clear_arena(job);
+    pipelined_chunks<<<5, 96>>>(job);
+    FINISH_KERNELS();
     test_generic_names(job);
     test_atomics_exclude_the_cpus(job);
+    test_locks_exclude_the_cpus(job);
     test_cpu_beside_a_kernel(job);
     shmem_finalize();
     return 0;

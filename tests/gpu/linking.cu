@@ -1,14 +1,16 @@
-/* Kernels of two files, and of a plug-in that is opened after init, all put to the next PE. */
+/* Kernels of two files, two shared libraries and a late plug-in all put to the next PE. */
 #include "../support/check.h"
 
 #include <dlfcn.h>
 #include <shmemx.h>
 
 extern "C" void greet_from_other_file(int *slot);
+extern "C" void greet_from_first(int *slot);
+extern "C" void greet_from_second(int *slot);
 
-__global__ void greet(int *slot)
+__global__ void greet(int *slot, shmem_team_t team)
 {
-    shmem_int_p(slot, 100 + shmem_my_pe(), (shmem_my_pe() + 1) % shmem_n_pes());
+    shmem_int_p(slot, 100 + shmem_team_my_pe(team), (shmem_my_pe() + 1) % shmem_n_pes());
 }
 
 /* With one GPU, the nearest thing to a late cudaSetDevice. */
@@ -23,24 +25,29 @@ static void move_to_a_new_context()
 
 static void run_job(const char *plugin_path, bool moves_if_alone)
 {
+    shmem_team_t team;
+
     shmem_init();
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, shmem_n_pes(), nullptr, 0, &team) == 0);
     if (moves_if_alone && shmem_n_pes() == 1)
         move_to_a_new_context();
 
     const int me = shmem_my_pe(), previous = (me + shmem_n_pes() - 1) % shmem_n_pes();
-    int *slots = (int *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 3, sizeof(int));
+    int *slots = (int *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 5, sizeof(int));
     void *plugin = dlopen(plugin_path, RTLD_NOW | RTLD_LOCAL);
     CHECK(slots != nullptr && plugin != nullptr);
 
     auto *greet_from_plugin = (void (*)(int *))dlsym(plugin, "greet_from_other_file");
     CHECK(greet_from_plugin != nullptr && greet_from_plugin != greet_from_other_file);
-    greet<<<1, 1>>>(&slots[0]);
+    greet<<<1, 1>>>(&slots[0], team);
     greet_from_other_file(&slots[1]);
     greet_from_plugin(&slots[2]);
+    greet_from_first(&slots[3]);
+    greet_from_second(&slots[4]);
     CHECK(cudaDeviceSynchronize() == cudaSuccess);
     CHECK(dlclose(plugin) == 0);
     shmem_barrier_all();
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 5; i++)
         CHECK(shmem_int_g(&slots[i], me) == (i == 0 ? 100 : 200) + previous);
     shmem_finalize();
 }

@@ -1,10 +1,15 @@
 #!/usr/bin/env bash
-# Every file of device code sees the job: with and without -rdc, and in a late plug-in.
+# Every file of device code sees the job: with and without -rdc, in libraries, and from NVRTC.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
+use_one_mps_daemon
 for program in linking linking_rdc; do
     succeeds oshrun -n 2 "$build_dir/tests/gpu/$program" "$build_dir/tests/gpu/linking_plugin.so"
 done
 succeeds "$build_dir/tests/gpu/linking" "$build_dir/tests/gpu/linking_plugin.so"
+
+build_nvrtc_test -lcuda
+succeeds oshrun -n 2 ./modules "${nvrtc_options[@]}"
+expect_in err "shmemx_module_init: the module has none of Halyard's device code"

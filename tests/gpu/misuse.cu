@@ -3,53 +3,55 @@
 
 #include <shmemx.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
-static const char *const kernel_mistakes[] = {"kernel_pe",         "kernel_address",
-                                              "kernel_misaligned", "kernel_comparison",
-                                              "kernel_signal_op",  "kernel_team"};
+struct Things {
+    long *block, *pinned, *not_symmetric;
+    shmem_team_t dead_team, crowded_team;
+    shmem_ctx_t ctx; /* Of a team of one. */
+};
 
-__global__ void make_mistake(size_t which, long *block, long *not_symmetric)
+/* clang-format off */
+#define KERNEL_MISTAKES(X) \
+    X(pe, shmem_long_p(it.block, 1, shmem_n_pes())) \
+    X(address, shmem_putmem(it.not_symmetric, it.block, 24, 0)) \
+    X(beyond_heap, shmem_long_g(it.block + (1 << 27), 0)) \
+    X(too_long, shmem_long_get(it.block, it.pinned, SIZE_MAX / 4, 0)) \
+    X(misaligned, shmem_long_atomic_inc((long *)((char *)it.block + 4), 0)) \
+    X(pinned_atomic, shmem_long_atomic_inc(it.pinned, 0)) \
+    X(comparison, shmem_long_wait_until(it.block, 77, 0)) \
+    X(signal_op, shmem_putmem_signal(it.block, it.block, 0, (uint64_t *)it.block, 1, 77, 0)) \
+    X(strides, shmem_long_iput(it.block, it.block + 4, 0, 1, 2, 0)) \
+    X(team, shmem_team_sync(it.dead_team)) \
+    X(crowded, shmem_team_sync(it.crowded_team)) \
+    X(member, shmem_ctx_long_p(it.ctx, it.block, 1, 1)) \
+    X(root, shmem_long_broadcast(SHMEM_TEAM_WORLD, it.block, it.block, 1, 5)) \
+    X(overlap, shmem_long_max_reduce(SHMEM_TEAM_WORLD, it.block + 1, it.block, 2)) \
+    X(unlock, shmem_clear_lock(it.block)) \
+    X(exit, shmem_global_exit(7))
+#define STREAM_MISTAKES(X) \
+    X(pe, shmemx_putmem_on_stream(it.block, it.block, 8, -1, nullptr)) \
+    X(address, shmemx_putmem_on_stream(it.not_symmetric, it.block, 8, 0, nullptr)) \
+    X(pageable, shmemx_putmem_on_stream(it.block, mistake, 8, 0, nullptr)) \
+    X(pinned_atomic, shmemx_signal_add_on_stream((uint64_t *)it.pinned, 1, 0, nullptr)) \
+    X(comparison, shmemx_long_wait_until_on_stream(it.block, 77, 0, nullptr)) \
+    X(crowded, shmemx_team_sync_on_stream(it.crowded_team, nullptr)) \
+    X(root, shmemx_long_broadcast_on_stream(SHMEM_TEAM_WORLD, it.block, it.block, 1, -1, nullptr)) \
+    X(overlap, shmemx_long_collect_on_stream(SHMEM_TEAM_WORLD, it.block + 1, it.block, 2, nullptr))
+
+#define DEFINE_KERNEL(name, call) \
+    __global__ void kernel_##name(Things it) { if (blockIdx.x == 2 && threadIdx.x == 5) call; }
+#define LAUNCH_IF_NAMED(name, call) if (is("kernel_" #name)) kernel_##name<<<4, 64>>>(it);
+#define CALL_IF_NAMED(name, call) if (is("stream_" #name)) call;
+KERNEL_MISTAKES(DEFINE_KERNEL)
+/* clang-format on */
+
+static const char *mistake;
+
+static bool is(const char *name)
 {
-    if (blockIdx.x != 2 || threadIdx.x != 5)
-        return;
-    switch (which) {
-    case 0:
-        shmem_long_p(block, 1, shmem_n_pes());
-        break;
-    case 1:
-        shmem_putmem(not_symmetric, block, 24, 0);
-        break;
-    case 2:
-        shmem_long_atomic_inc((long *)((char *)block + 4), 0);
-        break;
-    case 3:
-        shmem_long_wait_until(block, 77, 0);
-        break;
-    case 4:
-        shmem_putmem_signal(block, block, 0, (uint64_t *)block, 1, 77, 0);
-        break;
-    default:
-        shmem_team_sync(SHMEM_TEAM_INVALID);
-    }
-}
-
-__global__ void use_context(shmem_ctx_t ctx, long *block)
-{
-    shmem_p(ctx, block, 1, 0);
-}
-
-static void misuse_split_team(const char *mistake, long *block)
-{
-    shmem_team_t team;
-    shmem_ctx_t ctx;
-
-    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, nullptr, 0, &team) == 0);
-    CHECK(shmem_team_create_ctx(team, 0, &ctx) == 0);
-    if (strcmp(mistake, "split_context") == 0)
-        use_context<<<1, 1>>>(ctx, block);
-    else
-        shmemx_long_sum_reduce_on_stream(team, block, block, 1, nullptr);
+    return strcmp(mistake, name) == 0;
 }
 
 __global__ void await(uint64_t *signal)
@@ -69,28 +71,47 @@ static void ask_for_too_much()
     CHECK(block != nullptr && shmem_char_g(block + (99 << 20), 0) == 0);
 }
 
-static void misuse(const char *mistake, long *block)
+static void stay_idle()
 {
-    long *not_symmetric;
+    const clock_t start = clock();
 
-    CHECK(cudaMalloc(&not_symmetric, 64) == cudaSuccess);
-    for (size_t which = 0; which < COUNT(kernel_mistakes); which++)
-        if (strcmp(mistake, kernel_mistakes[which]) == 0)
-            make_mistake<<<4, 64>>>(which, block, not_symmetric);
-    if (strncmp(mistake, "split_", strlen("split_")) == 0)
-        misuse_split_team(mistake, block);
-    if (strcmp(mistake, "stream_pe") == 0)
-        shmemx_putmem_on_stream(block, block, 8, -1, nullptr);
-    if (strcmp(mistake, "stream_address") == 0)
-        shmemx_putmem_on_stream(not_symmetric, block, 8, 0, nullptr);
-    if (strcmp(mistake, "stream_pageable") == 0)
-        shmemx_putmem_on_stream(block, mistake, 8, 0, nullptr);
-    if (strcmp(mistake, "long_wait") == 0) {
-        await<<<1, 1>>>((uint64_t *)block);
-        sleep(2);
-        shmem_signal_set((uint64_t *)block, 42, 0);
+    sleep(2);
+
+    const double percent = 100.0 * (double)(clock() - start) / CLOCKS_PER_SEC / 2;
+    printf("idle: %.2f%% of a core\n", percent);
+    CHECK(percent < 2);
+}
+
+static Things make_things()
+{
+    Things it = {};
+
+    it.block = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 8, sizeof(long));
+    it.pinned = (long *)shmemx_space_calloc(SHMEMX_SPACE_PINNED, 8, sizeof(long));
+    CHECK(it.block && it.pinned && cudaMalloc(&it.not_symmetric, 64) == cudaSuccess);
+    if (shmem_n_pes() > 1)
+        return it;
+    for (int i = 0; i < 127; i++) {
+        CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, nullptr, 0, &it.crowded_team) ==
+              0);
+        if (i == 0)
+            it.dead_team = it.crowded_team;
+        CHECK(i != 125 || shmem_team_create_ctx(it.crowded_team, 0, &it.ctx) == 0);
     }
-    if (strcmp(mistake, "reset_before_finalize") == 0)
+    shmem_team_destroy(it.dead_team);
+    return it;
+}
+
+static void misuse(const Things &it)
+{
+    KERNEL_MISTAKES(LAUNCH_IF_NAMED)
+    STREAM_MISTAKES(CALL_IF_NAMED)
+    if (is("long_wait")) {
+        await<<<1, 1>>>((uint64_t *)it.block);
+        sleep(2);
+        shmem_signal_set((uint64_t *)it.block, 42, 0);
+    }
+    if (is("reset_before_finalize"))
         CHECK(cudaDeviceReset() == cudaSuccess);
 }
 
@@ -99,18 +120,20 @@ int main(int argc, char **argv)
     int answer = 0;
 
     CHECK(argc == 2);
-    if (strcmp(argv[1], "can_address_pageable") == 0)
+    mistake = argv[1];
+    if (is("can_address_pageable"))
         return cudaDeviceGetAttribute(&answer, cudaDevAttrPageableMemoryAccess, 0) || !answer;
     shmem_init();
 
-    long *block = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 8, sizeof(long));
-    CHECK(block != nullptr);
-    if (strcmp(argv[1], "full_gpu") == 0)
+    const Things it = make_things();
+    if (is("full_gpu"))
         ask_for_too_much();
+    else if (is("idle"))
+        stay_idle();
     else if (shmem_my_pe() == shmem_n_pes() - 1)
-        misuse(argv[1], block);
+        misuse(it);
     else
-        await<<<1, 1>>>((uint64_t *)block);
+        await<<<1, 1>>>((uint64_t *)it.block);
     shmem_finalize();
     return 0;
 }

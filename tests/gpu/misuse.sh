@@ -7,38 +7,49 @@ need_gpu
 program=$build_dir/tests/gpu/misuse
 where=', block \(2,0,0\), thread \(5,0,0\)'
 
-# PE 1 makes the mistake, while PE 0 waits in a kernel.
-while read -r mistake message; do
-    expect_status 1 oshrun -n 2 "$program" "$mistake" </dev/null
-    expect_one_message "^halyard: PE 1: $message.*; [a-z]"
+# With two PEs, PE 1 makes the mistake while PE 0 waits in a kernel.
+refused() {
+    expect_status 1 oshrun -n "$1" --mps=off "$program" "$2" </dev/null
+    expect_one_message "^halyard: PE $(($1 - 1)): $3.*; [a-z]"
+}
+while read -r npes mistake message; do
+    [[ $mistake != stream_pageable ]] || ! "$program" can_address_pageable || continue
+    aside refused "$npes" "$mistake" "$message"
 done <<EOF
-kernel_pe       shmem_long_p$where: PE 2 is out of range
-kernel_address  shmem_putmem$where: address 0x.* \(24 bytes\) is not in the symmetric GPU heap
-stream_pe       shmemx_putmem_on_stream: PE -1 is out of range
+2 kernel_pe             shmem_long_p$where: PE 2 is out of range
+2 kernel_address        shmem_putmem$where: address 0x.* \(24 bytes\) is not in the symmetric GPU heap
+2 stream_pe             shmemx_putmem_on_stream: PE -1 is out of range
+1 kernel_beyond_heap    shmem_long_g$where: address 0x.* is not in the symmetric GPU heap
+1 kernel_too_long       shmem_long_get$where: address 0x.* runs past the end of the pinned heap
+1 kernel_misaligned     shmem_long_atomic_inc$where: address 0x.* is misaligned
+1 kernel_pinned_atomic  shmem_long_atomic_inc$where: address 0x.* is in the pinned heap, where a GPU has no atomics
+1 kernel_comparison     shmem_long_wait_until$where: cmp 77 is not a comparison
+1 kernel_signal_op      shmem_putmem_signal$where: sig_op 77 is not a signal operator
+1 kernel_strides        shmem_long_iput$where: the strides dst 0 and sst 1 are too small
+1 kernel_team           shmem_team_sync$where: team 0x.* was destroyed
+1 kernel_crowded        shmem_team_sync$where: kernels and streams cannot use this team
+1 kernel_member         shmem_ctx_long_p$where: PE 1 is out of range
+1 kernel_root           shmem_long_broadcast$where: PE_root 5 is out of range
+1 kernel_overlap        shmem_long_max_reduce$where: results at dest 0x.* would land on source
+1 kernel_unlock         shmem_clear_lock$where: nobody holds the lock
+1 stream_address        shmemx_putmem_on_stream: dest 0x.* is not in the symmetric GPU heap
+1 stream_pageable       shmemx_putmem_on_stream: source 0x.* is host memory that the GPU cannot address
+1 stream_pinned_atomic  shmemx_signal_add_on_stream: sig_addr 0x.* is in the pinned heap
+1 stream_comparison     shmemx_long_wait_until_on_stream: cmp 77 is not a comparison
+1 stream_crowded        shmemx_team_sync_on_stream: kernels and streams cannot use this team
+1 stream_root           shmemx_long_broadcast_on_stream: PE_root -1 is out of range
+1 stream_overlap        shmemx_long_collect_on_stream: results at dest 0x.* would land on source
 EOF
 
-while read -r mistake message; do
-    expect_status 1 "$program" "$mistake" </dev/null
-    expect_one_message "^halyard: PE 0: $message.*; [a-z]"
-done <<EOF
-kernel_misaligned  shmem_long_atomic_inc$where: address 0x.* is misaligned
-kernel_comparison  shmem_long_wait_until$where: cmp 77 is not a comparison
-kernel_signal_op   shmem_putmem_signal$where: sig_op 77 is not a signal operator
-kernel_team        shmem_team_sync$where: .* is not a team
-split_context      shmem_ctx_long_p, block .*: kernels and streams cannot use a team from a split
-split_team         shmemx_long_sum_reduce_on_stream: kernels and streams cannot use a team from a split
-stream_address     shmemx_putmem_on_stream: dest 0x.* is not in the symmetric GPU heap
-EOF
+reports_its_wait() {
+    succeeds env SHMEM_DEBUG=1 "$program" long_wait
+    expect_in err 'shmem_signal_wait_until, block .*: waited for the word at 0x.* to be >= 42; it was 0'
+}
+aside reports_its_wait
+aside succeeds "$program" reset_before_finalize
+aside succeeds oshrun -n 2 --mps=off "$program" idle
+await_asides
 
-if ! "$program" can_address_pageable; then
-    expect_status 1 "$program" stream_pageable
-    expect_one_message 'shmemx_putmem_on_stream: source 0x.* is host memory that the GPU cannot address'
-fi
-
+expect_status 7 oshrun -n 2 "$program" kernel_exit
 succeeds oshrun -n 2 "$program" full_gpu
 expect_one_message 'shmemx_space_malloc: (cannot grow the GPU heap: out of memory|no room)'
-
-succeeds env SHMEM_DEBUG=1 "$program" long_wait
-expect_in err 'shmem_signal_wait_until, block .*: waited for the word at 0x.* to be >= 42; it was 0'
-
-succeeds "$program" reset_before_finalize

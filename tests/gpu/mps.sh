@@ -28,10 +28,7 @@ uses 'without MPS.*streams wait with memory operations' -n 2 --mps=off
 
 # Another launcher's PEs, under a daemon that oshrun only lends, also fit in MPS's connections.
 if command -v mpirun >/dev/null; then
-    # shellcheck disable=SC2016
-    succeeds oshrun -n 1 --mps=on --bind-to none \
-        bash -c 'unset "${!PMIX_@}" OMPI_MCA_schizo CUDA_DEVICE_MAX_CONNECTIONS; exec "$@"' - \
-        mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 4 "$ring"
+    succeeds "${with_mps[@]}" "${mpirun[@]}" -n 4 "$ring"
     expect_in err 'under MPS'
     expect_in out 'from 4 PEs as 6: right'
 fi

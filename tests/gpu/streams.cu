@@ -36,19 +36,6 @@ __global__ void consume(char *data, size_t bytes, int pe)
     EXPECT(data[-1] == 0 && data[bytes] == 0);
 }
 
-__global__ void fill_terms(float *source, size_t count, int pe)
-{
-    FOR_EACH (i, count)
-        source[i] = term<float>(pe, i + round_now);
-}
-
-__global__ void expect_totals(const float *dest, size_t count, int npes)
-{
-    FOR_EACH (i, count)
-        EXPECT(dest[i] == total<float>(npes, i + round_now));
-    EXPECT(dest[count] == 0);
-}
-
 /* A kernel's first launch waits for the GPU, which could be waiting for a later call of ours. */
 static void load_kernels()
 {
@@ -57,8 +44,6 @@ static void load_kernels()
     CUDA(cudaFuncGetAttributes(&attributes, begin_round));
     CUDA(cudaFuncGetAttributes(&attributes, fill));
     CUDA(cudaFuncGetAttributes(&attributes, consume));
-    CUDA(cudaFuncGetAttributes(&attributes, fill_terms));
-    CUDA(cudaFuncGetAttributes(&attributes, expect_totals));
 }
 
 static void enqueue_put_and_get(const Job &job, char *inbox, char *local, size_t bytes)
@@ -89,7 +74,8 @@ static void test_transfers(const Job &job)
         enqueue_put_and_get(job, job.arena + 3, plain + 7, bytes);
         enqueue_put_and_get(job, job.arena + 24, pinned + 8, bytes);
     }
-    enqueue_put_and_get(job, job.arena + 16, plain + 16, largest);
+    enqueue_put_and_get(job, job.arena + 16, plain + 16, job.is_pinned ? 1 << 20 : largest);
+    enqueue_put_and_get(job, job.arena + FIRST_GROWTH_BYTES - 1001, plain + 16, 2002);
     FINISH_KERNELS();
     CUDA(cudaFree(plain));
     shmem_free(pinned);
@@ -104,17 +90,80 @@ static void test_signals(const Job &job)
     clear_arena(job);
     for (int round = 1; round <= job.rounds; round++) {
         const size_t count = counts[round % COUNT(counts)];
+        const bool adds = round % 2 && !job.is_pinned;
 
         begin_round<<<1, 1, 0, stream>>>(job);
         LAUNCH(fill, (char *)outbox, count * sizeof(long), job.me);
-        shmemx_long_put_signal_on_stream(inbox, outbox, count, signal, round % 2 ? 1 : round,
-                                         round % 2 ? SHMEM_SIGNAL_ADD : SHMEM_SIGNAL_SET, job.next,
+        shmemx_long_put_signal_on_stream(inbox, outbox, count, signal, adds ? 1 : round,
+                                         adds ? SHMEM_SIGNAL_ADD : SHMEM_SIGNAL_SET, job.next,
                                          stream);
         shmemx_signal_wait_until_on_stream(signal, SHMEM_CMP_GE, round, stream);
         LAUNCH(consume, (char *)inbox, count * sizeof(long), job.previous);
         shmemx_barrier_all_on_stream(stream);
     }
     FINISH_KERNELS();
+}
+
+template <class T>
+static std::vector<T> download(const T *array, size_t count)
+{
+    std::vector<T> values(count);
+
+    CUDA(cudaStreamSynchronize(stream));
+    CHECK(shmemx_memcpy(values.data(), array, count * sizeof(T)) == 0);
+    return values;
+}
+
+static void test_elements_and_strides(const Job &job)
+{
+    short *mine = (short *)job.arena, *inbox = mine + 8, *back = mine + 24;
+    long *wide = (long *)job.arena + 16;
+    const short first = (short)(job.previous + 1), own = (short)(job.me + 1);
+
+    clear_arena(job);
+    shmemx_long_p_on_stream(wide, -job.me - (1L << 40), job.next, stream);
+    shmemx_float_p_on_stream((float *)(wide + 1), 1.5F, job.next, stream);
+    for (short i = 0; i < 6; i++)
+        shmemx_short_p_on_stream(&mine[i], (short)(i == 0 ? own : 10 + i), job.me, stream);
+    shmemx_short_ibput_on_stream(inbox, mine, 4, 3, 2, 2, job.next, stream);
+    shmemx_short_iget_on_stream(back, inbox, 1, 4, 2, job.next, stream);
+    shmemx_barrier_all_on_stream(stream);
+    CHECK(download(inbox, 8) == std::vector<short>({first, 11, 0, 0, 13, 14, 0, 0}));
+    CHECK(download(back, 3) == std::vector<short>({own, 13, 0}));
+    CHECK(download(wide, 2) == std::vector<long>({-job.previous - (1L << 40), 0x3fc00000}));
+}
+
+static void test_atomics(const Job &job)
+{
+    int *narrow = (int *)job.arena + 1, *narrow_old = narrow + 7;
+    uint64_t *wide = (uint64_t *)job.arena + 16, *wide_old = wide + 1;
+    double *real = (double *)job.arena + 32;
+    const uint64_t high = uint64_t(1) << 40;
+
+    clear_arena(job);
+    shmemx_int_atomic_set_on_stream(narrow, -2, job.next, stream);
+    shmemx_int_atomic_fetch_add_nbi_on_stream(&narrow_old[0], narrow, 5, job.next, stream);
+    shmemx_int_atomic_inc_on_stream(narrow, job.next, stream);
+    shmemx_int_atomic_compare_swap_nbi_on_stream(&narrow_old[1], narrow, 3, 9, job.next, stream);
+    shmemx_int_atomic_compare_swap_nbi_on_stream(&narrow_old[2], narrow, 4, -7, job.next, stream);
+    shmemx_uint64_atomic_or_on_stream(wide, high | 6, job.next, stream);
+    shmemx_uint64_atomic_fetch_xor_nbi_on_stream(&wide_old[0], wide, 3, job.next, stream);
+    shmemx_uint64_atomic_and_on_stream(wide, high | 1, job.next, stream);
+    shmemx_uint64_atomic_swap_nbi_on_stream(&wide_old[1], wide, 8, job.next, stream);
+    shmemx_double_atomic_add_on_stream(real, 0.5, 0, stream);
+    shmemx_barrier_all_on_stream(stream);
+    shmemx_double_atomic_fetch_nbi_on_stream(real + 1, real, 0, stream);
+    shmemx_quiet_on_stream(stream);
+    CHECK(download(narrow - 1, 3) == std::vector<int>({0, -7, 0}));
+    CHECK(download(narrow_old, 4) == std::vector<int>({-2, 4, 4, 0}));
+    CHECK(download(wide, 3) == std::vector<uint64_t>({8, high | 6, high | 1}));
+    CHECK(download(real + 1, 1)[0] == 0.5 * job.npes);
+}
+
+static bool is_held()
+{
+    usleep(3000);
+    return cudaStreamQuery(stream) == cudaErrorNotReady;
 }
 
 /* Each wait holds its stream while the signal is `before`, and lets go at `after`. */
@@ -138,11 +187,60 @@ static void test_comparisons(const Job &job)
     for (const auto &wait : cases) {
         shmem_signal_set(signal, wait.before, job.me);
         shmemx_signal_wait_until_on_stream(signal, wait.cmp, wait.value, stream);
-        usleep(3000);
-        CHECK(cudaStreamQuery(stream) == cudaErrorNotReady);
+        CHECK(is_held());
         shmem_signal_set(signal, wait.after, job.me);
         CUDA(cudaStreamSynchronize(stream));
     }
+}
+
+/* The last of three puts ends each wait. */
+static void test_typed_waits(const Job &job)
+{
+    int *ints = (int *)job.arena, *status = ints + 8, *values = ints + 16;
+    short *narrow = (short *)(ints + 24);
+    const int left_out[] = {0, 1, 0}, wanted[] = {-3, 99, -5};
+
+    clear_arena(job);
+    CHECK(shmemx_memcpy(status, left_out, sizeof left_out) == 0 &&
+          shmemx_memcpy(values, wanted, sizeof wanted) == 0);
+    for (int form = 0; form < 5; form++) {
+        shmem_int_p(&ints[0], -3, job.me);
+        shmem_int_p(&ints[1], form == 2 ? 0 : -1, job.me);
+        shmem_int_p(&ints[2], form == 0 ? -6 : 0, job.me);
+        if (form == 0)
+            shmemx_int_wait_until_on_stream(&ints[2], SHMEM_CMP_GT, -6, stream);
+        else if (form < 3)
+            shmemx_int_wait_until_all_on_stream(ints, 3, form == 2 ? status : nullptr, SHMEM_CMP_NE,
+                                                0, stream);
+        else if (form == 3)
+            shmemx_int_wait_until_all_vector_on_stream(ints, 3, status, SHMEM_CMP_EQ, values,
+                                                       stream);
+        else
+            shmemx_short_wait_until_on_stream(narrow, SHMEM_CMP_LT, 0, stream);
+        CHECK(is_held());
+        shmem_int_p(form < 4 ? &ints[2] : (int *)narrow, -5, job.me);
+        CUDA(cudaStreamSynchronize(stream));
+    }
+}
+
+/* The stream that waited first is let go last, and only once the other has run. */
+static void test_reverse_order(const Job &job)
+{
+    uint64_t *signals = (uint64_t *)job.arena;
+    cudaStream_t second;
+
+    CUDA(cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking));
+    clear_arena(job);
+    shmemx_signal_consume_on_stream(&signals[0], 2, stream);
+    shmemx_signal_wait_until_on_stream(&signals[1], SHMEM_CMP_GE, 1, second);
+    shmem_signal_set(&signals[0], 1, job.next);
+    shmem_signal_set(&signals[1], 1, job.next);
+    CUDA(cudaStreamSynchronize(second));
+    CHECK(is_held());
+    shmem_barrier_all();
+    shmem_signal_set(&signals[0], 5, job.next);
+    CHECK(download(signals, 1)[0] == 3);
+    CUDA(cudaStreamDestroy(second));
 }
 
 /* Many calls queued behind a wait must not keep another stream from satisfying it. */
@@ -167,70 +265,66 @@ static void test_two_streams(const Job &job)
     CUDA(cudaStreamDestroy(other));
 }
 
-static void enqueue_sum(const Job &job, float *dest, float *source, size_t count)
-{
-    begin_round<<<1, 1, 0, stream>>>(job);
-    LAUNCH(fill_terms, source, count, job.me);
-    CHECK(shmemx_float_sum_reduce_on_stream(SHMEM_TEAM_WORLD, dest, source, count, stream) == 0);
-    LAUNCH(expect_totals, dest, count, job.npes);
-}
-
-static void test_sums(const Job &job)
-{
-    float *source = (float *)job.arena;
-
-    clear_arena(job);
-    for (const size_t count : {0, 1, 33, 4096, 16389, 3000001}) {
-        enqueue_sum(job, source + 4000000, source, count);
-        enqueue_sum(job, source, source, count);
-    }
-    FINISH_KERNELS();
-}
-
-template <class T>
-static void test_typed_sum(const Job &job,
-                           int (*sum)(shmem_team_t, T *, const T *, size_t, cudaStream_t))
-{
-    std::vector<T> values(77);
-
-    for (size_t i = 0; i < values.size(); i++)
-        values[i] = term<T>(job.me, i);
-    CHECK(shmemx_memcpy(job.arena, values.data(), values.size() * sizeof(T)) == 0);
-    CHECK(sum(SHMEM_TEAM_SHARED, (T *)job.arena, (T *)job.arena, values.size(), stream) == 0);
-    CUDA(cudaStreamSynchronize(stream));
-    CHECK(shmemx_memcpy(values.data(), job.arena, values.size() * sizeof(T)) == 0);
-    for (size_t i = 0; i < values.size(); i++)
-        CHECK(values[i] == total<T>(job.npes, i));
-}
-
 static void test_graph(const Job &job)
 {
     uint64_t *signal = (uint64_t *)job.arena;
     char *inbox = job.arena + 64, *outbox = job.arena + (1 << 20);
-    float *terms = (float *)(job.arena + (2 << 20));
-    cudaGraph_t graph;
-    cudaGraphExec_t runnable;
+    long *counter = (long *)job.arena + 2;
 
     clear_arena(job);
-    CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    enqueue_put_and_get(job, inbox, outbox, 100000);
-    LAUNCH(fill, outbox, 1000, job.me);
-    shmemx_putmem_signal_on_stream(inbox, outbox, 1000, signal, 1, SHMEM_SIGNAL_SET, job.next,
-                                   stream);
-    shmemx_signal_wait_until_on_stream(signal, SHMEM_CMP_EQ, 1, stream);
-    LAUNCH(consume, inbox, 1000, job.previous);
-    LAUNCH(consume, outbox, 1000, job.me);
-    CUDA(cudaMemsetAsync(signal, 0, sizeof *signal, stream));
-    enqueue_sum(job, terms, terms, 100);
-    enqueue_sum(job, terms + 1000, terms + 1000, 50000);
-    CUDA(cudaStreamEndCapture(stream, &graph));
 
-    CUDA(cudaGraphInstantiateWithFlags(&runnable, graph, 0));
+    cudaGraphExec_t graph = instantiate(capture(stream, [&] {
+        enqueue_put_and_get(job, inbox, outbox, 100000);
+        LAUNCH(fill, outbox, 1000, job.me);
+        shmemx_char_iput_on_stream(inbox, outbox, 2, 2, 500, job.next, stream);
+        shmemx_char_iput_on_stream(inbox + 1, outbox + 1, 2, 2, 250, job.next, stream);
+        shmemx_putmem_signal_on_stream(inbox + 500, outbox + 500, 500, signal, 3, SHMEM_SIGNAL_ADD,
+                                       job.next, stream);
+        shmemx_signal_consume_on_stream(signal, 3, stream);
+        LAUNCH(consume, inbox, 1000, job.previous);
+        LAUNCH(consume, outbox, 1000, job.me);
+        shmemx_long_atomic_inc_on_stream(counter, job.next, stream);
+        shmemx_signal_set_on_stream(signal + 1, 1, job.next, stream);
+        shmemx_signal_wait_until_on_stream(signal + 1, SHMEM_CMP_EQ, 1, stream);
+        shmemx_uint64_p_on_stream(signal + 1, 0, job.me, stream);
+        shmemx_sync_all_on_stream(stream);
+    }));
     for (int round = 0; round < job.rounds; round++)
-        CUDA(cudaGraphLaunch(runnable, stream));
+        CUDA(cudaGraphLaunch(graph, stream));
     FINISH_KERNELS();
-    CUDA(cudaGraphExecDestroy(runnable));
+    CHECK(download(counter, 1)[0] == job.rounds && download(signal, 1)[0] == 0);
+    CUDA(cudaGraphExecDestroy(graph));
+}
+
+/* A graph shows what the calls enqueue. */
+static void test_waits_need_no_kernel(const Job &job)
+{
+    cudaGraphNode_t nodes[8];
+    size_t count = COUNT(nodes);
+    cudaGraph_t graph = capture(stream, [&] {
+        shmemx_barrier_all_on_stream(stream);
+        shmemx_signal_wait_until_on_stream((uint64_t *)job.arena, SHMEM_CMP_GE, 7, stream);
+        shmemx_int_wait_until_all_on_stream((int *)job.arena, 3, nullptr, SHMEM_CMP_NE, 0, stream);
+    });
+
+    CUDA(cudaGraphGetNodes(graph, nodes, &count));
+    CHECK(count == 3);
+    for (size_t i = 0; i < count; i++) {
+        cudaKernelNodeParams kernel;
+
+        CHECK(cudaGraphKernelNodeGetParams(nodes[i], &kernel) == cudaErrorInvalidValue);
+    }
+    (void)cudaGetLastError();
     CUDA(cudaGraphDestroy(graph));
+}
+
+static void test_loads_and_stores(const Job &job)
+{
+    test_transfers(job);
+    test_elements_and_strides(job);
+    test_signals(job);
+    test_comparisons(job);
+    test_typed_waits(job);
 }
 
 int main(int argc, char **argv)
@@ -239,14 +333,14 @@ int main(int argc, char **argv)
 
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     load_kernels();
-    test_transfers(job);
-    test_signals(job);
-    test_comparisons(job);
+    test_loads_and_stores(job);
+    test_loads_and_stores(in_pinned_memory(job));
+    test_atomics(job);
+    test_reverse_order(job);
     test_two_streams(job);
-    test_sums(job);
-#define TEST_TYPE(name, type) test_typed_sum<type>(job, shmemx_##name##_sum_reduce_on_stream);
-    HALYARD_GPU_RMA_TYPES(TEST_TYPE)
     test_graph(job);
+    if (getenv("EXPECT_MEMOPS"))
+        test_waits_need_no_kernel(job);
 
     stream = nullptr;
     test_signals(job);

@@ -4,6 +4,7 @@ set -euo pipefail
 : "${source_dir:?}" "${build_dir:?}" "${built_with_cuda:?}" "${test_flags=}"
 
 PATH=$build_dir/bin:$PATH
+script=$(realpath "$0")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -46,6 +47,25 @@ expect_sorted_output() {
     [[ $(LC_ALL=C sort out) == "$1" ]] || fail "the output should be: $1"
 }
 
+# Runs a check in the background, in a folder of its own. await_asides prints what each said.
+asides=()
+aside() {
+    local folder=aside-${#asides[@]}
+    mkdir -p "$folder"
+    (cd "$folder" && "$@") >"$folder/log" 2>&1 </dev/null &
+    asides+=($!)
+}
+
+await_asides() {
+    local i failures=0
+    for i in "${!asides[@]}"; do
+        wait "${asides[i]}" || failures=$((failures + 1))
+        cat "aside-$i/log"
+    done
+    asides=()
+    ((failures == 0)) || fail "$failures of the checks above"
+}
+
 # Waits up to ten seconds for a command to succeed.
 eventually() {
     local try
@@ -66,6 +86,34 @@ need_gpu() {
     [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]] || skip "this machine has no GPU"
 }
 
+need_open_mpi() {
+    [[ $(mpirun --version 2>&1) == *'Open MPI'* ]] || skip "Open MPI's mpirun is not installed"
+}
+mpirun=(mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo --mca pml ob1
+    --mca btl 'self,vader')
+
+# Runs a command under a private MPS daemon, which oshrun only lends: the command is no PE.
+# shellcheck disable=SC2016
+with_mps=(oshrun -n 1 --mps=on --bind-to none
+    bash -c 'unset "${!PMIX_@}" OMPI_MCA_schizo CUDA_DEVICE_MAX_CONNECTIONS; exec "$@"' -)
+
+# Starts the script again in that way, so that its jobs need not each start a daemon.
+use_one_mps_daemon() {
+    command -v nvidia-cuda-mps-control >/dev/null || skip "MPS is not installed"
+    [[ -z ${has_mps_daemon-} ]] || return 0
+    has_mps_daemon=1 "${with_mps[@]}" bash "$script"
+    exit
+}
+
+# Makes ./modules, and sets the options that it passes to NVRTC.
+build_nvrtc_test() {
+    local flags
+    read -ra flags <<<"$test_flags"
+    oshcc -E -x c - <<<'#include <nvrtc.h>' >/dev/null || skip "NVRTC is not installed"
+    succeeds oshcc "${flags[@]}" -Wall -Wextra -Werror "$source_dir/tests/gpu/modules.c" "$@" -lnvrtc -o modules
+    read -ra nvrtc_options <<<"-arch=compute_80 $(oshcc --showme:compile)"
+}
+
 # Keeps a command away from any MPS daemon that already runs.
 without_mps=(env CUDA_MPS_PIPE_DIRECTORY="$scratch")
-export without_mps
+export without_mps mpirun nvrtc_options

@@ -12,14 +12,16 @@
 #define EXPECT(condition) ((condition) ? (void)0 : (void)atomicCAS(&failed_line, 0, __LINE__))
 #define FINISH_KERNELS() finish_kernels(__FILE__, __func__)
 
-/* Larger than the heap's first growth. */
-constexpr size_t ARENA_BYTES = size_t(48) << 20;
+constexpr size_t FIRST_GROWTH_BYTES = size_t(32) << 20, ARENA_BYTES = size_t(48) << 20;
 
 static __device__ int failed_line;
+
+enum Group { THREAD, WARP, BLOCK };
 
 struct Job {
     int me, npes, next, previous, rounds;
     char *arena;
+    bool is_pinned;
 };
 
 static inline Job start_job(int argc, char **argv)
@@ -33,8 +35,8 @@ static inline Job start_job(int argc, char **argv)
 
     char *arena = static_cast<char *>(shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 1, ARENA_BYTES));
     CHECK(arena != nullptr);
-    return {me,   npes, (me + 1) % npes, (me + npes - 1) % npes, (int)strtol(argv[1], nullptr, 10),
-            arena};
+    return {me,    npes, (me + 1) % npes, (me + npes - 1) % npes, (int)strtol(argv[1], nullptr, 10),
+            arena, false};
 }
 
 static inline void finish_kernels(const char *file, const char *test)
@@ -54,6 +56,53 @@ static inline void clear_arena(const Job &job)
     CUDA(cudaMemset(job.arena, 0, ARENA_BYTES));
     CUDA(cudaDeviceSynchronize());
     shmem_barrier_all();
+}
+
+/* The same job, with its arena in the pinned heap. */
+static inline Job in_pinned_memory(Job job)
+{
+    job.arena = static_cast<char *>(shmemx_space_malloc(SHMEMX_SPACE_PINNED, ARENA_BYTES));
+    job.rounds = job.rounds / 10 + 4;
+    job.is_pinned = true;
+    CHECK(job.arena != nullptr);
+    return job;
+}
+
+template <class Enqueue>
+static inline cudaGraph_t capture(cudaStream_t stream, Enqueue enqueue)
+{
+    cudaGraph_t graph;
+
+    CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    enqueue();
+    CUDA(cudaStreamEndCapture(stream, &graph));
+    return graph;
+}
+
+static inline cudaGraphExec_t instantiate(cudaGraph_t graph)
+{
+    cudaGraphExec_t runnable;
+
+    CUDA(cudaGraphInstantiateWithFlags(&runnable, graph, 0));
+    CUDA(cudaGraphDestroy(graph));
+    return runnable;
+}
+
+/* A thread or a warp is launched as the whole block, so rank and size serve for all three groups.
+ */
+static inline dim3 shape_of(Group group)
+{
+    return group == BLOCK ? dim3(50, 3) : dim3(group == WARP ? 32 : 1);
+}
+
+static inline __device__ size_t rank()
+{
+    return threadIdx.x + (size_t)blockDim.x * threadIdx.y;
+}
+
+static inline __device__ size_t size()
+{
+    return (size_t)blockDim.x * blockDim.y;
 }
 
 /* Holds up one PE in turn, for some 20 microseconds. */

@@ -1,10 +1,9 @@
 #!/usr/bin/env bash
-# The same programs run under Open MPI's launcher.
+# The same programs run under Open MPI's launcher, and others start from its communicators.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 
-[[ $(mpirun --version 2>&1) == *'Open MPI'* ]] || skip "Open MPI's mpirun is not installed"
-mpirun=(mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo)
+need_open_mpi
 
 succeeds "${mpirun[@]}" -n 3 "$build_dir/examples/ring"
 expect_in out 'from 3 PEs as 3: right'
@@ -12,3 +11,9 @@ succeeds "${mpirun[@]}" -n 2 "$build_dir/examples/jacobi/cpu" 64 20
 expect_in out '2 PEs.*matches the serial solution'
 succeeds "${mpirun[@]}" -n 2 "$build_dir/tests/host/lifecycle" host
 expect_status 7 "${mpirun[@]}" -n 2 "$build_dir/tests/host/ending" global_exit
+
+command -v mpicc >/dev/null || skip "Open MPI's headers are not installed"
+read -ra flags <<<"$test_flags $(mpicc --showme:compile) $(mpicc --showme:link)"
+succeeds oshcc "$source_dir/tests/interface/from_mpi.c" "${flags[@]}" -o from_mpi
+succeeds env ASAN_OPTIONS=detect_leaks=0 "${mpirun[@]}" -n 5 ./from_mpi
+expect_sorted_output $'2 PEs: ranks add up to 4\n3 PEs: ranks add up to 6'

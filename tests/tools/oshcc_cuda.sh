@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# oshcc mixes CUDA and C in one link. The programs launch no kernel, so need no GPU.
+# oshcc mixes CUDA and C in one link. Nothing here launches a kernel, so it needs no GPU.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 
@@ -44,3 +44,38 @@ runs
 succeeds oshcc --showme main.c 'gpu part.cu'
 expect_in out "nvcc .*-gencode.* 'gpu part.cu'"
 expect_in out 'main.c .*-lhalyard .*-lcudart_static'
+
+# The header costs nothing in a kernel that calls nothing of ours.
+cat >plain.cu <<'EOF'
+__global__ void plain(float *x, int n) { for (int i = 0; i < n; i++) x[i] += x[n - i] / x[n]; }
+#ifdef NVSHMEM_TEAM_WORLD
+__global__ void other(float *x) { nvshmemx_float_sum_reduce_block(NVSHMEM_TEAM_WORLD, x, x, 9); }
+#endif
+EOF
+resources() {
+    oshcc -c -arch=sm_80 -res-usage plain.cu "$@" 2>&1 |
+        sed -n '/entry function .*plain/,/Used/s/.*\(Used [0-9]* registers\).*/\1/p'
+}
+alone=$(resources)
+[[ $alone == Used* && $(resources --nvshmem -include nvshmem.h) == "$alone" ]] ||
+    fail "the header changes a kernel's registers from: $alone"
+
+# NVSHMEM's names serve C too, and only on request.
+cat >theirs.c <<'EOF'
+#include <nvshmem.h>
+static long word;
+int main(void)
+{
+    nvshmem_init();
+    nvshmem_long_atomic_add(&word, 41, nvshmem_team_my_pe(NVSHMEMX_TEAM_NODE));
+    nvshmem_barrier_all();
+    printf("%ld\n", nvshmem_long_g(&word, 0) + nvshmem_my_pe());
+    nvshmem_finalize();
+}
+EOF
+expect_status 1 oshcc -c theirs.c
+succeeds oshcc --nvshmem "${flags[@]}" -Wall -Wextra -Werror theirs.c -o program
+runs
+
+build_nvrtc_test -DCOMPILE_ONLY
+succeeds ./modules "${nvrtc_options[@]}"
