@@ -13,6 +13,9 @@
 /* cudaMalloc's alignment, on which libraries rely. */
 enum { GRANULE = 256 };
 
+_Static_assert(HY_HEAP_PAGE == (size_t)1 << HALYARD_PAGE_SHIFT,
+               "kernels check words by their page");
+
 /* One growth of a heap on every PE. */
 typedef struct {
     size_t offset, bytes;

@@ -12,7 +12,8 @@
 
 #include <inttypes.h>
 
-enum { NAP_NS = 1000000, NAPS_BETWEEN_WAIT_REPORTS = 1000 };
+/* In a virtual machine, waking each millisecond takes over 2% of a core. */
+enum { NAP_NS = 4000000, NAPS_BETWEEN_WAIT_REPORTS = 250 };
 
 static pthread_t monitor;
 static atomic_bool running;
@@ -27,9 +28,11 @@ static uint32_t ticket_of(halyard_report_t *report)
     return atomic_load_explicit(shared_word(&report->ticket), memory_order_acquire);
 }
 
+/* Under MPS, a process that ends while its kernels run can fail the GPU's other clients. */
 static void stop_kernels(void)
 {
     atomic_store_explicit(shared_word(&hy_gpu.state.board->abort), 1, memory_order_release);
+    hy_sleep(NAP_NS);
 }
 
 static void name_caller(const halyard_report_t *report, char *text, size_t room)

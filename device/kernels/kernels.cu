@@ -144,12 +144,10 @@ HALYARD_DEVICE bool has_to_release(const hy_team_task_t &task)
 
 HALYARD_DEVICE void do_own_share(const party &us, const hy_team_task_t &task)
 {
-    arrays all(us, task.collective);
-
     if (task.collective.pattern == HALYARD_REDUCE)
-        do_share<grid>(all, chosen{task.reduction, task.element});
+        do_share<grid>(us, task.collective, chosen{task.reduction, task.element});
     else
-        do_share<grid>(all, moving());
+        do_share<grid>(us, task.collective, moving());
     finish_writing(is_pinned((uint64_t)task.collective.dest));
 }
 
@@ -201,12 +199,14 @@ GRID_KERNEL(collective, hy_team_task_t)
 
     const uint64_t count = barriers_entered(us) + 1;
     announce_share<block>(us, task.collective);
-    meet<block>(us, count, has_to_release(task));
+    arrive<block>(us, count, has_to_release(task));
+    await_members<block>(us, count);
     block::sync();
     do_own_share(us, task);
     if (is_last_block(us)) {
-        meet<block>(us, count + 1);
+        arrive<block>(us, count + 1);
         note_barriers<block>(us, count + 1);
+        await_members<block>(us, count + 1);
     }
 }
 

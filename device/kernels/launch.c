@@ -63,9 +63,13 @@ void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUst
                                .value.programmaticStreamSerializationAllowed = 1};
     void *parameters[] = {(void *)arguments};
 
-    /* A grid that started early could fill the GPU while its predecessor waits for a peer. */
-    const bool starts_early =
-        has_dependent_launch && grid.blocks == 1 && !hy_is_capturing(call, stream);
+    /*
+     * A grid that started early could fill the GPU while its predecessor waits for a peer. Those
+     * that wait themselves are sized so that two fit in the PE's share.
+     */
+    const bool starts_early = has_dependent_launch &&
+                              (grid.blocks == 1 || kernel == HY_KERNEL_COLLECTIVE) &&
+                              !hy_is_capturing(call, stream);
     const CUlaunchConfig config = {.gridDimX = grid.blocks,
                                    .gridDimY = 1,
                                    .gridDimZ = 1,

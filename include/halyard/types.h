@@ -25,9 +25,14 @@ typedef unsigned long uintptr_t;
 struct __half;        /* NOLINT(bugprone-reserved-identifier) */
 struct __nv_bfloat16; /* NOLINT(bugprone-reserved-identifier) */
 
-/* So that C++ can name them. */
+/* So that C++ can name them. NVRTC has no _Complex. */
+#ifdef __CUDACC_RTC__
+typedef float2 halyard_complexf_t;
+typedef double2 halyard_complexd_t;
+#else
 __extension__ typedef float _Complex halyard_complexf_t;
 __extension__ typedef double _Complex halyard_complexd_t;
+#endif
 
 /* clang-format off */
 #define HALYARD_BITWISE_AMO_TYPES(X)                                                  \

@@ -9,7 +9,7 @@
 struct Things {
     long *block, *pinned, *not_symmetric;
     shmem_team_t dead_team, crowded_team;
-    shmem_ctx_t ctx; /* Of a team of one. */
+    shmem_ctx_t ctx;
 };
 
 /* clang-format off */
@@ -89,14 +89,12 @@ static Things make_things()
     it.block = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 8, sizeof(long));
     it.pinned = (long *)shmemx_space_calloc(SHMEMX_SPACE_PINNED, 8, sizeof(long));
     CHECK(it.block && it.pinned && cudaMalloc(&it.not_symmetric, 64) == cudaSuccess);
-    if (shmem_n_pes() > 1)
-        return it;
-    for (int i = 0; i < 127; i++) {
-        CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, nullptr, 0, &it.crowded_team) ==
-              0);
+    for (int i = 0; i < (strstr(mistake, "crowded") ? 127 : 2); i++) {
+        CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, shmem_n_pes(), nullptr, 0,
+                                       &it.crowded_team) == 0);
         if (i == 0)
             it.dead_team = it.crowded_team;
-        CHECK(i != 125 || shmem_team_create_ctx(it.crowded_team, 0, &it.ctx) == 0);
+        CHECK(i != 1 || shmem_team_create_ctx(it.crowded_team, 0, &it.ctx) == 0);
     }
     shmem_team_destroy(it.dead_team);
     return it;

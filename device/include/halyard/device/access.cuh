@@ -66,14 +66,25 @@ HALYARD_DEVICE void get_strided(const char *call, shmem_ctx_t ctx, void *dest, c
     Group::sync();
 }
 
+HALYARD_COLD void put_element_slowly(const char *call, uint64_t address, uint64_t value,
+                                     size_t size, int pe)
+{
+    store_relaxed(reach_slowly(call, HALYARD_BAD_WORD, address, size, pe), value, size);
+    finish_writing(is_pinned(address));
+}
+
+/* A loop of these is bound by its instructions, so the quick path shares none with the slow one. */
 template <class Group>
 HALYARD_DEVICE void put_element(const char *call, shmem_ctx_t ctx, void *dest, const void *value,
                                 size_t size, int pe)
 {
-    const target word = reach(call, HALYARD_BAD_WORD, dest, size, job_pe(call, ctx, pe));
+    pe = job_pe(call, ctx, pe);
 
-    store_relaxed(word.address, word_from(value, size), size);
-    finish_writing(word.is_pinned);
+    const uint64_t address = (uint64_t)dest, on_gpu = on_gpu_of(pe, address);
+    if (HALYARD_UNLIKELY(!is_known(HALYARD_BAD_WORD, address, size, is_mapped(pe))))
+        put_element_slowly(call, address, word_from(value, size), size, pe);
+    else
+        store_relaxed(on_gpu, word_from(value, size), size);
 }
 
 template <class Group>
@@ -110,17 +121,33 @@ HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, co
         release_signal(word.address, signal, sig_op, data.is_pinned | word.is_pinned);
 }
 
+HALYARD_COLD uint64_t atomic_slowly(const char *call, halyard_atomic_t op, uint64_t address,
+                                    size_t size, uint64_t operand, uint64_t compare, int pe)
+{
+    return sized_atomic(op, reach_slowly(call, HALYARD_BAD_ATOMIC, address, size, pe), size,
+                        operand, compare, true);
+}
+
+/* Apart from the slow path, the atomic need not wait for a branch. */
 template <class Group>
 HALYARD_DEVICE void atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,
                            const void *symmetric, size_t size, const void *operand,
                            const void *compare, void *fetched, int pe)
 {
-    const target word = reach(call, HALYARD_BAD_ATOMIC, symmetric, size, job_pe(call, ctx, pe));
-    const uint64_t old = sized_atomic(op, word.address, size, word_from(operand, size),
-                                      word_from(compare, size), fetched != nullptr);
+    pe = job_pe(call, ctx, pe);
 
-    if (fetched)
+    const uint64_t address = (uint64_t)symmetric, on_gpu = on_gpu_of(pe, address);
+    const uint64_t value = word_from(operand, size), condition = word_from(compare, size);
+    const uint64_t old =
+        HALYARD_UNLIKELY(!is_known(HALYARD_BAD_ATOMIC, address, size, takes_atomics(pe)))
+            ? atomic_slowly(call, op, address, size, value, condition, pe)
+            : sized_atomic(op, on_gpu, size, value, condition, fetched != nullptr);
+
+    /* A program may wait by polling with this. */
+    if (fetched) {
+        acquire_looks();
         memcpy(fetched, &old, size);
+    }
 }
 
 } // namespace halyard

@@ -44,11 +44,16 @@ HALYARD_DEVICE uint64_t barriers_entered(const party &us)
  * `releases` may be false if the caller's kernel has written nothing.
  */
 template <class Group>
-HALYARD_DEVICE void meet(const party &us, uint64_t count, bool releases = true)
+HALYARD_DEVICE void arrive(const party &us, uint64_t count, bool releases = true)
 {
     if (releases && (int)Group::rank() < us.team.size)
         memory_fence();
     tell_members<Group>(us, HALYARD_BARRIERS_ROW, count);
+}
+
+template <class Group>
+HALYARD_DEVICE void await_members(const party &us, uint64_t count)
+{
 #pragma unroll 1
     for (int member = (int)Group::rank(); member < us.team.size; member += (int)Group::size())
         if (member != us.team.me)
@@ -63,14 +68,17 @@ HALYARD_DEVICE void note_barriers(const party &us, uint64_t count)
         store_relaxed((uint64_t)&us.lane()->barriers, count, sizeof count);
 }
 
+/* Until the first sync, part of the group may be in an earlier collective. */
 template <class Group>
 HALYARD_DEVICE void barrier_of(const party &us, bool releases = true)
 {
-    const uint64_t count = barriers_entered(us) + 1;
-
     Group::sync();
-    meet<Group>(us, count, releases);
+
+    const uint64_t count = barriers_entered(us) + 1;
+    arrive<Group>(us, count, releases);
+    Group::sync();
     note_barriers<Group>(us, count);
+    await_members<Group>(us, count);
     Group::sync();
 }
 

@@ -34,17 +34,43 @@ HALYARD_DEVICE bool holds(const halyard_heap_t &heap, uint64_t grown, uint64_t a
     return (bytes <= grown) & (address - heap.base <= grown - bytes);
 }
 
-/* These two may be wrong to say no, if the heap has grown since the kernel started. */
-HALYARD_DEVICE bool is_known_range(uint64_t address, size_t bytes)
+HALYARD_DEVICE uint32_t page_of(uint64_t address)
 {
-    return holds(halyard_state.gpu, halyard_state.gpu_bytes, address, bytes);
+    return (uint32_t)(address >> HALYARD_PAGE_SHIFT);
 }
 
-/* An aligned word that starts in a heap also ends in it. */
-HALYARD_DEVICE bool is_known_word(uint64_t address, size_t size)
+/*
+ * The quick check, for the GPU heap as it was when the kernel started. `kind` says what is checked:
+ * a range, an aligned word, or the word of an atomic. A word costs few instructions, because it
+ * ends in the page where it starts.
+ */
+HALYARD_DEVICE bool is_known(halyard_event_t kind, uint64_t address, size_t bytes, bool is_linked)
 {
-    return ((address & (size - 1)) == 0) &
-           (address - halyard_state.gpu.base < halyard_state.gpu_bytes);
+    const uint32_t pages = is_linked ? page_of(halyard_state.gpu_bytes) : 0;
+
+    if (kind == HALYARD_BAD_RANGE)
+        return is_linked & holds(halyard_state.gpu, halyard_state.gpu_bytes, address, bytes);
+    return (((uint32_t)address & (bytes - 1)) == 0) &
+           (page_of(address) - page_of(halyard_state.gpu.base) < pages);
+}
+
+HALYARD_DEVICE bool is_mapped(int pe)
+{
+    return (uint32_t)pe < halyard_state.mapped_pes;
+}
+
+HALYARD_DEVICE bool takes_atomics(int pe)
+{
+    return (uint32_t)pe < halyard_state.atomic_pes;
+}
+
+HALYARD_DEVICE uint64_t on_gpu_of(int pe, uint64_t address)
+{
+    uint64_t distance = halyard_peer_address(&halyard_state.gpu, 0, pe);
+
+    /* Kept whole, it can be worked out once for a loop. */
+    asm("" : "+l"(distance));
+    return address + distance;
 }
 
 /* Of a symmetric address. */
@@ -83,36 +109,23 @@ HALYARD_COLD uint64_t reach_slowly(const char *call, halyard_event_t kind, uint6
     return way;
 }
 
-/* Where `pe` has a range, a word or the word of an atomic: `kind` says which. */
+/* Where `pe` has the range or the word. */
 HALYARD_DEVICE target reach(const char *call, halyard_event_t kind, const void *symmetric,
                             size_t bytes, int pe)
 {
-    const uint64_t address = (uint64_t)symmetric;
-    const uint32_t pes =
-        kind == HALYARD_BAD_ATOMIC ? halyard_state.atomic_pes : halyard_state.mapped_pes;
-    const bool is_known =
-        kind == HALYARD_BAD_RANGE ? is_known_range(address, bytes) : is_known_word(address, bytes);
+    const uint64_t address = (uint64_t)symmetric, on_gpu = on_gpu_of(pe, address);
+    const bool is_linked = kind == HALYARD_BAD_ATOMIC ? takes_atomics(pe) : is_mapped(pe);
 
-    if (HALYARD_UNLIKELY(!(is_known & ((uint32_t)pe < pes))))
+    if (HALYARD_UNLIKELY(!is_known(kind, address, bytes, is_linked)))
         return {reach_slowly(call, kind, address, bytes, pe), is_pinned(address)};
-    return {halyard_peer_address(&halyard_state.gpu, address, pe), false};
+    return {on_gpu, false};
 }
 
-/* Checks a range of this PE's, and returns the distance from one PE's copy to the next's. */
-HALYARD_DEVICE uint64_t checked_stride(const char *call, const void *symmetric, size_t bytes)
+HALYARD_DEVICE void check_own(const char *call, halyard_event_t kind, const void *symmetric,
+                              size_t bytes)
 {
-    if (HALYARD_UNLIKELY(!is_known_range((uint64_t)symmetric, bytes))) {
-        reach_slowly(call, HALYARD_BAD_RANGE, (uint64_t)symmetric, bytes, halyard_state.my_pe);
-        if (is_pinned((uint64_t)symmetric))
-            return halyard_state.pinned.stride;
-    }
-    return halyard_state.gpu.stride;
-}
-
-HALYARD_DEVICE void check_own_word(const char *call, const void *word, size_t size)
-{
-    if (HALYARD_UNLIKELY(!is_known_word((uint64_t)word, size)))
-        reach_slowly(call, HALYARD_BAD_WORD, (uint64_t)word, size, halyard_state.my_pe);
+    if (HALYARD_UNLIKELY(!is_known(kind, (uint64_t)symmetric, bytes, true)))
+        reach_slowly(call, kind, (uint64_t)symmetric, bytes, halyard_state.my_pe);
 }
 
 HALYARD_DEVICE void check_comparison(const char *call, int cmp)
@@ -135,9 +148,9 @@ HALYARD_DEVICE void *pointer_to(const void *symmetric, int pe)
 {
     const uint64_t address = (uint64_t)symmetric;
 
-    if (HALYARD_UNLIKELY(!(is_known_word(address, 1) & ((uint32_t)pe < halyard_state.mapped_pes))))
+    if (HALYARD_UNLIKELY(!is_known(HALYARD_BAD_WORD, address, 1, is_mapped(pe))))
         return (void *)find_way(HALYARD_BAD_RANGE, address, 1, pe);
-    return (void *)halyard_peer_address(&halyard_state.gpu, address, pe);
+    return (void *)on_gpu_of(pe, address);
 }
 
 } // namespace halyard

@@ -11,44 +11,40 @@
 namespace halyard
 {
 
-/* A collective whose arrays are checked. */
-struct arrays {
-    const party &us;
-    const halyard_collective_t &task;
-    uint64_t dest_stride, source_stride;
+HALYARD_DEVICE void check_dest(const party &us, const halyard_collective_t &task, size_t span,
+                               size_t own_offset)
+{
+    check_own(us.call, HALYARD_BAD_RANGE, task.dest, span);
+    if (halyard_clashes(&task, us.team.size, span, own_offset))
+        fail(us.call, HALYARD_BAD_OVERLAP, (uint64_t)task.dest, (uint64_t)task.source, 0);
+}
 
-    HALYARD_METHOD arrays(const party &party, const halyard_collective_t &collective)
-        : us(party), task(collective)
+HALYARD_DEVICE void check_arrays(const party &us, const halyard_collective_t &task)
+{
+    const int members = us.team.size;
+
+    check_own(us.call, HALYARD_BAD_RANGE, task.source, halyard_source_span(&task, members));
+    if ((uint32_t)task.root >= (uint32_t)members)
+        fail(us.call, HALYARD_BAD_ROOT, 0, (uint64_t)members, task.root);
+    if (task.pattern != HALYARD_COLLECT)
+        check_dest(us, task, halyard_dest_span(&task, members),
+                   halyard_dest_offset(&task, us.team.me));
+}
+
+/* The members' copies of a symmetric array. */
+struct copies {
+    uint64_t first, step;
+
+    HALYARD_METHOD copies(const halyard_team_t &team, const void *own)
     {
-        const int members = us.team.size;
-
-        source_stride = checked_stride(us.call, task.source, halyard_source_span(&task, members));
-        if ((uint32_t)task.root >= (uint32_t)members)
-            fail(us.call, HALYARD_BAD_ROOT, 0, (uint64_t)members, task.root);
-        if (task.pattern != HALYARD_COLLECT)
-            check_dest(halyard_dest_span(&task, members), halyard_dest_offset(&task, us.team.me));
+        step = (uint64_t)team.stride *
+               (is_pinned((uint64_t)own) ? halyard_state.pinned : halyard_state.gpu).stride;
+        first = (uint64_t)own - (uint32_t)team.me * step;
     }
 
-    HALYARD_METHOD void check_dest(size_t span, size_t own_offset)
+    HALYARD_METHOD char *of(int member) const
     {
-        dest_stride = checked_stride(us.call, task.dest, span);
-        if (halyard_clashes(&task, us.team.size, span, own_offset))
-            fail(us.call, HALYARD_BAD_OVERLAP, (uint64_t)task.dest, (uint64_t)task.source, 0);
-    }
-
-    HALYARD_METHOD int64_t pes_to(int member) const
-    {
-        return (member - us.team.me) * us.team.stride;
-    }
-
-    HALYARD_METHOD char *dest_of(int member) const
-    {
-        return (char *)((uint64_t)task.dest + (uint64_t)pes_to(member) * dest_stride);
-    }
-
-    HALYARD_METHOD const char *source_of(int member) const
-    {
-        return (const char *)((uint64_t)task.source + (uint64_t)pes_to(member) * source_stride);
+        return (char *)(first + (uint32_t)member * step);
     }
 };
 
@@ -61,9 +57,8 @@ HALYARD_DEVICE void announce_share(const party &us, const halyard_collective_t &
 }
 
 /* After it: where this PE's share of a collect belongs. */
-HALYARD_DEVICE size_t place_share(arrays &all)
+HALYARD_DEVICE size_t place_share(const party &us, const halyard_collective_t &task)
 {
-    const party &us = all.us;
     size_t own_offset = 0, total = 0;
 
 #pragma unroll 1
@@ -73,7 +68,7 @@ HALYARD_DEVICE size_t place_share(arrays &all)
         total += load_relaxed(row_word(us.team, HALYARD_SIZES_ROW + us.number, member),
                               sizeof(uint64_t));
     }
-    all.check_dest(total, own_offset);
+    check_dest(us, task, total, own_offset);
     return own_offset;
 }
 
@@ -82,20 +77,20 @@ HALYARD_DEVICE size_t place_share(arrays &all)
  * with itself so that they do not all write to one.
  */
 template <class Group>
-HALYARD_DEVICE void do_share(arrays &all, moving)
+HALYARD_DEVICE void do_share(const party &us, const halyard_collective_t &task, moving)
 {
-    const halyard_collective_t &task = all.task;
-    const int me = all.us.team.me, members = all.us.team.size;
+    const copies dests(us.team, task.dest), sources(us.team, task.source);
+    const int me = us.team.me, members = us.team.size;
     const bool pulls = task.pattern == HALYARD_BROADCAST;
     const size_t own_offset =
-        task.pattern == HALYARD_COLLECT ? place_share(all) : halyard_dest_offset(&task, me);
+        task.pattern == HALYARD_COLLECT ? place_share(us, task) : halyard_dest_offset(&task, me);
 
 #pragma unroll 1
     for (int step = 0; step < (pulls ? 1 : members); step++) {
         const int member = me + step - (me + step < members ? 0 : members);
-        char *to = all.dest_of(member) + own_offset;
+        char *to = dests.of(member) + own_offset;
         const char *from =
-            pulls ? all.source_of(task.root) : task.source + halyard_source_offset(&task, member);
+            pulls ? sources.of(task.root) : task.source + halyard_source_offset(&task, member);
 
         if (to != from || task.pattern == HALYARD_ALLTOALL)
             copy_strided<Group>(to, from, task.share);
@@ -107,12 +102,12 @@ HALYARD_DEVICE void do_share(arrays &all, moving)
  * a member's terms are read before its results are written, so dest may be source.
  */
 template <class Group, class Combine>
-HALYARD_DEVICE void do_share(arrays &all, Combine combine)
+HALYARD_DEVICE void do_share(const party &us, const halyard_collective_t &task, Combine combine)
 {
-    const int members = all.us.team.size;
-    const size_t bytes = halyard_share_bytes(&all.task),
-                 slice = halyard_slice_bytes(bytes, members);
-    const size_t begin = slice * (unsigned)all.us.team.me;
+    const copies dests(us.team, task.dest), sources(us.team, task.source);
+    const int members = us.team.size;
+    const size_t bytes = halyard_share_bytes(&task), slice = halyard_slice_bytes(bytes, members);
+    const size_t begin = slice * (unsigned)us.team.me;
     const size_t end = begin + slice < bytes ? begin + slice : bytes;
 
     compiler_fence();
@@ -120,23 +115,23 @@ HALYARD_DEVICE void do_share(arrays &all, Combine combine)
     for (size_t offset = begin + Group::rank() * sizeof(pack); offset < end;
          offset += Group::size() * sizeof(pack)) {
         const unsigned size = pack_bytes(end - offset);
-        pack so_far = load_pack(all.source_of(0) + offset, size);
+        pack so_far = load_pack(sources.of(0) + offset, size);
 
         if (combine.reduction > HALYARD_SUM)
-            store_pack(all.dest_of(0) + offset,
+            store_pack(dests.of(0) + offset,
                        combine.reduction == HALYARD_SUM_INSCAN ? so_far : pack{0, 0, 0, 0}, size);
 #pragma unroll 1
         for (int member = 1; member < members; member++) {
-            const pack next = combine(so_far, load_pack(all.source_of(member) + offset, size));
+            const pack next = combine(so_far, load_pack(sources.of(member) + offset, size));
 
             if (combine.reduction > HALYARD_SUM)
-                store_pack(all.dest_of(member) + offset,
+                store_pack(dests.of(member) + offset,
                            combine.reduction == HALYARD_SUM_INSCAN ? next : so_far, size);
             so_far = next;
         }
 #pragma unroll 1
         for (int member = 0; member < members && combine.reduction <= HALYARD_SUM; member++)
-            store_pack(all.dest_of(member) + offset, so_far, size);
+            store_pack(dests.of(member) + offset, so_far, size);
     }
     compiler_fence();
 }
@@ -146,10 +141,10 @@ HALYARD_DEVICE void run(const char *call, const halyard_team_t &team,
                         const halyard_collective_t &task, Combine combine)
 {
     const party us = {call, team, HALYARD_KERNEL_LANE};
-    arrays all(us, task);
 
-    if (halyard_fits_inbox(&task, team.size)) {
-        Group::sync();
+    check_arrays(us, task);
+    Group::sync();
+    if (__builtin_expect(halyard_fits_inbox(&task, team.size), 1)) {
         compiler_fence();
         use_inboxes<Group>(us, task, combine);
         compiler_fence();
@@ -157,7 +152,7 @@ HALYARD_DEVICE void run(const char *call, const halyard_team_t &team,
     }
     announce_share<Group>(us, task);
     barrier_of<Group>(us);
-    do_share<Group>(all, combine);
+    do_share<Group>(us, task, combine);
     finish_writing(is_pinned((uint64_t)task.dest));
     barrier_of<Group>(us);
 }

@@ -29,8 +29,7 @@ struct turn {
     unsigned number, bytes, shift;
 
     HALYARD_METHOD turn(const party &party, const halyard_collective_t &collective)
-        : us(party), task(collective),
-          number((unsigned)load_relaxed((uint64_t)&party.lane()->turn, sizeof(uint32_t)) + 1),
+        : us(party), task(collective), number(party.lane()->turn + 1),
           bytes((unsigned)halyard_share_bytes(&collective)), shift(halyard_inbox_shift(bytes))
     {
     }
@@ -65,6 +64,11 @@ struct turn {
         return (uint64_t)number << 32 | data;
     }
 
+    HALYARD_METHOD uint32_t differs(uint64_t word) const
+    {
+        return (uint32_t)(word >> 32) ^ number;
+    }
+
     HALYARD_METHOD void send(int member, unsigned offset, pack data) const
     {
         asm volatile("st.relaxed.sys.global.v2.b64 [%0], {%1, %2};"
@@ -81,14 +85,14 @@ struct turn {
         uint64_t x, y, z, w;
 
 #pragma unroll 1
-        for (patience wait;; wait.missed(us.call, address, SHMEM_CMP_EQ, number, x >> 32)) {
+        for (patience wait;;) {
             asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%4];"
                          "ld.relaxed.sys.global.v2.b64 {%2, %3}, [%4 + 16];"
                          : "=l"(x), "=l"(y), "=l"(z), "=l"(w)
                          : "l"(address)
                          : "memory");
-            if ((x >> 32 == number) & (y >> 32 == number) & (z >> 32 == number) &
-                (w >> 32 == number))
+            wait.looked(us.call, address, SHMEM_CMP_EQ, number, x >> 32);
+            if ((differs(x) | differs(y) | differs(z) | differs(w)) == 0)
                 return {(uint32_t)x, (uint32_t)y, (uint32_t)z, (uint32_t)w};
         }
     }
@@ -174,7 +178,7 @@ HALYARD_DEVICE void restart_turns(const party &us)
          i += Group::size())
         inboxes[i] = {0, 0, 0, 0};
     if (Group::rank() == 0)
-        store_relaxed((uint64_t)&us.lane()->turn, 0, sizeof(uint32_t));
+        us.lane()->turn = 0;
     barrier_of<Group>(us);
 }
 
@@ -187,7 +191,7 @@ HALYARD_DEVICE void use_inboxes(const party &us, const halyard_collective_t &tas
     send_shares<Group>(now);
     Group::sync();
     if (Group::rank() == 0)
-        store_relaxed((uint64_t)&us.lane()->turn, now.number, sizeof(uint32_t));
+        us.lane()->turn = now.number;
     receive_shares<Group>(now, combine);
     Group::sync();
     if (HALYARD_UNLIKELY(now.number == LAST_TURN))

@@ -52,6 +52,9 @@ typedef struct {
 /* What this PE's GPU can do with the GPU memory of another PE. */
 typedef enum { HALYARD_LINK_NONE, HALYARD_LINK_MAPPED, HALYARD_LINK_ATOMIC } halyard_link_t;
 
+/* Heaps start and end at multiples of 2 to this power. */
+enum { HALYARD_PAGE_SHIFT = 21 };
+
 typedef struct {
     uint64_t base;             /* This PE's. */
     uint64_t to_first, stride; /* From this PE's to PE 0's, and from each to the next. */
@@ -59,7 +62,7 @@ typedef struct {
 
 /* What changes while kernels run, and so is in GPU memory. */
 typedef struct {
-    uint64_t gpu_bytes, pinned_bytes; /* How far the heaps have grown. Whole pages. */
+    uint64_t gpu_bytes, pinned_bytes; /* How far the heaps have grown. */
     uint32_t fault_claim, wait_claim; /* The latest tickets taken for reports. */
 } halyard_ledger_t;
 

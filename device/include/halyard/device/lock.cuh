@@ -21,7 +21,10 @@ struct lock {
 
     HALYARD_DEVICE uint32_t read(uint64_t counter)
     {
-        return word_atomic(HALYARD_ATOMIC_FETCH, counter, 0U, 0U, true);
+        const uint32_t count = (uint32_t)look(counter, sizeof count);
+
+        acquire_looks();
+        return count;
     }
 };
 

@@ -18,10 +18,10 @@
 
 /* With such a fence a wait can acquire once, at its end, and not at each look. */
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
-#define HALYARD_LOOK "ld.relaxed.sys.global"
+#define HALYARD_LOOK ".relaxed.sys.global"
 #define HALYARD_ACQUIRE "fence.acquire.sys;"
 #else
-#define HALYARD_LOOK "ld.acquire.sys.global"
+#define HALYARD_LOOK ".acquire.sys.global"
 #define HALYARD_ACQUIRE ""
 #endif
 
@@ -74,7 +74,7 @@ HALYARD_DEVICE uint64_t look(uint64_t address, size_t size)
 {
     uint64_t value;
 
-    HALYARD_BY_SIZE(HALYARD_LOOK, " %0, [%1];", "=l"(value) : "l"(address))
+    HALYARD_BY_SIZE("ld" HALYARD_LOOK, " %0, [%1];", "=l"(value) : "l"(address))
     return value;
 }
 
@@ -83,10 +83,10 @@ HALYARD_DEVICE void acquire_looks()
     asm volatile(HALYARD_ACQUIRE ::: "memory");
 }
 
-/* Fetching atomics acquire, so that a program can wait by polling with one. */
+/* An atomic that fetches is a look. */
 #define HALYARD_UPDATE(name, type, R)                                                              \
     if (fetching)                                                                                  \
-        asm volatile("atom.acquire.sys.global." name "." type " %0, [%1], %2;"                     \
+        asm volatile("atom" HALYARD_LOOK "." name "." type " %0, [%1], %2;"                        \
                      : "=" R(old) : "l"(address), R(operand) : "memory");                          \
     else                                                                                           \
         asm volatile("red.relaxed.sys.global." name "." type " [%0], %1;"                          \
@@ -100,18 +100,18 @@ HALYARD_DEVICE void acquire_looks()
         word old = 0;                                                                              \
         switch (op) {                                                                              \
         case HALYARD_ATOMIC_FETCH:                                                                 \
-            asm volatile("ld.acquire.sys.global.b" bits " %0, [%1];"                               \
+            asm volatile("ld" HALYARD_LOOK ".b" bits " %0, [%1];"                                  \
                          : "=" R(old) : "l"(address) : "memory");                                  \
             break;                                                                                 \
         case HALYARD_ATOMIC_SET:                                                                   \
             if (fetching)                                                                          \
-                asm volatile("atom.acquire.sys.global.exch.b" bits " %0, [%1], %2;"                \
+                asm volatile("atom" HALYARD_LOOK ".exch.b" bits " %0, [%1], %2;"                   \
                              : "=" R(old) : "l"(address), R(operand) : "memory");                  \
             else                                                                                   \
                 store_relaxed(address, operand, sizeof operand);                                   \
             break;                                                                                 \
         case HALYARD_ATOMIC_COMPARE_SWAP:                                                          \
-            asm volatile("atom.acquire.sys.global.cas.b" bits " %0, [%1], %2, %3;"                 \
+            asm volatile("atom" HALYARD_LOOK ".cas.b" bits " %0, [%1], %2, %3;"                    \
                          : "=" R(old) : "l"(address), R(compare), R(operand) : "memory");          \
             break;                                                                                 \
         case HALYARD_ATOMIC_ADD: HALYARD_UPDATE("add", "u" bits, R);                               \

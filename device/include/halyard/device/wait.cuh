@@ -7,17 +7,17 @@
 namespace halyard
 {
 
-/* Every wait in device code calls `missed` after each look that fails. */
+/* Every wait in device code calls `looked` after each look, best before it needs what was seen. */
 struct patience {
-    /* A look at the host crosses PCIe. This many misses take about a millisecond. */
-    enum { MISSES_BETWEEN_REPORTS = 4096 };
+    /* A look at the host crosses PCIe. This many looks take about a millisecond. */
+    enum { LOOKS_BETWEEN_REPORTS = 4096 };
 
-    unsigned misses = 0;
+    unsigned looks = 0;
 
-    HALYARD_METHOD void missed(const char *call, uint64_t address, int cmp, uint64_t wanted,
+    HALYARD_METHOD void looked(const char *call, uint64_t address, int cmp, uint64_t wanted,
                                uint64_t seen)
     {
-        if (HALYARD_UNLIKELY(++misses % MISSES_BETWEEN_REPORTS == 0))
+        if (HALYARD_UNLIKELY(++looks % LOOKS_BETWEEN_REPORTS == 0))
             report_wait(call, address, cmp, wanted, seen);
     }
 };
@@ -26,14 +26,14 @@ struct patience {
 HALYARD_DEVICE uint64_t poll_until(const char *call, uint64_t address, int cmp, uint64_t wanted,
                                    halyard_element_t element)
 {
+    patience wait;
     uint64_t seen;
 
 #pragma unroll 1
-    for (patience wait;; wait.missed(call, address, cmp, wanted, seen)) {
+    do {
         seen = look(address, halyard_element_size(element));
-        if (halyard_compare(seen, cmp, wanted, element))
-            break;
-    }
+        wait.looked(call, address, cmp, wanted, seen);
+    } while (!halyard_compare(seen, cmp, wanted, element));
     acquire_looks();
     return seen;
 }
@@ -43,7 +43,7 @@ HALYARD_DEVICE uint64_t wait_until(const char *call, const void *word, int cmp, 
                                    halyard_element_t element)
 {
     check_comparison(call, cmp);
-    check_own_word(call, word, halyard_element_size(element));
+    check_own(call, HALYARD_BAD_WORD, word, halyard_element_size(element));
     return poll_until(call, (uint64_t)word, cmp, value, element);
 }
 
@@ -52,7 +52,7 @@ HALYARD_DEVICE int test(const char *call, const void *word, int cmp, uint64_t va
                         halyard_element_t element)
 {
     check_comparison(call, cmp);
-    check_own_word(call, word, halyard_element_size(element));
+    check_own(call, HALYARD_BAD_WORD, word, halyard_element_size(element));
     if (!halyard_compare(look((uint64_t)word, halyard_element_size(element)), cmp, value, element))
         return 0;
     acquire_looks();
@@ -68,8 +68,8 @@ HALYARD_DEVICE void check_watch(const char *call, const halyard_watch_t &watch)
     check_comparison(call, watch.cmp);
     if (watch.count == 0)
         return;
-    check_own_word(call, watch.ivars, size);
-    checked_stride(call, watch.ivars, halyard_bytes(watch.count, size));
+    check_own(call, HALYARD_BAD_WORD, watch.ivars, size);
+    check_own(call, HALYARD_BAD_RANGE, watch.ivars, halyard_bytes(watch.count, size));
 }
 
 HALYARD_DEVICE bool is_watched(const halyard_watch_t &watch, size_t index)
@@ -91,7 +91,7 @@ HALYARD_DEVICE bool matches(const char *call, const halyard_watch_t &watch, size
     if (halyard_compare(seen, watch.cmp, wanted, watch.element))
         return true;
     if (watch.waits)
-        wait.missed(call, address, watch.cmp, wanted, seen);
+        wait.looked(call, address, watch.cmp, wanted, seen);
     return false;
 }
 
