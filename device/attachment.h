@@ -6,12 +6,19 @@
 #include "cuda/engine.h"
 #include "links.h"
 
+/* Of the stream barriers of a team of two. */
+typedef struct {
+    uint64_t by_memops; /* How many were memory operations. Kernels count the others. */
+    bool needs_kernels;
+} hy_pair_t;
+
 /* All zero while no GPU is attached. */
 typedef struct {
     halyard_state_t state;
     hy_gpu_plan_t plan;
     size_t multiprocessors;
     bool reads_pageable; /* The GPU can address any host memory. */
+    hy_pair_t pairs[HALYARD_TEAM_SLOTS];
 } hy_gpu_t;
 
 extern HY_HIDDEN hy_gpu_t hy_gpu;

@@ -30,14 +30,13 @@ halyard_link_t hy_choose_links(const hy_gpu_card_t *cards, int npes, const hy_gp
     return weakest;
 }
 
-/* Under MPS the PEs on one GPU run side by side. Else each in turn has all of it. */
+/*
+ * Under MPS the PEs on one GPU run side by side; else each in turn has all of it. MPS may limit
+ * each to a part of the GPU, but those parts can overlap.
+ */
 static size_t share_of(const hy_gpu_card_t *card, size_t sharers)
 {
-    const size_t own = (size_t)card->multiprocessors;
-
-    if (!card->under_mps)
-        return own;
-    return hy_max(hy_min(own, own * 100 / (size_t)card->mps_percentage / sharers), 1);
+    return hy_max((size_t)card->multiprocessors / (card->under_mps ? sharers : 1), 1);
 }
 
 hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_card_t *cards, int npes)

@@ -13,7 +13,6 @@ typedef struct {
     hy_gpu_id_t id;
     size_t memory;
     int multiprocessors; /* Those that the PE may use. */
-    int mps_percentage;  /* How much of the GPU that is, under MPS. */
     bool under_mps;
     unsigned char scope, stream_wait; /* The PE's settings. */
 } hy_gpu_card_t;

@@ -6,6 +6,7 @@
 #include "core/job.h"
 #include "cuda/batch.h"
 #include "kernels/launch.h"
+#include "util/settings.h"
 
 /* From so much work on, a grid that fills the GPU is worth two more launches. */
 #define FULL_GRID_BYTES (4 * HY_MIB)
@@ -58,6 +59,35 @@ static void barrier(CUstream stream, const hy_team_t *team, const hy_team_task_t
     hy_batch_end(&batch);
 }
 
+/*
+ * For two members, writing a count and waiting for the other's takes less than a launch. Once a
+ * graph has a barrier, the CPU no longer knows the count, and a kernel does the same.
+ */
+static void pair_barrier(const char *call, CUstream stream, const hy_team_t *team)
+{
+    hy_pair_t *pair = &hy_gpu.pairs[team->slot];
+    const uint64_t own = row_word(team, HALYARD_FLAGS_ROW, team->me);
+    const hy_pair_task_t task = {.call = call,
+                                 .to_other = hy_gpu_in_block_of(team, 1 - team->me, own),
+                                 .from_other = row_word(team, HALYARD_FLAGS_ROW, 1 - team->me),
+                                 .by_kernels = (uint64_t *)own,
+                                 .by_memops = pair->by_memops};
+    hy_batch_t batch;
+
+    pair->needs_kernels |=
+        hy_settings.stream_wait == HY_STREAM_WAIT_KERNEL || hy_is_capturing(call, stream);
+    if (pair->needs_kernels) {
+        hy_kernel_launch(call, HY_KERNEL_PAIR_BARRIER, HY_ONE_THREAD, stream, &task);
+        return;
+    }
+    pair->by_memops++;
+    hy_batch_begin(&batch, call, stream);
+    hy_batch_write(&batch, task.to_other, pair->by_memops, sizeof(uint64_t));
+    hy_batch_wait(&batch, task.from_other, CU_STREAM_WAIT_VALUE_GEQ, pair->by_memops,
+                  sizeof(uint64_t));
+    hy_batch_end(&batch);
+}
+
 static hy_team_task_t begin(const char *call, const hy_team_t *team)
 {
     hy_gpu_enter(call);
@@ -70,7 +100,10 @@ void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle
     const hy_team_t *team = hy_team_of(call, handle);
     const hy_team_task_t task = begin(call, team);
 
-    barrier(stream, team, &task);
+    if (team->size == 2 && !hy_gpu.plan.waits_with_memops)
+        pair_barrier(call, stream, team);
+    else
+        barrier(stream, team, &task);
     hy_cuda_leave(call);
 }
 

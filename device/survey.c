@@ -93,22 +93,13 @@ static hy_gpu_view_t view_of(const char *call, int gpu)
     return (hy_gpu_view_t){identify(call, device), is_reachable, has_atomics};
 }
 
-/* The driver has judged the value already. If we cannot read it, waiting grids are only smaller. */
-static int mps_percentage(void)
-{
-    const char *text = getenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");
-    const double percentage = text ? strtod(text, NULL) : 0;
-
-    return percentage >= 1 && percentage < 100 ? (int)(percentage + 0.999) : 100;
-}
-
 static hy_gpu_card_t own_card(const char *call)
 {
     hy_gpu_card_t card = {.id = identify(call, hy_cuda_device),
                           .multiprocessors =
                               hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                           .under_mps = hy_cuda_attribute(ATTRIBUTE_MPS_ENABLED),
-                          .mps_percentage = mps_percentage(),
+
                           .scope = (unsigned char)hy_settings.gpu_scope,
                           .stream_wait = (unsigned char)hy_settings.stream_wait};
 

@@ -83,6 +83,8 @@ void hy_gpu_add_existing_teams(const char *call)
 
 void hy_gpu_remove_team(const char *call, const hy_team_t *team)
 {
-    if (hy_cuda_context && team->slot != HALYARD_NO_SLOT)
-        hy_cuda_zero(call, (void *)block_of(team), hy_gpu.state.team_bytes);
+    if (!hy_cuda_context || team->slot == HALYARD_NO_SLOT)
+        return;
+    hy_cuda_zero(call, (void *)block_of(team), hy_gpu.state.team_bytes);
+    hy_gpu.pairs[team->slot] = (hy_pair_t){0};
 }

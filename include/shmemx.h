@@ -77,7 +77,8 @@ HALYARD_ANY int shmemx_team_barrier(shmem_team_t team);
  * read: shmemx_long_atomic_fetch_add_nbi_on_stream, say, and shmemx_int_wait_until_all_on_stream.
  * Later work on the stream may use the local operands, or for _nbi after a quiet on the stream.
  *
- * A PE's collectives on one team must not overlap, so order them if they are on different streams.
+ * A PE's collectives on a team must run one after the other, also if on different streams, in the
+ * order in which they or their graphs were enqueued.
  * Where PEs time-slice a GPU (no MPS), SHMEM_CMP_GE and _GT need the variable to stay within half
  * its type's range of `cmp_value`. */
 

@@ -13,6 +13,8 @@
     X(STORE, store) X(ATOMIC, atomic) X(WAIT, wait) X(CONSUME, consume) X(FENCE, fence)            \
     /* Of hy_watch_task_t. */                                                                      \
     X(WAIT_ALL, wait_all)                                                                          \
+    /* Of hy_pair_task_t. */                                                                       \
+    X(PAIR_BARRIER, pair_barrier)                                                                  \
     /* Of hy_team_task_t. */                                                                       \
     X(BARRIER, barrier)                                                                            \
     X(INBOX, inbox)           /* One block does a collective that fits the inboxes. */             \
@@ -47,6 +49,13 @@ typedef struct {
     const char *call;
     halyard_watch_t watch;
 } hy_watch_task_t;
+
+/* The members of a team of two tell each other how many barriers they have entered, in two ways. */
+typedef struct {
+    const char *call;
+    uint64_t to_other, from_other;
+    uint64_t *by_kernels, by_memops;
+} hy_pair_task_t;
 
 typedef struct {
     const char *call;

@@ -44,13 +44,10 @@ KERNEL(copy, hy_copy_task_t)
 {
     follow_predecessor();
     copy<block>(task.dest, task.source, task.strides.block);
-    if (task.sig_addr == 0) {
+    if (task.sig_addr == 0)
         finish_writing(task.is_pinned);
-        return;
-    }
-    block::sync();
-    if (block::rank() == 0)
-        release_signal(task.sig_addr, task.signal, task.sig_op, task.is_pinned);
+    else
+        release_signal<block>(task.sig_addr, task.signal, task.sig_op, task.is_pinned);
 }
 
 GRID_KERNEL(copy_strided, hy_copy_task_t)
@@ -158,6 +155,17 @@ KERNEL(barrier, hy_team_task_t)
     follow_predecessor();
     announce_share<block>(us, task.collective);
     barrier_of<block>(us, has_to_release(task));
+}
+
+KERNEL(pair_barrier, hy_pair_task_t)
+{
+    follow_predecessor();
+
+    const uint64_t count = task.by_memops + ++*task.by_kernels;
+    if (halyard_state.system_scope)
+        memory_fence();
+    store_relaxed(task.to_other, count, sizeof count);
+    poll_until(task.call, task.from_other, SHMEM_CMP_GE, count, sizeof count);
 }
 
 KERNEL(inbox, hy_team_task_t)

@@ -423,7 +423,8 @@ int main(int argc, char **argv)
     test_generic_names(job);
     test_atomics_exclude_the_cpus(job);
     test_locks_exclude_the_cpus(job);
-    test_cpu_beside_a_kernel(job);
+    if (launches_overlap())
+        test_cpu_beside_a_kernel(job);
     shmem_finalize();
     return 0;
 }

@@ -5,6 +5,7 @@
 
 need_gpu
 program=$build_dir/tests/gpu/misuse
+export CUDA_DEVICE_MAX_CONNECTIONS=2 # Jobs start sooner.
 where=', block \(2,0,0\), thread \(5,0,0\)'
 
 # With two PEs, PE 1 makes the mistake while PE 0 waits in a kernel.
@@ -47,7 +48,7 @@ reports_its_wait() {
 }
 aside reports_its_wait
 aside succeeds "$program" reset_before_finalize
-aside succeeds oshrun -n 2 --mps=off "$program" idle
+aside succeeds env -u CUDA_DEVICE_MAX_CONNECTIONS oshrun -n 2 --mps=off "$program" idle
 await_asides
 
 expect_status 7 oshrun -n 2 "$program" kernel_exit

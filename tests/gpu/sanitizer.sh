@@ -7,12 +7,14 @@ need_gpu
 command -v compute-sanitizer >/dev/null || skip "compute-sanitizer is not installed"
 
 is_clean() {
-    succeeds "${without_mps[@]}" oshrun -n 1 compute-sanitizer --tool "$1" --error-exitcode 9 \
-        "$build_dir/tests/gpu/$2" 4
+    succeeds "${without_mps[@]}" LAUNCHES_BLOCK=1 oshrun -n "$1" --mps=off \
+        compute-sanitizer --tool "$2" --error-exitcode 9 "$build_dir/tests/gpu/$3" 4
     expect_in out 'ERROR SUMMARY: 0 errors'
 }
-for test in kernels streams collectives; do
-    aside is_clean memcheck "$test"
-done
-aside is_clean synccheck collectives
+
+# Kernels that wait for another PE's would take too long here.
+aside is_clean 1 memcheck kernels
+aside is_clean 2 memcheck streams
+aside is_clean 1 memcheck collectives
+aside is_clean 1 synccheck collectives
 await_asides

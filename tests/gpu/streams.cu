@@ -265,6 +265,7 @@ static void test_two_streams(const Job &job)
     CUDA(cudaStreamDestroy(other));
 }
 
+/* At the end PE 0 makes the calls itself, while the others still replay them. */
 static void test_graph(const Job &job)
 {
     uint64_t *signal = (uint64_t *)job.arena;
@@ -273,7 +274,7 @@ static void test_graph(const Job &job)
 
     clear_arena(job);
 
-    cudaGraphExec_t graph = instantiate(capture(stream, [&] {
+    const auto enqueue = [&] {
         enqueue_put_and_get(job, inbox, outbox, 100000);
         LAUNCH(fill, outbox, 1000, job.me);
         shmemx_char_iput_on_stream(inbox, outbox, 2, 2, 500, job.next, stream);
@@ -288,11 +289,16 @@ static void test_graph(const Job &job)
         shmemx_signal_wait_until_on_stream(signal + 1, SHMEM_CMP_EQ, 1, stream);
         shmemx_uint64_p_on_stream(signal + 1, 0, job.me, stream);
         shmemx_sync_all_on_stream(stream);
-    }));
-    for (int round = 0; round < job.rounds; round++)
-        CUDA(cudaGraphLaunch(graph, stream));
+    };
+    cudaGraphExec_t graph = instantiate(capture(stream, enqueue));
+    for (int round = 0; round < job.rounds + 3; round++) {
+        if (round >= job.rounds && job.me == 0)
+            enqueue();
+        else
+            CUDA(cudaGraphLaunch(graph, stream));
+    }
     FINISH_KERNELS();
-    CHECK(download(counter, 1)[0] == job.rounds && download(signal, 1)[0] == 0);
+    CHECK(download(counter, 1)[0] == job.rounds + 3 && download(signal, 1)[0] == 0);
     CUDA(cudaGraphExecDestroy(graph));
 }
 
@@ -323,8 +329,10 @@ static void test_loads_and_stores(const Job &job)
     test_transfers(job);
     test_elements_and_strides(job);
     test_signals(job);
-    test_comparisons(job);
-    test_typed_waits(job);
+    if (launches_overlap()) {
+        test_comparisons(job);
+        test_typed_waits(job);
+    }
 }
 
 int main(int argc, char **argv)
@@ -336,8 +344,10 @@ int main(int argc, char **argv)
     test_loads_and_stores(job);
     test_loads_and_stores(in_pinned_memory(job));
     test_atomics(job);
-    test_reverse_order(job);
-    test_two_streams(job);
+    if (launches_overlap()) {
+        test_reverse_order(job);
+        test_two_streams(job);
+    }
     test_graph(job);
     if (getenv("EXPECT_MEMOPS"))
         test_waits_need_no_kernel(job);

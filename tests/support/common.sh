@@ -47,13 +47,14 @@ expect_sorted_output() {
     [[ $(LC_ALL=C sort out) == "$1" ]] || fail "the output should be: $1"
 }
 
-# Runs a check in the background, in a folder of its own. await_asides prints what each said.
+# Runs a check in the background, in a folder of its own, six at a time. End with await_asides.
 asides=()
 aside() {
     local folder=aside-${#asides[@]}
     mkdir -p "$folder"
     (cd "$folder" && "$@") >"$folder/log" 2>&1 </dev/null &
     asides+=($!)
+    ((${#asides[@]} < 6)) || await_asides
 }
 
 await_asides() {

@@ -39,6 +39,12 @@ static inline Job start_job(int argc, char **argv)
             arena, false};
 }
 
+/* compute-sanitizer runs one launch at a time, so there nothing may wait for a later one. */
+static inline bool launches_overlap()
+{
+    return getenv("LAUNCHES_BLOCK") == nullptr;
+}
+
 static inline void finish_kernels(const char *file, const char *test)
 {
     int line = 0;

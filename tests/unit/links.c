@@ -17,7 +17,7 @@ static int describe(const char *pes)
         cards[pe] = (hy_gpu_card_t){.id.bytes[15] = gpu,
                                     .memory = gpu,
                                     .multiprocessors = MULTIPROCESSORS,
-                                    .mps_percentage = 100,
+
                                     .under_mps = gpu != pes[pe]};
     }
     return (int)strlen(pes);
@@ -67,15 +67,9 @@ int main(void)
     expect_plan(describe("abb"), 132, true, true);
     CHECK(hy_plan_for_gpus(cards, describe("cbd")).capacity == 'b');
 
-    /* MPS has cut the PEs' shares already: by enough for two of them, but not for four. */
-    describe("AAAA");
-    for (int pe = 0; pe < 4; pe++) {
-        cards[pe].multiprocessors = MULTIPROCESSORS / 2;
-        cards[pe].mps_percentage = 50;
-    }
-    expect_plan(1, 66, false, false);
-    expect_plan(2, 66, false, false);
-    expect_plan(4, 33, false, false);
+    describe("AAA");
+    cards[2].multiprocessors = 2;
+    expect_plan(3, 1, false, false);
 
     cards[1].scope = HY_SCOPE_SYSTEM;
     cards[1].stream_wait = HY_STREAM_WAIT_MEMOP;

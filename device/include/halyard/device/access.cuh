@@ -97,7 +97,6 @@ HALYARD_DEVICE void get_element(const char *call, shmem_ctx_t ctx, void *value, 
     memcpy(value, &word, size);
 }
 
-/* The closing sync makes the whole group's data part of what the first thread releases. */
 template <class Group>
 HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                                size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op,
@@ -116,9 +115,7 @@ HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, co
     pe = job_pe(call, ctx, pe);
     Group::sync();
     copy_to<Group>(find_both, dest, source, bytes);
-    Group::sync();
-    if (Group::rank() == 0)
-        release_signal(word.address, signal, sig_op, data.is_pinned | word.is_pinned);
+    release_signal<Group>(word.address, signal, sig_op, data.is_pinned | word.is_pinned);
 }
 
 HALYARD_COLD uint64_t atomic_slowly(const char *call, halyard_atomic_t op, uint64_t address,

@@ -7,15 +7,6 @@
 
 #include <halyard/device/state.cuh>
 
-/* One instruction at system scope if `beyond_gpu`, or unless all PEs share one GPU. */
-#define HALYARD_AT_SCOPE(beyond_gpu, before, after, ...)              \
-    do {                                                              \
-        if ((beyond_gpu) || halyard_state.system_scope)               \
-            asm volatile(before ".sys" after:__VA_ARGS__ : "memory"); \
-        else                                                          \
-            asm volatile(before ".gpu" after:__VA_ARGS__ : "memory"); \
-    } while (0)
-
 /* With such a fence a wait can acquire once, at its end, and not at each look. */
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
 #define HALYARD_LOOK ".relaxed.sys.global"
@@ -28,15 +19,22 @@
 namespace halyard
 {
 
+/* GPU scope is enough if all PEs share one GPU, unless the caller says otherwise. */
 HALYARD_DEVICE void memory_fence(bool beyond_gpu = false)
 {
-    HALYARD_AT_SCOPE(beyond_gpu, "fence.acq_rel", ";", :);
+    if (beyond_gpu || halyard_state.system_scope)
+        asm volatile("fence.acq_rel.sys;" ::: "memory");
+    else
+        asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
 /* Also keeps later loads behind earlier stores, as a quiet must. */
 HALYARD_DEVICE void completion_fence()
 {
-    HALYARD_AT_SCOPE(false, "fence.sc", ";", :);
+    if (halyard_state.system_scope)
+        asm volatile("fence.sc.sys;" ::: "memory");
+    else
+        asm volatile("fence.sc.gpu;" ::: "memory");
 }
 
 /* Only keeps the compiler from moving accesses across it. */
@@ -134,15 +132,25 @@ HALYARD_DEVICE uint64_t sized_atomic(halyard_atomic_t op, uint64_t address, size
     return word_atomic(op, address, operand, compare, fetching);
 }
 
-/* Sets or adds to a signal, after everything that the thread has written or synchronized with. */
+/* Predicates cost less than a branch, and the quicker scope must not stand behind the other. */
+#define HALYARD_RELEASE(instruction, operation)                                                    \
+    asm volatile("{ .reg .pred gpu, sys; setp.eq.u32 gpu, %2, 1; setp.eq.u32 sys, %2, 2;"          \
+                 "@gpu " instruction ".release.gpu.global" operation " [%0], %1;"                  \
+                 "@sys " instruction ".release.sys.global" operation " [%0], %1; }"                \
+                 :: "l"(address), "l"(value), "r"(scope) : "memory")
+
+/* The group synchronizes, and its first thread sets or adds to a signal after all that it wrote. */
+template <class Group>
 HALYARD_DEVICE void release_signal(uint64_t address, uint64_t value, int sig_op, bool beyond_gpu)
 {
+    const unsigned is_system = beyond_gpu | halyard_state.system_scope;
+    const unsigned scope = Group::rank() != 0 ? 0 : is_system ? 2 : 1;
+
+    Group::sync();
     if (sig_op == SHMEM_SIGNAL_SET)
-        HALYARD_AT_SCOPE(beyond_gpu, "st.release", ".global.b64 [%0], %1;",
-                         : "l"(address), "l"(value));
+        HALYARD_RELEASE("st", ".b64");
     else
-        HALYARD_AT_SCOPE(beyond_gpu, "red.release", ".global.add.u64 [%0], %1;",
-                         : "l"(address), "l"(value));
+        HALYARD_RELEASE("red", ".add.u64");
 }
 
 /* clang-format on */
