@@ -253,11 +253,13 @@ CLEANFILES += $(cuda_programs) $(cuda_tests) $(cuda_objects)
 if HAVE_CUDA
 all-local: $(cuda_programs)
 check_DATA = $(cuda_tests)
+cuda_arch = $(if $(filter tests/%,$@),$(CUDA_TEST_ARCH))
 
 $(cuda_objects): %-cu.o: %.cu $(public_headers) $(cuda_headers) bin/oshcc
 	@$(MKDIR_P) $(@D)
-	$(AM_V_GEN)bin/oshcc -O2 $(warnings) $(nvcc_warnings) $(cuda_flags) -c $< -o $@
+	$(AM_V_GEN)bin/oshcc -O2 $(warnings) $(nvcc_warnings) $(cuda_arch) $(cuda_flags) -c $< -o $@
 
 $(cuda_programs) $(cuda_tests): bin/oshcc | libhalyard.la
-	$(AM_V_GEN)bin/oshcc $(CFLAGS) $(LDFLAGS) $(cuda_flags) $(filter %.o %.cu %.so,$^) -o $@
+	$(AM_V_GEN)bin/oshcc $(CFLAGS) $(LDFLAGS) $(cuda_arch) $(cuda_flags) \
+		$(filter %.o %.cu %.so,$^) -o $@
 endif

@@ -1,7 +1,9 @@
 noinst_PROGRAMS += bench/host
-cuda_programs += bench/gpu_hop
-cuda_sources += bench/gpu_hop.cu
+cuda_programs += bench/gpu bench/gpu_hop
+cuda_sources += bench/gpu.cu bench/gpu_hop.cu
 cuda_headers += bench/timing.h
+bench/gpu-cu.o: private cuda_flags = --nvshmem
+bench/gpu: bench/gpu-cu.o
 bench/gpu_hop: bench/gpu_hop-cu.o
 
-EXTRA_DIST += bench/rounds.h bench/timing.h bench/versus-openmpi
+EXTRA_DIST += bench/rounds.h bench/timing.h bench/versus-nvshmem bench/versus-openmpi

@@ -1,6 +1,7 @@
 # HY_CUDA
 # Finds the CUDA toolkit, which is optional unless --with-cuda asks for it. Sets NVCC,
-# CUDA_INCLUDE_DIR, CUDA_LIBRARY_DIR, CUDA_GENCODE, CUDA_SUMMARY and the conditional HAVE_CUDA.
+# CUDA_INCLUDE_DIR, CUDA_LIBRARY_DIR, CUDA_GENCODE, CUDA_TEST_ARCH, CUDA_SUMMARY and the conditional
+# HAVE_CUDA.
 AC_DEFUN([HY_CUDA], [
 AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda=DIR],
     [use the CUDA toolkit under DIR; --without-cuda builds for CPUs alone @<:@default: look for nvcc@:>@])])
@@ -27,6 +28,7 @@ AS_IF([test -n "$NVCC"], [HY_CUDA_FOLDERS HY_CUDA_ARCHITECTURES
 AC_SUBST([CUDA_INCLUDE_DIR])
 AC_SUBST([CUDA_LIBRARY_DIR])
 AC_SUBST([CUDA_GENCODE])
+AC_SUBST([CUDA_TEST_ARCH])
 AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
 ])
 
@@ -47,7 +49,8 @@ AC_CHECK_HEADER([cuda.h], [],
 CPPFLAGS=$hy_saved_CPPFLAGS
 ])
 
-# Machine code for each, and the newest's PTX for GPUs to come.
+# Machine code for each, and the newest's PTX for GPUs to come. The tests are slow to compile, so
+# unless a list is given they get only the oldest's code, whose PTX runs on all.
 AC_DEFUN([HY_CUDA_ARCHITECTURES], [
 hy_known=`"$NVCC" --list-gpu-code`
 hy_names=
@@ -59,4 +62,5 @@ for hy_arch in `echo "${with_cuda_arch:-80 90 100}" | sed 's/sm_//g; s/\.//g' | 
         [AC_MSG_ERROR([$NVCC does not know sm_$hy_arch; choose from: `echo $hy_known`])])
 done
 CUDA_GENCODE="$CUDA_GENCODE -gencode=arch=compute_$hy_newest,code=compute_$hy_newest"
+test -n "$with_cuda_arch" || CUDA_TEST_ARCH=-arch=sm_80
 ])

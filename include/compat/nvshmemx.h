@@ -5,6 +5,7 @@
 #define HALYARD_COMPAT_NVSHMEMX_H
 
 typedef nvshmem_team_t nvshmemx_team_t;
+typedef int nvshmemx_cmp_type_t, nvshmemx_signal_op_t, nvshmemx_init_status_t;
 
 #define NVSHMEMX_TEAM_NODE SHMEM_TEAM_SHARED
 #define NVSHMEMX_SUCCESS 0

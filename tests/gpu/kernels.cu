@@ -87,10 +87,7 @@ __global__ void queries(Job job, void *next_arena)
     shmem_##name##_p((type *)(job.arena + 8), (type)1.5F, job.next);    \
     EXPECT((float)shmem_g((type *)(job.arena + 8), job.next) == 1.5F && \
            shmem_short_g((short *)(job.arena + 10), job.next) == 0);
-#define EXPECT_FLOATING_ADD(name, type)                                                    \
-    shmem_##name##_atomic_add((type *)(job.arena + 8), 0.25, job.next);                    \
-    EXPECT(shmem_##name##_atomic_fetch_add((type *)(job.arena + 8), 2, job.next) == 0.25); \
-    EXPECT(shmem_##name##_atomic_swap((type *)(job.arena + 8), 0, job.next) == 2.25);
+#define FLOATING(name, type) EXPECT_FLOATING_ADDS(name, type, job.arena + 8, job.next)
 
 __global__ void elements(Job job)
 {
@@ -108,7 +105,7 @@ __global__ void atomics(Job job)
     EACH_KIND(BITWISE)
     EACH_KIND(COMPARE)
     HALYARD_FLOATING_AMO_TYPES(EXTENDED)
-    HALYARD_FLOATING_AMO_TYPES(EXPECT_FLOATING_ADD)
+    HALYARD_FLOATING_AMO_TYPES(FLOATING)
 }
 
 /* The previous PE sets elements 1, 3 and 0 in turn. Element 2 is never set, and is left out. */
@@ -394,12 +391,45 @@ static void test_cpu_beside_a_kernel(const Job &job)
     shmem_free(more);
 }
 
+__global__ void serve_the_cpu(Job job, size_t bytes)
+{
+    uint64_t *signals = (uint64_t *)job.arena;
+    char *question = job.arena + 256;
+
+    for (int round = 1; round <= job.rounds; round++) {
+        shmem_signal_wait_until(&signals[0], SHMEM_CMP_EQ, round);
+        shmemx_putmem_signal_block(question + OUTBOX, question, bytes, &signals[1], round,
+                                   SHMEM_SIGNAL_SET, job.previous);
+    }
+}
+
+/* Data goes to the next PE's kernel and back, while the CPU polls. */
+static void test_echo(const Job &job)
+{
+    uint64_t *signals = (uint64_t *)job.arena;
+    char sent[5000], received[sizeof sent];
+
+    clear_arena(job);
+    serve_the_cpu<<<1, shape_of(BLOCK)>>>(job, sizeof sent);
+    for (int round = 1; round <= job.rounds; round++) {
+        memset(sent, round, sizeof sent);
+        shmem_putmem_signal(job.arena + 256, sent, sizeof sent, &signals[0], round,
+                            SHMEM_SIGNAL_SET, job.next);
+        shmem_signal_wait_until(&signals[1], SHMEM_CMP_EQ, round);
+        shmem_getmem(received, job.arena + 256 + OUTBOX, sizeof received, job.me);
+        CHECK(memcmp(sent, received, sizeof sent) == 0);
+    }
+    FINISH_KERNELS();
+}
+
 static void test_loads_and_stores(const Job &job)
 {
     RUN(queries, 1, job, shmemx_device_ptr(job.arena, job.next));
     RUN(elements, 1, job);
     RUN(array_waits, 1, job);
     RUN(typed_transfers, 100, job);
+    if (launches_overlap())
+        test_echo(job);
     for (const Group group : {THREAD, WARP, BLOCK}) {
         RUN(transfers, shape_of(group), job, group, job.arena + 64);
         RUN(strided, shape_of(group), job, group);

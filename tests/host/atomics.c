@@ -13,6 +13,7 @@ typedef struct {
 
 #define EXTENDED(name, type) EXPECT_EXTENDED_ATOMICS(name, type, arena + 8, next)
 #define STANDARD(name, type) EXPECT_STANDARD_ATOMICS(name, type, arena + 8, next)
+#define FLOATING(name, type) EXPECT_FLOATING_ADDS(name, type, arena + 8, next)
 #define BITWISE(name, type) EXPECT_BITWISE_ATOMICS(name, type, arena + 8, next)
 
 #define OLD_EXTENDED(name, type)                                     \
@@ -35,6 +36,7 @@ static void test_every_type(void)
     HALYARD_EXTENDED_AMO_TYPES(EXTENDED)
     HALYARD_STANDARD_AMO_TYPES(STANDARD)
     HALYARD_BITWISE_AMO_TYPES(BITWISE)
+    HALYARD_FLOATING_AMO_TYPES(FLOATING)
 }
 
 /* The default context and those of `team` update the same words. */

@@ -191,6 +191,11 @@ int main(int argc, char **argv)
     mistake = argv[1];
     if (is("before_init"))
         shmem_long_p(global, 1, 0);
+    if (strncmp(mistake, "attr_", strlen("attr_")) == 0)
+        shmemx_init_attr(
+            &(shmemx_init_attr_t){.size = is("attr_size") ? 0 : sizeof(shmemx_init_attr_t),
+                                  .pe = is("attr_pe"),
+                                  .npes = 1});
     shmem_init();
 
     long *block = shmem_malloc(64);

@@ -78,3 +78,12 @@ expect_one_message '^halyard: PE 0: shmemx_space_malloc: no GPU: .*SHMEMX_SPACE_
 
 expect_status 1 env PMI_SIZE=4 "$program" none
 expect_one_message 'shmem_init: the launcher started 4 processes .* but offers no PMIx'
+
+while read -r mistake message; do
+    expect_status 1 "$program" "$mistake" </dev/null
+    expect_one_message "shmemx_init_attr: $message.*; [a-z]"
+done <<'EOF'
+attr_size       attr->size 0 is too small
+attr_pe         there is no PE 1 in a job of 1
+attr_allgather  attr->allgather is NULL
+EOF

@@ -62,6 +62,11 @@
         EXPECT(old == 0x1d && shmem_##name##_g(target, pe) == 0);                          \
     }
 
+#define EXPECT_FLOATING_ADDS(name, type, word, pe)                          \
+    shmem_##name##_atomic_add((type *)(word), 0.25, pe);                    \
+    EXPECT(shmem_##name##_atomic_fetch_add((type *)(word), 2, pe) == 0.25); \
+    EXPECT(shmem_##name##_atomic_swap((type *)(word), 0, pe) == 2.25);
+
 #define NEIGHBOURS_UNTOUCHED(g, target, pe) \
     (shmem_##g((target)-1, pe) == 0 && shmem_##g((target) + 1, pe) == 0)
 

@@ -46,8 +46,39 @@ static void check_loop(halyard_reduction_t reduction, halyard_element_t element)
     }
 }
 
+/* Ties, overflow, denormals and signs, in the bits of 16-bit numbers. */
+static void test_halves(void)
+{
+    const halyard_element_t half = 2 | HALYARD_FLOATING, bfloat = 2 | HALYARD_BFLOAT;
+    const struct {
+        halyard_element_t element;
+        halyard_reduction_t reduction;
+        uint16_t left, right, result;
+    } cases[] = {{half, HALYARD_SUM, 0x3c00, 0x4000, 0x4200},
+                 {half, HALYARD_SUM, 0x6800, 0x3c00, 0x6800},
+                 {half, HALYARD_SUM, 0x6801, 0x3c00, 0x6802},
+                 {half, HALYARD_SUM, 0x7bff, 0x4c00, 0x7c00},
+                 {half, HALYARD_SUM, 0x03ff, 0x0001, 0x0400},
+                 {half, HALYARD_PROD, 0x0003, 0xb800, 0x8002},
+                 {half, HALYARD_PROD, 0x7c00, 0x0000, 0x7fff},
+                 {half, HALYARD_MIN, 0xbc00, 0xc000, 0xc000},
+                 {bfloat, HALYARD_SUM, 0x4380, 0x3f80, 0x4380},
+                 {bfloat, HALYARD_SUM, 0x4381, 0x3f80, 0x4382},
+                 {bfloat, HALYARD_PROD, 0x7f7f, 0xc000, 0xff80},
+                 {bfloat, HALYARD_MAX, 0xbf80, 0xc000, 0xbf80}};
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        uint16_t result = 0;
+
+        hy_combiner(cases[i].reduction, cases[i].element,
+                    sizeof result)(&result, &cases[i].left, &cases[i].right, sizeof result);
+        CHECK(result == cases[i].result);
+    }
+}
+
 int main(void)
 {
+    test_halves();
     for (hy_simd_t simd = HY_SIMD_SSE2; simd <= HY_SIMD_AVX512; simd++) {
         hy_combine_select(simd);
         for (halyard_reduction_t reduction = HALYARD_AND; reduction <= HALYARD_SUM; reduction++) {
