@@ -30,7 +30,7 @@ cudaError_t cudaMemcpyFromSymbol(void *dest, const T &symbol, size_t bytes);
 template <class T>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, T *kernel);
 __device__ void *memcpy(void *dest, const void *source, size_t bytes);
-__device__ void __syncwarp(unsigned mask);
+__device__ void __syncwarp(unsigned mask = ~0U);
 __device__ void __nanosleep(unsigned nanoseconds);
 __device__ __attribute__((noreturn)) void __trap();
 __device__ long long clock64();
@@ -40,3 +40,25 @@ __device__ float __fmul_rn(float a, float b);
 __device__ double __dmul_rn(double a, double b);
 __device__ int atomicCAS(int *word, int compare, int value);
 __device__ double atomicAdd(double *word, double value);
+
+/* These three headers need far more of what is built in, so the little that is used stands here. */
+#define __CUDA_FP16_H__
+#define __CUDA_BF16_H__
+#define _COOPERATIVE_GROUPS_H_
+#define LINT_HALF(name)                             \
+    struct name {                                   \
+        unsigned short bits;                        \
+        name() = default;                           \
+        __host__ __device__ name(float value);      \
+        __host__ __device__ operator float() const; \
+    }
+typedef LINT_HALF(__half) half;
+LINT_HALF(__nv_bfloat16);
+
+namespace cooperative_groups
+{
+struct grid_group {
+    __device__ void sync() const;
+};
+__device__ grid_group this_grid();
+} // namespace cooperative_groups

@@ -19,7 +19,7 @@
 /* Our own memory, not the driver's, so that it outlives a context that the program destroys. */
 typedef struct {
     halyard_board_t board;
-    _Alignas(HY_CACHE_PAIR) hy_cuda_answers_t answers;
+    hy_cuda_answers_t answers;
 } pinned_t;
 
 hy_gpu_t hy_gpu;

@@ -20,7 +20,7 @@ __global__ void shift(Shared *shared)
 
     if (threadIdx.x == 0) {
         *(int *)nvshmem_ptr(&shared->from_previous, next) = me;
-        nvshmem_half_p(&shared->halves[0], half(me + 0.5F), next);
+        nvshmem_half_p(&shared->halves[0], half((float)me + 0.5F), next);
         shared->pe = me;
         nvshmem_fence();
         nvshmemx_signal_op(&shared->signal, 1, NVSHMEM_SIGNAL_ADD, next);

@@ -18,7 +18,7 @@ static int describe(const char *pes)
                                     .memory = gpu,
                                     .multiprocessors = MULTIPROCESSORS,
 
-                                    .under_mps = gpu != pes[pe]};
+                                    .under_mps = pes[pe] < 'a'};
     }
     return (int)strlen(pes);
 }

@@ -49,7 +49,7 @@ HALYARD_DEVICE void with_unit(unsigned unit, Action action)
     if (unit == sizeof(uint4))
         action(uint4());
     else if (unit == sizeof(uint64_t))
-        action(uint64_t());
+        action(uint64_t()); /* NOLINT(bugprone-branch-clone): the types differ. */
     else if (unit == sizeof(uint32_t))
         action(uint32_t());
     else if (unit == sizeof(uint16_t))
