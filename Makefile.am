@@ -253,6 +253,8 @@ CLEANFILES += $(cuda_programs) $(cuda_tests) $(cuda_objects)
 if HAVE_CUDA
 all-local: $(cuda_programs)
 check_DATA = $(cuda_tests)
+# They are the slowest to compile, so they start beside the library. Automake must not see the name.
+$(addprefix check,-am): $(cuda_objects)
 cuda_arch = $(if $(filter tests/%,$@),$(CUDA_TEST_ARCH))
 
 $(cuda_objects): %-cu.o: %.cu $(public_headers) $(cuda_headers) bin/oshcc

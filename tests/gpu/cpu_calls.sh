@@ -4,10 +4,10 @@
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
-use_one_mps_daemon
+use_one_mps_daemon 2
 for test in rma strided atomics signals waits locks barriers exchanges reductions heap; do
     aside succeeds oshrun -n 3 "$build_dir/tests/host/$test" device
     aside succeeds oshrun -n 2 "$build_dir/tests/host/$test" pinned
-    await_asides
 done
-succeeds oshrun -n 2 "$build_dir/tests/host/lifecycle" device
+aside succeeds oshrun -n 2 "$build_dir/tests/host/lifecycle" device
+await_asides

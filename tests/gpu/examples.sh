@@ -4,23 +4,28 @@
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
-use_one_mps_daemon
-
-# So many PEs on one GPU start only if each takes few of MPS's connections.
-succeeds oshrun -n 12 "$build_dir/examples/ring_cuda"
-expect_in out 'from 12 PEs as 66: right'
+use_one_mps_daemon 2
 
 # shellcheck disable=SC2016
 sed -n '/^```c++/,/^```$/{/^```/!p}' "$source_dir/README.md" >greet.cu
 read -ra flags <<<"$test_flags"
-succeeds oshcc "${flags[@]}" -arch=native greet.cu -o greet
+aside succeeds oshcc "${flags[@]}" -arch=native "$scratch/greet.cu" -o "$scratch/greet"
+
+# So many PEs on one GPU start only if Halyard gives each few of MPS's connections.
+succeeds env -u CUDA_DEVICE_MAX_CONNECTIONS oshrun -n 12 "$build_dir/examples/ring_cuda"
+expect_in out 'from 12 PEs as 66: right'
+await_asides
 succeeds oshrun -n 2 ./greet
 
+solves() {
+    succeeds "${@:2}"
+    expect_in out "$1 PEs.*matches the serial solution"
+}
 for form in stream kernel; do
+    program=$build_dir/examples/jacobi/$form
     for npes in 1 2 4; do
-        succeeds oshrun -n "$npes" "$build_dir/examples/jacobi/$form" 501 201
-        expect_in out "$npes PEs.*matches the serial solution"
+        aside solves "$npes" oshrun -n "$npes" "$program" 501 201
     done
-    succeeds "${without_mps[@]}" oshrun -n 2 --mps=off "$build_dir/examples/jacobi/$form" 3 20
-    expect_in out '2 PEs.*matches the serial solution'
+    await_asides
+    solves 2 "${without_mps[@]}" oshrun -n 2 --mps=off "$program" 3 20
 done

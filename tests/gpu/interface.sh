@@ -4,16 +4,26 @@
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
-use_one_mps_daemon
+use_one_mps_daemon 8
 
-# The programs' argument is the number of rounds.
-for test in kernels streams collectives; do
-    program=$build_dir/tests/gpu/$test
-    succeeds "$program" 20
-    succeeds oshrun -n 2 "$program" 1000
-    succeeds oshrun -n 3 -x HALYARD_GPU_SCOPE=system "$program" 200
-    succeeds oshrun -n 4 "$program" 200
-    succeeds "${without_mps[@]}" EXPECT_MEMOPS=1 oshrun -n 2 --mps=off "$program" 8
-    [[ $test == kernels ]] ||
-        succeeds oshrun -n 3 -x HALYARD_STREAM_WAIT=memop -x EXPECT_MEMOPS=1 "$program" 1000
+# run ROUNDS PROGRAMS LAUNCHER...: only the collectives have large grids that wait, so the programs
+# can share the GPU.
+run() {
+    local program
+    for program in $2; do
+        aside succeeds "${@:3}" "$build_dir/tests/gpu/$program" "$1"
+    done
+    await_asides
+}
+
+all='kernels streams collectives'
+run 20 "$all" env
+run 1000 "$all" oshrun -n 2
+run 200 'kernels streams' oshrun -n 3 -x HALYARD_GPU_SCOPE=system
+run 200 collectives oshrun -n 3 -x HALYARD_GPU_SCOPE=system
+run 200 'kernels streams' oshrun -n 4
+run 200 collectives oshrun -n 4
+run 1000 'streams collectives' oshrun -n 3 -x HALYARD_STREAM_WAIT=memop -x EXPECT_MEMOPS=1
+for program in $all; do
+    run 8 "$program" "${without_mps[@]}" EXPECT_MEMOPS=1 oshrun -n 2 --mps=off
 done

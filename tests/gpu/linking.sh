@@ -4,11 +4,12 @@
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
-use_one_mps_daemon
+use_one_mps_daemon 2
 for program in linking linking_rdc; do
-    succeeds oshrun -n 2 "$build_dir/tests/gpu/$program" "$build_dir/tests/gpu/linking_plugin.so"
+    aside succeeds oshrun -n 2 "$build_dir/tests/gpu/$program" "$build_dir/tests/gpu/linking_plugin.so"
 done
-succeeds "$build_dir/tests/gpu/linking" "$build_dir/tests/gpu/linking_plugin.so"
+aside succeeds "$build_dir/tests/gpu/linking" "$build_dir/tests/gpu/linking_plugin.so"
+await_asides
 
 build_nvrtc_test -lcuda
 succeeds oshrun -n 2 ./modules "${nvrtc_options[@]}"

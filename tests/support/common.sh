@@ -98,11 +98,12 @@ mpirun=(mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -
 with_mps=(oshrun -n 1 --mps=on --bind-to none
     bash -c 'unset "${!PMIX_@}" OMPI_MCA_schizo CUDA_DEVICE_MAX_CONNECTIONS; exec "$@"' -)
 
-# Starts the script again in that way, so that its jobs need not each start a daemon.
+# Starts the script again in that way, so that its jobs need not each start a daemon. With fewer
+# connections they start sooner, and several fit in the daemon's pool at once.
 use_one_mps_daemon() {
     command -v nvidia-cuda-mps-control >/dev/null || skip "MPS is not installed"
     [[ -z ${has_mps_daemon-} ]] || return 0
-    has_mps_daemon=1 "${with_mps[@]}" bash "$script"
+    has_mps_daemon=1 "${with_mps[@]}" env CUDA_DEVICE_MAX_CONNECTIONS="$1" bash "$script"
     exit
 }
 
