@@ -59,6 +59,16 @@ __global__ void await(uint64_t *signal)
     shmem_signal_wait_until(signal, SHMEM_CMP_GE, 42);
 }
 
+/* In both ways that a PE can be held up on the GPU. */
+static void wait_in_vain(const Things &it)
+{
+    cudaStream_t stream;
+
+    CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess);
+    await<<<1, 1>>>((uint64_t *)it.block);
+    shmemx_barrier_all_on_stream(stream);
+}
+
 /* Some PE's GPU cannot hold this, and afterwards the heap still grows. */
 static void ask_for_too_much()
 {
@@ -131,7 +141,7 @@ int main(int argc, char **argv)
     else if (shmem_my_pe() == shmem_n_pes() - 1)
         misuse(it);
     else
-        await<<<1, 1>>>((uint64_t *)it.block);
+        wait_in_vain(it);
     shmem_finalize();
     return 0;
 }

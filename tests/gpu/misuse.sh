@@ -8,7 +8,7 @@ program=$build_dir/tests/gpu/misuse
 export CUDA_DEVICE_MAX_CONNECTIONS=2 # Jobs start sooner.
 where=', block \(2,0,0\), thread \(5,0,0\)'
 
-# With two PEs, PE 1 makes the mistake while PE 0 waits in a kernel.
+# With two PEs, PE 1 makes the mistake while PE 0 waits on the GPU.
 refused() {
     expect_status 1 oshrun -n "$1" --mps=off "$program" "$2" </dev/null
     expect_one_message "^halyard: PE $(($1 - 1)): $3.*; [a-z]"
