@@ -61,7 +61,7 @@ HALYARD_GROUP_FAMILIES
 HALYARD_STREAM_FAMILIES
 #include <halyard/unbind.h>
 
-/* These return a value, so they wait for the stream. If that fails, so does the get, which says why. */
+/* These return a value, so they wait for the stream. If that fails, the get fails and says why. */
 #define HALYARD_COMPAT_G_ON_STREAM(name, type)                                                    \
     static __inline__ type nvshmemx_##name##_g_on_stream(const type *source, int pe,              \
                                                          cudaStream_t stream)                     \

@@ -20,13 +20,14 @@ typedef hy_combiner_t *const table_t[HALYARD_SUM + 1][SLOTS];
 /* Each is X(reduction, name, type). Signed integers use the unsigned loops where the bits agree. */
 /* clang-format off */
 #define ORDERED(X, name, type) X(HALYARD_MIN, name, type) X(HALYARD_MAX, name, type)
-#define REAL(X, name, type) ORDERED(X, name, type) X(HALYARD_SUM, name, type) X(HALYARD_PROD, name, type)
-#define INTEGERS(X, bits)                                                                         \
-    ORDERED(X, int##bits, int##bits##_t) REAL(X, uint##bits, uint##bits##_t)                      \
-    X(HALYARD_AND, uint##bits, uint##bits##_t) X(HALYARD_OR, uint##bits, uint##bits##_t)                    \
+#define REAL(X, name, type)                                                                        \
+    ORDERED(X, name, type) X(HALYARD_SUM, name, type) X(HALYARD_PROD, name, type)
+#define INTEGERS(X, bits)                                                                          \
+    ORDERED(X, int##bits, int##bits##_t) REAL(X, uint##bits, uint##bits##_t)                       \
+    X(HALYARD_AND, uint##bits, uint##bits##_t) X(HALYARD_OR, uint##bits, uint##bits##_t)           \
     X(HALYARD_XOR, uint##bits, uint##bits##_t)
-#define VECTOR_LOOPS(X)                                                                           \
-    INTEGERS(X, 8) INTEGERS(X, 16) INTEGERS(X, 32) INTEGERS(X, 64)                                \
+#define VECTOR_LOOPS(X)                                                                            \
+    INTEGERS(X, 8) INTEGERS(X, 16) INTEGERS(X, 32) INTEGERS(X, 64)                                 \
     REAL(X, float, float) REAL(X, double, double)
 
 #ifdef __clang__
@@ -36,19 +37,19 @@ typedef hy_combiner_t *const table_t[HALYARD_SUM + 1][SLOTS];
 #define NO_OVERLAP _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
 #endif
 
-#define LOOP(function, attributes, type, COMBINE)                                                 \
-    attributes static void function(void *results, const void *left, const void *right,           \
-                                    size_t bytes)                                                 \
-    {                                                                                             \
-        const type *a = left, *b = right;                                                         \
-                                                                                                  \
-        NO_OVERLAP                                                                                \
-        for (size_t i = 0; i < bytes / sizeof(type); i++)                                         \
-            ((type *)results)[i] = (type)COMBINE(a[i], b[i]);                                     \
+#define LOOP(function, attributes, type, COMBINE)                                                  \
+    attributes static void function(void *results, const void *left, const void *right,            \
+                                    size_t bytes)                                                  \
+    {                                                                                              \
+        const type *a = left, *b = right;                                                          \
+                                                                                                   \
+        NO_OVERLAP                                                                                 \
+        for (size_t i = 0; i < bytes / sizeof(type); i++)                                          \
+            ((type *)results)[i] = (type)COMBINE(a[i], b[i]);                                      \
     }
 
 #define PORTABLE(reduction, name, type) LOOP(reduction##_##name, , type, reduction##_OF)
-#define PORTABLE_ENTRY(reduction, name, type)                                                     \
+#define PORTABLE_ENTRY(reduction, name, type)                                                      \
     [reduction][SLOT(HALYARD_ELEMENT(type))] = reduction##_##name,
 VECTOR_LOOPS(PORTABLE)
 REAL(PORTABLE, longdouble, long double)
@@ -59,11 +60,11 @@ LOOP(multiply_complexf, , halyard_complexf_t, COMPLEX_PRODUCT)
 LOOP(multiply_complexd, , halyard_complexd_t, COMPLEX_PRODUCT)
 
 /* A float is wide enough that rounding its result again is as good as rounding once. */
-#define NARROW(reduction, name, type) \
-    HY_INLINE uint16_t reduction##_one_##name(uint16_t a, uint16_t b) \
-    { \
-        return halyard_to_##name(reduction##_OF(halyard_from_##name(a), halyard_from_##name(b))); \
-    } \
+#define NARROW(reduction, name, type)                                                              \
+    HY_INLINE uint16_t reduction##_one_##name(uint16_t a, uint16_t b)                              \
+    {                                                                                              \
+        return halyard_to_##name(reduction##_OF(halyard_from_##name(a), halyard_from_##name(b)));  \
+    }                                                                                              \
     LOOP(reduction##_##name, , uint16_t, reduction##_one_##name)
 #define NARROW_LOOPS(X) REAL(X, half, struct __half) REAL(X, bfloat, struct __nv_bfloat16)
 NARROW_LOOPS(NARROW)
@@ -77,17 +78,17 @@ static table_t portable = {
 };
 
 #ifdef __x86_64__
-#define AVX2(reduction, name, type)                                                               \
+#define AVX2(reduction, name, type)                                                                \
     LOOP(reduction##_##name##_avx2, __attribute__((target("avx2"))), type, reduction##_OF)
-#define AVX2_ENTRY(reduction, name, type)                                                         \
+#define AVX2_ENTRY(reduction, name, type)                                                          \
     [reduction][SLOT(HALYARD_ELEMENT(type))] = reduction##_##name##_avx2,
 VECTOR_LOOPS(AVX2)
 static table_t avx2 = {VECTOR_LOOPS(AVX2_ENTRY)};
 
-#define AVX512(reduction, name, type)                                                             \
-    LOOP(reduction##_##name##_avx512, __attribute__((target("avx512bw,avx512dq"))), type,         \
+#define AVX512(reduction, name, type)                                                              \
+    LOOP(reduction##_##name##_avx512, __attribute__((target("avx512bw,avx512dq"))), type,          \
          reduction##_OF)
-#define AVX512_ENTRY(reduction, name, type)                                                       \
+#define AVX512_ENTRY(reduction, name, type)                                                        \
     [reduction][SLOT(HALYARD_ELEMENT(type))] = reduction##_##name##_avx512,
 VECTOR_LOOPS(AVX512)
 static table_t avx512 = {VECTOR_LOOPS(AVX512_ENTRY)};

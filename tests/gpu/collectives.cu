@@ -32,47 +32,48 @@ struct Operation {
 
 /* clang-format off */
 #define ARRAYS(type) call.team, (type *)call.dest, (const type *)call.source
-#define HOST_FORMS(name, type, in_place, ...) \
-    #name, sizeof(type), in_place, \
-    [](Call call) { return shmem_##name(ARRAYS(type), __VA_ARGS__); }, \
-    [](Call call, cudaStream_t on) { return shmemx_##name##_on_stream(ARRAYS(type), __VA_ARGS__, on); }
-#define KERNEL(kernel, routine, type, ...) \
+#define HOST_FORMS(name, type, in_place, ...)                                                      \
+    #name, sizeof(type), in_place,                                                                 \
+    [](Call call) { return shmem_##name(ARRAYS(type), __VA_ARGS__); },                             \
+    [](Call call, cudaStream_t on)                                                                 \
+    { return shmemx_##name##_on_stream(ARRAYS(type), __VA_ARGS__, on); }
+#define KERNEL(kernel, routine, type, ...)                                                         \
     __global__ void kernel(Call call) { EXPECT(routine(ARRAYS(type), __VA_ARGS__) == 0); }
 
-#define FOR_EVERY_GROUP(X) \
-    X(broadcastmem, char, true, call.count, call.root) \
-    X(short_collect, short, false, call.count * (call.me % 3)) \
-    X(fcollectmem, char, false, call.count) \
-    X(int_alltoall, int, false, call.count) \
-    X(short_alltoalls, short, false, 2, 3, call.count) \
-    X(float_sum_reduce, float, true, call.count) \
-    X(uchar_xor_reduce, unsigned char, true, call.count) \
-    X(long_sum_inscan, long, true, call.count) \
+#define FOR_EVERY_GROUP(X)                                                                         \
+    X(broadcastmem, char, true, call.count, call.root)                                             \
+    X(short_collect, short, false, call.count * (call.me % 3))                                     \
+    X(fcollectmem, char, false, call.count)                                                        \
+    X(int_alltoall, int, false, call.count)                                                        \
+    X(short_alltoalls, short, false, 2, 3, call.count)                                             \
+    X(float_sum_reduce, float, true, call.count)                                                   \
+    X(uchar_xor_reduce, unsigned char, true, call.count)                                           \
+    X(long_sum_inscan, long, true, call.count)                                                     \
     X(short_sum_exscan, short, true, call.count)
-#define DEFINE_KERNELS(name, type, in_place, ...) \
-    KERNEL(name##_by_thread, shmem_##name, type, __VA_ARGS__) \
-    KERNEL(name##_by_warp, shmemx_##name##_warp, type, __VA_ARGS__) \
+#define DEFINE_KERNELS(name, type, in_place, ...)                                                  \
+    KERNEL(name##_by_thread, shmem_##name, type, __VA_ARGS__)                                      \
+    KERNEL(name##_by_warp, shmemx_##name##_warp, type, __VA_ARGS__)                                \
     KERNEL(name##_by_block, shmemx_##name##_block, type, __VA_ARGS__)
-#define WITH_KERNELS(name, ...) \
+#define WITH_KERNELS(name, ...)                                                                    \
     {HOST_FORMS(name, __VA_ARGS__), {name##_by_thread, name##_by_warp, name##_by_block}},
 FOR_EVERY_GROUP(DEFINE_KERNELS)
 static const Operation patterns[] = {FOR_EVERY_GROUP(WITH_KERNELS)};
 
 /* Kernels are slow to compile, so they get each kind of element once, and streams get all. */
-#define FOR_A_BLOCK(X) \
-    X(int8_min_reduce, int8_t) X(uint8_max_reduce, uint8_t) X(int16_max_reduce, int16_t) \
-    X(uint16_prod_reduce, uint16_t) X(int_min_reduce, int) X(uint_and_reduce, unsigned) \
-    X(long_prod_reduce, long) X(size_or_reduce, size_t) X(double_sum_reduce, double) \
-    X(half_sum_reduce, __half) X(bfloat16_prod_reduce, __nv_bfloat16) \
+#define FOR_A_BLOCK(X)                                                                             \
+    X(int8_min_reduce, int8_t) X(uint8_max_reduce, uint8_t) X(int16_max_reduce, int16_t)           \
+    X(uint16_prod_reduce, uint16_t) X(int_min_reduce, int) X(uint_and_reduce, unsigned)            \
+    X(long_prod_reduce, long) X(size_or_reduce, size_t) X(double_sum_reduce, double)               \
+    X(half_sum_reduce, __half) X(bfloat16_prod_reduce, __nv_bfloat16)                              \
     X(complexf_prod_reduce, halyard_complexf_t) X(complexd_sum_inscan, halyard_complexd_t)
 #define DEFINE_KERNEL(name, type) KERNEL(name##_by_block, shmemx_##name##_block, type, call.count)
-#define WITH_KERNEL(name, type) \
+#define WITH_KERNEL(name, type)                                                                    \
     {HOST_FORMS(name, type, true, call.count), {nullptr, nullptr, name##_by_block}},
 #define ON_HOST(name, type) {HOST_FORMS(name, type, true, call.count), {}},
-#define ARITHMETIC(name, type) \
-    ON_HOST(name##_sum_reduce, type) ON_HOST(name##_prod_reduce, type) \
+#define ARITHMETIC(name, type)                                                                     \
+    ON_HOST(name##_sum_reduce, type) ON_HOST(name##_prod_reduce, type)                             \
     ON_HOST(name##_sum_exscan, type)
-#define REAL(name, type) \
+#define REAL(name, type)                                                                           \
     ARITHMETIC(name, type) ON_HOST(name##_min_reduce, type) ON_HOST(name##_max_reduce, type)
 #define BITWISE(name, type) ON_HOST(name##_and_reduce, type) ON_HOST(name##_or_reduce, type)
 FOR_A_BLOCK(DEFINE_KERNEL)

@@ -13,34 +13,34 @@ struct Things {
 };
 
 /* clang-format off */
-#define KERNEL_MISTAKES(X) \
-    X(pe, shmem_long_p(it.block, 1, shmem_n_pes())) \
-    X(address, shmem_putmem(it.not_symmetric, it.block, 24, 0)) \
-    X(beyond_heap, shmem_long_g(it.block + (1 << 27), 0)) \
-    X(too_long, shmem_long_get(it.block, it.pinned, SIZE_MAX / 4, 0)) \
-    X(misaligned, shmem_long_atomic_inc((long *)((char *)it.block + 4), 0)) \
-    X(pinned_atomic, shmem_long_atomic_inc(it.pinned, 0)) \
-    X(comparison, shmem_long_wait_until(it.block, 77, 0)) \
-    X(signal_op, shmem_putmem_signal(it.block, it.block, 0, (uint64_t *)it.block, 1, 77, 0)) \
-    X(strides, shmem_long_iput(it.block, it.block + 4, 0, 1, 2, 0)) \
-    X(team, shmem_team_sync(it.dead_team)) \
-    X(crowded, shmem_team_sync(it.crowded_team)) \
-    X(member, shmem_ctx_long_p(it.ctx, it.block, 1, 1)) \
-    X(root, shmem_long_broadcast(SHMEM_TEAM_WORLD, it.block, it.block, 1, 5)) \
-    X(overlap, shmem_long_max_reduce(SHMEM_TEAM_WORLD, it.block + 1, it.block, 2)) \
-    X(unlock, shmem_clear_lock(it.block)) \
+#define KERNEL_MISTAKES(X)                                                                         \
+    X(pe, shmem_long_p(it.block, 1, shmem_n_pes()))                                                \
+    X(address, shmem_putmem(it.not_symmetric, it.block, 24, 0))                                    \
+    X(beyond_heap, shmem_long_g(it.block + (1 << 27), 0))                                          \
+    X(too_long, shmem_long_get(it.block, it.pinned, SIZE_MAX / 4, 0))                              \
+    X(misaligned, shmem_long_atomic_inc((long *)((char *)it.block + 4), 0))                        \
+    X(pinned_atomic, shmem_long_atomic_inc(it.pinned, 0))                                          \
+    X(comparison, shmem_long_wait_until(it.block, 77, 0))                                          \
+    X(signal_op, shmem_putmem_signal(it.block, it.block, 0, (uint64_t *)it.block, 1, 77, 0))       \
+    X(strides, shmem_long_iput(it.block, it.block + 4, 0, 1, 2, 0))                                \
+    X(team, shmem_team_sync(it.dead_team))                                                         \
+    X(crowded, shmem_team_sync(it.crowded_team))                                                   \
+    X(member, shmem_ctx_long_p(it.ctx, it.block, 1, 1))                                            \
+    X(root, shmem_long_broadcast(SHMEM_TEAM_WORLD, it.block, it.block, 1, 5))                      \
+    X(overlap, shmem_long_max_reduce(SHMEM_TEAM_WORLD, it.block + 1, it.block, 2))                 \
+    X(unlock, shmem_clear_lock(it.block))                                                          \
     X(exit, shmem_global_exit(7))
-#define STREAM_MISTAKES(X) \
-    X(pe, shmemx_putmem_on_stream(it.block, it.block, 8, -1, nullptr)) \
-    X(address, shmemx_putmem_on_stream(it.not_symmetric, it.block, 8, 0, nullptr)) \
-    X(pageable, shmemx_putmem_on_stream(it.block, mistake, 8, 0, nullptr)) \
-    X(pinned_atomic, shmemx_signal_add_on_stream((uint64_t *)it.pinned, 1, 0, nullptr)) \
-    X(comparison, shmemx_long_wait_until_on_stream(it.block, 77, 0, nullptr)) \
-    X(crowded, shmemx_team_sync_on_stream(it.crowded_team, nullptr)) \
+#define STREAM_MISTAKES(X)                                                                         \
+    X(pe, shmemx_putmem_on_stream(it.block, it.block, 8, -1, nullptr))                             \
+    X(address, shmemx_putmem_on_stream(it.not_symmetric, it.block, 8, 0, nullptr))                 \
+    X(pageable, shmemx_putmem_on_stream(it.block, mistake, 8, 0, nullptr))                         \
+    X(pinned_atomic, shmemx_signal_add_on_stream((uint64_t *)it.pinned, 1, 0, nullptr))            \
+    X(comparison, shmemx_long_wait_until_on_stream(it.block, 77, 0, nullptr))                      \
+    X(crowded, shmemx_team_sync_on_stream(it.crowded_team, nullptr))                               \
     X(root, shmemx_long_broadcast_on_stream(SHMEM_TEAM_WORLD, it.block, it.block, 1, -1, nullptr)) \
     X(overlap, shmemx_long_collect_on_stream(SHMEM_TEAM_WORLD, it.block + 1, it.block, 2, nullptr))
 
-#define DEFINE_KERNEL(name, call) \
+#define DEFINE_KERNEL(name, call)                                                                  \
     __global__ void kernel_##name(Things it) { if (blockIdx.x == 2 && threadIdx.x == 5) call; }
 #define LAUNCH_IF_NAMED(name, call) if (is("kernel_" #name)) kernel_##name<<<4, 64>>>(it);
 #define CALL_IF_NAMED(name, call) if (is("stream_" #name)) call;

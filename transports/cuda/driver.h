@@ -8,20 +8,20 @@
 
 /* cuda.h renames many of these to their current versions, here and at each use alike. */
 /* clang-format off */
-#define HY_CUDA_FUNCTIONS(X)                                                                      \
-    X(cuInit) X(cuGetErrorString)                                                                 \
-    X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetAttribute) X(cuDeviceGetP2PAttribute)         \
-    X(cuDeviceCanAccessPeer) \
-    X(cuDeviceGetPCIBusId) X(cuDeviceGetUuid) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)     \
-    X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent)                  \
-    X(cuCtxGetDevice) X(cuCtxSynchronize)                                                         \
-    X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap)         \
-    X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle)                               \
-    X(cuMemImportFromShareableHandle) X(cuMemHostRegister) X(cuMemHostUnregister)                 \
-    X(cuMemcpyAsync) X(cuMemsetD8Async) X(cuPointerGetAttributes)                                 \
-    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)             \
-    X(cuFuncGetAttribute) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                     \
-    X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamIsCapturing)            \
+#define HY_CUDA_FUNCTIONS(X)                                                                       \
+    X(cuInit) X(cuGetErrorString)                                                                  \
+    X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetAttribute) X(cuDeviceGetP2PAttribute)          \
+    X(cuDeviceCanAccessPeer)                                                                       \
+    X(cuDeviceGetPCIBusId) X(cuDeviceGetUuid) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)      \
+    X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent)                   \
+    X(cuCtxGetDevice) X(cuCtxSynchronize)                                                          \
+    X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap)          \
+    X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle)                                \
+    X(cuMemImportFromShareableHandle) X(cuMemHostRegister) X(cuMemHostUnregister)                  \
+    X(cuMemcpyAsync) X(cuMemsetD8Async) X(cuPointerGetAttributes)                                  \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)              \
+    X(cuFuncGetAttribute) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)       \
+    X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamIsCapturing)             \
     X(cuStreamBatchMemOp)
 /* clang-format on */
 
