@@ -89,6 +89,7 @@ need_gpu() {
 
 need_open_mpi() {
     [[ $(mpirun --version 2>&1) == *'Open MPI'* ]] || skip "Open MPI's mpirun is not installed"
+    mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null || skip "Open MPI's headers are not installed"
 }
 mpirun=(mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo --mca pml ob1
     --mca btl 'self,vader')

@@ -12,7 +12,6 @@ expect_in out '2 PEs.*matches the serial solution'
 succeeds "${mpirun[@]}" -n 2 "$build_dir/tests/host/lifecycle" host
 expect_status 7 "${mpirun[@]}" -n 2 "$build_dir/tests/host/ending" global_exit
 
-command -v mpicc >/dev/null || skip "Open MPI's headers are not installed"
 read -ra flags <<<"$test_flags $(mpicc --showme:compile) $(mpicc --showme:link)"
 succeeds oshcc "$source_dir/tests/interface/from_mpi.c" "${flags[@]}" -o from_mpi
 succeeds env ASAN_OPTIONS=detect_leaks=0 "${mpirun[@]}" -n 5 ./from_mpi
