@@ -16,8 +16,7 @@ bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
 /* Collective: attaches the GPU if the program has device code and there is a GPU. */
 void hy_gpu_start(const char *call);
 
-/* Collective: attaches it if need be, which opens the GPU and pinned heaps. Else one PE says why
- * not. */
+/* Collective: attaches it if need be, which opens its heaps. Else one PE says why not. */
 bool hy_gpu_open_heaps(const char *call);
 
 /* Finalizing drains the PE's GPU work, meets the other PEs, and then lets go of the GPU. */

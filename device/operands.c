@@ -13,13 +13,6 @@ void hy_gpu_enter(const char *call)
     hy_cuda_enter(call);
 }
 
-static bool is_in(shmemx_space_t space, const void *address)
-{
-    const hy_segment_t *heap = &hy_segments[space];
-
-    return hy_segment_holds(heap, hy_segment_offset(heap, address), 1);
-}
-
 void hy_gpu_check_link(const char *call, int pe, halyard_link_t needed)
 {
     if (hy_job.gpu_links[pe] == HALYARD_LINK_NONE)
@@ -37,12 +30,12 @@ void hy_gpu_check_link(const char *call, int pe, halyard_link_t needed)
 hy_target_t hy_gpu_check_range(const char *call, const char *name, const void *address,
                                size_t bytes, int pe)
 {
-    const bool is_pinned = is_in(SHMEMX_SPACE_PINNED, address);
+    const bool is_pinned = hy_is_in_heap(SHMEMX_SPACE_PINNED, address);
 
     hy_check_pe(call, pe, hy_job.npes);
     if (bytes == 0)
         return (hy_target_t){0};
-    if (!is_pinned && !is_in(SHMEMX_SPACE_DEVICE, address))
+    if (!is_pinned && !hy_is_on_gpu(address))
         hy_fatal(call,
                  "%s %p (%zu bytes) is not in the symmetric GPU heap or the pinned heap; allocate "
                  "it with shmemx_space_malloc(SHMEMX_SPACE_DEVICE, ...)",
@@ -80,7 +73,7 @@ hy_target_t hy_gpu_check_atomic(const char *call, const char *name, const void *
 void hy_gpu_check_local(const char *call, const char *name, const void *address, CUstream stream)
 {
     hy_check_local(call, name, address);
-    if (!is_in(SHMEMX_SPACE_DEVICE, address) && !hy_gpu.reads_pageable && !hy_cuda_knows(address) &&
+    if (!hy_is_on_gpu(address) && !hy_gpu.reads_pageable && !hy_cuda_knows(address) &&
         !hy_is_capturing(call, stream))
         hy_fatal(call,
                  "%s %p is host memory that the GPU cannot address; use GPU memory or "

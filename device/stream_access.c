@@ -140,14 +140,6 @@ void hy_stream_get(const char *call, hy_stream_t stream, void *dest, const void 
     hy_stream_get_strided(call, stream, dest, source, &whole, pe);
 }
 
-static uint64_t word_from(const void *value, size_t size)
-{
-    uint64_t word = 0;
-
-    memcpy(&word, value, size);
-    return word;
-}
-
 void hy_stream_put_element(const char *call, hy_stream_t stream, void *dest, const void *value,
                            size_t size, int pe)
 {
@@ -155,7 +147,7 @@ void hy_stream_put_element(const char *call, hy_stream_t stream, void *dest, con
 
     const hy_target_t word = hy_gpu_check_word(call, "dest", dest, size, pe);
     const hy_word_task_t task = {.word = word.address,
-                                 .value = word_from(value, size),
+                                 .value = halyard_word_from(value, size),
                                  .element = (halyard_element_t)size,
                                  .is_pinned = word.is_pinned};
 
@@ -171,8 +163,8 @@ void hy_stream_atomic(const char *call, hy_stream_t stream, halyard_atomic_t op,
 
     const char *name = op == HALYARD_ATOMIC_FETCH ? "source" : "dest";
     const hy_word_task_t task = {.word = hy_gpu_check_atomic(call, name, target, size, pe).address,
-                                 .value = word_from(operand, size),
-                                 .compare = word_from(compare, size),
+                                 .value = halyard_word_from(operand, size),
+                                 .compare = halyard_word_from(compare, size),
                                  .fetched = fetched,
                                  .op = (int)op,
                                  .element = (halyard_element_t)size};

@@ -74,8 +74,7 @@ void hy_stream_watch_all(const char *call, hy_stream_t stream, const halyard_wat
     hy_cuda_leave(call);
 }
 
-/* Only a kernel can subtract. After a memory operation it finds the count there, and does not spin.
- */
+/* Only a kernel can subtract. After a memory operation it does not have to spin. */
 void hy_stream_consume(const char *call, hy_stream_t stream, uint64_t *sig_addr, uint64_t count)
 {
     hy_gpu_enter(call);

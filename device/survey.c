@@ -99,7 +99,6 @@ static hy_gpu_card_t own_card(const char *call)
                           .multiprocessors =
                               hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                           .under_mps = hy_cuda_attribute(ATTRIBUTE_MPS_ENABLED),
-
                           .scope = (unsigned char)hy_settings.gpu_scope,
                           .stream_wait = (unsigned char)hy_settings.stream_wait};
 

@@ -111,6 +111,14 @@ HALYARD_SHARED size_t halyard_element_size(halyard_element_t element)
     return element & HALYARD_SIZE_MASK;
 }
 
+HALYARD_SHARED uint64_t halyard_word_from(const void *value, size_t size)
+{
+    uint64_t word = 0;
+
+    memcpy(&word, value, size);
+    return word;
+}
+
 /* Saturates, so that an overflow fails the range check instead of wrapping past it. */
 HALYARD_SHARED size_t halyard_bytes(size_t count, size_t size)
 {
@@ -184,22 +192,33 @@ HALYARD_SHARED size_t halyard_slice_bytes(size_t bytes, int members)
     return slice > least ? slice : least;
 }
 
+HALYARD_SHARED uint32_t halyard_bits_of(float value)
+{
+    uint32_t bits;
+
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+HALYARD_SHARED float halyard_float_of(uint32_t bits)
+{
+    float value;
+
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* A bfloat16 is the upper half of a float. */
 HALYARD_SHARED float halyard_from_bfloat(uint16_t bits)
 {
-    const uint32_t wide = (uint32_t)bits << 16;
-    float value;
-
-    memcpy(&value, &wide, sizeof value);
-    return value;
+    return halyard_float_of((uint32_t)bits << 16);
 }
 
 /* Rounds to the nearest, and a tie to the even one. */
 HALYARD_SHARED uint16_t halyard_to_bfloat(float value)
 {
-    uint32_t wide;
+    const uint32_t wide = halyard_bits_of(value);
 
-    memcpy(&wide, &value, sizeof wide);
     if ((wide & 0x7fffffff) > 0x7f800000)
         return 0x7fff;
     return (uint16_t)((wide + 0x7fff + (wide >> 16 & 1)) >> 16);

@@ -4,7 +4,7 @@
 
 #include "util/base.h"
 
-#include <string.h>
+#include <halyard/operations.h>
 
 #define HY_HALF_INFINITY 0x7c00U
 #define HY_HALF_LEAST_NORMAL 0x0400U
@@ -14,44 +14,29 @@
 #define HY_HALF_SHIFT 13
 #define HY_HALF_REBIAS ((127U - 15) << 23)
 
-HY_INLINE uint32_t hy_bits_of(float value)
-{
-    uint32_t bits;
-
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-HY_INLINE float hy_float_of(uint32_t bits)
-{
-    float value;
-
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 HY_INLINE float halyard_from_half(uint16_t half)
 {
     const uint32_t magnitude = half & 0x7fffU, sign = (half & 0x8000U) << 16;
 
     if (magnitude >= HY_HALF_INFINITY)
-        return hy_float_of(sign | HY_FLOAT_INFINITY | magnitude << HY_HALF_SHIFT);
+        return halyard_float_of(sign | HY_FLOAT_INFINITY | magnitude << HY_HALF_SHIFT);
     if (magnitude < HY_HALF_LEAST_NORMAL)
-        return hy_float_of(sign | hy_bits_of((float)magnitude * 0x1p-24F));
-    return hy_float_of(sign | ((magnitude << HY_HALF_SHIFT) + HY_HALF_REBIAS));
+        return halyard_float_of(sign | halyard_bits_of((float)magnitude * 0x1p-24F));
+    return halyard_float_of(sign | ((magnitude << HY_HALF_SHIFT) + HY_HALF_REBIAS));
 }
 
 /* Rounds to the nearest, and a tie to the even one. */
 HY_INLINE uint16_t halyard_to_half(float value)
 {
-    const uint32_t magnitude = hy_bits_of(value) & 0x7fffffff;
-    const uint32_t sign = hy_bits_of(value) >> 16 & 0x8000;
+    const uint32_t magnitude = halyard_bits_of(value) & 0x7fffffff;
+    const uint32_t sign = halyard_bits_of(value) >> 16 & 0x8000;
 
     if (magnitude > HY_FLOAT_INFINITY)
         return 0x7fff;
     /* The last place of 0.5 is worth that of a denormal half, so the addition does the rounding. */
-    if (hy_float_of(magnitude) < 0x1p-14F)
-        return (uint16_t)(sign | (hy_bits_of(hy_float_of(magnitude) + 0.5F) - hy_bits_of(0.5F)));
+    if (halyard_float_of(magnitude) < 0x1p-14F)
+        return (uint16_t)(sign | (halyard_bits_of(halyard_float_of(magnitude) + 0.5F) -
+                                  halyard_bits_of(0.5F)));
 
     const uint32_t rounded = magnitude + 0xfff + (magnitude >> HY_HALF_SHIFT & 1);
     return (uint16_t)(sign | hy_min((rounded - HY_HALF_REBIAS) >> HY_HALF_SHIFT, HY_HALF_INFINITY));

@@ -70,7 +70,7 @@ HY_INLINE void hy_put_element(const char *call, shmem_ctx_t ctx, void *dest, con
     else if (size > sizeof(uint64_t))
         hy_route_put(call, ctx, dest, value, size, pe);
     else
-        hy_route_put_word(call, ctx, dest, hy_word_from(value, size), size, pe);
+        hy_route_put_word(call, ctx, dest, halyard_word_from(value, size), size, pe);
 }
 
 HY_INLINE void hy_get_element(const char *call, shmem_ctx_t ctx, void *value, const void *source,
@@ -105,8 +105,8 @@ HY_INLINE void hy_atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,
                          size_t size, const void *operand, const void *compare, void *fetched,
                          int pe)
 {
-    const uint64_t operand_word = hy_word_from(operand, size),
-                   compare_word = hy_word_from(compare, size);
+    const uint64_t operand_word = halyard_word_from(operand, size),
+                   compare_word = halyard_word_from(compare, size);
     char *mapped;
 
     if (hy_mapped_word(ctx, target, size, pe, &mapped))

@@ -71,11 +71,16 @@ HY_INLINE char *hy_place_address(hy_place_t place)
     return hy_segments[place.segment].base + place.offset;
 }
 
+HY_INLINE bool hy_is_in_heap(shmemx_space_t space, const void *address)
+{
+    const hy_segment_t *heap = &hy_segments[space];
+
+    return hy_segment_offset(heap, address) < hy_segment_size(heap);
+}
+
 HY_INLINE bool hy_is_on_gpu(const void *symmetric)
 {
-    const hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_DEVICE];
-
-    return hy_segment_offset(heap, symmetric) < hy_segment_size(heap);
+    return hy_is_in_heap(SHMEMX_SPACE_DEVICE, symmetric);
 }
 
 /* Finds the segment that holds the first byte of `address`. */

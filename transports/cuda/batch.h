@@ -1,5 +1,4 @@
-/* Writes and waits that a stream does by itself, with no kernel. The caller has entered the
- * context. */
+/* Writes and waits that a stream does with no kernel. The caller has entered the context. */
 #ifndef HY_TRANSPORTS_CUDA_BATCH_H
 #define HY_TRANSPORTS_CUDA_BATCH_H
 

@@ -9,14 +9,6 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's low bytes must come first");
 
-HY_INLINE uint64_t hy_word_from(const void *value, size_t size)
-{
-    uint64_t word = 0;
-
-    memcpy(&word, value, size);
-    return word;
-}
-
 /* Every atomic acquires what it reads and releases what it writes. */
 #define HY_DEFINE_ATOMIC(bits, real)                                                               \
     static inline uint64_t hy_add_##real(_Atomic uint##bits##_t *word, uint##bits##_t operand)     \

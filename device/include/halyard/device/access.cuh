@@ -8,14 +8,6 @@
 namespace halyard
 {
 
-HALYARD_DEVICE uint64_t word_from(const void *value, size_t size)
-{
-    uint64_t word = 0;
-
-    memcpy(&word, value, size);
-    return word;
-}
-
 template <class Group>
 HALYARD_DEVICE void put(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                         size_t bytes, int pe)
@@ -82,9 +74,9 @@ HALYARD_DEVICE void put_element(const char *call, shmem_ctx_t ctx, void *dest, c
 
     const uint64_t address = (uint64_t)dest, on_gpu = on_gpu_of(pe, address);
     if (HALYARD_UNLIKELY(!is_known(HALYARD_BAD_WORD, address, size, is_mapped(pe))))
-        put_element_slowly(call, address, word_from(value, size), size, pe);
+        put_element_slowly(call, address, halyard_word_from(value, size), size, pe);
     else
-        store_relaxed(on_gpu, word_from(value, size), size);
+        store_relaxed(on_gpu, halyard_word_from(value, size), size);
 }
 
 template <class Group>
@@ -134,7 +126,8 @@ HALYARD_DEVICE void atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t o
     pe = job_pe(call, ctx, pe);
 
     const uint64_t address = (uint64_t)symmetric, on_gpu = on_gpu_of(pe, address);
-    const uint64_t value = word_from(operand, size), condition = word_from(compare, size);
+    const uint64_t value = halyard_word_from(operand, size),
+                   condition = halyard_word_from(compare, size);
     const uint64_t old =
         HALYARD_UNLIKELY(!is_known(HALYARD_BAD_ATOMIC, address, size, takes_atomics(pe)))
             ? atomic_slowly(call, op, address, size, value, condition, pe)
