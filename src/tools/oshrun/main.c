@@ -1,6 +1,8 @@
-/* oshrun: runs a job on this machine, as its PMIx server. */
+/* oshrun: runs a job on this machine, as its PMIx server, or hands it to another launcher. */
 #include "binding.h"
+#include "count.h"
 #include "folder.h"
+#include "handover.h"
 #include "job.h"
 #include "message.h"
 #include "mps.h"
@@ -8,6 +10,8 @@
 #include "program.h"
 #include "server.h"
 #include "util/topology.h"
+
+#include <stdlib.h>
 
 int main(int argc, char **argv)
 {
@@ -18,6 +22,16 @@ int main(int argc, char **argv)
     (void)argc;
     options = options_parse(argv);
     job.path = program_find(options.command[0]);
+    if (handover_is_needed(&options))
+        handover_run(&options, job.path);
+    if (options.npes > MOST_LOCAL_PES)
+        die(STATUS_USAGE, "%d PEs are too many for one machine; start at most %d, or add hosts",
+            options.npes, MOST_LOCAL_PES);
+    if (options.dry_run) {
+        say("no other launcher is needed: oshrun would start the job on this machine, with -n %d",
+            options.npes);
+        return EXIT_SUCCESS;
+    }
     job.signals = process_prepare();
     job.topology = binding_load_topology();
     binding_plan(job.topology, &options);

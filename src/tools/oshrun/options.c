@@ -1,7 +1,10 @@
 /* Not getopt_long: it takes abbreviations, which each new option could make ambiguous. */
 #include "options.h"
 
+#include "count.h"
 #include "message.h"
+#include "placement.h"
+#include "slurm.h"
 #include "util/parse.h"
 
 #include <ctype.h>
@@ -9,11 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PES = 4096 };
-
 static const char usage[] =
     "Usage: oshrun -n N [options] program [arguments]\n"
-    "Run an OpenSHMEM program as N PEs on this machine.\n"
+    "Run an OpenSHMEM program as N PEs, on this machine or on several.\n"
     "\n"
     "  -n N, -np N        the number of PEs, which may exceed the number of cores\n"
     "  -x NAME[=VALUE]    set a variable for the PEs, who also inherit all of oshrun's\n"
@@ -24,6 +25,19 @@ static const char usage[] =
     "                     GPUs: the default), on or off; a running one is used as it is\n"
     "  -h, --help         print this\n"
     "  -V, --version      print the version\n"
+    "\n"
+    "For other hosts, and in a Slurm allocation, oshrun hands over to srun, prterun\n"
+    "or Open MPI's mpirun. -n is then one PE for each slot, unless it is given.\n"
+    "\n"
+    "  -H, --host LIST    the hosts and their slots, as in a:2,b:2\n"
+    "  --hostfile FILE    the same, one to a line: NAME, NAME:N or NAME slots=N\n"
+    "  --oversubscribe    allow more PEs than slots\n"
+    "  --launcher WHICH   srun, prterun, mpirun, the path of one, or none to stay here\n"
+    "  --launcher-arg ARG pass one argument to that launcher; may be repeated\n"
+    "  --dry-run          print its command, and start nothing\n"
+    "\n"
+    "Other hosts get SHMEM_*, SMA_*, HALYARD_*, UCX_*, CUDA_*, OMP_*, PATH,\n"
+    "LD_LIBRARY_PATH and what -x names. They start no MPS daemon.\n"
     "\n"
     "PE 0 gets standard input. The exit status is that of the first PE to fail.\n";
 
@@ -51,15 +65,22 @@ static const char *value_of(char ***cursor, const char *name)
     return **cursor;
 }
 
+/* The same for `name` after one dash or two, since launchers differ in that. */
+static const char *value_of_either(char ***cursor, const char *name)
+{
+    const char *value = value_of(cursor, name);
+
+    return value ? value : value_of(cursor, name + 1);
+}
+
 static int parse_count(const char *text)
 {
-    char *end;
-    const long count = strtol(text, &end, 10);
+    const int count = count_parse(text);
 
-    if (end == text || end[strspn(end, HY_BLANKS)] || count < 1 || count > MOST_PES)
+    if (!count)
         die(STATUS_USAGE, "-n %s is not a number of PEs; pass a whole number from 1 to %d", text,
             MOST_PES);
-    return (int)count;
+    return count;
 }
 
 static int parse_choice(const char *option, const char *text, const char *choices)
@@ -71,7 +92,7 @@ static int parse_choice(const char *option, const char *text, const char *choice
     return (int)index;
 }
 
-static void export_variable(const char *text)
+static void export_variable(words_t *exported, const char *text)
 {
     const int length = (int)strcspn(text, "=");
     char *name = formatted("%.*s", length, text);
@@ -83,6 +104,7 @@ static void export_variable(const char *text)
     else if (!getenv(name))
         say("-x %s: that variable is not set, so the PEs will not have it; write -x %s=VALUE", name,
             name);
+    words_add(exported, "%s", text);
     free(name);
 }
 
@@ -92,15 +114,49 @@ static _Noreturn void print_and_exit(const char *text)
     exit(EXIT_SUCCESS);
 }
 
+/* Open MPI takes --host beside a file for a choice among its hosts, so neither guess is safe. */
+static void add_hosts(hosts_t *hosts, void (*add)(hosts_t *, const char *), const char *value)
+{
+    static void (*added_by)(hosts_t *, const char *);
+
+    if (added_by && added_by != add)
+        die(STATUS_USAGE, "both --host and --hostfile are given; keep one of them");
+    added_by = add;
+    add(hosts, value);
+}
+
+/* Returns whether `**cursor` was an option for jobs on several hosts. */
+static bool parse_handover(char ***cursor, options_t *options)
+{
+    const char *value;
+
+    if ((value = value_of(cursor, "-H")) || (value = value_of_either(cursor, "--host")) ||
+        (value = value_of_either(cursor, "--hosts")))
+        add_hosts(&options->hosts, hosts_add_list, value);
+    else if ((value = value_of_either(cursor, "--hostfile")) || (value = value_of(cursor, "-f")) ||
+             (value = value_of_either(cursor, "--machinefile")))
+        add_hosts(&options->hosts, hosts_add_file, value);
+    else if ((value = value_of(cursor, "--launcher")))
+        options->launcher = value;
+    else if ((value = value_of(cursor, "--launcher-arg")))
+        words_add(&options->launcher_arguments, "%s", value);
+    else if (is(**cursor, "--oversubscribe"))
+        options->oversubscribe = true;
+    else if (is(**cursor, "--dry-run"))
+        options->dry_run = true;
+    else
+        return false;
+    return true;
+}
+
 static void parse_one(char ***cursor, options_t *options)
 {
     const char *argument = **cursor, *value;
 
-    if ((value = value_of(cursor, "-n")) || (value = value_of(cursor, "-np")) ||
-        (value = value_of(cursor, "--np")))
+    if ((value = value_of(cursor, "-n")) || (value = value_of_either(cursor, "--np")))
         options->npes = parse_count(value);
     else if ((value = value_of(cursor, "-x")))
-        export_variable(value);
+        export_variable(&options->exported, value);
     else if ((value = value_of(cursor, "--bind-to")))
         options->bind_to = (bind_t)parse_choice("--bind-to", value,
                                                 "share|none|hwthread|core|numa|package|socket");
@@ -112,8 +168,8 @@ static void parse_one(char ***cursor, options_t *options)
         print_and_exit(usage);
     else if (is(argument, "-V") || is(argument, "--version"))
         print_and_exit("oshrun (" PACKAGE_NAME ") " PACKAGE_VERSION "\n");
-    /* Scripts written for Open MPI ask for these two, which we always allow. */
-    else if (!is(argument, "--allow-run-as-root") && !is(argument, "--oversubscribe"))
+    /* Scripts written for Open MPI ask for this, which we always allow. */
+    else if (!is(argument, "--allow-run-as-root") && !parse_handover(cursor, options))
         die(STATUS_USAGE, "unknown option %s; see oshrun --help", argument);
 }
 
@@ -127,6 +183,11 @@ options_t options_parse(char **argv)
     options.command = cursor + (*cursor && is(*cursor, "--"));
     if (!*options.command)
         die(STATUS_USAGE, "no program to run; write oshrun -n 2 ./program");
+    if (options.hosts.count)
+        options.npes = placement_plan(&options.hosts, options.npes, options.oversubscribe);
+    /* In a step, each of its tasks would start that many. */
+    if (options.npes == 0 && slurm_has_allocation() && !slurm_is_in_step())
+        options.npes = slurm_count_tasks();
     if (options.npes == 0)
         die(STATUS_USAGE, "the number of PEs is missing; write oshrun -n 2 %s", *options.command);
     return options;

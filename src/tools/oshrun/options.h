@@ -2,7 +2,8 @@
 #ifndef HY_OSHRUN_OPTIONS_H
 #define HY_OSHRUN_OPTIONS_H
 
-#include <stdbool.h>
+#include "hosts.h"
+#include "words.h"
 
 /* Each enumeration follows the order of its option's choices. */
 typedef enum {
@@ -21,7 +22,12 @@ typedef struct {
     bind_t bind_to;
     bool report_bindings;
     mps_t mps;
-    char **command; /* The program and its arguments. */
+    hosts_t hosts; /* Those that get PEs; empty if none were listed. */
+    bool oversubscribe, dry_run;
+    const char *launcher; /* NULL leaves the choice to oshrun. */
+    words_t launcher_arguments;
+    words_t exported; /* Each -x, as NAME or NAME=VALUE. */
+    char **command;   /* The program and its arguments. */
 } options_t;
 
 /* Applies each -x to this process's environment. Exits on --help, --version and bad input. */

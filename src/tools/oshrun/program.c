@@ -14,23 +14,37 @@ static bool is_executable(const char *path)
     return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
 }
 
-char *program_in_path(const char *name)
+words_t program_all_in_path(const char *name)
 {
-    for (const char *folder = getenv("PATH"); folder && *folder;) {
+    const bool is_path = strchr(name, '/');
+    words_t paths = {0};
+
+    if (is_path && is_executable(name))
+        words_add(&paths, "%s", name);
+    for (const char *folder = is_path ? NULL : getenv("PATH"); folder && *folder;) {
         const int length = (int)strcspn(folder, ":");
         char *path = formatted("%.*s/%s", length, folder, name);
 
         if (length > 0 && is_executable(path))
-            return path;
+            words_add(&paths, "%s", path);
         free(path);
         folder += length + (folder[length] == ':');
     }
-    return NULL;
+    return paths;
+}
+
+char *program_in_path(const char *name)
+{
+    words_t paths = program_all_in_path(name);
+    char *first = paths.count ? formatted("%s", paths.at[0]) : NULL;
+
+    words_free(&paths);
+    return first;
 }
 
 char *program_find(const char *name)
 {
-    char *path = strchr(name, '/') ? NULL : program_in_path(name);
+    char *path = program_in_path(name);
 
     if (path)
         return path;
