@@ -9,7 +9,7 @@ endif
 
 public_includes = -I$(srcdir)/include -I$(srcdir)/device/include
 AM_CPPFLAGS = -D_GNU_SOURCE $(public_includes) -I$(srcdir)/src -I$(srcdir)/transports \
-	-I$(srcdir)/device $(PMIX_CFLAGS) $(HWLOC_CFLAGS)
+	-I$(srcdir)/device $(PMIX_CFLAGS) $(HWLOC_CFLAGS) $(UCX_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(warnings) -Wmissing-prototypes -Wstrict-prototypes
 
 EXTRA_DIST = LICENSE README.md quickstart docs src/tools/oshcc.in device/kernels/kernels.cu
@@ -99,12 +99,17 @@ libinternal_la_SOURCES = \
 	src/coll/lifecycle.c \
 	src/coll/lock.c \
 	src/coll/reduce.c \
+	src/coll/spanning.h \
+	src/coll/spanning_alltoall.c \
+	src/coll/spanning_exchange.c \
+	src/coll/spanning_reduce.c \
 	src/coll/split.c \
 	src/core/access.h \
 	src/core/check.c src/core/check.h \
 	src/core/context.c src/core/context.h \
 	src/core/handle.c src/core/handle.h \
 	src/core/job.c src/core/job.h \
+	src/core/leaders.c src/core/leaders.h \
 	src/core/pointer.c src/core/pointer.h \
 	src/core/route.c src/core/route.h \
 	src/core/signature.c src/core/signature.h \
@@ -123,9 +128,11 @@ libinternal_la_SOURCES = \
 	src/memory/statics.c src/memory/statics.h \
 	src/boot/boot.c src/boot/boot.h \
 	src/boot/given.c \
-	src/boot/node.c src/boot/node.h \
+	src/boot/placement.c src/boot/placement.h \
 	src/boot/pmix.c \
+	src/boot/ring.c src/boot/ring.h \
 	src/util/base.h \
+	src/util/dynamic.c src/util/dynamic.h \
 	src/util/ending.c src/util/ending.h \
 	src/util/error.c src/util/error.h \
 	src/util/leaks.c src/util/leaks.h \
@@ -134,17 +141,38 @@ libinternal_la_SOURCES = \
 	src/util/thread.c src/util/thread.h \
 	src/util/topology.c src/util/topology.h \
 	src/util/wait.c src/util/wait.h \
+	transports/serve.c transports/serve.h \
 	transports/transport.h \
 	transports/shm/atomic.h \
 	transports/shm/copy.c transports/shm/copy.h transports/shm/copy_variant.h \
 	transports/shm/mailbox.c \
 	transports/shm/mapped.c \
 	transports/shm/shm.h \
+	transports/ucx/net.h \
 	device/gpu.h \
 	device/links.c device/links.h \
 	device/registry.c device/registry.h \
 	device/stream.h \
 	device/stream_form.c device/stream_form.h
+
+if HAVE_UCX
+libinternal_la_CPPFLAGS += -DHY_UCX_LIBRARY='"$(UCX_LIBRARY)"'
+libinternal_la_SOURCES += \
+	transports/ucx/access.c \
+	transports/ucx/flight.c \
+	transports/ucx/inbox.c \
+	transports/ucx/keys.c \
+	transports/ucx/library.c transports/ucx/library.h \
+	transports/ucx/lifecycle.c \
+	transports/ucx/mail.c \
+	transports/ucx/network.h \
+	transports/ucx/outbox.c \
+	transports/ucx/peers.c \
+	transports/ucx/progress.c \
+	transports/ucx/wire.c transports/ucx/wire.h
+else
+libinternal_la_SOURCES += transports/ucx/absent.c
+endif
 
 if HAVE_CUDA
 fatbin = device/kernels/kernels.fatbin

@@ -19,6 +19,7 @@ HY_DEPENDENCY([pmix], [PMIX], [4.0], [PMIx_Init], [pmix_server.h], [libpmix-dev]
 HY_DEPENDENCY([hwloc], [HWLOC], [2.0], [hwloc_topology_init], [hwloc.h], [libhwloc-dev])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([openpty], [util])
+HY_UCX
 HY_CUDA
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
@@ -34,6 +35,7 @@ $PACKAGE_STRING
   compilers  $CC $CFLAGS; $CXX for oshc++
   PMIx       $PMIX_SUMMARY
   hwloc      $HWLOC_SUMMARY
+  UCX        $UCX_SUMMARY
   CUDA       $CUDA_SUMMARY
 
 EOF

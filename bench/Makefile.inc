@@ -1,4 +1,4 @@
-noinst_PROGRAMS += bench/host
+noinst_PROGRAMS += bench/host bench/network
 cuda_programs += bench/gpu bench/gpu_hop
 cuda_sources += bench/gpu.cu bench/gpu_hop.cu
 cuda_headers += bench/timing.h

@@ -37,6 +37,14 @@ bool hy_gpu_open_heaps(const char *call)
     return hy_sync_agree(call, &hy_world, false, &why);
 }
 
+void hy_gpu_note_heaps(const char *call)
+{
+}
+
+void hy_gpu_stop_serving_kernels(const char *call)
+{
+}
+
 void hy_gpu_drain(const char *call)
 {
 }

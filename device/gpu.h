@@ -19,8 +19,12 @@ void hy_gpu_start(const char *call);
 /* Collective: attaches it if need be, which opens its heaps. Else one PE says why not. */
 bool hy_gpu_open_heaps(const char *call);
 
-/* Finalizing drains the PE's GPU work, meets the other PEs, and then lets go of the GPU. */
+/* Local: tells kernels that the host heap has grown. */
+void hy_gpu_note_heaps(const char *call);
+
+/* Finalizing drains the PE's GPU work and the proxy, meets the others, and lets go of the GPU. */
 void hy_gpu_drain(const char *call);
+void hy_gpu_stop_serving_kernels(const char *call);
 void hy_gpu_finalize(const char *call);
 
 /* Local: tell kernels of a team from a split, and of its end. */

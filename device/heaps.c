@@ -1,7 +1,7 @@
 /* The memory behind the GPU heap and the pinned heap. */
 #include "attachment.h"
 
-#include "boot/node.h"
+#include "boot/ring.h"
 #include "core/job.h"
 #include "core/sync.h"
 #include "cuda/engine.h"
@@ -66,7 +66,7 @@ static bool back_with_gpu_memory(const char *call, size_t offset, size_t bytes)
 
     growth.ok = hy_cuda_map_new(call, growth_on(&growth, SHMEMX_SPACE_DEVICE, hy_job.pe), bytes,
                                 &fd, &growth.why);
-    hy_node_share(call, fd, map_peer, &growth);
+    hy_ring_share(call, fd, map_peer, &growth);
     if (fd >= 0)
         hy_check_system(call, "close a descriptor", close(fd));
     return end_growth(call, &growth);

@@ -43,6 +43,12 @@ HY_STREAM_CORES(HY_DECLARE_STREAM_CORE)
 
 /* clang-format on */
 
+/* What a stream's call has to wait for, it waits for in the stream. */
+#define hy_stream_put_nbi hy_stream_put
+#define hy_stream_get_nbi hy_stream_get
+#define hy_stream_put_signal_nbi hy_stream_put_signal
+#define hy_stream_atomic_nbi hy_stream_atomic
+
 /* These are the CPU's. */
 #define hy_stream_strides(call, stream, ...) hy_strides(call, __VA_ARGS__)
 #define hy_stream_team_of(call, stream, handle) hy_team_of(call, handle)

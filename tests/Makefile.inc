@@ -18,6 +18,7 @@ tests_unit_stream_form_LDADD = libinternal.la
 tests_unit_topology_LDADD = libinternal.la
 
 host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/host/heap \
+	tests/host/large_collectives \
 	tests/host/lifecycle tests/host/locks tests/host/random tests/host/reductions tests/host/rma \
 	tests/host/signals tests/host/statics tests/host/strided tests/host/teams tests/host/threads \
 	tests/host/waits

@@ -5,8 +5,21 @@
 #include "memory/segment.h"
 
 #include <halyard/operations.h>
+#include <sys/queue.h>
 
 typedef enum { HY_PUT, HY_GET, HY_ATOMIC } hy_operation_t;
+
+/*
+ * What a context has under way, where requests outlast their calls. It starts as zeros. Tickets
+ * count up, and all those up to `completed` are complete.
+ */
+typedef struct {
+    _Atomic uint64_t issued, completed;
+    TAILQ_HEAD(, hy_claim) claims; /* The incomplete ones, in order. */
+
+    /* The latest tickets of all, and of puts that UCX does: now, and at the latest fence. */
+    uint64_t direct, fenced, fenced_direct;
+} hy_completion_t;
 
 /* A request has been checked: its PE is in the job, and its places are symmetric and aligned. */
 typedef struct {
@@ -22,10 +35,13 @@ typedef struct {
     /* A put may carry a signal, to be applied with `atomic` and `operand` after its data. */
     bool has_signal;
     hy_place_t signal;
+
+    bool is_nonblocking;         /* `local` is the transport's until the request is complete. */
+    hy_completion_t *completion; /* For a PE on another node. */
 } hy_request_t;
 
 typedef struct {
-    /* Returns when the request is complete at its target. Thread-safe. A failure is fatal. */
+    /* Within a node, returns when the request is complete. Thread-safe. A failure is fatal. */
     void (*submit)(const char *call, const hy_request_t *request);
 } hy_transport_t;
 
@@ -37,7 +53,8 @@ static inline hy_request_t hy_signal_request(const hy_request_t *put)
                           .place = put->signal,
                           .bytes = sizeof(uint64_t),
                           .atomic = put->atomic,
-                          .operand = put->operand};
+                          .operand = put->operand,
+                          .completion = put->completion};
 }
 
 #endif

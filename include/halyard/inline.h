@@ -15,9 +15,9 @@
 typedef struct {
     uintptr_t base;
     size_t size;        /* Whole pages. */
-    uintptr_t to_first; /* From this PE's copy to PE 0's. */
+    uintptr_t to_first; /* From this PE's copy to where PE 0's would be. */
     size_t stride;
-    size_t mapped_pes;
+    unsigned first_pe, mapped_pes;
 } halyard_window_t;
 
 #ifdef __cplusplus
@@ -52,7 +52,9 @@ HALYARD_INLINE_PART int halyard_look_through(const halyard_window_t *window, uin
     const size_t bytes = __atomic_load_n(&window->size, __ATOMIC_RELAXED);
 
     if (offset >= bytes ||
-        __builtin_expect(beyond >= bytes - offset || (unsigned)pe >= window->mapped_pes, 0))
+        __builtin_expect(beyond >= bytes - offset ||
+                             (unsigned)pe - window->first_pe >= window->mapped_pes,
+                         0))
         return 0;
     *address += window->to_first + (unsigned)pe * window->stride;
     return 1;

@@ -28,18 +28,18 @@
 #define HALYARD_DEFINE_TRANSFER(name, core, type, size)                                            \
     HALYARD_ROUTINE(void, name, (type *dest, const type *source, size_t nelems, int pe),           \
         HALYARD_CALL(core, dest, source, halyard_bytes(nelems, size), pe))
-#define HALYARD_DEFINE_PUT_SIGNAL(name, type, size)                                                \
+#define HALYARD_DEFINE_PUT_SIGNAL(name, core, type, size)                                                \
     HALYARD_ROUTINE(void, name, (type *dest, const type *source, size_t nelems,                    \
                                  uint64_t *sig_addr, uint64_t signal, int sig_op, int pe),         \
-        HALYARD_CALL(put_signal, dest, source, halyard_bytes(nelems, size), sig_addr, signal,      \
+        HALYARD_CALL(core, dest, source, halyard_bytes(nelems, size), sig_addr, signal,      \
                      sig_op, pe))
 #define HALYARD_DEFINE_TRANSFERS(put_name, get_name, type, size)                                   \
     HALYARD_DEFINE_TRANSFER(put_name, put, type, size)                                             \
-    HALYARD_DEFINE_TRANSFER(put_name##_nbi, put, type, size)                                       \
+    HALYARD_DEFINE_TRANSFER(put_name##_nbi, put_nbi, type, size)                                       \
     HALYARD_DEFINE_TRANSFER(get_name, get, type, size)                                             \
-    HALYARD_DEFINE_TRANSFER(get_name##_nbi, get, type, size)                                       \
-    HALYARD_DEFINE_PUT_SIGNAL(put_name##_signal, type, size)                                       \
-    HALYARD_DEFINE_PUT_SIGNAL(put_name##_signal_nbi, type, size)
+    HALYARD_DEFINE_TRANSFER(get_name##_nbi, get_nbi, type, size)                                       \
+    HALYARD_DEFINE_PUT_SIGNAL(put_name##_signal, put_signal, type, size)                                       \
+    HALYARD_DEFINE_PUT_SIGNAL(put_name##_signal_nbi, put_signal_nbi, type, size)
 
 #define HALYARD_DEFINE_STRIDED(name, core, type, size, bsize, nblocks, ...)                        \
     HALYARD_ROUTINE(void, name,                                                                    \
@@ -77,14 +77,15 @@
 /* ---- Atomics and signals ---- */
 
 /* `operand` and `compare` are expressions of the parameters. */
-#define HALYARD_ATOMIC(type, op, target, operand, compare, fetched)                                \
-    const type operands[2] = {operand, compare};                                                   \
-    HALYARD_CALL(atomic, op, target, sizeof(type), &operands[0], &operands[1], fetched, pe)
+#define HALYARD_ATOMIC_BY(core, type, op, target, operand, compare, fetched) \
+    const type operands[2] = {operand, compare}; \
+    HALYARD_CALL(core, op, target, sizeof(type), &operands[0], &operands[1], fetched, pe)
+#define HALYARD_ATOMIC(...) HALYARD_ATOMIC_BY(atomic, __VA_ARGS__)
 #define HALYARD_DEFINE_FETCHING(name, type, op, target, operand, compare, ...)                     \
     HALYARD_RETURNING(HALYARD_ROUTINE(type, name, (__VA_ARGS__, int pe),                           \
         type old; HALYARD_ATOMIC(type, op, target, operand, compare, &old); return old))           \
     HALYARD_ROUTINE(void, name##_nbi, (type *fetch, __VA_ARGS__, int pe),                          \
-        HALYARD_ATOMIC(type, op, target, operand, compare, fetch))
+        HALYARD_ATOMIC_BY(atomic_nbi, type, op, target, operand, compare, fetch))
 #define HALYARD_DEFINE_UPDATE(name, fetch_name, type, op)                                          \
     HALYARD_ROUTINE(void, name, (type *dest, type value, int pe),                                  \
         HALYARD_ATOMIC(type, op, dest, value, 0, NULL))                                            \

@@ -36,6 +36,15 @@ int hy_boot_guess_npes_on_node(void)
     return by_mpirun > 1 ? by_mpirun : count_in("SLURM_STEP_TASKS_PER_NODE");
 }
 
+uint64_t hy_boot_number_host(const char *name)
+{
+    uint64_t number = 0;
+
+    for (; *name; name++)
+        number = hy_mix(number, (unsigned char)*name);
+    return number;
+}
+
 /* Under such a launcher each process would be a job of its own, and give wrong answers quietly. */
 static void refuse_launchers_without_pmix(const char *call)
 {
@@ -58,5 +67,5 @@ hy_boot_t hy_boot_start(const char *call)
         return hy_boot_start_pmix(call);
     hy_error_set_pe(0);
     refuse_launchers_without_pmix(call);
-    return (hy_boot_t){.pe = 0, .npes = 1, .npes_on_node = 1};
+    return (hy_boot_t){.pe = 0, .npes = 1};
 }

@@ -8,13 +8,13 @@
 
 typedef struct {
     int pe, npes;
-    int npes_on_node;
-    bool is_given; /* By the program, so the next job may have other members. */
+    uint64_t *hosts; /* A number for each PE's host, to be freed. NULL stands for one host. */
+    bool is_given;   /* By the program, so the next job may have other members. */
 
-    /* Collective: makes `mine` readable by all. A lone PE has no need of these two. */
+    /* Collective, and only during init: makes `mine` readable by all. A lone PE needs neither. */
     void (*publish)(const char *call, const void *mine, size_t bytes);
-    /* Reads what `pe` gave to the latest publish. */
-    void (*lookup)(const char *call, int pe, void *theirs, size_t bytes);
+    /* What `pe` gave to the latest publish, which is at least `bytes`. The caller frees it. */
+    void *(*lookup)(const char *call, int pe, size_t bytes);
     /* NULL if there is nothing to undo. */
     void (*stop)(const char *call);
 } hy_boot_t;
@@ -28,6 +28,9 @@ hy_boot_t hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr);
 
 /* From the variables of well-known launchers, for what must be decided before PMIx can be asked. */
 int hy_boot_guess_npes_on_node(void);
+
+/* The number for a host's name. */
+uint64_t hy_boot_number_host(const char *name);
 
 /* Preparing and starting under a PMIx launcher. */
 void hy_boot_prepare_pmix(void);

@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 typedef struct {
-    int pe;
-    char host[HOST_NAME_MAX + 1];
+    uint64_t pe, host;
 } card_t;
 
 static shmemx_init_attr_t given;
 static char *published;
+static size_t row_bytes;
 
 static void stop(const char *call)
 {
@@ -23,20 +23,36 @@ static void stop(const char *call)
     published = NULL;
 }
 
-static void publish(const char *call, const void *mine, size_t bytes)
+static void *allgather(const char *call, const void *mine, size_t bytes)
 {
-    stop(call);
-    published = hy_allocate(call, (size_t)given.npes, bytes);
+    void *all = hy_allocate(call, (size_t)given.npes, bytes);
+    const int status = given.allgather(mine, all, bytes, given.context);
 
-    const int status = given.allgather(mine, published, bytes, given.context);
     if (status != 0)
         hy_fatal(call, "attr->allgather returned %d; check that all PEs make this call", status);
+    return all;
 }
 
-static void lookup(const char *call, int pe, void *theirs, size_t bytes)
+/* An allgather takes rows of one size. */
+static void publish(const char *call, const void *mine, size_t bytes)
 {
-    (void)call;
-    memcpy(theirs, published + (size_t)pe * bytes, bytes);
+    size_t *sizes = allgather(call, &bytes, sizeof bytes);
+
+    row_bytes = bytes;
+    for (int pe = 0; pe < given.npes; pe++)
+        row_bytes = hy_max(row_bytes, sizes[pe]);
+    free(sizes);
+
+    void *row = memcpy(hy_allocate(call, 1, row_bytes), mine, bytes);
+    stop(call);
+    published = allgather(call, row, row_bytes);
+    free(row);
+}
+
+static void *lookup(const char *call, int pe, size_t bytes)
+{
+    return memcpy(hy_allocate(call, 1, hy_max(bytes, row_bytes)),
+                  published + (size_t)pe * row_bytes, row_bytes);
 }
 
 static void check(const char *call, const shmemx_init_attr_t *attr)
@@ -52,25 +68,26 @@ static void check(const char *call, const shmemx_init_attr_t *attr)
         hy_fatal(call, "attr->allgather is NULL; pass a function, or use shmemx_init_mpi");
 }
 
-static int count_pes_on_node(const char *call)
+static uint64_t *find_hosts(const char *call)
 {
-    card_t mine, theirs;
-    int count = 0;
+    char name[HOST_NAME_MAX + 1] = "";
 
-    memset(&mine, 0, sizeof mine);
-    mine.pe = given.pe;
-    hy_check_system(call, "read the host's name", gethostname(mine.host, sizeof mine.host - 1));
-    publish(call, &mine, sizeof mine);
+    hy_check_system(call, "read the host's name", gethostname(name, sizeof name - 1));
+
+    const card_t mine = {(uint64_t)given.pe, hy_boot_number_host(name)};
+    card_t *cards = allgather(call, &mine, sizeof mine);
+    uint64_t *hosts = hy_allocate(call, (size_t)given.npes, sizeof *hosts);
+
     for (int pe = 0; pe < given.npes; pe++) {
-        lookup(call, pe, &theirs, sizeof theirs);
-        if (theirs.pe != pe)
+        if (cards[pe].pe != (uint64_t)pe)
             hy_fatal(call,
                      "attr->allgather put PE %d in place %d; give each PE a number of its own, and "
                      "gather in that order",
-                     theirs.pe, pe);
-        count += memcmp(theirs.host, mine.host, sizeof mine.host) == 0;
+                     (int)cards[pe].pe, pe);
+        hosts[pe] = cards[pe].host;
     }
-    return count;
+    free(cards);
+    return hosts;
 }
 
 hy_boot_t hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr)
@@ -80,7 +97,7 @@ hy_boot_t hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr)
     hy_error_set_pe(given.pe);
     return (hy_boot_t){.pe = given.pe,
                        .npes = given.npes,
-                       .npes_on_node = count_pes_on_node(call),
+                       .hosts = find_hosts(call),
                        .is_given = true,
                        .publish = publish,
                        .lookup = lookup,

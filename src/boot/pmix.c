@@ -12,7 +12,7 @@
 
 static pmix_proc_t self;
 static pid_t launched; /* A forked child has no connection of its own. */
-static bool connected;
+static bool connected, is_on_one_host;
 
 /* A key is never put twice: peers would keep seeing the old value. */
 static unsigned keys_used;
@@ -49,11 +49,26 @@ static int get_count(const char *call, const char *name)
     return count;
 }
 
+/* PMIx's own numbers for hosts cannot be trusted, but it knows every PE's host by name. */
+static uint64_t *find_hosts(const char *call, int npes)
+{
+    uint64_t *hosts = hy_allocate(call, (size_t)npes, sizeof *hosts);
+
+    for (int pe = 0; pe < npes; pe++) {
+        pmix_value_t *value = get(call, (pmix_rank_t)pe, PMIX_HOSTNAME, PMIX_STRING);
+
+        hosts[pe] = hy_boot_number_host(value->data.string);
+        PMIX_VALUE_RELEASE(value);
+    }
+    return hosts;
+}
+
+/* Between hosts nothing is collected, so a value travels only when it is looked up. */
 static void publish(const char *call, const void *mine, size_t bytes)
 {
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)mine, bytes}};
     const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
-                                 .value = {.type = PMIX_BOOL, .data.flag = true}};
+                                 .value = {.type = PMIX_BOOL, .data.flag = is_on_one_host}};
 
     snprintf(key, sizeof key, "halyard.%u", keys_used++);
     check(call, "publish through PMIx", PMIx_Put(PMIX_GLOBAL, key, &value));
@@ -61,14 +76,17 @@ static void publish(const char *call, const void *mine, size_t bytes)
     check(call, "meet the other PEs", PMIx_Fence(NULL, 0, &collect, 1));
 }
 
-static void lookup(const char *call, int pe, void *theirs, size_t bytes)
+static void *lookup(const char *call, int pe, size_t bytes)
 {
     pmix_value_t *value = get(call, (pmix_rank_t)pe, key, PMIX_BYTE_OBJECT);
+    const size_t size = value->data.bo.size;
 
-    if (value->data.bo.size != bytes)
+    if (size < bytes)
         hy_fatal(call, "PE %d runs another release of Halyard; use one for the whole job", pe);
-    memcpy(theirs, value->data.bo.bytes, bytes);
+
+    void *copy = memcpy(hy_allocate(call, 1, size), value->data.bo.bytes, size);
     PMIX_VALUE_RELEASE(value);
+    return copy;
 }
 
 /* The empty message tells oshrun that the reason has been printed. */
@@ -106,9 +124,12 @@ hy_boot_t hy_boot_start_pmix(const char *call)
     hy_error_set_pe((int)self.rank);
     hy_boot_prepare_pmix();
     connected = true;
+
+    const int npes = get_count(call, PMIX_JOB_SIZE);
+    is_on_one_host = get_count(call, PMIX_LOCAL_SIZE) == npes;
     return (hy_boot_t){.pe = (int)self.rank,
-                       .npes = get_count(call, PMIX_JOB_SIZE),
-                       .npes_on_node = get_count(call, PMIX_LOCAL_SIZE),
+                       .npes = npes,
+                       .hosts = is_on_one_host ? NULL : find_hosts(call, npes),
                        .publish = publish,
                        .lookup = lookup,
                        .stop = stop};

@@ -85,7 +85,6 @@ static int check(const char *call, const set_t *set)
                  "this PE is not in the active set of PE_start %d, logPE_stride %d and PE_size %d; "
                  "call this only on the set's members",
                  set->start, set->log_stride, set->size);
-    hy_check_symmetric(call, "pSync", set->psync, PSYNC_WORDS * sizeof *set->psync);
     return stride;
 }
 
@@ -101,14 +100,16 @@ static void write_own(const char *call, long *word, uint64_t value)
 
 static void link_members(const char *call, const set_t *set)
 {
-    write_own(call, &set->psync[PSYNC_OFFSET], set->team->block_offset);
+    hy_team_t *near = hy_team_near(set->team);
+
+    write_own(call, &set->psync[PSYNC_OFFSET], near->block_offset);
     write_own(call, &set->psync[PSYNC_NAME], name_of(set));
-    for (int member = 0; member < set->size; member++) {
-        const int pe = hy_team_job_pe(set->team, member);
+    for (int member = 0; member < near->size; member++) {
+        const int pe = hy_team_job_pe(near, member);
 
         for (hy_wait_t wait = {0}; read_word(call, &set->psync[PSYNC_NAME], pe) != name_of(set);)
             hy_wait_step(&wait);
-        hy_team_link(set->team, member, read_word(call, &set->psync[PSYNC_OFFSET], pe));
+        hy_team_link(near, member, read_word(call, &set->psync[PSYNC_OFFSET], pe));
     }
 }
 
@@ -116,9 +117,12 @@ __attribute__((noinline)) static hy_team_t *make_team(const char *call, int star
                                                       int size, long *psync)
 {
     set_t set = {.start = start, .log_stride = log_stride, .size = size, .psync = psync};
+    const hy_subset_t members = {start, check(call, &set), size};
+    const hy_place_t place = hy_check_symmetric(call, "pSync", psync, PSYNC_WORDS * sizeof *psync);
+    const uint64_t tag = hy_mix(hy_mix(name_of(&set), place.segment), place.offset);
     hy_reason_t why;
 
-    set.team = hy_team_new(call, set.start, check(call, &set), set.size, &why);
+    set.team = hy_team_new(call, &hy_world, members, tag, &why);
     if (!set.team)
         hy_fatal(call, "%s", why.text);
     link_members(call, &set);

@@ -39,9 +39,24 @@ static bool make_room(const char *call, shmemx_space_t space, size_t bytes, size
         hy_sync_agree(call, &hy_world, hy_heap_can_grow(space, bytes, alignment, &why), &why) &&
         hy_heap_grow(call, space, bytes, alignment);
 
+    if (grown && space == SHMEMX_SPACE_HOST)
+        hy_gpu_note_heaps(call);
     if (!grown || space != SHMEMX_SPACE_HOST)
         hy_budget_forget();
     return grown;
+}
+
+/* A barrier in two halves. What comes between touches no symmetric memory, and overlaps the wait. */
+HY_INLINE void arrive(const char *call, hy_signature_t signature)
+{
+    hy_quiet_before_release(call);
+    hy_sync_arrive(hy_team_near(&hy_world), signature, NULL, 0);
+}
+
+HY_INLINE void await(const char *call, hy_signature_t signature)
+{
+    hy_sync_await(call, hy_team_near(&hy_world), signature);
+    hy_sync_across(call, &hy_world, signature);
 }
 
 /* All PEs have met since the last use of what is now free. */
@@ -66,10 +81,9 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
     const hy_signature_t signature = allocation_signature(space, bytes, alignment);
     hy_heap_t *heap = &hy_heaps[space];
 
-    /* Taking touches no symmetric memory, so it can overlap the wait. */
-    hy_sync_arrive(&hy_world, signature, NULL, 0);
+    arrive(call, signature);
     size_t offset = take(call, heap, bytes, alignment);
-    hy_sync_await(call, &hy_world, signature);
+    await(call, signature);
 
     const bool grows = offset == HY_NO_OFFSET;
     if (grows) {
@@ -116,9 +130,9 @@ void hy_symmetric_free(const char *call, void *block)
 
     const hy_signature_t signature =
         hy_signature(HY_SYNC_FREE, (uint32_t)place.segment, place.offset);
-    hy_sync_arrive(&hy_world, signature, NULL, 0);
+    arrive(call, signature);
     hy_allocator_release(&hy_heaps[place.segment].symmetric, place.offset);
-    hy_sync_await(call, &hy_world, signature);
+    await(call, signature);
     limit_idle_memory(call, (shmemx_space_t)place.segment);
 }
 
@@ -138,6 +152,7 @@ void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
     hy_allocator_t *allocator = &hy_heaps[space].symmetric;
     void *resized = block;
 
+    hy_quiet_before_release(call);
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_RESIZE, space, place.offset));
     hy_sync(call, &hy_world, allocation_signature(space, bytes, 1));
     if (space == SHMEMX_SPACE_HOST && bytes > old_size &&

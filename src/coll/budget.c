@@ -1,5 +1,6 @@
 #include "coll/budget.h"
 
+#include "boot/ring.h"
 #include "coll/coll.h"
 #include "memory/host_heap.h"
 #include "memory/room.h"
@@ -47,7 +48,7 @@ static bool spare_in(size_t room, size_t owed, size_t *spare)
 
 bool hy_budget_measure(const char *call, size_t more, size_t asked)
 {
-    const size_t npes = (size_t)hy_job.npes;
+    const size_t npes = (size_t)hy_host.size;
     account_t *accounts = hy_allocate(call, npes, sizeof *accounts);
     size_t owed = 0, owed_in_cgroup = 0, spare = SIZE_MAX;
     hy_reason_t why;
@@ -57,7 +58,7 @@ bool hy_budget_measure(const char *call, size_t more, size_t asked)
 
     const size_t untouched = hy_saturating_subtract(in_use(), hy_host_heap_resident(call));
     const account_t mine = {hy_saturating_add(untouched, more), hy_room_measure("")};
-    hy_sync_allgather(call, &hy_world, &mine, accounts, sizeof mine);
+    hy_ring_allgather(call, &mine, accounts, sizeof mine);
     for (size_t pe = 0; pe < npes; pe++) {
         owed = hy_saturating_add(owed, accounts[pe].owed);
         if (accounts[pe].room.cgroup == mine.room.cgroup)
@@ -79,11 +80,7 @@ bool hy_budget_measure(const char *call, size_t more, size_t asked)
     if (!hy_sync_agree(call, &hy_world, holds, &why))
         return false;
 
-    size_t *spares = hy_allocate(call, npes, sizeof *spares), ahead = MOST_AHEAD;
-    hy_sync_allgather(call, &hy_world, &spare, spares, sizeof spare);
-    for (size_t pe = 0; pe < npes; pe++)
-        ahead = hy_min(ahead, spares[pe] / npes / SHARE_AHEAD);
-    free(spares);
-    covered = in_use() + more + ahead;
+    covered = in_use() + more +
+              hy_sync_least(call, &hy_world, hy_min(MOST_AHEAD, spare / npes / SHARE_AHEAD));
     return true;
 }

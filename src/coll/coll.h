@@ -2,6 +2,7 @@
 #ifndef HY_COLL_COLL_H
 #define HY_COLL_COLL_H
 
+#include "core/context.h"
 #include "core/job.h"
 #include "core/sync.h"
 
@@ -38,11 +39,23 @@ hy_team_t *hy_active_set_enter(const char *call, int start, int log_stride, int 
 void hy_active_set_leave(const char *call, hy_team_t *team);
 void hy_active_sets_stop(void);
 
-/* Operations are complete when they return, so the sync's release is all the quiet there is. */
-HY_INLINE void hy_barrier(const char *call, hy_team_t *team)
+/* Within a node operations are complete when they return, and a release is all the quiet there is. */
+HY_INLINE void hy_quiet_before_release(const char *call)
+{
+    if (HY_UNLIKELY(hy_job.spans_nodes))
+        hy_quiet(call, SHMEM_CTX_DEFAULT);
+}
+
+HY_INLINE void hy_meet(const char *call, hy_team_t *team)
 {
     hy_job_require(call);
     hy_sync(call, team, hy_signature(HY_SYNC_BARRIER, 0, 0));
+}
+
+HY_INLINE void hy_barrier(const char *call, hy_team_t *team)
+{
+    hy_quiet_before_release(call);
+    hy_meet(call, team);
 }
 
 void hy_broadcast(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes,

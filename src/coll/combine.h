@@ -1,17 +1,11 @@
-/* The vector loops of reductions. */
+/* The vector loops of reductions. Every instruction set gives the same values. */
 #ifndef HY_COLL_COMBINE_H
 #define HY_COLL_COMBINE_H
 
-#include "core/signature.h"
+#include "core/leaders.h"
 #include "util/settings.h"
 
 #include <halyard/operations.h>
-
-/*
- * Combines two arrays, element by element. `results` may be either of them, but must not overlap
- * them otherwise. Every instruction set gives the same values.
- */
-typedef void hy_combiner_t(void *results, const void *left, const void *right, size_t bytes);
 
 /* Takes the widest instructions that both `simd` and the processor allow. */
 void hy_combine_select(hy_simd_t simd);

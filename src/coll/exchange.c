@@ -1,10 +1,11 @@
 /*
- * Broadcasts, collects and all-to-alls. Each member offers its source in a sync and pulls what it
+ * Broadcasts, collects and all-to-alls within a node. Each member offers its source in a sync and pulls what it
  * needs from the others, and a second sync frees the sources. A small source rides in the first
  * sync, and needs no second.
  */
 #include "coll/coll.h"
 
+#include "coll/spanning.h"
 #include "core/access.h"
 #include "core/check.h"
 #include "core/strided.h"
@@ -139,6 +140,10 @@ HY_INLINE void broadcast(const char *call, hy_team_t *team, void *dest, const vo
 
     if (HY_UNLIKELY(root < 0 || root >= team->size))
         hy_reject_root(call, root, team->size);
+    if (HY_UNLIKELY(team->part)) {
+        hy_spanning_broadcast(call, team, dest, source, bytes, root, to_root);
+        return;
+    }
     aim(&exchange, dest, halyard_contiguous(wanted), source, offered, 0);
     offer(&exchange, source, offered);
     pull_bytes(&exchange, 0, root, wanted);
@@ -164,6 +169,10 @@ void hy_fcollect(const char *call, hy_team_t *team, void *dest, const void *sour
                            .signature = hy_signature(HY_SYNC_FCOLLECT, 0, bytes),
                            .rides = bytes <= hy_sync_capacity(team)};
 
+    if (HY_UNLIKELY(team->part)) {
+        hy_spanning_fcollect(call, team, dest, source, bytes);
+        return;
+    }
     aim(&exchange, dest, halyard_contiguous(hy_saturating_multiply(bytes, (size_t)team->size)),
         source, bytes, bytes * (size_t)team->me);
     offer(&exchange, source, bytes);
@@ -186,6 +195,10 @@ void hy_collect(const char *call, hy_team_t *team, void *dest, const void *sourc
         .call = call, .team = team, .signature = hy_signature(HY_SYNC_COLLECT, 0, 0)};
     size_t offset = 0, total = 0;
 
+    if (HY_UNLIKELY(team->part)) {
+        hy_spanning_collect(call, team, dest, source, bytes);
+        return;
+    }
     offer(&exchange, source, bytes);
     for (int member = 0; member < team->size; member++) {
         if (member == team->me)
@@ -217,6 +230,10 @@ void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *sour
         .signature = hy_signature(HY_SYNC_ALLTOALL, (uint32_t)sst, halyard_bytes(count, size)),
         .rides = source_span <= hy_sync_capacity(team)};
 
+    if (HY_UNLIKELY(team->part)) {
+        hy_spanning_alltoall(call, team, exchange.signature, dest, source, &each);
+        return;
+    }
     aim(&exchange, dest, (halyard_strides_t){all.count, size, all.dest_step, all.dest_step}, source,
         source_span, NOWHERE);
     offer(&exchange, source, source_span);

@@ -30,12 +30,6 @@ bool hy_is_initialized(void)
     return atomic_load_explicit(&depth, memory_order_acquire) > 0;
 }
 
-static void meet_to_finalize(const char *call)
-{
-    hy_ending_poll();
-    hy_sync(call, &hy_world, hy_signature(HY_SYNC_FINALIZE, 0, 0));
-}
-
 static void note_exit_status(int status, void *unused)
 {
     (void)unused;
@@ -45,9 +39,14 @@ static void note_exit_status(int status, void *unused)
 /* A program that succeeds without finalizing still waits for its peers, who may be reading it. */
 __attribute__((destructor(101))) static void finalize_at_exit(void)
 {
-    if (!hy_is_initialized() || getpid() != owner || exit_status != 0 || hy_ending_is_exiting())
+    if (!hy_is_initialized() || getpid() != owner)
         return;
-    meet_to_finalize("exit");
+    if (exit_status != 0 || hy_ending_is_exiting()) {
+        hy_job_abandon("exit");
+        return;
+    }
+    hy_gpu_stop_serving_kernels("exit");
+    hy_job_part("exit");
     hy_job_sign_off("exit");
 }
 
@@ -83,7 +82,8 @@ void hy_finalize(const char *call)
         return;
     }
     hy_gpu_drain(call);
-    meet_to_finalize(call);
+    hy_gpu_stop_serving_kernels(call);
+    hy_job_part(call);
     hy_gpu_finalize(call);
     hy_active_sets_stop();
     hy_job_stop(call);

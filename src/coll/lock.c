@@ -64,7 +64,6 @@ bool hy_try_lock(const char *call, long *variable)
     return false;
 }
 
-/* Operations are complete when they return, so the store's release is all the quiet there is. */
 void hy_clear_lock(const char *call, long *variable)
 {
     const lock_t lock = find(call, variable);
@@ -72,5 +71,6 @@ void hy_clear_lock(const char *call, long *variable)
 
     if (HY_UNLIKELY(read_counter(lock, HALYARD_LOCK_NEXT) == serving))
         hy_reject_unlock(call, variable);
+    hy_quiet_before_release(call);
     on_counter(lock, HALYARD_ATOMIC_SET, HALYARD_LOCK_SERVING, serving + 1, 0);
 }

@@ -1,7 +1,8 @@
-/* Reductions and scans. Terms are always combined in team order, so results are reproducible. */
+/* Reductions and scans within a node. Terms are combined in team order, so results are reproducible. */
 #include "coll/coll.h"
 
 #include "coll/combine.h"
+#include "coll/spanning.h"
 #include "core/access.h"
 #include "core/check.h"
 #include "gpu.h"
@@ -16,12 +17,8 @@ typedef struct {
     hy_combiner_t *combine;
 } reduction_t;
 
-/* What a member shows of arrays that do not ride in the sync. */
-typedef struct {
-    hy_place_t dest, source;
-} arrays_t;
-
-_Static_assert(sizeof(arrays_t) <= HY_SYNC_LEAST_BYTES, "the places must fit any card");
+/* A member shows them if its terms do not ride in the sync. */
+_Static_assert(sizeof(hy_arrays_t) <= HY_SYNC_LEAST_BYTES, "the places must fit any card");
 
 /* The terms ride in the cards, so one sync does it all. */
 static void reduce_cards(const char *call, hy_team_t *team, halyard_reduction_t kind,
@@ -51,7 +48,7 @@ static void reduce_cards(const char *call, hy_team_t *team, halyard_reduction_t 
 static const char *terms_of(const reduction_t *reduction, int member, size_t offset, size_t bytes,
                             char *room, bool must_copy)
 {
-    const arrays_t *arrays = hy_sync_inbox(reduction->team, member);
+    const hy_arrays_t *arrays = hy_sync_inbox(reduction->team, member);
     const char *source = hy_place_address(arrays->source) + offset;
     const int pe = hy_team_job_pe(reduction->team, member);
 
@@ -64,7 +61,7 @@ static const char *terms_of(const reduction_t *reduction, int member, size_t off
 static void deliver(const reduction_t *reduction, int member, size_t offset, const char *results,
                     size_t bytes)
 {
-    const arrays_t *arrays = hy_sync_inbox(reduction->team, member);
+    const hy_arrays_t *arrays = hy_sync_inbox(reduction->team, member);
 
     hy_put(reduction->call, SHMEM_CTX_DEFAULT, hy_place_address(arrays->dest) + offset, results,
            bytes, hy_team_job_pe(reduction->team, member));
@@ -93,7 +90,7 @@ static void reduce_tile(const reduction_t *reduction, size_t offset, size_t byte
 {
     _Alignas(HY_CACHE_LINE) char tile[TILE_BYTES], room[TILE_BYTES];
     const hy_team_t *team = reduction->team;
-    const hy_place_t own = ((const arrays_t *)hy_sync_inbox(team, team->me))->dest;
+    const hy_place_t own = ((const hy_arrays_t *)hy_sync_inbox(team, team->me))->dest;
     const bool ends_in_dest = team->size > 1 && own.segment != SHMEMX_SPACE_DEVICE;
     const char *so_far = terms_of(reduction, 0, offset, bytes, tile, team->size == 1);
 
@@ -122,7 +119,7 @@ static void reduce_own_slice(const reduction_t *reduction, size_t bytes)
 }
 
 /* Whether all members passed the same two arrays of GPU memory. */
-static bool is_all_on_gpu(const hy_team_t *team, const arrays_t *own)
+static bool is_all_on_gpu(const hy_team_t *team, const hy_arrays_t *own)
 {
     bool is_on_gpu =
         own->dest.segment == SHMEMX_SPACE_DEVICE && own->source.segment == SHMEMX_SPACE_DEVICE;
@@ -139,6 +136,10 @@ void hy_reduce(const char *call, hy_team_t *team, void *dest, const void *source
         hy_signature(HY_SYNC_REDUCE, element + HY_DETAIL_STEP * kind, count);
     const size_t bytes = hy_saturating_multiply(count, halyard_element_size(element));
 
+    if (HY_UNLIKELY(team->part)) {
+        hy_spanning_reduce(call, team, signature, dest, source, count, kind, element);
+        return;
+    }
     if (bytes <= hy_sync_capacity(team)) {
         if (bytes > 0)
             hy_check_readable(call, "source", source, bytes);
@@ -147,13 +148,7 @@ void hy_reduce(const char *call, hy_team_t *team, void *dest, const void *source
     }
 
     const reduction_t reduction = {call, team, kind, hy_combiner(kind, element, bytes)};
-    const arrays_t arrays = {hy_check_symmetric(call, "dest", dest, bytes),
-                             hy_check_readable(call, "source", source, bytes)};
-    if (dest != source && halyard_overlap(dest, bytes, source, bytes))
-        hy_fatal(call,
-                 "dest %p and source %p (%zu bytes) overlap in part; pass one array for both, or "
-                 "separate ones",
-                 dest, source, bytes);
+    const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);
     hy_sync_carry(call, team, signature, &arrays, sizeof arrays);
     if (!is_all_on_gpu(team, &arrays) ||
         !hy_gpu_reduce_slice(call, team, dest, source, bytes, kind, element))

@@ -10,10 +10,10 @@ enum { MOST_AT_ONCE = 2 };
 /* A new team, in its parent's numbering. */
 typedef struct {
     hy_new_team_t asked;
-    int start, stride, size;
+    hy_subset_t members;
 } child_t;
 
-/* What each PE of the parent tells the others of its new teams. */
+/* What each PE of the parent tells the others of its part about its new teams. */
 typedef struct {
     struct {
         uint64_t block_offset : 48, slot : 15, has_failed : 1;
@@ -39,16 +39,24 @@ static void check_and_clear(const char *call, hy_new_team_t asked)
 
 static bool is_in(const hy_team_t *parent, const child_t *child)
 {
-    return halyard_position_in(child->start, child->stride, child->size, parent->me) >= 0;
+    const hy_subset_t *members = &child->members;
+
+    return halyard_position_in(members->start, members->stride, members->size, parent->me) >= 0;
 }
 
-static void adopt(const char *call, const hy_team_t *parent, const child_t *child, int index,
+/* Each part of a team lies within one part of its parent. */
+static void adopt(const char *call, hy_team_t *parent, const child_t *child, int index,
                   hy_team_t *team)
 {
-    for (int member = 0; member < child->size; member++) {
-        const card_t *card = hy_sync_inbox(parent, child->start + member * child->stride);
+    hy_team_t *near = hy_team_near(team);
+    const int stride = child->members.stride;
+    const int first =
+        child->members.start + hy_team_near_start(team) * stride - hy_team_near_start(parent);
 
-        hy_team_link(team, member, card->teams[index].block_offset);
+    for (int member = 0; member < near->size; member++) {
+        const card_t *card = hy_sync_inbox(hy_team_near(parent), first + member * stride);
+
+        hy_team_link(near, member, card->teams[index].block_offset);
         team->slots[member] = card->teams[index].slot;
         if (team->slots[member] == HALYARD_NO_SLOT)
             hy_team_release_slot(team);
@@ -64,29 +72,32 @@ static void adopt(const char *call, const hy_team_t *parent, const child_t *chil
 static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
                   const child_t *children, int count, hy_reason_t *why)
 {
-    hy_team_t *teams[MOST_AT_ONCE] = {NULL};
+    hy_team_t *teams[MOST_AT_ONCE] = {NULL}, *near = hy_team_near(parent);
+    const uint64_t tag = hy_mix(parent->tag, parent->splits++);
     card_t mine = {{{0}}};
     bool ok = count > 0, all_ok = true;
 
     for (int i = 0; i < count && ok; i++) {
-        const child_t *child = &children[i];
-
-        if (!is_in(parent, child))
+        if (!is_in(parent, &children[i]))
             continue;
-        teams[i] =
-            hy_team_new(call, hy_team_job_pe(parent, child->start),
-                        child->size > 1 ? parent->stride * child->stride : 1, child->size, why);
+        teams[i] = hy_team_new(call, parent, children[i].members, hy_mix(tag, (uint64_t)i), why);
         ok = teams[i] != NULL;
         if (ok) {
             hy_team_take_slot(call, teams[i]);
-            mine.teams[i].block_offset = teams[i]->block_offset;
+            mine.teams[i].block_offset = hy_team_near(teams[i])->block_offset;
             mine.teams[i].slot = teams[i]->slot;
         }
     }
+
+    /* Meetings between nodes would overwrite the cards, so those come first. */
+    if (parent->part) {
+        hy_sync(call, parent, signature);
+        all_ok = hy_sync_least(call, parent, ok);
+    }
     mine.teams[0].has_failed = !ok;
-    hy_sync_carry(call, parent, signature, &mine, sizeof mine);
-    for (int member = 0; member < parent->size; member++)
-        all_ok &= !((const card_t *)hy_sync_inbox(parent, member))->teams[0].has_failed;
+    hy_sync_carry(call, near, signature, &mine, sizeof mine);
+    for (int member = 0; member < near->size; member++)
+        all_ok &= !((const card_t *)hy_sync_inbox(near, member))->teams[0].has_failed;
 
     for (int i = 0; i < count; i++) {
         if (teams[i] && all_ok)
@@ -105,9 +116,9 @@ bool hy_split_strided(const char *call, shmem_team_t parent, int start, int stri
         return false;
 
     hy_team_t *from = hy_team_of(call, parent);
-    const child_t child = {team, start, size == 1 ? 1 : stride, size};
-    const int64_t last = start + ((int64_t)size - 1) * child.stride;
-    const bool valid = size > 0 && child.stride != 0 && start >= 0 && start < from->size &&
+    const child_t child = {team, {start, size == 1 ? 1 : stride, size}};
+    const int64_t last = start + ((int64_t)size - 1) * child.members.stride;
+    const bool valid = size > 0 && child.members.stride != 0 && start >= 0 && start < from->size &&
                        last >= 0 && last < from->size;
     const uint64_t start_and_size = (uint64_t)(uint32_t)start << 32 | (uint32_t)size;
     hy_reason_t why;
@@ -117,7 +128,7 @@ bool hy_split_strided(const char *call, shmem_team_t parent, int start, int stri
                 "start %d, stride %d and size %d do not name distinct PEs of the parent team; keep "
                 "them all from 0 to %d",
                 start, stride, size, from->size - 1);
-    return split(call, from, hy_signature(HY_SYNC_SPLIT, (uint32_t)child.stride, start_and_size),
+    return split(call, from, hy_signature(HY_SYNC_SPLIT, (uint32_t)child.members.stride, start_and_size),
                  &child, valid, &why);
 }
 
@@ -140,8 +151,8 @@ bool hy_split_2d(const char *call, shmem_team_t parent, int xrange, hy_new_team_
 
     const int width = xrange < from->size ? xrange : from->size;
     const int x = from->me % width, row_start = from->me - x, rest = from->size - row_start;
-    const child_t children[] = {{row, row_start, 1, width < rest ? width : rest},
-                                {column, x, width, (from->size - x - 1) / width + 1}};
+    const child_t children[] = {{row, {row_start, 1, width < rest ? width : rest}},
+                                {column, {x, width, (from->size - x - 1) / width + 1}}};
     return split(call, from, signature, children, HY_COUNT(children), &why);
 }
 

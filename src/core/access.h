@@ -15,11 +15,12 @@ HY_INLINE bool hy_mapped_in(const hy_segment_t *segment, const void *address, si
                             char **mapped)
 {
     const size_t offset = hy_segment_offset(segment, address), size = hy_segment_size(segment);
+    const unsigned rank = (unsigned)pe - segment->first_pe;
 
     if (HY_SOMETIMES(offset >= size) || HY_UNLIKELY(bytes > size - offset) ||
-        HY_UNLIKELY((unsigned)pe >= segment->mapped_pes))
+        HY_UNLIKELY(rank >= segment->mapped_pes))
         return false;
-    *mapped = hy_segment_at(segment, offset, pe);
+    *mapped = hy_segment_at(segment, offset, (int)rank);
     return true;
 }
 
@@ -38,27 +39,33 @@ HY_INLINE bool hy_mapped_word(shmem_ctx_t ctx, const void *address, size_t size,
     return HY_LIKELY((uintptr_t)address % size == 0) && hy_mapped(ctx, address, 0, pe, mapped);
 }
 
-HY_INLINE void hy_put(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                      size_t bytes, int pe)
+/* In the cores named _by, `route` is the slow path of the blocking or the non-blocking form. */
+HY_INLINE void hy_put_by(hy_route_transfer_t *route, const char *call, shmem_ctx_t ctx, void *dest,
+                         const void *source, size_t bytes, int pe)
 {
     char *mapped;
 
     if (HY_LIKELY(source) && hy_mapped(ctx, dest, bytes, pe, &mapped))
         hy_copy(mapped, source, bytes);
     else
-        hy_route_put(call, ctx, dest, source, bytes, pe);
+        route(call, ctx, dest, source, bytes, pe);
 }
 
-HY_INLINE void hy_get(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                      size_t bytes, int pe)
+HY_INLINE void hy_get_by(hy_route_transfer_t *route, const char *call, shmem_ctx_t ctx, void *dest,
+                         const void *source, size_t bytes, int pe)
 {
     char *mapped;
 
     if (HY_LIKELY(dest) && hy_mapped(ctx, source, bytes, pe, &mapped))
         hy_copy(dest, mapped, bytes);
     else
-        hy_route_get(call, ctx, dest, source, bytes, pe);
+        route(call, ctx, dest, source, bytes, pe);
 }
+
+#define hy_put(...) hy_put_by(hy_route_put, __VA_ARGS__)
+#define hy_put_nbi(...) hy_put_by(hy_route_put_nbi, __VA_ARGS__)
+#define hy_get(...) hy_get_by(hy_route_get, __VA_ARGS__)
+#define hy_get_nbi(...) hy_get_by(hy_route_get_nbi, __VA_ARGS__)
 
 HY_INLINE void hy_put_element(const char *call, shmem_ctx_t ctx, void *dest, const void *value,
                               size_t size, int pe)
@@ -86,7 +93,7 @@ HY_INLINE void hy_get_element(const char *call, shmem_ctx_t ctx, void *value, co
         memcpy(value, &(uint64_t){hy_route_get_word(call, ctx, source, size, pe)}, size);
 }
 
-HY_INLINE void hy_put_signal(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
+HY_INLINE void hy_put_signal_by(hy_route_signal_t *route, const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                              size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe)
 {
     char *mapped = NULL, *mapped_signal;
@@ -97,11 +104,14 @@ HY_INLINE void hy_put_signal(const char *call, shmem_ctx_t ctx, void *dest, cons
         hy_copy(mapped, source, bytes);
         hy_shm_atomic(halyard_signal_atomic(sig_op), mapped_signal, sizeof signal, signal, 0, NULL);
     } else {
-        hy_route_put_signal(call, ctx, dest, source, bytes, sig_addr, signal, sig_op, pe);
+        route(call, ctx, dest, source, bytes, sig_addr, signal, sig_op, pe);
     }
 }
 
-HY_INLINE void hy_atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op, const void *target,
+#define hy_put_signal(...) hy_put_signal_by(hy_route_put_signal, __VA_ARGS__)
+#define hy_put_signal_nbi(...) hy_put_signal_by(hy_route_put_signal_nbi, __VA_ARGS__)
+
+HY_INLINE void hy_atomic_by(hy_route_atomic_t *route, const char *call, shmem_ctx_t ctx, halyard_atomic_t op, const void *target,
                          size_t size, const void *operand, const void *compare, void *fetched,
                          int pe)
 {
@@ -112,8 +122,11 @@ HY_INLINE void hy_atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,
     if (hy_mapped_word(ctx, target, size, pe, &mapped))
         hy_shm_atomic(op, mapped, size, operand_word, compare_word, fetched);
     else
-        hy_route_atomic(call, ctx, op, target, size, operand_word, compare_word, fetched, pe);
+        route(call, ctx, op, target, size, operand_word, compare_word, fetched, pe);
 }
+
+#define hy_atomic(...) hy_atomic_by(hy_route_atomic, __VA_ARGS__)
+#define hy_atomic_nbi(...) hy_atomic_by(hy_route_atomic_nbi, __VA_ARGS__)
 
 /* This PE's own symmetric data where the CPU can read it: in place, or else copied to `room`. */
 HY_INLINE const void *hy_readable(const char *call, const void *source, size_t bytes, void *room)

@@ -44,6 +44,19 @@ hy_place_t hy_check_word(const char *call, const char *name, const void *address
     return place;
 }
 
+hy_arrays_t hy_check_reduction(const char *call, const void *dest, const void *source, size_t bytes)
+{
+    const hy_arrays_t arrays = {hy_check_symmetric(call, "dest", dest, bytes),
+                                hy_check_readable(call, "source", source, bytes)};
+
+    if (dest != source && halyard_overlap(dest, bytes, source, bytes))
+        hy_fatal(call,
+                 "dest %p and source %p (%zu bytes) overlap in part; pass one array for both, or "
+                 "separate ones",
+                 dest, source, bytes);
+    return arrays;
+}
+
 void hy_check_flags(const char *call, const char *name, long flags, long known, const char *choices)
 {
     if (flags & ~known)

@@ -2,6 +2,7 @@
 
 #include "core/check.h"
 #include "core/job.h"
+#include "ucx/net.h"
 #include "util/thread.h"
 
 #include <stdlib.h>
@@ -10,12 +11,14 @@
 
 hy_handle_table_t hy_contexts = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+void (*hy_complete_for_kernels)(const char *call);
+
 static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static shmem_ctx_t add(const char *call, hy_team_t *team, bool predefined)
 {
     const uint32_t flags = team->slot << HALYARD_SLOT_SHIFT;
-    hy_context_t *context = malloc(sizeof *context);
+    hy_context_t *context = calloc(1, sizeof *context);
 
     if (!context)
         return SHMEM_CTX_INVALID;
@@ -90,26 +93,54 @@ HY_INLINE void check(const char *call, shmem_ctx_t handle)
         hy_context_of(call, handle);
 }
 
+HY_INLINE bool may_have_requests(shmem_ctx_t handle)
+{
+    return HY_UNLIKELY(hy_job.spans_nodes) && handle != SHMEM_CTX_INVALID;
+}
+
 void hy_fence(const char *call, shmem_ctx_t handle)
 {
     check(call, handle);
     atomic_thread_fence(memory_order_release);
+    if (may_have_requests(handle))
+        hy_net_fence(call, &hy_context_of(call, handle)->completion);
+}
+
+void hy_context_complete(const char *call, shmem_ctx_t handle, int pe)
+{
+    if (may_have_requests(handle))
+        hy_net_complete(call, &hy_context_of(call, handle)->completion,
+                        hy_context_job_pe(handle, pe));
+}
+
+static void complete_for_kernels(const char *call)
+{
+    if (hy_complete_for_kernels)
+        hy_complete_for_kernels(call);
 }
 
 void hy_quiet(const char *call, shmem_ctx_t handle)
 {
     check(call, handle);
+    if (may_have_requests(handle)) {
+        hy_net_complete(call, &hy_context_of(call, handle)->completion, HY_ANY_PE);
+        complete_for_kernels(call);
+    }
     atomic_thread_fence(memory_order_seq_cst);
 }
 
 void hy_pe_quiet(const char *call, shmem_ctx_t handle, const int *pes, size_t count)
 {
+    check(call, handle);
     if (handle != SHMEM_CTX_INVALID && count > 0) {
         const hy_team_t *team = hy_context_of(call, handle)->team;
 
         hy_check_local(call, "target_pes", pes);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             hy_check_pe(call, pes[i], team->size);
+            hy_context_complete(call, handle, pes[i]);
+        }
+        complete_for_kernels(call);
     }
-    hy_quiet(call, handle);
+    atomic_thread_fence(memory_order_seq_cst);
 }

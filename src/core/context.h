@@ -1,17 +1,22 @@
-/* Contexts. Operations complete before they return, so a context only names its team. */
+/* Contexts. Each has a team, and its own account of what is under way to other nodes. */
 #ifndef HY_CORE_CONTEXT_H
 #define HY_CORE_CONTEXT_H
 
 #include "core/handle.h"
 #include "core/team.h"
+#include "transport.h"
 
 typedef struct hy_context {
     hy_team_t *team;
     shmem_ctx_t handle;
     LIST_ENTRY(hy_context) in_team;
+    hy_completion_t completion;
 } hy_context_t;
 
 extern HY_HIDDEN hy_handle_table_t hy_contexts;
+
+/* Unless NULL, a quiet calls this to complete what finished kernels have left with the proxy. */
+extern HY_HIDDEN void (*hy_complete_for_kernels)(const char *call);
 
 void hy_contexts_start(const char *call);
 void hy_contexts_stop(void);
@@ -38,5 +43,8 @@ HY_INLINE int hy_context_job_pe(shmem_ctx_t handle, int pe)
 void hy_fence(const char *call, shmem_ctx_t handle);
 void hy_quiet(const char *call, shmem_ctx_t handle);
 void hy_pe_quiet(const char *call, shmem_ctx_t handle, const int *pes, size_t count);
+
+/* Completes only the context's own requests to `pe` of its team. */
+void hy_context_complete(const char *call, shmem_ctx_t handle, int pe);
 
 #endif

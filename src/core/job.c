@@ -1,12 +1,16 @@
 #include "core/job.h"
 
-#include "boot/node.h"
+#include "boot/ring.h"
 #include "core/context.h"
 #include "core/route.h"
+#include "core/sync.h"
 #include "memory/host_heap.h"
+#include "memory/image.h"
+#include "memory/memfd.h"
 #include "memory/statics.h"
 #include "shm/copy.h"
 #include "shm/shm.h"
+#include "ucx/net.h"
 #include "util/ending.h"
 #include "util/leaks.h"
 #include "util/topology.h"
@@ -19,6 +23,7 @@ hy_job_t hy_job;
 
 static hy_boot_t boot;
 static bool has_run;
+static _Atomic uint32_t *ending_word;
 
 void hy_job_reject_call(const char *call)
 {
@@ -44,34 +49,44 @@ static void survey_processors(const char *call)
     struct {
         cpu_set_t processors;
         long cache;
-    } mine, *cards = hy_allocate(call, (size_t)boot.npes, sizeof mine);
+    } mine, *cards = hy_allocate(call, (size_t)hy_host.size, sizeof mine);
     cpu_set_t all;
 
     /* This fails only on a machine with more processors than the set holds. */
     if (sched_getaffinity(0, sizeof mine.processors, &mine.processors) != 0)
         memset(&mine.processors, 0xff, sizeof mine.processors);
     mine.cache = hy_last_cache_of(&mine.processors);
-    hy_node_allgather(call, &mine, cards, sizeof mine);
+    hy_ring_allgather(call, &mine, cards, sizeof mine);
 
-    hy_job.processors = hy_allocate(call, (size_t)boot.npes, sizeof *hy_job.processors);
-    hy_job.caches = hy_allocate(call, (size_t)boot.npes, sizeof *hy_job.caches);
+    hy_job.processors = hy_allocate(call, (size_t)hy_host.size, sizeof *hy_job.processors);
+    hy_job.caches = hy_allocate(call, (size_t)hy_host.size, sizeof *hy_job.caches);
     CPU_ZERO(&all);
-    for (int pe = 0; pe < boot.npes; pe++) {
-        hy_job.processors[pe] = cards[pe].processors;
-        hy_job.caches[pe] = (int)cards[pe].cache;
-        CPU_OR(&all, &all, &cards[pe].processors);
+    for (int rank = 0; rank < hy_host.size; rank++) {
+        hy_job.processors[rank] = cards[rank].processors;
+        hy_job.caches[rank] = (int)cards[rank].cache;
+        CPU_OR(&all, &all, &cards[rank].processors);
     }
-    hy_wait_configure(CPU_COUNT(&all) < boot.npes);
+    hy_wait_configure(CPU_COUNT(&all) < hy_host.size);
     free(cards);
 }
 
-/* While they start, all PEs take the same internal blocks, so the offsets need no exchange. */
-static void open_host_heap(const char *call)
+static void meet_the_host(const char *call)
 {
-    hy_host_heap_open(call, SHMEMX_SPACE_HOST, &hy_host_backing, hy_settings.symmetric_size,
-                      boot.pe, boot.npes);
-    hy_ending_share(
-        (void *)hy_place_at(hy_heap_take_internal(call, SHMEMX_SPACE_HOST, sizeof(uint32_t)), 0));
+    const size_t most = hy_settings.pes_per_node;
+
+    hy_placement_find(call, boot.pe, boot.npes, boot.hosts, most > 0 ? most : SIZE_MAX);
+    free(boot.hosts);
+    boot.hosts = NULL;
+    hy_ring_connect(call, &boot);
+    ending_word = hy_memfd_map_common(call, sizeof *ending_word);
+    hy_ending_share(ending_word);
+    hy_error_set_near_pe_0(hy_host_rank(0) == 0);
+}
+
+void hy_job_level_heap(const char *call, shmemx_space_t space)
+{
+    if (hy_job.spans_nodes)
+        hy_heap_limit(space, hy_sync_least(call, &hy_world, hy_heaps[space].shape.capacity));
 }
 
 static void open_statics(const char *call)
@@ -79,18 +94,23 @@ static void open_statics(const char *call)
     static const char *const modes[] = {[HY_STATICS_MAPPED] = "mapped",
                                         [HY_STATICS_BY_REQUEST] = "served by requests",
                                         [HY_STATICS_DIFFER] = "not symmetric"};
-    const hy_statics_t mode = hy_statics_open(call, boot.npes);
+    const hy_image_t *image = hy_image_capture();
+    const bool can_map = hy_sync_agree(call, &hy_world, hy_statics_reserve(), NULL);
+    const hy_statics_t mode = !hy_sync_is_same(call, &hy_world, image->bytes) ? HY_STATICS_DIFFER
+                              : can_map                                       ? HY_STATICS_MAPPED
+                                        : HY_STATICS_BY_REQUEST;
 
+    hy_statics_open(call, mode, hy_sync_is_same(call, &hy_world, image->constant_bytes));
     if (mode == HY_STATICS_BY_REQUEST) {
-        hy_mailbox_start(call, hy_heap_take_internal(call, SHMEMX_SPACE_HOST, hy_mailbox_bytes()),
-                         boot.pe);
+        hy_mailbox_start(call);
         for (int segment = HY_SEGMENT_STATIC; segment < HY_SEGMENT_CONSTANT; segment++)
             hy_route_unmapped(segment, &hy_mailbox_transport);
     }
     if (hy_settings.debug)
         hy_warn(call,
-                "%d PEs; this one on %d processors; host heap of up to %zu bytes; static data %s",
-                boot.npes, CPU_COUNT(&hy_job.processors[boot.pe]),
+                "%d PEs, %d of them on this node; this one on %d processors; host heap of up to "
+                "%zu bytes; static data %s",
+                boot.npes, hy_node.size, CPU_COUNT(&hy_job.processors[hy_host.rank]),
                 hy_heaps[SHMEMX_SPACE_HOST].shape.capacity, modes[mode]);
 }
 
@@ -98,22 +118,43 @@ void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
 {
     hy_leaks_excuse(true);
     boot = attr ? hy_boot_start_given(call, attr) : hy_boot_start(call);
-    if (boot.npes_on_node != boot.npes)
-        hy_fatal(call,
-                 "the job spans several nodes, which this release cannot do; put all %d PEs on one",
-                 boot.npes);
     apply_settings(call);
-    hy_node_connect(call, &boot);
-    hy_leaks_excuse(false);
+    meet_the_host(call);
     survey_processors(call);
-    open_host_heap(call);
+    if (hy_node.size < boot.npes) {
+        hy_net_start(call, &boot);
+        hy_job.spans_nodes = true;
+    }
+    hy_leaks_excuse(false);
 
+    /* Here all PEs of a node take the same internal blocks, so the offsets need no exchange. */
+    hy_host_heap_open(call, SHMEMX_SPACE_HOST, &hy_host_backing, hy_settings.symmetric_size);
+    hy_mailbox_open(hy_heap_take_internal(call, SHMEMX_SPACE_HOST, hy_mailbox_bytes()));
     hy_job.pe = boot.pe;
     hy_job.npes = boot.npes;
     hy_teams_start(call);
     hy_contexts_start(call);
+    hy_job_level_heap(call, SHMEMX_SPACE_HOST);
     open_statics(call);
     has_run = true;
+}
+
+void hy_job_part(const char *call)
+{
+    hy_ending_poll();
+    hy_quiet(call, SHMEM_CTX_DEFAULT);
+    if (hy_job.spans_nodes)
+        hy_net_drain(call);
+    hy_sync(call, &hy_world, hy_signature(HY_SYNC_FINALIZE, 0, 0));
+    if (hy_job.spans_nodes)
+        hy_net_stop(call);
+    hy_job.spans_nodes = false;
+}
+
+void hy_job_abandon(const char *call)
+{
+    if (hy_job.spans_nodes)
+        hy_net_abandon(call);
 }
 
 void hy_job_sign_off(const char *call)
@@ -130,10 +171,13 @@ void hy_job_stop(const char *call)
     hy_statics_close(call);
     hy_contexts_stop();
     hy_teams_stop();
+    hy_error_set_near_pe_0(false);
     hy_ending_share(NULL);
+    hy_unreserve(call, (char *)ending_word, sizeof *ending_word);
     hy_host_heap_close(call, SHMEMX_SPACE_HOST);
     free(hy_job.processors);
     free(hy_job.caches);
     hy_job = (hy_job_t){0};
+    hy_placement_forget();
     hy_job_sign_off(call);
 }

@@ -10,19 +10,29 @@
 typedef struct {
     int pe;
     int npes;              /* 0 outside init ... finalize. */
-    cpu_set_t *processors; /* Those that each PE may run on. */
-    int *caches;           /* The last cache of each PE. */
-    uint8_t *gpu_links;    /* A halyard_link_t to each PE, while a GPU is attached. */
+    bool spans_nodes;      /* So requests may outlast their calls. */
+    cpu_set_t *processors; /* Those that each PE of the host may run on, by rank. */
+    int *caches;           /* Likewise, its last cache. */
+    uint8_t *gpu_links;    /* A halyard_link_t to each PE of the node, while a GPU is attached. */
 } hy_job_t;
 
 extern HY_HIDDEN hy_job_t hy_job;
 
-/* Collective. `attr` may be NULL. Before the stop, all PEs have met in a barrier. */
+/* Collective. `attr` may be NULL. */
 void hy_job_start(const char *call, const shmemx_init_attr_t *attr);
+
+/* Collective: makes a heap that has just been opened as small as the smallest node's. */
+void hy_job_level_heap(const char *call, shmemx_space_t space);
+
+/* Collective: completes all requests and meets the others. From then on no PE serves another node. */
+void hy_job_part(const char *call);
+
+/* After parting. */
 void hy_job_stop(const char *call);
 
-/* Only tells the launcher that this PE is done, for a process that is about to exit. */
+/* For a process that is about to exit: after parting, and without. */
 void hy_job_sign_off(const char *call);
+void hy_job_abandon(const char *call);
 
 _Noreturn void hy_job_reject_call(const char *call);
 

@@ -15,8 +15,7 @@ bool hy_is_accessible(const char *call, const void *address, int pe)
 {
     hy_place_t place;
 
-    return hy_pe_exists(call, pe) && hy_segment_find(address, &place) &&
-           (place.segment != SHMEMX_SPACE_DEVICE || hy_job.gpu_links[pe] != HALYARD_LINK_NONE);
+    return hy_pe_exists(call, pe) && hy_segment_find(address, &place);
 }
 
 void *hy_pointer_for_cpu(const char *call, const void *address, int pe)
@@ -35,9 +34,11 @@ void *hy_pointer_for_kernels(const char *call, const void *address, int pe)
 {
     hy_place_t place;
 
-    if (!hy_is_accessible(call, address, pe) || !hy_segment_find(address, &place))
+    if (!hy_pe_exists(call, pe) || !hy_segment_find(address, &place) || hy_node_rank(pe) < 0)
         return NULL;
-    return place.segment == SHMEMX_SPACE_DEVICE || place.segment == SHMEMX_SPACE_PINNED
+    return place.segment == SHMEMX_SPACE_PINNED ||
+                   (place.segment == SHMEMX_SPACE_DEVICE &&
+                    hy_job.gpu_links[hy_node_rank(pe)] != HALYARD_LINK_NONE)
                ? hy_place_at(place, pe)
                : NULL;
 }

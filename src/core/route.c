@@ -3,24 +3,36 @@
 #include "core/check.h"
 #include "core/context.h"
 #include "shm/shm.h"
+#include "ucx/net.h"
 
-static const hy_transport_t *unmapped[HY_SEGMENT_COUNT];
+static const hy_transport_t network = {hy_net_submit};
+static const hy_transport_t *unmapped[HY_SEGMENT_COUNT], *far_gpus;
 
 void hy_route_unmapped(int segment, const hy_transport_t *transport)
 {
     unmapped[segment] = transport;
 }
 
+void hy_route_far_gpus(const hy_transport_t *transport)
+{
+    far_gpus = transport;
+}
+
 static const hy_transport_t *transport_to(hy_place_t place, int pe)
 {
-    return hy_place_is_mapped(place, pe) ? &hy_mapped_transport : unmapped[place.segment];
+    if (hy_place_is_mapped(place, pe))
+        return &hy_mapped_transport;
+    if (hy_node_rank(pe) >= 0)
+        return unmapped[place.segment];
+    return place.segment == SHMEMX_SPACE_DEVICE ? far_gpus : &network;
 }
 
 void hy_route(const char *call, const hy_request_t *request)
 {
     const hy_transport_t *transport = transport_to(request->place, request->pe);
 
-    if (!request->has_signal || transport == transport_to(request->signal, request->pe)) {
+    if (!request->has_signal || hy_node_rank(request->pe) < 0 ||
+        transport == transport_to(request->signal, request->pe)) {
         transport->submit(call, request);
         return;
     }
@@ -36,20 +48,26 @@ void hy_route(const char *call, const hy_request_t *request)
 }
 
 static hy_request_t begin(const char *call, shmem_ctx_t ctx, hy_operation_t operation, size_t bytes,
-                          int pe)
+                          int pe, bool is_nonblocking)
 {
-    const hy_team_t *team = hy_context_of(call, ctx)->team;
+    hy_context_t *context = hy_context_of(call, ctx);
 
-    hy_check_pe(call, pe, team->size);
-    return (hy_request_t){.operation = operation, .pe = hy_team_job_pe(team, pe), .bytes = bytes};
+    hy_check_pe(call, pe, context->team->size);
+    return (hy_request_t){.operation = operation,
+                          .pe = hy_team_job_pe(context->team, pe),
+                          .bytes = bytes,
+                          .is_nonblocking = is_nonblocking,
+                          .completion = &context->completion};
 }
 
-/* Completes a put or a get with its two buffers, and sends it. */
+/* Completes a put or a get with its two buffers, and sends it unless it is empty. */
 static void transfer(const char *call, hy_request_t *request, const void *symmetric,
                      const void *local)
 {
     const bool is_put = request->operation == HY_PUT;
 
+    if (request->bytes == 0)
+        return;
     request->place = is_put ? hy_check_symmetric(call, "dest", symmetric, request->bytes)
                             : hy_check_readable(call, "source", symmetric, request->bytes);
     hy_check_local(call, is_put ? "source" : "dest", local);
@@ -57,41 +75,63 @@ static void transfer(const char *call, hy_request_t *request, const void *symmet
     hy_route(call, request);
 }
 
-void hy_route_put(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes,
-                  int pe)
+static void put_and_signal(const char *call, hy_request_t *request, void *dest, const void *source,
+                           uint64_t *sig_addr, uint64_t signal, int sig_op)
 {
-    hy_request_t request = begin(call, ctx, HY_PUT, bytes, pe);
-
-    if (bytes > 0)
-        transfer(call, &request, dest, source);
-}
-
-void hy_route_get(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes,
-                  int pe)
-{
-    hy_request_t request = begin(call, ctx, HY_GET, bytes, pe);
-
-    if (bytes > 0)
-        transfer(call, &request, source, dest);
-}
-
-void hy_route_put_signal(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                         size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe)
-{
-    hy_request_t request = begin(call, ctx, HY_PUT, bytes, pe);
-
     hy_check_signal_op(call, sig_op);
-    request.has_signal = true;
-    request.signal = hy_check_word(call, "sig_addr", sig_addr, sizeof *sig_addr);
-    request.atomic = halyard_signal_atomic(sig_op);
-    request.operand = signal;
-    if (bytes > 0) {
-        transfer(call, &request, dest, source);
+    request->has_signal = true;
+    request->signal = hy_check_word(call, "sig_addr", sig_addr, sizeof *sig_addr);
+    request->atomic = halyard_signal_atomic(sig_op);
+    request->operand = signal;
+    if (request->bytes > 0) {
+        transfer(call, request, dest, source);
     } else {
-        request = hy_signal_request(&request);
-        hy_route(call, &request);
+        *request = hy_signal_request(request);
+        hy_route(call, request);
     }
 }
+
+static void update(const char *call, hy_request_t *request, halyard_atomic_t op, const void *target,
+                   uint64_t operand, uint64_t compare, void *fetched)
+{
+    if (op == HALYARD_ATOMIC_FETCH) {
+        request->place = hy_check_readable(call, "source", target, request->bytes);
+        hy_check_aligned(call, "source", target, request->bytes);
+    } else {
+        request->place = hy_check_word(call, "dest", target, request->bytes);
+    }
+    if (op == HALYARD_ATOMIC_FETCH || op == HALYARD_ATOMIC_COMPARE_SWAP)
+        hy_check_local(call, "fetch", fetched);
+    request->local = fetched;
+    request->atomic = op;
+    request->operand = operand;
+    request->compare = compare;
+    hy_route(call, request);
+}
+
+#define DEFINE_ROUTES(suffix, is_nonblocking) \
+    void hy_route_put##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes, int pe) \
+    { \
+        hy_request_t request = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking); \
+        transfer(call, &request, dest, source); \
+    } \
+    void hy_route_get##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes, int pe) \
+    { \
+        hy_request_t request = begin(call, ctx, HY_GET, bytes, pe, is_nonblocking); \
+        transfer(call, &request, source, dest); \
+    } \
+    void hy_route_put_signal##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) \
+    { \
+        hy_request_t request = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking); \
+        put_and_signal(call, &request, dest, source, sig_addr, signal, sig_op); \
+    } \
+    void hy_route_atomic##suffix(const char *call, shmem_ctx_t ctx, halyard_atomic_t op, const void *target, size_t size, uint64_t operand, uint64_t compare, void *fetched, int pe) \
+    { \
+        hy_request_t request = begin(call, ctx, HY_ATOMIC, size, pe, is_nonblocking); \
+        update(call, &request, op, target, operand, compare, fetched); \
+    }
+DEFINE_ROUTES(, false)
+DEFINE_ROUTES(_nbi, true)
 
 void hy_route_put_word(const char *call, shmem_ctx_t ctx, void *dest, uint64_t value, size_t size,
                        int pe)
@@ -110,22 +150,4 @@ uint64_t hy_route_get_word(const char *call, shmem_ctx_t ctx, const void *source
 
     hy_route_get(call, ctx, &value, source, size, pe);
     return value;
-}
-
-void hy_route_atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op, const void *target,
-                     size_t size, uint64_t operand, uint64_t compare, void *fetched, int pe)
-{
-    hy_request_t request = begin(call, ctx, HY_ATOMIC, size, pe);
-
-    if (op == HALYARD_ATOMIC_FETCH) {
-        request.place = hy_check_readable(call, "source", target, size);
-        hy_check_aligned(call, "source", target, size);
-    } else {
-        request.place = hy_check_word(call, "dest", target, size);
-    }
-    request.local = fetched;
-    request.atomic = op;
-    request.operand = operand;
-    request.compare = compare;
-    hy_route(call, &request);
 }

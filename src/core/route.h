@@ -4,24 +4,32 @@
 
 #include "transport.h"
 
-/* Names the transport for PEs whose copy of `segment` is not mapped here. */
+/* Names the transport for the node's PEs whose copy of `segment` is not mapped here. */
 void hy_route_unmapped(int segment, const hy_transport_t *transport);
+
+/* Names the transport for GPU memory on other nodes, whose local operands may be GPU memory too. */
+void hy_route_far_gpus(const hy_transport_t *transport);
 
 void hy_route(const char *call, const hy_request_t *request);
 
-void hy_route_put(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes,
-                  int pe);
-void hy_route_get(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes,
-                  int pe);
-void hy_route_put_signal(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                         size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe);
+typedef void hy_route_transfer_t(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
+                                 size_t bytes, int pe);
+hy_route_transfer_t hy_route_put, hy_route_put_nbi, hy_route_get, hy_route_get_nbi;
+
+typedef void hy_route_signal_t(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
+                               size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op,
+                               int pe);
+hy_route_signal_t hy_route_put_signal, hy_route_put_signal_nbi;
 
 /* These pass words by value, so that fast paths keep theirs in registers. */
 void hy_route_put_word(const char *call, shmem_ctx_t ctx, void *dest, uint64_t value, size_t size,
                        int pe);
 uint64_t hy_route_get_word(const char *call, shmem_ctx_t ctx, const void *source, size_t size,
                            int pe);
-void hy_route_atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op, const void *target,
-                     size_t size, uint64_t operand, uint64_t compare, void *fetched, int pe);
+
+typedef void hy_route_atomic_t(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,
+                               const void *target, size_t size, uint64_t operand, uint64_t compare,
+                               void *fetched, int pe);
+hy_route_atomic_t hy_route_atomic, hy_route_atomic_nbi;
 
 #endif

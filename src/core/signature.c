@@ -1,6 +1,7 @@
 #include "core/signature.h"
 
 #include "memory/segment.h"
+#include "util/error.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,7 +17,8 @@ static const char *element_class(halyard_element_t element)
     return element & HALYARD_SIGNED ? "signed" : "unsigned";
 }
 
-void hy_signature_describe(hy_signature_t signature, char *text, size_t room)
+/* Completes the sentence "PE 3 ...". */
+static void describe(hy_signature_t signature, char *text, size_t room)
 {
     static const char *const reductions[] = {[HALYARD_AND] = "ANDs",
                                              [HALYARD_OR] = "ORs",
@@ -78,4 +80,16 @@ void hy_signature_describe(hy_signature_t signature, char *text, size_t room)
     default:
         snprintf(text, room, "is in the library's own set-up");
     }
+}
+
+void hy_reject_mismatch(const char *call, int pe, hy_signature_t its, int other_pe,
+                        hy_signature_t others)
+{
+    char texts[2][128];
+
+    describe(its, texts[0], sizeof texts[0]);
+    describe(others, texts[1], sizeof texts[1]);
+    hy_fatal(call,
+             "PE %d %s, but PE %d %s; make the same collective calls in the same order on all PEs",
+             pe, texts[0], other_pe, texts[1]);
 }

@@ -36,7 +36,8 @@ HY_INLINE hy_signature_t hy_signature(hy_sync_kind_t kind, uint32_t detail, uint
     return (hy_signature_t){kind | detail << 8, argument};
 }
 
-/* Completes the sentence "PE 3 ...". */
-void hy_signature_describe(hy_signature_t signature, char *text, size_t room);
+/* Ends the job, saying what each of the two PEs is doing. */
+_Noreturn void hy_reject_mismatch(const char *call, int pe, hy_signature_t its, int other_pe,
+                                  hy_signature_t others);
 
 #endif

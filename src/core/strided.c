@@ -34,11 +34,8 @@ static void copy_strided(char *dest, const char *source, const halyard_strides_t
     }
 }
 
-typedef void route_t(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                     size_t bytes, int pe);
-
 /* Even with nothing to move there is one request, which checks the context and the PE. */
-static void route_blocks(route_t *route, const char *call, shmem_ctx_t ctx, char *dest,
+static void route_blocks(hy_route_transfer_t *route, const char *call, shmem_ctx_t ctx, char *dest,
                          const char *source, const halyard_strides_t *strides, int pe)
 {
     if (strides->count == 0 || halyard_has_no_gaps(strides)) {
@@ -78,5 +75,6 @@ void hy_get_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *s
     }
     if (span > 0)
         hy_check_readable(call, "source", source, span);
-    route_blocks(hy_route_get, call, ctx, dest, source, strides, pe);
+    route_blocks(hy_route_get_nbi, call, ctx, dest, source, strides, pe);
+    hy_context_complete(call, ctx, pe);
 }

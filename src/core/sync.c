@@ -1,23 +1,21 @@
 #include "core/sync.h"
 
+#include "core/leaders.h"
 #include "util/wait.h"
 
 #include <string.h>
 
+static hy_signature_t signature_of(const hy_team_t *team, int member)
+{
+    const hy_sync_card_t *card = hy_sync_card(team, member, team->syncs);
+
+    return (hy_signature_t){card->code, card->argument};
+}
+
 static _Noreturn void reject_mismatch(const char *call, const hy_team_t *team, int member)
 {
-    const int members[] = {team->me, member};
-    char texts[2][128];
-
-    for (int i = 0; i < 2; i++) {
-        const hy_sync_card_t *card = hy_sync_card(team, members[i], team->syncs);
-
-        hy_signature_describe((hy_signature_t){card->code, card->argument}, texts[i],
-                              sizeof texts[i]);
-    }
-    hy_fatal(call,
-             "PE %d %s, but PE %d %s; make the same collective calls in the same order on all PEs",
-             hy_team_job_pe(team, team->me), texts[0], hy_team_job_pe(team, member), texts[1]);
+    hy_reject_mismatch(call, hy_team_job_pe(team, team->me), signature_of(team, team->me),
+                       hy_team_job_pe(team, member), signature_of(team, member));
 }
 
 HY_INLINE hy_sync_card_t *group_card(const hy_team_t *team, int leader, uint32_t count)
@@ -51,45 +49,85 @@ void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature)
     await_each(call, team, team->leaders, true, signature);
 }
 
-void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature)
+void hy_sync_across(const char *call, hy_team_t *team, hy_signature_t signature)
 {
-    hy_sync_carry(call, team, signature, NULL, 0);
+    if (HY_LIKELY(!team->part))
+        return;
+    if (team->part->me == 0)
+        hy_leaders_meet(call, team, signature, NULL, 0, NULL);
+    hy_sync_carry(call, team->part, signature, NULL, 0);
 }
 
-void hy_sync_depart(const char *call, hy_team_t *team)
+void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature)
 {
+    hy_sync_carry(call, hy_team_near(team), signature, NULL, 0);
+    hy_sync_across(call, team, signature);
+}
+
+void hy_sync_depart(const char *call, hy_team_t *whole)
+{
+    hy_team_t *team = hy_team_near(whole);
     _Atomic int *departed = &team->blocks[team->me]->departed;
 
-    hy_sync(call, team, hy_signature(HY_SYNC_DESTROY, 0, 0));
+    hy_sync(call, whole, hy_signature(HY_SYNC_DESTROY, 0, 0));
     for (int member = 0; member < team->size; member++)
         atomic_fetch_add_explicit(&team->blocks[member]->departed, 1, memory_order_release);
     for (hy_wait_t wait = {0}; atomic_load_explicit(departed, memory_order_acquire) < team->size;)
         hy_wait_step(&wait);
 }
 
-void hy_sync_allgather(const char *call, hy_team_t *team, const void *mine, void *all, size_t bytes)
+static void take_least(void *results, const void *left, const void *right, size_t bytes)
 {
-    for (size_t done = 0; done < bytes; done += hy_sync_capacity(team)) {
-        const size_t piece = hy_min(bytes - done, hy_sync_capacity(team));
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+        const uint64_t least = hy_min(halyard_word_from((const char *)left + at, sizeof least),
+                                      halyard_word_from((const char *)right + at, sizeof least));
 
-        hy_sync_carry(call, team, hy_signature(HY_SYNC_INTERNAL, 0, bytes),
-                      (const char *)mine + done, piece);
-        for (int member = 0; member < team->size; member++)
-            memcpy((char *)all + (size_t)member * bytes + done, hy_sync_inbox(team, member), piece);
+        memcpy((char *)results + at, &least, sizeof least);
     }
+}
+
+static void find_least(const char *call, hy_team_t *team, uint64_t values[2])
+{
+    const hy_signature_t signature = hy_signature(HY_SYNC_INTERNAL, 0, 0);
+    const size_t bytes = 2 * sizeof *values;
+    hy_team_t *near = hy_team_near(team);
+
+    hy_sync_carry(call, near, signature, values, bytes);
+    for (int member = 0; member < near->size; member++)
+        take_least(values, values, hy_sync_inbox(near, member), bytes);
+    if (!team->part)
+        return;
+    if (near->me == 0)
+        hy_leaders_meet(call, team, signature, values, bytes, take_least);
+    hy_sync_carry(call, near, signature, values, bytes);
+    memcpy(values, hy_sync_inbox(near, 0), bytes);
+}
+
+uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value)
+{
+    uint64_t values[2] = {value};
+
+    find_least(call, team, values);
+    return values[0];
+}
+
+bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value)
+{
+    uint64_t values[2] = {value, ~value};
+
+    find_least(call, team, values);
+    return values[0] == ~values[1];
 }
 
 bool hy_sync_agree(const char *call, hy_team_t *team, bool ok, const hy_reason_t *why)
 {
-    hy_sync_carry(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0), &ok, sizeof ok);
-    for (int member = 0; member < team->size; member++) {
-        if (*(const bool *)hy_sync_inbox(team, member))
-            continue;
-        if (member == team->me && why)
-            hy_warn(call, "%s", why->text);
-        /* The others may exit over the failure, and the launcher would then end us unheard. */
-        hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
-        return false;
-    }
-    return true;
+    const int first_to_fail = (int)hy_sync_least(call, team, (uint64_t)(ok ? team->size : team->me));
+
+    if (first_to_fail == team->size)
+        return true;
+    if (first_to_fail == team->me && why)
+        hy_warn(call, "%s", why->text);
+    /* The others may exit over the failure, and the launcher would then end us unheard. */
+    hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
+    return false;
 }

@@ -5,6 +5,8 @@
  * everyone reads all the others' cards. In a large one a leader reads those of its group, and
  * everyone reads the leaders'.
  *
+ * Cards serve within a node. In a team that spans nodes each part meets so, and then their leaders.
+ *
  * A card has a cache line to itself, except in a team of two. Those share one, so that the transfer
  * that lets a member write its card also brings it the other's.
  */
@@ -68,8 +70,8 @@ HY_INLINE void hy_sync_post(hy_sync_card_t *card, uint32_t count, hy_signature_t
 }
 
 /*
- * A sync's two halves, for a caller with private work to do in between, or with data for the others
- * of at most hy_sync_capacity bytes.
+ * Within a node: a sync's two halves, for a caller with private work to do in between, or with data
+ * for the others of at most hy_sync_capacity bytes.
  */
 HY_INLINE void hy_sync_arrive(hy_team_t *team, hy_signature_t signature, const void *data,
                               size_t bytes)
@@ -96,9 +98,12 @@ HY_INLINE const void *hy_sync_inbox(const hy_team_t *team, int member)
     return hy_sync_card(team, member, team->syncs)->data;
 }
 
-/* Fills `all` with every member's `mine`, in as many syncs as that takes. */
-void hy_sync_allgather(const char *call, hy_team_t *team, const void *mine, void *all,
-                       size_t bytes);
+/* Completes a sync of `team` whose near part has just met. */
+void hy_sync_across(const char *call, hy_team_t *team, hy_signature_t signature);
+
+/* The least of the members' values, and whether they all passed the same. */
+uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value);
+bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value);
 
 /* Whether all members passed true. If not, the first that failed prints `why`, unless NULL. */
 bool hy_sync_agree(const char *call, hy_team_t *team, bool ok, const hy_reason_t *why);

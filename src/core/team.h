@@ -1,7 +1,11 @@
-/* Teams. */
+/*
+ * Teams. One that spans nodes has parts: runs of members that share a node. The caller's part is a
+ * team in its own right, and the first member of each part is its leader.
+ */
 #ifndef HY_CORE_TEAM_H
 #define HY_CORE_TEAM_H
 
+#include "boot/placement.h"
 #include "util/error.h"
 
 #include <halyard/device/layout.h>
@@ -14,18 +18,25 @@ typedef struct {
     int count;
 } hy_members_t;
 
-typedef struct {
+typedef struct hy_team {
     int me, size;
     int start, stride; /* Member i is PE start + i * stride of the job. The stride is not 0. */
 
+    struct hy_team *part; /* NULL within one node. Else the next five fields are the part's alone. */
     uint32_t syncs;              /* How many this PE has entered. */
     bool leads;                  /* Others learn from this PE that its mates have entered. */
     hy_members_t mates, leaders; /* Those that this PE waits for, in a sync's two steps. */
     hy_sync_block_t **blocks;    /* Each member's. */
     size_t block_offset;         /* This PE's, in its host heap. */
 
+    hy_runs_t parts; /* In the team's numbering. Empty within one node. */
+    int own_part;
+    uint64_t tag;    /* The same on all members, and unlike that of their other teams. */
+    uint64_t splits; /* How many it has been the parent of. */
+
     uint32_t slot;   /* This PE's, or HALYARD_NO_SLOT if kernels and streams cannot use the team. */
-    uint16_t *slots; /* Each member's. NULL for a predefined team. */
+    uint16_t *slots; /* Of each member of this PE's part. NULL for a predefined team. */
+    struct hy_team *twins[HALYARD_LANES];
 
     shmem_team_t handle; /* SHMEM_TEAM_INVALID for an active set. */
     shmem_team_config_t config;
@@ -38,18 +49,27 @@ extern HY_HIDDEN hy_team_t hy_world;
 void hy_teams_start(const char *call);
 void hy_teams_stop(void);
 
+/* Some of a team's members: start, start + stride and so on. */
+typedef struct {
+    int start, stride, size;
+} hy_subset_t;
+
 /*
- * Makes this PE's part of a team, or returns NULL if there is no room. The members then exchange
- * their `block_offset`s, and link to each other.
+ * Makes this PE's record of a team, or returns NULL if there is no room. The members of each part
+ * then exchange their `block_offset`s, and link to each other.
  */
-hy_team_t *hy_team_new(const char *call, int start, int stride, int size, hy_reason_t *why);
-void hy_team_link(hy_team_t *team, int member, size_t block_offset);
+hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t members, uint64_t tag,
+                       hy_reason_t *why);
+void hy_team_link(hy_team_t *part, int member, size_t block_offset);
+
+/* The same members with a sync state of their own, for the collectives of a lane of a slot. */
+hy_team_t *hy_team_twin(const char *call, hy_team_t *team, halyard_lane_number_t lane);
 
 /* Takes a slot for the team if one is free, and gives it back. */
 void hy_team_take_slot(const char *call, hy_team_t *team);
 void hy_team_release_slot(hy_team_t *team);
 
-/* The published team that has a slot beyond the predefined ones, or NULL. */
+/* The published team that has the slot, or NULL. */
 hy_team_t *hy_team_in_slot(uint32_t slot);
 
 /* Gives the team a handle. */
@@ -63,6 +83,18 @@ void hy_team_abandon(void *object);
 
 /* Fatal unless `handle` is a live team. */
 hy_team_t *hy_team_of(const char *call, shmem_team_t handle);
+
+/* The part of the team that shares the caller's node, which may be all of it. */
+HY_INLINE hy_team_t *hy_team_near(hy_team_t *team)
+{
+    return team->part ? team->part : team;
+}
+
+/* The team's number for the first member of that part. */
+HY_INLINE int hy_team_near_start(const hy_team_t *team)
+{
+    return team->part ? team->parts.firsts[team->own_part] : 0;
+}
 
 HY_INLINE bool hy_team_is_predefined(const hy_team_t *team)
 {

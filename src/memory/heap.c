@@ -17,13 +17,13 @@ hy_heap_shape_t hy_heap_shape(size_t capacity, size_t internal_bytes)
                              .stride = hy_round_up(capacity + internal_bytes, alignment)};
 }
 
-size_t hy_heap_span(hy_heap_shape_t shape, int npes)
+size_t hy_heap_span(hy_heap_shape_t shape)
 {
-    return hy_saturating_add(hy_saturating_multiply(shape.stride, (size_t)npes), shape.alignment);
+    return hy_saturating_add(hy_saturating_multiply(shape.stride, (size_t)hy_node.size), shape.alignment);
 }
 
 void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *backing,
-                  hy_heap_shape_t shape, char *reservation, int pe, int npes)
+                  hy_heap_shape_t shape, char *reservation)
 {
     hy_heap_t *heap = &hy_heaps[space];
     hy_segment_t *segment = &hy_segments[space];
@@ -34,10 +34,9 @@ void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *ba
                         .internal.granule = hy_max(backing->granule, HY_CACHE_PAIR)};
     hy_allocator_extend(call, &heap->internal, shape.internal_bytes, false);
 
-    segment->first = reservation + (-(uintptr_t)reservation & (shape.alignment - 1));
-    segment->stride = shape.stride;
-    segment->base = hy_segment_at(segment, 0, pe);
-    segment->mapped_pes = space == SHMEMX_SPACE_DEVICE ? 0 : (unsigned)npes;
+    hy_segment_lay_out(segment, reservation + (-(uintptr_t)reservation & (shape.alignment - 1)),
+                       shape.stride, space != SHMEMX_SPACE_DEVICE);
+    segment->base = hy_segment_at(segment, 0, hy_node.rank);
     hy_segment_set_size(segment, 0);
 }
 
@@ -47,6 +46,14 @@ void hy_heap_close(shmemx_space_t space)
     hy_allocator_destroy(&hy_heaps[space].symmetric);
     hy_allocator_destroy(&hy_heaps[space].internal);
     hy_heaps[space].backing = NULL;
+}
+
+void hy_heap_limit(shmemx_space_t space, size_t capacity)
+{
+    hy_heap_shape_t *shape = &hy_heaps[space].shape;
+
+    shape->capacity = capacity;
+    shape->alignment = hy_heap_shape(capacity, shape->internal_bytes).alignment;
 }
 
 /* Where a block that makes the heap grow would start. */

@@ -1,7 +1,7 @@
 /*
  * The heap of each space. A node's heaps of one space lie in one address reservation:
  *
- *     | PE 0: symmetric ->        internal | PE 1: symmetric ->        internal | ...
+ *     | rank 0: symmetric ->      internal | rank 1: symmetric ->      internal | ...
  *     |<------------- stride ------------->|
  *
  * All PEs allocate alike from the symmetric part. The internal region is for the library's own
@@ -45,13 +45,16 @@ extern HY_HIDDEN hy_heap_t hy_heaps[HY_SPACE_COUNT];
 
 hy_heap_shape_t hy_heap_shape(size_t capacity, size_t internal_bytes);
 
-/* The addresses that `npes` such heaps need, with room to align the first. */
-size_t hy_heap_span(hy_heap_shape_t shape, int npes);
+/* The addresses that the node's heaps need, with room to align the first. */
+size_t hy_heap_span(hy_heap_shape_t shape);
 
 /* Lays the heaps out in `reservation`, of hy_heap_span bytes. The symmetric part starts empty. */
 void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *backing,
-                  hy_heap_shape_t shape, char *reservation, int pe, int npes);
+                  hy_heap_shape_t shape, char *reservation);
 void hy_heap_close(shmemx_space_t space);
+
+/* Makes an empty heap act as one of a smaller capacity, such as another node has. */
+void hy_heap_limit(shmemx_space_t space, size_t capacity);
 
 /* For a block that does not fit now: whether it could, and growing, collectively, to fit it. */
 bool hy_heap_can_grow(shmemx_space_t space, size_t bytes, size_t alignment, hy_reason_t *why);

@@ -1,6 +1,6 @@
 #include "memory/host_heap.h"
 
-#include "boot/node.h"
+#include "boot/ring.h"
 #include "memory/memfd.h"
 #include "util/settings.h"
 
@@ -27,6 +27,13 @@ static struct {
     int fd;
 } reservations[HY_SPACE_COUNT];
 
+static bool keeps_pages;
+
+void hy_host_heap_keep_pages(bool keep)
+{
+    keeps_pages = keep;
+}
+
 /* The file is sparse and mapped whole, so growing is only a matter for core dumps. */
 static bool grow(const char *call, size_t offset, size_t bytes)
 {
@@ -50,7 +57,8 @@ static size_t page_bytes(void)
 static bool free_pages(size_t begin, size_t end)
 {
     return begin >= end ||
-           madvise(hy_segments[SHMEMX_SPACE_HOST].base + begin, end - begin, MADV_REMOVE) == 0;
+           (!keeps_pages &&
+            madvise(hy_segments[SHMEMX_SPACE_HOST].base + begin, end - begin, MADV_REMOVE) == 0);
 }
 
 static void give_back(const char *call, size_t offset, size_t bytes)
@@ -93,10 +101,10 @@ const hy_backing_t hy_host_backing = {
     .when_full = "free blocks, or raise SHMEM_SYMMETRIC_SIZE",
 };
 
-static bool can_reserve(const char *call, size_t capacity, int npes)
+static bool can_reserve(const char *call, size_t capacity)
 {
     const hy_heap_shape_t shape = hy_heap_shape(capacity, INTERNAL_BYTES);
-    const size_t span = hy_heap_span(shape, npes);
+    const size_t span = hy_heap_span(shape);
     char *trial = shape.stride <= hy_memfd_limit() ? hy_reserve(span) : NULL;
 
     if (trial)
@@ -105,7 +113,7 @@ static bool can_reserve(const char *call, size_t capacity, int npes)
 }
 
 /* The machine's memory, or what address limits allow while leaving most to the program. */
-static size_t default_capacity(const char *call, int npes)
+static size_t default_capacity(const char *call)
 {
     struct sysinfo machine;
     struct rlimit addresses;
@@ -115,44 +123,44 @@ static size_t default_capacity(const char *call, int npes)
 
     const size_t memory = (machine.totalram + machine.totalswap) * machine.mem_unit;
     const size_t span = hy_min(LARGEST_SPAN, addresses.rlim_cur / 4);
-    size_t capacity = hy_round_up(hy_min(memory, span / (size_t)npes), HY_HEAP_PAGE);
-    while (capacity > HY_HEAP_PAGE && !can_reserve(call, capacity, npes))
+    size_t capacity = hy_round_up(hy_min(memory, span / (size_t)hy_node.size), HY_HEAP_PAGE);
+    while (capacity > HY_HEAP_PAGE && !can_reserve(call, capacity))
         capacity = hy_round_up(capacity / 2, HY_HEAP_PAGE);
     return capacity;
 }
 
-static size_t agree_on_capacity(const char *call, size_t size, int npes)
+static size_t agree_on_capacity(const char *call, size_t size)
 {
     size_t capacity =
-        size == HY_SIZE_UNSET ? default_capacity(call, npes) : hy_round_up(size, page_bytes());
-    size_t *all = hy_allocate(call, (size_t)npes, sizeof *all);
+        size == HY_SIZE_UNSET ? default_capacity(call) : hy_round_up(size, page_bytes());
+    size_t *all = hy_allocate(call, (size_t)hy_host.size, sizeof *all);
 
-    hy_node_allgather(call, &capacity, all, sizeof capacity);
-    for (int pe = 0; pe < npes; pe++)
-        capacity = hy_min(capacity, all[pe]);
+    hy_ring_allgather(call, &capacity, all, sizeof capacity);
+    for (int rank = 0; rank < hy_host.size; rank++)
+        capacity = hy_min(capacity, all[rank]);
     free(all);
     return capacity;
 }
 
 void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *backing,
-                       size_t size, int pe, int npes)
+                       size_t size)
 {
     if (space == SHMEMX_SPACE_PINNED)
-        size = hy_min(size, default_capacity(call, npes));
+        size = hy_min(size, default_capacity(call));
 
     const hy_heap_shape_t shape =
-        hy_heap_shape(agree_on_capacity(call, size, npes), INTERNAL_BYTES);
-    const size_t span = hy_heap_span(shape, npes);
+        hy_heap_shape(agree_on_capacity(call, size), INTERNAL_BYTES);
+    const size_t span = hy_heap_span(shape);
     char *reservation = shape.stride <= hy_memfd_limit() ? hy_reserve(span) : NULL;
 
     if (!reservation)
         hy_fatal(call,
                  "cannot reserve a %s of %zu bytes for each of %d PEs; lower SHMEM_SYMMETRIC_SIZE, "
                  "or raise ulimit -v and ulimit -f",
-                 hy_segment_name((int)space), shape.capacity, npes);
+                 hy_segment_name((int)space), shape.capacity, hy_node.size);
     reservations[space].start = reservation;
     reservations[space].bytes = span;
-    hy_heap_open(call, space, backing, shape, reservation, pe, npes);
+    hy_heap_open(call, space, backing, shape, reservation);
 
     const int fd = (int)hy_check_system(call, "create the heap's memory",
                                         hy_memfd_create("halyard-heap", shape.stride));

@@ -8,8 +8,11 @@ extern HY_HIDDEN const hy_backing_t hy_host_backing;
 
 /* Collective. With a `size` of HY_SIZE_UNSET, the heap is as large as every PE can reserve. */
 void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *backing,
-                       size_t size, int pe, int npes);
+                       size_t size);
 void hy_host_heap_close(const char *call, shmemx_space_t space);
+
+/* Whether freed pages stay, because a network card may have pinned them. */
+void hy_host_heap_keep_pages(bool keep);
 
 /* How much of this PE's host heap has pages behind it. */
 size_t hy_host_heap_resident(const char *call);

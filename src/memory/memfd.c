@@ -1,6 +1,7 @@
 #include "memory/memfd.h"
 
-#include "boot/node.h"
+#include "boot/placement.h"
+#include "boot/ring.h"
 #include "util/error.h"
 
 #include <errno.h>
@@ -50,19 +51,50 @@ void hy_unreserve(const char *call, char *reservation, size_t bytes)
     hy_check_system(call, "unmap shared memory", munmap(reservation, bytes));
 }
 
-static void map_one(const char *call, int pe, int fd, void *context)
+static void map(const char *call, int fd, char *address, size_t bytes)
 {
-    const layout_t *layout = context;
-    void *at = mmap(layout->first + (size_t)pe * layout->stride, layout->stride,
-                    PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_NORESERVE, fd, 0);
+    void *at = mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_NORESERVE,
+                    fd, 0);
 
     hy_check_system(call, "map a PE's memory", at == MAP_FAILED ? -1 : 0);
     /* A core dump would fill every hole of the file. */
     hy_check_system(call, "keep shared memory out of core dumps",
-                    madvise(at, layout->stride, MADV_DONTDUMP));
+                    madvise(at, bytes, MADV_DONTDUMP));
+}
+
+static void map_one(const char *call, int pe, int fd, void *context)
+{
+    const layout_t *layout = context;
+    const int rank = hy_node_rank(pe);
+
+    if (rank >= 0)
+        map(call, fd, layout->first + (size_t)rank * layout->stride, layout->stride);
 }
 
 void hy_memfd_map_all(const char *call, int fd, char *first, size_t stride)
 {
-    hy_node_share(call, fd, map_one, &(layout_t){first, stride});
+    hy_ring_share(call, fd, map_one, &(layout_t){first, stride});
+}
+
+static void map_first(const char *call, int pe, int fd, void *context)
+{
+    const layout_t *layout = context;
+
+    if (pe == hy_host.pes[0])
+        map(call, fd, layout->first, layout->stride);
+}
+
+void *hy_memfd_map_common(const char *call, size_t bytes)
+{
+    layout_t layout = {hy_reserve(bytes), bytes};
+    int fd = -1;
+
+    hy_check_system(call, "reserve addresses", layout.first ? 0 : -1);
+    if (hy_host.rank == 0)
+        fd = (int)hy_check_system(call, "create shared memory (see ulimit -f)",
+                                  hy_memfd_create("halyard-common", bytes));
+    hy_ring_share(call, fd, map_first, &layout);
+    if (fd >= 0)
+        hy_check_system(call, "close a descriptor", close(fd));
+    return layout.first;
 }

@@ -14,7 +14,10 @@ int hy_memfd_create(const char *label, size_t bytes);
 char *hy_reserve(size_t bytes);
 void hy_unreserve(const char *call, char *reservation, size_t bytes);
 
-/* Collective: maps the `fd` of PE p, of `stride` bytes, at first + p * stride. */
+/* Collective: maps the `fd` of the node's rank r, of `stride` bytes, at first + r * stride. */
 void hy_memfd_map_all(const char *call, int fd, char *first, size_t stride);
+
+/* Collective: zeroed memory that all PEs of the host map. Give it back with hy_unreserve. */
+void *hy_memfd_map_common(const char *call, size_t bytes);
 
 #endif

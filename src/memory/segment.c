@@ -25,6 +25,15 @@ const char *hy_segment_name(int segment)
     return segment < HY_SPACE_COUNT ? heaps[segment] : "static data";
 }
 
+void hy_segment_lay_out(hy_segment_t *segment, char *first, size_t stride, bool is_mapped)
+{
+    segment->first = first;
+    segment->stride = stride;
+    segment->is_mapped = is_mapped;
+    segment->first_pe = (unsigned)hy_node.start;
+    segment->mapped_pes = is_mapped && hy_node.stride == 1 ? (unsigned)hy_node.size : 0;
+}
+
 void hy_segment_set_size(hy_segment_t *segment, size_t size)
 {
     const bool is_static = segment == &hy_segments[HY_SEGMENT_STATIC];
@@ -36,7 +45,8 @@ void hy_segment_set_size(hy_segment_t *segment, size_t size)
     /* Other threads may be reading it, so write only what has changed. */
     if (window->base != (uintptr_t)segment->base) {
         window->base = (uintptr_t)segment->base;
-        window->to_first = (uintptr_t)segment->first - window->base;
+        window->to_first = (uintptr_t)segment->first - segment->first_pe * segment->stride - window->base;
+        window->first_pe = segment->first_pe;
         window->stride = segment->stride;
         window->mapped_pes = segment->mapped_pes;
     }
@@ -45,8 +55,7 @@ void hy_segment_set_size(hy_segment_t *segment, size_t size)
 
 void hy_segment_clear(hy_segment_t *segment)
 {
-    segment->mapped_pes = 0;
-    segment->base = segment->first = NULL;
-    segment->stride = 0;
+    segment->base = NULL;
+    hy_segment_lay_out(segment, NULL, 0, false);
     hy_segment_set_size(segment, 0);
 }

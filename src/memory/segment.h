@@ -2,7 +2,7 @@
 #ifndef HY_MEMORY_SEGMENT_H
 #define HY_MEMORY_SEGMENT_H
 
-#include "util/base.h"
+#include "boot/placement.h"
 
 #include <shmemx.h>
 
@@ -21,9 +21,10 @@ enum {
 typedef struct {
     char *base;          /* This PE's copy. */
     _Atomic size_t size; /* 0 if there is no such segment. It grows while other threads read. */
-    char *first;         /* PE 0's copy. The others follow at a fixed stride. */
+    char *first;         /* That of the node's rank 0. The others follow at a fixed stride. */
     size_t stride;
-    unsigned mapped_pes; /* The CPU can load, store and do atomics on PEs below this. */
+    bool is_mapped; /* The CPU can load, store and do atomics on the node's copies. */
+    unsigned first_pe, mapped_pes; /* Fast paths serve these, if their numbers are consecutive. */
 } hy_segment_t;
 
 /* A symmetric address in the form that means the same on every PE. */
@@ -50,19 +51,20 @@ HY_INLINE bool hy_segment_holds(const hy_segment_t *segment, size_t offset, size
     return HY_LIKELY(offset < size) && HY_LIKELY(bytes <= size - offset);
 }
 
-HY_INLINE char *hy_segment_at(const hy_segment_t *segment, size_t offset, int pe)
+HY_INLINE char *hy_segment_at(const hy_segment_t *segment, size_t offset, int rank)
 {
-    return segment->first + (size_t)(unsigned)pe * segment->stride + offset;
+    return segment->first + (size_t)(unsigned)rank * segment->stride + offset;
 }
 
 HY_INLINE char *hy_place_at(hy_place_t place, int pe)
 {
-    return hy_segment_at(&hy_segments[place.segment], place.offset, pe);
+    return hy_segment_at(&hy_segments[place.segment], place.offset, hy_node_rank(pe));
 }
 
 HY_INLINE bool hy_place_is_mapped(hy_place_t place, int pe)
 {
-    return (unsigned)pe < hy_segments[place.segment].mapped_pes;
+    return hy_segments[place.segment].is_mapped &&
+           (hy_node_rank(pe) >= 0 || place.segment == HY_SEGMENT_CONSTANT);
 }
 
 /* The symmetric address, as this PE's program knows it. */
@@ -88,6 +90,9 @@ bool hy_segment_find(const void *address, hy_place_t *place);
 
 /* For messages: "host heap", "static data" and so on. */
 const char *hy_segment_name(int segment);
+
+/* Says where the node's copies are. */
+void hy_segment_lay_out(hy_segment_t *segment, char *first, size_t stride, bool is_mapped);
 
 /* Call this once the other fields are set. */
 void hy_segment_set_size(hy_segment_t *segment, size_t size);

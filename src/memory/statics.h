@@ -10,8 +10,11 @@ typedef enum {
     HY_STATICS_DIFFER      /* The PEs run different executables: nothing static is symmetric. */
 } hy_statics_t;
 
-/* Collective. */
-hy_statics_t hy_statics_open(const char *call, int npes);
+/* Local. Returns whether this PE could map the node's static data. */
+bool hy_statics_reserve(void);
+
+/* Collective, after that. All PEs pass the same. */
+void hy_statics_open(const char *call, hy_statics_t mode, bool same_constants);
 void hy_statics_close(const char *call);
 
 #endif

@@ -67,6 +67,16 @@ static inline size_t hy_hash(uint64_t key, unsigned bits)
     return key * 0x9e3779b97f4a7c15U >> (64 - bits);
 }
 
+/* Every bit of the result depends on every bit of both. The steps are SplitMix64's. */
+static inline uint64_t hy_mix(uint64_t so_far, uint64_t more)
+{
+    uint64_t bits = so_far * 0x9e3779b97f4a7c15U + more + 1;
+
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
+}
+
 /* `value` is not 0. */
 static inline unsigned hy_log2(size_t value)
 {

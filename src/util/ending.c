@@ -22,20 +22,17 @@ void hy_ending_share(_Atomic uint32_t *shared)
     word = shared ? shared : &own_word;
 }
 
-bool hy_ending_is_shared(void)
-{
-    return word != &own_word;
-}
-
 bool hy_ending_is_exiting(void)
 {
     return atomic_load_explicit(&exiting, memory_order_acquire);
 }
 
 /* A second thread waits for the first, whose message its exit would cut short. */
-static void tell_launcher_once(int status)
+static void tell_once(int status)
 {
     if (!atomic_exchange_explicit(&telling, true, memory_order_acq_rel)) {
+        if (hy_ending_hooks.tell_other_hosts)
+            hy_ending_hooks.tell_other_hosts(status);
         if (hy_ending_hooks.tell_launcher)
             hy_ending_hooks.tell_launcher(status);
         atomic_store_explicit(&told, true, memory_order_release);
@@ -50,7 +47,7 @@ static void announce(int status)
     fflush(NULL);
     if (hy_ending_hooks.stop_kernels)
         hy_ending_hooks.stop_kernels();
-    tell_launcher_once(status);
+    tell_once(status);
 }
 
 static _Noreturn void leave(int status)
@@ -59,9 +56,20 @@ static _Noreturn void leave(int status)
     _exit(status);
 }
 
+static uint32_t ended_with(int status)
+{
+    return ENDED | ((uint32_t)status & STATUS_MASK);
+}
+
 static void publish(int status)
 {
-    atomic_store_explicit(word, ENDED | ((uint32_t)status & STATUS_MASK), memory_order_release);
+    atomic_store_explicit(word, ended_with(status), memory_order_release);
+}
+
+void hy_ending_follow(int status)
+{
+    atomic_compare_exchange_strong_explicit(word, &(uint32_t){RUNNING}, ended_with(status),
+                                            memory_order_acq_rel, memory_order_acquire);
 }
 
 void hy_ending_poll(void)

@@ -1,5 +1,5 @@
 /*
- * Ending a job early. The node's PEs share one word: the first to claim it says why the job ends,
+ * Ending a job early. The host's PEs share one word: the first to claim it says why the job ends,
  * then writes the status there. The others see it in their waits, flush their output and leave.
  */
 #ifndef HY_UTIL_ENDING_H
@@ -7,24 +7,27 @@
 
 #include "util/base.h"
 
-/* What upper layers do on the way out. Either may be NULL. */
+/* What upper layers do on the way out. Any may be NULL. */
 typedef struct {
     void (*stop_kernels)(void);
+    void (*tell_other_hosts)(int status);
     void (*tell_launcher)(int status);
 } hy_ending_hooks_t;
 
 extern HY_HIDDEN hy_ending_hooks_t hy_ending_hooks;
 
-/* `shared` is zeroed memory that all PEs map, or NULL for a word of this PE's own. */
+/* `shared` is zeroed memory that the host's PEs map, or NULL for a word of this PE's own. */
 void hy_ending_share(_Atomic uint32_t *shared);
-bool hy_ending_is_shared(void);
 
-/* Returns only to the first caller in the job. Later ones leave with that caller's status. */
+/* Returns only to the first caller on the host. Later ones leave with that caller's status. */
 void hy_ending_claim(void);
 
 /* After a claim: leave at once, or through the program's exit handlers. */
 _Noreturn void hy_ending_abort(int status);
 _Noreturn void hy_ending_exit(int status);
+
+/* Another host has ended the job. The next poll leaves, unless a PE here has a claim. */
+void hy_ending_follow(int status);
 
 /* Whether this process is running its exit handlers for hy_ending_exit. */
 bool hy_ending_is_exiting(void);

@@ -12,10 +12,16 @@
 enum { HEAD_START_NS = 500000000 };
 
 static int known_pe = -1;
+static bool is_near_pe_0;
 
 void hy_error_set_pe(int pe)
 {
     known_pe = pe;
+}
+
+void hy_error_set_near_pe_0(bool is_near)
+{
+    is_near_pe_0 = is_near;
 }
 
 static int speaking_pe(void)
@@ -40,8 +46,8 @@ void hy_fatal(const char *call, const char *format, ...)
 {
     va_list arguments;
 
-    /* With no shared word to claim, PE 0 speaks first: the launcher then ends the others. */
-    if (!hy_ending_is_shared() && speaking_pe() != 0)
+    /* If many fail together, PE 0's host speaks first, and the others are ended meanwhile. */
+    if (!is_near_pe_0 && speaking_pe() != 0)
         hy_sleep(HEAD_START_NS);
     hy_ending_claim();
     va_start(arguments, format);

@@ -11,6 +11,9 @@ typedef struct {
 
 void hy_error_set_pe(int pe);
 
+/* Whether this PE shares the word that ends the job with PE 0. */
+void hy_error_set_near_pe_0(bool is_near);
+
 /* Ends the job with status 1. Of several PEs that fail together, one prints. */
 _Noreturn void hy_fatal(const char *call, const char *format, ...) HY_PRINTF(2);
 void hy_warn(const char *call, const char *format, ...) HY_PRINTF(2);

@@ -42,6 +42,15 @@ bool hy_parse_size(const char *text, size_t *bytes)
     return true;
 }
 
+bool hy_parse_number(const char *text, size_t *number)
+{
+    text += strspn(text, HY_BLANKS);
+
+    const size_t digits = strspn(text, "0123456789");
+    *number = strtoul(text, NULL, 10);
+    return digits > 0 && digits <= 9 && is_word(text + digits, "", 0);
+}
+
 bool hy_parse_choice(const char *text, const char *choices, size_t *index)
 {
     text += strspn(text, HY_BLANKS);

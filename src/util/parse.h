@@ -9,6 +9,9 @@
 /* Accepts "512", "512m", "1.5G", "2 GiB" and the like. */
 bool hy_parse_size(const char *text, size_t *bytes);
 
+/* Accepts up to nine digits. */
+bool hy_parse_number(const char *text, size_t *number);
+
 /* Finds `text` among `choices`, which are separated by '|'. */
 bool hy_parse_choice(const char *text, const char *choices, size_t *index);
 

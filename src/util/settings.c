@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { FLAG, SIZE, CHOICE } kind_t;
+typedef enum { FLAG, SIZE, NUMBER, CHOICE } kind_t;
 
 typedef struct {
     const char *name;
@@ -39,6 +39,16 @@ static const setting_t table[] = {
      "The scope of kernels' fences and atomics. auto narrows it when all PEs share one GPU."},
     {"HALYARD_STREAM_WAIT", NULL, CHOICE, "auto|kernel|memop", &hy_settings.stream_wait,
      "How streams wait. auto takes stream memory operations where PEs time-slice a GPU."},
+    {"HALYARD_GPU_PEERS", NULL, CHOICE, "auto|no_atomics|none", &hy_settings.gpu_peers,
+     "How much a PE's GPU does by itself in the GPU memory of the node's other PEs."},
+    {"HALYARD_GPU_NETWORK", NULL, CHOICE, "auto|staged", &hy_settings.gpu_network,
+     "Whether UCX is handed GPU memory if it supports CUDA, or only host memory."},
+    {"HALYARD_PES_PER_NODE", NULL, NUMBER, NULL, &hy_settings.pes_per_node,
+     "Treats so many PEs as a node, so that the others are reached over the network. 0: all."},
+    {"HALYARD_BATCHING", NULL, CHOICE, "auto|on|off", &hy_settings.batching,
+     "Whether small operations for one PE share a network message. auto does so over TCP."},
+    {"HALYARD_NETWORK_TIMEOUT", NULL, NUMBER, NULL, &hy_settings.network_timeout,
+     "The job ends if a PE does not answer for so many seconds. Unset, 60. 0: never."},
 };
 
 static void read_setting(const char *call, const setting_t *setting)
@@ -50,11 +60,14 @@ static void read_setting(const char *call, const setting_t *setting)
     if (setting->kind == FLAG) {
         *setting->value = text != NULL;
     } else if (!text || !text[strspn(text, HY_BLANKS)]) {
-        *setting->value = setting->kind == SIZE ? HY_SIZE_UNSET : 0;
+        *setting->value = setting->kind == CHOICE ? 0 : HY_SIZE_UNSET;
     } else if (setting->kind == SIZE) {
         if (!hy_parse_size(text, setting->value))
             hy_fatal(call, "%s=\"%s\" is not a size; write it as 1048576, 512M, 1.5G or 2GiB", name,
                      text);
+    } else if (setting->kind == NUMBER) {
+        if (!hy_parse_number(text, setting->value))
+            hy_fatal(call, "%s=\"%s\" is not a whole number; write it as 0, 2 or 60", name, text);
     } else if (!hy_parse_choice(text, setting->choices, setting->value)) {
         hy_fatal(call, "%s=\"%s\" is not a choice; use one of %s", name, text, setting->choices);
     }
@@ -68,11 +81,12 @@ void hy_settings_read(const char *call)
 
 void hy_settings_describe(FILE *out)
 {
+    static const char *const forms[] = {[FLAG] = "anything", [SIZE] = "SIZE", [NUMBER] = "NUMBER"};
+
     for (const setting_t *setting = table; setting < table + HY_COUNT(table); setting++) {
         const char *text = getenv(setting->name);
-        const char *form = setting->kind == SIZE ? "SIZE" : "anything";
 
         fprintf(out, "%s=%s (now %s)\n    %s\n", setting->name,
-                setting->choices ? setting->choices : form, text ? text : "unset", setting->help);
+                setting->choices ? setting->choices : forms[setting->kind], text ? text : "unset", setting->help);
     }
 }

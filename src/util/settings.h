@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+/* Also for numbers. */
 #define HY_SIZE_UNSET SIZE_MAX
 
 /* Each enumeration follows the order of its setting's choices. */
@@ -18,6 +19,9 @@ typedef enum {
 } hy_simd_t;
 enum { HY_MEMORY_CHECK_ON, HY_MEMORY_CHECK_OFF };
 enum { HY_BARRIER_AUTO, HY_BARRIER_FLAT, HY_BARRIER_GROUPED };
+enum { HY_BATCHING_AUTO, HY_BATCHING_ON, HY_BATCHING_OFF };
+enum { HY_GPU_PEERS_AUTO, HY_GPU_PEERS_NO_ATOMICS, HY_GPU_PEERS_NONE };
+enum { HY_GPU_NETWORK_AUTO, HY_GPU_NETWORK_STAGED };
 enum { HY_SCOPE_AUTO, HY_SCOPE_SYSTEM };
 enum { HY_STREAM_WAIT_AUTO, HY_STREAM_WAIT_KERNEL, HY_STREAM_WAIT_MEMOP };
 
@@ -25,7 +29,8 @@ typedef struct {
     size_t version, info, debug;
     size_t symmetric_size, memory_check;
     size_t simd, streaming_size, barrier;
-    size_t gpu_scope, stream_wait;
+    size_t gpu_scope, stream_wait, gpu_peers, gpu_network;
+    size_t pes_per_node, batching, network_timeout;
 } hy_settings_t;
 
 extern HY_HIDDEN hy_settings_t hy_settings;

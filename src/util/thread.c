@@ -2,7 +2,7 @@
 
 #include "util/error.h"
 
-#include <signal.h>
+#include <errno.h>
 #include <string.h>
 
 static void check(const char *call, const char *action, int error)
@@ -11,15 +11,27 @@ static void check(const char *call, const char *action, int error)
         hy_fatal(call, "cannot %s: %s", action, strerror(error));
 }
 
-pthread_t hy_thread_start(const char *call, void *(*body)(void *))
+sigset_t hy_signals_block(const char *call)
 {
-    pthread_t thread;
     sigset_t all, before;
 
     sigfillset(&all);
     check(call, "block signals", pthread_sigmask(SIG_SETMASK, &all, &before));
+    return before;
+}
+
+void hy_signals_restore(const char *call, const sigset_t *before)
+{
+    check(call, "restore signals", pthread_sigmask(SIG_SETMASK, before, NULL));
+}
+
+pthread_t hy_thread_start(const char *call, void *(*body)(void *))
+{
+    const sigset_t before = hy_signals_block(call);
+    pthread_t thread;
+
     check(call, "start a thread (see ulimit -u)", pthread_create(&thread, NULL, body, NULL));
-    check(call, "restore signals", pthread_sigmask(SIG_SETMASK, &before, NULL));
+    hy_signals_restore(call, &before);
     return thread;
 }
 
@@ -31,6 +43,14 @@ void hy_thread_join(const char *call, pthread_t thread)
 void hy_lock(const char *call, pthread_mutex_t *mutex)
 {
     check(call, "take a lock", pthread_mutex_lock(mutex));
+}
+
+bool hy_try_lock_mutex(const char *call, pthread_mutex_t *mutex)
+{
+    const int error = pthread_mutex_trylock(mutex);
+
+    check(call, "take a lock", error == EBUSY ? 0 : error);
+    return error == 0;
 }
 
 void hy_unlock(const char *call, pthread_mutex_t *mutex)

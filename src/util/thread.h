@@ -3,12 +3,19 @@
 #define HY_UTIL_THREAD_H
 
 #include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+
+/* Threads that the caller starts between these inherit a mask that blocks all signals. */
+sigset_t hy_signals_block(const char *call);
+void hy_signals_restore(const char *call, const sigset_t *before);
 
 /* The thread blocks all signals, so that the program's handlers run on the program's threads. */
 pthread_t hy_thread_start(const char *call, void *(*body)(void *));
 void hy_thread_join(const char *call, pthread_t thread);
 
 void hy_lock(const char *call, pthread_mutex_t *mutex);
+bool hy_try_lock_mutex(const char *call, pthread_mutex_t *mutex);
 void hy_unlock(const char *call, pthread_mutex_t *mutex);
 
 #endif

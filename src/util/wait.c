@@ -5,32 +5,52 @@
 #include <sched.h>
 #include <time.h>
 
-enum { SPINS_WITH_A_CORE = 1000, TESTS_IN_A_TURN = 64 };
+enum { SPINS_WITH_A_CORE = 1000, SPINS_BEFORE_THE_HOOK = 8, TESTS_IN_A_TURN = 64 };
 enum { SECOND_NS = 1000000000, FIRST_NAP_AFTER_NS = 50000000, LONGEST_NAP_NS = 1000000 };
 
 /* A nap lasts this share of the wait so far, which bounds what napping can add to it. */
 enum { NAP_DIVISOR = 1000 };
 
+/* So many are traffic, which a napping waiter would slow. Fewer are a sign of life. */
+enum { EVENTS_THAT_ROUSE = 16 };
+
 unsigned hy_wait_spin_limit;
+
+static bool is_crowded;
+static unsigned (*progress)(bool is_blocked);
+
+static void choose_spin_limit(void)
+{
+    hy_wait_spin_limit = is_crowded ? 0 : progress ? SPINS_BEFORE_THE_HOOK : SPINS_WITH_A_CORE;
+}
 
 void hy_wait_configure(bool crowded)
 {
-    hy_wait_spin_limit = crowded ? 0 : SPINS_WITH_A_CORE;
+    is_crowded = crowded;
+    choose_spin_limit();
 }
 
 bool hy_wait_is_crowded(void)
 {
-    return hy_wait_spin_limit == 0;
+    return is_crowded;
+}
+
+void hy_wait_set_hook(unsigned (*hook)(bool is_blocked))
+{
+    progress = hook;
+    choose_spin_limit();
 }
 
 void hy_wait_note_failed_test(void)
 {
     static HY_THREAD_LOCAL unsigned failures;
 
+    if (progress)
+        progress(false);
     if (HY_LIKELY(++failures % TESTS_IN_A_TURN != 0))
         return;
     hy_ending_poll();
-    if (hy_wait_is_crowded())
+    if (is_crowded)
         (void)sched_yield();
 }
 
@@ -50,17 +70,30 @@ void hy_sleep(uint64_t nanoseconds)
     (void)nanosleep(&span, NULL); /* A signal only shortens it. */
 }
 
+/* Returns whether the waiter should look again at once. */
+static bool run_hook(hy_wait_t *wait)
+{
+    const unsigned events = progress(true);
+
+    wait->events += events;
+    if (wait->events >= EVENTS_THAT_ROUSE)
+        wait->since = wait->events = 0;
+    return events > 0 || (!is_crowded && wait->spins % TESTS_IN_A_TURN != 0);
+}
+
 void hy_wait_give_way(hy_wait_t *wait)
 {
+    hy_ending_poll();
+
+    const bool is_eager = progress && run_hook(wait);
     const uint64_t now = hy_nanoseconds();
 
-    hy_ending_poll();
     if (wait->since == 0)
         wait->since = now;
-    if (now - wait->since < FIRST_NAP_AFTER_NS) {
+    if (now - wait->since >= FIRST_NAP_AFTER_NS) {
+        hy_sleep(hy_min((now - wait->since) / NAP_DIVISOR, LONGEST_NAP_NS));
+    } else if (!is_eager) {
         wait->spins = 0;
         (void)sched_yield();
-    } else {
-        hy_sleep(hy_min((now - wait->since) / NAP_DIVISOR, LONGEST_NAP_NS));
     }
 }

@@ -13,7 +13,8 @@
 
 typedef struct {
     unsigned spins;
-    uint64_t since; /* When spinning first ran out, or 0. */
+    unsigned events; /* That the hook has counted since `since`. */
+    uint64_t since;  /* When spinning first ran out, or 0. */
 } hy_wait_t;
 
 extern HY_HIDDEN unsigned hy_wait_spin_limit;
@@ -21,6 +22,13 @@ extern HY_HIDDEN unsigned hy_wait_spin_limit;
 /* `crowded`: there are more PEs than processors, so spinning only delays the PE waited for. */
 void hy_wait_configure(bool crowded);
 bool hy_wait_is_crowded(void);
+
+/*
+ * Waits and failed tests call `hook`, unless it is NULL. It returns how much has happened since the
+ * thread's last call.
+ */
+void hy_wait_set_hook(unsigned (*hook)(bool is_blocked));
+
 void hy_wait_give_way(hy_wait_t *wait);
 
 /* A program that tests again and again is waiting too. */

@@ -13,7 +13,7 @@ static void meet(long round)
     } else if (group.team != SHMEM_TEAM_WORLD) {
         shmem_quiet();
         CHECK(shmem_team_sync(group.team) == 0);
-    } else if (round % 4 == 0) {
+    } else if (round % 4 == 0 && has_one_node()) {
         CHECK(shmem_team_sync(SHMEM_TEAM_SHARED) == 0);
     } else {
         (quiets ? shmem_barrier_all : shmem_sync_all)();
@@ -25,6 +25,8 @@ static void test_rounds(void)
     static long round;
     long *slots = (long *)arena,
          *stores = shmem_ptr(slots + 2, pe_of((group.rank + 1) % group.size));
+    const bool gets_stores = space != SHMEMX_SPACE_DEVICE && !is_served &&
+                             is_near(pe_of((group.rank + group.size - 1) % group.size));
 
     meet(round += 2);
     for (int i = 0; i < 100; i++) {
@@ -35,7 +37,7 @@ static void test_rounds(void)
             stores[round % 2] = round;
         meet(round);
         CHECK(holds(&slots[round % 2], &round, sizeof round));
-        CHECK(!stores || is_served || slots[2 + round % 2] == round);
+        CHECK(!gets_stores || slots[2 + round % 2] == round);
     }
 }
 

@@ -159,7 +159,7 @@ static void test_mixed_memory(void)
     char *on_host = shmem_malloc(sizeof in_static_data), *others[] = {in_static_data, on_host};
 
     CHECK(on_host != NULL);
-    enter_group(SHMEM_TEAM_SHARED, 0, 1, npes);
+    enter_group(has_one_node() ? SHMEM_TEAM_SHARED : SHMEM_TEAM_WORLD, 0, 1, npes);
     for (kind_t kind = 0; kind < KINDS; kind++) {
         for (size_t i = 0; i < COUNT(others); i++) {
             check_one(call_int_, kind, sizeof(int), 20, arena, others[i]);

@@ -123,7 +123,9 @@ static void test_pointers(void)
     CHECK(shmemx_space_available(space));
     if (space == SHMEMX_SPACE_DEVICE)
         return;
-    CHECK(theirs != NULL && shmem_ptr(arena, me) == arena);
+    CHECK((theirs != NULL) == is_near(next) && shmem_ptr(arena, me) == arena);
+    if (!has_one_node())
+        return;
     *theirs = me;
     shmem_barrier_all();
     CHECK(*(long *)arena == previous);

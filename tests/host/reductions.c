@@ -13,6 +13,16 @@ typedef struct {
     bool (*equal)(const void *left, const void *right);
 } type_t;
 
+/* Between nodes, terms are combined in another order. large_collectives.c checks the bits. */
+static bool may_round;
+
+static bool is_close(long double complex a, long double complex b)
+{
+    const long double complex error = a - b;
+
+    return creall(error * conjl(error)) <= 1e-11L * (creall(b * conjl(b)) + 1e4L);
+}
+
 /*
  * Thirds are inexact, so floating-point results match only if they were combined in order. Signs
  * vary, and 64-bit values cross 2^32.
@@ -28,7 +38,9 @@ typedef struct {
     }                                                                                       \
     static bool equal_##name(const void *left, const void *right)                           \
     {                                                                                       \
-        return *(const type *)left == *(const type *)right;                                 \
+        const type a = *(const type *)left, b = *(const type *)right; \
+ \
+        return a == b || (may_round && (type)0.5 != 0 && is_close(a, b)); \
     }                                                                                       \
     static const type_t type_##name = {sizeof(type), term_##name, equal_##name};
 HALYARD_RMA_TYPES(DEFINE_TYPE)
@@ -160,13 +172,14 @@ static void test_mixed_memory(void)
     CHECK(on_host != NULL);
     CHECK(shmem_int_sum_reduce(SHMEM_TEAM_WORLD, in_arena, ones, N) == 0);
     CHECK(shmem_int_sum_reduce(SHMEM_TEAM_SHARED, on_host, in_arena, N) == 0);
-    CHECK(on_host[0] == npes * npes && on_host[1] == 0 && on_host[N - 1] == npes * npes);
+    CHECK(on_host[0] == npes * count_near() && on_host[1] == 0 && on_host[N - 1] == on_host[0]);
     shmem_free(on_host);
 }
 
 int main(int argc, char **argv)
 {
     start_job(argc, argv);
+    may_round = !has_one_node();
     on_teams(test_team);
     on_active_sets(test_active_set);
     test_mixed_memory();

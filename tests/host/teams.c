@@ -196,10 +196,24 @@ static void test_running_out(void)
     check_members(split(WORLD, 0, 1, npes), 0, 1, npes);
 }
 
+static void test_shared(void)
+{
+    static int one = 1, sum;
+    int member = 0;
+
+    for (int pe = 0; pe < npes; pe++) {
+        CHECK(pe != me || shmem_team_my_pe(SHMEM_TEAM_SHARED) == member);
+        CHECK(shmem_team_translate_pe(WORLD, pe, SHMEM_TEAM_SHARED) ==
+              (is_near(pe) ? member++ : -1));
+    }
+    CHECK(shmem_team_n_pes(SHMEM_TEAM_SHARED) == member);
+    CHECK(shmem_int_sum_reduce(SHMEM_TEAM_SHARED, &sum, &one, 1) == 0 && sum == member);
+}
+
 int main(int argc, char **argv)
 {
     start_job(argc, argv);
-    CHECK(shmem_team_my_pe(SHMEM_TEAM_SHARED) == me && shmem_team_n_pes(SHMEM_TEAM_SHARED) == npes);
+    test_shared();
     test_strided();
     test_2d();
     test_refusals();

@@ -7,6 +7,7 @@
 #define TESTS_SUPPORT_JOB_H
 
 #include "check.h"
+#include "nodes.h"
 
 #include <pthread.h>
 #include <shmemx.h>
@@ -62,7 +63,8 @@ static inline void start_job(int argc, char **argv)
     CHECK(arena != NULL);
 
     /* Proves that the path under test is the one taken. */
-    CHECK(!shmem_ptr(arena, next) == (space == SHMEMX_SPACE_DEVICE || (is_served && npes > 1)));
+    CHECK(!shmem_ptr(arena, next) ==
+          (space == SHMEMX_SPACE_DEVICE || (is_served && npes > 1) || !is_near(next)));
 }
 
 static inline int finish_job(void)

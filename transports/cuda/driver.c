@@ -1,13 +1,12 @@
 #include "cuda/driver.h"
 
-#include <dlfcn.h>
+#include "util/dynamic.h"
+
 #include <pthread.h>
-#include <string.h>
 
 #define NO_GPU_ADVICE "use SHMEMX_SPACE_HOST where shmemx_space_available gives 0"
 
-#define QUOTE(name) #name
-#define ENTRY(name) {QUOTE(name), offsetof(hy_cuda_driver_t, name)},
+#define ENTRY(name) HY_DYNAMIC_ENTRY(hy_cuda_driver_t, name)
 
 hy_cuda_driver_t hy_cuda;
 CUcontext hy_cuda_context;
@@ -16,32 +15,15 @@ CUdevice hy_cuda_device;
 static bool loaded;
 static hy_reason_t why_not_loaded;
 
-static bool find_functions(void)
-{
-    static const struct {
-        const char *name;
-        size_t offset;
-    } entries[] = {HY_CUDA_FUNCTIONS(ENTRY)};
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-
-    if (!library)
-        return hy_fail(&why_not_loaded,
-                       "no GPU: the CUDA driver cannot be loaded (%s); " NO_GPU_ADVICE, dlerror());
-    for (size_t i = 0; i < HY_COUNT(entries); i++) {
-        void *function = dlsym(library, entries[i].name);
-
-        if (!function)
-            return hy_fail(&why_not_loaded,
-                           "the CUDA driver lacks %s; install one for CUDA 12 or later",
-                           entries[i].name);
-        memcpy((char *)&hy_cuda + entries[i].offset, &function, sizeof function);
-    }
-    return true;
-}
-
 static void load_once(void)
 {
-    loaded = find_functions();
+    static const hy_dynamic_entry_t entries[] = {HY_CUDA_FUNCTIONS(ENTRY)};
+    hy_reason_t why;
+
+    loaded = hy_dynamic_load("libcuda.so.1", entries, HY_COUNT(entries), &hy_cuda, &why) ||
+             hy_fail(&why_not_loaded,
+                     "no GPU: a driver for CUDA 12 or later cannot be loaded (%s); " NO_GPU_ADVICE,
+                     why.text);
 }
 
 bool hy_cuda_load(hy_reason_t *why)

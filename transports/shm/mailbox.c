@@ -1,6 +1,7 @@
 /* A sender takes the owner's mailbox, posts one request, waits for the answer and frees it. */
 #include "shm/shm.h"
 
+#include "serve.h"
 #include "util/error.h"
 #include "util/thread.h"
 #include "util/wait.h"
@@ -10,6 +11,8 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define SERVER "serving the node's other PEs"
 
 enum { FREE, TAKEN, POSTED, ANSWERED, CLOSED };
 
@@ -21,12 +24,16 @@ typedef struct {
 
 static hy_place_t mailboxes;
 static bool serving;
-static int my_pe;
 static pthread_t server;
 
 static mailbox_t *mailbox_of(int pe)
 {
     return (mailbox_t *)hy_place_at(mailboxes, pe);
+}
+
+static mailbox_t *own_mailbox(void)
+{
+    return (mailbox_t *)hy_place_address(mailboxes);
 }
 
 size_t hy_mailbox_bytes(void)
@@ -43,7 +50,7 @@ static void post(const char *call, mailbox_t *mailbox, uint32_t state)
 
 static void *serve(void *unused)
 {
-    mailbox_t *mailbox = mailbox_of(my_pe);
+    mailbox_t *mailbox = own_mailbox();
     uint32_t state;
 
     while ((state = atomic_load_explicit(&mailbox->state, memory_order_acquire)) != CLOSED) {
@@ -51,11 +58,12 @@ static void *serve(void *unused)
             hy_request_t request = mailbox->request;
 
             request.local = mailbox->data;
-            hy_shm_serve(&request);
+            hy_serve(SERVER, &request);
+            hy_serve_finish(SERVER);
             atomic_store_explicit(&mailbox->state, ANSWERED, memory_order_release);
         } else if (syscall(SYS_futex, &mailbox->state, FUTEX_WAIT, state, NULL, NULL, 0) < 0 &&
                    errno != EAGAIN && errno != EINTR) {
-            hy_check_system("static data server", "wait for requests", -1);
+            hy_check_system(SERVER, "wait for requests", -1);
         }
     }
     return unused;
@@ -93,7 +101,7 @@ static void submit(const char *call, const hy_request_t *request)
 {
     hy_request_t rest = *request;
 
-    if (request->pe == my_pe) {
+    if (hy_node_rank(request->pe) == hy_node.rank) {
         hy_shm_serve(request);
         return;
     }
@@ -112,11 +120,16 @@ static void submit(const char *call, const hy_request_t *request)
 
 const hy_transport_t hy_mailbox_transport = {submit};
 
-void hy_mailbox_start(const char *call, hy_place_t place, int pe)
+void hy_mailbox_open(hy_place_t place)
 {
     mailboxes = place;
+}
+
+void hy_mailbox_start(const char *call)
+{
+    if (serving)
+        return;
     serving = true;
-    my_pe = pe;
     server = hy_thread_start(call, serve);
 }
 
@@ -124,7 +137,7 @@ void hy_mailbox_stop(const char *call)
 {
     if (!serving)
         return;
-    post(call, mailbox_of(my_pe), CLOSED);
+    post(call, own_mailbox(), CLOSED);
     hy_thread_join(call, server);
     serving = false;
 }

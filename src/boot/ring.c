@@ -1,9 +1,11 @@
-#include "boot/node.h"
+#include "boot/ring.h"
 
+#include "boot/placement.h"
 #include "util/error.h"
 #include "util/wait.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -26,12 +28,16 @@ typedef struct {
     int to_next, from_previous;
 } ring_t;
 
-static int my_pe, npes;
 static ring_t launchers_ring = {-1, -1}, given_ring = {-1, -1}, *ring;
+
+static int rank_behind(int steps)
+{
+    return (hy_host.rank + hy_host.size - steps) % hy_host.size;
+}
 
 static int pe_behind(int steps)
 {
-    return (my_pe + npes - steps) % npes;
+    return hy_host.pes[rank_behind(steps)];
 }
 
 static int open_socket(const char *call)
@@ -73,26 +79,33 @@ static bool leads_to(const char *call, int connection, const address_t *expected
     return peer.uid == geteuid() && (peer.pid == expected->pid || peer.pid == 0);
 }
 
-void hy_node_connect(const char *call, const hy_boot_t *boot)
+static address_t address_of(const char *call, const hy_boot_t *boot, int pe)
 {
-    address_t mine, next, previous;
+    address_t *found = boot->lookup(call, pe, sizeof *found);
+    const address_t address = *found;
 
-    my_pe = boot->pe;
-    npes = boot->npes;
+    free(found);
+    return address;
+}
+
+void hy_ring_connect(const char *call, const hy_boot_t *boot)
+{
+    address_t mine;
+
     ring = boot->is_given ? &given_ring : &launchers_ring;
     close_descriptor(call, given_ring.to_next);
     close_descriptor(call, given_ring.from_previous);
     given_ring = (ring_t){-1, -1};
-    if (npes == 1 || ring->to_next >= 0)
+    if (boot->npes == 1 || ring->to_next >= 0)
         return;
 
     const int listener = listen_anywhere(call, &mine);
     boot->publish(call, &mine, sizeof mine);
-    boot->lookup(call, pe_behind(-1), &next, sizeof next);
-    boot->lookup(call, pe_behind(1), &previous, sizeof previous);
 
+    address_t next = address_of(call, boot, pe_behind(-1));
+    const address_t previous = address_of(call, boot, pe_behind(1));
     ring->to_next = open_socket(call);
-    hy_check_system(call, "connect to the next PE (a node's PEs must share a network namespace)",
+    hy_check_system(call, "connect to the next PE (a host's PEs must share a network namespace)",
                     TEMP_FAILURE_RETRY(connect(ring->to_next, (struct sockaddr *)&next.name,
                                                (socklen_t)hy_min(next.length, sizeof next.name))));
     if (!leads_to(call, ring->to_next, &next))
@@ -164,25 +177,25 @@ static int receive_next(const char *call, void *data, size_t bytes)
     return fd;
 }
 
-void hy_node_allgather(const char *call, const void *mine, void *all, size_t bytes)
+void hy_ring_allgather(const char *call, const void *mine, void *all, size_t bytes)
 {
     char *rows = all;
 
-    memcpy(rows + (size_t)my_pe * bytes, mine, bytes);
-    for (int step = 1; step < npes; step++) {
-        send_on(call, rows + (size_t)pe_behind(step - 1) * bytes, bytes, -1);
-        close_descriptor(call, receive_next(call, rows + (size_t)pe_behind(step) * bytes, bytes));
+    memcpy(rows + (size_t)hy_host.rank * bytes, mine, bytes);
+    for (int step = 1; step < hy_host.size; step++) {
+        send_on(call, rows + (size_t)rank_behind(step - 1) * bytes, bytes, -1);
+        close_descriptor(call, receive_next(call, rows + (size_t)rank_behind(step) * bytes, bytes));
     }
 }
 
-void hy_node_share(const char *call, int fd, hy_node_receiver_t *receive, void *context)
+void hy_ring_share(const char *call, int fd, hy_ring_receiver_t *receive, void *context)
 {
     char filler = 0; /* An empty message would read as a closed socket. */
 
-    for (int step = 0; step < npes; step++) {
+    for (int step = 0; step < hy_host.size; step++) {
         if (step > 0)
             fd = receive_next(call, &filler, 1);
-        if (step < npes - 1)
+        if (step < hy_host.size - 1)
             send_on(call, &filler, 1, fd);
         receive(call, pe_behind(step), fd, context);
         if (step > 0)

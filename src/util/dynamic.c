@@ -1,0 +1,21 @@
+#include "util/dynamic.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+bool hy_dynamic_load(const char *file, const hy_dynamic_entry_t *entries, size_t count, void *table,
+                     hy_reason_t *why)
+{
+    void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+
+    if (!library)
+        return hy_fail(why, "%s", dlerror());
+    for (size_t i = 0; i < count; i++) {
+        void *function = dlsym(library, entries[i].name);
+
+        if (!function)
+            return hy_fail(why, "%s is too old to have %s", file, entries[i].name);
+        memcpy((char *)table + entries[i].offset, &function, sizeof function);
+    }
+    return true;
+}

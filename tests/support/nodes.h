@@ -1,0 +1,44 @@
+/* Which PEs share a node, from what the test was started with and not from the library. */
+#ifndef TESTS_SUPPORT_NODES_H
+#define TESTS_SUPPORT_NODES_H
+
+#include <shmem.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+static inline int number_in(const char *variable)
+{
+    const char *text = getenv(variable);
+
+    return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
+/* On real hosts a test is told of blocks of so many PEs, or of so many hosts that take turns. */
+static inline int node_of(int pe)
+{
+    const int block = number_in("HALYARD_PES_PER_NODE") + number_in("TEST_BLOCKS_OF");
+    const int turns = number_in("TEST_TURNS_OF");
+
+    return block > 0 ? pe / block : turns > 0 ? pe % turns : 0;
+}
+
+static inline bool is_near(int pe)
+{
+    return node_of(pe) == node_of(shmem_my_pe());
+}
+
+static inline int count_near(void)
+{
+    int count = 0;
+
+    for (int pe = 0; pe < shmem_n_pes(); pe++)
+        count += is_near(pe);
+    return count;
+}
+
+static inline bool has_one_node(void)
+{
+    return count_near() == shmem_n_pes();
+}
+
+#endif

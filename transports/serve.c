@@ -1,0 +1,29 @@
+#include "serve.h"
+
+#include "shm/shm.h"
+
+static const hy_server_t *gpu;
+static HY_THREAD_LOCAL bool gpu_is_busy;
+
+void hy_serve_gpu_with(const hy_server_t *server)
+{
+    gpu = server;
+}
+
+void hy_serve(const char *call, const hy_request_t *request)
+{
+    if (request->place.segment == SHMEMX_SPACE_DEVICE) {
+        gpu->submit(call, request);
+        gpu_is_busy = true;
+    } else {
+        hy_serve_finish(call);
+        hy_shm_serve(request);
+    }
+}
+
+void hy_serve_finish(const char *call)
+{
+    if (gpu_is_busy)
+        gpu->finish(call);
+    gpu_is_busy = false;
+}

@@ -1,0 +1,25 @@
+/* The network of a build without UCX. Nothing follows a start that fails. */
+#include "ucx/net.h"
+
+#include "util/error.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#define REFUSE(result, name, ...)                                                               \
+    result hy_net_##name(__VA_ARGS__)                                                           \
+    {                                                                                           \
+        hy_fatal(call, "the job spans several nodes, but this Halyard was built without UCX; "  \
+                       "install libucx-dev and configure it again, or run on one node");        \
+    }
+
+REFUSE(void, start, const char *call, const hy_boot_t *boot)
+REFUSE(void, drain, const char *call)
+REFUSE(void, stop, const char *call)
+REFUSE(void, abandon, const char *call)
+REFUSE(void, submit, const char *call, const hy_request_t *request)
+REFUSE(void, fence, const char *call, hy_completion_t *completion)
+REFUSE(void, push, const char *call, hy_completion_t *completion)
+REFUSE(void, complete, const char *call, hy_completion_t *completion, int pe)
+REFUSE(bool, carry_gpu, const char *call, const hy_net_gpu_t *gpu)
+REFUSE(bool, try_from_gpu, const char *call, const hy_request_t *request)
+REFUSE(void, mail, const char *call, uint64_t tag, const hy_letter_t *letters, int count)

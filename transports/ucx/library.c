@@ -1,0 +1,138 @@
+#include "ucx/library.h"
+
+#include "util/dynamic.h"
+#include "util/settings.h"
+#include "util/thread.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { OLDEST_MINOR = 13 };
+
+#define ENTRY(name) HY_DYNAMIC_ENTRY(hy_ucx_library_t, name)
+
+hy_ucx_library_t hy_ucx;
+ucp_context_h hy_ucx_context;
+ucp_worker_h hy_ucx_worker;
+
+/* UCX reads these while it loads or starts. The user's own values stand. */
+typedef struct {
+    const char *name, *value;
+    bool is_ours;
+} default_t;
+
+static void set_defaults(const char *call, default_t *defaults, size_t count)
+{
+    for (default_t *each = defaults; each < defaults + count; each++) {
+        each->is_ours = each->value && !getenv(each->name);
+        if (each->is_ours)
+            hy_check_system(call, "set the environment", setenv(each->name, each->value, 0));
+    }
+}
+
+static void unset_defaults(const char *call, const default_t *defaults, size_t count)
+{
+    for (const default_t *each = defaults; each < defaults + count; each++)
+        if (each->is_ours)
+            hy_check_system(call, "set the environment", unsetenv(each->name));
+}
+
+static bool has_rdma_device(void)
+{
+    return access("/dev/infiniband", F_OK) == 0;
+}
+
+static void load(const char *call)
+{
+    static const hy_dynamic_entry_t entries[] = {HY_UCX_FUNCTIONS(ENTRY)};
+    unsigned major = 0, minor = 0, patch = 0;
+    hy_reason_t why;
+
+    if (!hy_dynamic_load(HY_UCX_LIBRARY, entries, HY_COUNT(entries), &hy_ucx, &why))
+        hy_fatal(call,
+                 "the job spans several nodes, but UCX cannot be loaded (%s); install UCX 1.%d or "
+                 "later (libucx0) on every node, or add its folder to LD_LIBRARY_PATH",
+                 why.text, OLDEST_MINOR);
+    hy_ucx.ucp_get_version(&major, &minor, &patch);
+    if (major == 1 && minor < OLDEST_MINOR)
+        hy_fatal(call, "UCX %u.%u is too old; install 1.%d or later", major, minor, OLDEST_MINOR);
+    if (hy_settings.debug)
+        hy_warn(call, "UCX %u.%u.%u", major, minor, patch);
+}
+
+void hy_ucx_check(const char *call, const char *action, ucs_status_t status)
+{
+    if (status != UCS_OK)
+        hy_fatal(call,
+                 "cannot %s: %s; check UCX_TLS and UCX_NET_DEVICES, and set UCX_LOG_LEVEL=warn for "
+                 "UCX's own words",
+                 action, hy_ucx.ucs_status_string(status));
+}
+
+void hy_ucx_open(const char *call, int npes, bool is_on_one_host)
+{
+    default_t defaults[] = {
+        /* Hooking munmap takes up to half a second, and serves only to cache registrations. */
+        {"UCX_MEM_EVENTS", has_rdma_device() ? NULL : "n", false},
+        /* Signals are the program's. */
+        {"UCX_ERROR_SIGNALS", "", false},
+        {"UCX_DEBUG_SIGNO", "0", false},
+        /* Every PE would print of one lost peer, to standard output. */
+        {"UCX_LOG_LEVEL", hy_settings.debug ? NULL : "fatal", false},
+        /* Shared memory is our own matter, and UCX's can leave files behind. */
+        {"UCX_TLS", "^sm", false},
+        {"UCX_NET_DEVICES", is_on_one_host ? "lo" : NULL, false},
+    };
+    const ucp_params_t wanted = {
+        .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
+        .features = UCP_FEATURE_RMA | UCP_FEATURE_AM | UCP_FEATURE_TAG | UCP_FEATURE_WAKEUP,
+        .estimated_num_eps = (size_t)npes};
+    const ucp_worker_params_t one_at_a_time = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                               .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    /* UCX starts a thread of its own. */
+    const sigset_t signals = hy_signals_block(call);
+
+    set_defaults(call, defaults, HY_COUNT(defaults));
+    load(call);
+    hy_ucx_check(
+        call, "start UCX",
+        hy_ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &wanted, NULL, &hy_ucx_context));
+    hy_ucx_check(call, "start a UCX worker (see ulimit -n)",
+                 hy_ucx.ucp_worker_create(hy_ucx_context, &one_at_a_time, &hy_ucx_worker));
+    unset_defaults(call, defaults, HY_COUNT(defaults));
+    hy_signals_restore(call, &signals);
+}
+
+void hy_ucx_close(void)
+{
+    hy_ucx.ucp_worker_destroy(hy_ucx_worker);
+    hy_ucx.ucp_cleanup(hy_ucx_context);
+    hy_ucx_worker = NULL;
+    hy_ucx_context = NULL;
+}
+
+bool hy_ucx_supports_cuda(const char *call)
+{
+    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+
+    hy_ucx_check(call, "query UCX", hy_ucx.ucp_context_query(hy_ucx_context, &attributes));
+    return attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA);
+}
+
+/* UCX 1.13 tells an endpoint's transports only in print. The first lane carries messages. */
+bool hy_ucx_is_costly(const char *call, ucp_ep_h endpoint)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+
+    hy_check_system(call, "describe a connection", stream ? 0 : -1);
+    hy_ucx.ucp_ep_print_info(endpoint, stream);
+    hy_check_system(call, "describe a connection", fclose(stream));
+
+    const char *lane = strstr(text, "lane[0]");
+    const bool is_tcp = lane && memmem(lane, strcspn(lane, "\n"), ":tcp/", strlen(":tcp/"));
+    free(text);
+    return is_tcp;
+}

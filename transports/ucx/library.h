@@ -1,0 +1,44 @@
+/* UCX, opened at run time, because loading it is slow and most jobs have one node. */
+#ifndef HY_TRANSPORTS_UCX_LIBRARY_H
+#define HY_TRANSPORTS_UCX_LIBRARY_H
+
+#include "util/error.h"
+
+#include <ucp/api/ucp.h>
+
+/* clang-format off */
+#define HY_UCX_FUNCTIONS(X) \
+    X(ucs_status_string) X(ucp_get_version) X(ucp_init_version) X(ucp_cleanup) \
+    X(ucp_context_query) \
+    X(ucp_worker_create) X(ucp_worker_destroy) X(ucp_worker_get_address) \
+    X(ucp_worker_release_address) X(ucp_worker_set_am_recv_handler) X(ucp_worker_progress) \
+    X(ucp_worker_get_efd) X(ucp_worker_arm) X(ucp_worker_signal) \
+    X(ucp_ep_create) X(ucp_ep_print_info) X(ucp_ep_flush_nbx) X(ucp_ep_rkey_unpack) \
+    X(ucp_mem_map) X(ucp_mem_unmap) X(ucp_rkey_pack) X(ucp_rkey_buffer_release) \
+    X(ucp_rkey_destroy) \
+    X(ucp_put_nbx) X(ucp_get_nbx) X(ucp_am_send_nbx) X(ucp_tag_send_nbx) X(ucp_tag_recv_nbx) \
+    X(ucp_request_free)
+/* clang-format on */
+
+#define HY_UCX_POINTER(name) __typeof__(name) *name;
+typedef struct {
+    HY_UCX_FUNCTIONS(HY_UCX_POINTER)
+} hy_ucx_library_t;
+
+extern HY_HIDDEN hy_ucx_library_t hy_ucx;
+extern HY_HIDDEN ucp_context_h hy_ucx_context;
+extern HY_HIDDEN ucp_worker_h hy_ucx_worker;
+
+/* Makes the context and the worker. On one host they use only loopback, unless told otherwise. */
+void hy_ucx_open(const char *call, int npes, bool is_on_one_host);
+void hy_ucx_close(void);
+
+/* A failed `status` of `action` is fatal. */
+void hy_ucx_check(const char *call, const char *action, ucs_status_t status);
+
+bool hy_ucx_supports_cuda(const char *call);
+
+/* Whether each message to `endpoint` costs a system call. */
+bool hy_ucx_is_costly(const char *call, ucp_ep_h endpoint);
+
+#endif

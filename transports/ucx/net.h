@@ -1,0 +1,62 @@
+/* The transport between nodes. A build without UCX supplies it in absent.c. */
+#ifndef HY_TRANSPORTS_UCX_NET_H
+#define HY_TRANSPORTS_UCX_NET_H
+
+#include "boot/boot.h"
+#include "transport.h"
+
+enum { HY_ANY_PE = -1 };
+
+/* Collective. From then on this PE serves the others, whatever its program does. */
+void hy_net_start(const char *call, const hy_boot_t *boot);
+
+/* Ending takes three steps: every PE drains, all meet, and every PE stops. */
+void hy_net_drain(const char *call);
+void hy_net_stop(const char *call);
+
+/* For a process that exits without those: no thread of ours will use UCX again. */
+void hy_net_abandon(const char *call);
+
+/*
+ * A blocking put returns once its source is free, and a blocking get or fetching atomic with its
+ * result. All else is under way until the request's completion says otherwise.
+ */
+void hy_net_submit(const char *call, const hy_request_t *request);
+
+/* Orders earlier requests before later ones to the same PE. It does not wait; a later one may. */
+void hy_net_fence(const char *call, hy_completion_t *completion);
+
+/* Sends what is being held back for company. */
+void hy_net_push(const char *call, hy_completion_t *completion);
+
+/* Waits for the requests so far to `pe`, which may be HY_ANY_PE. */
+void hy_net_complete(const char *call, hy_completion_t *completion, int pe);
+
+/* ---- GPU memory ---- */
+
+/* Around each use of UCX. The second follows only if the first returned true. */
+typedef struct {
+    bool (*enter)(void);
+    void (*leave)(const char *call);
+} hy_net_gpu_t;
+
+/* Lets UCX at GPU memory, if it supports CUDA, and returns whether. NULL takes that back. */
+bool hy_net_carry_gpu(const char *call, const hy_net_gpu_t *gpu);
+
+/* Submits a put or a get whose local side is GPU memory, unless UCX cannot do that itself. */
+bool hy_net_try_from_gpu(const char *call, const hy_request_t *request);
+
+/* ---- Mail, for collectives ---- */
+
+/* Between two PEs, letters with one tag arrive in order. A receiver's `bytes` may be too many. */
+typedef struct {
+    int pe;
+    bool is_incoming;
+    void *data;
+    size_t bytes;
+} hy_letter_t;
+
+/* Returns once the incoming letters are there, and the data of the others is free. */
+void hy_net_mail(const char *call, uint64_t tag, const hy_letter_t *letters, int count);
+
+#endif

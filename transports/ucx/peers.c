@@ -1,0 +1,156 @@
+/* The PEs that this one has been in contact with, and whether they are still there. */
+#include "ucx/network.h"
+
+#include "util/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SECOND_NS UINT64_C(1000000000)
+
+/* A peer that ends the job also drops its connections, and its own words should come first. */
+#define GRACE_NS (2 * SECOND_NS)
+
+enum { DEFAULT_TIMEOUT_SECONDS = 60, LEAST_TICKS_IN_A_TIMEOUT = 8 };
+
+hy_network_t hy_network;
+
+void hy_peers_start(const char *call, const hy_boot_t *boot)
+{
+    hy_network = (hy_network_t){
+        .boot = *boot, .by_pe = hy_allocate(call, (size_t)boot->npes, sizeof(hy_peer_t *))};
+    STAILQ_INIT(&hy_network.due);
+}
+
+hy_peer_t *hy_peer_of(const char *call, int pe)
+{
+    hy_peer_t *peer = hy_network.by_pe[pe];
+
+    if (HY_LIKELY(peer))
+        return peer;
+    peer = hy_network.by_pe[pe] = hy_allocate(call, 1, sizeof *peer);
+    peer->pe = pe;
+    STAILQ_INIT(&peer->unsent);
+    STAILQ_INIT(&peer->unreceipted);
+    STAILQ_INIT(&peer->unanswered);
+    SLIST_INSERT_HEAD(&hy_network.peers, peer, in_all);
+    return peer;
+}
+
+void hy_peer_lose(hy_peer_t *peer, ucs_status_t status)
+{
+    if (peer->lost_at)
+        return;
+    peer->lost_at = hy_nanoseconds();
+    peer->failure = status;
+}
+
+static void on_failure(void *peer, ucp_ep_h endpoint, ucs_status_t status)
+{
+    (void)endpoint;
+    hy_peer_lose(peer, status);
+}
+
+/* UCX's mode for handling peers' failures breaks atomics and narrows its choice of transports. */
+static void connect_to(const char *call, hy_peer_t *peer)
+{
+    hy_net_card_t *card = hy_network.boot.lookup(call, peer->pe, sizeof *card);
+    const ucp_ep_params_t parameters = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
+                                                      UCP_EP_PARAM_FIELD_ERR_HANDLER,
+                                        .address = (const ucp_address_t *)card->address,
+                                        .err_handler = {on_failure, peer}};
+    char action[HY_HOST_NAME_BYTES + 64];
+
+    snprintf(peer->host, sizeof peer->host, "%.*s", (int)sizeof card->host - 1, card->host);
+    snprintf(action, sizeof action, "connect to PE %d on %s", peer->pe, peer->host);
+    hy_ucx_check(call, action, hy_ucx.ucp_ep_create(hy_ucx_worker, &parameters, &peer->endpoint));
+    free(card);
+    peer->batches = hy_settings.batching == HY_BATCHING_AUTO
+                        ? hy_ucx_is_costly(call, peer->endpoint)
+                        : hy_settings.batching == HY_BATCHING_ON;
+    hy_network.has_left_work = true;
+    if (hy_settings.debug)
+        hy_warn(call, "connected to PE %d on %s; small operations travel %s", peer->pe, peer->host,
+                peer->batches ? "together" : "one by one");
+}
+
+hy_peer_t *hy_peer_connected(const char *call, int pe)
+{
+    hy_peer_t *peer = hy_peer_of(call, pe);
+
+    if (HY_UNLIKELY(!peer->endpoint))
+        connect_to(call, peer);
+    return peer;
+}
+
+/* An empty message, which the peer's thread receipts whatever its program is doing. */
+static void call_on(hy_peer_t *peer)
+{
+    if (!STAILQ_EMPTY(&peer->unreceipted))
+        return;
+    hy_outbox_open(HY_NETWORK, peer, 0, NULL)->wants_receipt = true;
+    hy_outbox_close(peer);
+}
+
+/* Silence is counted in ticks, so the time that a whole job spends suspended does not count. */
+static void watch(hy_peer_t *peer, bool is_expected, size_t timeout, uint64_t tick_ns)
+{
+    if (peer->lost_at && hy_nanoseconds() - peer->lost_at > GRACE_NS)
+        hy_fatal(HY_NETWORK,
+                 "lost the connection to PE %d on %s (%s); look for that PE's own message or exit "
+                 "status, and check its host",
+                 peer->pe, peer->host, hy_ucx.ucs_status_string(peer->failure));
+    if (!is_expected) {
+        peer->silent_ticks = 0;
+        return;
+    }
+    if (peer->silent_ticks++ > 0 || peer->load == 0)
+        call_on(peer);
+    if (timeout > 0 && (peer->silent_ticks + 1) * tick_ns >= timeout * SECOND_NS)
+        hy_fatal(HY_NETWORK,
+                 "PE %d on %s does not answer; check the network and that host, or raise "
+                 "HALYARD_NETWORK_TIMEOUT from %zu seconds",
+                 peer->pe, peer->host, timeout);
+}
+
+/* Each PE also watches the next, so a loss is noticed while nobody has business with the lost. */
+uint64_t hy_peers_watch(bool is_first)
+{
+    const size_t timeout = hy_settings.network_timeout == HY_SIZE_UNSET
+                               ? DEFAULT_TIMEOUT_SECONDS
+                               : hy_settings.network_timeout;
+    const uint64_t tick_ns =
+        timeout > 0 ? hy_min(SECOND_NS, timeout * SECOND_NS / LEAST_TICKS_IN_A_TIMEOUT) : SECOND_NS;
+    const hy_peer_t *next =
+        is_first || hy_network.is_draining
+            ? NULL
+            : hy_peer_of(HY_NETWORK, (hy_network.boot.pe + 1) % hy_network.boot.npes);
+
+    for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
+        if (!peer->has_left)
+            watch(peer, peer == next || peer->load > 0 || peer->owes_key, timeout, tick_ns);
+    return tick_ns;
+}
+
+static void drop_messages(hy_peer_t *peer)
+{
+    hy_outbox_close(peer);
+    for (hy_flight_t *message; (message = STAILQ_FIRST(&peer->unsent)); message->then(message))
+        STAILQ_REMOVE_HEAD(&peer->unsent, in_queue);
+    for (hy_flight_t *message; (message = STAILQ_FIRST(&peer->unreceipted));
+         hy_flight_release(message))
+        STAILQ_REMOVE_HEAD(&peer->unreceipted, in_queue);
+    for (hy_early_t *early; (early = peer->early); free(early))
+        peer->early = early->next;
+}
+
+void hy_peers_stop(void)
+{
+    for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
+        drop_messages(peer);
+    for (hy_peer_t *peer; (peer = SLIST_FIRST(&hy_network.peers)); free(peer))
+        SLIST_REMOVE_HEAD(&hy_network.peers, in_all);
+    free(hy_network.by_pe);
+    hy_network = (hy_network_t){0};
+    hy_flights_forget();
+}
