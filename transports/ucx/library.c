@@ -82,6 +82,8 @@ void hy_ucx_open(const char *call, int npes, bool is_on_one_host)
         {"UCX_LOG_LEVEL", hy_settings.debug ? NULL : "fatal", false},
         /* Shared memory is our own matter, and UCX's can leave files behind. */
         {"UCX_TLS", "^sm", false},
+        /* Over TCP each segment of a put is a system call. The receiver's are this large. */
+        {"UCX_TCP_TX_SEG_SIZE", "64K", false},
         {"UCX_NET_DEVICES", is_on_one_host ? "lo" : NULL, false},
     };
     const ucp_params_t wanted = {

@@ -12,11 +12,11 @@
 #include <poll.h>
 #include <sched.h>
 
-/* A thread that polled this long ago is taken to be still at it. */
-enum { POLLING_NS = 30000 };
+/* A thread that polled this long ago is taken to be still at it. Ours may have just displaced it. */
+enum { POLLING_NS = 60000 };
 
-/* A nap lasts this share of the polling so far, which bounds the delay once that stops. */
-enum { NAP_DIVISOR = 16, SHORTEST_NAP_NS = 50000, LONGEST_NAP_NS = 1000000 };
+/* Each nap is longer by this share, and so stays a small part of the polling so far. */
+enum { NAP_GROWTH_DIVISOR = 8, SHORTEST_NAP_NS = 50000, LONGEST_NAP_NS = 1000000 };
 
 enum { MILLISECOND_NS = 1000000 };
 
@@ -192,7 +192,7 @@ static void work_or_sleep(uint64_t deadline)
 
 static void *serve(void *unused)
 {
-    uint64_t next_tick = 0, worked_at = hy_nanoseconds();
+    uint64_t next_tick = 0, nap = SHORTEST_NAP_NS;
 
     while (is_running()) {
         const uint64_t now = hy_nanoseconds();
@@ -204,11 +204,11 @@ static void *serve(void *unused)
             hy_net_unlock(HY_NETWORK);
         }
         if (now < atomic_load_explicit(&polled_at, memory_order_relaxed) + POLLING_NS) {
-            hy_sleep(
-                hy_min(hy_max((now - worked_at) / NAP_DIVISOR, SHORTEST_NAP_NS), LONGEST_NAP_NS));
+            hy_sleep(nap);
+            nap = hy_min(nap + nap / NAP_GROWTH_DIVISOR, LONGEST_NAP_NS);
         } else {
             work_or_sleep(next_tick);
-            worked_at = hy_nanoseconds();
+            nap = hy_max(hy_saturating_subtract(nap, hy_nanoseconds() - now), SHORTEST_NAP_NS);
         }
     }
     return unused;
