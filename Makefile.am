@@ -50,7 +50,10 @@ deviceinclude_HEADERS = \
 	device/include/halyard/device/layout.h \
 	device/include/halyard/device/lock.cuh \
 	device/include/halyard/device/memory.cuh \
+	device/include/halyard/device/orders.h \
 	device/include/halyard/device/pack.cuh \
+	device/include/halyard/device/poll.cuh \
+	device/include/halyard/device/proxy.cuh \
 	device/include/halyard/device/report.cuh \
 	device/include/halyard/device/standard.cuh \
 	device/include/halyard/device/state.cuh \
@@ -95,6 +98,7 @@ libinternal_la_SOURCES = \
 	src/coll/coll.h \
 	src/coll/combine.c src/coll/combine.h \
 	src/coll/exchange.c \
+	src/coll/for_gpu.c \
 	src/coll/half.h \
 	src/coll/lifecycle.c \
 	src/coll/lock.c \
@@ -182,6 +186,7 @@ libinternal_la_SOURCES += \
 	transports/cuda/driver.c transports/cuda/driver.h \
 	transports/cuda/engine.c transports/cuda/engine.h \
 	transports/cuda/mapping.c transports/cuda/mapping.h \
+	transports/cuda/staging.c transports/cuda/staging.h \
 	device/attach.c \
 	device/attachment.h \
 	device/collective_launch.c \
@@ -193,6 +198,8 @@ libinternal_la_SOURCES += \
 	device/modules.c \
 	device/monitor.c \
 	device/operands.c \
+	device/proxy.c \
+	device/stand_ins.c \
 	device/stream_access.c \
 	device/stream_collectives.c \
 	device/stream_waits.c \

@@ -26,7 +26,7 @@ bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
     return true;
 }
 
-void hy_gpu_start(const char *call)
+void hy_gpu_start(const char *call, hy_stand_in_t *stand_in)
 {
 }
 
@@ -37,11 +37,7 @@ bool hy_gpu_open_heaps(const char *call)
     return hy_sync_agree(call, &hy_world, false, &why);
 }
 
-void hy_gpu_note_heaps(const char *call)
-{
-}
-
-void hy_gpu_stop_serving_kernels(const char *call)
+void hy_gpu_note_host_heap(void)
 {
 }
 

@@ -1,6 +1,5 @@
 /* Attaching and detaching the GPU. Every step that can fail is agreed on, so PEs never diverge. */
 #include "attachment.h"
-#include "gpu.h"
 #include "registry.h"
 
 #include "boot/boot.h"
@@ -20,6 +19,8 @@
 typedef struct {
     halyard_board_t board;
     hy_cuda_answers_t answers;
+    halyard_ring_t ring;
+    hy_staging_t staging;
 } pinned_t;
 
 hy_gpu_t hy_gpu;
@@ -54,11 +55,12 @@ bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
 static bool equip(const char *call, hy_reason_t *why)
 {
     pinned = mmap(NULL, sizeof *pinned, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    hy_check_system(call, "allocate a page to share with the GPU", pinned == MAP_FAILED ? -1 : 0);
+    hy_check_system(call, "allocate memory to share with the GPU", pinned == MAP_FAILED ? -1 : 0);
     hy_gpu.state.board = &pinned->board;
+    hy_gpu.state.ring = &pinned->ring;
     context_lives = true;
     return hy_cuda_pin(call, pinned, sizeof *pinned, why) && hy_kernels_load(why) &&
-           hy_cpu_access_start(&pinned->answers, why);
+           hy_cpu_access_start(&pinned->answers, &pinned->staging, why);
 }
 
 void hy_gpu_drain(const char *call)
@@ -77,6 +79,7 @@ void hy_gpu_drain(const char *call)
                     result != CUDA_ERROR_INVALID_CONTEXT;
     if (context_lives)
         hy_cuda_check(call, "finish the GPU's work", result);
+    hy_monitor_stop(call);
 }
 
 /* Also undoes an attachment that got only part of the way. */
@@ -84,12 +87,11 @@ static void detach(const char *call)
 {
     if (!hy_cuda_context)
         return;
-    hy_monitor_stop(call);
     if (context_lives)
         hy_cuda_enter(call);
     hy_constants_clear(call, context_lives && hy_gpu.state.n_pes > 0);
     hy_gpu_heaps_close(call, context_lives);
-    hy_cuda_engine_stop(call, context_lives);
+    hy_cpu_access_stop(call, context_lives);
     hy_kernels_unload(call, context_lives);
     if (context_lives)
         hy_cuda_leave(call);
@@ -127,6 +129,7 @@ static bool attach(const char *call, bool explain_absence)
         detach(call);
         return false;
     }
+    hy_cpu_access_open(call);
     hy_gpu_add_existing_teams(call);
     hy_constants_fill(call);
     hy_modules_fill(call);
@@ -135,8 +138,9 @@ static bool attach(const char *call, bool explain_absence)
 }
 
 /* With no GPU the program may have a CPU path, so nothing is said until it asks for GPU memory. */
-void hy_gpu_start(const char *call)
+void hy_gpu_start(const char *call, hy_stand_in_t *stand_in)
 {
+    hy_stand_in = stand_in;
     if (!hy_sync_agree(call, &hy_world, hy_registry_is_empty(call), NULL))
         attach(call, hy_settings.debug);
 }

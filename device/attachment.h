@@ -2,8 +2,9 @@
 #ifndef HY_DEVICE_ATTACHMENT_H
 #define HY_DEVICE_ATTACHMENT_H
 
-#include "core/team.h"
 #include "cuda/engine.h"
+#include "cuda/staging.h"
+#include "gpu.h"
 #include "links.h"
 
 /* Of the stream barriers of a team of two. */
@@ -17,7 +18,9 @@ typedef struct {
     halyard_state_t state;
     hy_gpu_plan_t plan;
     size_t multiprocessors;
-    bool reads_pageable; /* The GPU can address any host memory. */
+    halyard_link_t weakest_link; /* Between any two PEs of the node. */
+    uint64_t orders_seen;        /* The most that a CPU has found reserved in the ring. */
+    bool reads_pageable;         /* The GPU can address any host memory. */
     hy_pair_t pairs[HALYARD_TEAM_SLOTS];
 } hy_gpu_t;
 
@@ -71,7 +74,7 @@ void hy_modules_forget(const char *call);
 void hy_gpu_add_existing_teams(const char *call);
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team);
 
-/* Fatal unless kernels and streams can run the team's collectives. */
+/* Fatal unless kernels and streams can ask for the team's collectives. */
 void hy_gpu_check_team(const char *call, const hy_team_t *team);
 
 /* Where `member` has what this PE has at `address` of the team's block. */
@@ -79,9 +82,36 @@ uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address)
 
 /* cpu_access.c */
 
-bool hy_cpu_access_start(hy_cuda_answers_t *pinned, hy_reason_t *why);
+bool hy_cpu_access_start(hy_cuda_answers_t *answers, hy_staging_t *staging, hy_reason_t *why);
 
-/* monitor.c: the thread that hears kernels' reports, and stops kernels when the job ends. */
+/* Once the links are known: lets other PEs at this one's GPU memory. */
+void hy_cpu_access_open(const char *call);
+void hy_cpu_access_stop(const char *call, bool context_lives);
+
+/* For a thread that kernels wait for: keeps its calls from waiting for those of the program. */
+void hy_cpu_access_for_kernels(const char *call);
+
+/* proxy.c: carries out kernels' orders. */
+
+void hy_proxy_start(const char *call);
+
+/* Does what there is to do, and returns whether there was anything. */
+bool hy_proxy_work(void);
+bool hy_proxy_is_waiting(void);
+void hy_proxy_stop(const char *call);
+
+/* stand_ins.c: a thread for each lane whose collectives have been handed over. */
+
+extern HY_HIDDEN hy_stand_in_t *hy_stand_in;
+
+void hy_stand_ins_take(const halyard_signed_handover_t *handover);
+void hy_stand_ins_stop(const char *call);
+
+/* monitor.c: the thread that is the proxy, hears kernels' reports and stops kernels at the end. */
+
+/* Room for a call's name with its block and thread. */
+enum { HY_CALLER_BYTES = 192 };
+void hy_name_caller(const halyard_caller_t *caller, char text[HY_CALLER_BYTES]);
 
 void hy_monitor_start(const char *call);
 void hy_monitor_stop(const char *call);
@@ -98,21 +128,18 @@ void hy_gpu_enter(const char *call);
 typedef struct {
     uint64_t address;
     bool is_pinned;
+    bool by_proxy; /* Then there is no address. */
 } hy_target_t;
 
-/* Where the GPU finds `pe`'s copy of a range, of an aligned word, and of the word of an atomic. */
-hy_target_t hy_gpu_check_range(const char *call, const char *name, const void *address,
-                               size_t bytes, int pe);
-hy_target_t hy_gpu_check_word(const char *call, const char *name, const void *address, size_t size,
-                              int pe);
-hy_target_t hy_gpu_check_atomic(const char *call, const char *name, const void *address,
-                                size_t size, int pe);
+/* What is done to an operand. Words are aligned. */
+enum { HY_READS = 0, HY_WRITES = 1, HY_ON_WORD = 2, HY_ATOMICALLY = HY_ON_WORD | 4 };
+
+/* Where the GPU finds `pe`'s copy. An empty range may be anywhere. */
+hy_target_t hy_gpu_check_operand(const char *call, const char *name, const void *address,
+                                 size_t bytes, int pe, unsigned use);
 
 /* That the GPU can address a local operand. */
 void hy_gpu_check_local(const char *call, const char *name, const void *address, CUstream stream);
-
-/* That the link to the GPU of `pe` is at least so good. */
-void hy_gpu_check_link(const char *call, int pe, halyard_link_t needed);
 
 _Noreturn void hy_gpu_reject_overlap(const char *call, const void *dest, const void *source);
 

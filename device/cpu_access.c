@@ -1,17 +1,27 @@
 /* The CPU's calls on GPU memory, as far as they need links or kernels. */
 #include "attachment.h"
-#include "gpu.h"
 
+#include "core/job.h"
 #include "core/route.h"
 #include "kernels/launch.h"
+#include "shm/shm.h"
+#include "ucx/net.h"
+#include "util/settings.h"
+
+#include <stdlib.h>
 
 /* A few copies are about as quick as a kernel, and they need no free multiprocessor. */
 #define MOST_BYTES_REDUCED_BY_CPU (16 * HY_KIB)
 
+/* From here on UCX is handed GPU memory, if it takes that. Less is quicker through the host. */
+#define LEAST_DIRECT_BYTES (64 * HY_KIB)
+#define STAGED_AT_ONCE HY_MIB
+
+static HY_THREAD_LOCAL bool works_for_kernels;
+
 static void enqueue_atomic(const char *call, CUstream stream, const hy_request_t *request,
                            uint64_t *old)
 {
-    hy_gpu_check_link(call, request->pe, HALYARD_LINK_ATOMIC);
     hy_kernel_launch(call, HY_KERNEL_ATOMIC, HY_ONE_THREAD, stream,
                      &(hy_word_task_t){.word = (uintptr_t)hy_place_at(request->place, request->pe),
                                        .element = (halyard_element_t)request->bytes,
@@ -21,18 +31,108 @@ static void enqueue_atomic(const char *call, CUstream stream, const hy_request_t
                                        .fetched = old});
 }
 
-static void submit(const char *call, const hy_request_t *request)
+/* Hands a request to a transport that takes only host memory for its local side. */
+static void submit_from_host(const char *call, const hy_request_t *request,
+                             void (*submit)(const char *, const hy_request_t *))
 {
-    hy_gpu_check_link(call, request->pe, HALYARD_LINK_MAPPED);
-    hy_cuda_transport.submit(call, request);
+    if (!request->local || !hy_cuda_is_gpu_memory(request->local)) {
+        submit(call, request);
+        return;
+    }
+
+    hy_request_t piece = *request;
+    piece.local = hy_allocate(call, 1, hy_min(request->bytes, STAGED_AT_ONCE));
+    piece.is_nonblocking = false;
+    for (size_t done = 0; done < request->bytes; done += piece.bytes) {
+        char *own = (char *)request->local + done;
+
+        piece.place.offset = request->place.offset + done;
+        piece.bytes = hy_min(request->bytes - done, STAGED_AT_ONCE);
+        piece.has_signal = request->has_signal && done + piece.bytes == request->bytes;
+        if (piece.has_signal && done > 0 && hy_node_rank(request->pe) < 0)
+            hy_net_fence(call, request->completion);
+        if (request->operation == HY_PUT)
+            hy_staging_download(call, piece.local, own, piece.bytes);
+        submit(call, &piece);
+        if (request->operation != HY_PUT)
+            hy_staging_upload(call, own, piece.local, piece.bytes);
+    }
+    free(piece.local);
 }
 
-bool hy_cpu_access_start(hy_cuda_answers_t *pinned, hy_reason_t *why)
+static void submit_far(const char *call, const hy_request_t *request)
 {
-    static const hy_transport_t linked = {submit};
+    if (hy_gpu.state.direct_bytes == 0 || request->bytes < hy_gpu.state.direct_bytes ||
+        !hy_cuda_is_gpu_memory(request->local) || !hy_net_try_from_gpu(call, request))
+        submit_from_host(call, request, hy_net_submit);
+}
 
-    hy_route_unmapped(SHMEMX_SPACE_DEVICE, &linked);
-    return hy_cuda_engine_start(enqueue_atomic, pinned, why);
+static halyard_link_t link_needed(const hy_request_t *request)
+{
+    const bool has_atomic = request->operation == HY_ATOMIC || request->has_signal;
+    const bool only_stores =
+        request->atomic == HALYARD_ATOMIC_SET && (request->has_signal || !request->local);
+
+    return has_atomic && !only_stores ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED;
+}
+
+static void submit_near(const char *call, const hy_request_t *request)
+{
+    if (hy_job.gpu_links[hy_node_rank(request->pe)] < link_needed(request)) {
+        submit_from_host(call, request, hy_mailbox_transport.submit);
+    } else if (works_for_kernels && !(request->local && hy_cuda_is_gpu_memory(request->local))) {
+        hy_staging_server.submit(call, request);
+        hy_staging_server.finish(call);
+    } else {
+        hy_cuda_transport.submit(call, request);
+    }
+}
+
+bool hy_cpu_access_start(hy_cuda_answers_t *answers, hy_staging_t *staging, hy_reason_t *why)
+{
+    static const hy_transport_t near = {submit_near}, far = {submit_far};
+
+    hy_route_unmapped(SHMEMX_SPACE_DEVICE, &near);
+    hy_route_far_gpus(&far);
+    hy_serve_gpu_with(&hy_staging_server);
+    return hy_cuda_engine_start(enqueue_atomic, answers, why) &&
+           hy_staging_start(enqueue_atomic, staging, why);
+}
+
+/* The program may have destroyed the context. */
+static bool try_enter(void)
+{
+    return hy_cuda.cuCtxPushCurrent(hy_cuda_context) == CUDA_SUCCESS;
+}
+
+void hy_cpu_access_open(const char *call)
+{
+    static const hy_net_gpu_t gpu = {try_enter, hy_cuda_leave};
+
+    if (hy_gpu.weakest_link < HALYARD_LINK_ATOMIC)
+        hy_mailbox_start(call);
+    if (!hy_job.spans_nodes)
+        return;
+    if (hy_settings.gpu_network == HY_GPU_NETWORK_AUTO && hy_net_carry_gpu(call, &gpu))
+        hy_gpu.state.direct_bytes = LEAST_DIRECT_BYTES;
+    if (hy_settings.debug)
+        hy_warn(call, "GPU memory crosses the network %s",
+                hy_gpu.state.direct_bytes ? "through UCX" : "through pinned memory");
+}
+
+void hy_cpu_access_stop(const char *call, bool context_lives)
+{
+    if (hy_job.spans_nodes)
+        hy_net_carry_gpu(call, NULL);
+    hy_serve_gpu_with(NULL);
+    hy_staging_stop(call, context_lives);
+    hy_cuda_engine_stop(call, context_lives);
+}
+
+void hy_cpu_access_for_kernels(const char *call)
+{
+    works_for_kernels = true;
+    hy_cuda_swap_capture_mode(call, &(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
 }
 
 bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, const void *source,

@@ -4,6 +4,7 @@
 
 #include "core/team.h"
 
+#include <halyard/device/orders.h>
 #include <shmemx.h>
 
 /* In the library's constructor, before CUDA can have started. */
@@ -13,18 +14,20 @@ void hy_gpu_prepare(void);
 bool hy_gpu_is_available(void);
 bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes);
 
+/* Does on the CPUs what a kernel or a stream has handed over. */
+typedef void hy_stand_in_t(const char *call, hy_team_t *team, const halyard_handover_t *what);
+
 /* Collective: attaches the GPU if the program has device code and there is a GPU. */
-void hy_gpu_start(const char *call);
+void hy_gpu_start(const char *call, hy_stand_in_t *stand_in);
 
 /* Collective: attaches it if need be, which opens its heaps. Else one PE says why not. */
 bool hy_gpu_open_heaps(const char *call);
 
 /* Local: tells kernels that the host heap has grown. */
-void hy_gpu_note_heaps(const char *call);
+void hy_gpu_note_host_heap(void);
 
 /* Finalizing drains the PE's GPU work and the proxy, meets the others, and lets go of the GPU. */
 void hy_gpu_drain(const char *call);
-void hy_gpu_stop_serving_kernels(const char *call);
 void hy_gpu_finalize(const char *call);
 
 /* Local: tell kernels of a team from a split, and of its end. */

@@ -44,18 +44,20 @@ static bool end_growth(const char *call, const growth_t *growth)
     return grown;
 }
 
-static char *growth_on(const growth_t *growth, shmemx_space_t space, int pe)
+static char *growth_on(const growth_t *growth, shmemx_space_t space, int rank)
 {
-    return hy_segment_at(&hy_segments[space], growth->offset, pe);
+    return hy_segment_at(&hy_segments[space], growth->offset, rank);
 }
 
 /* A PE that shares no descriptor has failed, and will say so itself. */
 static void map_peer(const char *call, int pe, int fd, void *context)
 {
     growth_t *growth = context;
+    const int rank = hy_node_rank(pe);
 
-    if (pe != hy_job.pe && hy_job.gpu_links[pe] != HALYARD_LINK_NONE && fd >= 0 && growth->ok)
-        growth->ok = hy_cuda_map_peer(call, growth_on(growth, SHMEMX_SPACE_DEVICE, pe),
+    if (rank >= 0 && pe != hy_job.pe && hy_job.gpu_links[rank] != HALYARD_LINK_NONE && fd >= 0 &&
+        growth->ok)
+        growth->ok = hy_cuda_map_peer(call, growth_on(growth, SHMEMX_SPACE_DEVICE, rank),
                                       growth->bytes, fd, &growth->why);
 }
 
@@ -64,7 +66,7 @@ static bool back_with_gpu_memory(const char *call, size_t offset, size_t bytes)
     growth_t growth = begin_growth(call, offset, bytes);
     int fd = -1;
 
-    growth.ok = hy_cuda_map_new(call, growth_on(&growth, SHMEMX_SPACE_DEVICE, hy_job.pe), bytes,
+    growth.ok = hy_cuda_map_new(call, growth_on(&growth, SHMEMX_SPACE_DEVICE, hy_node.rank), bytes,
                                 &fd, &growth.why);
     hy_ring_share(call, fd, map_peer, &growth);
     if (fd >= 0)
@@ -92,13 +94,13 @@ static bool grow_pinned(const char *call, size_t offset, size_t bytes)
     growth_t growth = begin_growth(call, offset, bytes);
 
     /* Each PE first pins its own pages, so that they are near it. */
-    growth.ok =
-        hy_cuda_pin(call, growth_on(&growth, SHMEMX_SPACE_PINNED, hy_job.pe), bytes, &growth.why);
+    growth.ok = hy_cuda_pin(call, growth_on(&growth, SHMEMX_SPACE_PINNED, hy_node.rank), bytes,
+                            &growth.why);
     if (hy_sync_agree(call, &hy_world, growth.ok, NULL))
-        for (int pe = 0; pe < hy_job.npes && growth.ok; pe++)
-            growth.ok =
-                pe == hy_job.pe ||
-                hy_cuda_pin(call, growth_on(&growth, SHMEMX_SPACE_PINNED, pe), bytes, &growth.why);
+        for (int rank = 0; rank < hy_node.size && growth.ok; rank++)
+            growth.ok = rank == hy_node.rank ||
+                        hy_cuda_pin(call, growth_on(&growth, SHMEMX_SPACE_PINNED, rank), bytes,
+                                    &growth.why);
     if (!end_growth(call, &growth))
         return false;
     note_in_ledger(call, &hy_gpu.state.ledger->pinned_bytes, offset + bytes);
@@ -134,31 +136,60 @@ static halyard_heap_t describe_heap(shmemx_space_t space)
     const hy_segment_t *segment = &hy_segments[space];
 
     return (halyard_heap_t){.base = (uintptr_t)segment->base,
-                            .to_first = (uintptr_t)segment->first - (uintptr_t)segment->base,
+                            .to_first = (uintptr_t)segment->first -
+                                        segment->first_pe * segment->stride -
+                                        (uintptr_t)segment->base,
                             .stride = segment->stride};
 }
 
 /* Sizes what describe_to_kernels takes from the internal region, and returns its sum. */
 static size_t plan_internal_region(halyard_state_t *state)
 {
-    state->row_bytes = (uint32_t)hy_round_up((size_t)hy_job.npes * sizeof(uint64_t), GRANULE);
+    state->row_bytes = (uint32_t)hy_round_up((size_t)hy_node.size * sizeof(uint64_t), GRANULE);
     state->team_bytes = (uint32_t)sizeof(halyard_team_block_t) + HALYARD_ROWS * state->row_bytes;
     return hy_round_up((size_t)HALYARD_TEAM_SLOTS * state->team_bytes + GRANULE +
-                           (size_t)hy_job.npes,
+                           (size_t)hy_node.size,
                        HY_HEAP_PAGE);
 }
 
-/* These are the region's first blocks, and so at the same offsets on every PE. */
+_Static_assert(HALYARD_HOST_RANGES == 1 + HY_SEGMENT_COUNT - HY_SEGMENT_STATIC,
+               "kernels must know the host heap and all static data");
+
+static void describe_host_memory(halyard_range_t *range)
+{
+    *range++ = (halyard_range_t){(uintptr_t)hy_segments[SHMEMX_SPACE_HOST].base,
+                                 hy_heaps[SHMEMX_SPACE_HOST].shape.capacity};
+    for (int i = HY_SEGMENT_STATIC; i < HY_SEGMENT_COUNT; i++)
+        *range++ =
+            (halyard_range_t){(uintptr_t)hy_segments[i].base, hy_segment_size(&hy_segments[i])};
+    hy_gpu_note_host_heap();
+}
+
+void hy_gpu_note_host_heap(void)
+{
+    if (hy_gpu.state.board)
+        atomic_store_explicit((_Atomic uint64_t *)&hy_gpu.state.board->host_bytes,
+                              hy_segment_size(&hy_segments[SHMEMX_SPACE_HOST]),
+                              memory_order_release);
+}
+
+/* These are the region's first blocks, and so at the same offsets on every PE of the node. */
 static void describe_to_kernels(const char *call, halyard_state_t *state)
 {
     state->my_pe = hy_job.pe;
     state->n_pes = hy_job.npes;
+    state->node_start = hy_node.start;
+    state->node_stride = hy_node.stride;
+    state->node_size = hy_node.size;
+    state->node_rank = hy_node.rank;
+    state->spans_nodes = hy_job.spans_nodes;
+    describe_host_memory(state->host);
     state->gpu = describe_heap(SHMEMX_SPACE_DEVICE);
     state->pinned = describe_heap(SHMEMX_SPACE_PINNED);
     state->teams = take_internal(call, (size_t)HALYARD_TEAM_SLOTS * state->team_bytes);
     state->ledger = (halyard_ledger_t *)take_internal(call, sizeof *state->ledger);
-    state->links = (const uint8_t *)take_internal(call, (size_t)hy_job.npes);
-    hy_cuda_upload(call, (uintptr_t)state->links, hy_job.gpu_links, (size_t)hy_job.npes);
+    state->links = (const uint8_t *)take_internal(call, (size_t)hy_node.size);
+    hy_cuda_upload(call, (uintptr_t)state->links, hy_job.gpu_links, (size_t)hy_node.size);
 }
 
 static bool open_gpu_heap(const char *call)
@@ -167,15 +198,14 @@ static bool open_gpu_heap(const char *call)
                                                 plan_internal_region(&hy_gpu.state));
     hy_reason_t why;
 
-    reserved_bytes = hy_heap_span(shape, hy_job.npes);
+    reserved_bytes = hy_heap_span(shape);
     if (!hy_sync_agree(
             call, &hy_world,
             hy_cuda_try(&why, "reserve addresses for the GPU heap (see ulimit -v)",
                         hy_cuda.cuMemAddressReserve(&reservation, reserved_bytes, 0, 0, 0)),
             &why))
         return false;
-    hy_heap_open(call, SHMEMX_SPACE_DEVICE, &gpu_backing, shape, (char *)(uintptr_t)reservation,
-                 hy_job.pe, hy_job.npes);
+    hy_heap_open(call, SHMEMX_SPACE_DEVICE, &gpu_backing, shape, (char *)(uintptr_t)reservation);
 
     const size_t internal = hy_heap_internal_start(SHMEMX_SPACE_DEVICE);
     if (!back_with_gpu_memory(call, internal, shape.internal_bytes))
@@ -190,8 +220,8 @@ static void open_pinned_heap(const char *call)
     const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
 
     hy_host_heap_open(call, SHMEMX_SPACE_PINNED, &pinned_backing,
-                      hy_round_down(memory / (size_t)hy_job.npes, HY_HEAP_PAGE), hy_job.pe,
-                      hy_job.npes);
+                      hy_round_down(memory / (size_t)hy_host.size, HY_HEAP_PAGE));
+    hy_job_level_heap(call, SHMEMX_SPACE_PINNED);
 }
 
 bool hy_gpu_heaps_open(const char *call)

@@ -1,4 +1,4 @@
-/* A kernel cannot wake a thread, so while a GPU is attached one polls the board. */
+/* A kernel cannot wake a thread, so while a GPU is attached one polls the board and the ring. */
 #include "attachment.h"
 
 #include "core/check.h"
@@ -13,7 +13,11 @@
 #include <inttypes.h>
 
 /* In a virtual machine, waking each millisecond takes over 2% of a core. */
-enum { NAP_NS = 4000000, NAPS_BETWEEN_WAIT_REPORTS = 250 };
+enum { NAP_NS = 4000000 };
+
+/* After an order it spins for a while. Then each nap lasts a share of the time since. */
+enum { SPIN_NS = 2000000, NAP_DIVISOR = 32 };
+enum { BETWEEN_WAIT_REPORTS_NS = 1000000000 };
 
 static pthread_t monitor;
 static atomic_bool running;
@@ -35,14 +39,14 @@ static void stop_kernels(void)
     hy_sleep(NAP_NS);
 }
 
-static void name_caller(const halyard_report_t *report, char *text, size_t room)
+void hy_name_caller(const halyard_caller_t *caller, char text[HY_CALLER_BYTES])
 {
-    if (report->host_call)
-        snprintf(text, room, "%s", report->host_call);
+    if (caller->host_call)
+        snprintf(text, HY_CALLER_BYTES, "%s", caller->host_call);
     else
-        snprintf(text, room, "%.*s, block (%u,%u,%u), thread (%u,%u,%u)", (int)sizeof report->call,
-                 report->call, report->block[0], report->block[1], report->block[2],
-                 report->thread[0], report->thread[1], report->thread[2]);
+        snprintf(text, HY_CALLER_BYTES, "%.*s, block (%u,%u,%u), thread (%u,%u,%u)",
+                 (int)sizeof caller->call - 1, caller->call, caller->block[0], caller->block[1],
+                 caller->block[2], caller->thread[0], caller->thread[1], caller->thread[2]);
 }
 
 /* Repeats the kernel's check with the host's, which has the words for it. */
@@ -50,21 +54,20 @@ static _Noreturn void explain_fault(const halyard_report_t *report)
 {
     void *address = (void *)report->address;
     const int number = (int)report->number;
-    char call[192];
+    char call[HY_CALLER_BYTES];
 
-    name_caller(report, call, sizeof call);
+    hy_name_caller(&report->caller, call);
     switch (report->event) {
     case HALYARD_EXITING:
         hy_ending_claim();
         hy_ending_abort(number);
     case HALYARD_BAD_RANGE:
-        hy_gpu_check_range(call, "address", address, report->value, number);
+        hy_gpu_check_operand(call, "address", address, report->value, number, HY_WRITES);
         break;
     case HALYARD_BAD_WORD:
-        hy_gpu_check_word(call, "address", address, report->value, number);
-        break;
     case HALYARD_BAD_ATOMIC:
-        hy_gpu_check_atomic(call, "address", address, report->value, number);
+        hy_gpu_check_operand(call, "address", address, report->value, number,
+                             HY_WRITES | HY_ON_WORD);
         break;
     case HALYARD_BAD_MEMBER:
         hy_check_pe(call, number, (int)report->value);
@@ -105,43 +108,71 @@ static void report_waits(halyard_board_t *board)
     const halyard_report_t *report = &board->wait;
     const uint32_t asked =
         atomic_load_explicit(shared_word(&board->wait_ticket), memory_order_relaxed);
-    char call[192];
+    char call[HY_CALLER_BYTES];
 
     if (ticket_of(&board->wait) != asked)
         return;
     if (asked > 0 && halyard_is_comparison((int)report->number)) {
-        name_caller(report, call, sizeof call);
+        hy_name_caller(&report->caller, call);
         hy_warn(call, "waited for the word at %p to be %s %" PRIu64 "; it was %" PRIu64,
                 (void *)report->address, comparisons[report->number], report->value, report->seen);
     }
     atomic_store_explicit(shared_word(&board->wait_ticket), asked + 1, memory_order_release);
 }
 
-static void *watch(void *unused)
+static void read_board(uint64_t now)
 {
+    static uint64_t reported_at;
     halyard_board_t *board = hy_gpu.state.board;
 
-    for (unsigned naps = 0; atomic_load_explicit(&running, memory_order_acquire); naps++) {
-        if (ticket_of(&board->fault) != 0)
-            explain_fault(&board->fault);
-        if (hy_settings.debug && naps % NAPS_BETWEEN_WAIT_REPORTS == 0)
-            report_waits(board);
-        hy_ending_poll();
-        hy_sleep(NAP_NS);
+    if (ticket_of(&board->fault) != 0)
+        explain_fault(&board->fault);
+    if (hy_settings.debug && now - reported_at > BETWEEN_WAIT_REPORTS_NS) {
+        report_waits(board);
+        reported_at = now;
     }
-    return unused;
+    hy_ending_poll();
+}
+
+static void *watch(void *unused)
+{
+    uint64_t worked_at = 0;
+    hy_wait_t wait = {0};
+
+    hy_cpu_access_for_kernels("the proxy");
+    for (;;) {
+        const bool is_last_round = !atomic_load_explicit(&running, memory_order_acquire);
+        const bool has_worked = hy_proxy_work();
+        const uint64_t now = hy_nanoseconds();
+
+        read_board(now);
+        if (has_worked) {
+            worked_at = now;
+            wait = (hy_wait_t){0};
+        } else if (hy_proxy_is_waiting() || (!is_last_round && now - worked_at < SPIN_NS)) {
+            hy_wait_step(&wait);
+        } else if (is_last_round) {
+            return unused;
+        } else {
+            hy_sleep(hy_min((now - worked_at) / NAP_DIVISOR, NAP_NS));
+        }
+    }
 }
 
 void hy_monitor_start(const char *call)
 {
+    hy_proxy_start(call);
     hy_ending_hooks.stop_kernels = stop_kernels;
     atomic_store_explicit(&running, true, memory_order_release);
-    monitor = hy_thread_start(call, watch);
+    monitor = hy_thread_start(call, watch, NULL);
 }
 
 void hy_monitor_stop(const char *call)
 {
-    if (atomic_exchange_explicit(&running, false, memory_order_acq_rel))
-        hy_thread_join(call, monitor);
+    if (!atomic_exchange_explicit(&running, false, memory_order_acq_rel))
+        return;
+    hy_thread_join(call, monitor);
+    hy_stand_ins_stop(call);
+    hy_proxy_stop(call);
     hy_ending_hooks.stop_kernels = NULL;
 }

@@ -13,60 +13,26 @@ void hy_gpu_enter(const char *call)
     hy_cuda_enter(call);
 }
 
-void hy_gpu_check_link(const char *call, int pe, halyard_link_t needed)
+hy_target_t hy_gpu_check_operand(const char *call, const char *name, const void *address,
+                                 size_t bytes, int pe, unsigned use)
 {
-    if (hy_job.gpu_links[pe] == HALYARD_LINK_NONE)
-        hy_fatal(call,
-                 "this PE's GPU has no peer access to that of PE %d; let every PE see the job's "
-                 "GPUs, or use SHMEMX_SPACE_PINNED",
-                 pe);
-    if (hy_job.gpu_links[pe] < needed)
-        hy_fatal(
-            call,
-            "the link to the GPU of PE %d has no native atomics; use puts and SHMEM_SIGNAL_SET",
-            pe);
-}
-
-hy_target_t hy_gpu_check_range(const char *call, const char *name, const void *address,
-                               size_t bytes, int pe)
-{
-    const bool is_pinned = hy_is_in_heap(SHMEMX_SPACE_PINNED, address);
-
     hy_check_pe(call, pe, hy_job.npes);
     if (bytes == 0)
         return (hy_target_t){0};
-    if (!is_pinned && !hy_is_on_gpu(address))
-        hy_fatal(call,
-                 "%s %p (%zu bytes) is not in the symmetric GPU heap or the pinned heap; allocate "
-                 "it with shmemx_space_malloc(SHMEMX_SPACE_DEVICE, ...)",
-                 name, address, bytes);
-    if (!is_pinned)
-        hy_gpu_check_link(call, pe, HALYARD_LINK_MAPPED);
-    return (hy_target_t){(uintptr_t)hy_place_at(hy_check_symmetric(call, name, address, bytes), pe),
-                         is_pinned};
-}
 
-hy_target_t hy_gpu_check_word(const char *call, const char *name, const void *address, size_t size,
-                              int pe)
-{
-    const hy_target_t word = hy_gpu_check_range(call, name, address, size, pe);
+    const hy_place_t place = hy_check_range(call, name, address, bytes, !(use & HY_WRITES));
+    if (use & HY_ON_WORD)
+        hy_check_aligned(call, name, address, bytes);
 
-    hy_check_aligned(call, name, address, size);
-    return word;
-}
-
-hy_target_t hy_gpu_check_atomic(const char *call, const char *name, const void *address,
-                                size_t size, int pe)
-{
-    const hy_target_t word = hy_gpu_check_word(call, name, address, size, pe);
-
-    if (word.is_pinned)
-        hy_fatal(call,
-                 "%s %p is in the pinned heap, where a GPU has no atomics; allocate it in "
-                 "SHMEMX_SPACE_DEVICE, or use puts and SHMEM_SIGNAL_SET",
-                 name, address);
-    hy_gpu_check_link(call, pe, HALYARD_LINK_ATOMIC);
-    return word;
+    const bool is_pinned = place.segment == SHMEMX_SPACE_PINNED;
+    const int rank = hy_node_rank(pe);
+    const halyard_link_t link = rank < 0                               ? HALYARD_LINK_NONE
+                                : place.segment == SHMEMX_SPACE_DEVICE ? hy_job.gpu_links[rank]
+                                : is_pinned                            ? HALYARD_LINK_MAPPED
+                                                                       : HALYARD_LINK_NONE;
+    if (link < ((use & HY_ATOMICALLY) == HY_ATOMICALLY ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED))
+        return (hy_target_t){.by_proxy = true};
+    return (hy_target_t){(uintptr_t)hy_place_at(place, pe), is_pinned, false};
 }
 
 /* Memory that a graph will allocate is unknown to the driver while the graph is captured. */

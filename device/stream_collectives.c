@@ -88,6 +88,26 @@ static void pair_barrier(const char *call, CUstream stream, const hy_team_t *tea
     hy_batch_end(&batch);
 }
 
+/* Where PEs take turns on the GPU, a kernel that waited would keep the others' from starting. */
+static void hand_over(CUstream stream, const hy_team_task_t *task, bool is_barrier)
+{
+    const uint32_t slot = task->team.slot;
+    const uint64_t done = (uintptr_t)&hy_gpu.state.ring->done[slot][HALYARD_STREAM_LANE];
+    const hy_handover_task_t handover = {
+        task->call,
+        {slot, HALYARD_STREAM_LANE, is_barrier, task->reduction, task->element, task->collective},
+        !hy_gpu.plan.waits_with_memops};
+    hy_batch_t batch;
+
+    hy_kernel_launch(task->call, HY_KERNEL_HAND_OVER, HY_ONE_THREAD, stream, &handover);
+    if (handover.waits)
+        return;
+    hy_batch_begin(&batch, task->call, stream);
+    hy_batch_wait(&batch, done, CU_STREAM_WAIT_VALUE_EQ, 1, sizeof(uint32_t));
+    hy_batch_write(&batch, done, 0, sizeof(uint32_t));
+    hy_batch_end(&batch);
+}
+
 static hy_team_task_t begin(const char *call, const hy_team_t *team)
 {
     hy_gpu_enter(call);
@@ -100,7 +120,11 @@ void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle
     const hy_team_t *team = hy_team_of(call, handle);
     const hy_team_task_t task = begin(call, team);
 
-    if (team->size == 2 && !hy_gpu.plan.waits_with_memops)
+    if (task.team.is_mapped && hy_job.spans_nodes)
+        hy_stream_quiet(call, stream);
+    if (!task.team.is_mapped)
+        hand_over(stream, &task, true);
+    else if (team->size == 2 && !hy_gpu.plan.waits_with_memops)
         pair_barrier(call, stream, team);
     else
         barrier(stream, team, &task);
@@ -115,9 +139,9 @@ static void check_arrays(const char *call, const hy_team_t *team,
 
     if (collective->root < 0 || collective->root >= team->size)
         hy_reject_root(call, collective->root, team->size);
-    hy_gpu_check_range(call, "source", collective->source,
-                       halyard_source_span(collective, team->size), hy_job.pe);
-    hy_gpu_check_range(call, "dest", collective->dest, span, hy_job.pe);
+    hy_gpu_check_operand(call, "source", collective->source,
+                         halyard_source_span(collective, team->size), hy_job.pe, HY_READS);
+    hy_gpu_check_operand(call, "dest", collective->dest, span, hy_job.pe, HY_WRITES);
     if (collective->pattern != HALYARD_COLLECT &&
         halyard_clashes(collective, team->size, span, halyard_dest_offset(collective, team->me)))
         hy_gpu_reject_overlap(call, collective->dest, collective->source);
@@ -149,6 +173,15 @@ static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t
     }
 }
 
+/* Even an empty array counts, so that all members choose alike. */
+static bool is_in_host_memory(const void *array)
+{
+    hy_place_t place;
+
+    return hy_segment_find(array, &place) && place.segment != SHMEMX_SPACE_DEVICE &&
+           place.segment != SHMEMX_SPACE_PINNED;
+}
+
 static void run(const char *call, CUstream stream, const hy_team_t *team,
                 halyard_collective_t collective, halyard_reduction_t reduction,
                 halyard_element_t element)
@@ -159,7 +192,11 @@ static void run(const char *call, CUstream stream, const hy_team_t *team,
     task.reduction = reduction;
     task.element = element;
     check_arrays(call, team, &collective);
-    enqueue(stream, team, &task);
+    if (!task.team.is_mapped || is_in_host_memory(collective.source) ||
+        is_in_host_memory(collective.dest))
+        hand_over(stream, &task, false);
+    else
+        enqueue(stream, team, &task);
     hy_cuda_leave(call);
 }
 

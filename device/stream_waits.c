@@ -11,6 +11,12 @@
 /* Many more would fill the stream's queue, and so block the CPU. */
 enum { MOST_WAITS_BY_MEMOPS = 1024 };
 
+/* Returns whether it lies in host memory, which only the proxy can read. */
+static bool check_own(const char *call, const char *name, const void *word, size_t size)
+{
+    return hy_gpu_check_operand(call, name, word, size, hy_job.pe, HY_WRITES | HY_ON_WORD).by_proxy;
+}
+
 /* Returns false if a kernel has to wait instead. */
 static bool wait_by_memops(const char *call, CUstream stream, const void *words, size_t count,
                            int cmp, uint64_t value, halyard_element_t element)
@@ -37,28 +43,30 @@ void hy_stream_wait_until(const char *call, hy_stream_t stream, const void *word
 {
     hy_gpu_enter(call);
     hy_check_comparison(call, cmp);
-    hy_gpu_check_word(call, "the variable at", word, halyard_element_size(element), hy_job.pe);
-    if (!wait_by_memops(call, stream, word, 1, cmp, value, element))
+
+    const bool by_proxy = check_own(call, "the variable at", word, halyard_element_size(element));
+    if (by_proxy || !wait_by_memops(call, stream, word, 1, cmp, value, element))
         hy_kernel_launch(call, HY_KERNEL_WAIT, HY_ONE_THREAD, stream,
                          &(hy_word_task_t){.call = call,
                                            .word = (uintptr_t)word,
                                            .value = value,
                                            .op = cmp,
-                                           .element = element});
+                                           .element = element,
+                                           .by_proxy = by_proxy});
     hy_cuda_leave(call);
 }
 
 static void wait_for_array(const char *call, CUstream stream, const halyard_watch_t *watch)
 {
     const size_t size = halyard_element_size(watch->element);
+    const bool by_proxy = check_own(call, "ivars", watch->ivars, size);
 
-    hy_gpu_check_range(call, "ivars", watch->ivars, halyard_bytes(watch->count, size), hy_job.pe);
-    hy_check_aligned(call, "ivars", watch->ivars, size);
+    hy_check_symmetric(call, "ivars", watch->ivars, halyard_bytes(watch->count, size));
     if (watch->status)
         hy_gpu_check_local(call, "status", watch->status, stream);
     if (watch->is_vector)
         hy_gpu_check_local(call, "cmp_values", watch->values, stream);
-    if (watch->status || watch->is_vector ||
+    if (by_proxy || watch->status || watch->is_vector ||
         !wait_by_memops(call, stream, watch->ivars, watch->count, watch->cmp, watch->value,
                         watch->element))
         hy_kernel_launch(call, HY_KERNEL_WAIT_ALL, hy_block_for(watch->count), stream,
@@ -78,9 +86,11 @@ void hy_stream_watch_all(const char *call, hy_stream_t stream, const halyard_wat
 void hy_stream_consume(const char *call, hy_stream_t stream, uint64_t *sig_addr, uint64_t count)
 {
     hy_gpu_enter(call);
-    hy_gpu_check_atomic(call, "sig_addr", sig_addr, sizeof *sig_addr, hy_job.pe);
+
+    const bool by_proxy = check_own(call, "sig_addr", sig_addr, sizeof *sig_addr);
     if (count > 0) {
-        (void)wait_by_memops(call, stream, sig_addr, 1, SHMEM_CMP_GE, count, sizeof count);
+        if (!by_proxy)
+            (void)wait_by_memops(call, stream, sig_addr, 1, SHMEM_CMP_GE, count, sizeof count);
         hy_kernel_launch(
             call, HY_KERNEL_CONSUME, HY_ONE_THREAD, stream,
             &(hy_word_task_t){.call = call, .word = (uintptr_t)sig_addr, .value = count});

@@ -1,6 +1,7 @@
 /* Which GPU this PE uses, and how it relates to the other PEs' GPUs. */
 #include "attachment.h"
 
+#include "boot/ring.h"
 #include "core/job.h"
 #include "core/sync.h"
 #include "util/settings.h"
@@ -27,8 +28,8 @@ static bool find_nearest(int ngpus, CUdevice *nearest, hy_reason_t *why)
     }
     return hy_cuda_try(
         why, action,
-        hy_cuda.cuDeviceGet(
-            nearest, hy_choose_gpu(hy_job.pe, hy_job.npes, hy_job.processors, ngpus, near_gpu)));
+        hy_cuda.cuDeviceGet(nearest, hy_choose_gpu(hy_host.rank, hy_host.size, hy_job.processors,
+                                                   ngpus, near_gpu)));
 }
 
 /* The primary context is never released: the program goes on using the GPU that we made current. */
@@ -107,30 +108,54 @@ static hy_gpu_card_t own_card(const char *call)
     return card;
 }
 
-void hy_gpu_survey(const char *call, int ngpus)
+/* `cards` are the host's. Returns this PE's weakest link. */
+static halyard_link_t find_links(const char *call, const hy_gpu_card_t *cards, int ngpus)
 {
-    const hy_gpu_card_t mine = own_card(call);
-    const uint32_t npes = (uint32_t)hy_job.npes;
-    hy_gpu_card_t *cards = hy_allocate(call, npes, sizeof *cards);
+    static const halyard_link_t allowed[] = {[HY_GPU_PEERS_AUTO] = HALYARD_LINK_ATOMIC,
+                                             [HY_GPU_PEERS_NO_ATOMICS] = HALYARD_LINK_MAPPED,
+                                             [HY_GPU_PEERS_NONE] = HALYARD_LINK_NONE};
+    hy_gpu_card_t *near = hy_allocate(call, (size_t)hy_node.size, sizeof *near);
     hy_gpu_view_t *views = hy_allocate(call, (size_t)ngpus, sizeof *views);
+    uint8_t *links = hy_job.gpu_links = hy_allocate(call, (size_t)hy_node.size, sizeof *links);
 
     for (int gpu = 0; gpu < ngpus; gpu++)
         views[gpu] = view_of(call, gpu);
-    hy_sync_allgather(call, &hy_world, &mine, cards, sizeof mine);
-    hy_job.gpu_links = hy_allocate(call, npes, sizeof *hy_job.gpu_links);
+    for (int rank = 0; rank < hy_node.size; rank++)
+        near[rank] = cards[hy_host_rank(hy_node_pe(rank))];
 
-    const halyard_link_t weakest =
-        hy_choose_links(cards, hy_job.npes, views, ngpus, hy_job.gpu_links);
-    hy_gpu.plan = hy_plan_for_gpus(cards, hy_job.npes);
+    halyard_link_t weakest = hy_choose_links(near, hy_node.size, views, ngpus, links);
+    for (int rank = 0; rank < hy_node.size; rank++)
+        if (rank != hy_node.rank && links[rank] > allowed[hy_settings.gpu_peers])
+            weakest = hy_min(weakest, links[rank] = allowed[hy_settings.gpu_peers]);
+    free(views);
+    free(near);
+    return weakest;
+}
+
+void hy_gpu_survey(const char *call, int ngpus)
+{
+    const hy_gpu_card_t mine = own_card(call);
+    const uint32_t consecutive = hy_node.stride == 1 ? (uint32_t)hy_node.size : 0;
+    hy_gpu_card_t *cards = hy_allocate(call, (size_t)hy_host.size, sizeof *cards);
+    hy_gpu_plan_t *plan = &hy_gpu.plan;
+
+    hy_ring_allgather(call, &mine, cards, sizeof mine);
+    *plan = hy_plan_for_gpus(cards, hy_host.size);
+    plan->capacity = hy_sync_least(call, &hy_world, plan->capacity);
+    plan->multiprocessors = hy_sync_least(call, &hy_world, plan->multiprocessors);
+    plan->system_scope |= hy_job.spans_nodes;
+
+    const halyard_link_t own = find_links(call, cards, ngpus);
+    hy_gpu.weakest_link = hy_sync_least(call, hy_team_of(call, SHMEM_TEAM_SHARED), own);
     hy_gpu.multiprocessors = (size_t)mine.multiprocessors;
     hy_gpu.reads_pageable = hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
-    hy_gpu.state.system_scope = hy_gpu.plan.system_scope;
-    hy_gpu.state.mapped_pes = weakest >= HALYARD_LINK_MAPPED ? npes : 0;
-    hy_gpu.state.atomic_pes = weakest >= HALYARD_LINK_ATOMIC ? npes : 0;
+    hy_gpu.state.system_scope = plan->system_scope;
+    hy_gpu.state.mapped_pes = own >= HALYARD_LINK_MAPPED ? consecutive : 0;
+    hy_gpu.state.atomic_pes = own >= HALYARD_LINK_ATOMIC ? consecutive : 0;
+    hy_gpu.state.node_is_mapped = hy_gpu.weakest_link >= HALYARD_LINK_MAPPED;
     if (hy_settings.debug)
         hy_warn(call, "GPU %d, %s MPS; %s scope; streams wait with %s", hy_cuda_device,
                 mine.under_mps ? "under" : "without", hy_gpu.plan.system_scope ? "system" : "GPU",
                 hy_gpu.plan.waits_with_memops ? "memory operations" : "kernels");
-    free(views);
     free(cards);
 }

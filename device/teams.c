@@ -17,16 +17,13 @@ uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address)
 
     return halyard_peer_address(
         &hy_gpu.state.gpu, halyard_team_block(&hy_gpu.state, slot) + (address - block_of(team)),
-        hy_team_job_pe(team, member));
+        hy_node.start + hy_node_rank(hy_team_job_pe(team, member)));
 }
 
-/* The first member whose GPU memory is not mapped here, or -1. */
-static int unreachable_pe(const hy_team_t *team)
+/* All members get the same answer. */
+static bool is_mapped(const hy_team_t *team)
 {
-    for (int member = 0; member < team->size && hy_gpu.state.mapped_pes == 0; member++)
-        if (hy_job.gpu_links[hy_team_job_pe(team, member)] == HALYARD_LINK_NONE)
-            return hy_team_job_pe(team, member);
-    return -1;
+    return !team->part && (team->size == 1 || hy_gpu.weakest_link >= HALYARD_LINK_MAPPED);
 }
 
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
@@ -36,22 +33,30 @@ halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
                             .start = team->start,
                             .stride = team->stride,
                             .slot = team->slot,
-                            .is_mapped = unreachable_pe(team) < 0,
+                            .is_mapped = is_mapped(team),
+                            .rank_stride = team->stride / hy_node.stride,
                             .num_contexts = team->config.num_contexts,
                             .handle = team->handle};
 }
 
 void hy_gpu_check_team(const char *call, const hy_team_t *team)
 {
-    const int pe = unreachable_pe(team);
-
     if (team->slot == HALYARD_NO_SLOT)
         hy_fatal(call,
                  "kernels and streams cannot use this team, because a member was in %d others from "
                  "splits when it was made; destroy some first",
                  HALYARD_TEAM_SLOTS - HALYARD_PREDEFINED_TEAMS);
-    if (pe >= 0)
-        hy_gpu_check_link(call, pe, HALYARD_LINK_MAPPED);
+}
+
+static void note_distances(const char *call, const hy_team_t *team)
+{
+    uint64_t *distances = hy_allocate(call, (size_t)team->size, sizeof *distances);
+
+    for (int member = 0; member < team->size; member++)
+        distances[member] = hy_gpu_in_block_of(team, member, block_of(team)) - block_of(team);
+    hy_cuda_upload(call, halyard_row_word(&hy_gpu.state, team->slot, HALYARD_DISTANCES_ROW, 0),
+                   distances, (size_t)team->size * sizeof *distances);
+    free(distances);
 }
 
 /* Other members may be writing to the rest of the block already. */
@@ -61,14 +66,9 @@ void hy_gpu_add_team(const char *call, const hy_team_t *team)
         return;
 
     const halyard_team_t description = hy_gpu_describe_team(team);
-    uint64_t *distances = hy_allocate(call, (size_t)team->size, sizeof *distances);
-
-    for (int member = 0; member < team->size; member++)
-        distances[member] = hy_gpu_in_block_of(team, member, block_of(team)) - block_of(team);
-    hy_cuda_upload(call, halyard_row_word(&hy_gpu.state, team->slot, HALYARD_DISTANCES_ROW, 0),
-                   distances, (size_t)team->size * sizeof *distances);
+    if (description.is_mapped)
+        note_distances(call, team);
     hy_cuda_upload(call, block_of(team), &description, sizeof description);
-    free(distances);
 }
 
 void hy_gpu_add_existing_teams(const char *call)

@@ -37,13 +37,13 @@ check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory
 TESTS = $(unit_tests) $(host_tests) $(script_tests)
 
 gpu_tests = tests/gpu/collectives tests/gpu/kernels tests/gpu/misuse tests/gpu/nvshmem \
-	tests/gpu/streams
+	tests/gpu/proxy tests/gpu/streams
 gpu_libraries = tests/gpu/libfirst.so tests/gpu/libsecond.so
 cuda_tests += $(gpu_tests) $(gpu_libraries) tests/gpu/linking tests/gpu/linking_rdc \
 	tests/gpu/linking_plugin.so
 cuda_sources += $(gpu_tests:=.cu) tests/gpu/linking.cu tests/gpu/linking_other.cu
 cuda_headers += tests/support/atomics.h tests/support/check.h tests/support/comparisons.h \
-	tests/support/gpu.cuh
+	tests/support/gpu.cuh tests/support/nodes.h
 
 $(gpu_tests): %: %-cu.o
 tests/gpu/nvshmem-cu.o: private cuda_flags = --nvshmem

@@ -2,7 +2,7 @@
 #ifndef HY_DEVICE_KERNELS_ARGUMENTS_H
 #define HY_DEVICE_KERNELS_ARGUMENTS_H
 
-#include <halyard/device/collective.h>
+#include <halyard/device/orders.h>
 
 /* clang-format off */
 #define HY_KERNELS(X)                                                                              \
@@ -11,6 +11,10 @@
     X(COPY_STRIDED, copy_strided) /* A grid. */                                                    \
     /* Of hy_word_task_t. */                                                                       \
     X(STORE, store) X(ATOMIC, atomic) X(WAIT, wait) X(CONSUME, consume) X(FENCE, fence)            \
+    /* Of hy_order_task_t. */ \
+    X(ORDER_TRANSFER, order_transfer) X(ORDER_WORD, order_word) \
+    /* Of hy_handover_task_t. */ \
+    X(HAND_OVER, hand_over) \
     /* Of hy_watch_task_t. */                                                                      \
     X(WAIT_ALL, wait_all)                                                                          \
     /* Of hy_pair_task_t. */                                                                       \
@@ -43,7 +47,26 @@ typedef struct {
     int op; /* An atomic, or a comparison. */
     halyard_element_t element;
     bool is_pinned;
+    bool by_proxy; /* Of a wait. */
 } hy_word_task_t;
+
+/* For the proxy. A put has a signal unless `sig_addr` is 0. */
+typedef struct {
+    const char *call;
+    halyard_order_kind_t kind;
+    int pe;
+    uint64_t symmetric;
+    void *local; /* For a fetch, where the old value goes. */
+    halyard_strides_t strides;
+    halyard_atomic_t op;
+    uint64_t value, compare, sig_addr;
+} hy_order_task_t;
+
+typedef struct {
+    const char *call;
+    halyard_handover_t what;
+    bool waits; /* Else memory operations follow. */
+} hy_handover_task_t;
 
 typedef struct {
     const char *call;

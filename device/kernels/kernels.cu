@@ -78,32 +78,71 @@ KERNEL(atomic, hy_word_task_t)
 KERNEL(wait, hy_word_task_t)
 {
     follow_predecessor();
-    poll_until(task.call, task.word, task.op, task.value, task.element);
+    if (task.by_proxy)
+        watch_by_proxy(task.call, task.word, task.op, task.value, task.element);
+    else
+        poll_until(task.call, task.word, task.op, task.value, task.element);
 }
 
 /* Another stream may be taking from the same signal. */
 KERNEL(consume, hy_word_task_t)
 {
+    const auto *signal = reinterpret_cast<const uint64_t *>(task.word);
     uint64_t seen;
 
     follow_predecessor();
     do
-        seen = poll_until(task.call, task.word, SHMEM_CMP_GE, task.value, sizeof seen);
-    while (word_atomic(HALYARD_ATOMIC_COMPARE_SWAP, task.word, seen - task.value, seen, true) !=
-           seen);
+        seen = wait_until<thread>(task.call, signal, SHMEM_CMP_GE, task.value, sizeof seen);
+    while (atomic_word(task.call, HALYARD_ATOMIC_COMPARE_SWAP, signal, seen - task.value, seen,
+                       halyard_state.my_pe) != seen);
 }
 
 KERNEL(fence, hy_word_task_t)
 {
-    (void)task;
     follow_predecessor();
-    completion_fence();
+    quiet(task.call);
 }
 
 KERNEL(wait_all, hy_watch_task_t)
 {
     follow_predecessor();
     watch_all<block>(task.call, &task.watch);
+}
+
+/* ---- Orders for the proxy ---- */
+
+GRID_KERNEL(order_transfer, hy_order_task_t)
+{
+    const transfer all = {task.kind == HALYARD_ORDER_PUT,
+                          task.pe,
+                          task.symmetric,
+                          static_cast<char *>(task.local),
+                          task.strides,
+                          task.sig_addr,
+                          task.value,
+                          task.op};
+
+    follow_predecessor();
+    if (task.sig_addr != 0)
+        signal_by_proxy<block>(task.call, all, {0, false, true}, {0, false, true});
+    else
+        move_by_proxy(block(), task.call, all);
+}
+
+KERNEL(order_word, hy_order_task_t)
+{
+    follow_predecessor();
+
+    const uint64_t old = order_word(task.call, task.kind, task.op, task.symmetric,
+                                    task.strides.block, task.value, task.compare, task.pe);
+    if (task.local)
+        store_relaxed((uint64_t)task.local, old, task.strides.block);
+}
+
+KERNEL(hand_over, hy_handover_task_t)
+{
+    follow_predecessor();
+    hand_over(task.call, task.what, task.waits);
 }
 
 /* ---- Collectives ---- */

@@ -40,13 +40,14 @@ static bool make_room(const char *call, shmemx_space_t space, size_t bytes, size
         hy_heap_grow(call, space, bytes, alignment);
 
     if (grown && space == SHMEMX_SPACE_HOST)
-        hy_gpu_note_heaps(call);
+        hy_gpu_note_host_heap();
     if (!grown || space != SHMEMX_SPACE_HOST)
         hy_budget_forget();
     return grown;
 }
 
-/* A barrier in two halves. What comes between touches no symmetric memory, and overlaps the wait. */
+/* A barrier in two halves. What comes between touches no symmetric memory, and overlaps the wait.
+ */
 HY_INLINE void arrive(const char *call, hy_signature_t signature)
 {
     hy_quiet_before_release(call);

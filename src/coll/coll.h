@@ -6,7 +6,7 @@
 #include "core/job.h"
 #include "core/sync.h"
 
-#include <halyard/operations.h>
+#include <halyard/device/orders.h>
 #include <shmemx.h>
 
 /* Unless `nests`, a call on a library that is already running does nothing. `attr` may be NULL. */
@@ -39,7 +39,8 @@ hy_team_t *hy_active_set_enter(const char *call, int start, int log_stride, int 
 void hy_active_set_leave(const char *call, hy_team_t *team);
 void hy_active_sets_stop(void);
 
-/* Within a node operations are complete when they return, and a release is all the quiet there is. */
+/* Within a node operations are complete when they return, and a release is all the quiet there is.
+ */
 HY_INLINE void hy_quiet_before_release(const char *call)
 {
     if (HY_UNLIKELY(hy_job.spans_nodes))
@@ -69,6 +70,9 @@ void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *sour
 
 void hy_reduce(const char *call, hy_team_t *team, void *dest, const void *source, size_t count,
                halyard_reduction_t kind, halyard_element_t element);
+
+/* Does on `team` what a kernel or a stream has handed over. */
+void hy_collective_for_gpu(const char *call, hy_team_t *team, const halyard_handover_t *what);
 
 void hy_set_lock(const char *call, long *variable);
 bool hy_try_lock(const char *call, long *variable);

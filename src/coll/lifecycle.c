@@ -45,7 +45,8 @@ __attribute__((destructor(101))) static void finalize_at_exit(void)
         hy_job_abandon("exit");
         return;
     }
-    hy_gpu_stop_serving_kernels("exit");
+    if (hy_job.spans_nodes)
+        hy_gpu_drain("exit");
     hy_job_part("exit");
     hy_job_sign_off("exit");
 }
@@ -61,7 +62,7 @@ void hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr)
         hy_job_start(call, attr);
         hy_combine_select((hy_simd_t)hy_settings.simd);
         hy_budget_forget();
-        hy_gpu_start(call);
+        hy_gpu_start(call, hy_collective_for_gpu);
         hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
     }
     if (nests || !hy_is_initialized())
@@ -82,7 +83,6 @@ void hy_finalize(const char *call)
         return;
     }
     hy_gpu_drain(call);
-    hy_gpu_stop_serving_kernels(call);
     hy_job_part(call);
     hy_gpu_finalize(call);
     hy_active_sets_stop();

@@ -25,12 +25,12 @@ void hy_signals_restore(const char *call, const sigset_t *before)
     check(call, "restore signals", pthread_sigmask(SIG_SETMASK, before, NULL));
 }
 
-pthread_t hy_thread_start(const char *call, void *(*body)(void *))
+pthread_t hy_thread_start(const char *call, void *(*body)(void *), void *argument)
 {
     const sigset_t before = hy_signals_block(call);
     pthread_t thread;
 
-    check(call, "start a thread (see ulimit -u)", pthread_create(&thread, NULL, body, NULL));
+    check(call, "start a thread (see ulimit -u)", pthread_create(&thread, NULL, body, argument));
     hy_signals_restore(call, &before);
     return thread;
 }

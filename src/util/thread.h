@@ -11,7 +11,7 @@ sigset_t hy_signals_block(const char *call);
 void hy_signals_restore(const char *call, const sigset_t *before);
 
 /* The thread blocks all signals, so that the program's handlers run on the program's threads. */
-pthread_t hy_thread_start(const char *call, void *(*body)(void *));
+pthread_t hy_thread_start(const char *call, void *(*body)(void *), void *argument);
 void hy_thread_join(const char *call, pthread_t thread);
 
 void hy_lock(const char *call, pthread_mutex_t *mutex);

@@ -1,5 +1,5 @@
 /*
- * Collectives by every caller, in both memories, on several teams. Each must leave the very bytes
+ * Collectives by every caller, in every memory, on several teams. Each must leave the very bytes
  * that the CPU's call leaves in the host heap.
  */
 #include "../support/gpu.cuh"
@@ -150,7 +150,7 @@ static void check(const Job &job, const Case &test)
     if (memcmp(found.data(), expected, bytes) != 0) {
         fprintf(stderr, "PE %d: %s of %zu by caller %d, among %d, in %s memory\n", job.me,
                 test.operation.name, test.count, test.caller, members,
-                test.arena == job.arena ? "GPU" : "pinned");
+                test.arena == job.arena ? "GPU" : "pinned or host");
         CHECK(!"the same as the CPU's result");
     }
     if (graph)
@@ -196,7 +196,7 @@ static void test_types(const Job &job)
     for (const Operation &operation : reductions)
         for (const size_t bytes : {80, 17008})
             check(job, {operation, operation.in_kernel[BLOCK] ? (int)BLOCK : STREAM, job.arena,
-                        SHMEM_TEAM_SHARED, bytes / operation.size + 1});
+                        SHMEM_TEAM_WORLD, bytes / operation.size + 1});
     FINISH_KERNELS();
 }
 
@@ -207,7 +207,9 @@ __global__ void sum_again_and_again(Job job, int rounds)
     float *source = (float *)job.arena;
 
     for (int round = 0; round < rounds; round++) {
-        const size_t count = round % 97 == 5 ? 9001 : counts[round % COUNT(counts)];
+        const size_t count = round % 97 == 5 && (job.has_one_node || job.npes == 2)
+                                 ? 9001
+                                 : counts[round % COUNT(counts)];
         float *dest = round % 2 ? source : source + 10000;
 
         if (round < 300)
@@ -261,13 +263,17 @@ int main(int argc, char **argv)
 {
     const Job job = start_job(argc, argv);
     char *pinned = (char *)shmemx_space_malloc(SHMEMX_SPACE_PINNED, HALF_ARENA + (1 << 20));
+    char *on_host = (char *)shmem_malloc(HALF_ARENA + (1 << 20));
+    Job few_rounds = job;
     shmem_team_t row, column, reversed;
 
     expected = (char *)shmem_malloc(ARENA_BYTES);
-    CHECK(pinned && expected);
+    few_rounds.rounds = 1;
+    CHECK(pinned && on_host && expected);
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     test_patterns(job, job.arena, SHMEM_TEAM_WORLD);
     test_patterns(job, pinned, SHMEM_TEAM_SHARED);
+    test_patterns(few_rounds, on_host, SHMEM_TEAM_WORLD);
     test_types(job);
     sum_again_and_again<<<1, shape_of(BLOCK)>>>(job, job.rounds < 1000 ? job.rounds : 70000);
     FINISH_KERNELS();

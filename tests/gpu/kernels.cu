@@ -60,9 +60,10 @@ __global__ void queries(Job job, void *next_arena)
     int local = 0;
 
     EXPECT(shmem_my_pe() == job.me && shmem_n_pes() == job.npes);
-    EXPECT(shmem_team_my_pe(SHMEM_TEAM_SHARED) == job.me &&
+    EXPECT(shmem_team_my_pe(SHMEM_TEAM_SHARED) == job.near_rank &&
+           shmem_team_n_pes(SHMEM_TEAM_SHARED) == job.near &&
            shmem_team_n_pes(SHMEM_TEAM_INVALID) == -1);
-    EXPECT(shmem_ptr(job.arena, job.next) == next_arena &&
+    EXPECT(shmem_ptr(job.arena, job.next) == next_arena && !next_arena == !job.is_mapped &&
            shmem_ptr(job.arena, job.me) == job.arena);
     EXPECT(shmem_addr_accessible(job.arena, job.next) && !shmem_addr_accessible(&local, 0));
     EXPECT(!shmem_ptr(job.arena + (size_t(1) << 30), 0));
@@ -162,17 +163,25 @@ __global__ void typed_transfers(Job job)
 __global__ void transfers(Job job, Group group, char *remote)
 {
     const size_t sizes[] = {0, 1, 2, 7, 8, 16, 24, 127, 128, 131, 1000, 4096, 4 * 16 * size() + 21};
-    char *outbox = job.arena + OUTBOX, *inbox = outbox + OUTBOX;
+    char *outbox = job.arena + OUTBOX, *inbox = outbox + OUTBOX, *mirror = inbox + OUTBOX;
+    const bool is_slow = job.is_pinned || !job.is_mapped;
     int round = 0;
 
     for (const size_t bytes : sizes) {
-        for (int skew = 0; skew < 256; skew += job.is_pinned ? 53 : bytes < 1000 ? 1 : 5, round++) {
+        for (int skew = 0; skew < 256; skew += is_slow ? 53 : bytes < 1000 ? 1 : 5, round++) {
             fill(outbox + skew / 16, bytes, job.me, round);
             putmem(group, remote + skew % 16, outbox + skew / 16, bytes, job.next);
             shmem_quiet();
             getmem(group, inbox + skew / 16, remote + skew % 16, bytes, job.next);
             consume(inbox + skew / 16, bytes, job.me, round);
-            consume((char *)shmem_ptr(remote + skew % 16, job.next), bytes, job.me, round);
+            if (job.is_mapped) {
+                consume((char *)shmem_ptr(remote + skew % 16, job.next), bytes, job.me, round);
+            } else {
+                getmem(group, mirror - 1, remote + skew % 16 - 1, bytes + 2, job.next);
+                consume(mirror, bytes, job.me, round);
+                putmem(group, remote + skew % 16, mirror, bytes, job.next);
+                shmem_quiet();
+            }
             __syncthreads();
         }
     }
@@ -182,15 +191,24 @@ __global__ void strided(Job job, Group group)
 {
     const Strides cases[] = {{2, 3, 1, 0},    {2, 1, 1, 77},         {5, 7, 3, 41},
                              {16, 24, 8, 50}, {1501, 1400, 1333, 3}, {4, 4, 4, 9}};
-    short *remote = (short *)job.arena, *theirs = (short *)shmem_ptr(remote, job.next);
-    short *outbox = (short *)(job.arena + OUTBOX), *inbox = outbox + OUTBOX;
+    const Strides all = {1, 1, 1, 5000};
+    short *remote = (short *)job.arena, *outbox = (short *)(job.arena + OUTBOX);
+    short *inbox = outbox + OUTBOX;
+    short *theirs = job.is_mapped ? (short *)shmem_ptr(remote, job.next) : inbox + OUTBOX;
 
     for (const Strides by : cases) {
         for (size_t i = rank(); i < 5000; i += size()) {
             outbox[i] = (short)(i + 1);
             theirs[i] = inbox[i] = 0;
         }
+        if (!job.is_mapped) {
+            short_ibput(group, remote, theirs, all, job.next);
+            shmem_fence();
+        }
         short_ibput(group, remote, outbox, by, job.next);
+        shmem_quiet();
+        if (!job.is_mapped)
+            short_ibget(group, theirs, remote, all, job.next);
         short_ibget(group, inbox, remote, by, job.next);
         for (size_t i = rank(); i < 5000; i += size()) {
             const bool is_put = i / by.remote < by.count && i % by.remote < by.block;
@@ -212,7 +230,7 @@ __global__ void ordering(Job job, Group group, size_t bytes)
         dawdle(job, round);
         fill(outbox, bytes, job.me, round);
         if (round % 4 < 2) {
-            const bool adds = round % 2 && !job.is_pinned;
+            const bool adds = round % 2;
 
             putmem_signal(group, inbox, outbox, bytes, signal, adds ? 1 : round,
                           adds ? SHMEM_SIGNAL_ADD : SHMEM_SIGNAL_SET, job.next);
@@ -365,7 +383,8 @@ static void test_generic_names(const Job &job)
 {
     shmem_ctx_t ctx;
 
-    CHECK(shmem_team_create_ctx(SHMEM_TEAM_SHARED, 0, &ctx) == 0);
+    CHECK(shmem_team_create_ctx(job.has_one_node ? SHMEM_TEAM_SHARED : SHMEM_TEAM_WORLD, 0, &ctx) ==
+          0);
     RUN(generic_names, 1, job, ctx);
     shmem_ctx_destroy(ctx);
 }
@@ -443,16 +462,22 @@ int main(int argc, char **argv)
     const Job job = start_job(argc, argv);
 
     test_loads_and_stores(job);
-    test_loads_and_stores(in_pinned_memory(job));
+
+    const Job pinned = in_pinned_memory(job);
+    test_loads_and_stores(pinned);
     RUN(transfers, shape_of(BLOCK), job, BLOCK, job.arena + FIRST_GROWTH_BYTES - 70);
     RUN(atomics, 1, job);
+    clear_arena(pinned);
+    RUN(atomics, 1, pinned);
     RUN(warps, dim3(25, 3), job);
     clear_arena(job);
     pipelined_chunks<<<5, 96>>>(job);
     FINISH_KERNELS();
     test_generic_names(job);
     test_atomics_exclude_the_cpus(job);
+    test_atomics_exclude_the_cpus(pinned);
     test_locks_exclude_the_cpus(job);
+    test_locks_exclude_the_cpus(pinned);
     if (launches_overlap())
         test_cpu_beside_a_kernel(job);
     shmem_finalize();

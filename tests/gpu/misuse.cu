@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 struct Things {
-    long *block, *pinned, *not_symmetric;
+    long *block, *pinned, *host, *constant, *not_symmetric;
     shmem_team_t dead_team, crowded_team;
     shmem_ctx_t ctx;
 };
@@ -19,7 +19,8 @@ struct Things {
     X(beyond_heap, shmem_long_g(it.block + (1 << 27), 0))                                          \
     X(too_long, shmem_long_get(it.block, it.pinned, SIZE_MAX / 4, 0))                              \
     X(misaligned, shmem_long_atomic_inc((long *)((char *)it.block + 4), 0))                        \
-    X(pinned_atomic, shmem_long_atomic_inc(it.pinned, 0))                                          \
+    X(beyond_host_heap, shmem_long_put(it.host, it.block, 1 << 27, 0)) \
+    X(constant, shmem_long_p(it.constant, 1, 0)) \
     X(comparison, shmem_long_wait_until(it.block, 77, 0))                                          \
     X(signal_op, shmem_putmem_signal(it.block, it.block, 0, (uint64_t *)it.block, 1, 77, 0))       \
     X(strides, shmem_long_iput(it.block, it.block + 4, 0, 1, 2, 0))                                \
@@ -34,7 +35,7 @@ struct Things {
     X(pe, shmemx_putmem_on_stream(it.block, it.block, 8, -1, nullptr))                             \
     X(address, shmemx_putmem_on_stream(it.not_symmetric, it.block, 8, 0, nullptr))                 \
     X(pageable, shmemx_putmem_on_stream(it.block, mistake, 8, 0, nullptr))                         \
-    X(pinned_atomic, shmemx_signal_add_on_stream((uint64_t *)it.pinned, 1, 0, nullptr))            \
+    X(constant, shmemx_long_p_on_stream(it.constant, 1, 0, nullptr)) \
     X(comparison, shmemx_long_wait_until_on_stream(it.block, 77, 0, nullptr))                      \
     X(crowded, shmemx_team_sync_on_stream(it.crowded_team, nullptr))                               \
     X(root, shmemx_long_broadcast_on_stream(SHMEM_TEAM_WORLD, it.block, it.block, 1, -1, nullptr)) \
@@ -94,8 +95,11 @@ static void stay_idle()
 
 static Things make_things()
 {
+    static const long constant = 1;
     Things it = {};
 
+    it.constant = const_cast<long *>(&constant);
+    it.host = (long *)shmem_malloc(sizeof(long));
     it.block = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 8, sizeof(long));
     it.pinned = (long *)shmemx_space_calloc(SHMEMX_SPACE_PINNED, 8, sizeof(long));
     CHECK(it.block && it.pinned && cudaMalloc(&it.not_symmetric, 64) == cudaSuccess);

@@ -18,12 +18,13 @@ while read -r npes mistake message; do
     aside refused "$npes" "$mistake" "$message"
 done <<EOF
 2 kernel_pe             shmem_long_p$where: PE 2 is out of range
-2 kernel_address        shmem_putmem$where: address 0x.* \(24 bytes\) is not in the symmetric GPU heap
+2 kernel_address        shmem_putmem$where: address 0x.* \(24 bytes\) is not symmetric
 2 stream_pe             shmemx_putmem_on_stream: PE -1 is out of range
-1 kernel_beyond_heap    shmem_long_g$where: address 0x.* is not in the symmetric GPU heap
+1 kernel_beyond_heap    shmem_long_g$where: address 0x.* is not symmetric
 1 kernel_too_long       shmem_long_get$where: address 0x.* runs past the end of the pinned heap
 1 kernel_misaligned     shmem_long_atomic_inc$where: address 0x.* is misaligned
-1 kernel_pinned_atomic  shmem_long_atomic_inc$where: address 0x.* is in the pinned heap, where a GPU has no atomics
+1 kernel_beyond_host_heap shmem_long_put$where: address 0x.* runs past the end of the host heap
+1 kernel_constant       shmem_long_p$where: address 0x.* is read-only
 1 kernel_comparison     shmem_long_wait_until$where: cmp 77 is not a comparison
 1 kernel_signal_op      shmem_putmem_signal$where: sig_op 77 is not a signal operator
 1 kernel_strides        shmem_long_iput$where: the strides dst 0 and sst 1 are too small
@@ -33,9 +34,9 @@ done <<EOF
 1 kernel_root           shmem_long_broadcast$where: PE_root 5 is out of range
 1 kernel_overlap        shmem_long_max_reduce$where: results at dest 0x.* would land on source
 1 kernel_unlock         shmem_clear_lock$where: nobody holds the lock
-1 stream_address        shmemx_putmem_on_stream: dest 0x.* is not in the symmetric GPU heap
+1 stream_address        shmemx_putmem_on_stream: dest 0x.* is not symmetric
 1 stream_pageable       shmemx_putmem_on_stream: source 0x.* is host memory that the GPU cannot address
-1 stream_pinned_atomic  shmemx_signal_add_on_stream: sig_addr 0x.* is in the pinned heap
+1 stream_constant       shmemx_long_p_on_stream: dest 0x.* is read-only
 1 stream_comparison     shmemx_long_wait_until_on_stream: cmp 77 is not a comparison
 1 stream_crowded        shmemx_team_sync_on_stream: kernels and streams cannot use this team
 1 stream_root           shmemx_long_broadcast_on_stream: PE_root -1 is out of range

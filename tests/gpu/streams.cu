@@ -90,7 +90,7 @@ static void test_signals(const Job &job)
     clear_arena(job);
     for (int round = 1; round <= job.rounds; round++) {
         const size_t count = counts[round % COUNT(counts)];
-        const bool adds = round % 2 && !job.is_pinned;
+        const bool adds = round % 2;
 
         begin_round<<<1, 1, 0, stream>>>(job);
         LAUNCH(fill, (char *)outbox, count * sizeof(long), job.me);
@@ -126,6 +126,7 @@ static void test_elements_and_strides(const Job &job)
     for (short i = 0; i < 6; i++)
         shmemx_short_p_on_stream(&mine[i], (short)(i == 0 ? own : 10 + i), job.me, stream);
     shmemx_short_ibput_on_stream(inbox, mine, 4, 3, 2, 2, job.next, stream);
+    shmemx_quiet_on_stream(stream);
     shmemx_short_iget_on_stream(back, inbox, 1, 4, 2, job.next, stream);
     shmemx_barrier_all_on_stream(stream);
     CHECK(download(inbox, 8) == std::vector<short>({first, 11, 0, 0, 13, 14, 0, 0}));
@@ -314,12 +315,14 @@ static void test_waits_need_no_kernel(const Job &job)
     });
 
     CUDA(cudaGraphGetNodes(graph, nodes, &count));
-    CHECK(count == 3);
+    size_t kernels = 0;
     for (size_t i = 0; i < count; i++) {
         cudaKernelNodeParams kernel;
 
-        CHECK(cudaGraphKernelNodeGetParams(nodes[i], &kernel) == cudaErrorInvalidValue);
+        kernels += cudaGraphKernelNodeGetParams(nodes[i], &kernel) != cudaErrorInvalidValue;
     }
+    /* Between nodes, a kernel that does not wait hands the barrier to the CPUs. */
+    CHECK(kernels == !job.has_one_node && count == 3 + kernels);
     (void)cudaGetLastError();
     CUDA(cudaGraphDestroy(graph));
 }
@@ -329,6 +332,7 @@ static void test_loads_and_stores(const Job &job)
     test_transfers(job);
     test_elements_and_strides(job);
     test_signals(job);
+    test_atomics(job);
     if (launches_overlap()) {
         test_comparisons(job);
         test_typed_waits(job);
@@ -343,7 +347,6 @@ int main(int argc, char **argv)
     load_kernels();
     test_loads_and_stores(job);
     test_loads_and_stores(in_pinned_memory(job));
-    test_atomics(job);
     if (launches_overlap()) {
         test_reverse_order(job);
         test_two_streams(job);

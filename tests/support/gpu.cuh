@@ -3,8 +3,10 @@
 #define TESTS_SUPPORT_GPU_CUH
 
 #include "check.h"
+#include "nodes.h"
 
 #include <shmemx.h>
+#include <string.h>
 
 #define CUDA(call) CHECK((call) == cudaSuccess)
 
@@ -22,6 +24,9 @@ struct Job {
     int me, npes, next, previous, rounds;
     char *arena;
     bool is_pinned;
+    bool is_mapped; /* Kernels reach the next PE's arena without the proxy. */
+    bool has_one_node;
+    int near, near_rank; /* The size of the node, and this PE's place in it. */
 };
 
 static inline Job start_job(int argc, char **argv)
@@ -35,8 +40,23 @@ static inline Job start_job(int argc, char **argv)
 
     char *arena = static_cast<char *>(shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 1, ARENA_BYTES));
     CHECK(arena != nullptr);
-    return {me,    npes, (me + 1) % npes, (me + npes - 1) % npes, (int)strtol(argv[1], nullptr, 10),
-            arena, false};
+
+    const char *peers = getenv("HALYARD_GPU_PEERS");
+    const int next = (me + 1) % npes;
+    int near_rank = 0;
+    for (int pe = 0; pe < me; pe++)
+        near_rank += is_near(pe);
+    return {me,
+            npes,
+            next,
+            (me + npes - 1) % npes,
+            (int)strtol(argv[1], nullptr, 10),
+            arena,
+            false,
+            is_near(next) && (next == me || !peers || strcmp(peers, "none") != 0),
+            has_one_node(),
+            count_near(),
+            near_rank};
 }
 
 /* compute-sanitizer runs one launch at a time, so there nothing may wait for a later one. */
@@ -70,6 +90,7 @@ static inline Job in_pinned_memory(Job job)
     job.arena = static_cast<char *>(shmemx_space_malloc(SHMEMX_SPACE_PINNED, ARENA_BYTES));
     job.rounds = job.rounds / 10 + 4;
     job.is_pinned = true;
+    job.is_mapped = is_near(job.next);
     CHECK(job.arena != nullptr);
     return job;
 }
@@ -125,7 +146,10 @@ static inline __host__ __device__ char pattern(int pe, int round, size_t index)
     return (char)(1 + (index + (size_t)pe * 17 + (size_t)round * 3) % 251);
 }
 
-/* Thirds are inexact, so a floating-point sum matches only if it was added in PE order. */
+/*
+ * Thirds are inexact, so a floating-point sum matches only if it was added in PE order. Between
+ * nodes, small sums are so for up to three PEs, and large ones for two.
+ */
 template <class T>
 static inline __host__ __device__ T term(int pe, size_t index)
 {

@@ -111,3 +111,20 @@ void hy_cuda_leave(const char *call)
 
     hy_cuda_check(call, "restore the thread's GPU", hy_cuda.cuCtxPopCurrent(&ours));
 }
+
+bool hy_cuda_create_stream(CUstream *stream, hy_reason_t *why)
+{
+    const char *action = "create a stream";
+    int least, greatest;
+
+    return hy_cuda_try(why, action, hy_cuda.cuCtxGetStreamPriorityRange(&least, &greatest)) &&
+           hy_cuda_try(
+               why, action,
+               hy_cuda.cuStreamCreateWithPriority(stream, CU_STREAM_NON_BLOCKING, greatest));
+}
+
+void hy_cuda_swap_capture_mode(const char *call, CUstreamCaptureMode *mode)
+{
+    hy_cuda_check(call, "set the thread's capture mode",
+                  hy_cuda.cuThreadExchangeStreamCaptureMode(mode));
+}

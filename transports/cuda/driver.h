@@ -21,6 +21,8 @@
     X(cuMemcpyAsync) X(cuMemsetD8Async) X(cuPointerGetAttributes)                                  \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)              \
     X(cuFuncGetAttribute) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)       \
+    X(cuCtxGetStreamPriorityRange) X(cuStreamCreateWithPriority) \
+    X(cuThreadExchangeStreamCaptureMode) \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamIsCapturing)             \
     X(cuStreamBatchMemOp)
 /* clang-format on */
@@ -52,6 +54,12 @@ int hy_cuda_attribute(CUdevice_attribute attribute);
 /* Any thread may call us, so each use of the driver stands between these. */
 void hy_cuda_enter(const char *call);
 void hy_cuda_leave(const char *call);
+
+/* A stream that waits for no other, and shares no connection with those of default priority. */
+bool hy_cuda_create_stream(CUstream *stream, hy_reason_t *why);
+
+/* Unless it is relaxed, a thread that waits for a stream spoils other threads' graph captures. */
+void hy_cuda_swap_capture_mode(const char *call, CUstreamCaptureMode *mode);
 
 static inline CUdeviceptr hy_cuda_address(const void *address)
 {

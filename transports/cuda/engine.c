@@ -24,8 +24,7 @@ bool hy_cuda_engine_start(hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned, h
 {
     enqueue_atomic = atomic;
     answers = pinned;
-    return hy_cuda_try(why, "create a stream",
-                       hy_cuda.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    return hy_cuda_create_stream(&stream, why);
 }
 
 void hy_cuda_engine_stop(const char *call, bool context_lives)
@@ -66,6 +65,11 @@ static owner_t owner_of(const void *address)
 bool hy_cuda_knows(const void *address)
 {
     return owner_of(address).type != 0;
+}
+
+bool hy_cuda_is_gpu_memory(const void *address)
+{
+    return owner_of(address).type == CU_MEMORYTYPE_DEVICE;
 }
 
 /* A receipt in pinned memory arrives sooner than the driver notices. It is left the slow cases. */

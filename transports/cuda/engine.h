@@ -34,5 +34,6 @@ bool hy_cuda_copy(void *dest, const void *source, size_t bytes, hy_reason_t *why
 
 /* Whether the driver knows `address` as GPU memory or as pinned memory. */
 bool hy_cuda_knows(const void *address);
+bool hy_cuda_is_gpu_memory(const void *address);
 
 #endif

@@ -53,10 +53,12 @@ static bool map(const char *call, char *address, size_t bytes, CUmemGenericAlloc
 
 bool hy_cuda_map_new(const char *call, char *address, size_t bytes, int *fd, hy_reason_t *why)
 {
-    const CUmemAllocationProp kind = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                      .requestedHandleTypes =
-                                          CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
-                                      .location = this_gpu()};
+    const CUmemAllocationProp kind = {
+        .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+        .requestedHandleTypes = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+        .location = this_gpu(),
+        .allocFlags.gpuDirectRDMACapable = (unsigned char)hy_cuda_attribute(
+            CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED)};
     CUmemGenericAllocationHandle memory;
 
     if (!hy_cuda_try(why, "grow the GPU heap", hy_cuda.cuMemCreate(&memory, bytes, &kind, 0)))

@@ -57,7 +57,7 @@ static void *serve(void *unused)
         if (state == POSTED) {
             hy_request_t request = mailbox->request;
 
-            request.local = mailbox->data;
+            request.local = request.local ? mailbox->data : NULL;
             hy_serve(SERVER, &request);
             hy_serve_finish(SERVER);
             atomic_store_explicit(&mailbox->state, ANSWERED, memory_order_release);
@@ -130,7 +130,7 @@ void hy_mailbox_start(const char *call)
     if (serving)
         return;
     serving = true;
-    server = hy_thread_start(call, serve);
+    server = hy_thread_start(call, serve, NULL);
 }
 
 void hy_mailbox_stop(const char *call)

@@ -1,7 +1,7 @@
 /*
  * Who lets UCX work. Any thread that waits in the library does, which is quickest. While none does,
- * a thread of ours sleeps on UCX's descriptor. While one does, ours only naps and looks: being woken
- * by every message would take the core from the thread that is about to handle it.
+ * a thread of ours sleeps on UCX's descriptor. While one does, ours only naps and looks: being
+ * woken by every message would take the core from the thread that is about to handle it.
  */
 #include "ucx/network.h"
 
@@ -12,7 +12,8 @@
 #include <poll.h>
 #include <sched.h>
 
-/* A thread that polled this long ago is taken to be still at it. Ours may have just displaced it. */
+/* A thread that polled this long ago is taken to be still at it. Ours may have just displaced it.
+ */
 enum { POLLING_NS = 60000 };
 
 /* Each nap is longer by this share, and so stays a small part of the polling so far. */
@@ -220,7 +221,7 @@ void hy_progress_start(const char *call)
                  hy_ucx.ucp_worker_get_efd(hy_ucx_worker, &descriptor));
     hy_wait_set_hook(poll_for_waiter);
     atomic_store_explicit(&running, true, memory_order_release);
-    thread = hy_thread_start(call, serve);
+    thread = hy_thread_start(call, serve, NULL);
 }
 
 void hy_progress_stop(const char *call)

@@ -2,11 +2,25 @@
 #ifndef HALYARD_DEVICE_ACCESS_CUH
 #define HALYARD_DEVICE_ACCESS_CUH
 
-#include <halyard/device/copy.cuh>
+#include <halyard/device/proxy.cuh>
 #include <halyard/device/team.cuh>
 
 namespace halyard
 {
+
+template <class Group>
+HALYARD_DEVICE void put_by_proxy(const char *call, void *dest, const void *source,
+                                 halyard_strides_t strides, int pe)
+{
+    move_by_proxy(Group(), call, {true, pe, (uint64_t)dest, (char *)source, strides, 0, 0, {}});
+}
+
+template <class Group>
+HALYARD_DEVICE void get_by_proxy(const char *call, void *dest, const void *source,
+                                 halyard_strides_t strides, int pe)
+{
+    move_by_proxy(Group(), call, {false, pe, (uint64_t)source, (char *)dest, strides, 0, 0, {}});
+}
 
 template <class Group>
 HALYARD_DEVICE void put(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
@@ -18,6 +32,8 @@ HALYARD_DEVICE void put(const char *call, shmem_ctx_t ctx, void *dest, const voi
     Group::sync();
     copy_to<Group>([&] { return (data = reach(call, HALYARD_BAD_RANGE, dest, bytes, pe)).address; },
                    dest, source, bytes);
+    if (HALYARD_UNLIKELY(data.by_proxy))
+        put_by_proxy<Group>(call, dest, source, halyard_contiguous(bytes), pe);
     finish_writing(data.is_pinned);
     Group::sync();
 }
@@ -26,10 +42,14 @@ template <class Group>
 HALYARD_DEVICE void get(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                         size_t bytes, int pe)
 {
-    const target data = reach(call, HALYARD_BAD_RANGE, source, bytes, job_pe(call, ctx, pe));
+    pe = job_pe(call, ctx, pe);
 
+    const target data = reach(call, HALYARD_BAD_RANGE, source, bytes, pe, false);
     Group::sync();
-    copy<Group>(dest, (const void *)data.address, bytes);
+    if (HALYARD_UNLIKELY(data.by_proxy))
+        get_by_proxy<Group>(call, dest, source, halyard_contiguous(bytes), pe);
+    else
+        copy<Group>(dest, (const void *)data.address, bytes);
     Group::sync();
 }
 
@@ -37,11 +57,15 @@ template <class Group>
 HALYARD_DEVICE void put_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                                 const halyard_strides_t *strides, int pe)
 {
-    const target data = reach(call, HALYARD_BAD_RANGE, dest,
-                              halyard_span(strides, strides->dest_step), job_pe(call, ctx, pe));
+    pe = job_pe(call, ctx, pe);
 
+    const target data =
+        reach(call, HALYARD_BAD_RANGE, dest, halyard_span(strides, strides->dest_step), pe);
     Group::sync();
-    copy_strided<Group>((void *)data.address, source, *strides);
+    if (HALYARD_UNLIKELY(data.by_proxy))
+        put_by_proxy<Group>(call, dest, source, *strides, pe);
+    else
+        copy_strided<Group>((void *)data.address, source, *strides);
     finish_writing(data.is_pinned);
     Group::sync();
 }
@@ -50,18 +74,28 @@ template <class Group>
 HALYARD_DEVICE void get_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                                 const halyard_strides_t *strides, int pe)
 {
-    const target data = reach(call, HALYARD_BAD_RANGE, source,
-                              halyard_span(strides, strides->source_step), job_pe(call, ctx, pe));
+    pe = job_pe(call, ctx, pe);
 
+    const target data = reach(call, HALYARD_BAD_RANGE, source,
+                              halyard_span(strides, strides->source_step), pe, false);
     Group::sync();
-    copy_strided<Group>(dest, (const void *)data.address, *strides);
+    if (HALYARD_UNLIKELY(data.by_proxy))
+        get_by_proxy<Group>(call, dest, source, *strides, pe);
+    else
+        copy_strided<Group>(dest, (const void *)data.address, *strides);
     Group::sync();
 }
 
 HALYARD_COLD void put_element_slowly(const char *call, uint64_t address, uint64_t value,
                                      size_t size, int pe)
 {
-    store_relaxed(reach_slowly(call, HALYARD_BAD_WORD, address, size, pe), value, size);
+    const uint64_t way = reach_slowly(call, HALYARD_BAD_WORD, address, size, pe, true);
+
+    if (way == BY_PROXY) {
+        order_word(call, HALYARD_ORDER_PUT_WORD, HALYARD_ATOMIC_SET, address, size, value, 0, pe);
+        return;
+    }
+    store_relaxed(way, value, size);
     finish_writing(is_pinned(address));
 }
 
@@ -79,14 +113,44 @@ HALYARD_DEVICE void put_element(const char *call, shmem_ctx_t ctx, void *dest, c
         store_relaxed(on_gpu, halyard_word_from(value, size), size);
 }
 
+HALYARD_COLD uint64_t get_element_slowly(const char *call, uint64_t address, size_t size, int pe)
+{
+    const uint64_t way = reach_slowly(call, HALYARD_BAD_WORD, address, size, pe, false);
+
+    return way == BY_PROXY ? read_by_proxy(call, address, size, pe) : load_relaxed(way, size);
+}
+
 template <class Group>
 HALYARD_DEVICE void get_element(const char *call, shmem_ctx_t ctx, void *value, const void *source,
                                 size_t size, int pe)
 {
-    const uint64_t word = load_relaxed(
-        reach(call, HALYARD_BAD_WORD, source, size, job_pe(call, ctx, pe)).address, size);
+    pe = job_pe(call, ctx, pe);
+
+    const uint64_t address = (uint64_t)source, on_gpu = on_gpu_of(pe, address);
+    const uint64_t word =
+        HALYARD_UNLIKELY(!is_known(HALYARD_BAD_WORD, address, size, is_mapped(pe)))
+            ? get_element_slowly(call, address, size, pe)
+            : load_relaxed(on_gpu, size);
 
     memcpy(value, &word, size);
+}
+
+/* Does what is left of `put` when its data or its signal needs the proxy. */
+template <class Group>
+HALYARD_DEVICE void signal_by_proxy(const char *call, transfer put, target data, target word)
+{
+    const uint64_t signal = put.signal;
+    const bool rides = data.by_proxy && word.by_proxy && put.strides.block <= HALYARD_PIECE_BYTES;
+
+    put.signal = rides ? signal : 0;
+    if (data.by_proxy)
+        move_by_proxy(Group(), call, put);
+    Group::sync();
+    if (rides || !word.by_proxy || Group::rank() != 0)
+        return;
+    if (data.by_proxy)
+        fence(call);
+    order_word(call, HALYARD_ORDER_UPDATE, put.op, signal, sizeof signal, put.value, 0, put.pe);
 }
 
 template <class Group>
@@ -107,14 +171,28 @@ HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, co
     pe = job_pe(call, ctx, pe);
     Group::sync();
     copy_to<Group>(find_both, dest, source, bytes);
+    if (HALYARD_UNLIKELY(data.by_proxy | word.by_proxy)) {
+        signal_by_proxy<Group>(call,
+                               {true, pe, (uint64_t)dest, (char *)source, halyard_contiguous(bytes),
+                                (uint64_t)sig_addr, signal, halyard_signal_atomic(sig_op)},
+                               data, word);
+        if (word.by_proxy)
+            return;
+    }
     release_signal<Group>(word.address, signal, sig_op, data.is_pinned | word.is_pinned);
 }
 
 HALYARD_COLD uint64_t atomic_slowly(const char *call, halyard_atomic_t op, uint64_t address,
-                                    size_t size, uint64_t operand, uint64_t compare, int pe)
+                                    size_t size, uint64_t operand, uint64_t compare, bool fetching,
+                                    int pe)
 {
-    return sized_atomic(op, reach_slowly(call, HALYARD_BAD_ATOMIC, address, size, pe), size,
-                        operand, compare, true);
+    const uint64_t way =
+        reach_slowly(call, HALYARD_BAD_ATOMIC, address, size, pe, op != HALYARD_ATOMIC_FETCH);
+
+    if (way == BY_PROXY)
+        return order_word(call, fetching ? HALYARD_ORDER_FETCH : HALYARD_ORDER_UPDATE, op, address,
+                          size, operand, compare, pe);
+    return sized_atomic(op, way, size, operand, compare, true);
 }
 
 /* Apart from the slow path, the atomic need not wait for a branch. */
@@ -130,7 +208,7 @@ HALYARD_DEVICE void atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t o
                    condition = halyard_word_from(compare, size);
     const uint64_t old =
         HALYARD_UNLIKELY(!is_known(HALYARD_BAD_ATOMIC, address, size, takes_atomics(pe)))
-            ? atomic_slowly(call, op, address, size, value, condition, pe)
+            ? atomic_slowly(call, op, address, size, value, condition, fetched != nullptr, pe)
             : sized_atomic(op, on_gpu, size, value, condition, fetched != nullptr);
 
     /* A program may wait by polling with this. */
@@ -139,6 +217,30 @@ HALYARD_DEVICE void atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t o
         memcpy(fetched, &old, size);
     }
 }
+
+/* For the library's own algorithms: a fetching atomic on a word of this type. */
+template <class Word>
+HALYARD_DEVICE Word atomic_word(const char *call, halyard_atomic_t op, const Word *symmetric,
+                                Word operand, Word compare, int pe)
+{
+    Word old;
+
+    atomic<thread>(call, SHMEM_CTX_DEFAULT, op, symmetric, sizeof old, &operand, &compare, &old,
+                   pe);
+    return old;
+}
+
+/* Only a fetch could be put off, and a kernel has other threads to hide that behind. */
+#define HALYARD_ALSO_NONBLOCKING(core)                     \
+    template <class Group, class... Arguments>             \
+    HALYARD_DEVICE void core##_nbi(Arguments... arguments) \
+    {                                                      \
+        core<Group>(arguments...);                         \
+    }
+HALYARD_ALSO_NONBLOCKING(put)
+HALYARD_ALSO_NONBLOCKING(get)
+HALYARD_ALSO_NONBLOCKING(put_signal)
+HALYARD_ALSO_NONBLOCKING(atomic)
 
 } // namespace halyard
 

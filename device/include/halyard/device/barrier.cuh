@@ -85,7 +85,19 @@ HALYARD_DEVICE void barrier_of(const party &us, bool releases = true)
 template <class Group>
 HALYARD_DEVICE void barrier(const char *call, shmem_team_t team)
 {
-    barrier_of<Group>({call, team_of<Group>(call, team), HALYARD_KERNEL_LANE});
+    const party us = {call, team_of<Group>(call, team), HALYARD_KERNEL_LANE};
+
+    if (HALYARD_UNLIKELY(halyard_state.spans_nodes | !us.team.is_mapped)) {
+        Group::sync();
+        if (Group::rank() == 0 && us.team.is_mapped)
+            await_all_orders(call);
+        else if (Group::rank() == 0)
+            hand_over(call, {us.team.slot, us.number, true, {}, 0, {}}, true);
+        Group::sync();
+        if (!us.team.is_mapped)
+            return;
+    }
+    barrier_of<Group>(us);
 }
 
 } // namespace halyard

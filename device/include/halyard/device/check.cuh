@@ -13,6 +13,7 @@ namespace halyard
 struct target {
     uint64_t address;
     bool is_pinned;
+    bool by_proxy; /* Then the address is 0. */
 };
 
 /* A later fence at GPU scope would not order a write to pinned memory for a CPU, so this does. */
@@ -56,12 +57,12 @@ HALYARD_DEVICE bool is_known(halyard_event_t kind, uint64_t address, size_t byte
 
 HALYARD_DEVICE bool is_mapped(int pe)
 {
-    return (uint32_t)pe < halyard_state.mapped_pes;
+    return (uint32_t)pe - (uint32_t)halyard_state.node_start < halyard_state.mapped_pes;
 }
 
 HALYARD_DEVICE bool takes_atomics(int pe)
 {
-    return (uint32_t)pe < halyard_state.atomic_pes;
+    return (uint32_t)pe - (uint32_t)halyard_state.node_start < halyard_state.atomic_pes;
 }
 
 HALYARD_DEVICE uint64_t on_gpu_of(int pe, uint64_t address)
@@ -79,53 +80,104 @@ HALYARD_DEVICE bool is_pinned(uint64_t address)
     return address - halyard_state.pinned.base < halyard_state.pinned.stride;
 }
 
-/* Returns 0 if there is no way. `kind` is the event that would then tell the host. */
-HALYARD_DEVICE uint64_t find_way(halyard_event_t kind, uint64_t address, size_t bytes, int pe)
+/* -1 for a PE on another node. */
+HALYARD_DEVICE int node_rank(int pe)
+{
+    return halyard_position_in(halyard_state.node_start, halyard_state.node_stride,
+                               halyard_state.node_size, pe);
+}
+
+/* Which of the state's host ranges an address is in, or -1. */
+HALYARD_DEVICE int host_range_of(uint64_t address)
+{
+#pragma unroll 1
+    for (int range = 0; range < HALYARD_HOST_RANGES; range++)
+        if (address - halyard_state.host[range].base < halyard_state.host[range].bytes)
+            return range;
+    return -1;
+}
+
+HALYARD_DEVICE bool is_in_host_range(int range, uint64_t address, size_t bytes)
+{
+    const uint64_t offset = address - halyard_state.host[range].base;
+    const uint64_t known = (uint64_t)&halyard_state.ledger->host_bytes;
+
+    if (bytes > halyard_state.host[range].bytes - offset)
+        return false;
+    if (range > 0 || offset + bytes <= load_relaxed(known, sizeof known))
+        return true;
+
+    const uint64_t grown = load_relaxed((uint64_t)&halyard_state.board->host_bytes, sizeof grown);
+    store_relaxed(known, grown, sizeof grown);
+    return offset + bytes <= grown;
+}
+
+/* What find_way gives if it has no address to give. */
+enum : uint64_t { BY_PROXY = 0, NO_WAY = 1 };
+
+/* `kind` is the event that would tell the host of there being no way. */
+HALYARD_DEVICE uint64_t find_way(halyard_event_t kind, uint64_t address, size_t bytes, int pe,
+                                 bool writes)
 {
     const bool is_atomic = kind == HALYARD_BAD_ATOMIC, in_host = is_pinned(address);
     const halyard_heap_t &heap = in_host ? halyard_state.pinned : halyard_state.gpu;
     const halyard_ledger_t *ledger = halyard_state.ledger;
 
     if (!ledger || !is_pe(pe) || (kind != HALYARD_BAD_RANGE && (address & (bytes - 1)) != 0))
-        return 0;
+        return NO_WAY;
+    if (address - heap.base >= heap.stride) {
+        const int range = host_range_of(address);
+
+        return range >= 0 && is_in_host_range(range, address, bytes) &&
+                       !(writes && range == HALYARD_HOST_RANGES - 1)
+                   ? BY_PROXY
+                   : NO_WAY;
+    }
 
     const uint64_t grown = load_relaxed(
         (uint64_t)(in_host ? &ledger->pinned_bytes : &ledger->gpu_bytes), sizeof grown);
-    const int link = in_host ? (int)HALYARD_LINK_MAPPED : halyard_state.links[pe];
-    if (!holds(heap, grown, address, bytes) ||
-        link < (is_atomic ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED))
-        return 0;
-    return halyard_peer_address(&heap, address, pe);
+    const int rank = node_rank(pe);
+    if (!holds(heap, grown, address, bytes))
+        return NO_WAY;
+    if (rank < 0 || (in_host ? (int)HALYARD_LINK_MAPPED : halyard_state.links[rank]) <
+                        (is_atomic ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED))
+        return BY_PROXY;
+    return halyard_peer_address(&heap, address, halyard_state.node_start + rank);
 }
 
-/* An empty range may be anywhere. */
+/* An empty range may be anywhere. It then gives NO_WAY. */
 HALYARD_COLD uint64_t reach_slowly(const char *call, halyard_event_t kind, uint64_t address,
-                                   size_t bytes, int pe)
+                                   size_t bytes, int pe, bool writes)
 {
-    const uint64_t way = find_way(kind, address, bytes, pe);
+    const uint64_t way = find_way(kind, address, bytes, pe, writes);
 
-    if (way == 0 && (bytes != 0 || !is_pe(pe)))
+    if (way == NO_WAY && (bytes != 0 || !is_pe(pe)))
         fail(call, kind, address, bytes, pe);
     return way;
 }
 
 /* Where `pe` has the range or the word. */
 HALYARD_DEVICE target reach(const char *call, halyard_event_t kind, const void *symmetric,
-                            size_t bytes, int pe)
+                            size_t bytes, int pe, bool writes = true)
 {
     const uint64_t address = (uint64_t)symmetric, on_gpu = on_gpu_of(pe, address);
     const bool is_linked = kind == HALYARD_BAD_ATOMIC ? takes_atomics(pe) : is_mapped(pe);
 
-    if (HALYARD_UNLIKELY(!is_known(kind, address, bytes, is_linked)))
-        return {reach_slowly(call, kind, address, bytes, pe), is_pinned(address)};
-    return {on_gpu, false};
+    if (HALYARD_UNLIKELY(!is_known(kind, address, bytes, is_linked))) {
+        const uint64_t way = reach_slowly(call, kind, address, bytes, pe, writes);
+
+        return {way, is_pinned(address), way == BY_PROXY && bytes > 0};
+    }
+    return {on_gpu, false, false};
 }
 
-HALYARD_DEVICE void check_own(const char *call, halyard_event_t kind, const void *symmetric,
-                              size_t bytes)
+/* Returns whether the GPU can address it. */
+HALYARD_DEVICE bool check_own(const char *call, halyard_event_t kind, const void *symmetric,
+                              size_t bytes, bool writes = true)
 {
-    if (HALYARD_UNLIKELY(!is_known(kind, (uint64_t)symmetric, bytes, true)))
-        reach_slowly(call, kind, (uint64_t)symmetric, bytes, halyard_state.my_pe);
+    return !HALYARD_UNLIKELY(!is_known(kind, (uint64_t)symmetric, bytes, true)) ||
+           reach_slowly(call, kind, (uint64_t)symmetric, bytes, halyard_state.my_pe, writes) !=
+               BY_PROXY;
 }
 
 HALYARD_DEVICE void check_comparison(const char *call, int cmp)
@@ -143,13 +195,21 @@ HALYARD_DEVICE halyard_strides_t strides(const char *call, ptrdiff_t dst, ptrdif
     return halyard_strides(dst, sst, bsize, nblocks, size);
 }
 
+HALYARD_COLD uint64_t way_to(uint64_t address, int pe)
+{
+    return find_way(HALYARD_BAD_RANGE, address, 1, pe, false);
+}
+
 /* What shmem_ptr gives. */
 HALYARD_DEVICE void *pointer_to(const void *symmetric, int pe)
 {
     const uint64_t address = (uint64_t)symmetric;
 
-    if (HALYARD_UNLIKELY(!is_known(HALYARD_BAD_WORD, address, 1, is_mapped(pe))))
-        return (void *)find_way(HALYARD_BAD_RANGE, address, 1, pe);
+    if (HALYARD_UNLIKELY(!is_known(HALYARD_BAD_WORD, address, 1, is_mapped(pe)))) {
+        const uint64_t way = way_to(address, pe);
+
+        return way == NO_WAY ? nullptr : (void *)way;
+    }
     return (void *)on_gpu_of(pe, address);
 }
 

@@ -1,6 +1,6 @@
 /*
  * The untyped cores of collectives in kernels. A small one uses the inboxes. In a larger one the
- * members work on each other's arrays, between two barriers.
+ * members work on each other's arrays, between two barriers. If they cannot, the CPUs do it.
  */
 #ifndef HALYARD_DEVICE_COLLECTIVES_CUH
 #define HALYARD_DEVICE_COLLECTIVES_CUH
@@ -11,24 +11,31 @@
 namespace halyard
 {
 
-HALYARD_DEVICE void check_dest(const party &us, const halyard_collective_t &task, size_t span,
+/* Both return whether the GPU can address what they check. */
+HALYARD_DEVICE bool check_dest(const party &us, const halyard_collective_t &task, size_t span,
                                size_t own_offset)
 {
-    check_own(us.call, HALYARD_BAD_RANGE, task.dest, span);
+    const bool is_addressable = check_own(us.call, HALYARD_BAD_RANGE, task.dest, span);
+
     if (halyard_clashes(&task, us.team.size, span, own_offset))
         fail(us.call, HALYARD_BAD_OVERLAP, (uint64_t)task.dest, (uint64_t)task.source, 0);
+    return is_addressable;
 }
 
-HALYARD_DEVICE void check_arrays(const party &us, const halyard_collective_t &task)
+HALYARD_DEVICE bool check_arrays(const party &us, const halyard_collective_t &task)
 {
     const int members = us.team.size;
+    const bool has_source = check_own(us.call, HALYARD_BAD_RANGE, task.source,
+                                      halyard_source_span(&task, members), false);
 
-    check_own(us.call, HALYARD_BAD_RANGE, task.source, halyard_source_span(&task, members));
     if ((uint32_t)task.root >= (uint32_t)members)
         fail(us.call, HALYARD_BAD_ROOT, 0, (uint64_t)members, task.root);
-    if (task.pattern != HALYARD_COLLECT)
-        check_dest(us, task, halyard_dest_span(&task, members),
-                   halyard_dest_offset(&task, us.team.me));
+
+    const bool has_dest = task.pattern == HALYARD_COLLECT
+                              ? check_own(us.call, HALYARD_BAD_RANGE, task.dest, 0)
+                              : check_dest(us, task, halyard_dest_span(&task, members),
+                                           halyard_dest_offset(&task, us.team.me));
+    return has_source && has_dest;
 }
 
 /* The members' copies of a symmetric array. */
@@ -37,7 +44,7 @@ struct copies {
 
     HALYARD_METHOD copies(const halyard_team_t &team, const void *own)
     {
-        step = (uint64_t)team.stride *
+        step = (uint64_t)team.rank_stride *
                (is_pinned((uint64_t)own) ? halyard_state.pinned : halyard_state.gpu).stride;
         first = (uint64_t)own - (uint32_t)team.me * step;
     }
@@ -136,14 +143,33 @@ HALYARD_DEVICE void do_share(const party &us, const halyard_collective_t &task, 
     compiler_fence();
 }
 
+HALYARD_DEVICE halyard_handover_t handover_of(const party &us, const halyard_collective_t &task,
+                                              moving)
+{
+    return {us.team.slot, us.number, false, {}, 0, task};
+}
+
+template <class Combine>
+HALYARD_DEVICE halyard_handover_t handover_of(const party &us, const halyard_collective_t &task,
+                                              Combine)
+{
+    return {us.team.slot, us.number, false, Combine::reduction, Combine::element, task};
+}
+
 template <class Group, class Combine>
 HALYARD_DEVICE void run(const char *call, const halyard_team_t &team,
                         const halyard_collective_t &task, Combine combine)
 {
     const party us = {call, team, HALYARD_KERNEL_LANE};
+    const bool is_addressable = check_arrays(us, task);
 
-    check_arrays(us, task);
     Group::sync();
+    if (HALYARD_UNLIKELY(!is_addressable || !team.is_mapped)) {
+        if (Group::rank() == 0)
+            hand_over(call, handover_of(us, task, combine), true);
+        Group::sync();
+        return;
+    }
     if (__builtin_expect(halyard_fits_inbox(&task, team.size), 1)) {
         compiler_fence();
         use_inboxes<Group>(us, task, combine);

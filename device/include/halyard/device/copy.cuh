@@ -102,9 +102,9 @@ HALYARD_DEVICE void copy_runs(char *to, const char *from, size_t bytes)
 }
 
 /*
- * Copies to what `find_dest` returns, which is aligned like `alike`. Latency counts most when no
- * thread has more than two words to move, and then that function runs while their loads are under
- * way.
+ * Copies to what `find_dest` returns, unless that is 0. It is aligned like `alike`. Latency counts
+ * most when no thread has more than two words to move, and then that function runs while their
+ * loads are under way.
  */
 template <class Group, class FindDest>
 HALYARD_DEVICE void copy_to(FindDest find_dest, const void *alike, const void *source, size_t bytes)
@@ -121,12 +121,12 @@ HALYARD_DEVICE void copy_to(FindDest find_dest, const void *alike, const void *s
                                    second < count ? from[second] : 0};
         uint64_t *to = (uint64_t *)find_dest();
 
-        if (first < count)
+        if (to && first < count)
             to[first] = words[0];
-        if (second < count)
+        if (to && second < count)
             to[second] = words[1];
-    } else {
-        copy_runs<Group>((char *)find_dest(), static_cast<const char *>(source), bytes);
+    } else if (char *to = (char *)find_dest()) {
+        copy_runs<Group>(to, static_cast<const char *>(source), bytes);
     }
     compiler_fence();
 }

@@ -7,7 +7,7 @@
 
 #include <halyard/operations.h>
 
-#define HALYARD_LAYOUT_VERSION 3u
+#define HALYARD_LAYOUT_VERSION 4u
 
 /* ---- Reports ---- */
 
@@ -17,7 +17,7 @@ typedef enum {
     HALYARD_EXITING,        /* number (status) */
     HALYARD_BAD_RANGE,      /* address, value (bytes), number (pe) */
     HALYARD_BAD_WORD,       /* The same, of what must be aligned. */
-    HALYARD_BAD_ATOMIC,     /* The same, of what must also take atomics. */
+    HALYARD_BAD_ATOMIC,     /* The same, of the word of an atomic. */
     HALYARD_BAD_MEMBER,     /* value (the team's size), number */
     HALYARD_BAD_ROOT,       /* value (the team's size), number */
     HALYARD_BAD_STRIDES,    /* address (dst), value (sst), number (bsize) */
@@ -29,21 +29,26 @@ typedef enum {
     HALYARD_BAD_UNLOCK      /* address */
 } halyard_event_t;
 
+typedef struct {
+    uint32_t block[3], thread[3];
+    const char *host_call; /* The library's own kernels set this, and users' kernels `call`. */
+    char call[64];
+} halyard_caller_t;
+
 /* What one thread of a kernel tells the host. */
 typedef struct {
     uint32_t ticket; /* Written last. */
     uint32_t event;
     uint64_t address, value, seen;
     int64_t number;
-    uint32_t block[3], thread[3];
-    const char *host_call; /* The library's own kernels set this, and users' kernels `call`. */
-    char call[64];
+    halyard_caller_t caller;
 } halyard_report_t;
 
 /* In pinned memory. */
 typedef struct {
     uint32_t abort;       /* From the host: waiting threads must exit. */
     uint32_t wait_ticket; /* From the host: a new number asks one waiting thread to report. */
+    uint64_t host_bytes;  /* From the host: how far the host heap has grown. */
     halyard_report_t fault, wait;
 } halyard_board_t;
 
@@ -57,13 +62,25 @@ enum { HALYARD_PAGE_SHIFT = 21 };
 
 typedef struct {
     uint64_t base;             /* This PE's. */
-    uint64_t to_first, stride; /* From this PE's to PE 0's, and from each to the next. */
+    uint64_t to_first, stride; /* From this PE's to where PE 0's would be, and on to the next. */
 } halyard_heap_t;
+
+/* Of symmetric memory that a GPU cannot address: the host heap first, and the constants last. */
+enum { HALYARD_HOST_RANGES = 6 };
+typedef struct {
+    uint64_t base, bytes;
+} halyard_range_t;
+
+/* See orders.h. */
+typedef struct halyard_ring halyard_ring_t;
 
 /* What changes while kernels run, and so is in GPU memory. */
 typedef struct {
     uint64_t gpu_bytes, pinned_bytes; /* How far the heaps have grown. */
     uint32_t fault_claim, wait_claim; /* The latest tickets taken for reports. */
+    uint64_t host_bytes;              /* The board's, as last seen. */
+    uint64_t reserved;                /* The positions that have been taken in the ring. */
+    uint64_t completed, freed;        /* The ring's, as last seen. */
 } halyard_ledger_t;
 
 /* Each file of device code has a constant copy. It is all zero while no GPU is attached. */
@@ -71,16 +88,25 @@ typedef struct {
     halyard_heap_t gpu, pinned;
     uint64_t gpu_bytes; /* The ledger's, when this copy was made. */
     int32_t my_pe, n_pes;
-    uint32_t mapped_pes, atomic_pes; /* n_pes if all links are at least that good, else 0. */
-    uint32_t system_scope;           /* Else GPU scope is enough. */
+    int32_t node_start, node_stride, node_size, node_rank; /* Rank i is PE start + i * stride. */
+    uint32_t mapped_pes, atomic_pes; /* The node's size if its stride is 1 and all links serve. */
+    uint32_t node_is_mapped;         /* Every GPU of the node reaches all the others. */
+    uint32_t spans_nodes;
+    uint32_t system_scope; /* Else GPU scope is enough. */
     uint32_t team_bytes, row_bytes;
     uint64_t teams;       /* The block of slot 0. */
-    const uint8_t *links; /* In GPU memory: a halyard_link_t for each PE. */
+    const uint8_t *links; /* In GPU memory: a halyard_link_t for each rank. */
     halyard_ledger_t *ledger;
     halyard_board_t *board;
+    halyard_ring_t *ring;
+    uint64_t direct_bytes; /* From this size on UCX takes GPU memory itself. 0 for never. */
+    halyard_range_t host[HALYARD_HOST_RANGES]; /* The heap's is all that it could grow to. */
 } halyard_state_t;
 
-/* Where `pe` has what this PE has at `address` of a heap or its internal region. */
+/*
+ * Where `pe` has what this PE has at `address` of a heap or its internal region. Here the node's
+ * PEs count as consecutive, from its start.
+ */
 HALYARD_SHARED uint64_t halyard_peer_address(const halyard_heap_t *heap, uint64_t address, int pe)
 {
     return address + (heap->to_first + (uint32_t)pe * heap->stride);
@@ -98,7 +124,8 @@ typedef struct {
     int32_t me, size;
     int32_t start, stride; /* Member i is PE start + i * stride. */
     uint32_t slot;
-    uint32_t is_mapped; /* This PE's GPU reaches those of all members. */
+    uint32_t is_mapped;  /* The members' GPUs reach each other. Else CPUs do their collectives. */
+    int32_t rank_stride; /* If so, the stride among the node's ranks. */
     int32_t num_contexts;
     shmem_team_t handle;
 } halyard_team_t;

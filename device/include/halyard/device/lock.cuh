@@ -2,58 +2,62 @@
 #ifndef HALYARD_DEVICE_LOCK_CUH
 #define HALYARD_DEVICE_LOCK_CUH
 
-#include <halyard/device/wait.cuh>
+#include <halyard/device/access.cuh>
 
 namespace halyard
 {
 
 struct lock {
-    uint64_t next, serving;
+    const char *call;
+    uint32_t *counters;
 
-    HALYARD_METHOD lock(const char *call, long *variable)
+    HALYARD_METHOD lock(const char *routine, long *variable)
+        : call(routine), counters((uint32_t *)variable)
     {
-        const uint64_t home =
-            reach(call, HALYARD_BAD_ATOMIC, variable, sizeof *variable, HALYARD_LOCK_HOME).address;
-
-        next = home + HALYARD_LOCK_NEXT * sizeof(uint32_t);
-        serving = home + HALYARD_LOCK_SERVING * sizeof(uint32_t);
+        check_own(call, HALYARD_BAD_WORD, variable, sizeof *variable);
     }
 
-    HALYARD_DEVICE uint32_t read(uint64_t counter)
+    HALYARD_METHOD uint32_t on(int counter, halyard_atomic_t op, uint32_t operand = 0,
+                               uint32_t compare = 0) const
     {
-        const uint32_t count = (uint32_t)look(counter, sizeof count);
+        return atomic_word(call, op, &counters[counter], operand, compare, HALYARD_LOCK_HOME);
+    }
 
-        acquire_looks();
-        return count;
+    HALYARD_METHOD uint32_t serving() const
+    {
+        return on(HALYARD_LOCK_SERVING, HALYARD_ATOMIC_FETCH);
     }
 };
 
 HALYARD_DEVICE void set_lock(const char *call, long *variable)
 {
     const lock counters(call, variable);
-    const uint32_t ticket = word_atomic(HALYARD_ATOMIC_ADD, counters.next, 1U, 0U, true);
+    const uint32_t ticket = counters.on(HALYARD_LOCK_NEXT, HALYARD_ATOMIC_ADD, 1);
+    uint32_t seen;
 
-    poll_until(call, counters.serving, SHMEM_CMP_EQ, ticket, sizeof ticket);
+#pragma unroll 1
+    for (patience wait; (seen = counters.serving()) != ticket;)
+        wait.looked(call, (uint64_t)variable, SHMEM_CMP_EQ, ticket, seen);
 }
 
 HALYARD_DEVICE bool try_lock(const char *call, long *variable)
 {
     const lock counters(call, variable);
-    const uint32_t serving = lock::read(counters.serving);
+    const uint32_t serving = counters.serving();
 
-    return word_atomic(HALYARD_ATOMIC_COMPARE_SWAP, counters.next, serving + 1, serving, true) ==
+    return counters.on(HALYARD_LOCK_NEXT, HALYARD_ATOMIC_COMPARE_SWAP, serving + 1, serving) ==
            serving;
 }
 
 HALYARD_DEVICE void clear_lock(const char *call, long *variable)
 {
     const lock counters(call, variable);
-    const uint32_t serving = lock::read(counters.serving);
+    const uint32_t serving = counters.serving();
 
-    if (lock::read(counters.next) == serving)
+    if (counters.on(HALYARD_LOCK_NEXT, HALYARD_ATOMIC_FETCH) == serving)
         fail(call, HALYARD_BAD_UNLOCK, (uint64_t)variable, 0, 0);
-    memory_fence();
-    store_relaxed(counters.serving, serving + 1, sizeof serving);
+    quiet(call);
+    counters.on(HALYARD_LOCK_SERVING, HALYARD_ATOMIC_SET, serving + 1);
 }
 
 } // namespace halyard

@@ -9,6 +9,27 @@
 namespace halyard
 {
 
+HALYARD_DEVICE void name_caller(halyard_caller_t *caller, const char *call)
+{
+    caller->block[0] = blockIdx.x;
+    caller->block[1] = blockIdx.y;
+    caller->block[2] = blockIdx.z;
+    caller->thread[0] = threadIdx.x;
+    caller->thread[1] = threadIdx.y;
+    caller->thread[2] = threadIdx.z;
+#ifdef HALYARD_LIBRARY
+    caller->host_call = call;
+#else
+    caller->host_call = nullptr;
+#pragma unroll 1
+    for (unsigned i = 0; i < sizeof caller->call - 1; i++) {
+        caller->call[i] = call[i];
+        if (call[i] == '\0')
+            break;
+    }
+#endif
+}
+
 /* Of all threads that try with one ticket, the first writes the report. */
 HALYARD_DEVICE void try_report(halyard_report_t *report, uint32_t *claim, uint32_t ticket,
                                const char *call, halyard_event_t event, uint64_t address,
@@ -27,23 +48,7 @@ HALYARD_DEVICE void try_report(halyard_report_t *report, uint32_t *claim, uint32
     report->value = value;
     report->seen = seen;
     report->number = number;
-    report->block[0] = blockIdx.x;
-    report->block[1] = blockIdx.y;
-    report->block[2] = blockIdx.z;
-    report->thread[0] = threadIdx.x;
-    report->thread[1] = threadIdx.y;
-    report->thread[2] = threadIdx.z;
-#ifdef HALYARD_LIBRARY
-    report->host_call = call;
-#else
-    report->host_call = nullptr;
-#pragma unroll 1
-    for (unsigned i = 0; i < sizeof report->call - 1; i++) {
-        report->call[i] = call[i];
-        if (call[i] == '\0')
-            break;
-    }
-#endif
+    name_caller(&report->caller, call);
     asm volatile("st.release.sys.u32 [%0], %1;" ::"l"(&report->ticket), "r"(ticket) : "memory");
 }
 

@@ -56,7 +56,7 @@ HALYARD_ANY int shmem_pe_accessible(int pe)
 
 HALYARD_ANY int shmem_addr_accessible(const void *addr, int pe)
 {
-    return halyard::pointer_to(addr, pe) != nullptr;
+    return halyard::way_to((uint64_t)addr, pe) != halyard::NO_WAY;
 }
 
 HALYARD_ANY void *shmem_ptr(const void *dest, int pe)
@@ -117,13 +117,13 @@ HALYARD_PLAIN_ROUTINE(void, set_lock, (long *lock), halyard::set_lock(__func__, 
 HALYARD_PLAIN_ROUTINE(int, test_lock, (long *lock), return !halyard::try_lock(__func__, lock))
 HALYARD_PLAIN_ROUTINE(void, clear_lock, (long *lock), halyard::clear_lock(__func__, lock))
 
-HALYARD_PLAIN_ROUTINE(void, fence, (void), halyard::memory_fence())
-HALYARD_PLAIN_ROUTINE(void, ctx_fence, (shmem_ctx_t), halyard::memory_fence())
-HALYARD_PLAIN_ROUTINE(void, quiet, (void), halyard::completion_fence())
-HALYARD_PLAIN_ROUTINE(void, ctx_quiet, (shmem_ctx_t), halyard::completion_fence())
-HALYARD_PLAIN_ROUTINE(void, pe_quiet, (const int *, size_t), halyard::completion_fence())
+HALYARD_PLAIN_ROUTINE(void, fence, (void), halyard::fence(__func__))
+HALYARD_PLAIN_ROUTINE(void, ctx_fence, (shmem_ctx_t), halyard::fence(__func__))
+HALYARD_PLAIN_ROUTINE(void, quiet, (void), halyard::quiet(__func__))
+HALYARD_PLAIN_ROUTINE(void, ctx_quiet, (shmem_ctx_t), halyard::quiet(__func__))
+HALYARD_PLAIN_ROUTINE(void, pe_quiet, (const int *, size_t), halyard::quiet(__func__))
 HALYARD_PLAIN_ROUTINE(void, ctx_pe_quiet, (shmem_ctx_t, const int *, size_t),
-                      halyard::completion_fence())
+                      halyard::quiet(__func__))
 
 HALYARD_BARRIER_FAMILY
 HALYARD_COPY_FAMILY

@@ -15,15 +15,21 @@ HALYARD_DEVICE uint32_t slot_in(const void *handle)
 /* Its size is 0 if the slot is free. */
 HALYARD_DEVICE halyard_team_t team_in(uint32_t slot)
 {
-    if (slot < HALYARD_PREDEFINED_TEAMS)
-        return {halyard_state.my_pe,
-                halyard_state.n_pes,
-                0,
-                1,
+    const halyard_state_t &job = halyard_state;
+
+    if (slot == 0)
+        return {job.my_pe, job.n_pes,       0, 1, slot, job.node_is_mapped & !job.spans_nodes, 1,
+                0,         SHMEM_TEAM_WORLD};
+    if (slot == 1)
+        return {job.node_rank,
+                job.node_size,
+                job.node_start,
+                job.node_stride,
                 slot,
-                halyard_state.mapped_pes,
+                job.node_is_mapped,
+                1,
                 0,
-                (shmem_team_t)(uint64_t)(slot + 1)};
+                SHMEM_TEAM_SHARED};
     if (slot >= HALYARD_TEAM_SLOTS)
         return {};
     return *(const halyard_team_t *)halyard_team_block(&halyard_state, slot);
@@ -44,11 +50,7 @@ HALYARD_DEVICE halyard_team_t find_team(const char *call, shmem_team_t handle)
 template <class Group>
 HALYARD_DEVICE halyard_team_t team_of(const char *call, shmem_team_t handle)
 {
-    const halyard_team_t team = find_team(call, handle);
-
-    if (!team.is_mapped)
-        fail(call, HALYARD_BAD_TEAM, (uint64_t)handle, 0, 0);
-    return team;
+    return find_team(call, handle);
 }
 
 HALYARD_DEVICE halyard_team_t team_of_context(const char *call, shmem_ctx_t ctx)
@@ -87,7 +89,7 @@ HALYARD_DEVICE uint64_t row_word(const halyard_team_t &team, unsigned row, int m
 HALYARD_DEVICE uint64_t in_block_of(const halyard_team_t &team, int member, uint64_t address)
 {
     if (team.slot < HALYARD_PREDEFINED_TEAMS)
-        return halyard_peer_address(&halyard_state.gpu, address, member);
+        return halyard_peer_address(&halyard_state.gpu, address, team.start + member);
     return address + *(const uint64_t *)row_word(team, HALYARD_DISTANCES_ROW, member);
 }
 

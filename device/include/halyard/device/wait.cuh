@@ -2,40 +2,32 @@
 #ifndef HALYARD_DEVICE_WAIT_CUH
 #define HALYARD_DEVICE_WAIT_CUH
 
-#include <halyard/device/check.cuh>
+#include <halyard/device/proxy.cuh>
 
 namespace halyard
 {
 
-/* Every wait in device code calls `looked` after each look, best before it needs what was seen. */
-struct patience {
-    /* A look at the host crosses PCIe. This many looks take about a millisecond. */
-    enum { LOOKS_BETWEEN_REPORTS = 4096 };
-
-    unsigned looks = 0;
-
-    HALYARD_METHOD void looked(const char *call, uint64_t address, int cmp, uint64_t wanted,
-                               uint64_t seen)
-    {
-        if (HALYARD_UNLIKELY(++looks % LOOKS_BETWEEN_REPORTS == 0))
-            report_wait(call, address, cmp, wanted, seen);
-    }
-};
-
-/* Returns the value that matched. */
-HALYARD_DEVICE uint64_t poll_until(const char *call, uint64_t address, int cmp, uint64_t wanted,
-                                   halyard_element_t element)
+/* A word in host memory can only be asked for. */
+HALYARD_COLD uint64_t watch_by_proxy(const char *call, uint64_t address, int cmp, uint64_t wanted,
+                                     halyard_element_t element)
 {
-    patience wait;
-    uint64_t seen;
-
 #pragma unroll 1
-    do {
-        seen = look(address, halyard_element_size(element));
+    for (patience wait;;) {
+        const uint64_t seen =
+            read_by_proxy(call, address, halyard_element_size(element), halyard_state.my_pe);
+
+        if (halyard_compare(seen, cmp, wanted, element))
+            return seen;
         wait.looked(call, address, cmp, wanted, seen);
-    } while (!halyard_compare(seen, cmp, wanted, element));
-    acquire_looks();
-    return seen;
+    }
+}
+
+HALYARD_DEVICE uint64_t look_at_own(const char *call, bool is_addressable, uint64_t address,
+                                    size_t size)
+{
+    return HALYARD_UNLIKELY(!is_addressable)
+               ? read_by_proxy(call, address, size, halyard_state.my_pe)
+               : look(address, size);
 }
 
 template <class Group>
@@ -43,7 +35,8 @@ HALYARD_DEVICE uint64_t wait_until(const char *call, const void *word, int cmp, 
                                    halyard_element_t element)
 {
     check_comparison(call, cmp);
-    check_own(call, HALYARD_BAD_WORD, word, halyard_element_size(element));
+    if (HALYARD_UNLIKELY(!check_own(call, HALYARD_BAD_WORD, word, halyard_element_size(element))))
+        return watch_by_proxy(call, (uint64_t)word, cmp, value, element);
     return poll_until(call, (uint64_t)word, cmp, value, element);
 }
 
@@ -51,9 +44,12 @@ template <class Group>
 HALYARD_DEVICE int test(const char *call, const void *word, int cmp, uint64_t value,
                         halyard_element_t element)
 {
+    const size_t size = halyard_element_size(element);
+
     check_comparison(call, cmp);
-    check_own(call, HALYARD_BAD_WORD, word, halyard_element_size(element));
-    if (!halyard_compare(look((uint64_t)word, halyard_element_size(element)), cmp, value, element))
+    if (!halyard_compare(
+            look_at_own(call, check_own(call, HALYARD_BAD_WORD, word, size), (uint64_t)word, size),
+            cmp, value, element))
         return 0;
     acquire_looks();
     return 1;
@@ -61,15 +57,16 @@ HALYARD_DEVICE int test(const char *call, const void *word, int cmp, uint64_t va
 
 /* ---- Arrays ---- */
 
-HALYARD_DEVICE void check_watch(const char *call, const halyard_watch_t &watch)
+/* Returns whether the GPU can address the array. */
+HALYARD_DEVICE bool check_watch(const char *call, const halyard_watch_t &watch)
 {
     const size_t size = halyard_element_size(watch.element);
 
     check_comparison(call, watch.cmp);
     if (watch.count == 0)
-        return;
+        return true;
     check_own(call, HALYARD_BAD_WORD, watch.ivars, size);
-    check_own(call, HALYARD_BAD_RANGE, watch.ivars, halyard_bytes(watch.count, size));
+    return check_own(call, HALYARD_BAD_RANGE, watch.ivars, halyard_bytes(watch.count, size));
 }
 
 HALYARD_DEVICE bool is_watched(const halyard_watch_t &watch, size_t index)
@@ -77,8 +74,8 @@ HALYARD_DEVICE bool is_watched(const halyard_watch_t &watch, size_t index)
     return !watch.status || watch.status[index] == 0;
 }
 
-HALYARD_DEVICE bool matches(const char *call, const halyard_watch_t &watch, size_t index,
-                            patience &wait)
+HALYARD_DEVICE bool matches(const char *call, const halyard_watch_t &watch, bool is_addressable,
+                            size_t index, patience &wait)
 {
     const size_t size = halyard_element_size(watch.element);
     const uint64_t address = (uint64_t)watch.ivars + index * size;
@@ -86,7 +83,7 @@ HALYARD_DEVICE bool matches(const char *call, const halyard_watch_t &watch, size
                             : size == 2      ? static_cast<const uint16_t *>(watch.values)[index]
                             : size == 4      ? static_cast<const uint32_t *>(watch.values)[index]
                                              : static_cast<const uint64_t *>(watch.values)[index];
-    const uint64_t seen = look(address, size);
+    const uint64_t seen = look_at_own(call, is_addressable, address, size);
 
     if (halyard_compare(seen, watch.cmp, wanted, watch.element))
         return true;
@@ -99,13 +96,13 @@ HALYARD_DEVICE bool matches(const char *call, const halyard_watch_t &watch, size
 template <class Group>
 HALYARD_DEVICE int watch_all(const char *call, const halyard_watch_t *watch)
 {
+    const bool is_addressable = check_watch(call, *watch);
     patience wait;
 
-    check_watch(call, *watch);
     compiler_fence();
 #pragma unroll 1
     for (size_t index = Group::rank(); index < watch->count; index += Group::size())
-        while (is_watched(*watch, index) && !matches(call, *watch, index, wait))
+        while (is_watched(*watch, index) && !matches(call, *watch, is_addressable, index, wait))
             if (!watch->waits)
                 return 0;
     acquire_looks();
@@ -116,18 +113,18 @@ HALYARD_DEVICE int watch_all(const char *call, const halyard_watch_t *watch)
 HALYARD_DEVICE size_t search(const char *call, const halyard_watch_t &watch, size_t index,
                              size_t most, size_t *indices)
 {
+    const bool is_addressable = check_watch(call, watch);
     patience wait;
     bool watches_any = false;
     size_t found = 0;
 
-    check_watch(call, watch);
     compiler_fence();
     do {
 #pragma unroll 1
         for (size_t looked = 0; looked < watch.count && found < most; looked++) {
             if (is_watched(watch, index)) {
                 watches_any = true;
-                if (matches(call, watch, index, wait))
+                if (matches(call, watch, is_addressable, index, wait))
                     indices[found++] = index;
             }
             index = index + 1 < watch.count ? index + 1 : 0;

@@ -1,0 +1,43 @@
+/* The one wait loop of device code. */
+#ifndef HALYARD_DEVICE_POLL_CUH
+#define HALYARD_DEVICE_POLL_CUH
+
+#include <halyard/device/report.cuh>
+
+namespace halyard
+{
+
+/* Every wait in device code calls `looked` after each look, best before it needs what was seen. */
+struct patience {
+    /* A look at the host crosses PCIe. This many looks take about a millisecond. */
+    enum { LOOKS_BETWEEN_REPORTS = 4096 };
+
+    unsigned looks = 0;
+
+    HALYARD_METHOD void looked(const char *call, uint64_t address, int cmp, uint64_t wanted,
+                               uint64_t seen)
+    {
+        if (HALYARD_UNLIKELY(++looks % LOOKS_BETWEEN_REPORTS == 0))
+            report_wait(call, address, cmp, wanted, seen);
+    }
+};
+
+/* Returns the value that matched. */
+HALYARD_DEVICE uint64_t poll_until(const char *call, uint64_t address, int cmp, uint64_t wanted,
+                                   halyard_element_t element)
+{
+    patience wait;
+    uint64_t seen;
+
+#pragma unroll 1
+    do {
+        seen = look(address, halyard_element_size(element));
+        wait.looked(call, address, cmp, wanted, seen);
+    } while (!halyard_compare(seen, cmp, wanted, element));
+    acquire_looks();
+    return seen;
+}
+
+} // namespace halyard
+
+#endif
