@@ -145,6 +145,7 @@ libinternal_la_SOURCES = \
 	src/util/thread.c src/util/thread.h \
 	src/util/topology.c src/util/topology.h \
 	src/util/wait.c src/util/wait.h \
+	src/util/worker.c src/util/worker.h \
 	transports/serve.c transports/serve.h \
 	transports/transport.h \
 	transports/shm/atomic.h \
@@ -199,6 +200,7 @@ libinternal_la_SOURCES += \
 	device/monitor.c \
 	device/operands.c \
 	device/proxy.c \
+	device/served_atomics.c \
 	device/stand_ins.c \
 	device/stream_access.c \
 	device/stream_collectives.c \

@@ -18,9 +18,8 @@
 /* Our own memory, not the driver's, so that it outlives a context that the program destroys. */
 typedef struct {
     halyard_board_t board;
-    hy_cuda_answers_t answers;
     halyard_ring_t ring;
-    hy_staging_t staging;
+    hy_cpu_access_t cpu_access;
 } pinned_t;
 
 hy_gpu_t hy_gpu;
@@ -60,7 +59,7 @@ static bool equip(const char *call, hy_reason_t *why)
     hy_gpu.state.ring = &pinned->ring;
     context_lives = true;
     return hy_cuda_pin(call, pinned, sizeof *pinned, why) && hy_kernels_load(why) &&
-           hy_cpu_access_start(&pinned->answers, &pinned->staging, why);
+           hy_cpu_access_start(&pinned->cpu_access, why);
 }
 
 void hy_gpu_drain(const char *call)
@@ -115,7 +114,8 @@ static bool set_up(const char *call, int ngpus)
     if (!hy_sync_agree(call, &hy_world, hy_gpu_choose(ngpus, &why) && equip(call, &why), &why))
         return false;
     hy_gpu_survey(call, ngpus);
-    return hy_gpu_heaps_open(call);
+    return hy_sync_agree(call, &hy_world, hy_cpu_access_open(call, &why), &why) &&
+           hy_gpu_heaps_open(call);
 }
 
 static bool attach(const char *call, bool explain_absence)
@@ -129,7 +129,6 @@ static bool attach(const char *call, bool explain_absence)
         detach(call);
         return false;
     }
-    hy_cpu_access_open(call);
     hy_gpu_add_existing_teams(call);
     hy_constants_fill(call);
     hy_modules_fill(call);

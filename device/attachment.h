@@ -5,6 +5,7 @@
 #include "cuda/engine.h"
 #include "cuda/staging.h"
 #include "gpu.h"
+#include "kernels/arguments.h"
 #include "links.h"
 
 /* Of the stream barriers of a team of two. */
@@ -20,7 +21,8 @@ typedef struct {
     size_t multiprocessors;
     halyard_link_t weakest_link; /* Between any two PEs of the node. */
     uint64_t orders_seen;        /* The most that a CPU has found reserved in the ring. */
-    bool reads_pageable;         /* The GPU can address any host memory. */
+    bool is_under_mps;
+    bool reads_pageable; /* The GPU can address any host memory. */
     hy_pair_t pairs[HALYARD_TEAM_SLOTS];
 } hy_gpu_t;
 
@@ -80,12 +82,35 @@ void hy_gpu_check_team(const char *call, const hy_team_t *team);
 /* Where `member` has what this PE has at `address` of the team's block. */
 uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address);
 
+/* served_atomics.c. The staging's lock guards it. */
+
+/* In pinned memory. */
+typedef struct {
+    uint64_t old_value, ticket;
+} hy_atomic_receipt_t;
+
+/* The first in the program's context, and the second in the staging's own. */
+bool hy_served_atomics_start(hy_atomic_receipt_t *pinned, hy_reason_t *why);
+bool hy_served_atomics_load(hy_reason_t *why);
+void hy_served_atomics_stop(const char *call, bool context_lives);
+
+hy_staging_atomic_t hy_serve_atomic;
+
 /* cpu_access.c */
 
-bool hy_cpu_access_start(hy_cuda_answers_t *answers, hy_staging_t *staging, hy_reason_t *why);
+/* In pinned memory. */
+typedef struct {
+    hy_cuda_answers_t answers;
+    hy_atomic_receipt_t receipt;
+    hy_staging_t staging;
+} hy_cpu_access_t;
 
-/* Once the links are known: lets other PEs at this one's GPU memory. */
-void hy_cpu_access_open(const char *call);
+hy_word_task_t hy_atomic_task(const hy_request_t *request, uint64_t *old);
+
+bool hy_cpu_access_start(hy_cpu_access_t *pinned, hy_reason_t *why);
+
+/* Once the links are known: lets other PEs at this one's GPU memory, if any need to be. */
+bool hy_cpu_access_open(const char *call, hy_reason_t *why);
 void hy_cpu_access_stop(const char *call, bool context_lives);
 
 /* For a thread that kernels wait for: keeps its calls from waiting for those of the program. */
@@ -104,7 +129,7 @@ void hy_proxy_stop(const char *call);
 
 extern HY_HIDDEN hy_stand_in_t *hy_stand_in;
 
-void hy_stand_ins_take(const halyard_signed_handover_t *handover);
+void hy_stand_ins_take(const char *call, const halyard_signed_handover_t *handover);
 void hy_stand_ins_stop(const char *call);
 
 /* monitor.c: the thread that is the proxy, hears kernels' reports and stops kernels at the end. */

@@ -3,6 +3,7 @@
 
 #include "core/job.h"
 #include "core/route.h"
+#include "core/strided.h"
 #include "kernels/launch.h"
 #include "shm/shm.h"
 #include "ucx/net.h"
@@ -17,18 +18,27 @@
 #define LEAST_DIRECT_BYTES (64 * HY_KIB)
 #define STAGED_AT_ONCE HY_MIB
 
+/* Moving a gap of up to this size takes less time than a copy of its own for the next block. */
+#define LARGEST_DENSE_STEP (4 * HY_KIB)
+
 static HY_THREAD_LOCAL bool works_for_kernels;
+
+hy_word_task_t hy_atomic_task(const hy_request_t *request, uint64_t *old)
+{
+    return (hy_word_task_t){.word = (uintptr_t)hy_place_at(request->place, request->pe),
+                            .element = (halyard_element_t)request->bytes,
+                            .op = (int)request->atomic,
+                            .value = request->operand,
+                            .compare = request->compare,
+                            .fetched = old};
+}
 
 static void enqueue_atomic(const char *call, CUstream stream, const hy_request_t *request,
                            uint64_t *old)
 {
-    hy_kernel_launch(call, HY_KERNEL_ATOMIC, HY_ONE_THREAD, stream,
-                     &(hy_word_task_t){.word = (uintptr_t)hy_place_at(request->place, request->pe),
-                                       .element = (halyard_element_t)request->bytes,
-                                       .op = (int)request->atomic,
-                                       .value = request->operand,
-                                       .compare = request->compare,
-                                       .fetched = old});
+    const hy_word_task_t task = hy_atomic_task(request, old);
+
+    hy_kernel_launch(call, HY_KERNEL_ATOMIC, HY_ONE_THREAD, stream, &task);
 }
 
 /* Hands a request to a transport that takes only host memory for its local side. */
@@ -76,48 +86,108 @@ static halyard_link_t link_needed(const hy_request_t *request)
     return has_atomic && !only_stores ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED;
 }
 
-static void submit_near(const char *call, const hy_request_t *request)
+/* Within one well-linked node, only a collective with arrays in both memories comes here. */
+static void submit_staged(const char *call, const hy_request_t *request)
 {
-    if (hy_job.gpu_links[hy_node_rank(request->pe)] < link_needed(request)) {
-        submit_from_host(call, request, hy_mailbox_transport.submit);
-    } else if (works_for_kernels && !(request->local && hy_cuda_is_gpu_memory(request->local))) {
-        hy_staging_server.submit(call, request);
-        hy_staging_server.finish(call);
-    } else {
-        hy_cuda_transport.submit(call, request);
-    }
+    hy_reason_t why;
+
+    if (!hy_staging_move_out(call, hy_served_atomics_load, &why))
+        hy_fatal(call, "%s", why.text);
+    hy_staging_server.submit(call, request);
+    hy_staging_server.finish(call);
 }
 
-bool hy_cpu_access_start(hy_cuda_answers_t *answers, hy_staging_t *staging, hy_reason_t *why)
+static bool is_linked(const hy_request_t *request)
 {
-    static const hy_transport_t near = {submit_near}, far = {submit_far};
+    const int rank = hy_node_rank(request->pe);
+
+    return rank >= 0 && hy_job.gpu_links[rank] >= link_needed(request);
+}
+
+static void submit_near(const char *call, const hy_request_t *request)
+{
+    if (!is_linked(request))
+        submit_from_host(call, request, hy_mailbox_transport.submit);
+    else if (works_for_kernels)
+        submit_from_host(call, request, submit_staged);
+    else
+        hy_cuda_transport.submit(call, request);
+}
+
+/* Reads the gaps too. */
+static void get_densely(const char *call, const hy_request_t *first, halyard_strides_t strides)
+{
+    const size_t all = strides.count, most = STAGED_AT_ONCE / strides.source_step;
+    const bool lands_on_gpu = hy_cuda_is_gpu_memory(first->local);
+    hy_request_t piece = *first;
+
+    piece.local = hy_allocate(call, hy_min(all, most), strides.source_step);
+    for (size_t done = 0; done < all; done += most) {
+        char *dest = (char *)first->local + done * strides.dest_step;
+
+        strides.count = hy_min(all - done, most);
+        piece.place.offset = first->place.offset + done * strides.source_step;
+        piece.bytes = halyard_span(&strides, strides.source_step);
+        hy_route(call, &piece);
+        if (lands_on_gpu)
+            hy_staging_upload_strided(call, dest, piece.local, &strides);
+        else
+            hy_copy_strided(dest, piece.local, &strides);
+    }
+    free(piece.local);
+}
+
+static bool try_strided(const char *call, const hy_request_t *first,
+                        const halyard_strides_t *strides)
+{
+    if (strides->block > LARGEST_DENSE_STEP || strides->dest_step > HY_GIB)
+        return false;
+    if (first->operation == HY_GET && strides->source_step <= LARGEST_DENSE_STEP)
+        get_densely(call, first, *strides);
+    else if (first->operation == HY_PUT && is_linked(first) && !hy_cuda_is_gpu_memory(first->local))
+        hy_staging_upload_strided(call, hy_place_at(first->place, first->pe), first->local,
+                                  strides);
+    else
+        return false;
+    return true;
+}
+
+bool hy_cpu_access_start(hy_cpu_access_t *pinned, hy_reason_t *why)
+{
+    static const hy_transport_t near = {submit_near, try_strided}, far = {submit_far, try_strided};
 
     hy_route_unmapped(SHMEMX_SPACE_DEVICE, &near);
     hy_route_far_gpus(&far);
     hy_serve_gpu_with(&hy_staging_server);
-    return hy_cuda_engine_start(enqueue_atomic, answers, why) &&
-           hy_staging_start(enqueue_atomic, staging, why);
+    return hy_cuda_engine_start(enqueue_atomic, &pinned->answers, why) &&
+           hy_staging_start(hy_serve_atomic, &pinned->staging, why) &&
+           hy_served_atomics_start(&pinned->receipt, why);
 }
 
 /* The program may have destroyed the context. */
 static bool try_enter(void)
 {
-    return hy_cuda.cuCtxPushCurrent(hy_cuda_context) == CUDA_SUCCESS;
+    return hy_cuda.cuCtxPushCurrent(hy_staging_context()) == CUDA_SUCCESS;
 }
 
-void hy_cpu_access_open(const char *call)
+bool hy_cpu_access_open(const char *call, hy_reason_t *why)
 {
     static const hy_net_gpu_t gpu = {try_enter, hy_cuda_leave};
+    const bool has_weak_links = hy_gpu.weakest_link < HALYARD_LINK_ATOMIC;
 
-    if (hy_gpu.weakest_link < HALYARD_LINK_ATOMIC)
+    if ((has_weak_links || hy_job.spans_nodes) &&
+        !hy_staging_move_out(call, hy_served_atomics_load, why))
+        return false;
+    if (has_weak_links)
         hy_mailbox_start(call);
     if (!hy_job.spans_nodes)
-        return;
-    if (hy_settings.gpu_network == HY_GPU_NETWORK_AUTO && hy_net_carry_gpu(call, &gpu))
+        return true;
+    if (hy_net_carry_gpu(call, &gpu))
         hy_gpu.state.direct_bytes = LEAST_DIRECT_BYTES;
     if (hy_settings.debug)
         hy_warn(call, "GPU memory crosses the network %s",
                 hy_gpu.state.direct_bytes ? "through UCX" : "through pinned memory");
+    return true;
 }
 
 void hy_cpu_access_stop(const char *call, bool context_lives)
@@ -125,6 +195,7 @@ void hy_cpu_access_stop(const char *call, bool context_lives)
     if (hy_job.spans_nodes)
         hy_net_carry_gpu(call, NULL);
     hy_serve_gpu_with(NULL);
+    hy_served_atomics_stop(call, context_lives);
     hy_staging_stop(call, context_lives);
     hy_cuda_engine_stop(call, context_lives);
 }
@@ -143,8 +214,9 @@ bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, co
         halyard_collective(HALYARD_REDUCE, dest, source, halyard_contiguous(bytes), 0), reduction,
         element};
 
-    if (bytes <= MOST_BYTES_REDUCED_BY_CPU || element == HALYARD_ELEMENT(long double) ||
-        !task.team.is_mapped)
+    /* A launch could block until the kernel that waits for this reduction has ended. */
+    if (works_for_kernels || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
+        element == HALYARD_ELEMENT(long double) || !task.team.is_mapped)
         return false;
     hy_cuda_enter(call);
     hy_kernel_launch(call, HY_KERNEL_SHARE,

@@ -82,7 +82,7 @@ static void begin(const halyard_order_t *order, char *data)
         hy_fence(PROXY, context);
         break;
     default:
-        hy_stand_ins_take((const halyard_signed_handover_t *)data);
+        hy_stand_ins_take(PROXY, (const halyard_signed_handover_t *)data);
     }
 }
 

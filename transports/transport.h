@@ -43,6 +43,10 @@ typedef struct {
 typedef struct {
     /* Within a node, returns when the request is complete. Thread-safe. A failure is fatal. */
     void (*submit)(const char *call, const hy_request_t *request);
+
+    /* Unless NULL, tries a blocking put or get of all the blocks at once. */
+    bool (*try_strided)(const char *call, const hy_request_t *first,
+                        const halyard_strides_t *strides);
 } hy_transport_t;
 
 /* The signal of a put, as a request of its own. */

@@ -11,6 +11,8 @@
     X(COPY_STRIDED, copy_strided) /* A grid. */                                                    \
     /* Of hy_word_task_t. */                                                                       \
     X(STORE, store) X(ATOMIC, atomic) X(WAIT, wait) X(CONSUME, consume) X(FENCE, fence)            \
+    /* Of hy_served_task_t. */ \
+    X(SERVED_ATOMIC, served_atomic) \
     /* Of hy_order_task_t. */ \
     X(ORDER_TRANSFER, order_transfer) X(ORDER_WORD, order_word) \
     /* Of hy_handover_task_t. */ \
@@ -49,6 +51,12 @@ typedef struct {
     bool is_pinned;
     bool by_proxy; /* Of a wait. */
 } hy_word_task_t;
+
+/* Of several launches with one ticket, the first does the atomic and writes the receipt. */
+typedef struct {
+    hy_word_task_t atomic;
+    uint64_t *claim, ticket, *receipt;
+} hy_served_task_t;
 
 /* For the proxy. A put has a signal unless `sig_addr` is 0. */
 typedef struct {

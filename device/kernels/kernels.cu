@@ -64,15 +64,35 @@ KERNEL(store, hy_word_task_t)
     finish_writing(task.is_pinned);
 }
 
-KERNEL(atomic, hy_word_task_t)
+HALYARD_DEVICE void do_atomic(const hy_word_task_t &task)
 {
-    follow_predecessor();
     memory_fence();
 
     const uint64_t old = sized_atomic(static_cast<halyard_atomic_t>(task.op), task.word,
                                       task.element, task.value, task.compare, true);
     if (task.fetched)
         store_relaxed((uint64_t)task.fetched, old, task.element);
+}
+
+KERNEL(atomic, hy_word_task_t)
+{
+    follow_predecessor();
+    do_atomic(task);
+}
+
+KERNEL(served_atomic, hy_served_task_t)
+{
+    uint64_t taken;
+
+    follow_predecessor();
+    asm volatile("atom.relaxed.sys.global.max.u64 %0, [%1], %2;"
+                 : "=l"(taken)
+                 : "l"(task.claim), "l"(task.ticket)
+                 : "memory");
+    if (taken >= task.ticket)
+        return;
+    do_atomic(task.atomic);
+    store_released((uint64_t)task.receipt, task.ticket);
 }
 
 KERNEL(wait, hy_word_task_t)

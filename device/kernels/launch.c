@@ -14,11 +14,20 @@ static CUmodule module;
 static CUfunction functions[HY_KERNEL_COUNT];
 static bool has_dependent_launch;
 
+#define KERNEL_NAME(id, name) "halyard_" #name,
+static const char *const names[] = {HY_KERNELS(KERNEL_NAME)};
+static const char action[] = "load Halyard's kernels";
+
+bool hy_kernel_load_apart(hy_kernel_t kernel, CUfunction *function, hy_reason_t *why)
+{
+    CUmodule apart;
+
+    return hy_cuda_try(why, action, hy_cuda.cuModuleLoadData(&apart, hy_fatbin)) &&
+           hy_cuda_try(why, action, hy_cuda.cuModuleGetFunction(function, apart, names[kernel]));
+}
+
 bool hy_kernels_load(hy_reason_t *why)
 {
-#define KERNEL_NAME(id, name) "halyard_" #name,
-    static const char *const names[] = {HY_KERNELS(KERNEL_NAME)};
-    const char *action = "load Halyard's kernels";
     int arch = 0;
 
     if (!hy_cuda_try(why, action, hy_cuda.cuModuleLoadData(&module, hy_fatbin)))
@@ -56,20 +65,12 @@ bool hy_is_capturing(const char *call, CUstream stream)
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
-                      const void *arguments)
+static void launch(const char *call, CUfunction function, hy_grid_t grid, bool starts_early,
+                   CUstream stream, const void *arguments)
 {
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
     void *parameters[] = {(void *)arguments};
-
-    /*
-     * A grid that started early could fill the GPU while its predecessor waits for a peer. Those
-     * that wait themselves are sized so that two fit in the PE's share.
-     */
-    const bool starts_early = has_dependent_launch &&
-                              (grid.blocks == 1 || kernel == HY_KERNEL_COLLECTIVE) &&
-                              !hy_is_capturing(call, stream);
     const CUlaunchConfig config = {.gridDimX = grid.blocks,
                                    .gridDimY = 1,
                                    .gridDimZ = 1,
@@ -81,5 +82,25 @@ void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUst
                                    .numAttrs = starts_early};
 
     hy_cuda_check(call, "launch a kernel",
-                  hy_cuda.cuLaunchKernelEx(&config, functions[kernel], parameters, NULL));
+                  hy_cuda.cuLaunchKernelEx(&config, function, parameters, NULL));
+}
+
+void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
+                      const void *arguments)
+{
+    /*
+     * A grid that started early could fill the GPU while its predecessor waits for a peer. Those
+     * that wait themselves are sized so that two fit in the PE's share.
+     */
+    const bool starts_early = has_dependent_launch &&
+                              (grid.blocks == 1 || kernel == HY_KERNEL_COLLECTIVE) &&
+                              !hy_is_capturing(call, stream);
+
+    launch(call, functions[kernel], grid, starts_early, stream, arguments);
+}
+
+void hy_function_launch(const char *call, CUfunction function, CUstream stream,
+                        const void *arguments)
+{
+    launch(call, function, HY_ONE_THREAD, false, stream, arguments);
 }

@@ -24,10 +24,20 @@ typedef struct {
     char *total, *before, *terms;
 } scan_t;
 
-static void reduce_across(const char *call, const hy_team_t *team, char *dest, size_t bytes,
-                          hy_combiner_t *combine)
+/* Where the terms can be worked on, for results that belong in `dest`. */
+static char *open_terms(const char *call, char *dest, const char *terms, size_t bytes)
 {
-    char *work = hy_spanning_open(call, dest, bytes, 0, bytes);
+    char *work = hy_spanning_open(call, dest, bytes, 0, 0);
+
+    if (work != terms)
+        hy_get(call, SHMEM_CTX_DEFAULT, work, terms, bytes, hy_job.pe);
+    return work;
+}
+
+static void reduce_across(const char *call, const hy_team_t *team, char *dest, const char *terms,
+                          size_t bytes, hy_combiner_t *combine)
+{
+    char *work = open_terms(call, dest, terms, bytes);
     size_t *offsets = hy_leaders_divide(call, team, bytes);
 
     hy_leaders_reduce_scatter(call, team, (hy_blocks_t){work, offsets}, combine);
@@ -37,10 +47,10 @@ static void reduce_across(const char *call, const hy_team_t *team, char *dest, s
 }
 
 static void lead_reduction(const char *call, const hy_team_t *team, hy_signature_t signature,
-                           char *dest, size_t bytes, hy_combiner_t *combine)
+                           char *dest, const char *terms, size_t bytes, hy_combiner_t *combine)
 {
     if (bytes <= HY_MEETING_MOST_BYTES) {
-        char *work = hy_spanning_open(call, dest, bytes, 0, bytes);
+        char *work = open_terms(call, dest, terms, bytes);
 
         hy_leaders_meet(call, team, signature, work, bytes, combine);
         hy_spanning_close(call, dest, work, bytes);
@@ -48,7 +58,8 @@ static void lead_reduction(const char *call, const hy_team_t *team, hy_signature
     }
     hy_leaders_meet(call, team, signature, NULL, 0, NULL);
     for (size_t done = 0; done < bytes; done += REDUCED_AT_ONCE)
-        reduce_across(call, team, dest + done, hy_min(bytes - done, REDUCED_AT_ONCE), combine);
+        reduce_across(call, team, dest + done, terms + done, hy_min(bytes - done, REDUCED_AT_ONCE),
+                      combine);
 }
 
 /* Fills `before` with the sum of the earlier parts' totals, except in the first part. */
@@ -147,9 +158,13 @@ void hy_spanning_reduce(const char *call, hy_team_t *team, hy_signature_t signat
     if (bytes == 0) {
         hy_sync(call, team, signature);
     } else if (kind <= HALYARD_SUM) {
-        hy_reduce(call, part, dest, source, count, kind, element);
+        if (part->size > 1)
+            hy_reduce(call, part, dest, source, count, kind, element);
+        else
+            hy_check_reduction(call, dest, source, bytes);
         if (part->me == 0)
-            lead_reduction(call, team, signature, dest, bytes, combine);
+            lead_reduction(call, team, signature, dest, part->size > 1 ? dest : source, bytes,
+                           combine);
         hy_broadcast_to_others(call, part, dest, dest, bytes, 0);
     } else {
         const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);

@@ -5,7 +5,7 @@
 #include "shm/shm.h"
 #include "ucx/net.h"
 
-static const hy_transport_t network = {hy_net_submit};
+static const hy_transport_t network = {.submit = hy_net_submit};
 static const hy_transport_t *unmapped[HY_SEGMENT_COUNT], *far_gpus;
 
 void hy_route_unmapped(int segment, const hy_transport_t *transport)
@@ -60,19 +60,51 @@ static hy_request_t begin(const char *call, shmem_ctx_t ctx, hy_operation_t oper
                           .completion = &context->completion};
 }
 
-/* Completes a put or a get with its two buffers, and sends it unless it is empty. */
-static void transfer(const char *call, hy_request_t *request, const void *symmetric,
-                     const void *local)
+/* Completes a put or a get with its two buffers. */
+static void aim(const char *call, hy_request_t *request, const void *symmetric, const void *local)
 {
     const bool is_put = request->operation == HY_PUT;
 
-    if (request->bytes == 0)
-        return;
     request->place = is_put ? hy_check_symmetric(call, "dest", symmetric, request->bytes)
                             : hy_check_readable(call, "source", symmetric, request->bytes);
     hy_check_local(call, is_put ? "source" : "dest", local);
     request->local = (void *)local;
+}
+
+static void transfer(const char *call, hy_request_t *request, const void *symmetric,
+                     const void *local)
+{
+    if (request->bytes == 0)
+        return;
+    aim(call, request, symmetric, local);
     hy_route(call, request);
+}
+
+void hy_route_strided(const char *call, shmem_ctx_t ctx, hy_operation_t operation, char *symmetric,
+                      char *local, const halyard_strides_t *strides, int pe)
+{
+    const bool is_put = operation == HY_PUT;
+    hy_request_t request = begin(call, ctx, operation, strides->block, pe, false);
+
+    if (strides->count <= 1 || halyard_has_no_gaps(strides)) {
+        request.bytes *= strides->count;
+        transfer(call, &request, symmetric, local);
+        return;
+    }
+    aim(call, &request, symmetric, local);
+
+    const hy_transport_t *transport = transport_to(request.place, request.pe);
+    if (transport->try_strided && transport->try_strided(call, &request, strides))
+        return;
+    request.is_nonblocking = !is_put;
+    for (size_t i = 0; i < strides->count; i++) {
+        transport->submit(call, &request);
+        request.place.offset += is_put ? strides->dest_step : strides->source_step;
+        request.local =
+            (char *)request.local + (is_put ? strides->source_step : strides->dest_step);
+    }
+    if (!is_put)
+        hy_context_complete(call, ctx, pe);
 }
 
 static void put_and_signal(const char *call, hy_request_t *request, void *dest, const void *source,
@@ -109,26 +141,32 @@ static void update(const char *call, hy_request_t *request, halyard_atomic_t op,
     hy_route(call, request);
 }
 
-#define DEFINE_ROUTES(suffix, is_nonblocking) \
-    void hy_route_put##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes, int pe) \
-    { \
-        hy_request_t request = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking); \
-        transfer(call, &request, dest, source); \
-    } \
-    void hy_route_get##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes, int pe) \
-    { \
-        hy_request_t request = begin(call, ctx, HY_GET, bytes, pe, is_nonblocking); \
-        transfer(call, &request, source, dest); \
-    } \
-    void hy_route_put_signal##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe) \
-    { \
-        hy_request_t request = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking); \
-        put_and_signal(call, &request, dest, source, sig_addr, signal, sig_op); \
-    } \
-    void hy_route_atomic##suffix(const char *call, shmem_ctx_t ctx, halyard_atomic_t op, const void *target, size_t size, uint64_t operand, uint64_t compare, void *fetched, int pe) \
-    { \
-        hy_request_t request = begin(call, ctx, HY_ATOMIC, size, pe, is_nonblocking); \
-        update(call, &request, op, target, operand, compare, fetched); \
+#define DEFINE_ROUTES(suffix, is_nonblocking)                                                    \
+    void hy_route_put##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, \
+                              size_t bytes, int pe)                                              \
+    {                                                                                            \
+        hy_request_t request = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking);              \
+        transfer(call, &request, dest, source);                                                  \
+    }                                                                                            \
+    void hy_route_get##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, \
+                              size_t bytes, int pe)                                              \
+    {                                                                                            \
+        hy_request_t request = begin(call, ctx, HY_GET, bytes, pe, is_nonblocking);              \
+        transfer(call, &request, source, dest);                                                  \
+    }                                                                                            \
+    void hy_route_put_signal##suffix(const char *call, shmem_ctx_t ctx, void *dest,              \
+                                     const void *source, size_t bytes, uint64_t *sig_addr,       \
+                                     uint64_t signal, int sig_op, int pe)                        \
+    {                                                                                            \
+        hy_request_t request = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking);              \
+        put_and_signal(call, &request, dest, source, sig_addr, signal, sig_op);                  \
+    }                                                                                            \
+    void hy_route_atomic##suffix(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,         \
+                                 const void *target, size_t size, uint64_t operand,              \
+                                 uint64_t compare, void *fetched, int pe)                        \
+    {                                                                                            \
+        hy_request_t request = begin(call, ctx, HY_ATOMIC, size, pe, is_nonblocking);            \
+        update(call, &request, op, target, operand, compare, fetched);                           \
     }
 DEFINE_ROUTES(, false)
 DEFINE_ROUTES(_nbi, true)

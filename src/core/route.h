@@ -21,6 +21,10 @@ typedef void hy_route_signal_t(const char *call, shmem_ctx_t ctx, void *dest, co
                                int pe);
 hy_route_signal_t hy_route_put_signal, hy_route_put_signal_nbi;
 
+/* The symmetric side has been checked. A put's source is free on return. */
+void hy_route_strided(const char *call, shmem_ctx_t ctx, hy_operation_t operation, char *symmetric,
+                      char *local, const halyard_strides_t *strides, int pe);
+
 /* These pass words by value, so that fast paths keep theirs in registers. */
 void hy_route_put_word(const char *call, shmem_ctx_t ctx, void *dest, uint64_t value, size_t size,
                        int pe);

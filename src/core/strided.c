@@ -17,7 +17,7 @@ HY_INLINE void copy_blocks(char *dest, const char *source, halyard_strides_t str
 }
 
 /* With a constant size, a block is one load and one store. */
-static void copy_strided(char *dest, const char *source, const halyard_strides_t *strides)
+void hy_copy_strided(char *dest, const char *source, const halyard_strides_t *strides)
 {
     if (halyard_has_no_gaps(strides)) {
         hy_copy(dest, source, strides->count * strides->block);
@@ -34,20 +34,6 @@ static void copy_strided(char *dest, const char *source, const halyard_strides_t
     }
 }
 
-/* Even with nothing to move there is one request, which checks the context and the PE. */
-static void route_blocks(hy_route_transfer_t *route, const char *call, shmem_ctx_t ctx, char *dest,
-                         const char *source, const halyard_strides_t *strides, int pe)
-{
-    if (strides->count == 0 || halyard_has_no_gaps(strides)) {
-        route(call, ctx, dest, source, strides->count * strides->block, pe);
-        return;
-    }
-    route(call, ctx, dest, source, strides->block, pe);
-    for (size_t i = 1; i < strides->count; i++)
-        route(call, ctx, dest + i * strides->dest_step, source + i * strides->source_step,
-              strides->block, pe);
-}
-
 void hy_put_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                     const halyard_strides_t *strides, int pe)
 {
@@ -55,12 +41,12 @@ void hy_put_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *s
     char *mapped;
 
     if (HY_LIKELY(source) && hy_mapped(ctx, dest, span, pe, &mapped)) {
-        copy_strided(mapped, source, strides);
+        hy_copy_strided(mapped, source, strides);
         return;
     }
     if (span > 0)
         hy_check_symmetric(call, "dest", dest, span);
-    route_blocks(hy_route_put, call, ctx, dest, source, strides, pe);
+    hy_route_strided(call, ctx, HY_PUT, dest, (char *)source, strides, pe);
 }
 
 void hy_get_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
@@ -70,11 +56,10 @@ void hy_get_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *s
     char *mapped;
 
     if (HY_LIKELY(dest) && hy_mapped(ctx, source, span, pe, &mapped)) {
-        copy_strided(dest, mapped, strides);
+        hy_copy_strided(dest, mapped, strides);
         return;
     }
     if (span > 0)
         hy_check_readable(call, "source", source, span);
-    route_blocks(hy_route_get_nbi, call, ctx, dest, source, strides, pe);
-    hy_context_complete(call, ctx, pe);
+    hy_route_strided(call, ctx, HY_GET, (char *)source, dest, strides, pe);
 }

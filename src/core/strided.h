@@ -17,6 +17,9 @@ HY_INLINE halyard_strides_t hy_strides(const char *call, ptrdiff_t dst, ptrdiff_
     return halyard_strides(dst, sst, bsize, nblocks, size);
 }
 
+/* Within host memory. */
+void hy_copy_strided(char *dest, const char *source, const halyard_strides_t *strides);
+
 void hy_put_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                     const halyard_strides_t *strides, int pe);
 void hy_get_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,

@@ -41,8 +41,8 @@ static const setting_t table[] = {
      "How streams wait. auto takes stream memory operations where PEs time-slice a GPU."},
     {"HALYARD_GPU_PEERS", NULL, CHOICE, "auto|no_atomics|none", &hy_settings.gpu_peers,
      "How much a PE's GPU does by itself in the GPU memory of the node's other PEs."},
-    {"HALYARD_GPU_NETWORK", NULL, CHOICE, "auto|staged", &hy_settings.gpu_network,
-     "Whether UCX is handed GPU memory if it supports CUDA, or only host memory."},
+    {"HALYARD_GPU_NETWORK", NULL, CHOICE, "auto|ucx|staged", &hy_settings.gpu_network,
+     "Whether a UCX that supports CUDA is handed GPU memory. auto does so where there is RDMA."},
     {"HALYARD_PES_PER_NODE", NULL, NUMBER, NULL, &hy_settings.pes_per_node,
      "Treats so many PEs as a node, so that the others are reached over the network. 0: all."},
     {"HALYARD_BATCHING", NULL, CHOICE, "auto|on|off", &hy_settings.batching,
@@ -87,6 +87,7 @@ void hy_settings_describe(FILE *out)
         const char *text = getenv(setting->name);
 
         fprintf(out, "%s=%s (now %s)\n    %s\n", setting->name,
-                setting->choices ? setting->choices : forms[setting->kind], text ? text : "unset", setting->help);
+                setting->choices ? setting->choices : forms[setting->kind], text ? text : "unset",
+                setting->help);
     }
 }

@@ -100,6 +100,16 @@ int hy_gpu_connections(int npes, int ngpus)
     return connections;
 }
 
+/* Whether the job may have several nodes or unlinked GPUs, as far as the environment tells. */
+static bool may_need_second_context(void)
+{
+    const char *all = getenv("OMPI_COMM_WORLD_SIZE"), *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    const char *nodes = getenv("SLURM_STEP_NUM_NODES");
+
+    return getenv("HALYARD_PES_PER_NODE") || getenv("HALYARD_GPU_PEERS") ||
+           (all && here && strcmp(all, here) != 0) || (nodes && strcmp(nodes, "1") != 0);
+}
+
 int hy_set_gpu_connections(int npes)
 {
     const char *name = "CUDA_DEVICE_MAX_CONNECTIONS";
@@ -107,7 +117,8 @@ int hy_set_gpu_connections(int npes)
 
     if (getenv(name))
         return 0;
-    snprintf(value, sizeof value, "%d", hy_gpu_connections(npes, hy_count_gpus()));
+    snprintf(value, sizeof value, "%d",
+             hy_gpu_connections(may_need_second_context() ? 2 * npes : npes, hy_count_gpus()));
     return setenv(name, value, 0);
 }
 

@@ -232,14 +232,16 @@ static void test_serving_a_blocked_pe(const Job &job)
     std::vector<char> sent(200000), got(sent.size());
     void *spare;
 
-    CUDA(cudaMalloc(&spare, 1 << 20));
     clear_arena(job);
-    for (uint64_t round = 1; round <= 4; round++) {
+    for (uint64_t round = 1; round <= 7; round++) {
+        const bool adds = round > 4; /* That needs a multiprocessor. */
+
         if (job.me == 0) {
-            hog<<<2000, 1024>>>(signal, round);
-            if (round == 2)
+            CUDA(cudaMalloc(&spare, 4 << 20));
+            hog<<<(adds ? 1 : 2000), 1024>>>(signal, round);
+            if (round == 2 || round == 6)
                 CUDA(cudaMemcpy(&value, signal, sizeof value, cudaMemcpyDeviceToHost));
-            else if (round == 3)
+            else if (round == 3 || round == 7)
                 CUDA(cudaFree(spare));
             else if (round == 4)
                 never_launched_before<<<1, 1>>>(signal + 1);
@@ -251,12 +253,35 @@ static void test_serving_a_blocked_pe(const Job &job)
             shmem_quiet();
             shmem_getmem(got.data(), job.arena + 64, got.size(), 0);
             CHECK(sent == got && shmem_uint64_g(signal, 0) == round - 1);
-            shmem_signal_set(signal, round, 0);
+            if (adds)
+                shmem_signal_add(signal, 1, 0);
+            else
+                shmem_signal_set(signal, round, 0);
         }
         shmem_barrier_all();
         if (getenv("VERBOSE") && job.me == 0)
             printf("round %d\n", (int)round);
     }
+}
+
+__global__ void sum_into_gpu_memory(long *dest, const long *source, size_t count)
+{
+    EXPECT(shmemx_long_sum_reduce_block(SHMEM_TEAM_WORLD, dest, source, count) == 0);
+}
+
+/* The CPUs stand in for the kernel, while the program is already waiting for the result. */
+static void test_collective_before_a_copy(const Job &job, long *host)
+{
+    std::vector<long> sums(10000);
+
+    clear_arena(job);
+    for (size_t i = 0; i < sums.size(); i++)
+        host[i] = (long)i;
+    sum_into_gpu_memory<<<1, 64>>>((long *)job.arena, host, sums.size());
+    CUDA(cudaMemcpy(sums.data(), job.arena, sums.size() * sizeof(long), cudaMemcpyDeviceToHost));
+    for (size_t i = 0; i < sums.size(); i++)
+        CHECK(sums[i] == (long)i * job.npes);
+    FINISH_KERNELS();
 }
 
 int main(int argc, char **argv)
@@ -278,6 +303,7 @@ int main(int argc, char **argv)
         test_flood(job, host);
         test_streams(job, host);
     }
+    test_collective_before_a_copy(job, (long *)in_heap);
     test_gpu_to_gpu(job);
     if (job.npes > 1 && getenv("HOG_THE_GPU"))
         test_serving_a_blocked_pe(job);

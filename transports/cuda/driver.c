@@ -17,7 +17,7 @@ static hy_reason_t why_not_loaded;
 
 static void load_once(void)
 {
-    static const hy_dynamic_entry_t entries[] = {HY_CUDA_FUNCTIONS(ENTRY)};
+    static const hy_dynamic_entry_t entries[] = {HY_CUDA_FUNCTIONS(ENTRY) ENTRY(cuCtxCreate_v2)};
     hy_reason_t why;
 
     loaded = hy_dynamic_load("libcuda.so.1", entries, HY_COUNT(entries), &hy_cuda, &why) ||

@@ -14,11 +14,11 @@
     X(cuDeviceCanAccessPeer)                                                                       \
     X(cuDeviceGetPCIBusId) X(cuDeviceGetUuid) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)      \
     X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent)                   \
-    X(cuCtxGetDevice) X(cuCtxSynchronize)                                                          \
+    X(cuCtxDestroy) X(cuCtxSetLimit) X(cuCtxGetDevice) X(cuCtxSynchronize)                                                          \
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap)          \
     X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle)                                \
     X(cuMemImportFromShareableHandle) X(cuMemHostRegister) X(cuMemHostUnregister)                  \
-    X(cuMemcpyAsync) X(cuMemsetD8Async) X(cuPointerGetAttributes)                                  \
+    X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemsetD8Async) X(cuPointerGetAttributes)                                  \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)              \
     X(cuFuncGetAttribute) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)       \
     X(cuCtxGetStreamPriorityRange) X(cuStreamCreateWithPriority) \
@@ -30,6 +30,8 @@
 #define HY_CUDA_POINTER(name) __typeof__(name) *name;
 typedef struct {
     HY_CUDA_FUNCTIONS(HY_CUDA_POINTER)
+    /* The headers of each major release give cuCtxCreate other parameters. */
+    CUresult (*cuCtxCreate_v2)(CUcontext *context, unsigned flags, CUdevice device);
 } hy_cuda_driver_t;
 
 extern HY_HIDDEN hy_cuda_driver_t hy_cuda;

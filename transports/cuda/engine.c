@@ -135,7 +135,7 @@ static void submit(const char *call, const hy_request_t *request)
     hy_cuda_leave(call);
 }
 
-const hy_transport_t hy_cuda_transport = {submit};
+const hy_transport_t hy_cuda_transport = {.submit = submit};
 
 void hy_cuda_upload(const char *call, uint64_t address, const void *source, size_t bytes)
 {

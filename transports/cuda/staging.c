@@ -7,31 +7,68 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CUstreamCaptureMode callers_mode;
-static CUstream stream;
-static hy_cuda_atomic_t *enqueue_atomic;
+static CUcontext own_context; /* Or NULL. */
+static CUstream programs_stream, stream;
+static bool is_busy;
+static hy_staging_atomic_t *run_atomic;
 static hy_staging_t *staging;
 static size_t used;       /* Of the room, by copies that may not have run yet. */
 static hy_batch_t stores; /* Not yet enqueued. */
 
-bool hy_staging_start(hy_cuda_atomic_t *atomic, hy_staging_t *pinned, hy_reason_t *why)
+bool hy_staging_start(hy_staging_atomic_t *atomic, hy_staging_t *pinned, hy_reason_t *why)
 {
-    enqueue_atomic = atomic;
+    run_atomic = atomic;
     staging = pinned;
     used = stores.count = 0;
-    return hy_cuda_create_stream(&stream, why);
+    if (!hy_cuda_create_stream(&programs_stream, why))
+        return false;
+    stream = programs_stream;
+    return true;
+}
+
+/* Half of a context's memory is kept for kernels' stacks, and the one kernel here has none. */
+static bool create_context(bool (*furnish)(hy_reason_t *why), hy_reason_t *why)
+{
+    const char *action = "make a second context on the GPU, to serve kernels and other PEs from "
+                         "(under MPS, try a lower CUDA_DEVICE_MAX_CONNECTIONS)";
+    CUcontext popped;
+
+    if (!hy_cuda_try(why, action, hy_cuda.cuCtxCreate_v2(&own_context, 0, hy_cuda_device)))
+        return false;
+
+    const bool is_ready = hy_cuda_try(why, action, hy_cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0)) &&
+                          hy_cuda_create_stream(&stream, why) && furnish(why);
+    return hy_cuda_try(why, action, hy_cuda.cuCtxPopCurrent(&popped)) && is_ready;
+}
+
+bool hy_staging_move_out(const char *call, bool (*furnish)(hy_reason_t *why), hy_reason_t *why)
+{
+    hy_lock(call, &lock);
+
+    const bool has_moved = own_context || create_context(furnish, why);
+    hy_unlock(call, &lock);
+    return has_moved;
+}
+
+CUcontext hy_staging_context(void)
+{
+    return own_context ? own_context : hy_cuda_context;
 }
 
 void hy_staging_stop(const char *call, bool context_lives)
 {
-    if (stream && context_lives)
-        hy_cuda_check(call, "destroy a stream", hy_cuda.cuStreamDestroy(stream));
-    stream = NULL;
+    if (programs_stream && context_lives)
+        hy_cuda_check(call, "destroy a stream", hy_cuda.cuStreamDestroy(programs_stream));
+    if (own_context && context_lives)
+        hy_cuda_check(call, "destroy a context", hy_cuda.cuCtxDestroy(own_context));
+    stream = programs_stream = NULL;
+    own_context = NULL;
 }
 
 static void enter(const char *call)
 {
     hy_lock(call, &lock);
-    hy_cuda_enter(call);
+    hy_cuda_check(call, "select the GPU", hy_cuda.cuCtxPushCurrent(hy_staging_context()));
     callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     hy_cuda_swap_capture_mode(call, &callers_mode);
     stores.call = call;
@@ -45,17 +82,19 @@ static void leave(const char *call)
     hy_unlock(call, &lock);
 }
 
-static void wait_for_stream(const char *call)
+static void wait_for_all(const char *call)
 {
     hy_batch_end(&stores);
-    hy_cuda_check(call, "reach GPU memory", hy_cuda.cuStreamSynchronize(stream));
+    if (is_busy)
+        hy_cuda_check(call, "reach GPU memory", hy_cuda.cuStreamSynchronize(stream));
+    is_busy = false;
     used = 0;
 }
 
 static char *take_room(const char *call, size_t bytes)
 {
     if (bytes > sizeof staging->room - used)
-        wait_for_stream(call);
+        wait_for_all(call);
 
     char *room = &staging->room[used];
     used += hy_round_up(bytes, _Alignof(hy_staging_t));
@@ -64,6 +103,7 @@ static char *take_room(const char *call, size_t bytes)
 
 static void enqueue_copy(const char *call, void *dest, const void *source, size_t bytes)
 {
+    is_busy = true;
     hy_batch_end(&stores);
     hy_cuda_check(
         call, "copy GPU memory",
@@ -87,7 +127,7 @@ static void download(const char *call, char *on_host, const char *on_gpu, size_t
         char *room = take_room(call, piece);
 
         enqueue_copy(call, room, on_gpu + done, piece);
-        wait_for_stream(call);
+        wait_for_all(call);
         memcpy(on_host + done, room, piece);
     }
 }
@@ -99,17 +139,14 @@ static void do_atomic(const char *call, const hy_request_t *request)
     if (request->atomic == HALYARD_ATOMIC_FETCH) {
         download(call, request->local, word, request->bytes);
     } else if (request->atomic == HALYARD_ATOMIC_SET && !request->local) {
+        is_busy = true;
         hy_batch_write(&stores, (uintptr_t)word, request->operand, request->bytes);
-    } else if (!request->local) {
-        hy_batch_end(&stores);
-        enqueue_atomic(call, stream, request, NULL);
     } else {
-        uint64_t *old = (uint64_t *)take_room(call, sizeof *old);
+        wait_for_all(call);
 
-        hy_batch_end(&stores);
-        enqueue_atomic(call, stream, request, old);
-        wait_for_stream(call);
-        memcpy(request->local, old, request->bytes);
+        const uint64_t old = run_atomic(call, stream, request);
+        if (request->local)
+            memcpy(request->local, &old, request->bytes);
     }
 }
 
@@ -135,17 +172,46 @@ static void submit(const char *call, const hy_request_t *request)
 static void finish(const char *call)
 {
     enter(call);
-    wait_for_stream(call);
+    wait_for_all(call);
     leave(call);
 }
 
 const hy_server_t hy_staging_server = {submit, finish};
 
+void hy_staging_upload_strided(const char *call, char *on_gpu, const char *on_host,
+                               const halyard_strides_t *strides)
+{
+    const size_t block = strides->block, most = sizeof staging->room / block;
+
+    enter(call);
+    for (size_t first = 0; first < strides->count; first += most) {
+        const size_t count = hy_min(strides->count - first, most);
+        char *room = take_room(call, count * block);
+        const CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_HOST,
+                                    .srcHost = room,
+                                    .srcPitch = block,
+                                    .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                                    .dstDevice =
+                                        hy_cuda_address(on_gpu + first * strides->dest_step),
+                                    .dstPitch = strides->dest_step,
+                                    .WidthInBytes = block,
+                                    .Height = count};
+
+        for (size_t i = 0; i < count; i++)
+            memcpy(room + i * block, on_host + (first + i) * strides->source_step, block);
+        is_busy = true;
+        hy_batch_end(&stores);
+        hy_cuda_check(call, "copy to GPU memory", hy_cuda.cuMemcpy2DAsync(&rows, stream));
+    }
+    wait_for_all(call);
+    leave(call);
+}
+
 void hy_staging_upload(const char *call, void *on_gpu, const void *on_host, size_t bytes)
 {
     enter(call);
     upload(call, on_gpu, on_host, bytes);
-    wait_for_stream(call);
+    wait_for_all(call);
     leave(call);
 }
 

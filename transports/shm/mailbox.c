@@ -118,7 +118,7 @@ static void submit(const char *call, const hy_request_t *request)
     exchange(call, &rest);
 }
 
-const hy_transport_t hy_mailbox_transport = {submit};
+const hy_transport_t hy_mailbox_transport = {.submit = submit};
 
 void hy_mailbox_open(hy_place_t place)
 {

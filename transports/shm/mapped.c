@@ -36,7 +36,7 @@ static void submit(const char *call, const hy_request_t *request)
     execute(request, peer_address);
 }
 
-const hy_transport_t hy_mapped_transport = {submit};
+const hy_transport_t hy_mapped_transport = {.submit = submit};
 
 void hy_shm_serve(const hy_request_t *request)
 {

@@ -114,12 +114,16 @@ void hy_ucx_close(void)
     hy_ucx_context = NULL;
 }
 
-bool hy_ucx_supports_cuda(const char *call)
+/* With no RDMA, UCX copies in the program's context, which a waiting kernel can block. */
+bool hy_ucx_takes_gpu_memory(const char *call)
 {
     ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
 
     hy_ucx_check(call, "query UCX", hy_ucx.ucp_context_query(hy_ucx_context, &attributes));
-    return attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA);
+    return (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) &&
+           (hy_settings.gpu_network == HY_GPU_NETWORK_AUTO
+                ? has_rdma_device()
+                : hy_settings.gpu_network == HY_GPU_NETWORK_UCX);
 }
 
 /* UCX 1.13 tells an endpoint's transports only in print. The first lane carries messages. */

@@ -36,7 +36,7 @@ void hy_ucx_close(void);
 /* A failed `status` of `action` is fatal. */
 void hy_ucx_check(const char *call, const char *action, ucs_status_t status);
 
-bool hy_ucx_supports_cuda(const char *call);
+bool hy_ucx_takes_gpu_memory(const char *call);
 
 /* Whether each message to `endpoint` costs a system call. */
 bool hy_ucx_is_costly(const char *call, ucp_ep_h endpoint);

@@ -64,7 +64,7 @@ void hy_net_unlock(const char *call)
 bool hy_net_carry_gpu(const char *call, const hy_net_gpu_t *gpu)
 {
     hy_lock(call, &lock);
-    hy_network.gpu = gpu && hy_ucx_supports_cuda(call) ? gpu : NULL;
+    hy_network.gpu = gpu && hy_ucx_takes_gpu_memory(call) ? gpu : NULL;
 
     const bool carries = hy_network.gpu != NULL;
     hy_unlock(call, &lock);

@@ -79,6 +79,7 @@ typedef struct {
     uint64_t gpu_bytes, pinned_bytes; /* How far the heaps have grown. */
     uint32_t fault_claim, wait_claim; /* The latest tickets taken for reports. */
     uint64_t host_bytes;              /* The board's, as last seen. */
+    uint64_t atomic_claim;            /* The latest ticket of an atomic that was served. */
     uint64_t reserved;                /* The positions that have been taken in the ring. */
     uint64_t completed, freed;        /* The ring's, as last seen. */
 } halyard_ledger_t;

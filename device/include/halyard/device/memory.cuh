@@ -59,6 +59,12 @@ HALYARD_DEVICE void store_relaxed(uint64_t address, uint64_t value, size_t size)
     HALYARD_BY_SIZE("st.relaxed.sys.global", " [%0], %1;", : "l"(address), "l"(value))
 }
 
+/* For a CPU to see. */
+HALYARD_DEVICE void store_released(uint64_t address, uint64_t value)
+{
+    asm volatile("st.release.sys.global.u64 [%0], %1;" :: "l"(address), "l"(value) : "memory");
+}
+
 HALYARD_DEVICE uint64_t load_relaxed(uint64_t address, size_t size)
 {
     uint64_t value;

@@ -69,8 +69,7 @@ HALYARD_DEVICE void post(uint64_t position, halyard_order_t order)
 
     order.stamp = 0;
     *record = order;
-    asm volatile("st.release.sys.global.u64 [%0], %1;" ::"l"(&record->stamp), "l"(position + 1)
-                 : "memory");
+    store_released((uint64_t)&record->stamp, position + 1);
 }
 
 /* After posting a put or an update. */
@@ -85,9 +84,7 @@ HALYARD_DEVICE void see_off(const char *call, uint64_t position, int pe)
 /* Once what came back has been read. */
 HALYARD_DEVICE void give_up(uint64_t position)
 {
-    asm volatile("st.release.sys.global.u64 [%0], 0;" ::"l"(
-                     &halyard_order_at(halyard_state.ring, position)->stamp)
-                 : "memory");
+    store_released((uint64_t)&halyard_order_at(halyard_state.ring, position)->stamp, 0);
 }
 
 HALYARD_DEVICE halyard_order_t new_order(halyard_order_kind_t kind, uint64_t address, size_t bytes,

@@ -1,0 +1,73 @@
+#include "util/worker.h"
+
+#include "util/error.h"
+#include "util/thread.h"
+#include "util/wait.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The next job often follows soon, and waking a thread takes longer than a small one. */
+enum { SPIN_NS = 200000 };
+
+struct hy_worker {
+    pthread_t thread;
+    sem_t bell;
+    void (*job)(void *argument);
+    void *argument;
+    atomic_bool is_dismissed;
+};
+
+static void await_bell(sem_t *bell)
+{
+    const uint64_t deadline = hy_nanoseconds() + SPIN_NS;
+
+    while (sem_trywait(bell) != 0) {
+        if (hy_nanoseconds() > deadline) {
+            hy_check_system("a thread of Halyard's", "wait for work",
+                            TEMP_FAILURE_RETRY(sem_wait(bell)));
+            return;
+        }
+        (void)sched_yield();
+    }
+}
+
+static void *work(void *argument)
+{
+    hy_worker_t *self = argument;
+
+    for (;;) {
+        await_bell(&self->bell);
+        if (atomic_load_explicit(&self->is_dismissed, memory_order_acquire))
+            return NULL;
+        self->job(self->argument);
+    }
+}
+
+hy_worker_t *hy_worker_hire(const char *call, void (*job)(void *argument), void *argument)
+{
+    hy_worker_t *worker = hy_allocate(call, 1, sizeof *worker);
+
+    worker->job = job;
+    worker->argument = argument;
+    hy_check_system(call, "make a semaphore", sem_init(&worker->bell, 0, 0));
+    worker->thread = hy_thread_start(call, work, worker);
+    return worker;
+}
+
+void hy_worker_ring(const char *call, hy_worker_t *worker)
+{
+    hy_check_system(call, "wake a thread", sem_post(&worker->bell));
+}
+
+void hy_worker_dismiss(const char *call, hy_worker_t *worker)
+{
+    atomic_store_explicit(&worker->is_dismissed, true, memory_order_release);
+    hy_worker_ring(call, worker);
+    hy_thread_join(call, worker->thread);
+    hy_check_system(call, "destroy a semaphore", sem_destroy(&worker->bell));
+    free(worker);
+}
