@@ -1,6 +1,7 @@
 # HY_UCX
 # Finds UCX's headers, which are optional unless --with-ucx asks for them. The library is opened at
-# run time, as UCX_LIBRARY. Also sets UCX_CFLAGS, UCX_SUMMARY and the conditional HAVE_UCX.
+# run time, as UCX_LIBRARY, which is empty without them. Also
+# sets UCX_CFLAGS, UCX_SUMMARY and the conditional HAVE_UCX.
 AC_DEFUN([HY_UCX], [
 AC_ARG_WITH([ucx], [AS_HELP_STRING([--with-ucx=DIR],
     [use the UCX under DIR; --without-ucx builds for one node @<:@default: look for its headers@:>@])])
@@ -32,6 +33,7 @@ AS_IF([test "$with_ucx" = no], [UCX_SUMMARY="no (--without-ucx), so jobs have on
         [UCX_SUMMARY="no (the headers of 1.13 or later were not found), so jobs have one node"],
         [AC_MSG_ERROR([UCX 1.13 or later was not found; install libucx-dev, or pass its prefix to --with-ucx])])])
 
+test "$hy_has_ucx" = yes || UCX_LIBRARY=
 AC_SUBST([UCX_CFLAGS])
 AC_SUBST([UCX_LIBRARY])
 AM_CONDITIONAL([HAVE_UCX], [test "$hy_has_ucx" = yes])

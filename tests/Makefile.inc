@@ -3,19 +3,25 @@ TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 LOG_COMPILER = bash $(srcdir)/tests/support/run.sh
 AM_TESTS_ENVIRONMENT = export source_dir='$(abs_top_srcdir)' build_dir='$(abs_top_builddir)' \
-	built_with_cuda='$(if $(NVCC),true,false)' test_flags='$(CFLAGS) $(LDFLAGS)' MAKE='$(MAKE)';
+	built_with_cuda='$(if $(NVCC),true,false)' built_with_ucx='$(if $(UCX_LIBRARY),true,false)' \
+	test_flags='$(CFLAGS) $(LDFLAGS)' MAKE='$(MAKE)';
 
 unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/handles \
-	tests/unit/links tests/unit/room tests/unit/sizes tests/unit/stream_form tests/unit/topology
+	tests/unit/links tests/unit/placement tests/unit/room tests/unit/sizes tests/unit/stream_form tests/unit/topology
 tests_unit_allocator_LDADD = libinternal.la
 tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
 tests_unit_handles_LDADD = libinternal.la
 tests_unit_links_LDADD = libinternal.la
+tests_unit_placement_LDADD = libinternal.la
 tests_unit_room_LDADD = libinternal.la
 tests_unit_sizes_LDADD = libinternal.la
 tests_unit_stream_form_LDADD = libinternal.la
 tests_unit_topology_LDADD = libinternal.la
+if HAVE_UCX
+unit_tests += tests/unit/decoder
+tests_unit_decoder_LDADD = libinternal.la
+endif
 
 host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/host/heap \
 	tests/host/large_collectives \
@@ -24,16 +30,18 @@ host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/h
 	tests/host/waits
 
 script_tests = \
-	tests/host/ending.sh tests/host/examples.sh tests/host/grouped.sh tests/host/limits.sh \
-	tests/host/memory.sh tests/host/misuse.sh tests/host/sanitizers.sh \
+	tests/host/ending.sh tests/host/examples.sh tests/host/grouped.sh tests/host/hosts.sh \
+	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh tests/host/sanitizers.sh \
 	tests/host/settings.sh tests/host/valgrind.sh \
 	tests/interface/headers.sh tests/interface/routines.sh \
+	tests/tools/handover.sh tests/tools/handover_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshrun.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
-	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/sanitizer.sh
+	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh tests/gpu/sanitizer.sh
 
-check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory tests/host/misuse
+check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory tests/host/misuse \
+	tests/host/network
 TESTS = $(unit_tests) $(host_tests) $(script_tests)
 
 gpu_tests = tests/gpu/collectives tests/gpu/kernels tests/gpu/misuse tests/gpu/nvshmem \
@@ -60,4 +68,5 @@ tests/gpu/linking_rdc: tests/gpu/linking.cu tests/gpu/linking_other.cu $(gpu_lib
 	$(public_headers)
 
 EXTRA_DIST += $(script_tests) tests/gpu/modules.c tests/host/idle.c tests/interface/from_mpi.c \
-	tests/interface/generics.c tests/interface/old.c tests/interface/profiler.c tests/support
+	tests/interface/generics.c tests/interface/old.c tests/interface/profiler.c \
+	tests/interface/with_mpi.c tests/support

@@ -335,10 +335,12 @@ __global__ void await_the_cpu(Job job, uint64_t *signal, long *const *address)
 static void test_atomics_exclude_the_cpus(const Job &job)
 {
     long *counters = (long *)job.arena;
-    const long tickets = job.npes * (64L * 128 + 50);
+    /* Few rounds are asked for where each atomic that is served may take a time slice. */
+    const int blocks = job.rounds < 20 && !job.has_one_node ? 1 : 64;
+    const long tickets = job.npes * (blocks * 128L + 50);
 
     clear_arena(job);
-    draw_tickets<<<64, 128>>>(counters);
+    draw_tickets<<<blocks, 128>>>(counters);
     for (int i = 0; i < 50; i++)
         shmem_long_atomic_add(&counters[1], shmem_long_atomic_fetch_inc(&counters[0], 0), 0);
     FINISH_KERNELS();

@@ -259,8 +259,6 @@ static void test_serving_a_blocked_pe(const Job &job)
                 shmem_signal_set(signal, round, 0);
         }
         shmem_barrier_all();
-        if (getenv("VERBOSE") && job.me == 0)
-            printf("round %d\n", (int)round);
     }
 }
 

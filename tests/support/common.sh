@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What every test script starts with. `make check` sets the variables below.
 set -euo pipefail
-: "${source_dir:?}" "${build_dir:?}" "${built_with_cuda:?}" "${test_flags=}"
+: "${source_dir:?}" "${build_dir:?}" "${built_with_cuda:?}" "${built_with_ucx:?}" "${test_flags=}"
 
 PATH=$build_dir/bin:$PATH
 script=$(realpath "$0")
@@ -77,6 +77,20 @@ eventually() {
     fail "never true: $*"
 }
 
+# expect_harm STATUS SECONDS HARM JOB...: once the job prints "ready PID", runs HARM with that
+# process. The job must then end within so many seconds.
+expect_harm() {
+    local job start
+    : >out
+    expect_status "$1" "${@:4}" </dev/null &
+    job=$!
+    eventually grep -q '^ready ' out
+    start=$SECONDS
+    $3 "$(sed -n 's/^ready //p' out)"
+    wait "$job" || exit
+    ((SECONDS - start <= $2)) || fail "the job took $((SECONDS - start)) s to end"
+}
+
 is_gone() {
     [[ ! -e /proc/$1 ]] || grep -qs 'Z (zombie)' "/proc/$1/status"
 }
@@ -87,12 +101,23 @@ need_gpu() {
     [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]] || skip "this machine has no GPU"
 }
 
+need_ucx() {
+    $built_with_ucx || skip "built without UCX"
+}
+
 need_open_mpi() {
     [[ $(mpirun --version 2>&1) == *'Open MPI'* ]] || skip "Open MPI's mpirun is not installed"
     mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null || skip "Open MPI's headers are not installed"
 }
 mpirun=(mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo --mca pml ob1
     --mca btl 'self,vader')
+
+# Makes ./NAME from tests/interface/NAME.c.
+build_mpi_test() {
+    local flags
+    read -ra flags <<<"$test_flags $(mpicc --showme:compile) $(mpicc --showme:link)"
+    succeeds oshcc "$source_dir/tests/interface/$1.c" "${flags[@]}" -o "$1"
+}
 
 # Runs a command under a private MPS daemon, which oshrun only lends: the command is no PE.
 # shellcheck disable=SC2016
@@ -104,7 +129,10 @@ with_mps=(oshrun -n 1 --mps=on --bind-to none
 use_one_mps_daemon() {
     command -v nvidia-cuda-mps-control >/dev/null || skip "MPS is not installed"
     [[ -z ${has_mps_daemon-} ]] || return 0
-    has_mps_daemon=1 "${with_mps[@]}" env CUDA_DEVICE_MAX_CONNECTIONS="$1" bash "$script"
+    local connections=$1
+    # Each PE then has two contexts.
+    [[ -z ${HALYARD_PES_PER_NODE-} ]] || connections=$((connections > 2 ? connections / 2 : 2))
+    has_mps_daemon=1 "${with_mps[@]}" env CUDA_DEVICE_MAX_CONNECTIONS="$connections" bash "$script"
     exit
 }
 

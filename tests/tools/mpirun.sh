@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The same programs run under Open MPI's launcher, and others start from its communicators.
+# The same programs run under Open MPI's launcher, and others use MPI too, under both launchers.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 
@@ -12,7 +12,15 @@ expect_in out '2 PEs.*matches the serial solution'
 succeeds "${mpirun[@]}" -n 2 "$build_dir/tests/host/lifecycle" host
 expect_status 7 "${mpirun[@]}" -n 2 "$build_dir/tests/host/ending" global_exit
 
-read -ra flags <<<"$test_flags $(mpicc --showme:compile) $(mpicc --showme:link)"
-succeeds oshcc "$source_dir/tests/interface/from_mpi.c" "${flags[@]}" -o from_mpi
-succeeds env ASAN_OPTIONS=detect_leaks=0 "${mpirun[@]}" -n 5 ./from_mpi
-expect_sorted_output $'2 PEs: ranks add up to 4\n3 PEs: ranks add up to 6'
+export ASAN_OPTIONS=detect_leaks=0
+build_mpi_test from_mpi
+build_mpi_test with_mpi
+
+with_mpi() {
+    succeeds "$@" -n 5 ./from_mpi
+    expect_sorted_output $'2 PEs: ranks add up to 4\n3 PEs: ranks add up to 6'
+    succeeds "$@" -n 3 ./with_mpi mpi_first
+    succeeds "$@" -n 3 ./with_mpi shmem_first
+}
+with_mpi "${mpirun[@]}"
+with_mpi oshrun -x OMPI_MCA_pml=ob1 -x OMPI_MCA_btl=self,vader

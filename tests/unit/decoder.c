@@ -1,0 +1,211 @@
+/*
+ * Fuzzes the handler of network messages, with memory that has a guard page at each end. By itself
+ * it mutates valid messages from a seed. With -DFOR_LIBFUZZER it is a target for libFuzzer.
+ */
+#include "../support/check.h"
+
+#include "shm/copy.h"
+#include "ucx/network.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE = 65536, NPES = 4, ROOM = 600, ROUNDS = 300000 };
+#define TOKEN UINT64_C(0x1122334455667788)
+
+typedef struct {
+    char bytes[ROOM];
+    size_t size;
+} message_t;
+
+static char *heap, *inputs;
+static uint64_t answered[2]; /* The second is a guard. */
+
+/* A page between two that cannot be touched. */
+static char *guarded_page(void)
+{
+    char *pages = mmap(NULL, 3 * (size_t)PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    CHECK(pages != MAP_FAILED && mprotect(pages + PAGE, PAGE, PROT_READ | PROT_WRITE) == 0);
+    return pages + PAGE;
+}
+
+static void set_up(void)
+{
+    CHECK(hy_copy_select(HY_SIMD_AUTO, HY_SIZE_UNSET));
+    heap = hy_segments[SHMEMX_SPACE_HOST].base = guarded_page();
+    hy_segment_set_size(&hy_segments[SHMEMX_SPACE_HOST], PAGE);
+    inputs = guarded_page();
+    hy_segments[HY_SEGMENT_CONSTANT].base = inputs - PAGE;
+    hy_segment_set_size(&hy_segments[HY_SEGMENT_CONSTANT], PAGE);
+}
+
+/* PE 1 owes an answer of 8 bytes. */
+static void begin_job(void)
+{
+    hy_peers_start("test", &(hy_boot_t){.npes = NPES});
+    hy_network.token = TOKEN;
+
+    hy_flight_t *question = hy_flight_new("test", hy_peer_of("test", 1), 0, NULL);
+    question->data = (char *)answered;
+    question->bytes = sizeof *answered;
+    STAILQ_INSERT_TAIL(&question->peer->unanswered, question, in_queue);
+}
+
+static void end_job(void)
+{
+    hy_flight_release(STAILQ_FIRST(&hy_peer_of("test", 1)->unanswered));
+    hy_peers_stop();
+    CHECK(answered[1] == 0);
+}
+
+/* The message ends where the guard page begins. */
+static const char *deliver(const void *message, size_t size)
+{
+    return hy_inbox_accept(memcpy(inputs + PAGE - size, message, size), size);
+}
+
+#ifdef FOR_LIBFUZZER
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (!heap)
+        set_up();
+    begin_job();
+    deliver(data, hy_min(size / 2, PAGE));
+    deliver(data + size / 2, hy_min(size - size / 2, PAGE));
+    end_job();
+    return 0;
+}
+
+#else
+
+static message_t with_header(uint64_t token, uint64_t number)
+{
+    const hy_header_t header = {.token = token, .sender = 1, .number = number};
+    message_t message = {.size = sizeof header};
+
+    memcpy(message.bytes, &header, sizeof header);
+    return message;
+}
+
+static void add(message_t *message, hy_record_t record, uint64_t payload)
+{
+    memcpy(message->bytes + message->size, &record, sizeof record);
+    memcpy(message->bytes + message->size + sizeof record, &payload, sizeof payload);
+    message->size += hy_record_size(&record);
+}
+
+static hy_record_t record_at(hy_record_kind_t kind, size_t offset, uint32_t bytes)
+{
+    return (hy_record_t){kind, HALYARD_ATOMIC_ADD, bytes, {SHMEMX_SPACE_HOST, offset}};
+}
+
+static uint64_t last_word(void)
+{
+    return halyard_word_from(heap + PAGE - 8, 8);
+}
+
+/* A good record comes first, and must have no effect either. */
+static bool is_refused(hy_record_t bad, const char *fault)
+{
+    message_t message = with_header(TOKEN, 1);
+
+    add(&message, record_at(HY_RECORD_PUT, PAGE - 8, 8), 7);
+    memcpy(message.bytes + message.size, &bad, sizeof bad);
+
+    const char *said = deliver(message.bytes, message.size + sizeof bad + 16);
+    return said && strstr(said, fault) && last_word() == 0;
+}
+
+static void test_refusals(void)
+{
+    message_t foreign = with_header(TOKEN ^ 1, 1);
+
+    begin_job();
+    add(&foreign, record_at(HY_RECORD_PUT, PAGE - 8, 8), 7);
+    CHECK(!deliver(foreign.bytes, foreign.size) && last_word() == 0);
+    CHECK(is_refused(record_at(HY_RECORD_PUT, PAGE - 15, 16), "beyond"));
+    CHECK(is_refused(record_at(HY_RECORD_GET, ((size_t)1 << 56) - 1, 2), "beyond"));
+    CHECK(is_refused(record_at(HY_RECORD_PUT, 0, 17), "cut short"));
+    CHECK(is_refused(record_at(HY_RECORD_GET, 0, HY_RECORD_MOST_BYTES + 1), "length"));
+    CHECK(is_refused(record_at(HY_RECORD_FETCH, 4, 8), "aligned"));
+    CHECK(is_refused(record_at(HY_RECORD_FETCH, 0, 16), "aligned"));
+    CHECK(is_refused(record_at(HY_RECORD_KINDS, 0, 16), "unknown kind"));
+    CHECK(is_refused((hy_record_t){HY_RECORD_FETCH, 99, 8, {0, 0}}, "unknown atomic"));
+    CHECK(is_refused((hy_record_t){HY_RECORD_PUT, 0, 16, {SHMEMX_SPACE_DEVICE, 0}}, "beyond"));
+    CHECK(is_refused((hy_record_t){HY_RECORD_PUT, 0, 16, {HY_SEGMENT_CONSTANT, 0}}, "no kind"));
+    CHECK(is_refused((hy_record_t){HY_RECORD_PUT, 0, 16, {255, 0}}, "no kind"));
+    end_job();
+}
+
+static void test_order(void)
+{
+    message_t first = with_header(TOKEN, 1), second = with_header(TOKEN, 2);
+
+    begin_job();
+    add(&first, record_at(HY_RECORD_PUT, PAGE - 8, 8), 40);
+    add(&second, record_at(HY_RECORD_UPDATE, PAGE - 8, 8), 2);
+    add(&second, record_at(HY_RECORD_ANSWER, 0, 8), 5);
+    CHECK(!deliver(second.bytes, second.size) && last_word() == 0);
+    CHECK(!deliver(first.bytes, first.size) && last_word() == 42 && answered[0] == 5);
+    CHECK(deliver(first.bytes, first.size) && last_word() == 42);
+    end_job();
+}
+
+static message_t random_message(uint64_t *seed)
+{
+    message_t message = with_header(TOKEN, next_random(seed) % 3 + 1);
+
+    for (uint64_t count = next_random(seed) % 6; count > 0; count--) {
+        const hy_record_kind_t kind = (hy_record_kind_t)(next_random(seed) % HY_RECORD_KINDS);
+        const bool is_word = kind == HY_RECORD_UPDATE || kind == HY_RECORD_FETCH || count % 2;
+        const uint32_t bytes = is_word ? 8 : (uint32_t)(next_random(seed) % 64 + 1);
+
+        add(&message, record_at(kind, next_random(seed) % 2 ? 0 : PAGE - bytes, bytes), *seed);
+    }
+    return message;
+}
+
+static void mutate(message_t *message, uint64_t *seed)
+{
+    static const char edges[] = {0, 1, 7, 8, 0x7f, (char)0x80, (char)0xff};
+
+    for (uint64_t count = next_random(seed) % 4; count > 0 && message->size > 0; count--) {
+        char *byte = &message->bytes[next_random(seed) % message->size];
+        const uint64_t way = next_random(seed) % 8;
+
+        if (way == 0)
+            message->size = next_random(seed) % (message->size + 24);
+        else if (way < 4)
+            *byte = edges[next_random(seed) % sizeof edges];
+        else
+            *byte = (char)(*byte ^ 1 << next_random(seed) % 8);
+    }
+}
+
+int main(void)
+{
+    uint64_t seed = 1;
+    int refused = 0;
+
+    set_up();
+    test_refusals();
+    test_order();
+    for (int round = 0; round < ROUNDS; round += 4) {
+        begin_job();
+        for (int i = 0; i < 4; i++) {
+            message_t message = random_message(&seed);
+
+            mutate(&message, &seed);
+            refused += deliver(message.bytes, message.size) != NULL;
+        }
+        end_job();
+    }
+    printf("%d of %d messages were refused\n", refused, ROUNDS);
+    CHECK(refused > ROUNDS / 10 && refused < ROUNDS - ROUNDS / 10);
+    return 0;
+}
+
+#endif
