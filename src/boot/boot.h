@@ -8,8 +8,8 @@
 
 typedef struct {
     int pe, npes;
-    uint64_t *hosts; /* A number for each PE's host, to be freed. NULL stands for one host. */
-    bool is_given;   /* By the program, so the next job may have other members. */
+    const uint64_t *hosts; /* A number for each PE's host. NULL stands for one host. */
+    bool is_given;         /* By the program, so the next job may have other members. */
 
     /* Collective, and only during init: makes `mine` readable by all. A lone PE needs neither. */
     void (*publish)(const char *call, const void *mine, size_t bytes);

@@ -13,6 +13,7 @@ typedef struct {
 } card_t;
 
 static shmemx_init_attr_t given;
+static uint64_t *hosts;
 static char *published;
 static size_t row_bytes;
 
@@ -20,7 +21,9 @@ static void stop(const char *call)
 {
     (void)call;
     free(published);
+    free(hosts);
     published = NULL;
+    hosts = NULL;
 }
 
 static void *allgather(const char *call, const void *mine, size_t bytes)
@@ -44,7 +47,7 @@ static void publish(const char *call, const void *mine, size_t bytes)
     free(sizes);
 
     void *row = memcpy(hy_allocate(call, 1, row_bytes), mine, bytes);
-    stop(call);
+    free(published);
     published = allgather(call, row, row_bytes);
     free(row);
 }
@@ -76,8 +79,8 @@ static uint64_t *find_hosts(const char *call)
 
     const card_t mine = {(uint64_t)given.pe, hy_boot_number_host(name)};
     card_t *cards = allgather(call, &mine, sizeof mine);
-    uint64_t *hosts = hy_allocate(call, (size_t)given.npes, sizeof *hosts);
 
+    hosts = hy_allocate(call, (size_t)given.npes, sizeof *hosts);
     for (int pe = 0; pe < given.npes; pe++) {
         if (cards[pe].pe != (uint64_t)pe)
             hy_fatal(call,

@@ -12,7 +12,11 @@
 
 static pmix_proc_t self;
 static pid_t launched; /* A forked child has no connection of its own. */
-static bool connected, is_on_one_host;
+static bool connected;
+
+/* From the first init: after a finalize, PMIx 4.2 has lost or mixed up where the PEs are. */
+static int npes;
+static uint64_t *hosts;
 
 /* A key is never put twice: peers would keep seeing the old value. */
 static unsigned keys_used;
@@ -50,17 +54,18 @@ static int get_count(const char *call, const char *name)
 }
 
 /* PMIx's own numbers for hosts cannot be trusted, but it knows every PE's host by name. */
-static uint64_t *find_hosts(const char *call, int npes)
+static void find_hosts(const char *call)
 {
-    uint64_t *hosts = hy_allocate(call, (size_t)npes, sizeof *hosts);
-
+    npes = get_count(call, PMIX_JOB_SIZE);
+    if (get_count(call, PMIX_LOCAL_SIZE) == npes)
+        return;
+    hosts = hy_allocate(call, (size_t)npes, sizeof *hosts);
     for (int pe = 0; pe < npes; pe++) {
         pmix_value_t *value = get(call, (pmix_rank_t)pe, PMIX_HOSTNAME, PMIX_STRING);
 
         hosts[pe] = hy_boot_number_host(value->data.string);
         PMIX_VALUE_RELEASE(value);
     }
-    return hosts;
 }
 
 /* Between hosts nothing is collected, so a value travels only when it is looked up. */
@@ -68,7 +73,7 @@ static void publish(const char *call, const void *mine, size_t bytes)
 {
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)mine, bytes}};
     const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
-                                 .value = {.type = PMIX_BOOL, .data.flag = is_on_one_host}};
+                                 .value = {.type = PMIX_BOOL, .data.flag = !hosts}};
 
     snprintf(key, sizeof key, "halyard.%u", keys_used++);
     check(call, "publish through PMIx", PMIx_Put(PMIX_GLOBAL, key, &value));
@@ -124,12 +129,11 @@ hy_boot_t hy_boot_start_pmix(const char *call)
     hy_error_set_pe((int)self.rank);
     hy_boot_prepare_pmix();
     connected = true;
-
-    const int npes = get_count(call, PMIX_JOB_SIZE);
-    is_on_one_host = get_count(call, PMIX_LOCAL_SIZE) == npes;
+    if (npes == 0)
+        find_hosts(call);
     return (hy_boot_t){.pe = (int)self.rank,
                        .npes = npes,
-                       .hosts = is_on_one_host ? NULL : find_hosts(call, npes),
+                       .hosts = hosts,
                        .publish = publish,
                        .lookup = lookup,
                        .stop = stop};

@@ -75,8 +75,6 @@ static void meet_the_host(const char *call)
     const size_t most = hy_settings.pes_per_node;
 
     hy_placement_find(call, boot.pe, boot.npes, boot.hosts, most > 0 ? most : SIZE_MAX);
-    free(boot.hosts);
-    boot.hosts = NULL;
     hy_ring_connect(call, &boot);
     ending_word = hy_memfd_map_common(call, sizeof *ending_word);
     hy_ending_share(ending_word);

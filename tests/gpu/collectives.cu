@@ -207,18 +207,16 @@ __global__ void sum_again_and_again(Job job, int rounds)
     float *source = (float *)job.arena;
 
     for (int round = 0; round < rounds; round++) {
-        const size_t count = round % 97 == 5 && (job.has_one_node || job.npes == 2)
-                                 ? 9001
-                                 : counts[round % COUNT(counts)];
+        const size_t count = round % 97 == 5 ? 9001 : counts[round % COUNT(counts)];
         float *dest = round % 2 ? source : source + 10000;
 
         if (round < 300)
             dawdle(job, round);
         for (size_t i = rank(); i < count; i += size())
-            source[i] = term<float>(job.me, i + round);
+            source[i] = term(job, job.me, i + round);
         shmemx_float_sum_reduce_block(SHMEM_TEAM_WORLD, dest, source, count);
         for (size_t i = rank(); i < count; i += size())
-            EXPECT(dest[i] == total<float>(job.npes, i + round));
+            EXPECT(dest[i] == total(job, i + round));
     }
 }
 

@@ -21,7 +21,9 @@ uses() {
     nothing_is_left || fail "MPS still runs"
     [[ -z $(ls -A tmp) ]] || fail "oshrun left files"
 }
-uses 'under MPS; GPU scope; streams wait with kernels' -n 2
+scope=GPU
+[[ ${HALYARD_PES_PER_NODE-} != 1 ]] || scope=system
+uses "under MPS; $scope scope; streams wait with kernels" -n 2
 uses 'without MPS.*streams wait with kernels' -n 1
 uses 'under MPS' -n 1 --mps=on
 uses 'without MPS.*streams wait with memory operations' -n 2 --mps=off

@@ -3,6 +3,7 @@
 #include <nvshmemx.h>
 
 #include "../support/check.h"
+#include "../support/nodes.h"
 
 #include <cooperative_groups.h>
 
@@ -16,10 +17,15 @@ struct Shared {
 
 __global__ void shift(Shared *shared)
 {
-    const int me = nvshmem_team_my_pe(NVSHMEMX_TEAM_NODE), next = (me + 1) % nvshmem_n_pes();
+    const int me = nvshmem_team_translate_pe(
+        NVSHMEMX_TEAM_NODE, nvshmem_team_my_pe(NVSHMEMX_TEAM_NODE), NVSHMEM_TEAM_WORLD);
+    const int next = (me + 1) % nvshmem_n_pes();
 
     if (threadIdx.x == 0) {
-        *(int *)nvshmem_ptr(&shared->from_previous, next) = me;
+        if (int *theirs = (int *)nvshmem_ptr(&shared->from_previous, next))
+            *theirs = me;
+        else
+            nvshmem_int_p(&shared->from_previous, me, next);
         nvshmem_half_p(&shared->halves[0], half((float)me + 0.5F), next);
         shared->pe = me;
         nvshmem_fence();
@@ -91,7 +97,7 @@ int main(int argc, char **argv)
 
     const int npes = nvshmem_n_pes(), previous = (nvshmem_my_pe() + npes - 1) % npes;
     Shared *shared = (Shared *)nvshmem_calloc(1, sizeof *shared);
-    CHECK(shared && nvshmem_ptr(shared, previous) &&
+    CHECK(shared && !nvshmem_ptr(shared, previous) == !is_near(previous) &&
           nvshmemx_init_status() == NVSHMEM_STATUS_IS_INITIALIZED);
     shift<<<1, 64, 0, stream>>>(shared);
     nvshmemx_half_max_reduce_on_stream(NVSHMEM_TEAM_WORLD, &shared->halves[1], &shared->halves[0],

@@ -52,7 +52,7 @@ expect_in err 'rank 4 .* n3 .*signal 9'
 # With a shell in between, the launcher does not see the PE die.
 # shellcheck disable=SC2016
 expect_harm 1 10 'kill -KILL' "${in_blocks[@]}" sh -c '"$0" waits 2>&1; sleep 30' "$tests/network"
-expect_in out 'lost the connection to PE 4 on n3'
+expect_in out 'no connection to PE 4 on n3'
 
 cut_n3() {
     cut_link n3

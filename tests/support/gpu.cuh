@@ -146,24 +146,18 @@ static inline __host__ __device__ char pattern(int pe, int round, size_t index)
     return (char)(1 + (index + (size_t)pe * 17 + (size_t)round * 3) % 251);
 }
 
-/*
- * Thirds are inexact, so a floating-point sum matches only if it was added in PE order. Between
- * nodes, small sums are so for up to three PEs, and large ones for two.
- */
-template <class T>
-static inline __host__ __device__ T term(int pe, size_t index)
+/* Thirds are inexact, so they match only if added in PE order. Between nodes there are quarters. */
+static inline __device__ float term(const Job &job, int pe, size_t index)
 {
-    return (T)((T)(((size_t)pe * 37 + index) % 100) / 3 +
-               (T)(sizeof(T) == 8 ? (size_t)pe << 33 : 0));
+    return (float)(((size_t)pe * 37 + index) % 100) / (job.has_one_node ? 3.0F : 4.0F);
 }
 
-template <class T>
-static inline __host__ __device__ T total(int npes, size_t index)
+static inline __device__ float total(const Job &job, size_t index)
 {
-    T sum = 0;
+    float sum = 0;
 
-    for (int pe = 0; pe < npes; pe++)
-        sum = (T)(sum + term<T>(pe, index));
+    for (int pe = 0; pe < job.npes; pe++)
+        sum += term(job, pe, index);
     return sum;
 }
 

@@ -33,8 +33,8 @@ struct hy_flight {
 
     hy_claim_t claims[HY_FLIGHT_CLAIMS];
     int nclaims;
-    _Atomic int *waiter; /* A blocked caller's count of flights, or NULL. */
-    hy_flight_t *parent; /* Held until this one lands, or NULL. */
+    _Atomic int *waiter;               /* A blocked caller's count of flights, or NULL. */
+    hy_flight_t *parent;               /* Held until this one lands, or NULL. */
     void (*then)(hy_flight_t *flight); /* If set, takes over UCX's hold when that is done. */
 
     char *data; /* A message, or where an answer goes. */
@@ -94,10 +94,10 @@ typedef struct {
     hy_peer_t **by_pe; /* NULL where there has been no contact. */
     SLIST_HEAD(, hy_peer) peers;
     SLIST_HEAD(, hy_peer) holding; /* Those that may have an open message. */
-    STAILQ_HEAD(, hy_peer) due; /* Those that something may have to be sent to. */
-    size_t promises;            /* Claims, and messages that want a receipt. */
-    size_t messages;            /* In memory. */
-    bool has_left_work;         /* An operation was begun that needs polls to finish. */
+    STAILQ_HEAD(, hy_peer) due;    /* Those that something may have to be sent to. */
+    size_t promises;               /* Claims, and messages that want a receipt. */
+    size_t messages;               /* In memory. */
+    bool has_left_work;            /* An operation was begun that needs polls to finish. */
     bool is_draining;
     const hy_net_gpu_t *gpu; /* NULL unless UCX may touch GPU memory. */
 } hy_network_t;
@@ -156,12 +156,17 @@ void hy_flights_forget(void);
 /* peers.c */
 
 hy_peer_t *hy_peer_of(const char *call, int pe);
+
+/* For a peer that is lost, the first returns false, and the second may wait for the job's end. */
+bool hy_peer_try_connect(const char *call, hy_peer_t *peer);
 hy_peer_t *hy_peer_connected(const char *call, int pe);
+
 void hy_peer_lose(hy_peer_t *peer, ucs_status_t status);
 void hy_peers_start(const char *call, const hy_boot_t *boot);
 void hy_peers_stop(void);
 
-/* Calls on silent peers, and ends the job over lost ones. Returns the time until it is due again. */
+/* Calls on silent peers, and ends the job over lost ones. Returns the time until it is due again.
+ */
 uint64_t hy_peers_watch(bool is_first);
 
 /* outbox.c. Only attending and the notice call UCX, so the rest serves in its callbacks too. */

@@ -97,7 +97,7 @@ void hy_outbox_add_atomic(const char *call, hy_peer_t *peer, const hy_request_t 
 
 static void transmit(const char *call, hy_flight_t *message, hy_notice_t notice, int status)
 {
-    hy_peer_t *peer = hy_peer_connected(call, message->peer->pe);
+    hy_peer_t *peer = message->peer;
     const hy_header_t header = {.token = hy_network.token,
                                 .sender = (uint32_t)hy_network.boot.pe,
                                 .notice = (uint16_t)notice,
@@ -106,12 +106,14 @@ static void transmit(const char *call, hy_flight_t *message, hy_notice_t notice,
                                 .receipt = peer->received};
     ucp_request_param_t parameters = hy_flight_parameters(message);
 
-    if (peer->lost_at)
+    peer->is_owed_receipt = false;
+    if (!hy_peer_try_connect(call, peer)) {
+        free_buffer(message);
         return;
+    }
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parameters.flags = UCP_AM_SEND_FLAG_EAGER;
     memcpy(message->data, &header, sizeof header);
-    peer->is_owed_receipt = false;
     hy_flight_follow(message, hy_ucx.ucp_am_send_nbx(peer->endpoint, HY_AM_ID, NULL, 0,
                                                      message->data, message->bytes, &parameters));
 }
@@ -135,7 +137,8 @@ static void attend_to(const char *call, hy_peer_t *peer, bool with_receipt)
             message->holds++;
             STAILQ_INSERT_TAIL(&peer->unreceipted, message, in_queue);
         }
-        transmit(call, message, message->wants_receipt ? HY_NOTICE_WANTS_RECEIPT : HY_NOTICE_NONE, 0);
+        transmit(call, message, message->wants_receipt ? HY_NOTICE_WANTS_RECEIPT : HY_NOTICE_NONE,
+                 0);
     }
     if (with_receipt && peer->is_owed_receipt)
         hy_outbox_send_notice(call, peer, HY_NOTICE_NONE, 0);

@@ -51,6 +51,15 @@ static void on_failure(void *peer, ucp_ep_h endpoint, ucs_status_t status)
     hy_peer_lose(peer, status);
 }
 
+static void end_job_if_lost(const char *call, const hy_peer_t *peer)
+{
+    if (peer->lost_at && hy_nanoseconds() - peer->lost_at > GRACE_NS)
+        hy_fatal(call,
+                 "there is no connection to PE %d on %s (%s); look for that PE's own message or "
+                 "exit status, and check its host and UCX_NET_DEVICES",
+                 peer->pe, peer->host, hy_ucx.ucs_status_string(peer->failure));
+}
+
 /* UCX's mode for handling peers' failures breaks atomics and narrows its choice of transports. */
 static void connect_to(const char *call, hy_peer_t *peer)
 {
@@ -59,12 +68,16 @@ static void connect_to(const char *call, hy_peer_t *peer)
                                                       UCP_EP_PARAM_FIELD_ERR_HANDLER,
                                         .address = (const ucp_address_t *)card->address,
                                         .err_handler = {on_failure, peer}};
-    char action[HY_HOST_NAME_BYTES + 64];
 
     snprintf(peer->host, sizeof peer->host, "%.*s", (int)sizeof card->host - 1, card->host);
-    snprintf(action, sizeof action, "connect to PE %d on %s", peer->pe, peer->host);
-    hy_ucx_check(call, action, hy_ucx.ucp_ep_create(hy_ucx_worker, &parameters, &peer->endpoint));
+
+    const ucs_status_t status = hy_ucx.ucp_ep_create(hy_ucx_worker, &parameters, &peer->endpoint);
     free(card);
+    if (status != UCS_OK) {
+        peer->endpoint = NULL;
+        hy_peer_lose(peer, status);
+        return;
+    }
     peer->batches = hy_settings.batching == HY_BATCHING_AUTO
                         ? hy_ucx_is_costly(call, peer->endpoint)
                         : hy_settings.batching == HY_BATCHING_ON;
@@ -74,12 +87,20 @@ static void connect_to(const char *call, hy_peer_t *peer)
                 peer->batches ? "together" : "one by one");
 }
 
+bool hy_peer_try_connect(const char *call, hy_peer_t *peer)
+{
+    if (HY_UNLIKELY(!peer->endpoint && !peer->lost_at))
+        connect_to(call, peer);
+    return !peer->lost_at;
+}
+
 hy_peer_t *hy_peer_connected(const char *call, int pe)
 {
     hy_peer_t *peer = hy_peer_of(call, pe);
 
-    if (HY_UNLIKELY(!peer->endpoint))
-        connect_to(call, peer);
+    hy_peer_try_connect(call, peer);
+    for (hy_wait_t wait = {0}; HY_UNLIKELY(!peer->endpoint); hy_net_pause(call, &wait))
+        end_job_if_lost(call, peer);
     return peer;
 }
 
@@ -95,11 +116,7 @@ static void call_on(hy_peer_t *peer)
 /* Silence is counted in ticks, so the time that a whole job spends suspended does not count. */
 static void watch(hy_peer_t *peer, bool is_expected, size_t timeout, uint64_t tick_ns)
 {
-    if (peer->lost_at && hy_nanoseconds() - peer->lost_at > GRACE_NS)
-        hy_fatal(HY_NETWORK,
-                 "lost the connection to PE %d on %s (%s); look for that PE's own message or exit "
-                 "status, and check its host",
-                 peer->pe, peer->host, hy_ucx.ucs_status_string(peer->failure));
+    end_job_if_lost(HY_NETWORK, peer);
     if (!is_expected) {
         peer->silent_ticks = 0;
         return;
