@@ -157,7 +157,8 @@ HALYARD_ANY int shmem_addr_accessible(const void *addr, int pe);
 /**
  * The address at which the caller can load and store `dest` of `pe`, or NULL if there is none.
  *
- * A CPU gets NULL for GPU memory, and a kernel for anything but the GPU and pinned heaps.
+ * A CPU gets NULL for GPU memory, and a kernel for anything but the GPU and pinned heaps. Both
+ * get NULL for a PE on another node.
  */
 HALYARD_ANY void *shmem_ptr(const void *dest, int pe);
 
@@ -242,7 +243,7 @@ HALYARD_CPU void shmem_ctx_destroy(shmem_ctx_t ctx);
 /** The team of `ctx`, and 0; for SHMEM_CTX_INVALID, SHMEM_TEAM_INVALID and nonzero. */
 HALYARD_ANY int shmem_ctx_get_team(shmem_ctx_t ctx, shmem_team_t *team);
 
-/** Bracket a batch of operations. These are hints, which change nothing within a node. */
+/** Bracket a batch of operations. These are hints, which change nothing. */
 HALYARD_ANY void shmem_ctx_session_start(shmem_ctx_t ctx, long options,
                                          const shmem_ctx_session_config_t *config,
                                          long config_mask);
@@ -265,7 +266,7 @@ HALYARD_ANY void shmem_ctx_session_stop(shmem_ctx_t ctx);
  * same, but the local buffer is in use until shmem_quiet.
  *
  * A CPU's local buffer is host memory, or GPU memory when the symmetric one is. A kernel's is
- * anything it can address, and its symmetric one is in the GPU or pinned heap.
+ * anything it can address.
  */
 /* clang-format off */
 #define HALYARD_DECLARE_TRANSFERS(FORM, put, get, type)                                           \

@@ -69,9 +69,9 @@ HALYARD_ANY int shmemx_team_barrier(shmem_team_t team);
 
 /* ---- Calls on streams ----
  * shmemx_NAME_on_stream takes the arguments of shmem_NAME and a cudaStream_t of the PE's GPU, and
- * returns once the work is enqueued. All can be captured in a CUDA graph. Symmetric operands are in
- * the GPU or pinned heap; local ones are anything that the GPU can address, and are read or written
- * when the stream gets there.
+ * returns once the work is enqueued. All can be captured in a CUDA graph. Symmetric operands are of
+ * any kind; local ones are anything that the GPU can address, and are read or written when the
+ * stream gets there.
  *
  * NAME is any put, get, atomic, signal update, wait or team collective that does not return what it
  * read: shmemx_long_atomic_fetch_add_nbi_on_stream, say, and shmemx_int_wait_until_all_on_stream.
@@ -102,7 +102,7 @@ HALYARD_CPU void shmemx_signal_wait_until_on_stream(uint64_t *sig_addr, int cmp,
 /**
  * Hold later work until the PE's own signal is at least `count`, and subtract that in one step.
  *
- * With senders that add, this is a wait that a graph can replay. The signal is in the GPU heap.
+ * With senders that add, this is a wait that a graph can replay.
  */
 HALYARD_CPU void shmemx_signal_consume_on_stream(uint64_t *sig_addr, uint64_t count,
                                                  struct CUstream_st *stream);

@@ -3,6 +3,7 @@
 
 #include "util/ending.h"
 #include "util/error.h"
+#include "util/leaks.h"
 #include "util/topology.h"
 
 #include <pmix.h>
@@ -38,7 +39,9 @@ static pmix_value_t *get(const char *call, pmix_rank_t rank, const char *name,
     pmix_value_t *value = NULL;
 
     owner.rank = rank;
+    hy_leaks_excuse(true);
     check(call, "read from the PMIx launcher", PMIx_Get(&owner, name, NULL, 0, &value));
+    hy_leaks_excuse(false);
     if (!value || value->type != type)
         hy_fatal(call, "the launcher's %s has the wrong type; start the job with oshrun", name);
     return value;

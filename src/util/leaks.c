@@ -7,7 +7,7 @@ __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile void 
                                           void (*freed)(const volatile void *));
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-static atomic_bool excusing;
+static atomic_int excusing;
 
 static void note_allocation(const volatile void *block, size_t bytes)
 {
@@ -28,5 +28,5 @@ void hy_leaks_excuse(bool on)
 
     if (!hooked && __lsan_ignore_object && __sanitizer_install_malloc_and_free_hooks)
         hooked = __sanitizer_install_malloc_and_free_hooks(note_allocation, note_release) != 0;
-    atomic_store_explicit(&excusing, on, memory_order_relaxed);
+    atomic_fetch_add_explicit(&excusing, on ? 1 : -1, memory_order_relaxed);
 }

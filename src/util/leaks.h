@@ -4,7 +4,7 @@
 
 #include "util/base.h"
 
-/* While this is on, nothing that any thread allocates counts as a leak. Not thread-safe. */
+/* While any caller has this on, nothing that any thread allocates counts as a leak. */
 void hy_leaks_excuse(bool on);
 
 #endif

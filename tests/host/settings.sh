@@ -20,7 +20,7 @@ succeeds oshrun -n 2 -x SHMEM_VERSION=0 "$hello"
 [[ $(grep -c '^Halyard .*OpenSHMEM 1.6' out) == 1 ]] || fail "the version should be printed once"
 
 succeeds oshrun -n 2 -x SMA_DEBUG= -x 'SHMEM_SYMMETRIC_SIZE= 1.5 g ' "$hello"
-expect_in err 'PE 1: shmem_init: 2 PEs; .* up to 1610612736 bytes'
+expect_in err 'PE 1: shmem_init: 2 PEs, .* up to 1610612736 bytes'
 
 succeeds env SHMEM_INFO=1 "$hello"
 expect_in out '^HALYARD_SIMD='

@@ -84,6 +84,8 @@ void hy_ucx_open(const char *call, int npes, bool is_on_one_host)
         {"UCX_TLS", "^sm", false},
         /* Over TCP each segment of a put is a system call. The receiver's are this large. */
         {"UCX_TCP_TX_SEG_SIZE", "64K", false},
+        /* Else connecting over a dead link would stop the thread that should notice. */
+        {"UCX_TCP_CONN_NB", "y", false},
         {"UCX_NET_DEVICES", is_on_one_host ? "lo" : NULL, false},
     };
     const ucp_params_t wanted = {
