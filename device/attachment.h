@@ -5,7 +5,7 @@
 #include "cuda/engine.h"
 #include "cuda/staging.h"
 #include "gpu.h"
-#include "kernels/arguments.h"
+#include "kernels/launch.h"
 #include "links.h"
 
 /* Of the stream barriers of a team of two. */
@@ -39,6 +39,9 @@ static inline size_t hy_gpu_full_grid(void)
 {
     return 4 * hy_gpu.multiprocessors;
 }
+
+/* collective_launch.c: a block that fits beside the latest such grid, for one thread's work. */
+hy_grid_t hy_gpu_spare_block(void);
 
 /* survey.c */
 

@@ -7,6 +7,28 @@
 
 #include <limits.h>
 
+static _Atomic size_t spare_threads;
+
+hy_grid_t hy_gpu_spare_block(void)
+{
+    return hy_block_for(atomic_load_explicit(&spare_threads, memory_order_relaxed));
+}
+
+/*
+ * The room that a grid leaves is scattered, a block here and there. A smaller block than fits would
+ * not do: the driver would plan for more of them, and want more of the cache as shared memory than
+ * the running grid has, which takes an idle multiprocessor. Eight blocks need the least there is.
+ */
+static void note_spare_room(size_t blocks_per_multiprocessor)
+{
+    const size_t threads =
+        (size_t)hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+
+    atomic_store_explicit(&spare_threads,
+                          hy_round_down(threads / hy_max(blocks_per_multiprocessor, 8), 32),
+                          memory_order_relaxed);
+}
+
 static size_t volume(const unsigned sides[3])
 {
     return hy_saturating_multiply((size_t)sides[0] * sides[1], sides[2]);
@@ -83,6 +105,7 @@ bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned g
                                    .attrs = &cooperative,
                                    .numAttrs = 1};
 
+    note_spare_room(each);
     hy_cuda_enter(call);
     const bool launched = hy_cuda_try(
         why, "launch the kernel", hy_cuda.cuLaunchKernelEx(&config, launch->kernel, args, NULL));

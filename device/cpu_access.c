@@ -38,7 +38,7 @@ static void enqueue_atomic(const char *call, CUstream stream, const hy_request_t
 {
     const hy_word_task_t task = hy_atomic_task(request, old);
 
-    hy_kernel_launch(call, HY_KERNEL_ATOMIC, HY_ONE_THREAD, stream, &task);
+    hy_kernel_launch(call, HY_KERNEL_ATOMIC, hy_gpu_spare_block(), stream, &task);
 }
 
 /* Hands a request to a transport that takes only host memory for its local side. */

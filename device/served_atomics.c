@@ -8,7 +8,6 @@
  */
 #include "attachment.h"
 
-#include "kernels/launch.h"
 #include "util/wait.h"
 #include "util/worker.h"
 
@@ -52,7 +51,7 @@ void hy_served_atomics_stop(const char *call, bool context_lives)
 static void launch_in_programs_context(const char *call, const hy_served_task_t *task)
 {
     hy_cuda_enter(call);
-    hy_kernel_launch(call, HY_KERNEL_SERVED_ATOMIC, HY_ONE_THREAD, programs_stream, task);
+    hy_kernel_launch(call, HY_KERNEL_SERVED_ATOMIC, hy_gpu_spare_block(), programs_stream, task);
     hy_cuda_leave(call);
 }
 
@@ -97,7 +96,7 @@ uint64_t hy_serve_atomic(const char *call, CUstream staging_stream, const hy_req
     if (!in_staging_context)
         launch_in_programs_context(call, &task);
     else if (hy_gpu.is_under_mps || !try_by_runner(call, &task))
-        hy_function_launch(call, in_staging_context, staging_stream, &task);
+        hy_function_launch(call, in_staging_context, hy_gpu_spare_block(), staging_stream, &task);
 
     /* Only the driver can tell of a failure. */
     while (!is_done_within(CHECK_AFTER_NS))

@@ -250,7 +250,6 @@ void hy_stream_quiet(const char *call, hy_stream_t stream)
 {
     hy_gpu_enter(call);
     if (hy_gpu.plan.system_scope)
-        hy_kernel_launch(call, HY_KERNEL_FENCE, HY_ONE_THREAD, stream,
-                         &(hy_word_task_t){.call = call});
+        hy_kernel_launch(call, HY_KERNEL_FENCE, HY_ONE_THREAD, stream, &(hy_word_task_t){0});
     hy_cuda_leave(call);
 }

@@ -10,6 +10,9 @@
         halyard_##name(const __grid_constant__ type task)
 #define KERNEL(name, type) BOUNDED_KERNEL(HY_KERNEL_MOST_THREADS, 1, name, type)
 #define GRID_KERNEL(name, type) BOUNDED_KERNEL(HY_GRID_BLOCK_THREADS, 2, name, type)
+#define SPARE_KERNEL(name, type)                      \
+    extern "C" __global__ void __launch_bounds__(256) \
+        halyard_##name(const __grid_constant__ type task)
 
 using namespace halyard;
 
@@ -74,17 +77,21 @@ HALYARD_DEVICE void do_atomic(const hy_word_task_t &task)
         store_relaxed((uint64_t)task.fetched, old, task.element);
 }
 
-KERNEL(atomic, hy_word_task_t)
+/* These two may get a whole block, which must take no more than its share of the registers. */
+SPARE_KERNEL(atomic, hy_word_task_t)
 {
     follow_predecessor();
-    do_atomic(task);
+    if (block::rank() == 0)
+        do_atomic(task);
 }
 
-KERNEL(served_atomic, hy_served_task_t)
+SPARE_KERNEL(served_atomic, hy_served_task_t)
 {
     uint64_t taken;
 
     follow_predecessor();
+    if (block::rank() != 0)
+        return;
     asm volatile("atom.relaxed.sys.global.max.u64 %0, [%1], %2;"
                  : "=l"(taken)
                  : "l"(task.claim), "l"(task.ticket)
@@ -119,8 +126,9 @@ KERNEL(consume, hy_word_task_t)
 
 KERNEL(fence, hy_word_task_t)
 {
+    (void)task;
     follow_predecessor();
-    quiet(task.call);
+    quiet();
 }
 
 KERNEL(wait_all, hy_watch_task_t)
@@ -133,28 +141,25 @@ KERNEL(wait_all, hy_watch_task_t)
 
 GRID_KERNEL(order_transfer, hy_order_task_t)
 {
-    const transfer all = {task.kind == HALYARD_ORDER_PUT,
-                          task.pe,
-                          task.symmetric,
-                          static_cast<char *>(task.local),
-                          task.strides,
-                          task.sig_addr,
-                          task.value,
-                          task.op};
+    detour rest = {{task.kind == HALYARD_ORDER_PUT, task.pe, task.symmetric,
+                    static_cast<char *>(task.local), task.strides, 0, task.value, task.op},
+                   {0, false, true},
+                   task.sig_addr,
+                   true};
 
     follow_predecessor();
     if (task.sig_addr != 0)
-        signal_by_proxy<block>(task.call, all, {0, false, true}, {0, false, true});
+        signal_by_proxy<block>(rest);
     else
-        move_by_proxy(block(), task.call, all);
+        move_by_proxy(block(), rest.put);
 }
 
 KERNEL(order_word, hy_order_task_t)
 {
     follow_predecessor();
 
-    const uint64_t old = order_word(task.call, task.kind, task.op, task.symmetric,
-                                    task.strides.block, task.value, task.compare, task.pe);
+    const uint64_t old = order_word(task.kind, task.op, task.symmetric, task.strides.block,
+                                    task.value, task.compare, task.pe);
     if (task.local)
         store_relaxed((uint64_t)task.local, old, task.strides.block);
 }

@@ -99,8 +99,8 @@ void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUst
     launch(call, functions[kernel], grid, starts_early, stream, arguments);
 }
 
-void hy_function_launch(const char *call, CUfunction function, CUstream stream,
+void hy_function_launch(const char *call, CUfunction function, hy_grid_t grid, CUstream stream,
                         const void *arguments)
 {
-    launch(call, function, HY_ONE_THREAD, false, stream, arguments);
+    launch(call, function, grid, false, stream, arguments);
 }

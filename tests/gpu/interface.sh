@@ -9,9 +9,11 @@ use_one_mps_daemon 8
 # run ROUNDS PROGRAMS LAUNCHER...: only the collectives have large grids that wait, so the programs
 # can share the GPU.
 run() {
-    local program
+    local program rounds=$1
+    # A round takes some fifty times as long over TCP.
+    [[ -z ${HALYARD_PES_PER_NODE-} ]] || rounds=$((rounds / 16 + 3))
     for program in $2; do
-        aside succeeds "${@:3}" "$build_dir/tests/gpu/$program" "$1"
+        aside succeeds "${@:3}" "$build_dir/tests/gpu/$program" "$rounds"
     done
     await_asides
 }

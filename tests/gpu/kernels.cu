@@ -336,7 +336,7 @@ static void test_atomics_exclude_the_cpus(const Job &job)
 {
     long *counters = (long *)job.arena;
     /* Few rounds are asked for where each atomic that is served may take a time slice. */
-    const int blocks = job.rounds < 20 && !job.has_one_node ? 1 : 64;
+    const int blocks = job.rounds < 20 ? 2 : 64;
     const long tickets = job.npes * (blocks * 128L + 50);
 
     clear_arena(job);

@@ -37,7 +37,8 @@ fi
 
 # The inner job uses the outer job's daemon, and leaves it running.
 # shellcheck disable=SC2016
-succeeds oshrun -n 1 --mps=on bash -ec 'oshrun -n 2 "$0"; oshrun -n 2 printenv CUDA_MPS_PIPE_DIRECTORY
+succeeds oshrun -n 1 --mps=on bash -ec 'unset CUDA_DEVICE_MAX_CONNECTIONS
+    oshrun -n 2 "$0"; oshrun -n 2 printenv CUDA_MPS_PIPE_DIRECTORY
     echo "$CUDA_MPS_PIPE_DIRECTORY"; echo get_server_list | nvidia-cuda-mps-control >/dev/null' "$ring"
 expect_in err 'under MPS'
 [[ $(grep ^/ out | sort -u | wc -l) == 1 ]] || fail "the inner job started a daemon of its own"

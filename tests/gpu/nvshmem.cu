@@ -8,6 +8,7 @@
 #include <cooperative_groups.h>
 
 #define CUDA(call) CHECK((call) == cudaSuccess)
+#include <unistd.h>
 
 struct Shared {
     uint64_t arrivals, signal;
@@ -64,6 +65,15 @@ static void test_collective_launch(Shared *shared, cudaStream_t stream)
         nvshmemx_barrier_all_on_stream(stream);
     }
     CHECK(nvshmemx_uint64_g_on_stream(&shared->arrivals, 0, stream) == earlier);
+
+    /* The grid also waits for an atomic of the CPU's, which has to find room beside it. */
+    nvshmem_barrier_all();
+    earlier++;
+    CHECK(nvshmemx_collective_launch(kernel, 0, 512, args, 0, stream) == NVSHMEMX_SUCCESS);
+    usleep(20000);
+    nvshmem_uint64_atomic_inc(&shared->arrivals, nvshmem_my_pe());
+    CUDA(cudaStreamSynchronize(stream));
+
     CHECK(nvshmemx_collective_launch(kernel, 2 * blocks, 512, args, 0, stream) != 0);
     CHECK(nvshmemx_collective_launch(kernel, 1, 2048, args, 0, stream) != 0);
 }

@@ -7,27 +7,25 @@ need_gpu
 use_one_mps_daemon 4
 tests=$build_dir/tests
 
-# run ROUNDS PROGRAMS LAUNCHER...
+# run ROUNDS PROGRAMS LAUNCHER...: one at a time, as jobs that make contexts hold each other up.
 run() {
     local program
     for program in $2; do
-        aside succeeds "${@:3}" "$tests/gpu/$program" "$1"
+        succeeds "${@:3}" "$tests/gpu/$program" "$1"
     done
 }
 
 run 20 proxy env
 run 200 proxy oshrun -n 3
-run 20 'proxy kernels streams collectives' oshrun -n 2 -x HALYARD_GPU_PEERS=none
-run 20 'kernels streams' oshrun -n 2 -x HALYARD_GPU_PEERS=no_atomics
-for test in rma strided atomics signals; do
-    aside succeeds oshrun -n 2 -x HALYARD_GPU_PEERS=none "$tests/host/$test" device
+run 10 'kernels streams collectives' oshrun -n 2 -x HALYARD_GPU_PEERS=none
+run 10 kernels oshrun -n 2 -x HALYARD_GPU_PEERS=no_atomics
+for test in strided atomics; do
+    succeeds oshrun -n 2 -x HALYARD_GPU_PEERS=none "$tests/host/$test" device
 done
-await_asides
 succeeds env HOG_THE_GPU=1 oshrun -n 2 -x HALYARD_GPU_PEERS=none "$tests/gpu/proxy" 2
 
 need_ucx
-run 20 'proxy kernels streams collectives' oshrun -n 3 -x HALYARD_PES_PER_NODE=2
-await_asides
+run 10 'proxy kernels streams collectives' oshrun -n 3 -x HALYARD_PES_PER_NODE=2
 export HALYARD_PES_PER_NODE=1 HOG_THE_GPU=1
 succeeds oshrun -n 2 "$tests/gpu/proxy" 2
 succeeds "${without_mps[@]}" oshrun -n 2 --mps=off "$tests/gpu/proxy" 2

@@ -74,7 +74,7 @@ static void test_resize(void)
         block = shmem_realloc(block, sizes[i]);
         check_symmetric(block, sizes[i]);
         CHECK(holds(block + 8, &mark, sizeof mark));
-        CHECK(!shmemx_device_ptr(block, next) == (space == SHMEMX_SPACE_HOST));
+        CHECK(!shmemx_device_ptr(block, next) == (space == SHMEMX_SPACE_HOST || !is_near(next)));
     }
     CHECK(shmem_realloc(block, SIZE_MAX / 2) == NULL && holds(block + 8, &mark, sizeof mark));
     CHECK(shmem_realloc(block, 0) == NULL);

@@ -9,17 +9,19 @@ namespace halyard
 {
 
 template <class Group>
-HALYARD_DEVICE void put_by_proxy(const char *call, void *dest, const void *source,
-                                 halyard_strides_t strides, int pe)
+HALYARD_DEVICE void put_by_proxy(void *dest, const void *source, halyard_strides_t strides, int pe)
 {
-    move_by_proxy(Group(), call, {true, pe, (uint64_t)dest, (char *)source, strides, 0, 0, {}});
+    transfer all = {true, pe, (uint64_t)dest, (char *)source, strides, 0, 0, {}};
+
+    move_by_proxy(Group(), all);
 }
 
 template <class Group>
-HALYARD_DEVICE void get_by_proxy(const char *call, void *dest, const void *source,
-                                 halyard_strides_t strides, int pe)
+HALYARD_DEVICE void get_by_proxy(void *dest, const void *source, halyard_strides_t strides, int pe)
 {
-    move_by_proxy(Group(), call, {false, pe, (uint64_t)source, (char *)dest, strides, 0, 0, {}});
+    transfer all = {false, pe, (uint64_t)source, (char *)dest, strides, 0, 0, {}};
+
+    move_by_proxy(Group(), all);
 }
 
 template <class Group>
@@ -33,7 +35,7 @@ HALYARD_DEVICE void put(const char *call, shmem_ctx_t ctx, void *dest, const voi
     copy_to<Group>([&] { return (data = reach(call, HALYARD_BAD_RANGE, dest, bytes, pe)).address; },
                    dest, source, bytes);
     if (HALYARD_UNLIKELY(data.by_proxy))
-        put_by_proxy<Group>(call, dest, source, halyard_contiguous(bytes), pe);
+        put_by_proxy<Group>(dest, source, halyard_contiguous(bytes), pe);
     finish_writing(data.is_pinned);
     Group::sync();
 }
@@ -47,7 +49,7 @@ HALYARD_DEVICE void get(const char *call, shmem_ctx_t ctx, void *dest, const voi
     const target data = reach(call, HALYARD_BAD_RANGE, source, bytes, pe, false);
     Group::sync();
     if (HALYARD_UNLIKELY(data.by_proxy))
-        get_by_proxy<Group>(call, dest, source, halyard_contiguous(bytes), pe);
+        get_by_proxy<Group>(dest, source, halyard_contiguous(bytes), pe);
     else
         copy<Group>(dest, (const void *)data.address, bytes);
     Group::sync();
@@ -63,7 +65,7 @@ HALYARD_DEVICE void put_strided(const char *call, shmem_ctx_t ctx, void *dest, c
         reach(call, HALYARD_BAD_RANGE, dest, halyard_span(strides, strides->dest_step), pe);
     Group::sync();
     if (HALYARD_UNLIKELY(data.by_proxy))
-        put_by_proxy<Group>(call, dest, source, *strides, pe);
+        put_by_proxy<Group>(dest, source, *strides, pe);
     else
         copy_strided<Group>((void *)data.address, source, *strides);
     finish_writing(data.is_pinned);
@@ -80,7 +82,7 @@ HALYARD_DEVICE void get_strided(const char *call, shmem_ctx_t ctx, void *dest, c
                               halyard_span(strides, strides->source_step), pe, false);
     Group::sync();
     if (HALYARD_UNLIKELY(data.by_proxy))
-        get_by_proxy<Group>(call, dest, source, *strides, pe);
+        get_by_proxy<Group>(dest, source, *strides, pe);
     else
         copy_strided<Group>(dest, (const void *)data.address, *strides);
     Group::sync();
@@ -92,7 +94,7 @@ HALYARD_COLD void put_element_slowly(const char *call, uint64_t address, uint64_
     const uint64_t way = reach_slowly(call, HALYARD_BAD_WORD, address, size, pe, true);
 
     if (way == BY_PROXY) {
-        order_word(call, HALYARD_ORDER_PUT_WORD, HALYARD_ATOMIC_SET, address, size, value, 0, pe);
+        order_word(HALYARD_ORDER_PUT_WORD, HALYARD_ATOMIC_SET, address, size, value, 0, pe);
         return;
     }
     store_relaxed(way, value, size);
@@ -117,7 +119,7 @@ HALYARD_COLD uint64_t get_element_slowly(const char *call, uint64_t address, siz
 {
     const uint64_t way = reach_slowly(call, HALYARD_BAD_WORD, address, size, pe, false);
 
-    return way == BY_PROXY ? read_by_proxy(call, address, size, pe) : load_relaxed(way, size);
+    return way == BY_PROXY ? read_by_proxy(address, size, pe) : load_relaxed(way, size);
 }
 
 template <class Group>
@@ -135,22 +137,36 @@ HALYARD_DEVICE void get_element(const char *call, shmem_ctx_t ctx, void *value, 
     memcpy(value, &word, size);
 }
 
-/* Does what is left of `put` when its data or its signal needs the proxy. */
-template <class Group>
-HALYARD_DEVICE void signal_by_proxy(const char *call, transfer put, target data, target word)
-{
-    const uint64_t signal = put.signal;
-    const bool rides = data.by_proxy && word.by_proxy && put.strides.block <= HALYARD_PIECE_BYTES;
+/* A put with a signal of which either part needs the proxy. Other data has been copied. */
+struct detour {
+    transfer put;
+    target word;
+    uint64_t sig_addr;
+    bool has_data;
+};
 
-    put.signal = rides ? signal : 0;
-    if (data.by_proxy)
-        move_by_proxy(Group(), call, put);
-    Group::sync();
-    if (rides || !word.by_proxy || Group::rank() != 0)
+template <class Group>
+HALYARD_COLD void signal_by_proxy(detour &rest)
+{
+    const volatile detour &way = rest;
+
+    if (rest.has_data && rest.word.by_proxy && rest.put.strides.block <= HALYARD_PIECE_BYTES)
+        rest.put.signal = rest.sig_addr;
+    if (rest.has_data)
+        move_by_proxy(Group(), rest.put);
+    if (!way.word.by_proxy) {
+        release_signal<Group>(
+            way.word.address, way.put.value,
+            way.put.op == HALYARD_ATOMIC_SET ? SHMEM_SIGNAL_SET : SHMEM_SIGNAL_ADD, true);
         return;
-    if (data.by_proxy)
-        fence(call);
-    order_word(call, HALYARD_ORDER_UPDATE, put.op, signal, sizeof signal, put.value, 0, put.pe);
+    }
+    Group::sync();
+    if (way.put.signal != 0 || Group::rank() != 0)
+        return;
+    if (way.has_data)
+        fence();
+    order_word(HALYARD_ORDER_UPDATE, way.put.op, way.sig_addr, sizeof(uint64_t), way.put.value, 0,
+               way.put.pe);
 }
 
 template <class Group>
@@ -172,12 +188,14 @@ HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, co
     Group::sync();
     copy_to<Group>(find_both, dest, source, bytes);
     if (HALYARD_UNLIKELY(data.by_proxy | word.by_proxy)) {
-        signal_by_proxy<Group>(call,
-                               {true, pe, (uint64_t)dest, (char *)source, halyard_contiguous(bytes),
-                                (uint64_t)sig_addr, signal, halyard_signal_atomic(sig_op)},
-                               data, word);
-        if (word.by_proxy)
-            return;
+        detour rest = {{true, pe, (uint64_t)dest, (char *)source, halyard_contiguous(bytes), 0,
+                        signal, halyard_signal_atomic(sig_op)},
+                       word,
+                       (uint64_t)sig_addr,
+                       data.by_proxy};
+
+        signal_by_proxy<Group>(rest);
+        return;
     }
     release_signal<Group>(word.address, signal, sig_op, data.is_pinned | word.is_pinned);
 }
@@ -190,8 +208,8 @@ HALYARD_COLD uint64_t atomic_slowly(const char *call, halyard_atomic_t op, uint6
         reach_slowly(call, HALYARD_BAD_ATOMIC, address, size, pe, op != HALYARD_ATOMIC_FETCH);
 
     if (way == BY_PROXY)
-        return order_word(call, fetching ? HALYARD_ORDER_FETCH : HALYARD_ORDER_UPDATE, op, address,
-                          size, operand, compare, pe);
+        return order_word(fetching ? HALYARD_ORDER_FETCH : HALYARD_ORDER_UPDATE, op, address, size,
+                          operand, compare, pe);
     return sized_atomic(op, way, size, operand, compare, true);
 }
 

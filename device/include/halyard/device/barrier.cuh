@@ -90,7 +90,7 @@ HALYARD_DEVICE void barrier(const char *call, shmem_team_t team)
     if (HALYARD_UNLIKELY(halyard_state.spans_nodes | !us.team.is_mapped)) {
         Group::sync();
         if (Group::rank() == 0 && us.team.is_mapped)
-            await_all_orders(call);
+            await_all_orders();
         else if (Group::rank() == 0)
             hand_over(call, {us.team.slot, us.number, true, {}, 0, {}}, true);
         Group::sync();

@@ -56,7 +56,7 @@ HALYARD_DEVICE void clear_lock(const char *call, long *variable)
 
     if (counters.on(HALYARD_LOCK_NEXT, HALYARD_ATOMIC_FETCH) == serving)
         fail(call, HALYARD_BAD_UNLOCK, (uint64_t)variable, 0, 0);
-    quiet(call);
+    quiet();
     counters.on(HALYARD_LOCK_SERVING, HALYARD_ATOMIC_SET, serving + 1);
 }
 

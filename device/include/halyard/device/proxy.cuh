@@ -3,6 +3,9 @@
  *
  * An order for the caller's own node returns once it is carried out, as a store would be. So only
  * in a job of several nodes is there anything for a fence or a quiet to do here.
+ *
+ * A kernel is given the registers of every function that it may call, however seldom, so all of
+ * this keeps few values alive.
  */
 #ifndef HALYARD_DEVICE_PROXY_CUH
 #define HALYARD_DEVICE_PROXY_CUH
@@ -15,49 +18,50 @@
 namespace halyard
 {
 
-/* Each look crosses PCIe, so a thread that is further from its turn looks less often. */
-HALYARD_DEVICE uint64_t await_cursor(const char *call, const halyard_cursor_t *cursor,
-                                     uint64_t wanted)
+/*
+ * Each look crosses PCIe, so a thread that is further from its turn looks less often. No program
+ * can make this wait last, so it is not reported.
+ */
+HALYARD_DEVICE uint64_t await_cursor(const halyard_cursor_t *cursor, uint64_t wanted)
 {
-    enum { NS_FOR_EACH_POSITION = 16, LONGEST_NAP_NS = 200000 };
+    enum { NS_FOR_EACH_POSITION = 16, LONGEST_NAP_NS = 200000, LOOKS_BETWEEN_CHECKS = 256 };
     uint64_t seen;
 
 #pragma unroll 1
-    for (patience wait; (seen = look((uint64_t)cursor, sizeof seen)) < wanted;) {
-        wait.looked(call, (uint64_t)cursor, SHMEM_CMP_GE, wanted, seen);
-        __nanosleep(wanted - seen < LONGEST_NAP_NS / NS_FOR_EACH_POSITION
-                        ? (unsigned)(wanted - seen) * NS_FOR_EACH_POSITION
-                        : (unsigned)LONGEST_NAP_NS);
+    for (unsigned looks = 1; (seen = look((uint64_t)cursor, sizeof seen)) < wanted; looks++) {
+        if (looks % LOOKS_BETWEEN_CHECKS == 0)
+            exit_if_aborted();
+        __nanosleep(
+            min((unsigned)(wanted - seen) * NS_FOR_EACH_POSITION, (unsigned)LONGEST_NAP_NS));
     }
     acquire_looks();
     return seen;
 }
 
 /* The same, with a copy in GPU memory that often makes a look needless. */
-HALYARD_DEVICE void await_known(const char *call, const halyard_cursor_t *cursor, uint64_t *copy,
-                                uint64_t wanted)
+HALYARD_DEVICE void await_known(const halyard_cursor_t *cursor, uint64_t *copy, uint64_t wanted)
 {
     if (look((uint64_t)copy, sizeof wanted) < wanted)
         asm volatile("red.release.gpu.global.max.u64 [%0], %1;" ::"l"(copy),
-                     "l"(await_cursor(call, cursor, wanted))
+                     "l"(await_cursor(cursor, wanted))
                      : "memory");
     acquire_looks();
 }
 
-HALYARD_DEVICE void await_completion(const char *call, uint64_t position)
+HALYARD_DEVICE void await_completion(uint64_t position)
 {
-    await_known(call, &halyard_state.ring->completed, &halyard_state.ledger->completed, position);
+    await_known(&halyard_state.ring->completed, &halyard_state.ledger->completed, position);
 }
 
 /* A full ring holds the caller back. */
-HALYARD_DEVICE uint64_t reserve(const char *call, unsigned units)
+HALYARD_DEVICE uint64_t reserve(unsigned units)
 {
     halyard_ledger_t *ledger = halyard_state.ledger;
     const uint64_t position = word_atomic(HALYARD_ATOMIC_ADD, (uint64_t)&ledger->reserved,
                                           uint64_t(units), uint64_t(0), true);
 
     if (position + units > HALYARD_RING_POSITIONS)
-        await_known(call, &halyard_state.ring->freed, &ledger->freed,
+        await_known(&halyard_state.ring->freed, &ledger->freed,
                     position + units - HALYARD_RING_POSITIONS);
     return position;
 }
@@ -73,10 +77,10 @@ HALYARD_DEVICE void post(uint64_t position, halyard_order_t order)
 }
 
 /* After posting a put or an update. */
-HALYARD_DEVICE void see_off(const char *call, uint64_t position, int pe)
+HALYARD_DEVICE void see_off(uint64_t position, int pe)
 {
     if (node_rank(pe) >= 0)
-        await_cursor(call, &halyard_state.ring->begun, position + 1);
+        await_cursor(&halyard_state.ring->begun, position + 1);
     else
         store_relaxed((uint64_t)&halyard_state.ring->news, 1, sizeof(uint64_t));
 }
@@ -102,11 +106,10 @@ HALYARD_DEVICE halyard_order_t new_order(halyard_order_kind_t kind, uint64_t add
 }
 
 /* An order on one word. A get or a fetch returns what it read. */
-HALYARD_COLD uint64_t order_word(const char *call, halyard_order_kind_t kind, halyard_atomic_t op,
-                                 uint64_t address, size_t size, uint64_t value, uint64_t compare,
-                                 int pe)
+HALYARD_COLD uint64_t order_word(halyard_order_kind_t kind, halyard_atomic_t op, uint64_t address,
+                                 size_t size, uint64_t value, uint64_t compare, int pe)
 {
-    const uint64_t position = reserve(call, 1);
+    const uint64_t position = reserve(1);
     halyard_order_t order = new_order(kind, address, size, pe);
 
     order.atomic = (uint8_t)op;
@@ -114,48 +117,47 @@ HALYARD_COLD uint64_t order_word(const char *call, halyard_order_kind_t kind, ha
     order.compare = compare;
     post(position, order);
     if (kind != HALYARD_ORDER_GET && kind != HALYARD_ORDER_FETCH) {
-        see_off(call, position, pe);
+        see_off(position, pe);
         return 0;
     }
-    await_completion(call, position + 1);
+    await_completion(position + 1);
     value = load_relaxed((uint64_t)halyard_data_at(halyard_state.ring, position), size);
     give_up(position);
     return value;
 }
 
-HALYARD_DEVICE uint64_t read_by_proxy(const char *call, uint64_t address, size_t size, int pe)
+HALYARD_DEVICE uint64_t read_by_proxy(uint64_t address, size_t size, int pe)
 {
-    return order_word(call, HALYARD_ORDER_GET, HALYARD_ATOMIC_FETCH, address, size, 0, 0, pe);
+    return order_word(HALYARD_ORDER_GET, HALYARD_ATOMIC_FETCH, address, size, 0, 0, pe);
 }
 
 /* ---- Ordering. The ring does not tell whose orders are whose, so both cover all so far. ---- */
 
-HALYARD_COLD void order_fence(const char *call)
+HALYARD_COLD void order_fence()
 {
     const halyard_ledger_t *ledger = halyard_state.ledger;
 
     if (load_relaxed((uint64_t)&ledger->completed, sizeof(uint64_t)) <
         load_relaxed((uint64_t)&ledger->reserved, sizeof(uint64_t)))
-        post(reserve(call, 1), new_order(HALYARD_ORDER_FENCE, 0, 0, 0));
+        post(reserve(1), new_order(HALYARD_ORDER_FENCE, 0, 0, 0));
 }
 
-HALYARD_COLD void await_all_orders(const char *call)
+HALYARD_COLD void await_all_orders()
 {
-    await_completion(call,
-                     load_relaxed((uint64_t)&halyard_state.ledger->reserved, sizeof(uint64_t)));
+    await_completion(load_relaxed((uint64_t)&halyard_state.ledger->reserved, sizeof(uint64_t)));
 }
 
-HALYARD_DEVICE void fence(const char *call)
+HALYARD_DEVICE void fence()
 {
     if (HALYARD_UNLIKELY(halyard_state.spans_nodes))
-        order_fence(call);
+        order_fence();
     memory_fence();
 }
 
-HALYARD_DEVICE void quiet(const char *call)
+HALYARD_DEVICE void quiet()
 {
     if (HALYARD_UNLIKELY(halyard_state.spans_nodes))
-        await_all_orders(call);
+        await_all_orders();
     completion_fence();
 }
 
@@ -173,16 +175,14 @@ struct transfer {
     /* A put of a single piece takes its signal along, unless that is 0. */
     uint64_t signal, value;
     halyard_atomic_t op;
+};
 
-    /* An order's step has 32 bits. */
-    HALYARD_METHOD size_t blocks_in_a_piece() const
-    {
-        const size_t step = is_put ? strides.dest_step : strides.source_step;
-
-        return strides.block > HALYARD_PIECE_BYTES || step > ~0U
-                   ? 1
-                   : HALYARD_PIECE_BYTES / (unsigned)strides.block;
-    }
+/* `count` blocks of `bytes`. */
+struct piece {
+    uint64_t symmetric;
+    char *local;
+    size_t symmetric_step, local_step;
+    unsigned count, bytes;
 };
 
 HALYARD_DEVICE uint64_t tell_crew(thread, uint64_t value)
@@ -195,42 +195,84 @@ HALYARD_DEVICE uint64_t tell_crew(warp, uint64_t value)
     return __shfl_sync(~0U >> (warp::LANES - warp::size()), value, 0);
 }
 
-/* `count` blocks of `bytes`, from block `first` on and `offset` into each. */
+/* Both sides are aligned alike. */
 template <class Crew>
-HALYARD_DEVICE void move_piece(const char *call, const transfer &all, size_t first, unsigned count,
-                               size_t offset, unsigned bytes)
+HALYARD_DEVICE void copy_alike(char *to, const char *from, unsigned bytes)
 {
-    const size_t far_step = all.is_put ? all.strides.dest_step : all.strides.source_step;
-    const size_t own_step = all.is_put ? all.strides.source_step : all.strides.dest_step;
-    char *local = all.local + first * own_step + offset;
-    halyard_order_t order = new_order(all.is_put ? HALYARD_ORDER_PUT : HALYARD_ORDER_GET,
-                                      all.symmetric + first * far_step + offset, bytes, all.pe);
+    const unsigned head = min(bytes, (0 - (unsigned)(uint64_t)to) % WIDEST_UNIT);
+    const unsigned body = (bytes - head) / WIDEST_UNIT * WIDEST_UNIT;
 
-    order.count = count;
-    order.step = (uint32_t)far_step;
-    order.skew = (uint8_t)((uint64_t)local % WIDEST_UNIT);
-    order.units = (uint8_t)((order.skew + count * bytes - 1) / HALYARD_UNIT_BYTES + 1);
+#pragma unroll 2
+    for (unsigned i = head + Crew::rank() * WIDEST_UNIT; i < head + body;
+         i += Crew::size() * WIDEST_UNIT)
+        *reinterpret_cast<uint4 *>(to + i) = *reinterpret_cast<const uint4 *>(from + i);
+#pragma unroll 1
+    for (unsigned i = Crew::rank(); i < bytes - body; i += Crew::size())
+        to[i < head ? i : i + body] = from[i < head ? i : i + body];
+}
+
+/* The rest takes its arguments from the stack, again and again, and not into registers. */
+typedef const volatile transfer &stacked_transfer;
+typedef const volatile piece &stacked_piece;
+
+HALYARD_DEVICE unsigned skew_of(stacked_piece part)
+{
+    return (uint64_t)part.local % WIDEST_UNIT;
+}
+
+HALYARD_DEVICE unsigned units_of(stacked_piece part)
+{
+    return (skew_of(part) + part.count * part.bytes - 1) / HALYARD_UNIT_BYTES + 1;
+}
+
+HALYARD_DEVICE halyard_order_t order_for(stacked_transfer all, stacked_piece part)
+{
+    halyard_order_t order = new_order(all.is_put ? HALYARD_ORDER_PUT : HALYARD_ORDER_GET,
+                                      part.symmetric, part.bytes, all.pe);
+
+    order.count = part.count;
+    order.step = (uint32_t)part.symmetric_step;
+    order.skew = (uint8_t)skew_of(part);
+    order.units = (uint8_t)units_of(part);
     order.atomic = (uint8_t)all.op;
     order.value = all.value;
     order.signal = all.signal;
+    return order;
+}
 
-    const bool leads = Crew::rank() == 0;
-    const uint64_t position = tell_crew(Crew(), leads ? reserve(call, order.units) : 0);
-    char *data = halyard_data_at(halyard_state.ring, position) + order.skew;
+template <class Crew>
+HALYARD_DEVICE void copy_piece(bool is_put, stacked_piece part, uint64_t position)
+{
+    char *data = halyard_data_at(halyard_state.ring, position) + skew_of(part);
+    char *to = is_put ? data : part.local, *from = is_put ? part.local : data;
+    const unsigned bytes = part.bytes;
 
-    if (leads && !all.is_put) {
-        post(position, order);
-        await_completion(call, position + 1);
+    compiler_fence();
+    if (part.count == 1)
+        copy_alike<Crew>(to, from, bytes);
+    else
+        copy_short_blocks<Crew>(to, from,
+                                {part.count, bytes, is_put ? bytes : part.local_step,
+                                 is_put ? part.local_step : bytes});
+    compiler_fence();
+}
+
+template <class Crew>
+HALYARD_DEVICE void move_piece(stacked_transfer all, stacked_piece part)
+{
+    const uint64_t position = tell_crew(Crew(), Crew::rank() == 0 ? reserve(units_of(part)) : 0);
+
+    if (Crew::rank() == 0 && !all.is_put) {
+        post(position, order_for(all, part));
+        await_completion(position + 1);
     }
     Crew::sync();
-    copy_strided<Crew>(
-        all.is_put ? data : local, all.is_put ? local : data,
-        {count, bytes, all.is_put ? bytes : own_step, all.is_put ? own_step : bytes});
+    copy_piece<Crew>(all.is_put, part, position);
     Crew::sync();
-    if (leads && all.is_put) {
-        post(position, order);
-        see_off(call, position, all.pe);
-    } else if (leads) {
+    if (Crew::rank() == 0 && all.is_put) {
+        post(position, order_for(all, part));
+        see_off(position, all.pe);
+    } else if (Crew::rank() == 0) {
         give_up(position);
     }
 }
@@ -246,56 +288,76 @@ HALYARD_DEVICE bool goes_directly(const transfer &all)
            is_known(HALYARD_BAD_RANGE, (uint64_t)all.local, bytes, true);
 }
 
-HALYARD_DEVICE void move_directly(const char *call, const transfer &all)
+HALYARD_DEVICE void move_directly(stacked_transfer all)
 {
-    const uint64_t position = reserve(call, 1);
+    const uint64_t position = reserve(1);
     halyard_order_t order = new_order(all.is_put ? HALYARD_ORDER_PUT : HALYARD_ORDER_GET,
                                       all.symmetric, all.strides.block, all.pe);
 
     order.local = (uint64_t)all.local;
     post(position, order);
-    await_completion(call, position + 1);
+    await_completion(position + 1);
+}
+
+/* The piece that starts `offset` into block `first`. An order's step has 32 bits. */
+HALYARD_DEVICE void cut(volatile piece &part, stacked_transfer all, size_t first, size_t offset)
+{
+    const size_t blocks_left = all.strides.count - first, bytes_left = all.strides.block - offset;
+    const size_t step = all.is_put ? all.strides.dest_step : all.strides.source_step;
+    const size_t local_step = all.is_put ? all.strides.source_step : all.strides.dest_step;
+    const unsigned bytes = (unsigned)min(bytes_left, (size_t)HALYARD_PIECE_BYTES);
+
+    part.symmetric = all.symmetric + first * step + offset;
+    part.local = all.local + first * local_step + offset;
+    part.symmetric_step = step;
+    part.local_step = local_step;
+    part.bytes = bytes;
+    part.count = offset > 0 || step > ~0U
+                     ? 1
+                     : (unsigned)min(blocks_left, (size_t)(HALYARD_PIECE_BYTES / bytes));
 }
 
 template <class Crew>
-HALYARD_COLD void move_pieces(const char *call, transfer all, unsigned crew, unsigned crews)
+HALYARD_COLD void move_pieces(transfer &whole, unsigned crew, unsigned crews)
 {
-    if (halyard_has_no_gaps(&all.strides))
-        all.strides = halyard_contiguous(all.strides.count * all.strides.block);
-    if (goes_directly(all)) {
+    stacked_transfer all = whole;
+    volatile struct {
+        size_t first, offset;
+        unsigned turns_to_wait, crews;
+    } next = {0, 0, crew, crews};
+    volatile piece part;
+
+    if (halyard_has_no_gaps(&whole.strides))
+        whole.strides = halyard_contiguous(whole.strides.count * whole.strides.block);
+    if (goes_directly(whole)) {
         if (crew == 0 && Crew::rank() == 0)
-            move_directly(call, all);
+            move_directly(all);
         return;
     }
-
-    const size_t block = all.strides.block, most = all.blocks_in_a_piece();
-    unsigned turn = 0;
-
 #pragma unroll 1
-    for (size_t first = 0; first < all.strides.count; first += most) {
-#pragma unroll 1
-        for (size_t offset = 0; offset < block; offset += HALYARD_PIECE_BYTES) {
-            const size_t count = all.strides.count - first, bytes = block - offset;
-
-            if (turn == crew)
-                move_piece<Crew>(call, all, first, (unsigned)(count < most ? count : most), offset,
-                                 bytes < HALYARD_PIECE_BYTES ? (unsigned)bytes
-                                                             : (unsigned)HALYARD_PIECE_BYTES);
-            turn = turn + 1 < crews ? turn + 1 : 0;
+    while (next.first < all.strides.count) {
+        cut(part, all, next.first, next.offset);
+        if (next.turns_to_wait == 0)
+            move_piece<Crew>(all, part);
+        next.turns_to_wait = (next.turns_to_wait > 0 ? next.turns_to_wait : next.crews) - 1;
+        next.offset = next.offset + part.bytes;
+        if (next.offset == all.strides.block) {
+            next.first = next.first + part.count;
+            next.offset = 0;
         }
     }
 }
 
 /* The array is not empty. The group synchronizes before and after. */
-HALYARD_DEVICE void move_by_proxy(thread, const char *call, const transfer &all)
+HALYARD_DEVICE void move_by_proxy(thread, transfer &all)
 {
-    move_pieces<thread>(call, all, 0, 1);
+    move_pieces<thread>(all, 0, 1);
 }
 
 template <class Group>
-HALYARD_DEVICE void move_by_proxy(Group, const char *call, const transfer &all)
+HALYARD_DEVICE void move_by_proxy(Group, transfer &all)
 {
-    move_pieces<warp>(call, all, Group::rank() / warp::LANES,
+    move_pieces<warp>(all, Group::rank() / warp::LANES,
                       (Group::size() + warp::LANES - 1) / warp::LANES);
 }
 
@@ -307,9 +369,9 @@ HALYARD_COLD void hand_over(const char *call, halyard_handover_t what, bool wait
     const uint64_t done = (uint64_t)&halyard_state.ring->done[what.slot][what.lane];
 
     if (what.is_barrier)
-        await_all_orders(call);
+        await_all_orders();
 
-    const uint64_t position = reserve(call, 1);
+    const uint64_t position = reserve(1);
     auto *data = (halyard_signed_handover_t *)halyard_data_at(halyard_state.ring, position);
     data->what = what;
     name_caller(&data->caller, call);

@@ -14,7 +14,7 @@ HALYARD_COLD uint64_t watch_by_proxy(const char *call, uint64_t address, int cmp
 #pragma unroll 1
     for (patience wait;;) {
         const uint64_t seen =
-            read_by_proxy(call, address, halyard_element_size(element), halyard_state.my_pe);
+            read_by_proxy(address, halyard_element_size(element), halyard_state.my_pe);
 
         if (halyard_compare(seen, cmp, wanted, element))
             return seen;
@@ -22,12 +22,10 @@ HALYARD_COLD uint64_t watch_by_proxy(const char *call, uint64_t address, int cmp
     }
 }
 
-HALYARD_DEVICE uint64_t look_at_own(const char *call, bool is_addressable, uint64_t address,
-                                    size_t size)
+HALYARD_DEVICE uint64_t look_at_own(bool is_addressable, uint64_t address, size_t size)
 {
-    return HALYARD_UNLIKELY(!is_addressable)
-               ? read_by_proxy(call, address, size, halyard_state.my_pe)
-               : look(address, size);
+    return HALYARD_UNLIKELY(!is_addressable) ? read_by_proxy(address, size, halyard_state.my_pe)
+                                             : look(address, size);
 }
 
 template <class Group>
@@ -48,8 +46,8 @@ HALYARD_DEVICE int test(const char *call, const void *word, int cmp, uint64_t va
 
     check_comparison(call, cmp);
     if (!halyard_compare(
-            look_at_own(call, check_own(call, HALYARD_BAD_WORD, word, size), (uint64_t)word, size),
-            cmp, value, element))
+            look_at_own(check_own(call, HALYARD_BAD_WORD, word, size), (uint64_t)word, size), cmp,
+            value, element))
         return 0;
     acquire_looks();
     return 1;
@@ -83,7 +81,7 @@ HALYARD_DEVICE bool matches(const char *call, const halyard_watch_t &watch, bool
                             : size == 2      ? static_cast<const uint16_t *>(watch.values)[index]
                             : size == 4      ? static_cast<const uint32_t *>(watch.values)[index]
                                              : static_cast<const uint64_t *>(watch.values)[index];
-    const uint64_t seen = look_at_own(call, is_addressable, address, size);
+    const uint64_t seen = look_at_own(is_addressable, address, size);
 
     if (halyard_compare(seen, watch.cmp, wanted, watch.element))
         return true;
