@@ -29,12 +29,11 @@ typedef struct {
     size_t bytes; /* Not 0. */
     void *local;  /* A put's source, a get's dest, or NULL or room for an atomic's old value. */
 
-    halyard_atomic_t atomic;
-    uint64_t operand, compare;
-
     /* A put may carry a signal, to be applied with `atomic` and `operand` after its data. */
-    bool has_signal;
     hy_place_t signal;
+    uint64_t operand, compare;
+    halyard_atomic_t atomic;
+    bool has_signal;
 
     bool is_nonblocking;         /* `local` is the transport's until the request is complete. */
     hy_completion_t *completion; /* For a PE on another node. */

@@ -76,23 +76,26 @@ static bool run_hook(hy_wait_t *wait)
     const unsigned events = progress(true);
 
     wait->events += events;
-    if (wait->events >= EVENTS_THAT_ROUSE)
+    if (wait->events >= EVENTS_THAT_ROUSE) {
         wait->since = wait->events = 0;
-    return events > 0 || (!is_crowded && wait->spins % TESTS_IN_A_TURN != 0);
+        wait->naps = false;
+    }
+    return events > 0 || (!is_crowded && !wait->naps && wait->spins % TESTS_IN_A_TURN != 0);
 }
 
 void hy_wait_give_way(hy_wait_t *wait)
 {
     hy_ending_poll();
+    if (progress && run_hook(wait))
+        return;
 
-    const bool is_eager = progress && run_hook(wait);
     const uint64_t now = hy_nanoseconds();
-
     if (wait->since == 0)
         wait->since = now;
-    if (now - wait->since >= FIRST_NAP_AFTER_NS) {
+    wait->naps = now - wait->since >= FIRST_NAP_AFTER_NS;
+    if (wait->naps) {
         hy_sleep(hy_min((now - wait->since) / NAP_DIVISOR, LONGEST_NAP_NS));
-    } else if (!is_eager) {
+    } else {
         wait->spins = 0;
         (void)sched_yield();
     }

@@ -15,6 +15,7 @@ typedef struct {
     unsigned spins;
     unsigned events; /* That the hook has counted since `since`. */
     uint64_t since;  /* When spinning first ran out, or 0. */
+    bool naps;
 } hy_wait_t;
 
 extern HY_HIDDEN unsigned hy_wait_spin_limit;

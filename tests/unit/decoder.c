@@ -47,8 +47,8 @@ static void begin_job(void)
     hy_network.token = TOKEN;
 
     hy_flight_t *question = hy_flight_new("test", hy_peer_of("test", 1), 0, NULL);
-    question->data = (char *)answered;
-    question->bytes = sizeof *answered;
+    question->body.data = (char *)answered;
+    question->body.bytes = sizeof *answered;
     STAILQ_INSERT_TAIL(&question->peer->unanswered, question, in_queue);
 }
 

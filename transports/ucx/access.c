@@ -1,6 +1,7 @@
 /*
  * Requests to other nodes. Atomics and small transfers are records, which the target's CPU carries
- * out, so atomics stay atomic against those of its own node. Other transfers are UCX's puts and gets.
+ * out, so atomics stay atomic against those of its own node. Other transfers are UCX's puts and
+ * gets.
  */
 #include "ucx/network.h"
 
@@ -12,13 +13,14 @@
 #define MOST_LOAD (4 * HY_MIB)
 enum { MOST_MESSAGES = 512 };
 
-/* A blocking put with a signal copies up to so much, rather than wait for UCX to be done with it. */
+/* A blocking put with a signal copies up to so much, rather than wait for UCX to be done with it.
+ */
 #define MOST_BYTES_COPIED HY_MIB
 
 /* Each piece that completes shows that the peer is alive. */
 #define LARGEST_PIECE (16 * HY_MIB)
 
-enum { REQUESTS_BETWEEN_POLLS = 256 };
+enum { REQUESTS_BETWEEN_POLLS = 128 };
 
 /* A request on its way, piece by piece. */
 typedef struct {
@@ -100,8 +102,8 @@ static void expect_answer(transfer_t *transfer, size_t bytes)
 {
     hy_flight_t *answer = new_flight(transfer, bytes);
 
-    answer->data = transfer->rest.local;
-    answer->bytes = bytes;
+    answer->body.data = transfer->rest.local;
+    answer->body.bytes = bytes;
     STAILQ_INSERT_TAIL(&transfer->peer->unanswered, answer, in_queue);
     if (transfer->rest.is_nonblocking)
         hy_flight_join(answer, transfer->rest.completion);
@@ -184,9 +186,9 @@ static size_t send_directly(transfer_t *transfer, const hy_key_t *key)
                          hy_ucx.ucp_get_nbx(peer->endpoint, rest->local, bytes,
                                             key->head.address + offset, key->rkey, &parameters));
     } else {
-        hy_flight_follow(flight, hy_ucx.ucp_put_nbx(
-                                     peer->endpoint, copies ? flight->copy : rest->local, bytes,
-                                     key->head.address + offset, key->rkey, &parameters));
+        hy_flight_follow(
+            flight, hy_ucx.ucp_put_nbx(peer->endpoint, copies ? flight->copy : rest->local, bytes,
+                                       key->head.address + offset, key->rkey, &parameters));
         join_open_puts(transfer);
         transfer->has_direct_puts = true;
     }
@@ -224,16 +226,13 @@ static bool prefers_records(const transfer_t *transfer)
 {
     const hy_request_t *request = &transfer->rest;
 
-    return request->operation == HY_ATOMIC ||
-           (request->bytes <= HY_RECORD_MOST_BYTES &&
-            (transfer->peer->batches || request->has_signal) &&
-            transfer->local_type == UCS_MEMORY_TYPE_HOST);
+    return request->operation == HY_ATOMIC || (request->bytes <= HY_RECORD_MOST_BYTES &&
+                                               (transfer->peer->batches || request->has_signal) &&
+                                               transfer->local_type == UCS_MEMORY_TYPE_HOST);
 }
 
-/* Unlocks. */
-static void carry_out(transfer_t *transfer)
+static void send_pieces(transfer_t *transfer)
 {
-    static unsigned requests;
     const char *call = transfer->call;
     hy_request_t *rest = &transfer->rest;
     const bool wants_key = !prefers_records(transfer);
@@ -251,21 +250,34 @@ static void carry_out(transfer_t *transfer)
         rest->local = (char *)rest->local + done;
         hy_outbox_attend(call, false);
     }
-    if (rest->has_signal)
-        send_signal(transfer);
+}
+
+/* Unlocks. */
+static void carry_out(const char *call, hy_peer_t *peer, const hy_request_t *request,
+                      ucs_memory_type_t local_type)
+{
+    static unsigned requests;
+    transfer_t transfer;
+
+    transfer.call = call;
+    transfer.peer = peer;
+    transfer.rest = *request;
+    transfer.local_type = local_type;
+    transfer.has_direct_puts = false;
+    atomic_init(&transfer.awaited, 0);
+    send_pieces(&transfer);
+    if (request->has_signal)
+        send_signal(&transfer);
     hy_outbox_attend(call, false);
     if (++requests % REQUESTS_BETWEEN_POLLS == 0)
         hy_net_poll(true);
-    hy_net_await_flights(call, &transfer->awaited);
+    hy_net_await_flights(call, &transfer.awaited);
 }
 
 void hy_net_submit(const char *call, const hy_request_t *request)
 {
     hy_net_lock(call);
-    carry_out(&(transfer_t){.call = call,
-                            .peer = hy_peer_connected(call, request->pe),
-                            .rest = *request,
-                            .local_type = UCS_MEMORY_TYPE_HOST});
+    carry_out(call, hy_peer_connected(call, request->pe), request, UCS_MEMORY_TYPE_HOST);
 }
 
 /* Waits for the keys, because records cannot take GPU memory meanwhile. */
@@ -295,8 +307,7 @@ bool hy_net_try_from_gpu(const char *call, const hy_request_t *request)
         hy_net_unlock_and_nudge(call);
         return false;
     }
-    carry_out(&(transfer_t){
-        .call = call, .peer = peer, .rest = *request, .local_type = UCS_MEMORY_TYPE_CUDA});
+    carry_out(call, peer, request, UCS_MEMORY_TYPE_CUDA);
     return true;
 }
 

@@ -47,12 +47,21 @@ void hy_message_buffer_give_back(char *buffer)
     give_back(&spare_buffers, buffer);
 }
 
+/* Clearing all of it would show in a round trip. */
 hy_flight_t *hy_flight_new(const char *call, hy_peer_t *peer, size_t bytes, _Atomic int *waiter)
 {
     hy_flight_t *flight = take(call, &spare_flights, sizeof *flight);
 
-    *flight =
-        (hy_flight_t){.peer = peer, .holds = 1, .weight = sizeof *flight + bytes, .waiter = waiter};
+    flight->peer = peer;
+    flight->holds = 1;
+    flight->weight = sizeof *flight + bytes;
+    flight->nclaims = 0;
+    flight->waiter = waiter;
+    flight->parent = NULL;
+    flight->then = NULL;
+    flight->number = 0;
+    flight->wants_receipt = false;
+    flight->copy = NULL;
     peer->load += flight->weight;
     if (waiter)
         atomic_fetch_add_explicit(waiter, 1, memory_order_relaxed);

@@ -43,10 +43,10 @@ static const char *take_answer(hy_peer_t *peer, const hy_record_t *record, const
 {
     hy_flight_t *question = STAILQ_FIRST(&peer->unanswered);
 
-    if (!question || question->bytes != record->bytes)
+    if (!question || question->body.bytes != record->bytes)
         return "answers what was not asked";
     STAILQ_REMOVE_HEAD(&peer->unanswered, in_queue);
-    memcpy(question->data, payload, question->bytes);
+    memcpy(question->body.data, payload, question->body.bytes);
     hy_flight_release(question);
     return NULL;
 }

@@ -15,6 +15,7 @@ enum { OLDEST_MINOR = 13 };
 hy_ucx_library_t hy_ucx;
 ucp_context_h hy_ucx_context;
 ucp_worker_h hy_ucx_worker;
+ucp_datatype_t hy_ucx_bytes_type;
 
 /* UCX reads these while it loads or starts. The user's own values stand. */
 typedef struct {
@@ -70,6 +71,31 @@ void hy_ucx_check(const char *call, const char *action, ucs_status_t status)
                  action, hy_ucx.ucs_status_string(status));
 }
 
+static void *start_packing(void *unused, const void *bytes, size_t count)
+{
+    (void)unused, (void)count;
+    return (void *)bytes;
+}
+
+static size_t packed_size(void *state)
+{
+    return ((const hy_ucx_bytes_t *)state)->bytes;
+}
+
+static size_t pack(void *state, size_t offset, void *dest, size_t room)
+{
+    const hy_ucx_bytes_t *all = state;
+    const size_t bytes = hy_min(all->bytes - offset, room);
+
+    memcpy(dest, all->data + offset, bytes);
+    return bytes;
+}
+
+static void finish_packing(void *state)
+{
+    (void)state;
+}
+
 void hy_ucx_open(const char *call, int npes, bool is_on_one_host)
 {
     default_t defaults[] = {
@@ -94,6 +120,10 @@ void hy_ucx_open(const char *call, int npes, bool is_on_one_host)
         .estimated_num_eps = (size_t)npes};
     const ucp_worker_params_t one_at_a_time = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                                .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    const ucp_generic_dt_ops_t packing = {.start_pack = start_packing,
+                                          .packed_size = packed_size,
+                                          .pack = pack,
+                                          .finish = finish_packing};
     /* UCX starts a thread of its own. */
     const sigset_t signals = hy_signals_block(call);
 
@@ -104,6 +134,8 @@ void hy_ucx_open(const char *call, int npes, bool is_on_one_host)
         hy_ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &wanted, NULL, &hy_ucx_context));
     hy_ucx_check(call, "start a UCX worker (see ulimit -n)",
                  hy_ucx.ucp_worker_create(hy_ucx_context, &one_at_a_time, &hy_ucx_worker));
+    hy_ucx_check(call, "describe messages to UCX",
+                 hy_ucx.ucp_dt_create_generic(&packing, NULL, &hy_ucx_bytes_type));
     unset_defaults(call, defaults, HY_COUNT(defaults));
     hy_signals_restore(call, &signals);
 }
@@ -111,6 +143,7 @@ void hy_ucx_open(const char *call, int npes, bool is_on_one_host)
 void hy_ucx_close(void)
 {
     hy_ucx.ucp_worker_destroy(hy_ucx_worker);
+    hy_ucx.ucp_dt_destroy(hy_ucx_bytes_type);
     hy_ucx.ucp_cleanup(hy_ucx_context);
     hy_ucx_worker = NULL;
     hy_ucx_context = NULL;

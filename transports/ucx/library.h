@@ -17,7 +17,7 @@
     X(ucp_mem_map) X(ucp_mem_unmap) X(ucp_rkey_pack) X(ucp_rkey_buffer_release) \
     X(ucp_rkey_destroy) \
     X(ucp_put_nbx) X(ucp_get_nbx) X(ucp_am_send_nbx) X(ucp_tag_send_nbx) X(ucp_tag_recv_nbx) \
-    X(ucp_request_free)
+    X(ucp_request_free) X(ucp_dt_create_generic) X(ucp_dt_destroy)
 /* clang-format on */
 
 #define HY_UCX_POINTER(name) __typeof__(name) *name;
@@ -28,6 +28,14 @@ typedef struct {
 extern HY_HIDDEN hy_ucx_library_t hy_ucx;
 extern HY_HIDDEN ucp_context_h hy_ucx_context;
 extern HY_HIDDEN ucp_worker_h hy_ucx_worker;
+
+/* Over TCP, UCX sends plain bytes with sendmsg. These it packs and sends with send, which is
+ * quicker. */
+typedef struct {
+    char *data;
+    size_t bytes;
+} hy_ucx_bytes_t;
+extern HY_HIDDEN ucp_datatype_t hy_ucx_bytes_type;
 
 /* Makes the context and the worker. On one host they use only loopback, unless told otherwise. */
 void hy_ucx_open(const char *call, int npes, bool is_on_one_host);

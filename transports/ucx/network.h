@@ -37,9 +37,8 @@ struct hy_flight {
     hy_flight_t *parent;               /* Held until this one lands, or NULL. */
     void (*then)(hy_flight_t *flight); /* If set, takes over UCX's hold when that is done. */
 
-    char *data; /* A message, or where an answer goes. */
-    size_t bytes;
-    uint64_t number; /* A message's. */
+    hy_ucx_bytes_t body; /* A message, or where an answer goes. */
+    uint64_t number;     /* A message's. */
     bool wants_receipt;
     void *copy;          /* Freed on landing. */
     hy_request_t signal; /* That follows a flush. */

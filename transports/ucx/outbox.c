@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { MOST_BYTES_PACKED = 1024 };
+
 void hy_outbox_make_due(hy_peer_t *peer)
 {
     if (!peer->is_due)
@@ -16,7 +18,7 @@ void hy_outbox_make_due(hy_peer_t *peer)
 
 static void free_buffer(hy_flight_t *message)
 {
-    hy_message_buffer_give_back(message->data);
+    hy_message_buffer_give_back(message->body.data);
     hy_flight_release(message);
 }
 
@@ -24,8 +26,8 @@ static hy_flight_t *new_message(const char *call, hy_peer_t *peer)
 {
     hy_flight_t *message = hy_flight_new(call, peer, HY_MESSAGE_MOST_BYTES, NULL);
 
-    message->data = hy_message_buffer_take(call);
-    message->bytes = sizeof(hy_header_t);
+    message->body.data = hy_message_buffer_take(call);
+    message->body.bytes = sizeof(hy_header_t);
     message->then = free_buffer;
     return message;
 }
@@ -57,7 +59,7 @@ hy_flight_t *hy_outbox_open(const char *call, hy_peer_t *peer, size_t bytes,
 {
     hy_flight_t *message = peer->open_message;
 
-    if (message && message->bytes + bytes <= HY_MESSAGE_MOST_BYTES &&
+    if (message && message->body.bytes + bytes <= HY_MESSAGE_MOST_BYTES &&
         (!completion || hy_flight_join(message, completion) != 0))
         return message;
     hy_outbox_close(peer);
@@ -76,9 +78,9 @@ char *hy_outbox_add(const char *call, hy_peer_t *peer, hy_record_t record,
 {
     const size_t size = hy_record_size(&record);
     hy_flight_t *message = hy_outbox_open(call, peer, size, completion);
-    char *room = message->data + message->bytes;
+    char *room = message->body.data + message->body.bytes;
 
-    message->bytes += size;
+    message->body.bytes += size;
     memset(room + size - sizeof(uint64_t), 0, sizeof(uint64_t)); /* The padding. */
     memcpy(room, &record, sizeof record);
     return room + sizeof record;
@@ -113,9 +115,17 @@ static void transmit(const char *call, hy_flight_t *message, hy_notice_t notice,
     }
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parameters.flags = UCP_AM_SEND_FLAG_EAGER;
-    memcpy(message->data, &header, sizeof header);
-    hy_flight_follow(message, hy_ucx.ucp_am_send_nbx(peer->endpoint, HY_AM_ID, NULL, 0,
-                                                     message->data, message->bytes, &parameters));
+    memcpy(message->body.data, &header, sizeof header);
+
+    const bool packs = peer->batches && message->body.bytes <= MOST_BYTES_PACKED;
+    if (packs) {
+        parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
+        parameters.datatype = hy_ucx_bytes_type;
+    }
+    hy_flight_follow(message,
+                     hy_ucx.ucp_am_send_nbx(peer->endpoint, HY_AM_ID, NULL, 0,
+                                            packs ? (void *)&message->body : message->body.data,
+                                            packs ? 1 : message->body.bytes, &parameters));
 }
 
 void hy_outbox_send_notice(const char *call, hy_peer_t *peer, hy_notice_t notice, int status)

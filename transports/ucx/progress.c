@@ -14,7 +14,7 @@
 
 /* A thread that polled this long ago is taken to be still at it. Ours may have just displaced it.
  */
-enum { POLLING_NS = 60000 };
+enum { POLLING_NS = 60000, POLLS_FOR_EACH_TIME = 4, POLLS_WITH_THE_LOCK = 128 };
 
 /* Each nap is longer by this share, and so stays a small part of the polling so far. */
 enum { NAP_GROWTH_DIVISOR = 8, SHORTEST_NAP_NS = 50000, LONGEST_NAP_NS = 1000000 };
@@ -100,10 +100,12 @@ static unsigned work(bool with_receipts)
 
 void hy_net_poll(bool with_receipts)
 {
-    const unsigned count = work(with_receipts);
+    static unsigned polls;
 
-    atomic_store_explicit(&polled_at, hy_nanoseconds(), memory_order_relaxed);
-    if (count > 0)
+    /* Reading the clock takes a tenth as long as a poll. */
+    if (polls++ % POLLS_FOR_EACH_TIME == 0)
+        atomic_store_explicit(&polled_at, hy_nanoseconds(), memory_order_relaxed);
+    if (work(with_receipts) > 0)
         rouse(HY_NETWORK);
 }
 
@@ -131,37 +133,53 @@ void hy_net_pause(const char *call, hy_wait_t *wait)
     hy_net_lock(call);
 }
 
-/* After a wait for the network itself no reply is likely, and a peer may be waiting as we were. */
-static void send_receipts(const char *call)
+typedef struct {
+    _Atomic int *flights; /* Or else a ticket. */
+    hy_completion_t *completion;
+    uint64_t ticket;
+} goal_t;
+
+HY_INLINE bool is_reached(goal_t goal)
 {
-    if (hy_net_try_lock(call)) {
-        hy_outbox_attend(call, true);
-        hy_net_unlock_and_nudge(call);
+    return goal.flights ? atomic_load_explicit(goal.flights, memory_order_acquire) == 0
+                        : atomic_load_explicit(&goal.completion->completed, memory_order_acquire) >=
+                              goal.ticket;
+}
+
+/* Keeps the lock for some polls at a time, unless other threads want that or the core. */
+static bool poll_eagerly(goal_t goal)
+{
+    hy_outbox_close_all();
+    for (int polls = 0; polls < POLLS_WITH_THE_LOCK && !hy_wait_is_crowded() &&
+                        atomic_load_explicit(&contenders, memory_order_relaxed) == 0;
+         polls++) {
+        hy_net_poll(true);
+        if (is_reached(goal))
+            return true;
     }
+    return false;
+}
+
+/* No receipt is held back after it: no reply is likely, and a peer may be waiting just so. */
+static void await(const char *call, goal_t goal)
+{
+    for (hy_wait_t wait = {0}; !is_reached(goal) && (wait.naps || !poll_eagerly(goal));) {
+        hy_net_unlock(call);
+        hy_wait_give_way(&wait);
+        hy_net_lock(call);
+        hy_outbox_attend(call, true);
+    }
+    hy_net_unlock_and_nudge(call);
 }
 
 void hy_net_await_flights(const char *call, _Atomic int *count)
 {
-    hy_wait_t wait = {.spins = hy_wait_spin_limit};
-
-    if (atomic_load_explicit(count, memory_order_acquire) == 0) {
-        hy_net_unlock_and_nudge(call);
-        return;
-    }
-    hy_net_unlock(call);
-    while (atomic_load_explicit(count, memory_order_acquire) > 0)
-        hy_wait_step(&wait);
-    send_receipts(call);
+    await(call, (goal_t){.flights = count});
 }
 
 void hy_net_await_ticket(const char *call, hy_completion_t *completion, uint64_t ticket)
 {
-    hy_wait_t wait = {.spins = hy_wait_spin_limit};
-
-    hy_net_unlock(call);
-    while (atomic_load_explicit(&completion->completed, memory_order_acquire) < ticket)
-        hy_wait_step(&wait);
-    send_receipts(call);
+    await(call, (goal_t){.completion = completion, .ticket = ticket});
 }
 
 static bool is_running(void)
