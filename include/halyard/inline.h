@@ -18,6 +18,7 @@ typedef struct {
     uintptr_t to_first; /* From this PE's copy to where PE 0's would be. */
     size_t stride;
     unsigned first_pe, mapped_pes;
+    size_t mapped_from_0; /* `mapped_pes` if `first_pe` is 0, which spares most jobs a step. */
 } halyard_window_t;
 
 #ifdef __cplusplus
@@ -51,10 +52,9 @@ HALYARD_INLINE_PART int halyard_look_through(const halyard_window_t *window, uin
     const size_t offset = *address - window->base;
     const size_t bytes = __atomic_load_n(&window->size, __ATOMIC_RELAXED);
 
-    if (offset >= bytes ||
-        __builtin_expect(beyond >= bytes - offset ||
-                             (unsigned)pe - window->first_pe >= window->mapped_pes,
-                         0))
+    if (offset >= bytes || __builtin_expect(beyond >= bytes - offset, 0) ||
+        (__builtin_expect((unsigned)pe >= window->mapped_from_0, 0) &&
+         (unsigned)pe - window->first_pe >= window->mapped_pes))
         return 0;
     *address += window->to_first + (unsigned)pe * window->stride;
     return 1;

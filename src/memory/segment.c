@@ -45,10 +45,12 @@ void hy_segment_set_size(hy_segment_t *segment, size_t size)
     /* Other threads may be reading it, so write only what has changed. */
     if (window->base != (uintptr_t)segment->base) {
         window->base = (uintptr_t)segment->base;
-        window->to_first = (uintptr_t)segment->first - segment->first_pe * segment->stride - window->base;
+        window->to_first =
+            (uintptr_t)segment->first - segment->first_pe * segment->stride - window->base;
         window->first_pe = segment->first_pe;
         window->stride = segment->stride;
         window->mapped_pes = segment->mapped_pes;
+        window->mapped_from_0 = segment->first_pe == 0 ? segment->mapped_pes : 0;
     }
     __atomic_store_n(&window->size, size, __ATOMIC_RELAXED);
 }

@@ -20,7 +20,7 @@ enum { MOST_MESSAGES = 512 };
 /* Each piece that completes shows that the peer is alive. */
 #define LARGEST_PIECE (16 * HY_MIB)
 
-enum { REQUESTS_BETWEEN_POLLS = 128 };
+enum { REQUESTS_BETWEEN_POLLS = 512 };
 
 /* A request on its way, piece by piece. */
 typedef struct {
@@ -270,7 +270,7 @@ static void carry_out(const char *call, hy_peer_t *peer, const hy_request_t *req
         send_signal(&transfer);
     hy_outbox_attend(call, false);
     if (++requests % REQUESTS_BETWEEN_POLLS == 0)
-        hy_net_poll(true);
+        hy_net_poll();
     hy_net_await_flights(call, &transfer.awaited);
 }
 

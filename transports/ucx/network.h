@@ -120,7 +120,7 @@ void hy_net_unlock(const char *call);
 void hy_net_unlock_and_nudge(const char *call);
 
 /* Lets UCX work, and sends what follows from that. */
-void hy_net_poll(bool with_receipts);
+void hy_net_poll(void);
 
 /* One step of a wait for something that the lock guards. */
 void hy_net_pause(const char *call, hy_wait_t *wait);

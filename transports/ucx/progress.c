@@ -98,15 +98,26 @@ static unsigned work(bool with_receipts)
     return count;
 }
 
-void hy_net_poll(bool with_receipts)
+static void note_polling(void)
+{
+    atomic_store_explicit(&polled_at, hy_nanoseconds(), memory_order_relaxed);
+}
+
+/* Reading the clock takes a tenth as long as a poll. */
+static void poll_once(bool with_receipts)
 {
     static unsigned polls;
 
-    /* Reading the clock takes a tenth as long as a poll. */
     if (polls++ % POLLS_FOR_EACH_TIME == 0)
-        atomic_store_explicit(&polled_at, hy_nanoseconds(), memory_order_relaxed);
+        note_polling();
     if (work(with_receipts) > 0)
         rouse(HY_NETWORK);
+}
+
+void hy_net_poll(void)
+{
+    note_polling();
+    poll_once(true);
 }
 
 /* A waiter that a message releases often replies at once, and then the receipt rides along. */
@@ -119,7 +130,7 @@ static unsigned poll_for_waiter(bool is_blocked)
         hy_net_try_lock(HY_NETWORK)) {
         if (is_blocked)
             hy_outbox_close_all();
-        hy_net_poll(false);
+        poll_once(false);
         hy_net_unlock(HY_NETWORK);
     }
     seen = atomic_load_explicit(&events, memory_order_relaxed);
@@ -134,16 +145,17 @@ void hy_net_pause(const char *call, hy_wait_t *wait)
 }
 
 typedef struct {
-    _Atomic int *flights; /* Or else a ticket. */
+    _Atomic int *flights; /* Unless there is a completion. */
     hy_completion_t *completion;
     uint64_t ticket;
 } goal_t;
 
 HY_INLINE bool is_reached(goal_t goal)
 {
-    return goal.flights ? atomic_load_explicit(goal.flights, memory_order_acquire) == 0
-                        : atomic_load_explicit(&goal.completion->completed, memory_order_acquire) >=
-                              goal.ticket;
+    if (goal.completion)
+        return atomic_load_explicit(&goal.completion->completed, memory_order_acquire) >=
+               goal.ticket;
+    return atomic_load_explicit(goal.flights, memory_order_acquire) == 0;
 }
 
 /* Keeps the lock for some polls at a time, unless other threads want that or the core. */
@@ -153,7 +165,7 @@ static bool poll_eagerly(goal_t goal)
     for (int polls = 0; polls < POLLS_WITH_THE_LOCK && !hy_wait_is_crowded() &&
                         atomic_load_explicit(&contenders, memory_order_relaxed) == 0;
          polls++) {
-        hy_net_poll(true);
+        poll_once(true);
         if (is_reached(goal))
             return true;
     }
@@ -174,7 +186,10 @@ static void await(const char *call, goal_t goal)
 
 void hy_net_await_flights(const char *call, _Atomic int *count)
 {
-    await(call, (goal_t){.flights = count});
+    if (atomic_load_explicit(count, memory_order_acquire) == 0)
+        hy_net_unlock_and_nudge(call);
+    else
+        await(call, (goal_t){.flights = count});
 }
 
 void hy_net_await_ticket(const char *call, hy_completion_t *completion, uint64_t ticket)
