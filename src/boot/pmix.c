@@ -5,11 +5,14 @@
 #include "util/error.h"
 #include "util/leaks.h"
 #include "util/topology.h"
+#include "util/wait.h"
 
 #include <pmix.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { RETRY_NS = 1000000, PATIENCE_NS = 2000000000 };
 
 static pmix_proc_t self;
 static pid_t launched; /* A forked child has no connection of its own. */
@@ -32,6 +35,21 @@ static void check(const char *call, const char *action, pmix_status_t status)
                  action, PMIx_Error_string(status));
 }
 
+/* Under Slurm, one of two PEs that ask for a remote value at once is told that there is none. */
+static pmix_status_t get_patiently(const pmix_proc_t *owner, const char *name, pmix_value_t **value)
+{
+    const pmix_info_t afresh = {.key = PMIX_GET_REFRESH_CACHE,
+                                .value = {.type = PMIX_BOOL, .data.flag = true}};
+    const uint64_t deadline = hy_nanoseconds() + PATIENCE_NS;
+    pmix_status_t status = PMIx_Get(owner, name, NULL, 0, value);
+
+    while (status == PMIX_ERR_NOT_FOUND && hy_nanoseconds() < deadline) {
+        hy_sleep(RETRY_NS);
+        status = PMIx_Get(owner, name, &afresh, 1, value);
+    }
+    return status;
+}
+
 static pmix_value_t *get(const char *call, pmix_rank_t rank, const char *name,
                          pmix_data_type_t type)
 {
@@ -40,7 +58,7 @@ static pmix_value_t *get(const char *call, pmix_rank_t rank, const char *name,
 
     owner.rank = rank;
     hy_leaks_excuse(true);
-    check(call, "read from the PMIx launcher", PMIx_Get(&owner, name, NULL, 0, &value));
+    check(call, "read from the PMIx launcher", get_patiently(&owner, name, &value));
     hy_leaks_excuse(false);
     if (!value || value->type != type)
         hy_fatal(call, "the launcher's %s has the wrong type; start the job with oshrun", name);

@@ -18,12 +18,16 @@ static uint64_t milliseconds_from_now(int count)
     return hy_nanoseconds() + (uint64_t)count * 1000000;
 }
 
-/* Each PE passes the news on to its peers. The start-up's meeting has linked all hosts so. */
+/*
+ * Each PE passes the news on to its peers and its leader. The start-up's meeting has linked all
+ * leaders. It then gives them a moment, because the launcher hears next and may end them at once.
+ */
 static void tell_other_hosts(int status)
 {
     const uint64_t deadline = milliseconds_from_now(HASTY_PATIENCE_MS);
+    const int me = hy_network.boot.pe, leader = hy_runs.firsts[hy_run_of(&hy_runs, me)];
 
-    if (getpid() != owner)
+    if (getpid() != owner || hy_host.size == hy_network.boot.npes)
         return;
     /* This very thread may hold the lock. The launcher ends the job in any case. */
     while (!hy_net_try_lock(HY_NETWORK)) {
@@ -31,9 +35,13 @@ static void tell_other_hosts(int status)
             return;
         hy_sleep(NAP_NS);
     }
+    if (leader != me)
+        hy_peer_try_connect(HY_NETWORK, hy_peer_of(HY_NETWORK, leader));
     for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
-        if (peer->endpoint && hy_host_rank(peer->pe) < 0)
+        if (peer->endpoint)
             hy_outbox_send_notice(HY_NETWORK, peer, HY_NOTICE_JOB_ENDS, status);
+    for (; hy_nanoseconds() < deadline; hy_sleep(NAP_NS))
+        hy_net_poll();
     hy_net_unlock(HY_NETWORK);
 }
 
