@@ -1,7 +1,7 @@
 /*
- * Broadcasts, collects and all-to-alls within a node. Each member offers its source in a sync and pulls what it
- * needs from the others, and a second sync frees the sources. A small source rides in the first
- * sync, and needs no second.
+ * Broadcasts, collects and all-to-alls within a node. Each member offers its source in a sync and
+ * pulls what it needs from the others, and a second sync frees the sources. A small source rides in
+ * the first sync, and needs no second.
  */
 #include "coll/coll.h"
 

@@ -1,4 +1,5 @@
-/* Reductions and scans within a node. Terms are combined in team order, so results are reproducible. */
+/* Reductions and scans within a node. Terms are combined in team order, so results are
+ * reproducible. */
 #include "coll/coll.h"
 
 #include "coll/combine.h"

@@ -128,7 +128,8 @@ bool hy_split_strided(const char *call, shmem_team_t parent, int start, int stri
                 "start %d, stride %d and size %d do not name distinct PEs of the parent team; keep "
                 "them all from 0 to %d",
                 start, stride, size, from->size - 1);
-    return split(call, from, hy_signature(HY_SYNC_SPLIT, (uint32_t)child.members.stride, start_and_size),
+    return split(call, from,
+                 hy_signature(HY_SYNC_SPLIT, (uint32_t)child.members.stride, start_and_size),
                  &child, valid, &why);
 }
 

@@ -93,8 +93,9 @@ HY_INLINE void hy_get_element(const char *call, shmem_ctx_t ctx, void *value, co
         memcpy(value, &(uint64_t){hy_route_get_word(call, ctx, source, size, pe)}, size);
 }
 
-HY_INLINE void hy_put_signal_by(hy_route_signal_t *route, const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                             size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe)
+HY_INLINE void hy_put_signal_by(hy_route_signal_t *route, const char *call, shmem_ctx_t ctx,
+                                void *dest, const void *source, size_t bytes, uint64_t *sig_addr,
+                                uint64_t signal, int sig_op, int pe)
 {
     char *mapped = NULL, *mapped_signal;
 
@@ -111,9 +112,9 @@ HY_INLINE void hy_put_signal_by(hy_route_signal_t *route, const char *call, shme
 #define hy_put_signal(...) hy_put_signal_by(hy_route_put_signal, __VA_ARGS__)
 #define hy_put_signal_nbi(...) hy_put_signal_by(hy_route_put_signal_nbi, __VA_ARGS__)
 
-HY_INLINE void hy_atomic_by(hy_route_atomic_t *route, const char *call, shmem_ctx_t ctx, halyard_atomic_t op, const void *target,
-                         size_t size, const void *operand, const void *compare, void *fetched,
-                         int pe)
+HY_INLINE void hy_atomic_by(hy_route_atomic_t *route, const char *call, shmem_ctx_t ctx,
+                            halyard_atomic_t op, const void *target, size_t size,
+                            const void *operand, const void *compare, void *fetched, int pe)
 {
     const uint64_t operand_word = halyard_word_from(operand, size),
                    compare_word = halyard_word_from(compare, size);

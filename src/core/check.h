@@ -43,7 +43,8 @@ typedef struct {
 } hy_arrays_t;
 
 /* The two arrays of a reduction or a scan. */
-hy_arrays_t hy_check_reduction(const char *call, const void *dest, const void *source, size_t bytes);
+hy_arrays_t hy_check_reduction(const char *call, const void *dest, const void *source,
+                               size_t bytes);
 
 void hy_check_local(const char *call, const char *name, const void *address);
 void hy_check_aligned(const char *call, const char *name, const void *address, size_t size);

@@ -43,8 +43,8 @@ static int wrap(const circle_t *circle, int part)
 static int pe_of(const circle_t *circle, int part)
 {
     part = wrap(circle, part);
-    return hy_team_job_pe(circle->team, part == circle->root_part ? circle->root
-                                                                  : circle->team->parts.firsts[part]);
+    return hy_team_job_pe(
+        circle->team, part == circle->root_part ? circle->root : circle->team->parts.firsts[part]);
 }
 
 /* A root has all the data already. */
@@ -126,9 +126,9 @@ static ranges_t ranges_of(const circle_t *circle, hy_blocks_t blocks, int first,
     first = wrap(circle, first);
 
     const int end = first + count < circle->count ? first + count : circle->count;
-    return (ranges_t){{blocks.offsets[first], 0},
-                      {blocks.offsets[end] - blocks.offsets[first],
-                       blocks.offsets[first + count - end]}};
+    return (ranges_t){
+        {blocks.offsets[first], 0},
+        {blocks.offsets[end] - blocks.offsets[first], blocks.offsets[first + count - end]}};
 }
 
 static void address_blocks(circle_t *circle, int part, bool is_incoming, hy_blocks_t blocks,
@@ -242,8 +242,8 @@ void hy_leaders_broadcast(const char *call, const hy_team_t *team, void *data, s
     free(offsets);
 }
 
-void hy_leaders_shift(const char *call, const hy_team_t *team, int ahead, void *out,
-                      int behind, void *in, size_t bytes)
+void hy_leaders_shift(const char *call, const hy_team_t *team, int ahead, void *out, int behind,
+                      void *in, size_t bytes)
 {
     circle_t circle = circle_of(call, team, NO_ROOT);
 

@@ -38,8 +38,8 @@ void hy_leaders_broadcast(const char *call, const hy_team_t *team, void *data, s
                           int root);
 
 /* Sends to the leader `ahead` parts on and receives from the one `behind`, unless that is 0. */
-void hy_leaders_shift(const char *call, const hy_team_t *team, int ahead, void *out,
-                      int behind, void *in, size_t bytes);
+void hy_leaders_shift(const char *call, const hy_team_t *team, int ahead, void *out, int behind,
+                      void *in, size_t bytes);
 
 /* Offsets that divide `bytes` evenly, at multiples of a cache line. The caller frees them. */
 size_t *hy_leaders_divide(const char *call, const hy_team_t *team, size_t bytes);

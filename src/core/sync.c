@@ -121,7 +121,8 @@ bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value)
 
 bool hy_sync_agree(const char *call, hy_team_t *team, bool ok, const hy_reason_t *why)
 {
-    const int first_to_fail = (int)hy_sync_least(call, team, (uint64_t)(ok ? team->size : team->me));
+    const int first_to_fail =
+        (int)hy_sync_least(call, team, (uint64_t)(ok ? team->size : team->me));
 
     if (first_to_fail == team->size)
         return true;

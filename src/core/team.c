@@ -220,7 +220,8 @@ void hy_teams_stop(void)
     hy_handle_clear(&handles, hy_team_abandon);
 }
 
-hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t members, uint64_t tag, hy_reason_t *why)
+hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t members, uint64_t tag,
+                       hy_reason_t *why)
 {
     const size_t offset = hy_heap_try_internal(call, SHMEMX_SPACE_HOST, sizeof(hy_sync_block_t));
 

@@ -19,7 +19,8 @@ hy_heap_shape_t hy_heap_shape(size_t capacity, size_t internal_bytes)
 
 size_t hy_heap_span(hy_heap_shape_t shape)
 {
-    return hy_saturating_add(hy_saturating_multiply(shape.stride, (size_t)hy_node.size), shape.alignment);
+    return hy_saturating_add(hy_saturating_multiply(shape.stride, (size_t)hy_node.size),
+                             shape.alignment);
 }
 
 void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *backing,

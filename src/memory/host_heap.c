@@ -56,9 +56,8 @@ static size_t page_bytes(void)
 /* Returns false where the system refuses, as it does for a program that has locked its memory. */
 static bool free_pages(size_t begin, size_t end)
 {
-    return begin >= end ||
-           (!keeps_pages &&
-            madvise(hy_segments[SHMEMX_SPACE_HOST].base + begin, end - begin, MADV_REMOVE) == 0);
+    return begin >= end || (!keeps_pages && madvise(hy_segments[SHMEMX_SPACE_HOST].base + begin,
+                                                    end - begin, MADV_REMOVE) == 0);
 }
 
 static void give_back(const char *call, size_t offset, size_t bytes)
@@ -148,8 +147,7 @@ void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_
     if (space == SHMEMX_SPACE_PINNED)
         size = hy_min(size, default_capacity(call));
 
-    const hy_heap_shape_t shape =
-        hy_heap_shape(agree_on_capacity(call, size), INTERNAL_BYTES);
+    const hy_heap_shape_t shape = hy_heap_shape(agree_on_capacity(call, size), INTERNAL_BYTES);
     const size_t span = hy_heap_span(shape);
     char *reservation = shape.stride <= hy_memfd_limit() ? hy_reserve(span) : NULL;
 

@@ -53,8 +53,8 @@ void hy_unreserve(const char *call, char *reservation, size_t bytes)
 
 static void map(const char *call, int fd, char *address, size_t bytes)
 {
-    void *at = mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_NORESERVE,
-                    fd, 0);
+    void *at =
+        mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_NORESERVE, fd, 0);
 
     hy_check_system(call, "map a PE's memory", at == MAP_FAILED ? -1 : 0);
     /* A core dump would fill every hole of the file. */

@@ -38,9 +38,9 @@ static bool is_close(long double complex a, long double complex b)
     }                                                                                       \
     static bool equal_##name(const void *left, const void *right)                           \
     {                                                                                       \
-        const type a = *(const type *)left, b = *(const type *)right; \
- \
-        return a == b || (may_round && (type)0.5 != 0 && is_close(a, b)); \
+        const type a = *(const type *)left, b = *(const type *)right;                       \
+                                                                                            \
+        return a == b || (may_round && (type)0.5 != 0 && is_close(a, b));                   \
     }                                                                                       \
     static const type_t type_##name = {sizeof(type), term_##name, equal_##name};
 HALYARD_RMA_TYPES(DEFINE_TYPE)

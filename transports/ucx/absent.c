@@ -5,11 +5,11 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-#define REFUSE(result, name, ...)                                                               \
-    result hy_net_##name(__VA_ARGS__)                                                           \
-    {                                                                                           \
-        hy_fatal(call, "the job spans several nodes, but this Halyard was built without UCX; "  \
-                       "install libucx-dev and configure it again, or run on one node");        \
+#define REFUSE(result, name, ...)                                                              \
+    result hy_net_##name(__VA_ARGS__)                                                          \
+    {                                                                                          \
+        hy_fatal(call, "the job spans several nodes, but this Halyard was built without UCX; " \
+                       "install libucx-dev and configure it again, or run on one node");       \
     }
 
 REFUSE(void, start, const char *call, const hy_boot_t *boot)

@@ -28,9 +28,9 @@ void hy_net_mail(const char *call, uint64_t tag, const hy_letter_t *letters, int
 
         if (letter->is_incoming) {
             parameters.cb.recv = on_letter;
-            hy_flight_follow(flight, hy_ucx.ucp_tag_recv_nbx(
-                                         hy_ucx_worker, letter->data, letter->bytes,
-                                         tag_from(tag, peer->pe), ~(ucp_tag_t)0, &parameters));
+            hy_flight_follow(flight, hy_ucx.ucp_tag_recv_nbx(hy_ucx_worker, letter->data,
+                                                             letter->bytes, tag_from(tag, peer->pe),
+                                                             ~(ucp_tag_t)0, &parameters));
         } else {
             hy_flight_follow(
                 flight, hy_ucx.ucp_tag_send_nbx(peer->endpoint, letter->data, letter->bytes,
