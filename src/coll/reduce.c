@@ -1,5 +1,4 @@
-/* Reductions and scans within a node. Terms are combined in team order, so results are
- * reproducible. */
+/* Reductions and scans within a node. Terms are combined in team order, so results repeat. */
 #include "coll/coll.h"
 
 #include "coll/combine.h"
@@ -8,8 +7,10 @@
 #include "core/check.h"
 #include "gpu.h"
 
-/* A tile of results stays in the first cache. One in GPU memory costs a call of the driver. */
-enum { TILE_BYTES = 8192 };
+#include <stdlib.h>
+
+/* A tile of results stays in the first cache, unless each takes a request: then in the second. */
+enum { TILE_BYTES = 8192, REQUESTED_TILE_BYTES = 256 * 1024 };
 
 typedef struct {
     const char *call;
@@ -69,9 +70,9 @@ static void deliver(const reduction_t *reduction, int member, size_t offset, con
 }
 
 /* In both, a member's terms are read before its results are written, so dest may be source. */
-static void scan_tile(const reduction_t *reduction, size_t offset, size_t bytes)
+static void scan_tile(const reduction_t *reduction, size_t offset, size_t bytes, char *results,
+                      char *room)
 {
-    _Alignas(HY_CACHE_LINE) char results[TILE_BYTES], room[TILE_BYTES];
     const bool exclusive = reduction->kind == HALYARD_SUM_EXSCAN;
 
     terms_of(reduction, 0, offset, bytes, results, true);
@@ -87,9 +88,9 @@ static void scan_tile(const reduction_t *reduction, size_t offset, size_t bytes)
     }
 }
 
-static void reduce_tile(const reduction_t *reduction, size_t offset, size_t bytes)
+static void reduce_tile(const reduction_t *reduction, size_t offset, size_t bytes, char *tile,
+                        char *room)
 {
-    _Alignas(HY_CACHE_LINE) char tile[TILE_BYTES], room[TILE_BYTES];
     const hy_team_t *team = reduction->team;
     const hy_place_t own = ((const hy_arrays_t *)hy_sync_inbox(team, team->me))->dest;
     const bool ends_in_dest = team->size > 1 && own.segment != SHMEMX_SPACE_DEVICE;
@@ -108,15 +109,39 @@ static void reduce_tile(const reduction_t *reduction, size_t offset, size_t byte
             deliver(reduction, member, offset, so_far, bytes);
 }
 
+/* `tiles` has room for two. */
+static void reduce_range(const reduction_t *reduction, size_t begin, size_t end, char *tiles,
+                         size_t tile_bytes)
+{
+    for (size_t offset = begin; offset < end; offset += tile_bytes)
+        (reduction->kind > HALYARD_SUM ? scan_tile : reduce_tile)(
+            reduction, offset, hy_min(tile_bytes, end - offset), tiles, tiles + tile_bytes);
+}
+
+static bool takes_requests(const hy_team_t *team, const hy_arrays_t *arrays)
+{
+    const int next = hy_team_job_pe(team, (team->me + 1) % team->size);
+
+    return !hy_place_is_mapped(arrays->source, next) || !hy_place_is_mapped(arrays->dest, next);
+}
+
 /* Each member works out one slice for everyone, and alone touches that slice. */
-static void reduce_own_slice(const reduction_t *reduction, size_t bytes)
+static void reduce_own_slice(const reduction_t *reduction, const hy_arrays_t *arrays, size_t bytes)
 {
     const size_t slice = halyard_slice_bytes(bytes, reduction->team->size);
     const size_t begin = slice * (size_t)reduction->team->me, end = hy_min(begin + slice, bytes);
 
-    for (size_t offset = begin; offset < end; offset += TILE_BYTES)
-        (reduction->kind > HALYARD_SUM ? scan_tile : reduce_tile)(reduction, offset,
-                                                                  hy_min(TILE_BYTES, end - offset));
+    if (slice > TILE_BYTES && takes_requests(reduction->team, arrays)) {
+        const size_t tile_bytes = hy_min(slice, REQUESTED_TILE_BYTES);
+        char *tiles = hy_allocate(reduction->call, 2, tile_bytes);
+
+        reduce_range(reduction, begin, end, tiles, tile_bytes);
+        free(tiles);
+    } else {
+        _Alignas(HY_CACHE_LINE) char tiles[2 * TILE_BYTES];
+
+        reduce_range(reduction, begin, end, tiles, TILE_BYTES);
+    }
 }
 
 /* Whether all members passed the same two arrays of GPU memory. */
@@ -153,6 +178,6 @@ void hy_reduce(const char *call, hy_team_t *team, void *dest, const void *source
     hy_sync_carry(call, team, signature, &arrays, sizeof arrays);
     if (!is_all_on_gpu(team, &arrays) ||
         !hy_gpu_reduce_slice(call, team, dest, source, bytes, kind, element))
-        reduce_own_slice(&reduction, bytes);
+        reduce_own_slice(&reduction, &arrays, bytes);
     hy_sync(call, team, signature);
 }
