@@ -148,8 +148,7 @@ bool hy_proxy_is_waiting(void)
     return completed < begun;
 }
 
-/* A finished kernel's order may lie beyond one that is still being written, so only the GPU knows.
- */
+/* A finished kernel's order may lie beyond a half-written one, so only the GPU knows the end. */
 static void complete_for_kernels(const char *call)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

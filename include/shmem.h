@@ -136,8 +136,7 @@ HALYARD_CPU int shmem_init_thread(int requested, int *provided);
  */
 HALYARD_CPU void shmem_finalize(void);
 
-/** End every PE; the launcher returns `status`. Not collective. A kernel's runs no exit handlers.
- */
+/** End every PE; the launcher returns `status`. Not collective. A kernel's skips atexit. */
 HALYARD_ANY __attribute__((__noreturn__)) void shmem_global_exit(int status);
 
 /** These four can be called at any time. `name` has room for SHMEM_MAX_NAME_LEN characters. */
@@ -332,8 +331,8 @@ HALYARD_RMA_ROUTINES
  * Each updates symmetric `dest` on `pe`, which is aligned for its type, in one step. Fetching forms
  * give the old value, and have _nbi twins that give it in `*fetch`, by the next shmem_quiet.
  *
- * An atomic runs where its memory lives, so those of CPUs, streams and kernels exclude each other.
- * Streams and kernels can make them on the GPU heap only. */
+ * An atomic runs where its memory lives, so those of CPUs, streams and kernels exclude each other,
+ * whichever nodes they come from. */
 
 #define HALYARD_DECLARE_UPDATE(FORM, update, fetch_update, type)                                  \
     FORM(void, update, type *dest, type value, int pe)                                            \
@@ -435,7 +434,7 @@ HALYARD_ANY uint64_t shmem_signal_fetch(const uint64_t *sig_addr);
 
 /* ---- Locks ----
  * `lock` is symmetric, and 0 on all PEs before its first use. PEs get it in the order in which they
- * asked, and a holder must not ask again. A kernel's lock is in the GPU heap. */
+ * asked, and a holder must not ask again. Kernels and CPUs can share one. */
 
 /** Wait for the lock. */
 HALYARD_ANY void shmem_set_lock(long *lock);
@@ -507,8 +506,9 @@ HALYARD_ANY int shmem_team_sync(shmem_team_t team);
 
 /**
  * Reductions set each of the `nreduce` elements of `dest` to that element of `source`, combined
- * over `team`. The two are the same array or do not overlap. Terms are combined in team order, so
- * every PE gets the same bits on every run. Integers wrap on overflow.
+ * over `team`. The two are the same array or do not overlap. Every PE gets the same bits, and so
+ * does every run with that placement of PEs. Within a node, terms are combined in team order.
+ * Integers wrap on overflow.
  *
  * shmem_TYPE_sum_reduce, shmem_TYPE_prod_reduce, shmem_TYPE_min_reduce, shmem_TYPE_max_reduce,
  * shmem_TYPE_and_reduce, shmem_TYPE_or_reduce, shmem_TYPE_xor_reduce: over all its PEs.

@@ -94,8 +94,7 @@ struct CUfunc_st;
 HALYARD_STREAM_FAMILIES
 #include <halyard/unbind.h>
 
-/** Hold later work on `stream` until the PE's own signal compares with `cmp_value` as `cmp` says.
- */
+/** Hold later work until the PE's own signal compares with `cmp_value` as `cmp` says. */
 HALYARD_CPU void shmemx_signal_wait_until_on_stream(uint64_t *sig_addr, int cmp, uint64_t cmp_value,
                                                     struct CUstream_st *stream);
 

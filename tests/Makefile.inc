@@ -7,7 +7,8 @@ AM_TESTS_ENVIRONMENT = export source_dir='$(abs_top_srcdir)' build_dir='$(abs_to
 	test_flags='$(CFLAGS) $(LDFLAGS)' MAKE='$(MAKE)';
 
 unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/handles \
-	tests/unit/links tests/unit/placement tests/unit/room tests/unit/sizes tests/unit/stream_form tests/unit/topology
+	tests/unit/links tests/unit/placement tests/unit/room tests/unit/sizes tests/unit/stream_form \
+	tests/unit/topology
 tests_unit_allocator_LDADD = libinternal.la
 tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
@@ -24,15 +25,14 @@ tests_unit_decoder_LDADD = libinternal.la
 endif
 
 host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/host/heap \
-	tests/host/large_collectives \
-	tests/host/lifecycle tests/host/locks tests/host/random tests/host/reductions tests/host/rma \
-	tests/host/signals tests/host/statics tests/host/strided tests/host/teams tests/host/threads \
-	tests/host/waits
+	tests/host/large_collectives tests/host/lifecycle tests/host/locks tests/host/random \
+	tests/host/reductions tests/host/rma tests/host/signals tests/host/statics tests/host/strided \
+	tests/host/teams tests/host/threads tests/host/waits
 
 script_tests = \
 	tests/host/ending.sh tests/host/examples.sh tests/host/grouped.sh tests/host/hosts.sh \
-	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh tests/host/sanitizers.sh \
-	tests/host/settings.sh tests/host/valgrind.sh \
+	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh \
+	tests/host/sanitizers.sh tests/host/settings.sh tests/host/valgrind.sh \
 	tests/interface/headers.sh tests/interface/routines.sh \
 	tests/tools/handover.sh tests/tools/handover_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \

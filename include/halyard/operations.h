@@ -182,8 +182,7 @@ HALYARD_SHARED int halyard_position_in(int start, int stride, int size, int pe)
     return (pe - start) % stride == 0 && position >= 0 && position < size ? position : -1;
 }
 
-/* Each member works out so many bytes of a reduction. Fewer would move more lines than they save.
- */
+/* Each member works out so many bytes of a reduction. Fewer would not pay for their lines. */
 HALYARD_SHARED size_t halyard_slice_bytes(size_t bytes, int members)
 {
     const size_t line = 64, least = 512;

@@ -46,8 +46,7 @@ static hy_node_t run_around(int pe)
     return (hy_node_t){firsts[0], 1, firsts[1] - firsts[0], pe - firsts[0]};
 }
 
-/* PEs that are dealt out to hosts in turn are each a run of one. Those at one stride make a node.
- */
+/* PEs that are dealt to hosts in turn are each a run of one. Those at one stride make a node. */
 static hy_node_t node_of_lone(int pe, size_t most_per_node)
 {
     hy_node_t node = {0};

@@ -46,8 +46,7 @@ static bool make_room(const char *call, shmemx_space_t space, size_t bytes, size
     return grown;
 }
 
-/* A barrier in two halves. What comes between touches no symmetric memory, and overlaps the wait.
- */
+/* A barrier in two halves. What overlaps the wait between them touches no symmetric memory. */
 HY_INLINE void arrive(const char *call, hy_signature_t signature)
 {
     hy_quiet_before_release(call);

@@ -39,8 +39,7 @@ hy_team_t *hy_active_set_enter(const char *call, int start, int log_stride, int 
 void hy_active_set_leave(const char *call, hy_team_t *team);
 void hy_active_sets_stop(void);
 
-/* Within a node operations are complete when they return, and a release is all the quiet there is.
- */
+/* Within a node operations are complete when they return, so a release serves as the quiet. */
 HY_INLINE void hy_quiet_before_release(const char *call)
 {
     if (HY_UNLIKELY(hy_job.spans_nodes))

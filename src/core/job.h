@@ -24,8 +24,7 @@ void hy_job_start(const char *call, const shmemx_init_attr_t *attr);
 /* Collective: makes a heap that has just been opened as small as the smallest node's. */
 void hy_job_level_heap(const char *call, shmemx_space_t space);
 
-/* Collective: completes all requests and meets the others. From then on no PE serves another node.
- */
+/* Collective: completes all requests and meets the others. Then no PE serves another node. */
 void hy_job_part(const char *call);
 
 /* After parting. */

@@ -6,9 +6,9 @@
 #include "../support/nodes.h"
 
 #include <cooperative_groups.h>
+#include <unistd.h>
 
 #define CUDA(call) CHECK((call) == cudaSuccess)
-#include <unistd.h>
 
 struct Shared {
     uint64_t arrivals, signal;

@@ -1,5 +1,4 @@
-/* Kernels and streams on memory that only the proxy reaches, and serving beside a spinning kernel.
- */
+/* The GPU's calls on memory that only the proxy reaches, and serving beside a spinning kernel. */
 #include "../support/atomics.h"
 #include "../support/comparisons.h"
 #include "../support/gpu.cuh"

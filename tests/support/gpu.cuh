@@ -115,8 +115,7 @@ static inline cudaGraphExec_t instantiate(cudaGraph_t graph)
     return runnable;
 }
 
-/* A thread or a warp is launched as the whole block, so rank and size serve for all three groups.
- */
+/* A thread or a warp is launched as the whole block, so rank and size serve for every group. */
 static inline dim3 shape_of(Group group)
 {
     return group == BLOCK ? dim3(50, 3) : dim3(group == WARP ? 32 : 1);

@@ -23,8 +23,7 @@ static int describe(const char *pes)
     return (int)strlen(pes);
 }
 
-/* `seen` has a digit for GPU a, b and so on: 0 no peer access, 1 no atomics, 2 both; - if hidden.
- */
+/* `seen` has a digit for GPU a, b and so on: 0 no peer access, 1 no atomics, 2 both, - hidden. */
 static void expect_links(const char *pes, const char *seen, const char *expected,
                          halyard_link_t weakest)
 {

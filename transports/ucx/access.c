@@ -13,8 +13,7 @@
 #define MOST_LOAD (4 * HY_MIB)
 enum { MOST_MESSAGES = 512 };
 
-/* A blocking put with a signal copies up to so much, rather than wait for UCX to be done with it.
- */
+/* A blocking put with a signal copies up to so much, rather than wait until UCX is done. */
 #define MOST_BYTES_COPIED HY_MIB
 
 /* Each piece that completes shows that the peer is alive. */

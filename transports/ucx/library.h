@@ -29,8 +29,7 @@ extern HY_HIDDEN hy_ucx_library_t hy_ucx;
 extern HY_HIDDEN ucp_context_h hy_ucx_context;
 extern HY_HIDDEN ucp_worker_h hy_ucx_worker;
 
-/* Over TCP, UCX sends plain bytes with sendmsg. These it packs and sends with send, which is
- * quicker. */
+/* Over TCP, UCX sends plain bytes with sendmsg. These it packs, and uses the quicker send. */
 typedef struct {
     char *data;
     size_t bytes;

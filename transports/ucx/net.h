@@ -40,8 +40,7 @@ typedef struct {
     void (*leave)(const char *call);
 } hy_net_gpu_t;
 
-/* Lets UCX at GPU memory, if it can and should take that, and returns whether. NULL takes that
- * back. */
+/* Lets UCX at GPU memory if it can and should take that, and returns whether. NULL undoes it. */
 bool hy_net_carry_gpu(const char *call, const hy_net_gpu_t *gpu);
 
 /* Submits a put or a get whose local side is GPU memory, unless UCX cannot do that itself. */

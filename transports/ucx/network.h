@@ -164,8 +164,7 @@ void hy_peer_lose(hy_peer_t *peer, ucs_status_t status);
 void hy_peers_start(const char *call, const hy_boot_t *boot);
 void hy_peers_stop(void);
 
-/* Calls on silent peers, and ends the job over lost ones. Returns the time until it is due again.
- */
+/* Calls on silent peers, and ends the job over lost ones. Returns the time to its next turn. */
 uint64_t hy_peers_watch(bool is_first);
 
 /* outbox.c. Only attending and the notice call UCX, so the rest serves in its callbacks too. */

@@ -12,8 +12,7 @@
 #include <poll.h>
 #include <sched.h>
 
-/* A thread that polled this long ago is taken to be still at it. Ours may have just displaced it.
- */
+/* A thread that polled this long ago counts as still at it: ours may have just displaced it. */
 enum { POLLING_NS = 60000, POLLS_FOR_EACH_TIME = 4, POLLS_WITH_THE_LOCK = 128 };
 
 /* Each nap is longer by this share, and so stays a small part of the polling so far. */
