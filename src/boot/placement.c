@@ -49,7 +49,7 @@ static hy_node_t run_around(int pe)
 /* PEs that are dealt to hosts in turn are each a run of one. Those at one stride make a node. */
 static hy_node_t node_of_lone(int pe, size_t most_per_node)
 {
-    hy_node_t node = {0};
+    hy_node_t node = {.stride = 1};
 
     for (int rank = 0; rank < hy_host.size; rank++) {
         const int other = hy_host.pes[rank];

@@ -50,11 +50,11 @@ void hy_spanning_broadcast(const char *call, hy_team_t *team, void *dest, const 
                                                                       bytes, speaker);
 }
 
-/* Each part has collected its shares in its block of dest. `offsets` are the leader's alone. */
+/* Each part has collected its shares in its block of dest. Only the leader has `offsets`. */
 static void share_blocks(const char *call, hy_team_t *team, hy_signature_t signature, char *dest,
                          const size_t *offsets, size_t total)
 {
-    if (team->part->me == 0) {
+    if (offsets) {
         const size_t begin = offsets[team->own_part], end = offsets[team->own_part + 1];
         char *work = hy_spanning_open(call, dest, total, begin, end - begin);
 

@@ -68,6 +68,7 @@ static void confer(circle_t *circle, int part, note_t *mine, size_t bytes, hy_co
 {
     note_t theirs;
 
+    theirs.code = theirs.argument = 0;
     address(circle, part, true, &theirs, receives ? sizeof theirs : 0);
     address(circle, part, false, mine, sends ? offsetof(note_t, data) + bytes : 0);
     post(circle);

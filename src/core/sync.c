@@ -64,15 +64,15 @@ void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature)
     hy_sync_across(call, team, signature);
 }
 
-void hy_sync_depart(const char *call, hy_team_t *whole)
+void hy_sync_depart(const char *call, hy_team_t *team)
 {
-    hy_team_t *team = hy_team_near(whole);
-    _Atomic int *departed = &team->blocks[team->me]->departed;
+    const hy_team_t *near = hy_team_near(team);
+    _Atomic int *departed = &near->blocks[near->me]->departed;
 
-    hy_sync(call, whole, hy_signature(HY_SYNC_DESTROY, 0, 0));
-    for (int member = 0; member < team->size; member++)
-        atomic_fetch_add_explicit(&team->blocks[member]->departed, 1, memory_order_release);
-    for (hy_wait_t wait = {0}; atomic_load_explicit(departed, memory_order_acquire) < team->size;)
+    hy_sync(call, team, hy_signature(HY_SYNC_DESTROY, 0, 0));
+    for (int member = 0; member < near->size; member++)
+        atomic_fetch_add_explicit(&near->blocks[member]->departed, 1, memory_order_release);
+    for (hy_wait_t wait = {0}; atomic_load_explicit(departed, memory_order_acquire) < near->size;)
         hy_wait_step(&wait);
 }
 

@@ -22,10 +22,10 @@ typedef struct hy_team {
     int me, size;
     int start, stride; /* Member i is PE start + i * stride of the job. The stride is not 0. */
 
-    struct hy_team
-        *part;      /* NULL within one node. Else the next five fields are the part's alone. */
-    uint32_t syncs; /* How many this PE has entered. */
-    bool leads;     /* Others learn from this PE that its mates have entered. */
+    /* NULL within one node. Else the next five fields are the part's alone. */
+    struct hy_team *part;
+    uint32_t syncs;              /* How many this PE has entered. */
+    bool leads;                  /* Others learn from this PE that its mates have entered. */
     hy_members_t mates, leaders; /* Those that this PE waits for, in a sync's two steps. */
     hy_sync_block_t **blocks;    /* Each member's. */
     size_t block_offset;         /* This PE's, in its host heap. */

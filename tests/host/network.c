@@ -254,7 +254,7 @@ static void await_harm(bool with_traffic)
     shmem_barrier_all();
     if (me == last)
         printf("ready %d\n", (int)getpid());
-    for (; with_traffic; usleep(1000))
+    for (; with_traffic && peek(&flag) == 0; usleep(1000))
         shmem_long_g(&flag, (me + 1) % npes);
     shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
 }
