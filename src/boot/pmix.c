@@ -9,6 +9,7 @@
 
 #include <pmix.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,7 +17,7 @@ enum { RETRY_NS = 1000000, PATIENCE_NS = 2000000000 };
 
 static pmix_proc_t self;
 static pid_t launched; /* A forked child has no connection of its own. */
-static bool connected;
+static bool connected, has_disconnected;
 
 /* From the first init: after a finalize, PMIx 4.2 has lost or mixed up where the PEs are. */
 static int npes;
@@ -89,17 +90,33 @@ static void find_hosts(const char *call)
     }
 }
 
-/* Between hosts nothing is collected, so a value travels only when it is looked up. */
+/*
+ * Between hosts nothing is collected, so a value travels only when it is looked up. PMIx 4.2's
+ * server can take a finalize for a death, and then waits for that PE only if a fence names it.
+ */
+static void fence(const char *call)
+{
+    const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
+                                 .value = {.type = PMIX_BOOL, .data.flag = !hosts}};
+    const int count = has_disconnected ? npes : 0;
+    pmix_proc_t *named = count > 0 ? hy_allocate(call, (size_t)count, sizeof *named) : NULL;
+
+    for (int pe = 0; pe < count; pe++) {
+        named[pe] = self;
+        named[pe].rank = (pmix_rank_t)pe;
+    }
+    check(call, "meet the other PEs", PMIx_Fence(named, (size_t)count, &collect, 1));
+    free(named);
+}
+
 static void publish(const char *call, const void *mine, size_t bytes)
 {
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)mine, bytes}};
-    const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
-                                 .value = {.type = PMIX_BOOL, .data.flag = !hosts}};
 
     snprintf(key, sizeof key, "halyard.%u", keys_used++);
     check(call, "publish through PMIx", PMIx_Put(PMIX_GLOBAL, key, &value));
     check(call, "publish through PMIx", PMIx_Commit());
-    check(call, "meet the other PEs", PMIx_Fence(NULL, 0, &collect, 1));
+    fence(call);
 }
 
 static void *lookup(const char *call, int pe, size_t bytes)
@@ -132,6 +149,7 @@ void hy_boot_prepare_pmix(void)
 static void stop(const char *call)
 {
     connected = false;
+    has_disconnected = true;
     check(call, "leave the PMIx launcher", PMIx_Finalize(NULL, 0));
 }
 
