@@ -67,7 +67,10 @@ static long word;
 int main(void)
 {
     nvshmem_init();
-    nvshmem_long_atomic_add(&word, 41, nvshmem_team_my_pe(NVSHMEMX_TEAM_NODE));
+    nvshmem_long_atomic_add(&word, 41,
+                            nvshmem_team_translate_pe(NVSHMEMX_TEAM_NODE,
+                                                      nvshmem_team_my_pe(NVSHMEMX_TEAM_NODE),
+                                                      NVSHMEM_TEAM_WORLD));
     nvshmem_barrier_all();
     printf("%ld\n", nvshmem_long_g(&word, 0) + nvshmem_my_pe());
     nvshmem_finalize();
