@@ -60,6 +60,22 @@ alone=$(resources)
 [[ $alone == Used* && $(resources --nvshmem -include nvshmem.h) == "$alone" ]] ||
     fail "the header changes a kernel's registers from: $alone"
 
+# Held to the registers of the largest block, a loop of puts and waits spills little.
+cat >bounded.cu <<'EOF'
+#include <shmemx.h>
+__global__ void __launch_bounds__(1024) hops(char *data, size_t bytes, uint64_t *signal, int pe, int count)
+{
+    for (int i = 1; i < count; i++) {
+        shmemx_putmem_signal_block(data, data + bytes, bytes, signal, i, SHMEM_SIGNAL_SET, pe);
+        if (threadIdx.x == 0)
+            shmem_signal_wait_until(signal, SHMEM_CMP_GE, i);
+    }
+}
+EOF
+succeeds oshcc -c -arch=sm_80 -res-usage bounded.cu
+spilled=$(sed -n '/properties for .*hops/{n;s/.* \([0-9]*\) bytes spill stores.*/\1/p}' err)
+if [[ -z $spilled ]] || ((spilled > 128)); then fail "$spilled bytes are spilled"; fi
+
 # NVSHMEM's names serve C too, and only on request.
 cat >theirs.c <<'EOF'
 #include <nvshmem.h>
