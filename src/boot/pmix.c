@@ -9,7 +9,6 @@
 
 #include <pmix.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,7 +16,7 @@ enum { RETRY_NS = 1000000, PATIENCE_NS = 2000000000 };
 
 static pmix_proc_t self;
 static pid_t launched; /* A forked child has no connection of its own. */
-static bool connected, has_disconnected;
+static bool connected;
 
 /* From the first init: after a finalize, PMIx 4.2 has lost or mixed up where the PEs are. */
 static int npes;
@@ -90,33 +89,17 @@ static void find_hosts(const char *call)
     }
 }
 
-/*
- * Between hosts nothing is collected, so a value travels only when it is looked up. PMIx 4.2's
- * server can take a finalize for a death, and then waits for that PE only if a fence names it.
- */
-static void fence(const char *call)
-{
-    const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
-                                 .value = {.type = PMIX_BOOL, .data.flag = !hosts}};
-    const int count = has_disconnected ? npes : 0;
-    pmix_proc_t *named = count > 0 ? hy_allocate(call, (size_t)count, sizeof *named) : NULL;
-
-    for (int pe = 0; pe < count; pe++) {
-        named[pe] = self;
-        named[pe].rank = (pmix_rank_t)pe;
-    }
-    check(call, "meet the other PEs", PMIx_Fence(named, (size_t)count, &collect, 1));
-    free(named);
-}
-
+/* Between hosts nothing is collected, so a value travels only when it is looked up. */
 static void publish(const char *call, const void *mine, size_t bytes)
 {
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)mine, bytes}};
+    const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
+                                 .value = {.type = PMIX_BOOL, .data.flag = !hosts}};
 
     snprintf(key, sizeof key, "halyard.%u", keys_used++);
     check(call, "publish through PMIx", PMIx_Put(PMIX_GLOBAL, key, &value));
     check(call, "publish through PMIx", PMIx_Commit());
-    fence(call);
+    check(call, "meet the other PEs", PMIx_Fence(NULL, 0, &collect, 1));
 }
 
 static void *lookup(const char *call, int pe, size_t bytes)
@@ -149,11 +132,10 @@ void hy_boot_prepare_pmix(void)
 static void stop(const char *call)
 {
     connected = false;
-    has_disconnected = true;
     check(call, "leave the PMIx launcher", PMIx_Finalize(NULL, 0));
 }
 
-hy_boot_t hy_boot_start_pmix(const char *call)
+static void start(const char *call)
 {
     /* From version 5 on, PMIx loads a topology in every PE. */
     hy_check_system(call, "set the environment", hy_hide_hwloc_plugins(true));
@@ -168,6 +150,12 @@ hy_boot_t hy_boot_start_pmix(const char *call)
     hy_error_set_pe((int)self.rank);
     hy_boot_prepare_pmix();
     connected = true;
+}
+
+hy_boot_t hy_boot_start_pmix(const char *call)
+{
+    if (!connected)
+        start(call);
     if (npes == 0)
         find_hosts(call);
     return (hy_boot_t){.pe = (int)self.rank,

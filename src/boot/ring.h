@@ -12,8 +12,8 @@
 typedef void hy_ring_receiver_t(const char *call, int pe, int fd, void *context);
 
 /*
- * Collective. A launcher's ring outlasts a finalize, so that a later init can do without a PMIx
- * fence, or first meet on the ring: a fence fails if it meets another PE's disconnection.
+ * Collective. A launcher's ring outlasts a finalize, so that a later init on one node can do
+ * without a PMIx fence, which fails if it meets another PE's disconnection.
  */
 void hy_ring_connect(const char *call, const hy_boot_t *boot);
 

@@ -39,15 +39,16 @@ static void note_exit_status(int status, void *unused)
 /* A program that succeeds without finalizing still waits for its peers, who may be reading it. */
 __attribute__((destructor(101))) static void finalize_at_exit(void)
 {
-    if (!hy_is_initialized() || getpid() != owner)
+    if (getpid() != owner)
         return;
-    if (exit_status != 0 || hy_ending_is_exiting()) {
+    if (hy_ending_is_exiting() || (hy_is_initialized() && exit_status != 0)) {
         hy_job_abandon("exit");
         return;
     }
     if (hy_job.spans_nodes)
         hy_gpu_drain("exit");
-    hy_job_part("exit");
+    if (hy_is_initialized())
+        hy_job_part("exit");
     hy_job_sign_off("exit");
 }
 

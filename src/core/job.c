@@ -22,7 +22,8 @@
 hy_job_t hy_job;
 
 static hy_boot_t boot;
-static bool has_run;
+static bool has_run, has_spanned_nodes;
+static void (*leave_launcher)(const char *call); /* NULL unless that is still to do. */
 static _Atomic uint32_t *ending_word;
 
 void hy_job_reject_call(const char *call)
@@ -116,12 +117,13 @@ void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
 {
     hy_leaks_excuse(true);
     boot = attr ? hy_boot_start_given(call, attr) : hy_boot_start(call);
+    leave_launcher = boot.stop ? boot.stop : leave_launcher;
     apply_settings(call);
     meet_the_host(call);
     survey_processors(call);
     if (hy_node.size < boot.npes) {
         hy_net_start(call, &boot);
-        hy_job.spans_nodes = true;
+        hy_job.spans_nodes = has_spanned_nodes = true;
     }
     hy_leaks_excuse(false);
 
@@ -158,8 +160,9 @@ void hy_job_abandon(const char *call)
 void hy_job_sign_off(const char *call)
 {
     hy_leaks_excuse(true);
-    if (boot.stop)
-        boot.stop(call);
+    if (leave_launcher)
+        leave_launcher(call);
+    leave_launcher = NULL;
     hy_leaks_excuse(false);
 }
 
@@ -177,5 +180,8 @@ void hy_job_stop(const char *call)
     free(hy_job.caches);
     hy_job = (hy_job_t){0};
     hy_placement_forget();
-    hy_job_sign_off(call);
+
+    /* Across nodes another init needs a fence, which can hang once PEs have left the launcher. */
+    if (!has_spanned_nodes)
+        hy_job_sign_off(call);
 }

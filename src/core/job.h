@@ -30,7 +30,7 @@ void hy_job_part(const char *call);
 /* After parting. */
 void hy_job_stop(const char *call);
 
-/* For a process that is about to exit: after parting, and without. */
+/* For a process that is about to exit: after parting or stopping, and without either. */
 void hy_job_sign_off(const char *call);
 void hy_job_abandon(const char *call);
 

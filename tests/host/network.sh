@@ -34,7 +34,7 @@ expect_in err 'PE 7: .*connected to PE 6 .*small operations travel together'
 succeeds env HALYARD_PES_PER_NODE=0 SHMEM_DEBUG=1 oshrun -n 2 "$build_dir/examples/hello"
 ! grep -q UCX err || fail "UCX was loaded"
 expect_status 1 env UCX_NET_DEVICES=no_such_device oshrun -n 3 "$build_dir/examples/hello"
-expect_one_message 'shmem_init: .*; .*check .*UCX_NET_DEVICES'
+expect_one_message '(shmem_init|the network): .*; .*check .*UCX_NET_DEVICES'
 expect_status 1 env HALYARD_PES_PER_NODE=two "$build_dir/examples/hello"
 expect_one_message 'HALYARD_PES_PER_NODE="two" is not a whole number; write'
 
