@@ -2,6 +2,7 @@
  * clang-tidy reads .cu files with this in front, in place of clang's own CUDA wrapper, which only
  * works with toolkits older than that clang. It declares what nvcc has built in.
  */
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +33,9 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, T *kernel);
 __device__ void *memcpy(void *dest, const void *source, size_t bytes);
 __device__ void __syncwarp(unsigned mask = ~0U);
 __device__ void __nanosleep(unsigned nanoseconds);
+__device__ uint64_t __shfl_sync(unsigned mask, uint64_t value, int lane);
+__device__ unsigned min(unsigned a, unsigned b);
+__device__ size_t min(size_t a, size_t b);
 __device__ __attribute__((noreturn)) void __trap();
 __device__ long long clock64();
 __device__ int __clz(int bits);
