@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     halyard_state_t state;
     hy_gpu_plan_t plan;
-    size_t multiprocessors;
+    size_t multiprocessors, multiprocessor_threads;
     halyard_link_t weakest_link; /* Between any two PEs of the node. */
     uint64_t orders_seen;        /* The most that a CPU has found reserved in the ring. */
     bool is_under_mps;

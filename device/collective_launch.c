@@ -7,26 +7,23 @@
 
 #include <limits.h>
 
-static _Atomic size_t spare_threads;
+/* The least that a multiprocessor's cache can be set to gives shared memory to so many blocks. */
+enum { BLOCKS_IN_LEAST_SHARED_MEMORY = 8 };
 
-hy_grid_t hy_gpu_spare_block(void)
-{
-    return hy_block_for(atomic_load_explicit(&spare_threads, memory_order_relaxed));
-}
+/* On each multiprocessor. It is 0 until this PE has launched a grid, and others' may run before. */
+static _Atomic size_t latest_blocks;
 
 /*
  * The room that a grid leaves is scattered, a block here and there. A smaller block than fits would
  * not do: the driver would plan for more of them, and want more of the cache as shared memory than
- * the running grid has, which takes an idle multiprocessor. Eight blocks need the least there is.
+ * the running grid has, which takes an idle multiprocessor.
  */
-static void note_spare_room(size_t blocks_per_multiprocessor)
+hy_grid_t hy_gpu_spare_block(void)
 {
-    const size_t threads =
-        (size_t)hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+    const size_t blocks = hy_max(atomic_load_explicit(&latest_blocks, memory_order_relaxed),
+                                 BLOCKS_IN_LEAST_SHARED_MEMORY);
 
-    atomic_store_explicit(&spare_threads,
-                          hy_round_down(threads / hy_max(blocks_per_multiprocessor, 8), 32),
-                          memory_order_relaxed);
+    return hy_block_for(hy_round_down(hy_gpu.multiprocessor_threads / blocks, 32));
 }
 
 static size_t volume(const unsigned sides[3])
@@ -105,7 +102,7 @@ bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned g
                                    .attrs = &cooperative,
                                    .numAttrs = 1};
 
-    note_spare_room(each);
+    atomic_store_explicit(&latest_blocks, each, memory_order_relaxed);
     hy_cuda_enter(call);
     const bool launched = hy_cuda_try(
         why, "launch the kernel", hy_cuda.cuLaunchKernelEx(&config, launch->kernel, args, NULL));

@@ -148,6 +148,8 @@ void hy_gpu_survey(const char *call, int ngpus)
     const halyard_link_t own = find_links(call, cards, ngpus);
     hy_gpu.weakest_link = hy_sync_least(call, hy_team_of(call, SHMEM_TEAM_SHARED), own);
     hy_gpu.multiprocessors = (size_t)mine.multiprocessors;
+    hy_gpu.multiprocessor_threads =
+        (size_t)hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
     hy_gpu.is_under_mps = mine.under_mps;
     hy_gpu.reads_pageable = hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
     hy_gpu.state.system_scope = plan->system_scope;
