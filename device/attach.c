@@ -129,6 +129,8 @@ static bool attach(const char *call, bool explain_absence)
         detach(call);
         return false;
     }
+    if (hy_job.spans_nodes)
+        hy_cpu_access_offer_to_ucx(call);
     hy_gpu_add_existing_teams(call);
     hy_constants_fill(call);
     hy_modules_fill(call);

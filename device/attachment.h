@@ -114,6 +114,9 @@ bool hy_cpu_access_start(hy_cpu_access_t *pinned, hy_reason_t *why);
 
 /* Once the links are known: lets other PEs at this one's GPU memory, if any need to be. */
 bool hy_cpu_access_open(const char *call, hy_reason_t *why);
+
+/* In a job of several nodes, once the heaps are open and before a kernel can wait for us. */
+void hy_cpu_access_offer_to_ucx(const char *call);
 void hy_cpu_access_stop(const char *call, bool context_lives);
 
 /* For a thread that kernels wait for: keeps its calls from waiting for those of the program. */

@@ -172,7 +172,6 @@ static bool try_enter(void)
 
 bool hy_cpu_access_open(const char *call, hy_reason_t *why)
 {
-    static const hy_net_gpu_t gpu = {try_enter, hy_cuda_leave};
     const bool has_weak_links = hy_gpu.weakest_link < HALYARD_LINK_ATOMIC;
 
     if ((has_weak_links || hy_job.spans_nodes) &&
@@ -180,14 +179,19 @@ bool hy_cpu_access_open(const char *call, hy_reason_t *why)
         return false;
     if (has_weak_links)
         hy_mailbox_start(call);
-    if (!hy_job.spans_nodes)
-        return true;
+    return true;
+}
+
+void hy_cpu_access_offer_to_ucx(const char *call)
+{
+    static hy_net_gpu_t gpu = {try_enter, hy_cuda_leave, NULL};
+
+    gpu.sample = hy_gpu.state.ledger;
     if (hy_net_carry_gpu(call, &gpu))
         hy_gpu.state.direct_bytes = LEAST_DIRECT_BYTES;
     if (hy_settings.debug)
         hy_warn(call, "GPU memory crosses the network %s",
                 hy_gpu.state.direct_bytes ? "through UCX" : "through pinned memory");
-    return true;
 }
 
 void hy_cpu_access_stop(const char *call, bool context_lives)

@@ -26,6 +26,8 @@ succeeds env HOG_THE_GPU=1 oshrun -n 2 -x HALYARD_GPU_PEERS=none "$tests/gpu/pro
 
 need_ucx
 run 10 'proxy kernels streams collectives' oshrun -n 3 -x HALYARD_PES_PER_NODE=2
+# Where UCX supports CUDA, it then takes the large transfers.
+run 10 streams oshrun -n 2 -x HALYARD_PES_PER_NODE=1 -x HALYARD_GPU_NETWORK=ucx
 export HALYARD_PES_PER_NODE=1 HOG_THE_GPU=1
 succeeds oshrun -n 2 "$tests/gpu/proxy" 2
 succeeds "${without_mps[@]}" oshrun -n 2 --mps=off "$tests/gpu/proxy" 2

@@ -52,6 +52,15 @@ bool hy_keys_pin_pages(const char *call)
     return pins;
 }
 
+/* The first registration sets a flag of the CUDA context, which waits for running kernels. */
+bool hy_keys_try_gpu(const char *call, void *sample)
+{
+    ucp_mem_h memory = try_register(sample, sizeof(uint64_t), UCS_MEMORY_TYPE_CUDA);
+
+    deregister(call, memory);
+    return memory != NULL;
+}
+
 static const region_t *region_around(const char *call, hy_place_t place)
 {
     const hy_segment_t *segment = &hy_segments[place.segment];

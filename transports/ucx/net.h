@@ -34,10 +34,12 @@ void hy_net_complete(const char *call, hy_completion_t *completion, int pe);
 
 /* ---- GPU memory ---- */
 
-/* Around each use of UCX. The second follows only if the first returned true. */
 typedef struct {
+    /* Around each use of UCX. The second follows only if the first returned true. */
     bool (*enter)(void);
     void (*leave)(const char *call);
+
+    void *sample; /* Any word of the GPU heap. */
 } hy_net_gpu_t;
 
 /* Lets UCX at GPU memory if it can and should take that, and returns whether. NULL undoes it. */

@@ -199,6 +199,7 @@ const hy_key_t *hy_key_find(const char *call, hy_peer_t *peer, hy_place_t place)
 void hy_key_give(const char *call, hy_peer_t *peer);
 void hy_key_take(hy_peer_t *peer, const hy_record_t *record, const char *payload);
 bool hy_keys_pin_pages(const char *call);
+bool hy_keys_try_gpu(const char *call, void *sample);
 void hy_keys_stop(const char *call);
 
 #endif

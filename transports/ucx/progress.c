@@ -63,9 +63,9 @@ void hy_net_unlock(const char *call)
 bool hy_net_carry_gpu(const char *call, const hy_net_gpu_t *gpu)
 {
     hy_lock(call, &lock);
-    hy_network.gpu = gpu && hy_ucx_takes_gpu_memory(call) ? gpu : NULL;
 
-    const bool carries = hy_network.gpu != NULL;
+    const bool carries = gpu && hy_ucx_takes_gpu_memory(call) && hy_keys_try_gpu(call, gpu->sample);
+    hy_network.gpu = carries ? gpu : NULL;
     hy_unlock(call, &lock);
     return carries;
 }
