@@ -92,9 +92,10 @@ typedef struct {
     uint64_t old_value, ticket;
 } hy_atomic_receipt_t;
 
-/* The first in the program's context, and the second in the staging's own. */
+/* The first in the program's context, and the others in the staging's own. */
 bool hy_served_atomics_start(hy_atomic_receipt_t *pinned, hy_reason_t *why);
 bool hy_served_atomics_load(hy_reason_t *why);
+bool hy_served_atomics_rehearse(hy_reason_t *why); /* Also loads. No kernel may be waiting. */
 void hy_served_atomics_stop(const char *call, bool context_lives);
 
 hy_staging_atomic_t hy_serve_atomic;

@@ -175,7 +175,7 @@ bool hy_cpu_access_open(const char *call, hy_reason_t *why)
     const bool has_weak_links = hy_gpu.weakest_link < HALYARD_LINK_ATOMIC;
 
     if ((has_weak_links || hy_job.spans_nodes) &&
-        !hy_staging_move_out(call, hy_served_atomics_load, why))
+        !hy_staging_move_out(call, hy_served_atomics_rehearse, why))
         return false;
     if (has_weak_links)
         hy_mailbox_start(call);

@@ -37,6 +37,17 @@ bool hy_served_atomics_load(hy_reason_t *why)
     return hy_kernel_load_apart(HY_KERNEL_SERVED_ATOMIC, &in_staging_context, why);
 }
 
+/* Under MPS, a first launch in the staging context can stall the GPU until no kernel runs. */
+bool hy_served_atomics_rehearse(hy_reason_t *why)
+{
+    const hy_served_task_t already_claimed = {.claim = &receipt->old_value, .ticket = 0};
+
+    if (!hy_served_atomics_load(why))
+        return false;
+    hy_function_launch(RUNNER, in_staging_context, HY_ONE_THREAD, NULL, &already_claimed);
+    return hy_cuda_try(why, "run a kernel in a second context", hy_cuda.cuCtxSynchronize());
+}
+
 void hy_served_atomics_stop(const char *call, bool context_lives)
 {
     if (runner)

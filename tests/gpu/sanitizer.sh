@@ -14,7 +14,8 @@ is_clean() {
 
 # Kernels that wait for another PE's would take too long here.
 aside is_clean 1 memcheck kernels
-aside is_clean 2 memcheck streams
 aside is_clean 1 memcheck collectives
 aside is_clean 1 synccheck collectives
 await_asides
+# Alone, because its waits use up the time slices of whatever shares the GPU.
+is_clean 2 memcheck streams
