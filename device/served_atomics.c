@@ -40,11 +40,11 @@ bool hy_served_atomics_load(hy_reason_t *why)
 /* Under MPS, a first launch in the staging context can stall the GPU until no kernel runs. */
 bool hy_served_atomics_rehearse(hy_reason_t *why)
 {
-    const hy_served_task_t already_claimed = {.claim = &receipt->old_value, .ticket = 0};
+    const hy_served_task_t nothing = {.ticket = 0};
 
     if (!hy_served_atomics_load(why))
         return false;
-    hy_function_launch(RUNNER, in_staging_context, HY_ONE_THREAD, NULL, &already_claimed);
+    hy_function_launch(RUNNER, in_staging_context, HY_ONE_THREAD, NULL, &nothing);
     return hy_cuda_try(why, "run a kernel in a second context", hy_cuda.cuCtxSynchronize());
 }
 

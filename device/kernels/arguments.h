@@ -52,7 +52,7 @@ typedef struct {
     bool by_proxy; /* Of a wait. */
 } hy_word_task_t;
 
-/* Of several launches with one ticket, the first does the atomic and writes the receipt. */
+/* Of the launches with one ticket, unless it is 0, the first does the atomic and the receipt. */
 typedef struct {
     hy_word_task_t atomic;
     uint64_t *claim, ticket, *receipt;

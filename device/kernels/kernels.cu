@@ -90,7 +90,7 @@ SPARE_KERNEL(served_atomic, hy_served_task_t)
     uint64_t taken;
 
     follow_predecessor();
-    if (block::rank() != 0)
+    if (block::rank() != 0 || task.ticket == 0)
         return;
     asm volatile("atom.relaxed.sys.global.max.u64 %0, [%1], %2;"
                  : "=l"(taken)
