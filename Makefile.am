@@ -12,7 +12,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE $(public_includes) -I$(srcdir)/src -I$(srcdir)/trans
 	-I$(srcdir)/device $(PMIX_CFLAGS) $(HWLOC_CFLAGS) $(UCX_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(warnings) -Wmissing-prototypes -Wstrict-prototypes
 
-EXTRA_DIST = LICENSE README.md quickstart docs src/tools/oshcc.in device/kernels/kernels.cu
+EXTRA_DIST = LICENSE README.md quickstart docs src/tools/oshcc.in device/kernels/agent.cuh \
+	device/kernels/kernels.cu
 CLEANFILES =
 
 # ---- Headers
@@ -146,6 +147,10 @@ libinternal_la_SOURCES = \
 	src/util/topology.c src/util/topology.h \
 	src/util/wait.c src/util/wait.h \
 	src/util/worker.c src/util/worker.h \
+	transports/cuda/burst.h \
+	transports/cuda/copy_table.c transports/cuda/copy_table.h \
+	transports/cuda/crew.c transports/cuda/crew.h \
+	transports/cuda/pipeline.c transports/cuda/pipeline.h \
 	transports/serve.c transports/serve.h \
 	transports/transport.h \
 	transports/shm/atomic.h \
@@ -183,10 +188,17 @@ if HAVE_CUDA
 fatbin = device/kernels/kernels.fatbin
 libinternal_la_CPPFLAGS += $(addprefix -isystem ,$(CUDA_INCLUDE_DIR)) -DHY_FATBIN_PATH='"$(fatbin)"'
 libinternal_la_SOURCES += \
+	transports/cuda/agent.c transports/cuda/agent.h transports/cuda/agent_mailbox.h \
 	transports/cuda/batch.c transports/cuda/batch.h \
+	transports/cuda/dma.c transports/cuda/dma.h \
 	transports/cuda/driver.c transports/cuda/driver.h \
 	transports/cuda/engine.c transports/cuda/engine.h \
 	transports/cuda/mapping.c transports/cuda/mapping.h \
+	transports/cuda/operand.c transports/cuda/operand.h \
+	transports/cuda/paths.c transports/cuda/paths.h \
+	transports/cuda/plain.c transports/cuda/plain.h \
+	transports/cuda/ring_room.c transports/cuda/ring_room.h \
+	transports/cuda/shifts.c transports/cuda/shifts.h \
 	transports/cuda/staging.c transports/cuda/staging.h \
 	device/attach.c \
 	device/attachment.h \
@@ -210,10 +222,11 @@ libinternal_la_SOURCES += \
 CLEANFILES += $(fatbin)
 
 $(addprefix device/kernels/,hy-launch.lo): $(fatbin)
-$(fatbin): device/kernels/kernels.cu device/kernels/arguments.h $(public_headers)
+$(fatbin): device/kernels/kernels.cu device/kernels/agent.cuh device/kernels/arguments.h \
+	transports/cuda/agent_mailbox.h $(public_headers)
 	@$(MKDIR_P) $(@D)
 	$(AM_V_GEN)$(NVCC) $(CUDA_GENCODE) $(nvcc_warnings) $(public_includes) -I$(srcdir)/device \
-		-fatbin $< -o $@
+		-I$(srcdir)/transports -fatbin $< -o $@
 else
 libinternal_la_SOURCES += device/absent.c
 endif

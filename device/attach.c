@@ -45,7 +45,7 @@ bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
 {
     hy_reason_t why;
 
-    if (hy_cuda_copy(dest, source, bytes, &why))
+    if (hy_engine_copy(call, dest, source, bytes, &why))
         return true;
     hy_warn(call, "%s", why.text);
     return false;
@@ -72,12 +72,10 @@ void hy_gpu_drain(const char *call)
         result = hy_cuda.cuCtxSynchronize();
         hy_cuda_leave(call);
     }
-    /* After cudaDeviceReset, or in an exit handler, the driver has already freed everything. */
-    context_lives = result != CUDA_ERROR_DEINITIALIZED &&
-                    result != CUDA_ERROR_CONTEXT_IS_DESTROYED &&
-                    result != CUDA_ERROR_INVALID_CONTEXT;
+    context_lives = !hy_cuda_is_gone(result);
     if (context_lives)
         hy_cuda_check(call, "finish the GPU's work", result);
+    hy_cpu_access_drained();
     hy_monitor_stop(call);
 }
 
@@ -134,6 +132,7 @@ static bool attach(const char *call, bool explain_absence)
     hy_gpu_add_existing_teams(call);
     hy_constants_fill(call);
     hy_modules_fill(call);
+    hy_cpu_access_admit(call);
     hy_monitor_start(call);
     return true;
 }

@@ -3,6 +3,7 @@
 #define HY_DEVICE_ATTACHMENT_H
 
 #include "cuda/engine.h"
+#include "cuda/operand.h"
 #include "cuda/staging.h"
 #include "gpu.h"
 #include "kernels/launch.h"
@@ -104,7 +105,7 @@ hy_staging_atomic_t hy_serve_atomic;
 
 /* In pinned memory. */
 typedef struct {
-    hy_cuda_answers_t answers;
+    hy_engine_shared_t engine;
     hy_atomic_receipt_t receipt;
     hy_staging_t staging;
 } hy_cpu_access_t;
@@ -115,6 +116,12 @@ bool hy_cpu_access_start(hy_cpu_access_t *pinned, hy_reason_t *why);
 
 /* Once the links are known: lets other PEs at this one's GPU memory, if any need to be. */
 bool hy_cpu_access_open(const char *call, hy_reason_t *why);
+
+/* Last of all: from here on the copy engine serves the program's threads. */
+void hy_cpu_access_admit(const char *call);
+
+/* Once the GPU is idle, or gone: a quiet has no more to complete there. */
+void hy_cpu_access_drained(void);
 
 /* In a job of several nodes, once the heaps are open and before a kernel can wait for us. */
 void hy_cpu_access_offer_to_ucx(const char *call);

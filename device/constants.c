@@ -23,14 +23,14 @@ static void fill_file(const char *call, halyard_fill_t *fill)
 {
     hy_cuda_enter(call);
 
-    const char *error = fill(&hy_gpu.state, hy_cuda_engine_stream());
+    const char *error = fill(&hy_gpu.state, hy_cuda_stream());
     if (error)
         hy_fatal(call,
                  "cannot set up the program's device code: %s; compile it for this GPU, with "
                  "oshcc -arch=sm_%d%d",
                  error, hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                  hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
-    hy_cuda_engine_finish(call);
+    hy_cuda_finish(call);
     hy_cuda_leave(call);
 }
 
@@ -39,7 +39,7 @@ void hy_constants_fill(const char *call)
     hy_reason_t why;
 
     hy_cuda_enter(call);
-    if (!hy_constant_fill(hy_kernels_module(), &hy_gpu.state, hy_cuda_engine_stream(), &why))
+    if (!hy_constant_fill(hy_kernels_module(), &hy_gpu.state, hy_cuda_stream(), &why))
         hy_fatal(call, "%s", why.text);
     hy_cuda_leave(call);
     hy_registry_serve(call, fill_file);
@@ -50,8 +50,8 @@ static void clear_file(const char *call, halyard_fill_t *fill)
     static const halyard_state_t detached;
 
     /* This fails once the file's CUDA runtime has shut down, when its kernels cannot run anyway. */
-    if (!fill(&detached, hy_cuda_engine_stream()))
-        hy_cuda_engine_finish(call);
+    if (!fill(&detached, hy_cuda_stream()))
+        hy_cuda_finish(call);
 }
 
 void hy_constants_clear(const char *call, bool were_filled)

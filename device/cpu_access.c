@@ -8,6 +8,7 @@
 #include "shm/shm.h"
 #include "ucx/net.h"
 #include "util/settings.h"
+#include "util/topology.h"
 
 #include <stdlib.h>
 
@@ -41,6 +42,27 @@ static void enqueue_atomic(const char *call, CUstream stream, const hy_request_t
     hy_kernel_launch(call, HY_KERNEL_ATOMIC, hy_gpu_spare_block(), stream, &task);
 }
 
+static CUresult launch_agent(CUstream stream, const hy_agent_task_t *task)
+{
+    return hy_kernel_try_launch(
+        HY_KERNEL_AGENT,
+        (hy_grid_t){HY_AGENT_LANES, hy_block_for(hy_gpu_spare_block().threads / 2).threads}, stream,
+        task);
+}
+
+/* A thread that kernels wait for leaves nothing with the engine, and must not wait for it. */
+static void settle(const char *call)
+{
+    if (!works_for_kernels)
+        hy_engine_settle(call);
+}
+
+/* Without MPS, contexts take turns on the GPU as processes do. */
+static bool agent_would_take_a_turn(bool has_second_context)
+{
+    return hy_gpu.plan.is_time_sliced || (has_second_context && !hy_gpu.is_under_mps);
+}
+
 /* Hands a request to a transport that takes only host memory for its local side. */
 static void submit_from_host(const char *call, const hy_request_t *request,
                              void (*submit)(const char *, const hy_request_t *))
@@ -49,6 +71,8 @@ static void submit_from_host(const char *call, const hy_request_t *request,
         submit(call, request);
         return;
     }
+
+    settle(call);
 
     hy_request_t piece = *request;
     piece.local = hy_allocate(call, 1, hy_min(request->bytes, STAGED_AT_ONCE));
@@ -91,6 +115,8 @@ static void submit_staged(const char *call, const hy_request_t *request)
 {
     hy_reason_t why;
 
+    if (agent_would_take_a_turn(true))
+        hy_agent_allow(false);
     if (!hy_staging_move_out(call, hy_served_atomics_load, &why))
         hy_fatal(call, "%s", why.text);
     hy_staging_server.submit(call, request);
@@ -106,12 +132,14 @@ static bool is_linked(const hy_request_t *request)
 
 static void submit_near(const char *call, const hy_request_t *request)
 {
-    if (!is_linked(request))
+    if (!is_linked(request)) {
+        settle(call);
         submit_from_host(call, request, hy_mailbox_transport.submit);
-    else if (works_for_kernels)
+    } else if (works_for_kernels) {
         submit_from_host(call, request, submit_staged);
-    else
-        hy_cuda_transport.submit(call, request);
+    } else {
+        hy_engine_submit(call, request);
+    }
 }
 
 /* Reads the gaps too. */
@@ -140,6 +168,7 @@ static void get_densely(const char *call, const hy_request_t *first, halyard_str
 static bool try_strided(const char *call, const hy_request_t *first,
                         const halyard_strides_t *strides)
 {
+    settle(call);
     if (strides->block > LARGEST_DENSE_STEP || strides->dest_step > HY_GIB)
         return false;
     if (first->operation == HY_GET && strides->source_step <= LARGEST_DENSE_STEP)
@@ -159,7 +188,7 @@ bool hy_cpu_access_start(hy_cpu_access_t *pinned, hy_reason_t *why)
     hy_route_unmapped(SHMEMX_SPACE_DEVICE, &near);
     hy_route_far_gpus(&far);
     hy_serve_gpu_with(&hy_staging_server);
-    return hy_cuda_engine_start(enqueue_atomic, &pinned->answers, why) &&
+    return hy_engine_start(enqueue_atomic, launch_agent, &pinned->engine, why) &&
            hy_staging_start(hy_serve_atomic, &pinned->staging, why) &&
            hy_served_atomics_start(&pinned->receipt, why);
 }
@@ -182,6 +211,19 @@ bool hy_cpu_access_open(const char *call, hy_reason_t *why)
     return true;
 }
 
+void hy_cpu_access_admit(const char *call)
+{
+    hy_engine_open(call, &hy_job.processors[hy_host.rank],
+                   hy_share_of_processors(hy_host.rank, hy_host.size, hy_job.processors),
+                   !agent_would_take_a_turn(hy_staging_context() != hy_cuda_context));
+    hy_route_settle_with(settle);
+}
+
+void hy_cpu_access_drained(void)
+{
+    hy_route_settle_with(NULL);
+}
+
 void hy_cpu_access_offer_to_ucx(const char *call)
 {
     static hy_net_gpu_t gpu = {try_enter, hy_cuda_leave, NULL};
@@ -201,7 +243,7 @@ void hy_cpu_access_stop(const char *call, bool context_lives)
     hy_serve_gpu_with(NULL);
     hy_served_atomics_stop(call, context_lives);
     hy_staging_stop(call, context_lives);
-    hy_cuda_engine_stop(call, context_lives);
+    hy_engine_stop(call, context_lives);
 }
 
 void hy_cpu_access_for_kernels(const char *call)
@@ -222,12 +264,13 @@ bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, co
     if (works_for_kernels || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
         element == HALYARD_ELEMENT(long double) || !task.team.is_mapped)
         return false;
+    settle(call);
     hy_cuda_enter(call);
     hy_kernel_launch(call, HY_KERNEL_SHARE,
                      hy_grid_for(halyard_slice_bytes(bytes, team->size) / HALYARD_PACK_BYTES,
                                  hy_gpu_full_grid()),
-                     hy_cuda_engine_stream(), &task);
-    hy_cuda_engine_finish(call);
+                     hy_cuda_stream(), &task);
+    hy_cuda_finish(call);
     hy_cuda_leave(call);
     return true;
 }

@@ -42,14 +42,13 @@ static size_t share_of(const hy_gpu_card_t *card, size_t sharers)
 hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_card_t *cards, int npes)
 {
     hy_gpu_plan_t plan = {.capacity = SIZE_MAX, .multiprocessors = SIZE_MAX};
-    bool is_time_sliced = false;
 
     for (const hy_gpu_card_t *card = cards; card < cards + npes; card++) {
         size_t sharers = 1;
 
         for (const hy_gpu_card_t *other = cards; other < cards + npes; other++)
             sharers += other != card && is_same(&card->id, &other->id);
-        is_time_sliced |= sharers > 1 && !card->under_mps;
+        plan.is_time_sliced |= sharers > 1 && !card->under_mps;
         plan.capacity = hy_min(plan.capacity, card->memory);
         plan.multiprocessors = hy_min(plan.multiprocessors, share_of(card, sharers));
         plan.system_scope |= card->scope == HY_SCOPE_SYSTEM || sharers < (size_t)npes;
@@ -57,7 +56,7 @@ hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_card_t *cards, int npes)
 
     /* Barriers only meet if all PEs wait alike, so PE 0's setting holds for all. */
     plan.waits_with_memops = cards[0].stream_wait == HY_STREAM_WAIT_AUTO
-                                 ? is_time_sliced
+                                 ? plan.is_time_sliced
                                  : cards[0].stream_wait == HY_STREAM_WAIT_MEMOP;
     return plan;
 }

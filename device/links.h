@@ -28,6 +28,7 @@ typedef struct {
     size_t capacity;        /* The memory of the smallest GPU. */
     size_t multiprocessors; /* How many each PE can fill without starving another. */
     bool system_scope;
+    bool is_time_sliced; /* Some PEs of the host take turns on a GPU. */
     bool waits_with_memops;
 } hy_gpu_plan_t;
 

@@ -35,6 +35,7 @@ static uint32_t ticket_of(halyard_report_t *report)
 /* Under MPS, a process that ends while its kernels run can fail the GPU's other clients. */
 static void stop_kernels(void)
 {
+    hy_agent_allow(false);
     atomic_store_explicit(shared_word(&hy_gpu.state.board->abort), 1, memory_order_release);
     hy_sleep(NAP_NS);
 }

@@ -40,7 +40,8 @@ typedef struct {
 } hy_request_t;
 
 typedef struct {
-    /* Within a node, returns when the request is complete. Thread-safe. A failure is fatal. */
+    /* A request for host memory of the node is complete on return. Thread-safe. Failure is fatal.
+     */
     void (*submit)(const char *call, const hy_request_t *request);
 
     /* Unless NULL, tries a blocking put or get of all the blocks at once. */

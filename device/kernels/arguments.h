@@ -2,6 +2,8 @@
 #ifndef HY_DEVICE_KERNELS_ARGUMENTS_H
 #define HY_DEVICE_KERNELS_ARGUMENTS_H
 
+#include "cuda/agent_mailbox.h"
+
 #include <halyard/device/orders.h>
 
 /* clang-format off */
@@ -13,6 +15,8 @@
     X(STORE, store) X(ATOMIC, atomic) X(WAIT, wait) X(CONSUME, consume) X(FENCE, fence)            \
     /* Of hy_served_task_t. */ \
     X(SERVED_ATOMIC, served_atomic) \
+    /* Of hy_agent_task_t. */ \
+    X(AGENT, agent) \
     /* Of hy_order_task_t. */ \
     X(ORDER_TRANSFER, order_transfer) X(ORDER_WORD, order_word) \
     /* Of hy_handover_task_t. */ \

@@ -3,6 +3,7 @@
 #define HALYARD_LIBRARY
 #include <shmem.h>
 
+#include "kernels/agent.cuh"
 #include "kernels/arguments.h"
 
 #define BOUNDED_KERNEL(threads, blocks, name, type)               \
@@ -100,6 +101,12 @@ SPARE_KERNEL(served_atomic, hy_served_task_t)
         return;
     do_atomic(task.atomic);
     store_released((uint64_t)task.receipt, task.ticket);
+}
+
+/* Half the threads of a spare block, with twice the registers each. */
+BOUNDED_KERNEL(128, 8, agent, hy_agent_task_t)
+{
+    agent::serve_lane(task);
 }
 
 KERNEL(wait, hy_word_task_t)

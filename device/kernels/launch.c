@@ -65,8 +65,8 @@ bool hy_is_capturing(const char *call, CUstream stream)
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-static void launch(const char *call, CUfunction function, hy_grid_t grid, bool starts_early,
-                   CUstream stream, const void *arguments)
+static CUresult launch(CUfunction function, hy_grid_t grid, bool starts_early, CUstream stream,
+                       const void *arguments)
 {
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                .value.programmaticStreamSerializationAllowed = 1};
@@ -81,8 +81,7 @@ static void launch(const char *call, CUfunction function, hy_grid_t grid, bool s
                                    .attrs = &early,
                                    .numAttrs = starts_early};
 
-    hy_cuda_check(call, "launch a kernel",
-                  hy_cuda.cuLaunchKernelEx(&config, function, parameters, NULL));
+    return hy_cuda.cuLaunchKernelEx(&config, function, parameters, NULL);
 }
 
 void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
@@ -96,11 +95,18 @@ void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUst
                               (grid.blocks == 1 || kernel == HY_KERNEL_COLLECTIVE) &&
                               !hy_is_capturing(call, stream);
 
-    launch(call, functions[kernel], grid, starts_early, stream, arguments);
+    hy_cuda_check(call, "launch a kernel",
+                  launch(functions[kernel], grid, starts_early, stream, arguments));
+}
+
+CUresult hy_kernel_try_launch(hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
+                              const void *arguments)
+{
+    return launch(functions[kernel], grid, false, stream, arguments);
 }
 
 void hy_function_launch(const char *call, CUfunction function, hy_grid_t grid, CUstream stream,
                         const void *arguments)
 {
-    launch(call, function, grid, false, stream, arguments);
+    hy_cuda_check(call, "launch a kernel", launch(function, grid, false, stream, arguments));
 }

@@ -40,6 +40,9 @@ static inline hy_grid_t hy_grid_for(size_t items, size_t most_blocks)
 void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
                       const void *arguments);
 
+CUresult hy_kernel_try_launch(hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
+                              const void *arguments);
+
 /* For another context, which is current. The kernel goes when that context does. */
 bool hy_kernel_load_apart(hy_kernel_t kernel, CUfunction *function, hy_reason_t *why);
 void hy_function_launch(const char *call, CUfunction function, hy_grid_t grid, CUstream stream,

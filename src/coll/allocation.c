@@ -163,6 +163,7 @@ void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
         if (!resized)
             return NULL;
         hy_route_put(call, SHMEM_CTX_DEFAULT, resized, block, old_size, hy_job.pe);
+        hy_settle(call);
         hy_allocator_release(allocator, place.offset);
     }
     limit_idle_memory(call, space);

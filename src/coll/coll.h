@@ -4,6 +4,7 @@
 
 #include "core/context.h"
 #include "core/job.h"
+#include "core/route.h"
 #include "core/sync.h"
 
 #include <halyard/device/orders.h>
@@ -39,11 +40,13 @@ hy_team_t *hy_active_set_enter(const char *call, int start, int log_stride, int 
 void hy_active_set_leave(const char *call, hy_team_t *team);
 void hy_active_sets_stop(void);
 
-/* Within a node operations are complete when they return, so a release serves as the quiet. */
+/* Within a node, operations on host memory need only a release to be complete. */
 HY_INLINE void hy_quiet_before_release(const char *call)
 {
     if (HY_UNLIKELY(hy_job.spans_nodes))
         hy_quiet(call, SHMEM_CTX_DEFAULT);
+    else
+        hy_settle(call);
 }
 
 HY_INLINE void hy_meet(const char *call, hy_team_t *team)

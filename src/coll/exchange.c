@@ -73,6 +73,7 @@ static void finish(const exchange_t *exchange)
                        &exchange->layout, hy_job.pe);
         free(exchange->landing);
     }
+    hy_settle(exchange->call);
 }
 
 /* A get cannot bring host memory to the GPU, but a put can. */

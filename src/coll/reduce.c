@@ -44,6 +44,7 @@ static void reduce_cards(const char *call, hy_team_t *team, halyard_reduction_t 
     for (int member = 1; member < members; member++)
         combine(results, results, hy_sync_inbox(team, member), bytes);
     hy_put(call, SHMEM_CTX_DEFAULT, dest, results, bytes, hy_job.pe);
+    hy_settle(call);
 }
 
 /* Returns where the member's terms can be read: in place, or in `room` if they had to be copied. */
@@ -179,5 +180,6 @@ void hy_reduce(const char *call, hy_team_t *team, void *dest, const void *source
     if (!is_all_on_gpu(team, &arrays) ||
         !hy_gpu_reduce_slice(call, team, dest, source, bytes, kind, element))
         reduce_own_slice(&reduction, &arrays, bytes);
+    hy_settle(call);
     hy_sync(call, team, signature);
 }

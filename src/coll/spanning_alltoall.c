@@ -47,6 +47,7 @@ static void copy_row(const alltoall_t *task, int pe, char *row, bool is_source)
         hy_put_strided(task->call, SHMEM_CTX_DEFAULT, task->dest, row,
                        &(halyard_strides_t){count, share->block, share->dest_step, share->block},
                        pe);
+    hy_settle(task->call);
 }
 
 /* Parcel i is for the part i places on while it is packed, and from the one i places back after. */

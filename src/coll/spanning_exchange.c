@@ -25,6 +25,7 @@ void hy_spanning_close(const char *call, const void *array, char *work, size_t b
     if (work == array)
         return;
     hy_route_put(call, SHMEM_CTX_DEFAULT, (void *)array, work, bytes_written, hy_job.pe);
+    hy_settle(call);
     free(work);
 }
 

@@ -126,6 +126,7 @@ static void scan_piece(const scan_t *scan, size_t offset, size_t bytes)
         if (!scan->is_exclusive)
             deliver(scan, member, offset, bytes);
     }
+    hy_settle(scan->call);
 }
 
 static void lead_scan(const char *call, hy_team_t *team, size_t bytes, bool is_exclusive,

@@ -2,6 +2,7 @@
 
 #include "core/check.h"
 #include "core/job.h"
+#include "core/route.h"
 #include "ucx/net.h"
 #include "util/thread.h"
 
@@ -101,6 +102,7 @@ HY_INLINE bool may_have_requests(shmem_ctx_t handle)
 void hy_fence(const char *call, shmem_ctx_t handle)
 {
     check(call, handle);
+    hy_settle(call);
     atomic_thread_fence(memory_order_release);
     if (may_have_requests(handle))
         hy_net_fence(call, &hy_context_of(call, handle)->completion);
@@ -108,6 +110,7 @@ void hy_fence(const char *call, shmem_ctx_t handle)
 
 void hy_context_complete(const char *call, shmem_ctx_t handle, int pe)
 {
+    hy_settle(call);
     if (may_have_requests(handle))
         hy_net_complete(call, &hy_context_of(call, handle)->completion,
                         hy_context_job_pe(handle, pe));
@@ -122,6 +125,7 @@ static void complete_for_kernels(const char *call)
 void hy_quiet(const char *call, shmem_ctx_t handle)
 {
     check(call, handle);
+    hy_settle(call);
     if (may_have_requests(handle)) {
         hy_net_complete(call, &hy_context_of(call, handle)->completion, HY_ANY_PE);
         complete_for_kernels(call);

@@ -44,7 +44,7 @@ void hy_fence(const char *call, shmem_ctx_t handle);
 void hy_quiet(const char *call, shmem_ctx_t handle);
 void hy_pe_quiet(const char *call, shmem_ctx_t handle, const int *pes, size_t count);
 
-/* Completes only the context's own requests to `pe` of its team. */
+/* Completes the context's own requests to `pe` of its team. */
 void hy_context_complete(const char *call, shmem_ctx_t handle, int pe);
 
 #endif

@@ -4,6 +4,7 @@
 #include "core/context.h"
 #include "core/route.h"
 #include "core/sync.h"
+#include "cuda/copy_table.h"
 #include "memory/host_heap.h"
 #include "memory/image.h"
 #include "memory/memfd.h"
@@ -35,6 +36,7 @@ void hy_job_reject_call(const char *call)
 static void apply_settings(const char *call)
 {
     hy_settings_read(call);
+    hy_copy_tables_read(call);
     if (!hy_copy_select((hy_simd_t)hy_settings.simd, hy_settings.streaming_size))
         hy_fatal(call, "this processor lacks the instructions that HALYARD_SIMD names; unset it");
     if (boot.pe != 0)

@@ -8,6 +8,13 @@
 static const hy_transport_t network = {.submit = hy_net_submit};
 static const hy_transport_t *unmapped[HY_SEGMENT_COUNT], *far_gpus;
 
+hy_settle_t *_Atomic hy_route_settler;
+
+void hy_route_settle_with(hy_settle_t *settle)
+{
+    atomic_store_explicit(&hy_route_settler, settle, memory_order_relaxed);
+}
+
 void hy_route_unmapped(int segment, const hy_transport_t *transport)
 {
     unmapped[segment] = transport;
@@ -43,6 +50,7 @@ void hy_route(const char *call, const hy_request_t *request)
 
     data.has_signal = false;
     transport->submit(call, &data);
+    hy_settle(call);
     atomic_thread_fence(memory_order_seq_cst);
     transport_to(signal.place, signal.pe)->submit(call, &signal);
 }

@@ -10,6 +10,20 @@ void hy_route_unmapped(int segment, const hy_transport_t *transport);
 /* Names the transport for GPU memory on other nodes, whose local operands may be GPU memory too. */
 void hy_route_far_gpus(const hy_transport_t *transport);
 
+/* Names what completes the requests that a transport of this node has left under way, or NULL. */
+typedef void hy_settle_t(const char *call);
+void hy_route_settle_with(hy_settle_t *settle);
+extern HY_HIDDEN hy_settle_t *_Atomic hy_route_settler;
+
+/* Completes all requests within the node. Only those for GPU memory can be incomplete. */
+HY_INLINE void hy_settle(const char *call)
+{
+    hy_settle_t *settle = atomic_load_explicit(&hy_route_settler, memory_order_relaxed);
+
+    if (HY_UNLIKELY(settle))
+        settle(call);
+}
+
 void hy_route(const char *call, const hy_request_t *request);
 
 typedef void hy_route_transfer_t(const char *call, shmem_ctx_t ctx, void *dest, const void *source,

@@ -26,6 +26,16 @@
 #define HY_CACHE_LINE 64
 #define HY_CACHE_PAIR 128 /* Many processors fetch lines in pairs. */
 
+/* Compilers for x86 emit this instruction only on request, though all processors accept it. */
+static inline void hy_prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw (%0)" ::"r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 static inline size_t hy_min(size_t a, size_t b)
 {
     return a < b ? a : b;

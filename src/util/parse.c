@@ -7,9 +7,14 @@
 
 #define LARGEST_SIZE ((size_t)1 << 60)
 
+bool hy_is_blank(const char *text)
+{
+    return !text[strspn(text, HY_BLANKS)];
+}
+
 static bool is_word(const char *text, const char *word, size_t length)
 {
-    return strncasecmp(text, word, length) == 0 && !text[length + strspn(text + length, HY_BLANKS)];
+    return strncasecmp(text, word, length) == 0 && hy_is_blank(text + length);
 }
 
 bool hy_parse_size(const char *text, size_t *bytes)

@@ -6,6 +6,8 @@
 
 #define HY_BLANKS " \t\r\n"
 
+bool hy_is_blank(const char *text);
+
 /* Accepts "512", "512m", "1.5G", "2 GiB" and the like. */
 bool hy_parse_size(const char *text, size_t *bytes);
 

@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { FLAG, SIZE, NUMBER, CHOICE } kind_t;
+typedef enum { FLAG, SIZE, NUMBER, CHOICE, TABLE } kind_t;
 
 typedef struct {
     const char *name;
     const char *old_name;
     kind_t kind;
     const char *choices; /* Separated by '|'. The first is the default. */
-    size_t *value;
+    size_t *value;       /* NULL for a table, which its user reads. */
     const char *help;
 } setting_t;
 
@@ -43,6 +43,15 @@ static const setting_t table[] = {
      "How much a PE's GPU does by itself in the GPU memory of the node's other PEs."},
     {"HALYARD_GPU_NETWORK", NULL, CHOICE, "auto|ucx|staged", &hy_settings.gpu_network,
      "Whether a UCX that supports CUDA is handed GPU memory. auto does so where there is RDMA."},
+    {"HALYARD_COPY_THREADS", NULL, NUMBER, NULL, &hy_settings.copy_threads,
+     "The most threads that help a CPU copy to or from the GPU. Unset, the PE's other cores."},
+    {"HALYARD_COPY_AGENT", NULL, CHOICE, "auto|off", &hy_settings.copy_agent,
+     "Whether a kernel serves a CPU's bursts of operations on GPU memory."},
+    {"HALYARD_COPY_PINNED", NULL, SIZE, NULL, &hy_settings.copy_pinned,
+     "The pinned memory that such copies go through. Unset, 17M. 0 leaves them to the driver."},
+    {"HALYARD_COPY_TO_GPU", NULL, TABLE, NULL, NULL,
+     "The buffers and threads for each size of copy to the GPU, as bench/copy_sweep prints them."},
+    {"HALYARD_COPY_FROM_GPU", NULL, TABLE, NULL, NULL, "The same for copies from the GPU."},
     {"HALYARD_PES_PER_NODE", NULL, NUMBER, NULL, &hy_settings.pes_per_node,
      "Treats so many PEs as a node, so that the others are reached over the network. 0: all."},
     {"HALYARD_BATCHING", NULL, CHOICE, "auto|on|off", &hy_settings.batching,
@@ -59,7 +68,7 @@ static void read_setting(const char *call, const setting_t *setting)
 
     if (setting->kind == FLAG) {
         *setting->value = text != NULL;
-    } else if (!text || !text[strspn(text, HY_BLANKS)]) {
+    } else if (!text || hy_is_blank(text)) {
         *setting->value = setting->kind == CHOICE ? 0 : HY_SIZE_UNSET;
     } else if (setting->kind == SIZE) {
         if (!hy_parse_size(text, setting->value))
@@ -76,12 +85,16 @@ static void read_setting(const char *call, const setting_t *setting)
 void hy_settings_read(const char *call)
 {
     for (size_t i = 0; i < HY_COUNT(table); i++)
-        read_setting(call, &table[i]);
+        if (table[i].kind != TABLE)
+            read_setting(call, &table[i]);
 }
 
 void hy_settings_describe(FILE *out)
 {
-    static const char *const forms[] = {[FLAG] = "anything", [SIZE] = "SIZE", [NUMBER] = "NUMBER"};
+    static const char *const forms[] = {[FLAG] = "anything",
+                                        [SIZE] = "SIZE",
+                                        [NUMBER] = "NUMBER",
+                                        [TABLE] = "UP_TO:BUFFER:COUNT:THREADS,..."};
 
     for (const setting_t *setting = table; setting < table + HY_COUNT(table); setting++) {
         const char *text = getenv(setting->name);

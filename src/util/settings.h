@@ -20,6 +20,7 @@ typedef enum {
 enum { HY_MEMORY_CHECK_ON, HY_MEMORY_CHECK_OFF };
 enum { HY_BARRIER_AUTO, HY_BARRIER_FLAT, HY_BARRIER_GROUPED };
 enum { HY_BATCHING_AUTO, HY_BATCHING_ON, HY_BATCHING_OFF };
+enum { HY_COPY_AGENT_AUTO, HY_COPY_AGENT_OFF };
 enum { HY_GPU_PEERS_AUTO, HY_GPU_PEERS_NO_ATOMICS, HY_GPU_PEERS_NONE };
 enum { HY_GPU_NETWORK_AUTO, HY_GPU_NETWORK_UCX, HY_GPU_NETWORK_STAGED };
 enum { HY_SCOPE_AUTO, HY_SCOPE_SYSTEM };
@@ -30,6 +31,7 @@ typedef struct {
     size_t symmetric_size, memory_check;
     size_t simd, streaming_size, barrier;
     size_t gpu_scope, stream_wait, gpu_peers, gpu_network;
+    size_t copy_threads, copy_agent, copy_pinned;
     size_t pes_per_node, batching, network_timeout;
 } hy_settings_t;
 

@@ -25,13 +25,29 @@ void hy_signals_restore(const char *call, const sigset_t *before)
     check(call, "restore signals", pthread_sigmask(SIG_SETMASK, before, NULL));
 }
 
-pthread_t hy_thread_start(const char *call, void *(*body)(void *), void *argument)
+int hy_thread_try_start(const char *call, pthread_t *thread, void *(*body)(void *), void *argument,
+                        const cpu_set_t *processors)
 {
     const sigset_t before = hy_signals_block(call);
-    pthread_t thread;
+    pthread_attr_t attributes;
 
-    check(call, "start a thread (see ulimit -u)", pthread_create(&thread, NULL, body, argument));
+    check(call, "describe a thread", pthread_attr_init(&attributes));
+
+    int error =
+        processors ? pthread_attr_setaffinity_np(&attributes, sizeof *processors, processors) : 0;
+    if (error == 0)
+        error = pthread_create(thread, &attributes, body, argument);
+    check(call, "describe a thread", pthread_attr_destroy(&attributes));
     hy_signals_restore(call, &before);
+    return error;
+}
+
+pthread_t hy_thread_start(const char *call, void *(*body)(void *), void *argument)
+{
+    pthread_t thread = {0};
+
+    check(call, "start a thread (see ulimit -u)",
+          hy_thread_try_start(call, &thread, body, argument, NULL));
     return thread;
 }
 

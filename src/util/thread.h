@@ -3,6 +3,7 @@
 #define HY_UTIL_THREAD_H
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 
@@ -13,6 +14,10 @@ void hy_signals_restore(const char *call, const sigset_t *before);
 /* The thread blocks all signals, so that the program's handlers run on the program's threads. */
 pthread_t hy_thread_start(const char *call, void *(*body)(void *), void *argument);
 void hy_thread_join(const char *call, pthread_t thread);
+
+/* Returns an error number, or 0. The thread runs on `processors`, or if NULL on the caller's. */
+int hy_thread_try_start(const char *call, pthread_t *thread, void *(*body)(void *), void *argument,
+                        const cpu_set_t *processors);
 
 void hy_lock(const char *call, pthread_mutex_t *mutex);
 bool hy_try_lock_mutex(const char *call, pthread_mutex_t *mutex);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <glob.h>
 #include <hwloc.h>
+#include <hwloc/glibc-sched.h>
 #include <hwloc/linux.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -141,12 +142,51 @@ void hy_processors_near(const char *bus_id, cpu_set_t *processors)
     hwloc_bitmap_free(near);
 }
 
+static bool bind_memory(hwloc_topology_t topology, const cpu_set_t *processors, void *start,
+                        size_t bytes)
+{
+    hwloc_bitmap_t near = hwloc_bitmap_alloc();
+    const bool is_bound =
+        near &&
+        hwloc_cpuset_from_glibc_sched_affinity(topology, near, processors, sizeof *processors) ==
+            0 &&
+        hwloc_set_area_membind(topology, start, bytes, near, HWLOC_MEMBIND_BIND, 0) == 0;
+
+    hwloc_bitmap_free(near);
+    return is_bound;
+}
+
+/* Only the memory nodes are discovered, which is quick. Without a flag the binding is a preference.
+ */
+bool hy_place_memory_near(const cpu_set_t *processors, void *start, size_t bytes)
+{
+    hwloc_topology_t topology;
+
+    if (hwloc_topology_init(&topology) != 0)
+        return false;
+
+    const bool is_placed =
+        hwloc_topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE) == 0 &&
+        hwloc_topology_load(topology) == 0 && bind_memory(topology, processors, start, bytes);
+    hwloc_topology_destroy(topology);
+    return is_placed;
+}
+
 static bool overlap(const cpu_set_t *a, const cpu_set_t *b)
 {
     cpu_set_t both;
 
     CPU_AND(&both, a, b);
     return CPU_COUNT(&both) > 0;
+}
+
+size_t hy_share_of_processors(int pe, int npes, const cpu_set_t *of_pe)
+{
+    size_t sharers = 1;
+
+    for (int other = 0; other < npes; other++)
+        sharers += other != pe && overlap(&of_pe[pe], &of_pe[other]);
+    return (size_t)CPU_COUNT(&of_pe[pe]) / sharers;
 }
 
 int hy_choose_gpu(int pe, int npes, const cpu_set_t *of_pe, int ngpus, const cpu_set_t *near_gpu)

@@ -37,6 +37,12 @@ int hy_gpu_connections(int npes, int ngpus);
 /* The processors near a PCI device such as "0000:3B:00.0"; all of them if that is unknown. */
 void hy_processors_near(const char *bus_id, cpu_set_t *processors);
 
+/* Asks that untouched pages be taken from the memory of `processors`. Returns whether they will. */
+bool hy_place_memory_near(const cpu_set_t *processors, void *start, size_t bytes);
+
+/* How many of its processors are `pe`'s to use, if PEs whose sets overlap share them evenly. */
+size_t hy_share_of_processors(int pe, int npes, const cpu_set_t *of_pe);
+
 /*
  * Spreads `npes` PEs evenly over `ngpus` GPUs, each on one near its processors where such a GPU
  * still has room, and returns the GPU of `pe`. Every PE computes the same assignment.

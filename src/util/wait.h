@@ -11,6 +11,8 @@
 
 #include "util/base.h"
 
+#include <sched.h>
+
 typedef struct {
     unsigned spins;
     unsigned events; /* That the hook has counted since `since`. */
@@ -38,17 +40,32 @@ void hy_wait_note_failed_test(void);
 uint64_t hy_nanoseconds(void);
 void hy_sleep(uint64_t nanoseconds);
 
-HY_INLINE void hy_wait_step(hy_wait_t *wait)
+HY_INLINE void hy_pause(void)
 {
-    if (HY_UNLIKELY(wait->spins++ >= hy_wait_spin_limit)) {
-        hy_wait_give_way(wait);
-        return;
-    }
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
     __asm__ volatile("isb");
 #endif
+}
+
+HY_INLINE void hy_wait_step(hy_wait_t *wait)
+{
+    if (HY_UNLIKELY(wait->spins++ >= hy_wait_spin_limit))
+        hy_wait_give_way(wait);
+    else
+        hy_pause();
+}
+
+/* For a short wait on this PE's own threads or GPU, during which the hook must not run. */
+HY_INLINE void hy_spin(unsigned *spins)
+{
+    enum { SPINS_IN_A_TURN = 2048 };
+
+    if (HY_UNLIKELY(++*spins % SPINS_IN_A_TURN == 0))
+        (void)sched_yield();
+    else
+        hy_pause();
 }
 
 /*

@@ -47,15 +47,39 @@ static void *work(void *argument)
     }
 }
 
-hy_worker_t *hy_worker_hire(const char *call, void (*job)(void *argument), void *argument)
+static hy_worker_t *describe(const char *call, void (*job)(void *argument), void *argument)
 {
     hy_worker_t *worker = hy_allocate(call, 1, sizeof *worker);
 
     worker->job = job;
     worker->argument = argument;
     hy_check_system(call, "make a semaphore", sem_init(&worker->bell, 0, 0));
+    return worker;
+}
+
+static void forget(const char *call, hy_worker_t *worker)
+{
+    hy_check_system(call, "destroy a semaphore", sem_destroy(&worker->bell));
+    free(worker);
+}
+
+hy_worker_t *hy_worker_hire(const char *call, void (*job)(void *argument), void *argument)
+{
+    hy_worker_t *worker = describe(call, job, argument);
+
     worker->thread = hy_thread_start(call, work, worker);
     return worker;
+}
+
+hy_worker_t *hy_worker_try_hire(const char *call, void (*job)(void *argument), void *argument,
+                                const cpu_set_t *processors)
+{
+    hy_worker_t *worker = describe(call, job, argument);
+
+    if (hy_thread_try_start(call, &worker->thread, work, worker, processors) == 0)
+        return worker;
+    forget(call, worker);
+    return NULL;
 }
 
 void hy_worker_ring(const char *call, hy_worker_t *worker)
@@ -68,6 +92,5 @@ void hy_worker_dismiss(const char *call, hy_worker_t *worker)
     atomic_store_explicit(&worker->is_dismissed, true, memory_order_release);
     hy_worker_ring(call, worker);
     hy_thread_join(call, worker->thread);
-    hy_check_system(call, "destroy a semaphore", sem_destroy(&worker->bell));
-    free(worker);
+    forget(call, worker);
 }

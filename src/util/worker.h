@@ -2,11 +2,17 @@
 #ifndef HY_UTIL_WORKER_H
 #define HY_UTIL_WORKER_H
 
+#include <sched.h>
+
 typedef struct hy_worker hy_worker_t;
 
 /* The job sees what was written before the ring. */
 hy_worker_t *hy_worker_hire(const char *call, void (*job)(void *argument), void *argument);
 void hy_worker_ring(const char *call, hy_worker_t *worker);
+
+/* One that runs on `processors`, or NULL if the system refuses. */
+hy_worker_t *hy_worker_try_hire(const char *call, void (*job)(void *argument), void *argument,
+                                const cpu_set_t *processors);
 
 /* Waits for a job that is running. */
 void hy_worker_dismiss(const char *call, hy_worker_t *worker);

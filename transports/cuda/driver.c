@@ -128,3 +128,35 @@ void hy_cuda_swap_capture_mode(const char *call, CUstreamCaptureMode *mode)
     hy_cuda_check(call, "set the thread's capture mode",
                   hy_cuda.cuThreadExchangeStreamCaptureMode(mode));
 }
+
+static CUresult first_failure(CUresult first, CUresult second)
+{
+    return first != CUDA_SUCCESS ? first : second;
+}
+
+static CUresult pop_if_pushed(hy_cuda_visit_t visit, CUresult result)
+{
+    CUcontext ours;
+
+    return visit.has_pushed ? first_failure(result, hy_cuda.cuCtxPopCurrent(&ours)) : result;
+}
+
+CUresult hy_cuda_visit(CUcontext context, hy_cuda_visit_t *visit)
+{
+    CUcontext current = NULL;
+    CUresult result = hy_cuda.cuCtxGetCurrent(&current);
+
+    *visit = (hy_cuda_visit_t){CU_STREAM_CAPTURE_MODE_RELAXED, !current || current != context};
+    if (result == CUDA_SUCCESS && visit->has_pushed)
+        result = hy_cuda.cuCtxPushCurrent(context);
+    if (result != CUDA_SUCCESS)
+        return result;
+    result = hy_cuda.cuThreadExchangeStreamCaptureMode(&visit->callers_mode);
+    return result == CUDA_SUCCESS ? result : pop_if_pushed(*visit, result);
+}
+
+CUresult hy_cuda_depart(hy_cuda_visit_t visit, CUresult result)
+{
+    return pop_if_pushed(visit, first_failure(result, hy_cuda.cuThreadExchangeStreamCaptureMode(
+                                                          &visit.callers_mode)));
+}

@@ -24,7 +24,8 @@
     X(cuCtxGetStreamPriorityRange) X(cuStreamCreateWithPriority) \
     X(cuThreadExchangeStreamCaptureMode) \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamIsCapturing)             \
-    X(cuStreamBatchMemOp)
+    X(cuStreamBatchMemOp) X(cuStreamQuery) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)               \
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)
 /* clang-format on */
 
 #define HY_CUDA_POINTER(name) __typeof__(name) *name;
@@ -62,6 +63,24 @@ bool hy_cuda_create_stream(CUstream *stream, hy_reason_t *why);
 
 /* Unless it is relaxed, a thread that waits for a stream spoils other threads' graph captures. */
 void hy_cuda_swap_capture_mode(const char *call, CUstreamCaptureMode *mode);
+
+/*
+ * Enter a context with relaxed capture, and undo both. Neither is fatal. The second returns
+ * `result` unless that is a success.
+ */
+typedef struct {
+    CUstreamCaptureMode callers_mode;
+    bool has_pushed;
+} hy_cuda_visit_t;
+CUresult hy_cuda_visit(CUcontext context, hy_cuda_visit_t *visit);
+CUresult hy_cuda_depart(hy_cuda_visit_t visit, CUresult result);
+
+/* After cudaDeviceReset, or in an exit handler, the driver has already freed everything. */
+static inline bool hy_cuda_is_gone(CUresult result)
+{
+    return result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+           result == CUDA_ERROR_INVALID_CONTEXT;
+}
 
 static inline CUdeviceptr hy_cuda_address(const void *address)
 {

@@ -1,196 +1,171 @@
 #include "cuda/engine.h"
 
-#include "cuda/batch.h"
-#include "util/thread.h"
-#include "util/wait.h"
+#include "cuda/crew.h"
+#include "cuda/paths.h"
+#include "cuda/ring_room.h"
+#include "util/settings.h"
 
 #include <string.h>
+#include <unistd.h>
 
-/* Several times what a write takes when nothing is in its way. */
-enum { RECEIPT_PATIENCE_NS = 50000 };
+/* The largest ring of the built-in tables, and its skew. */
+#define DEFAULT_ROOM_BYTES (17 * HY_MIB)
 
-typedef struct {
-    unsigned type; /* A CUmemorytype, or 0 for ordinary host memory. */
-    CUcontext context;
-} owner_t;
+static atomic_bool is_open;
+static hy_dma_t dma;
+static hy_ring_room_t room;
 
-static CUstream stream;
-static hy_cuda_atomic_t *enqueue_atomic;
-static hy_cuda_answers_t *answers;
-static _Atomic uint32_t words_written;
-static pthread_mutex_t old_value_lock = PTHREAD_MUTEX_INITIALIZER;
-
-bool hy_cuda_engine_start(hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned, hy_reason_t *why)
+void hy_engine_settle(const char *call)
 {
-    enqueue_atomic = atomic;
-    answers = pinned;
-    return hy_cuda_create_stream(&stream, why);
+    const CUresult result = hy_paths_settle();
+
+    if (HY_UNLIKELY(result != CUDA_SUCCESS) && !hy_cuda_is_gone(result))
+        hy_cuda_check(call, "complete an operation on GPU memory", result);
 }
 
-void hy_cuda_engine_stop(const char *call, bool context_lives)
+static CUresult copy_and_settle(const char *call, hy_gpu_copy_t *copy)
 {
-    if (stream && context_lives)
-        hy_cuda_check(call, "destroy a stream", hy_cuda.cuStreamDestroy(stream));
-    stream = NULL;
+    CUresult result = hy_paths_settle();
+
+    if (result == CUDA_SUCCESS)
+        result = hy_paths_copy(call, copy);
+
+    /* What has come to pageable memory has come whole. */
+    return result == CUDA_SUCCESS && copy->dest_kind != HY_PAGEABLE ? hy_paths_settle() : result;
 }
 
-CUstream hy_cuda_engine_stream(void)
+static bool is_on_host(const void *operand, hy_memory_kind_t kind)
 {
-    return stream;
+    return kind == HY_FOREIGN ? !hy_cuda_is_gpu_memory(operand) : kind != HY_ON_GPU;
 }
 
-static CUresult enqueue_copy(void *dest, const void *source, size_t bytes, CUstream on)
+bool hy_engine_copy(const char *call, void *dest, const void *source, size_t bytes,
+                    hy_reason_t *why)
 {
-    return hy_cuda.cuMemcpyAsync(hy_cuda_address(dest), hy_cuda_address(source), bytes, on);
-}
+    hy_gpu_copy_t copy = {dest, source, bytes, HY_UNKNOWN_KIND, HY_UNKNOWN_KIND, false};
 
-void hy_cuda_engine_finish(const char *call)
-{
-    hy_cuda_check(call, "reach GPU memory", hy_cuda.cuStreamSynchronize(stream));
-}
-
-static owner_t owner_of(const void *address)
-{
-    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_CONTEXT};
-    owner_t owner = {0};
-    void *values[] = {&owner.type, &owner.context};
-
-    /* This fails before CUDA has started, when there is no GPU memory yet. */
-    if (hy_cuda.cuPointerGetAttributes(HY_COUNT(wanted), wanted, values,
-                                       hy_cuda_address(address)) != CUDA_SUCCESS)
-        return (owner_t){0};
-    return owner;
-}
-
-bool hy_cuda_knows(const void *address)
-{
-    return owner_of(address).type != 0;
-}
-
-bool hy_cuda_is_gpu_memory(const void *address)
-{
-    return owner_of(address).type == CU_MEMORYTYPE_DEVICE;
-}
-
-/* A receipt in pinned memory arrives sooner than the driver notices. It is left the slow cases. */
-static void write_word(const char *call, const hy_request_t *request)
-{
-    const uint32_t number = atomic_fetch_add_explicit(&words_written, 1, memory_order_relaxed) + 1;
-    hy_batch_t batch;
-
-    hy_batch_begin(&batch, call, stream);
-    hy_batch_write(&batch, (uintptr_t)hy_place_at(request->place, request->pe), request->operand,
-                   request->bytes);
-    hy_batch_write(&batch, (uintptr_t)&answers->receipt, number, sizeof number);
-    hy_batch_end(&batch);
-
-    const uint64_t deadline = hy_nanoseconds() + RECEIPT_PATIENCE_NS;
-    while (atomic_load_explicit(&answers->receipt, memory_order_acquire) != number) {
-        if (hy_nanoseconds() > deadline) {
-            hy_cuda_engine_finish(call);
-            return;
+    if (!atomic_load_explicit(&is_open, memory_order_acquire))
+        return hy_plain_copy_unattached(dest, source, bytes, why);
+    if (!hy_is_on_gpu(dest) && !hy_is_on_gpu(source)) {
+        copy.dest_kind = hy_operand_kind(dest, source, bytes);
+        if (is_on_host(dest, copy.dest_kind)) {
+            copy.source_kind = hy_operand_kind(source, dest, bytes);
+            if (is_on_host(source, copy.source_kind)) {
+                memmove(dest, source, bytes);
+                return true;
+            }
         }
     }
+    return hy_cuda_try(why, "copy GPU memory", copy_and_settle(call, &copy));
+}
+
+static void put(const char *call, const hy_request_t *request)
+{
+    hy_gpu_copy_t copy = {hy_place_at(request->place, request->pe),
+                          request->local,
+                          request->bytes,
+                          HY_ON_GPU,
+                          HY_UNKNOWN_KIND,
+                          request->is_nonblocking};
+
+    hy_cuda_check(call, "copy to GPU memory", hy_paths_copy(call, &copy));
+}
+
+static void get(const char *call, const hy_request_t *request)
+{
+    hy_gpu_copy_t copy = {request->local, hy_place_at(request->place, request->pe),
+                          request->bytes, HY_UNKNOWN_KIND,
+                          HY_ON_GPU,      request->is_nonblocking};
+
+    hy_cuda_check(call, "copy from GPU memory",
+                  request->is_nonblocking ? hy_paths_copy(call, &copy)
+                                          : copy_and_settle(call, &copy));
 }
 
 static void do_atomic(const char *call, const hy_request_t *request)
 {
-    /* A stream write needs no SM, so it gets through beside a grid that fills the GPU. */
-    if (request->atomic == HALYARD_ATOMIC_SET && !request->local) {
-        write_word(call, request);
-        return;
-    }
-    hy_lock(call, &old_value_lock);
-    enqueue_atomic(call, stream, request, &answers->old_value);
-    hy_cuda_engine_finish(call);
-
-    const uint64_t old = answers->old_value;
+    uint64_t old;
+    const hy_word_order_t word = {request->atomic,  hy_place_at(request->place, request->pe),
+                                  request->bytes,   request->operand,
+                                  request->compare, request->local ? &old : NULL};
     hy_reason_t why;
-    hy_unlock(call, &old_value_lock);
-    if (request->local && !hy_cuda_copy(request->local, &old, request->bytes, &why))
+
+    if (request->local)
+        hy_engine_settle(call);
+    if (!hy_paths_try_word(&word)) {
+        hy_cuda_check(call, "reach GPU memory", hy_agent_settle());
+        old = hy_plain_atomic(call, request);
+    }
+    if (request->local && !hy_engine_copy(call, request->local, &old, request->bytes, &why))
         hy_fatal(call, "%s", why.text);
 }
 
-static void submit(const char *call, const hy_request_t *request)
+void hy_engine_submit(const char *call, const hy_request_t *request)
 {
-    char *target = hy_place_at(request->place, request->pe);
-
-    hy_cuda_enter(call);
     if (request->operation == HY_PUT)
-        hy_cuda_check(call, "copy to GPU memory",
-                      enqueue_copy(target, request->local, request->bytes, stream));
+        put(call, request);
     else if (request->operation == HY_GET)
-        hy_cuda_check(call, "copy from GPU memory",
-                      enqueue_copy(request->local, target, request->bytes, stream));
-
-    if (request->operation == HY_ATOMIC) {
+        get(call, request);
+    else
         do_atomic(call, request);
-    } else if (request->has_signal) {
+    if (request->has_signal) {
         const hy_request_t signal = hy_signal_request(request);
 
+        /* On the stream, the signal follows the data by itself. */
+        hy_cuda_check(call, "copy to GPU memory", hy_agent_settle());
         do_atomic(call, &signal);
-    } else {
-        hy_cuda_engine_finish(call);
     }
-    hy_cuda_leave(call);
 }
 
-const hy_transport_t hy_cuda_transport = {.submit = submit};
+/* ---- Starting and stopping ---- */
 
-void hy_cuda_upload(const char *call, uint64_t address, const void *source, size_t bytes)
+bool hy_engine_start(hy_cuda_atomic_t *atomic, hy_agent_launch_t *launch,
+                     hy_engine_shared_t *pinned, hy_reason_t *why)
 {
-    hy_cuda_enter(call);
-    hy_cuda_check(call, "copy to GPU memory", enqueue_copy((void *)address, source, bytes, stream));
-    hy_cuda_engine_finish(call);
-    hy_cuda_leave(call);
-}
-
-void hy_cuda_zero(const char *call, void *address, size_t bytes)
-{
-    hy_cuda_enter(call);
-    hy_cuda_check(call, "zero GPU memory",
-                  hy_cuda.cuMemsetD8Async(hy_cuda_address(address), 0, bytes, stream));
-    hy_cuda_engine_finish(call);
-    hy_cuda_leave(call);
-}
-
-/* With no GPU attached there is no stream of ours, so the copy makes one. */
-static CUresult copy_in_context(void *dest, const void *source, size_t bytes)
-{
-    CUstream on = stream;
-    CUresult result = on ? CUDA_SUCCESS : hy_cuda.cuStreamCreate(&on, CU_STREAM_NON_BLOCKING);
-
-    if (result != CUDA_SUCCESS)
-        return result;
-    result = enqueue_copy(dest, source, bytes, on);
-    if (result == CUDA_SUCCESS)
-        result = hy_cuda.cuStreamSynchronize(on);
-
-    const CUresult destroyed = stream ? CUDA_SUCCESS : hy_cuda.cuStreamDestroy(on);
-    return result != CUDA_SUCCESS ? result : destroyed;
-}
-
-bool hy_cuda_copy(void *dest, const void *source, size_t bytes, hy_reason_t *why)
-{
-    const bool has_driver = hy_cuda_load(why);
-    owner_t owner = has_driver ? owner_of(dest) : (owner_t){0};
-
-    if (has_driver && owner.type != CU_MEMORYTYPE_DEVICE)
-        owner = owner_of(source);
-    if (owner.type != CU_MEMORYTYPE_DEVICE) {
-        memmove(dest, source, bytes);
-        return true;
-    }
-
-    /* Memory from a pool belongs to no context. */
-    CUcontext context = stream ? hy_cuda_context : owner.context;
-    if (!context && !hy_cuda_try(why, "find the thread's GPU", hy_cuda.cuCtxGetCurrent(&context)))
+    if (!hy_dma_start(&dma, why))
         return false;
-    if (!hy_cuda_try(why, "select the memory's GPU (call cudaSetDevice)",
-                     hy_cuda.cuCtxPushCurrent(context)))
-        return false;
+    hy_plain_start(dma.stream, atomic, &pinned->answers);
+    return hy_agent_start(launch, pinned->mailboxes, why);
+}
 
-    const bool copied = hy_cuda_try(why, "copy GPU memory", copy_in_context(dest, source, bytes));
-    return hy_cuda_try(why, "restore the thread's GPU", hy_cuda.cuCtxPopCurrent(&context)) &&
-           copied;
+static void open_room(const char *call)
+{
+    const size_t bytes = hy_round_down(
+        hy_settings.copy_pinned == HY_SIZE_UNSET ? DEFAULT_ROOM_BYTES : hy_settings.copy_pinned,
+        (size_t)getpagesize());
+    hy_reason_t why;
+
+    hy_cuda_enter(call);
+    if (bytes > 0 && !hy_ring_room_open(call, &room, bytes, &why))
+        hy_warn(call,
+                "copies to and from the GPU are left to the driver, which is slower: %s; set a "
+                "smaller HALYARD_COPY_PINNED, or 0",
+                why.text);
+    hy_cuda_leave(call);
+}
+
+void hy_engine_open(const char *call, const cpu_set_t *processors, size_t cores, bool uses_agent)
+{
+    const size_t helpers = hy_min(hy_saturating_subtract(cores, 1), hy_settings.copy_threads);
+
+    uses_agent = uses_agent && hy_settings.copy_agent == HY_COPY_AGENT_AUTO;
+    open_room(call);
+    hy_crew_start(processors, helpers);
+    hy_agent_allow(uses_agent);
+    if (hy_settings.debug)
+        hy_warn(call, "copies have %zu bytes of pinned memory, up to %zu threads and %s agent",
+                room.bytes, helpers, uses_agent ? "an" : "no");
+    hy_paths_open(&dma, room);
+    atomic_store_explicit(&is_open, true, memory_order_release);
+}
+
+void hy_engine_stop(const char *call, bool context_lives)
+{
+    if (atomic_exchange_explicit(&is_open, false, memory_order_relaxed))
+        hy_paths_close();
+    hy_crew_stop(call);
+    hy_agent_stop(call, context_lives);
+    hy_plain_stop();
+    hy_dma_stop(call, &dma, context_lives);
+    hy_ring_room_close(call, &room, context_lives);
 }

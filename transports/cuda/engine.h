@@ -1,39 +1,37 @@
-/* The CPU's way to GPU memory: blocking copies and atomics, on a stream of the library's own. */
+/*
+ * The copy engine: the way of the program's CPU threads to GPU memory. For each operation it
+ * chooses between the agent, a ring that the GPU's copy engines serve, and the driver's own copy.
+ */
 #ifndef HY_TRANSPORTS_CUDA_ENGINE_H
 #define HY_TRANSPORTS_CUDA_ENGINE_H
 
-#include "cuda/driver.h"
-#include "transport.h"
+#include "cuda/agent.h"
+#include "cuda/plain.h"
 
-/* Enqueues a kernel that does an atomic request and stores the old value at `old`. */
-typedef void hy_cuda_atomic_t(const char *call, CUstream stream, const hy_request_t *request,
-                              uint64_t *old);
+#include <sched.h>
 
 /* In pinned memory. */
 typedef struct {
-    uint64_t old_value;
-    _Atomic uint32_t receipt; /* The number of the latest word written. */
-} hy_cuda_answers_t;
+    hy_agent_mailbox_t mailboxes[HY_AGENT_SHIFTS];
+    hy_cuda_answers_t answers;
+} hy_engine_shared_t;
 
-extern HY_HIDDEN const hy_transport_t hy_cuda_transport;
+/* `pinned` is zeroed, and the engine's until it stops. The caller has entered the context. */
+bool hy_engine_start(hy_cuda_atomic_t *atomic, hy_agent_launch_t *launch,
+                     hy_engine_shared_t *pinned, hy_reason_t *why);
+void hy_engine_stop(const char *call, bool context_lives);
 
-/* `pinned` is the engine's to use until it stops. The caller has entered the context. */
-bool hy_cuda_engine_start(hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned, hy_reason_t *why);
-void hy_cuda_engine_stop(const char *call, bool context_lives);
+/* Once the GPU is attached. `cores` of the `processors` are this PE's to use. It cannot fail. */
+void hy_engine_open(const char *call, const cpu_set_t *processors, size_t cores, bool uses_agent);
 
-/* It waits for no other stream. */
-CUstream hy_cuda_engine_stream(void);
-void hy_cuda_engine_finish(const char *call);
+/* A put, an atomic that fetches nothing or a non-blocking get may be incomplete on return. */
+void hy_engine_submit(const char *call, const hy_request_t *request);
 
-/* Both block. */
-void hy_cuda_upload(const char *call, uint64_t address, const void *source, size_t bytes);
-void hy_cuda_zero(const char *call, void *address, size_t bytes);
+/* Completes what any thread has submitted. */
+void hy_engine_settle(const char *call);
 
-/* Between any two kinds of memory, with a GPU attached or not. */
-bool hy_cuda_copy(void *dest, const void *source, size_t bytes, hy_reason_t *why);
-
-/* Whether the driver knows `address` as GPU memory or as pinned memory. */
-bool hy_cuda_knows(const void *address);
-bool hy_cuda_is_gpu_memory(const void *address);
+/* Between any two kinds of memory, with a GPU attached or not. It blocks. */
+bool hy_engine_copy(const char *call, void *dest, const void *source, size_t bytes,
+                    hy_reason_t *why);
 
 #endif

@@ -1,29 +1,28 @@
 #include "cuda/staging.h"
 
 #include "cuda/batch.h"
+#include "cuda/dma.h"
+#include "cuda/operand.h"
 #include "util/thread.h"
 
 #include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static CUstreamCaptureMode callers_mode;
+static hy_cuda_visit_t visit;
 static CUcontext own_context; /* Or NULL. */
-static CUstream programs_stream, stream;
+static hy_dma_t in_programs_context, in_own_context, *dma;
 static bool is_busy;
 static hy_staging_atomic_t *run_atomic;
-static hy_staging_t *staging;
-static size_t used;       /* Of the room, by copies that may not have run yet. */
+static hy_ring_room_t room;
 static hy_batch_t stores; /* Not yet enqueued. */
 
 bool hy_staging_start(hy_staging_atomic_t *atomic, hy_staging_t *pinned, hy_reason_t *why)
 {
     run_atomic = atomic;
-    staging = pinned;
-    used = stores.count = 0;
-    if (!hy_cuda_create_stream(&programs_stream, why))
-        return false;
-    stream = programs_stream;
-    return true;
+    room = (hy_ring_room_t){pinned->room, sizeof pinned->room, 0};
+    stores.count = 0;
+    dma = &in_programs_context;
+    return hy_dma_start(dma, why);
 }
 
 /* Half of a context's memory is kept for kernels' stacks, and the one kernel here has none. */
@@ -37,7 +36,8 @@ static bool create_context(bool (*furnish)(hy_reason_t *why), hy_reason_t *why)
         return false;
 
     const bool is_ready = hy_cuda_try(why, action, hy_cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0)) &&
-                          hy_cuda_create_stream(&stream, why) && furnish(why);
+                          hy_dma_start(&in_own_context, why) && furnish(why);
+    dma = &in_own_context;
     return hy_cuda_try(why, action, hy_cuda.cuCtxPopCurrent(&popped)) && is_ready;
 }
 
@@ -57,28 +57,24 @@ CUcontext hy_staging_context(void)
 
 void hy_staging_stop(const char *call, bool context_lives)
 {
-    if (programs_stream && context_lives)
-        hy_cuda_check(call, "destroy a stream", hy_cuda.cuStreamDestroy(programs_stream));
+    hy_dma_stop(call, &in_programs_context, context_lives);
+    hy_dma_stop(call, &in_own_context, context_lives);
     if (own_context && context_lives)
         hy_cuda_check(call, "destroy a context", hy_cuda.cuCtxDestroy(own_context));
-    stream = programs_stream = NULL;
     own_context = NULL;
 }
 
 static void enter(const char *call)
 {
     hy_lock(call, &lock);
-    hy_cuda_check(call, "select the GPU", hy_cuda.cuCtxPushCurrent(hy_staging_context()));
-    callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    hy_cuda_swap_capture_mode(call, &callers_mode);
+    hy_cuda_check(call, "select the GPU", hy_cuda_visit(hy_staging_context(), &visit));
     stores.call = call;
-    stores.stream = stream;
+    stores.stream = dma->stream;
 }
 
 static void leave(const char *call)
 {
-    hy_cuda_swap_capture_mode(call, &callers_mode);
-    hy_cuda_leave(call);
+    hy_cuda_check(call, "restore the thread's GPU", hy_cuda_depart(visit, CUDA_SUCCESS));
     hy_unlock(call, &lock);
 }
 
@@ -86,50 +82,59 @@ static void wait_for_all(const char *call)
 {
     hy_batch_end(&stores);
     if (is_busy)
-        hy_cuda_check(call, "reach GPU memory", hy_cuda.cuStreamSynchronize(stream));
+        hy_cuda_check(call, "reach GPU memory", hy_cuda.cuStreamSynchronize(dma->stream));
     is_busy = false;
-    used = 0;
+    room.used = 0;
 }
 
-static char *take_room(const char *call, size_t bytes)
+/* Plans the transfer's ring, and finds room for it. */
+static void lay_out(const char *call, hy_transfer_t *transfer, hy_copy_row_t row)
 {
-    if (bytes > sizeof staging->room - used)
+    hy_pipeline_plan(transfer, row, &room);
+    while (!hy_pipeline_take_room(transfer, &room))
         wait_for_all(call);
-
-    char *room = &staging->room[used];
-    used += hy_round_up(bytes, _Alignof(hy_staging_t));
-    return room;
+    hy_batch_end(&stores);
 }
 
-static void enqueue_copy(const char *call, void *dest, const void *source, size_t bytes)
+/* The network is slower than one thread, so there are no helpers. */
+static void carry(const char *call, hy_transfer_t transfer)
 {
-    is_busy = true;
-    hy_batch_end(&stores);
-    hy_cuda_check(
-        call, "copy GPU memory",
-        hy_cuda.cuMemcpyAsync(hy_cuda_address(dest), hy_cuda_address(source), bytes, stream));
+    const bool fills = transfer.direction == HY_TO_GPU;
+    const char *action = "copy GPU memory";
+
+    if (hy_memory_kind(transfer.on_host, transfer.bytes) == HY_PINNED) {
+        hy_batch_end(&stores);
+        hy_cuda_check(call, action,
+                      hy_dma_enqueue(dma, transfer.direction, transfer.on_host, transfer.on_gpu,
+                                     transfer.bytes));
+        is_busy = true;
+        wait_for_all(call);
+        return;
+    }
+    lay_out(call, &transfer, hy_copy_row(transfer.direction, transfer.bytes));
+    hy_pipeline_run(&transfer, &dma->mover);
+    hy_cuda_check(call, action, dma->failure);
+
+    /* What has come from the GPU has come after all that went before. */
+    is_busy = fills;
+    if (!fills)
+        room.used = 0;
 }
 
 static void upload(const char *call, char *on_gpu, const char *on_host, size_t bytes)
 {
-    for (size_t done = 0; done < bytes; done += sizeof staging->room) {
-        const size_t piece = hy_min(bytes - done, sizeof staging->room);
-
-        enqueue_copy(call, on_gpu + done, memcpy(take_room(call, piece), on_host + done, piece),
-                     piece);
-    }
+    carry(call, (hy_transfer_t){.direction = HY_TO_GPU,
+                                .on_host = (char *)on_host,
+                                .on_gpu = on_gpu,
+                                .bytes = bytes});
 }
 
 static void download(const char *call, char *on_host, const char *on_gpu, size_t bytes)
 {
-    for (size_t done = 0; done < bytes; done += sizeof staging->room) {
-        const size_t piece = hy_min(bytes - done, sizeof staging->room);
-        char *room = take_room(call, piece);
-
-        enqueue_copy(call, room, on_gpu + done, piece);
-        wait_for_all(call);
-        memcpy(on_host + done, room, piece);
-    }
+    carry(call, (hy_transfer_t){.direction = HY_FROM_GPU,
+                                .on_host = on_host,
+                                .on_gpu = (char *)on_gpu,
+                                .bytes = bytes});
 }
 
 static void do_atomic(const char *call, const hy_request_t *request)
@@ -144,7 +149,7 @@ static void do_atomic(const char *call, const hy_request_t *request)
     } else {
         wait_for_all(call);
 
-        const uint64_t old = run_atomic(call, stream, request);
+        const uint64_t old = run_atomic(call, dma->stream, request);
         if (request->local)
             memcpy(request->local, &old, request->bytes);
     }
@@ -181,14 +186,13 @@ const hy_server_t hy_staging_server = {submit, finish};
 void hy_staging_upload_strided(const char *call, char *on_gpu, const char *on_host,
                                const halyard_strides_t *strides)
 {
-    const size_t block = strides->block, most = sizeof staging->room / block;
+    const size_t block = strides->block, most = room.bytes / block;
 
     enter(call);
     for (size_t first = 0; first < strides->count; first += most) {
         const size_t count = hy_min(strides->count - first, most);
-        char *room = take_room(call, count * block);
         const CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_HOST,
-                                    .srcHost = room,
+                                    .srcHost = room.start,
                                     .srcPitch = block,
                                     .dstMemoryType = CU_MEMORYTYPE_DEVICE,
                                     .dstDevice =
@@ -197,11 +201,11 @@ void hy_staging_upload_strided(const char *call, char *on_gpu, const char *on_ho
                                     .WidthInBytes = block,
                                     .Height = count};
 
+        wait_for_all(call);
         for (size_t i = 0; i < count; i++)
-            memcpy(room + i * block, on_host + (first + i) * strides->source_step, block);
+            memcpy(room.start + i * block, on_host + (first + i) * strides->source_step, block);
         is_busy = true;
-        hy_batch_end(&stores);
-        hy_cuda_check(call, "copy to GPU memory", hy_cuda.cuMemcpy2DAsync(&rows, stream));
+        hy_cuda_check(call, "copy to GPU memory", hy_cuda.cuMemcpy2DAsync(&rows, dma->stream));
     }
     wait_for_all(call);
     leave(call);

@@ -5,7 +5,7 @@
 #ifndef HY_TRANSPORTS_CUDA_STAGING_H
 #define HY_TRANSPORTS_CUDA_STAGING_H
 
-#include "cuda/engine.h"
+#include "cuda/driver.h"
 #include "serve.h"
 
 /* In pinned memory. */

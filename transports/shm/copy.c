@@ -9,6 +9,13 @@ static void copy_portable(char *dest, const char *source, size_t bytes)
     memcpy(dest, source, bytes);
 }
 
+static void copy_part_portable(char *dest, const char *source, size_t bytes, bool bypasses_caches)
+{
+    (void)bypasses_caches;
+    memcpy(dest, source, bytes);
+}
+
+hy_copy_part_t *hy_copy_part = copy_part_portable;
 hy_copy_function_t *hy_copy_long = copy_portable;
 hy_copy_function_t *halyard_copy_long = copy_portable;
 size_t hy_copy_streaming_bytes = DEFAULT_STREAMING_BYTES;
@@ -21,54 +28,67 @@ static size_t string_move_bytes;
 
 #define PREFETCH_BYTES (4 * HY_KIB)
 
+HY_INLINE void prefetch_line(const char *dest, const char *source, bool bypasses_caches)
+{
+    __builtin_prefetch(source, 0, 2);
+    if (!bypasses_caches)
+        hy_prefetch_to_write(dest);
+}
+
 #define COPY copy_sse2
+#define PART copy_part_sse2
 #define TARGET "sse2"
 #define VECTOR __m128i_u
 #define STREAM _mm_stream_si128
 #include "shm/copy_variant.h"
 
 #define COPY copy_avx2
+#define PART copy_part_avx2
 #define TARGET "avx2"
 #define VECTOR __m256i_u
 #define STREAM _mm256_stream_si256
 #include "shm/copy_variant.h"
 
 #define COPY copy_avx512
+#define PART copy_part_avx512
 #define TARGET "avx512f"
 #define VECTOR __m512i_u
 #define STREAM _mm512_stream_si512
 #include "shm/copy_variant.h"
 #endif
 
-static hy_copy_function_t *variant(hy_simd_t simd)
+/* Both are NULL if this processor lacks the instructions. */
+typedef struct {
+    hy_copy_function_t *whole;
+    hy_copy_part_t *part;
+} variant_t;
+
+static variant_t variant(hy_simd_t simd)
 {
-    switch (simd) {
-    case HY_SIMD_PORTABLE:
-        return copy_portable;
 #ifdef __x86_64__
-    case HY_SIMD_SSE2:
-        return copy_sse2;
-    case HY_SIMD_AVX2:
-        return __builtin_cpu_supports("avx2") ? copy_avx2 : NULL;
-    case HY_SIMD_AVX512:
-        return __builtin_cpu_supports("avx512f") ? copy_avx512 : NULL;
+    if (simd == HY_SIMD_SSE2)
+        return (variant_t){copy_sse2, copy_part_sse2};
+    if (simd == HY_SIMD_AVX2 && __builtin_cpu_supports("avx2"))
+        return (variant_t){copy_avx2, copy_part_avx2};
+    if (simd == HY_SIMD_AVX512 && __builtin_cpu_supports("avx512f"))
+        return (variant_t){copy_avx512, copy_part_avx512};
 #endif
-    default:
-        return NULL;
-    }
+    return simd == HY_SIMD_PORTABLE ? (variant_t){copy_portable, copy_part_portable}
+                                    : (variant_t){0};
 }
 
 bool hy_copy_select(hy_simd_t simd, size_t streaming_bytes)
 {
     if (simd == HY_SIMD_AUTO)
-        for (simd = HY_SIMD_AVX512; !variant(simd);)
+        for (simd = HY_SIMD_AVX512; !variant(simd).whole;)
             simd--;
-    if (!variant(simd))
+    if (!variant(simd).whole)
         return false;
 #ifdef __x86_64__
     string_move_bytes = __builtin_cpu_is("amd") ? 24 * HY_KIB : 4 * HY_KIB;
 #endif
-    halyard_copy_long = hy_copy_long = variant(simd);
+    halyard_copy_long = hy_copy_long = variant(simd).whole;
+    hy_copy_part = variant(simd).part;
     hy_copy_streaming_bytes =
         streaming_bytes == HY_SIZE_UNSET ? DEFAULT_STREAMING_BYTES : streaming_bytes;
     return true;

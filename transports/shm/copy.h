@@ -14,6 +14,13 @@ typedef void hy_copy_function_t(char *dest, const char *source, size_t bytes);
 extern HY_HIDDEN hy_copy_function_t *hy_copy_long;
 extern HY_HIDDEN size_t hy_copy_streaming_bytes;
 
+/*
+ * For a short part of a larger copy, of more than HY_COPY_INLINE_BYTES. It does not leave the
+ * prefetching to the processor, which is slow to begin, and the caller says whether to stream.
+ */
+typedef void hy_copy_part_t(char *dest, const char *source, size_t bytes, bool bypasses_caches);
+extern HY_HIDDEN hy_copy_part_t *hy_copy_part;
+
 /* False if this processor lacks `simd`. `streaming_bytes` may be HY_SIZE_UNSET. */
 bool hy_copy_select(hy_simd_t simd, size_t streaming_bytes);
 

@@ -1,6 +1,7 @@
 /*
- * One vector copy. copy.c includes this once for each instruction set, after defining:
- *   COPY    the function's name          VECTOR  a vector type that may be misaligned
+ * The vector copies. copy.c includes this once for each instruction set, after defining:
+ *   COPY    hy_copy_long's name          VECTOR  a vector type that may be misaligned
+ *   PART    hy_copy_part's
  *   TARGET  the instruction set          STREAM  its store that bypasses the caches
  */
 __attribute__((target(TARGET))) static void COPY(char *dest, const char *source, size_t bytes)
@@ -61,6 +62,35 @@ __attribute__((target(TARGET))) static void COPY(char *dest, const char *source,
     to_end[-1] = end[-1];
 }
 
+__attribute__((target(TARGET))) static void PART(char *dest, const char *source, size_t bytes,
+                                                 bool bypasses_caches)
+{
+    const size_t ahead = PREFETCH_BYTES / 2, lead = -(uintptr_t)dest % HY_CACHE_LINE;
+    size_t done = lead;
+
+    for (size_t i = 0; i < hy_min(bytes, ahead); i += HY_CACHE_LINE)
+        prefetch_line(dest + i, source + i, bypasses_caches);
+    if (lead > 0)
+        hy_copy(dest, source, lead);
+    for (; done + HY_CACHE_LINE <= bytes; done += HY_CACHE_LINE) {
+        const VECTOR *from = (const VECTOR *)(source + done);
+        VECTOR *to = (VECTOR *)(dest + done);
+
+        if (done + ahead < bytes)
+            prefetch_line(dest + done + ahead, source + done + ahead, bypasses_caches);
+        for (size_t k = 0; k < HY_CACHE_LINE / sizeof(VECTOR); k++) {
+            if (bypasses_caches)
+                STREAM((void *)&to[k], from[k]);
+            else
+                to[k] = from[k];
+        }
+    }
+    hy_copy(dest + done, source + done, bytes - done);
+    if (bypasses_caches)
+        _mm_sfence();
+}
+
+#undef PART
 #undef COPY
 #undef TARGET
 #undef VECTOR

@@ -1,0 +1,105 @@
+#include "cuda/dma.h"
+
+/* A smaller piece takes longer to enqueue than to move. */
+#define LEAST_PIECE_BYTES (128 * HY_KIB)
+
+/* The first and the last piece overlap with nothing, so they are a small share of the whole. */
+enum { PIECES_IN_A_RING = 4, PIECES_IN_A_TRANSFER = 8 };
+
+static size_t slices_in_piece(const hy_transfer_t *transfer)
+{
+    const size_t share =
+        hy_min(transfer->slices / PIECES_IN_A_TRANSFER, transfer->count / PIECES_IN_A_RING);
+
+    return hy_max(hy_max(share, LEAST_PIECE_BYTES / transfer->buffer), 1);
+}
+
+CUresult hy_dma_enqueue(const hy_dma_t *dma, hy_direction_t direction, void *pinned, void *on_gpu,
+                        size_t bytes)
+{
+    return direction == HY_TO_GPU
+               ? hy_cuda.cuMemcpyHtoDAsync(hy_cuda_address(on_gpu), pinned, bytes, dma->stream)
+               : hy_cuda.cuMemcpyDtoHAsync(pinned, hy_cuda_address(on_gpu), bytes, dma->stream);
+}
+
+static bool succeeds(hy_dma_t *dma, CUresult result)
+{
+    dma->failure = result;
+    return result == CUDA_SUCCESS;
+}
+
+static bool mark(hy_dma_t *dma, size_t moved)
+{
+    const size_t index = dma->recorded++ % HY_DMA_MARKS;
+
+    dma->marks[index].moved = moved;
+    return succeeds(dma, hy_cuda.cuEventRecord(dma->marks[index].event, dma->stream));
+}
+
+static bool send_pieces(hy_mover_t *self, const hy_transfer_t *transfer, hy_progress_t *progress,
+                        size_t end)
+{
+    hy_dma_t *dma = (hy_dma_t *)self;
+
+    if (progress->sent == 0)
+        dma->passed = dma->recorded;
+    while (progress->sent < end && dma->recorded - dma->passed < HY_DMA_MARKS) {
+        const size_t first = progress->sent;
+        const size_t slices = hy_min(hy_min(slices_in_piece(transfer), transfer->slices - first),
+                                     transfer->count - first % transfer->count);
+        const hy_run_t run = hy_transfer_run(transfer, first, slices);
+        const bool fills = transfer->direction == HY_TO_GPU;
+
+        if (first + slices > end)
+            break;
+        if (!succeeds(dma,
+                      hy_dma_enqueue(dma, transfer->direction, run.staged, run.on_gpu, run.bytes)))
+            return false;
+        progress->sent += slices;
+
+        const bool is_awaited =
+            fills ? first + transfer->count < transfer->slices : slices < transfer->slices;
+        if (is_awaited && !mark(dma, progress->sent))
+            return false;
+    }
+    return true;
+}
+
+static bool poll_pieces(hy_mover_t *self, const hy_transfer_t *transfer, hy_progress_t *progress)
+{
+    hy_dma_t *dma = (hy_dma_t *)self;
+    const size_t oldest = dma->passed % HY_DMA_MARKS;
+
+    (void)transfer;
+    /* A lone piece has no mark: there is nothing to do meanwhile. */
+    if (dma->passed == dma->recorded) {
+        progress->moved = progress->sent;
+        return succeeds(dma, hy_cuda.cuStreamSynchronize(dma->stream));
+    }
+
+    const CUresult result = hy_cuda.cuEventQuery(dma->marks[oldest].event);
+    if (result == CUDA_SUCCESS) {
+        progress->moved = dma->marks[oldest].moved;
+        dma->passed++;
+    }
+    return result == CUDA_ERROR_NOT_READY || succeeds(dma, result);
+}
+
+bool hy_dma_start(hy_dma_t *dma, hy_reason_t *why)
+{
+    dma->mover = (hy_mover_t){send_pieces, poll_pieces};
+    for (size_t i = 0; i < HY_DMA_MARKS; i++)
+        if (!hy_cuda_try(why, "create an event",
+                         hy_cuda.cuEventCreate(&dma->marks[i].event, CU_EVENT_DISABLE_TIMING)))
+            return false;
+    return hy_cuda_create_stream(&dma->stream, why);
+}
+
+void hy_dma_stop(const char *call, hy_dma_t *dma, bool context_lives)
+{
+    for (size_t i = 0; context_lives && i < HY_DMA_MARKS && dma->marks[i].event; i++)
+        hy_cuda_check(call, "destroy an event", hy_cuda.cuEventDestroy(dma->marks[i].event));
+    if (context_lives && dma->stream)
+        hy_cuda_check(call, "destroy a stream", hy_cuda.cuStreamDestroy(dma->stream));
+    *dma = (hy_dma_t){0};
+}
