@@ -6,14 +6,18 @@ AM_TESTS_ENVIRONMENT = export source_dir='$(abs_top_srcdir)' build_dir='$(abs_to
 	built_with_cuda='$(if $(NVCC),true,false)' built_with_ucx='$(if $(UCX_LIBRARY),true,false)' \
 	test_flags='$(CFLAGS) $(LDFLAGS)' MAKE='$(MAKE)';
 
-unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/handles \
-	tests/unit/links tests/unit/placement tests/unit/room tests/unit/sizes tests/unit/stream_form \
+unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/copy_choices \
+	tests/unit/crew tests/unit/handles tests/unit/links tests/unit/pipeline \
+	tests/unit/placement tests/unit/room tests/unit/sizes tests/unit/stream_form \
 	tests/unit/topology
 tests_unit_allocator_LDADD = libinternal.la
 tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
+tests_unit_copy_choices_LDADD = libinternal.la
+tests_unit_crew_LDADD = libinternal.la
 tests_unit_handles_LDADD = libinternal.la
 tests_unit_links_LDADD = libinternal.la
+tests_unit_pipeline_LDADD = libinternal.la
 tests_unit_placement_LDADD = libinternal.la
 tests_unit_room_LDADD = libinternal.la
 tests_unit_sizes_LDADD = libinternal.la
@@ -37,6 +41,7 @@ script_tests = \
 	tests/tools/handover.sh tests/tools/handover_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshrun.sh \
+	tests/gpu/copies.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
 	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh tests/gpu/sanitizer.sh
 
@@ -44,8 +49,8 @@ check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory
 	tests/host/network
 TESTS = $(unit_tests) $(host_tests) $(script_tests)
 
-gpu_tests = tests/gpu/collectives tests/gpu/kernels tests/gpu/misuse tests/gpu/nvshmem \
-	tests/gpu/proxy tests/gpu/streams
+gpu_tests = tests/gpu/agent tests/gpu/collectives tests/gpu/copies tests/gpu/kernels \
+	tests/gpu/misuse tests/gpu/nvshmem tests/gpu/proxy tests/gpu/streams
 gpu_libraries = tests/gpu/libfirst.so tests/gpu/libsecond.so
 cuda_tests += $(gpu_tests) $(gpu_libraries) tests/gpu/linking tests/gpu/linking_rdc \
 	tests/gpu/linking_plugin.so

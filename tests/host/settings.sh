@@ -14,6 +14,8 @@ expect_status 1 oshrun -n 3 -x SHMEM_SYMMETRIC_SIZE=100000T "$hello"
 expect_one_message 'cannot reserve a host heap .*; lower SHMEM_SYMMETRIC_SIZE'
 expect_status 1 env HALYARD_SIMD=mmx "$hello"
 expect_one_message 'HALYARD_SIMD="mmx" is not a choice; use one of auto\|portable'
+expect_status 1 oshrun -n 2 -x HALYARD_COPY_TO_GPU=1M:4K:8:0,64K:4K:8:0 "$hello"
+expect_one_message 'HALYARD_COPY_TO_GPU=".*": row 2 is for no larger copies than the one before; sort them'
 succeeds oshrun -n 2 -x 'HALYARD_SIMD= Portable ' "$build_dir/tests/host/rma" host
 
 succeeds oshrun -n 2 -x SHMEM_VERSION=0 "$hello"

@@ -11,7 +11,10 @@ static void check_copy(size_t bytes, size_t from, size_t to)
     unsigned char *start = dest + GUARD + to;
 
     memset(start - GUARD, UNTOUCHED, GUARD + bytes + GUARD);
-    hy_copy(start, source + from, bytes);
+    if (bytes > HY_COPY_INLINE_BYTES && from % 2)
+        hy_copy_part((char *)start, (const char *)source + from, bytes, from % 4 == 1);
+    else
+        hy_copy(start, source + from, bytes);
     CHECK(memcmp(start, source + from, bytes) == 0);
     CHECK(memcmp(start - GUARD, guard, GUARD) == 0 && memcmp(start + bytes, guard, GUARD) == 0);
 }

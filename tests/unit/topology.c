@@ -1,8 +1,12 @@
-/* The choice of a GPU, on described machines. */
+/* The choice of a GPU and a PE's share of processors, on described machines. */
 #include "util/topology.h"
 #include "../support/check.h"
 
+#include <linux/mempolicy.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static void describe(const char *packages, cpu_set_t *sets)
 {
@@ -35,8 +39,37 @@ static void test_leaders(void)
         CHECK(leader_of[member] == expected[member]);
 }
 
+static void test_shares(void)
+{
+    cpu_set_t of_pe[4] = {0};
+
+    for (int cpu = 0; cpu < 8; cpu++) {
+        CPU_SET(cpu, &of_pe[0]);
+        CPU_SET(8 + cpu, &of_pe[1]);
+    }
+    of_pe[2] = of_pe[3] = of_pe[1];
+    CHECK(hy_share_of_processors(0, 4, of_pe) == 8 && hy_share_of_processors(2, 4, of_pe) == 2);
+}
+
+/* A container may forbid memory policies, and a kernel may have none. */
+static void test_placing_memory(void)
+{
+    char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    int policy = MPOL_DEFAULT;
+    cpu_set_t own;
+
+    CHECK(page != MAP_FAILED && sched_getaffinity(0, sizeof own, &own) == 0);
+
+    const bool is_placed = hy_place_memory_near(&own, page, 4096);
+    const bool has_policies = syscall(SYS_get_mempolicy, &policy, NULL, 0, page, MPOL_F_ADDR) == 0;
+    CHECK(is_placed == has_policies && is_placed == (policy != MPOL_DEFAULT));
+    CHECK(munmap(page, 4096) == 0);
+}
+
 int main(void)
 {
+    test_shares();
+    test_placing_memory();
     cpu_set_t unknown;
 
     expect("AAB", "B", "000");
