@@ -32,6 +32,13 @@ template <class T>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, T *kernel);
 __device__ void *memcpy(void *dest, const void *source, size_t bytes);
 __device__ void __syncwarp(unsigned mask = ~0U);
+__device__ int __syncthreads_and(int predicate);
+__device__ int __syncthreads_or(int predicate);
+__device__ int __syncthreads_count(int predicate);
+__device__ int __any_sync(unsigned mask, int predicate);
+__device__ unsigned __ballot_sync(unsigned mask, int predicate);
+__device__ unsigned __match_any_sync(unsigned mask, uint64_t value);
+__device__ int __popc(unsigned bits);
 __device__ void __nanosleep(unsigned nanoseconds);
 __device__ uint64_t __shfl_sync(unsigned mask, uint64_t value, int lane);
 __device__ unsigned min(unsigned a, unsigned b);
@@ -43,6 +50,7 @@ __device__ unsigned long long __umul64hi(unsigned long long a, unsigned long lon
 __device__ float __fmul_rn(float a, float b);
 __device__ double __dmul_rn(double a, double b);
 __device__ int atomicCAS(int *word, int compare, int value);
+__device__ unsigned atomicAdd(unsigned *word, unsigned value);
 __device__ double atomicAdd(double *word, double value);
 
 /* These three headers need far more of what is built in, so the little that is used stands here. */

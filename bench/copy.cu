@@ -40,7 +40,7 @@ static void print_shares(const char *name, const std::vector<double> &times,
 
 static void compare(Session &session, const char *part, Copies copies, int ways)
 {
-    const int rounds = copies.rhythm == LONE ? 21 : ROUNDS;
+    const int rounds = copies.rhythm == LONE ? 41 : ROUNDS;
     std::vector<double> medians[PUT_OR_GET + 1];
 
     for (const size_t bytes : SIZES) {

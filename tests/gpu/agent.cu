@@ -238,20 +238,23 @@ static void test_delay(const char *name, double (*call)(Shared *), Shared *share
     CHECK(after - alone < MOST_DELAY_US && beside - alone < MOST_DELAY_US);
 }
 
-/* The capture is the calling thread's own, in the strictest mode. */
-static void test_copies_during_a_capture(Shared *shared)
+static void copy_there_and_back(Shared *shared)
 {
     std::vector<uint64_t> data(1 << 20, 7), back(data.size());
 
-    CUDA(cudaGraphDestroy(capture(stream, [&] {
-        for (const size_t words : {1, 1000, 1 << 20, 1, 1, 1, 1, 1000, 100000}) {
-            shmem_uint64_put(shared->log, data.data(), words, 0);
-            shmem_quiet();
-            CHECK(shmemx_memcpy(back.data(), shared->log, words * 8) == 0);
-            shmem_uint64_atomic_fetch_inc(&shared->counter, 0);
-        }
-    })));
+    for (const size_t words : {1, 1000, 1 << 20, 1, 1, 1, 1, 1000, 100000}) {
+        shmem_uint64_put(shared->log, data.data(), words, 0);
+        shmem_quiet();
+        CHECK(shmemx_memcpy(back.data(), shared->log, words * 8) == 0);
+        shmem_uint64_atomic_fetch_inc(&shared->counter, 0);
+    }
     CHECK(back == data);
+}
+
+/* The capture is the calling thread's own, in the strictest mode. */
+static void test_copies_during_a_capture(Shared *shared)
+{
+    CUDA(cudaGraphDestroy(capture(stream, [&] { copy_there_and_back(shared); })));
 }
 
 int main(int argc, char **argv)

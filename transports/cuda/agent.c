@@ -53,19 +53,19 @@ static void write_order(const draft_t *draft, uint64_t wrong_lap)
             &hy_serving->mailbox->words[(position + CELLS_AHEAD) % HY_WORD_ORDERS]);
 }
 
-static bool is_full(size_t lane)
+static bool is_full(shift_t *shift, size_t lane)
 {
     const uint64_t capacity = lane == HY_WORD_LANE ? HY_WORD_ORDERS : HY_COPY_ORDERS;
 
-    if (taken_in(hy_serving, lane) - hy_serving->known_done[lane] < capacity)
+    if (taken_in(shift, lane) - shift->known_done[lane] < capacity)
         return false;
-    hy_serving->known_done[lane] = done_in(hy_serving, lane);
-    return taken_in(hy_serving, lane) - hy_serving->known_done[lane] == capacity;
+    shift->known_done[lane] = done_in(shift, lane);
+    return taken_in(shift, lane) - shift->known_done[lane] == capacity;
 }
 
 static bool write_draft(const draft_t *draft)
 {
-    for (unsigned spins = 0; is_full(draft->lane);)
+    for (unsigned spins = 0; is_full(hy_serving, draft->lane);)
         if (hy_shift_bear_with(hy_serving, &spins) != CUDA_SUCCESS)
             return false;
     write_order(draft, 0);
@@ -130,7 +130,9 @@ static bool confirm(void)
 /* The shift can change only while nothing is unconfirmed. */
 static bool post(const draft_t *draft)
 {
-    if (unconfirmed.count == 0 && !hy_shifts_await_service())
+    if (unconfirmed.count == 0)
+        hy_shifts_await_service();
+    if (!hy_serving)
         return false;
     if (write_draft(draft))
         return true;
@@ -226,7 +228,7 @@ static bool send_slices(hy_mover_t *self, const hy_transfer_t *transfer, hy_prog
 
         /* Rather than wait at a full lane, the caller goes back to its copying. */
         if (hy_serving && progress->sent > progress->moved &&
-            hy_transfer_awaits_arrivals(transfer) && is_full(draft.lane))
+            hy_transfer_awaits_arrivals(transfer) && is_full(hy_serving, draft.lane))
             break;
         if (!post(&draft)) {
             progress->sent -= doubtful;

@@ -16,14 +16,14 @@ void hy_crew_start(const cpu_set_t *processors, size_t most);
 void hy_crew_stop(const char *call);
 
 /* Wakes so many helpers, or as many as there can be, and returns that number. It does not wait. */
-size_t hy_crew_rouse(const char *call, size_t helpers);
+size_t hy_crew_rouse(const char *call, size_t count);
 bool hy_crew_is_awake(void);
 
 /*
- * Helpers take the tasks in order. A task may wait until it can be done, and it must wait while it
+ * Up to `count` helpers take the tasks in order. A task may wait until it can be done, and it must wait while it
  * is more than HY_MOST_BUFFERS ahead of the count that the caller has last been given.
  */
-void hy_crew_begin(hy_crew_task_t *task, const void *job, uint32_t tasks, size_t helpers);
+void hy_crew_begin(hy_crew_task_t *task, const void *job, uint32_t tasks, size_t count);
 
 /* The caller's share. The first returns a number past the last task if none is left. */
 size_t hy_crew_claim(void);

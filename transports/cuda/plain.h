@@ -19,7 +19,7 @@ typedef struct {
 } hy_cuda_answers_t;
 
 /* The stream and `pinned` are in use until it stops. */
-void hy_plain_start(CUstream stream, hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned);
+void hy_plain_start(CUstream on, hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned);
 void hy_plain_stop(void);
 
 CUstream hy_cuda_stream(void);
