@@ -58,6 +58,8 @@ int main(void)
     expect_links("abc", "-22", "022", HALYARD_LINK_NONE);
 
     expect_plan(describe("a"), 132, false, false);
+    CHECK(!hy_plan_for_gpus(cards, describe("ab")).is_time_sliced);
+    CHECK(hy_plan_for_gpus(cards, describe("aba")).is_time_sliced);
     expect_plan(describe("aa"), 132, false, true);
     expect_plan(describe("Aa"), 66, false, true);
     expect_plan(describe("AAA"), 44, false, false);

@@ -122,6 +122,14 @@ static void test_room(void)
     for (size_t i = 0; i < 4; i++)
         CHECK(hy_pipeline_take_room(&transfer, &room) && transfer.ring == pinned + 256 * i + 120);
     CHECK(!hy_pipeline_take_room(&transfer, &room) && room.used == 1024);
+
+    /* An idle room starts over only when its rings have moved far enough on. */
+    room.bytes = ROOM;
+    hy_ring_room_recycle(&room);
+    CHECK(room.used == 1024);
+    room.used = ROOM / 2;
+    hy_ring_room_recycle(&room);
+    CHECK(room.used == 0);
 }
 
 int main(void)

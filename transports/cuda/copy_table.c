@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* From bench/copy_sweep. docs/performance.md names the machine. */
+/* From several runs of bench/copy_sweep, on the machine of docs/performance.md. */
 static const struct {
     const char *setting, *built_in;
 } sources[] = {
     [HY_TO_GPU] = {"HALYARD_COPY_TO_GPU",
-                   "32K:4K:64:0,128K:4K:64:7,512K:16K:64:7,8M:32K:128:7,1G:64K:64:7"},
+                   "32K:2K:64:0,128K:4K:64:7,512K:16K:64:7,8M:32K:128:7,1G:64K:64:7"},
     [HY_FROM_GPU] = {"HALYARD_COPY_FROM_GPU",
                      "32K:4K:64:0,128K:8K:64:7,512K:16K:64:11,8M:32K:128:11,1G:256K:64:5"},
 };

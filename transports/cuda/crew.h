@@ -20,8 +20,9 @@ size_t hy_crew_rouse(const char *call, size_t count);
 bool hy_crew_is_awake(void);
 
 /*
- * Up to `count` helpers take the tasks in order. A task may wait until it can be done, and it must wait while it
- * is more than HY_MOST_BUFFERS ahead of the count that the caller has last been given.
+ * Up to `count` helpers take the tasks in order. A task may wait until it can be done, and it must
+ * wait while it is more than HY_MOST_BUFFERS ahead of the count that the caller has last been
+ * given.
  */
 void hy_crew_begin(hy_crew_task_t *task, const void *job, uint32_t tasks, size_t count);
 

@@ -19,6 +19,9 @@ enum { LONE_GAP_NS = 2000000 };
 /* The GPU's copy engines start later than the agent, but move more once they have. */
 #define MOST_DIRECT_BYTES_FOR_AGENT (128 * HY_KIB)
 
+/* So much of a source can come from memory while the driver says what kind that is. */
+enum { FETCHED_EARLY = 1024 };
+
 static atomic_bool is_free;
 
 /* The holder's. */
@@ -107,7 +110,7 @@ static void leave_stream(hy_cuda_visit_t visit, bool has_left_work)
 static bool take_room(hy_transfer_t *transfer)
 {
     if (hy_agent_is_settled() && stream_is_settled())
-        room.used = 0;
+        hy_ring_room_recycle(&room);
     if (hy_pipeline_take_room(transfer, &room))
         return true;
     if (hy_paths_settle() != CUDA_SUCCESS)
@@ -128,7 +131,28 @@ static size_t call_helpers(const char *call, size_t wanted, size_t bytes)
     return 0;
 }
 
-/* These two return how many bytes they have dealt with, from the first. */
+/* These four return how many bytes they have dealt with, from the first. */
+
+static size_t stage_for_agent(const hy_transfer_t *transfer)
+{
+    const size_t done = hy_pipeline_run(transfer, &hy_agent_mover);
+
+    if (transfer->direction == HY_TO_GPU && transfer->helpers == 0)
+        hy_ring_room_warm(&room, transfer->bytes);
+    return done;
+}
+
+static size_t stage_for_dma(const hy_transfer_t *transfer)
+{
+    hy_cuda_visit_t visit;
+
+    if (!enter_stream(&visit))
+        return 0;
+
+    const size_t done = hy_pipeline_run(transfer, &dma->mover);
+    leave_stream(visit, transfer->direction == HY_TO_GPU || done < transfer->bytes);
+    return done;
+}
 
 static size_t stage(const char *call, const hy_gpu_copy_t *copy, bool asks_agent)
 {
@@ -138,7 +162,6 @@ static size_t stage(const char *call, const hy_gpu_copy_t *copy, bool asks_agent
                               .on_gpu = fills ? copy->dest : (char *)copy->source,
                               .bytes = copy->bytes};
     const hy_copy_row_t row = hy_copy_row(transfer.direction, copy->bytes);
-    hy_cuda_visit_t visit;
 
     if (!room.start)
         return 0;
@@ -146,14 +169,12 @@ static size_t stage(const char *call, const hy_gpu_copy_t *copy, bool asks_agent
     if (row.helpers > 0 && transfer.helpers == 0 && copy->bytes > MOST_BYTES_FOR_ONE_THREAD)
         return 0;
     hy_pipeline_plan(&transfer, row, &room);
-    if (asks_agent && transfer.buffer <= HY_LARGEST_COPY_ORDER && takes_agent(copy->bytes))
-        return take_room(&transfer) ? hy_pipeline_run(&transfer, &hy_agent_mover) : 0;
-    if (!take_room(&transfer) || !enter_stream(&visit))
-        return 0;
 
-    const size_t done = hy_pipeline_run(&transfer, &dma->mover);
-    leave_stream(visit, fills || done < copy->bytes);
-    return done;
+    const bool has_agent =
+        asks_agent && transfer.buffer <= HY_LARGEST_COPY_ORDER && takes_agent(copy->bytes);
+    if (!take_room(&transfer))
+        return 0;
+    return has_agent ? stage_for_agent(&transfer) : stage_for_dma(&transfer);
 }
 
 static size_t move_directly(const hy_gpu_copy_t *copy)
@@ -203,6 +224,9 @@ static size_t begin_copy(const char *call, hy_gpu_copy_t *copy)
         return 0;
     if (copy->dest_kind == HY_UNKNOWN_KIND)
         copy->dest_kind = hy_operand_kind(copy->dest, copy->source, copy->bytes);
+    if (copy->dest_kind == HY_ON_GPU)
+        for (size_t i = 0; i < hy_min(copy->bytes, FETCHED_EARLY); i += HY_CACHE_LINE)
+            __builtin_prefetch(copy->source + i, 0, 2);
     if (copy->source_kind == HY_UNKNOWN_KIND)
         copy->source_kind = hy_operand_kind(copy->source, copy->dest, copy->bytes);
 

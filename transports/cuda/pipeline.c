@@ -7,6 +7,8 @@
 /* The GPU reads a large ring sooner from memory than from the caches of several cores. */
 #define LEAST_STREAMED_TO_GPU (128 * HY_KIB)
 
+#define RECYCLED_BYTES (64 * HY_KIB)
+
 void hy_pipeline_plan(hy_transfer_t *transfer, hy_copy_row_t row, const hy_ring_room_t *room)
 {
     const size_t usable = hy_round_down(room->bytes, HY_BUFFER_GRAIN) - HY_BUFFER_GRAIN;
@@ -29,6 +31,25 @@ bool hy_pipeline_take_room(hy_transfer_t *transfer, hy_ring_room_t *room)
     transfer->ring = room->start + room->used + skew;
     room->used += bytes;
     return true;
+}
+
+static size_t next_start(const hy_ring_room_t *room)
+{
+    return room->used < RECYCLED_BYTES ? room->used : 0;
+}
+
+void hy_ring_room_recycle(hy_ring_room_t *room)
+{
+    room->used = next_start(room);
+}
+
+void hy_ring_room_warm(const hy_ring_room_t *room, size_t bytes)
+{
+    const size_t start = next_start(room);
+    const size_t end = hy_min(start + hy_min(bytes, RECYCLED_BYTES / 2), room->bytes);
+
+    for (size_t offset = start; offset < end; offset += HY_CACHE_LINE)
+        hy_prefetch_to_write(room->start + offset);
 }
 
 static bool bypasses_caches(const hy_transfer_t *transfer)
