@@ -1,12 +1,14 @@
 /*
  * The copy engine against cudaMemcpyAsync and a synchronize, in alternating rounds. Run as one PE:
  *
- *     bench/copy [all] [no-threads] [lone] [rate] [techniques]
+ *     bench/copy [all] [no-threads] [lone] [rate] [techniques] [busy]
  */
 #include "copies.cuh"
 
+#include <atomic>
 #include <cmath>
 #include <cstring>
+#include <thread>
 
 static const size_t SIZES[] = {8,         64,      512,     4 * KIB,  16 * KIB, 64 * KIB,
                                256 * KIB, 1 * MIB, 4 * MIB, 16 * MIB, 48 * MIB, 96 * MIB};
@@ -101,6 +103,23 @@ static void run_techniques()
     run("ring and threads", {alone.back()}, {BACK_TO_BACK}, PUT_OR_GET);
 }
 
+/* The program's own threads spin on all the other cores. */
+static void run_beside_busy_threads()
+{
+    std::atomic<bool> is_over(false);
+    std::vector<std::thread> threads((size_t)count_cores() - 1);
+
+    for (std::thread &thread : threads)
+        thread = std::thread([&] {
+            while (!is_over.load(std::memory_order_relaxed))
+                continue;
+        });
+    run("busy cores", {}, {BACK_TO_BACK}, PUT_OR_GET);
+    is_over.store(true, std::memory_order_relaxed);
+    for (std::thread &thread : threads)
+        thread.join();
+}
+
 int main(int argc, char **argv)
 {
     const std::pair<const char *, void (*)()> parts[] = {
@@ -114,7 +133,8 @@ int main(int argc, char **argv)
          }},
         {"lone", [] { run("all", {}, {LONE}); }},
         {"rate", run_rates},
-        {"techniques", run_techniques}};
+        {"techniques", run_techniques},
+        {"busy", run_beside_busy_threads}};
     std::vector<void (*)()> chosen;
 
     for (const auto &part : parts)
@@ -122,7 +142,8 @@ int main(int argc, char **argv)
                                      [&](const char *word) { return !strcmp(word, part.first); }))
             chosen.push_back(part.second);
     if ((int)chosen.size() < argc - 1) {
-        fprintf(stderr, "usage: %s [all] [no-threads] [lone] [rate] [techniques]\n", argv[0]);
+        fprintf(stderr, "usage: %s [all] [no-threads] [lone] [rate] [techniques] [busy]\n",
+                argv[0]);
         return 2;
     }
     printf("cores: %d\n", count_cores());

@@ -98,9 +98,9 @@ static struct {
 
 static void help_with_slice(const void *job, size_t index)
 {
+    size_t warmed = 0;
 
-    /* It must not yield its core, for the transfer would wait until it got that back. */
-    for (size_t warmed = 0;; hy_pause()) {
+    for (unsigned spins = 0;; hy_spin(&spins)) {
         const bool is_final = atomic_load_explicit(&notice.is_final, memory_order_acquire);
 
         if (index < atomic_load_explicit(&notice.copyable, memory_order_acquire))
