@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -257,6 +258,32 @@ static void test_copies_during_a_capture(Shared *shared)
     CUDA(cudaGraphDestroy(capture(stream, [&] { copy_there_and_back(shared); })));
 }
 
+__global__ void fail_soon()
+{
+    __nanosleep(100000);
+    __trap();
+}
+
+/* Each leaves the library with an agent that is running, or has died at its post. */
+static void end_abruptly(const std::string &how, Shared *shared)
+{
+    static char data[5000];
+
+    if (how == "fault") {
+        fail_soon<<<1, 1, 0, stream>>>();
+        while (shmemx_memcpy(shared->block, data, sizeof data) == 0)
+            continue;
+        for (;;)
+            burst(shared);
+    }
+    for (int i = 0; i < 100; i++)
+        shmem_putmem(shared->block, data, how == "reset" ? sizeof data : 8, 0);
+    if (how == "reset") {
+        CUDA(cudaDeviceReset());
+        shmem_finalize();
+    }
+}
+
 int main(int argc, char **argv)
 {
     const Job job = start_job(argc, argv);
@@ -264,6 +291,10 @@ int main(int argc, char **argv)
 
     CHECK(job.npes == 1);
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    if (const char *how = getenv("END_BY")) {
+        end_abruptly(how, shared);
+        return 0;
+    }
     test_retiring(job, shared);
     test_copies_during_a_capture(shared);
     test_order(job, shared);

@@ -37,6 +37,11 @@ expect_report 0 '[0-9]+' oshrun -n 2 --mps=off "$copies" 2
 
 succeeds "${without_mps[@]}" "$build_dir/tests/gpu/agent" 500
 expect_in err "launched $some times, took $some orders and gave back $some"
+succeeds "${without_mps[@]}" END_BY=exit "$build_dir/tests/gpu/agent" 1
+succeeds "${without_mps[@]}" END_BY=reset "$build_dir/tests/gpu/agent" 1
+expect_status 1 "${without_mps[@]}" END_BY=fault "$build_dir/tests/gpu/agent" 1
+expect_in err 'shmemx_memcpy: cannot copy GPU memory: .*an earlier kernel failed'
+expect_in err 'shmem_(uint64_p|quiet): cannot .*an earlier kernel failed'
 
 command -v nvidia-cuda-mps-control >/dev/null || skip "MPS is not installed"
 succeeds oshrun -n 3 --mps=on "$copies" 10
