@@ -60,7 +60,7 @@ HALYARD_CPU void *shmemx_device_ptr(const void *dest, int pe);
  * Copy between any two kinds of this PE's memory, symmetric or not. The ranges must not overlap.
  *
  * Blocks until the copy is complete, and does not wait for any stream. Returns 0, or prints why
- * not and returns a negative number.
+ * not and returns a negative number. It is quickest once a GPU is attached.
  */
 HALYARD_CPU int shmemx_memcpy(void *dest, const void *source, size_t bytes);
 

@@ -40,8 +40,7 @@ typedef struct {
 } hy_request_t;
 
 typedef struct {
-    /* A request for host memory of the node is complete on return. Thread-safe. Failure is fatal.
-     */
+    /* One for host memory of the node is complete on return. Thread-safe. A failure is fatal. */
     void (*submit)(const char *call, const hy_request_t *request);
 
     /* Unless NULL, tries a blocking put or get of all the blocks at once. */

@@ -156,8 +156,7 @@ static bool bind_memory(hwloc_topology_t topology, const cpu_set_t *processors, 
     return is_bound;
 }
 
-/* Only the memory nodes are discovered, which is quick. Without a flag the binding is a preference.
- */
+/* Discovering only the memory nodes is quick. With no flag the binding is a preference. */
 bool hy_place_memory_near(const cpu_set_t *processors, void *start, size_t bytes)
 {
     hwloc_topology_t topology;

@@ -1,7 +1,6 @@
 #include "cuda/shifts.h"
 
-/* The agent's looks take the next cells out of the poster's cache, so it fetches them back early.
- */
+/* The agent's looks take the next cells out of the poster's cache, which fetches them back. */
 enum { CELLS_AHEAD = 4 };
 
 /* Confirming takes a fence, so it is put off; but not for so long that a shift ends unnoticed. */

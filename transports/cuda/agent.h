@@ -39,8 +39,7 @@ typedef struct {
 /* False if it was not taken. Else it will be done; and it has been, if its old value is wanted. */
 bool hy_agent_do_word(const hy_word_order_t *order);
 
-/* Between memory that the GPU reaches, of up to an order for each lane. False unless all is taken.
- */
+/* Within what the GPU reaches, and at most an order for each lane. False unless all is taken. */
 bool hy_agent_copy(char *dest, const char *source, size_t bytes, bool dest_is_pinned);
 
 /* For transfers whose buffers are at most HY_LARGEST_COPY_ORDER. */

@@ -15,8 +15,7 @@ typedef enum {
 /* While a GPU is attached. */
 hy_memory_kind_t hy_memory_kind(const void *address, size_t bytes);
 
-/* The same for one side of a copy, but quicker for a word, whose host memory may count as pageable.
- */
+/* For one side of a copy. It is quicker for a word, whose host memory may count as pageable. */
 hy_memory_kind_t hy_operand_kind(const void *operand, const void *other, size_t bytes);
 
 /* Of 1, 2, 4 or 8 bytes, and aligned. */

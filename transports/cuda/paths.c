@@ -131,7 +131,7 @@ static size_t call_helpers(const char *call, size_t wanted, size_t bytes)
     return 0;
 }
 
-/* These four return how many bytes they have dealt with, from the first. */
+/* The next four return how many bytes they have dealt with, from the first. */
 
 static size_t stage_for_agent(const hy_transfer_t *transfer)
 {

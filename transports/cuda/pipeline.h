@@ -74,10 +74,12 @@ typedef struct {
 static inline hy_run_t hy_transfer_run(const hy_transfer_t *transfer, size_t first, size_t slices)
 {
     const size_t offset = first * transfer->buffer;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a plan has at least one buffer. */
+    const size_t place = first % transfer->count;
 
-    return (hy_run_t){
-        transfer->on_host + offset, transfer->ring + first % transfer->count * transfer->buffer,
-        transfer->on_gpu + offset, hy_min(slices * transfer->buffer, transfer->bytes - offset)};
+    return (hy_run_t){transfer->on_host + offset, transfer->ring + place * transfer->buffer,
+                      transfer->on_gpu + offset,
+                      hy_min(slices * transfer->buffer, transfer->bytes - offset)};
 }
 
 #endif
