@@ -12,8 +12,9 @@ AM_CPPFLAGS = -D_GNU_SOURCE $(public_includes) -I$(srcdir)/src -I$(srcdir)/trans
 	-I$(srcdir)/device $(PMIX_CFLAGS) $(HWLOC_CFLAGS) $(UCX_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(warnings) -Wmissing-prototypes -Wstrict-prototypes
 
-EXTRA_DIST = LICENSE README.md quickstart docs src/tools/oshcc.in device/kernels/agent.cuh \
-	device/kernels/kernels.cu
+EXTRA_DIST = LICENSE README.md quickstart docs src/tools/oshcc.in $(kernel_sources)
+kernel_sources = device/kernels/kernels.cu device/kernels/agent.cuh device/kernels/common.cuh \
+	device/kernels/forest.cuh
 CLEANFILES =
 
 # ---- Headers
@@ -84,6 +85,8 @@ libinternal_la_SOURCES = \
 	src/api/collectives.c \
 	src/api/contexts.c \
 	src/api/cpu_routines.h \
+	src/api/errors.c \
+	src/api/forests.c \
 	src/api/halves.h \
 	src/api/locks.c \
 	src/api/memory.c \
@@ -93,11 +96,17 @@ libinternal_la_SOURCES = \
 	src/api/streams.c \
 	src/api/teams.c \
 	src/api/waits.c \
+	src/sf/exchange.c \
+	src/sf/forest.c src/sf/forest.h \
+	src/sf/linking.c \
+	src/sf/on_host.c \
+	src/sf/sf.h \
 	src/coll/active_set.c \
 	src/coll/allocation.c \
 	src/coll/budget.c src/coll/budget.h \
 	src/coll/coll.h \
 	src/coll/combine.c src/coll/combine.h \
+	src/coll/elements.c src/coll/elements.h \
 	src/coll/exchange.c \
 	src/coll/for_gpu.c \
 	src/coll/half.h \
@@ -109,6 +118,7 @@ libinternal_la_SOURCES = \
 	src/coll/spanning_exchange.c \
 	src/coll/spanning_reduce.c \
 	src/coll/split.c \
+	src/coll/team_block.c src/coll/team_block.h \
 	src/core/access.h \
 	src/core/check.c src/core/check.h \
 	src/core/context.c src/core/context.h \
@@ -160,6 +170,7 @@ libinternal_la_SOURCES = \
 	transports/shm/shm.h \
 	transports/ucx/net.h \
 	device/gpu.h \
+	device/kernels/forest_tables.h \
 	device/links.c device/links.h \
 	device/registry.c device/registry.h \
 	device/stream.h \
@@ -188,6 +199,8 @@ if HAVE_CUDA
 fatbin = device/kernels/kernels.fatbin
 libinternal_la_CPPFLAGS += $(addprefix -isystem ,$(CUDA_INCLUDE_DIR)) -DHY_FATBIN_PATH='"$(fatbin)"'
 libinternal_la_SOURCES += \
+	src/sf/gpu_tables.c src/sf/gpu_tables.h \
+	src/sf/on_gpu.c \
 	transports/cuda/agent.c transports/cuda/agent.h transports/cuda/agent_mailbox.h \
 	transports/cuda/batch.c transports/cuda/batch.h \
 	transports/cuda/dma.c transports/cuda/dma.h \
@@ -218,17 +231,18 @@ libinternal_la_SOURCES += \
 	device/stream_collectives.c \
 	device/stream_waits.c \
 	device/survey.c \
+	device/team_region.c \
 	device/teams.c
 CLEANFILES += $(fatbin)
 
 $(addprefix device/kernels/,hy-launch.lo): $(fatbin)
-$(fatbin): device/kernels/kernels.cu device/kernels/agent.cuh device/kernels/arguments.h \
+$(fatbin): $(kernel_sources) device/kernels/arguments.h device/kernels/forest_tables.h \
 	transports/cuda/agent_mailbox.h $(public_headers)
 	@$(MKDIR_P) $(@D)
 	$(AM_V_GEN)$(NVCC) $(CUDA_GENCODE) $(nvcc_warnings) $(public_includes) -I$(srcdir)/device \
 		-I$(srcdir)/transports -fatbin $< -o $@
 else
-libinternal_la_SOURCES += device/absent.c
+libinternal_la_SOURCES += device/absent.c src/sf/no_gpu.c
 endif
 
 # ---- Tools. Those in bin/ work in the build tree.

@@ -42,6 +42,7 @@ __device__ int __popc(unsigned bits);
 __device__ void __nanosleep(unsigned nanoseconds);
 __device__ uint64_t __shfl_sync(unsigned mask, uint64_t value, int lane);
 __device__ unsigned min(unsigned a, unsigned b);
+__device__ unsigned max(unsigned a, unsigned b);
 __device__ size_t min(size_t a, size_t b);
 __device__ __attribute__((noreturn)) void __trap();
 __device__ long long clock64();

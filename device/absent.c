@@ -20,6 +20,16 @@ bool hy_gpu_is_available(void)
     return false;
 }
 
+bool hy_gpu_is_attached(hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA ", or use SHMEMX_SPACE_HOST");
+}
+
+bool hy_gpu_owns(const void *address)
+{
+    return false;
+}
+
 bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
 {
     memmove(dest, source, bytes);
@@ -35,6 +45,11 @@ bool hy_gpu_open_heaps(const char *call)
     static const hy_reason_t why = {NO_CUDA ", or use SHMEMX_SPACE_HOST"};
 
     return hy_sync_agree(call, &hy_world, false, &why);
+}
+
+bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes)
+{
+    return false;
 }
 
 void hy_gpu_note_host_heap(void)

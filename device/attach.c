@@ -8,6 +8,7 @@
 #include "cuda/engine.h"
 #include "cuda/mapping.h"
 #include "kernels/launch.h"
+#include "memory/heap.h"
 #include "memory/memfd.h"
 #include "util/settings.h"
 #include "util/topology.h"
@@ -41,6 +42,16 @@ bool hy_gpu_is_available(void)
     return hy_cuda_start(&ngpus, &why);
 }
 
+bool hy_gpu_is_attached(hy_reason_t *why)
+{
+    return hy_cuda_context || hy_fail(why, HY_NOT_ATTACHED);
+}
+
+bool hy_gpu_owns(const void *address)
+{
+    return hy_cuda_context && hy_cuda_is_gpu_memory(address);
+}
+
 bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
 {
     hy_reason_t why;
@@ -58,8 +69,8 @@ static bool equip(const char *call, hy_reason_t *why)
     hy_gpu.state.board = &pinned->board;
     hy_gpu.state.ring = &pinned->ring;
     context_lives = true;
-    return hy_cuda_pin(call, pinned, sizeof *pinned, why) && hy_kernels_load(why) &&
-           hy_cpu_access_start(&pinned->cpu_access, why);
+    return hy_cuda_pin(call, &hy_heap_mappings, pinned, sizeof *pinned, why) &&
+           hy_kernels_load(why) && hy_cpu_access_start(&pinned->cpu_access, why);
 }
 
 void hy_gpu_drain(const char *call)
@@ -77,6 +88,11 @@ void hy_gpu_drain(const char *call)
         hy_cuda_check(call, "finish the GPU's work", result);
     hy_cpu_access_drained();
     hy_monitor_stop(call);
+}
+
+bool hy_gpu_context_lives(void)
+{
+    return context_lives;
 }
 
 /* Also undoes an attachment that got only part of the way. */
@@ -149,7 +165,9 @@ void hy_gpu_start(const char *call, hy_stand_in_t *stand_in)
 static void detach_if_moved(const char *call)
 {
     if (!hy_cuda_context || hy_gpu_heaps_are_used() ||
-        hy_sync_agree(call, &hy_world, !hy_gpu_has_moved(call), NULL))
+        hy_sync_agree(call, &hy_world, !hy_gpu_has_moved(call), NULL) ||
+        !hy_sync_agree(call, &hy_world, hy_heap_used_by_teams(call, SHMEMX_SPACE_DEVICE) == 0,
+                       NULL))
         return;
     hy_gpu_drain(call);
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));

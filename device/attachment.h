@@ -41,6 +41,9 @@ static inline size_t hy_gpu_full_grid(void)
     return 4 * hy_gpu.multiprocessors;
 }
 
+/* attach.c: false once finalizing has found that the program reset its GPU. */
+bool hy_gpu_context_lives(void);
+
 /* collective_launch.c: a block that fits beside the latest such grid, for one thread's work. */
 hy_grid_t hy_gpu_spare_block(void);
 
@@ -60,6 +63,9 @@ void hy_gpu_survey(const char *call, int ngpus);
 bool hy_gpu_heaps_open(const char *call);
 bool hy_gpu_heaps_are_used(void);
 void hy_gpu_heaps_close(const char *call, bool context_lives);
+
+/* team_region.c. The caller has entered the context, if that lives. */
+void hy_gpu_team_region_close(const char *call, bool context_lives);
 
 /* constants.c: the state's copies in the library's kernels and the program's files. */
 
@@ -177,7 +183,9 @@ enum { HY_READS = 0, HY_WRITES = 1, HY_ON_WORD = 2, HY_ATOMICALLY = HY_ON_WORD |
 hy_target_t hy_gpu_check_operand(const char *call, const char *name, const void *address,
                                  size_t bytes, int pe, unsigned use);
 
-/* That the GPU can address a local operand. */
+/* Whether the GPU can address a local operand, and the check that it can. */
+bool hy_gpu_can_address(const char *call, const char *name, const void *address, CUstream stream,
+                        hy_reason_t *why);
 void hy_gpu_check_local(const char *call, const char *name, const void *address, CUstream stream);
 
 _Noreturn void hy_gpu_reject_overlap(const char *call, const void *dest, const void *source);

@@ -186,6 +186,7 @@ bool hy_cpu_access_start(hy_cpu_access_t *pinned, hy_reason_t *why)
     static const hy_transport_t near = {submit_near, try_strided}, far = {submit_far, try_strided};
 
     hy_route_unmapped(SHMEMX_SPACE_DEVICE, &near);
+    hy_route_unmapped(HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, &near);
     hy_route_far_gpus(&far);
     hy_serve_gpu_with(&hy_staging_server);
     return hy_engine_start(enqueue_atomic, launch_agent, &pinned->engine, why) &&

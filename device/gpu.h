@@ -12,6 +12,8 @@ void hy_gpu_prepare(void);
 
 /* Local. */
 bool hy_gpu_is_available(void);
+bool hy_gpu_is_attached(hy_reason_t *why);
+bool hy_gpu_owns(const void *address); /* Whether it is GPU memory. False if none is attached. */
 bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes);
 
 /* Does on the CPUs what a kernel or a stream has handed over. */
@@ -22,6 +24,10 @@ void hy_gpu_start(const char *call, hy_stand_in_t *stand_in);
 
 /* Collective: attaches it if need be, which opens its heaps. Else one PE says why not. */
 bool hy_gpu_open_heaps(const char *call);
+
+/* Collective: backs a range of the GPU's team region, and maps the near members'. Else one says
+ * why. */
+bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes);
 
 /* Local: tells kernels that the host heap has grown. */
 void hy_gpu_note_host_heap(void);

@@ -31,7 +31,7 @@ static growth_t begin_growth(const char *call, size_t offset, size_t bytes)
 {
     hy_cuda_enter(call);
     return (growth_t){
-        .offset = offset, .bytes = bytes, .mappings_before = hy_cuda_mapping_count(), .ok = true};
+        .offset = offset, .bytes = bytes, .mappings_before = hy_heap_mappings.count, .ok = true};
 }
 
 static bool end_growth(const char *call, const growth_t *growth)
@@ -39,7 +39,7 @@ static bool end_growth(const char *call, const growth_t *growth)
     const bool grown = hy_sync_agree(call, &hy_world, growth->ok, &growth->why);
 
     if (!grown)
-        hy_cuda_unmap_to(call, growth->mappings_before);
+        hy_cuda_unmap_to(call, &hy_heap_mappings, growth->mappings_before);
     hy_cuda_leave(call);
     return grown;
 }
@@ -57,17 +57,19 @@ static void map_peer(const char *call, int pe, int fd, void *context)
 
     if (rank >= 0 && pe != hy_job.pe && hy_job.gpu_links[rank] != HALYARD_LINK_NONE && fd >= 0 &&
         growth->ok)
-        growth->ok = hy_cuda_map_peer(call, growth_on(growth, SHMEMX_SPACE_DEVICE, rank),
-                                      growth->bytes, fd, &growth->why);
+        growth->ok =
+            hy_cuda_map_peer(call, &hy_heap_mappings, growth_on(growth, SHMEMX_SPACE_DEVICE, rank),
+                             growth->bytes, fd, &growth->why);
 }
 
 static bool back_with_gpu_memory(const char *call, size_t offset, size_t bytes)
 {
     growth_t growth = begin_growth(call, offset, bytes);
+    char *own = growth_on(&growth, SHMEMX_SPACE_DEVICE, hy_node.rank);
     int fd = -1;
 
-    growth.ok = hy_cuda_map_new(call, growth_on(&growth, SHMEMX_SPACE_DEVICE, hy_node.rank), bytes,
-                                &fd, &growth.why);
+    growth.ok = hy_cuda_map_new(call, &hy_heap_mappings, own, bytes, &growth.why) &&
+                hy_cuda_export(call, own, &fd, &growth.why);
     hy_ring_share(call, fd, map_peer, &growth);
     if (fd >= 0)
         hy_check_system(call, "close a descriptor", close(fd));
@@ -94,13 +96,15 @@ static bool grow_pinned(const char *call, size_t offset, size_t bytes)
     growth_t growth = begin_growth(call, offset, bytes);
 
     /* Each PE first pins its own pages, so that they are near it. */
-    growth.ok = hy_cuda_pin(call, growth_on(&growth, SHMEMX_SPACE_PINNED, hy_node.rank), bytes,
-                            &growth.why);
+    growth.ok =
+        hy_cuda_pin(call, &hy_heap_mappings, growth_on(&growth, SHMEMX_SPACE_PINNED, hy_node.rank),
+                    bytes, &growth.why);
     if (hy_sync_agree(call, &hy_world, growth.ok, NULL))
         for (int rank = 0; rank < hy_node.size && growth.ok; rank++)
-            growth.ok = rank == hy_node.rank ||
-                        hy_cuda_pin(call, growth_on(&growth, SHMEMX_SPACE_PINNED, rank), bytes,
-                                    &growth.why);
+            growth.ok =
+                rank == hy_node.rank ||
+                hy_cuda_pin(call, &hy_heap_mappings, growth_on(&growth, SHMEMX_SPACE_PINNED, rank),
+                            bytes, &growth.why);
     if (!end_growth(call, &growth))
         return false;
     note_in_ledger(call, &hy_gpu.state.ledger->pinned_bytes, offset + bytes);
@@ -241,9 +245,8 @@ bool hy_gpu_heaps_are_used(void)
 
 void hy_gpu_heaps_close(const char *call, bool context_lives)
 {
-    if (context_lives)
-        hy_cuda_unmap_to(call, 0);
-    hy_cuda_forget_mappings();
+    hy_gpu_team_region_close(call, context_lives);
+    hy_cuda_unmap_all(call, &hy_heap_mappings, context_lives);
     if (reservation && context_lives)
         hy_cuda_check(call, "release the GPU heap's addresses",
                       hy_cuda.cuMemAddressFree(reservation, reserved_bytes));

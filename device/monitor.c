@@ -94,6 +94,8 @@ static _Noreturn void explain_fault(const halyard_report_t *report)
         break;
     case HALYARD_BAD_UNLOCK:
         hy_reject_unlock(call, address);
+    case HALYARD_BAD_UNIT:
+        hy_reject_unit(call, number, report->address, report->value);
     default:
         break;
     }

@@ -26,25 +26,34 @@ hy_target_t hy_gpu_check_operand(const char *call, const char *name, const void 
 
     const bool is_pinned = place.segment == SHMEMX_SPACE_PINNED;
     const int rank = hy_node_rank(pe);
-    const halyard_link_t link = rank < 0                               ? HALYARD_LINK_NONE
-                                : place.segment == SHMEMX_SPACE_DEVICE ? hy_job.gpu_links[rank]
-                                : is_pinned                            ? HALYARD_LINK_MAPPED
-                                                                       : HALYARD_LINK_NONE;
+    const halyard_link_t link = rank < 0                    ? HALYARD_LINK_NONE
+                                : hy_place_is_on_gpu(place) ? hy_job.gpu_links[rank]
+                                : is_pinned                 ? HALYARD_LINK_MAPPED
+                                                            : HALYARD_LINK_NONE;
     if (link < ((use & HY_ATOMICALLY) == HY_ATOMICALLY ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED))
         return (hy_target_t){.by_proxy = true};
     return (hy_target_t){(uintptr_t)hy_place_at(place, pe), is_pinned, false};
 }
 
 /* Memory that a graph will allocate is unknown to the driver while the graph is captured. */
+bool hy_gpu_can_address(const char *call, const char *name, const void *address, CUstream stream,
+                        hy_reason_t *why)
+{
+    return hy_is_on_gpu(address) || hy_gpu.reads_pageable || hy_cuda_knows(address) ||
+           hy_is_capturing(call, stream) ||
+           hy_fail(why,
+                   "%s %p is host memory that the GPU cannot address; use GPU memory or "
+                   "SHMEMX_SPACE_PINNED",
+                   name, address);
+}
+
 void hy_gpu_check_local(const char *call, const char *name, const void *address, CUstream stream)
 {
+    hy_reason_t why;
+
     hy_check_local(call, name, address);
-    if (!hy_is_on_gpu(address) && !hy_gpu.reads_pageable && !hy_cuda_knows(address) &&
-        !hy_is_capturing(call, stream))
-        hy_fatal(call,
-                 "%s %p is host memory that the GPU cannot address; use GPU memory or "
-                 "SHMEMX_SPACE_PINNED",
-                 name, address);
+    if (!hy_gpu_can_address(call, name, address, stream, &why))
+        hy_fatal(call, "%s", why.text);
 }
 
 void hy_gpu_reject_overlap(const char *call, const void *dest, const void *source)

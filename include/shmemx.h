@@ -1,5 +1,6 @@
 /*
- * Halyard's extensions: GPU and pinned memory, calls on streams and by warps and blocks, launches.
+ * Halyard's extensions: GPU and pinned memory, calls on streams and by warps and blocks, launches,
+ * star forests.
  *
  * Plain C can include this with no CUDA header. The conventions are those of shmem.h.
  */
@@ -14,6 +15,20 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* ---- Errors ---- */
+
+/** A routine that returns one of these has printed the details, on at least one PE. */
+enum {
+    SHMEMX_ERROR_FAILED = -1,
+    SHMEMX_ERROR_ARGUMENT = -2,
+    SHMEMX_ERROR_ORDER = -3, /**< The call does not fit what was called before. */
+    SHMEMX_ERROR_NO_MEMORY = -4,
+    SHMEMX_ERROR_NO_GPU = -5
+};
+
+/** A constant string for any number. Callable at any time. */
+HALYARD_CPU const char *shmemx_strerror(int code);
 
 /* ---- Starting without a launcher's help ---- */
 
@@ -133,6 +148,113 @@ HALYARD_CPU int shmemx_collective_launch_query_gridsize_function(struct CUfunc_s
                                                                  const unsigned block[3],
                                                                  size_t shared_bytes,
                                                                  int *gridsize);
+
+/* ---- Types and operators as values ---- */
+
+typedef enum {
+    SHMEMX_TYPE_BYTE = 1, /**< Any data. It has no arithmetic. */
+    SHMEMX_TYPE_INT8,
+    SHMEMX_TYPE_UINT8,
+    SHMEMX_TYPE_INT16,
+    SHMEMX_TYPE_UINT16,
+    SHMEMX_TYPE_INT32,
+    SHMEMX_TYPE_UINT32,
+    SHMEMX_TYPE_INT64,
+    SHMEMX_TYPE_UINT64,
+    SHMEMX_TYPE_HALF,
+    SHMEMX_TYPE_BFLOAT16,
+    SHMEMX_TYPE_FLOAT,
+    SHMEMX_TYPE_DOUBLE,
+    SHMEMX_TYPE_COMPLEXF,
+    SHMEMX_TYPE_COMPLEXD
+} shmemx_type_t;
+
+/* Apart from the types, so that one passed for the other is caught. */
+typedef enum {
+    SHMEMX_OP_REPLACE = 64,
+    SHMEMX_OP_SUM, /**< These two take numbers. Integers wrap. */
+    SHMEMX_OP_PROD,
+    SHMEMX_OP_MIN, /**< These two take numbers that are not complex. */
+    SHMEMX_OP_MAX,
+    SHMEMX_OP_AND, /**< These three take integers and bytes. */
+    SHMEMX_OP_OR,
+    SHMEMX_OP_XOR,
+    SHMEMX_OP_FETCH /**< Changes nothing. Only for calls that give the old value. */
+} shmemx_op_t;
+
+/* ---- Star forests ----
+ * A forest links leaves to roots, on any PEs of a team. Both are places in ordinary arrays, which
+ * need not be symmetric; a place holds one unit, of `width` elements of `type`. Each routine but
+ * the last returns 0 or an error. A call that fails has done nothing, and can be made again. */
+
+typedef struct halyard_sf_handle *shmemx_sf_t;
+#define SHMEMX_SF_INVALID ((shmemx_sf_t)0)
+
+typedef struct {
+    int pe; /**< In the team's numbering. */
+    size_t index;
+} shmemx_sf_root_t;
+
+/**
+ * Make a forest in which this PE has `nroots` roots and `nleaves` leaves. Leaf i is at place
+ * `leaf_index[i]`, or with NULL at place i, and its root is `root_of_leaf[i]`. The arrays are host
+ * memory, and are not used after the call.
+ *
+ * Collective over `team`, which need not outlive the forest. All pass the same `max_unit_bytes` and
+ * `space`, which is the kind of memory that the data will be in. If a PE's arguments are bad or it
+ * has no room, all get the same error and SHMEMX_SF_INVALID, and one prints why.
+ */
+HALYARD_CPU int shmemx_sf_create(shmem_team_t team, size_t nroots, size_t nleaves,
+                                 const size_t *leaf_index, const shmemx_sf_root_t *root_of_leaf,
+                                 size_t max_unit_bytes, shmemx_space_t space, shmemx_sf_t *sf);
+
+/**
+ * Begin an exchange. A forest has one at a time. All members make the same calls, on all their
+ * forests, in the same order.
+ *
+ *   bcast      leaf = leaf op root
+ *   reduce     root = root op leaf, for each of its leaves: by PE, and then as they were listed
+ *   fetch_op   the same, and each leaf's place in `old` gets what the root held just before
+ *
+ * The const array must not change until the end. The others are touched only by shmemx_sf_end, so
+ * the caller may work on them meanwhile. `old` may be `leaves`; otherwise no place that is written
+ * may be one that is read. An array of which the PE uses no place may be NULL.
+ *
+ * A begin waits only if a neighbour is more than two exchanges behind.
+ */
+HALYARD_CPU int shmemx_sf_bcast_begin(shmemx_sf_t sf, shmemx_type_t type, size_t width,
+                                      const void *roots, void *leaves, shmemx_op_t op);
+HALYARD_CPU int shmemx_sf_reduce_begin(shmemx_sf_t sf, shmemx_type_t type, size_t width,
+                                       const void *leaves, void *roots, shmemx_op_t op);
+HALYARD_CPU int shmemx_sf_fetch_op_begin(shmemx_sf_t sf, shmemx_type_t type, size_t width,
+                                         void *roots, const void *leaves, void *old,
+                                         shmemx_op_t op);
+
+/** Wait for the neighbours, and write this PE's results. */
+HALYARD_CPU int shmemx_sf_end(shmemx_sf_t sf);
+
+/**
+ * The same on a stream, for a forest of GPU or pinned memory. Each enqueues at most one kernel, and
+ * can be captured in a CUDA graph. A forest's calls must run one after the other, also if they are
+ * on different streams.
+ */
+HALYARD_CPU int shmemx_sf_bcast_begin_on_stream(shmemx_sf_t sf, shmemx_type_t type, size_t width,
+                                                const void *roots, void *leaves, shmemx_op_t op,
+                                                struct CUstream_st *stream);
+HALYARD_CPU int shmemx_sf_reduce_begin_on_stream(shmemx_sf_t sf, shmemx_type_t type, size_t width,
+                                                 const void *leaves, void *roots, shmemx_op_t op,
+                                                 struct CUstream_st *stream);
+HALYARD_CPU int shmemx_sf_fetch_op_begin_on_stream(shmemx_sf_t sf, shmemx_type_t type, size_t width,
+                                                   void *roots, const void *leaves, void *old,
+                                                   shmemx_op_t op, struct CUstream_st *stream);
+HALYARD_CPU int shmemx_sf_end_on_stream(shmemx_sf_t sf, struct CUstream_st *stream);
+
+/**
+ * Collective, between exchanges. For a forest that a stream has used, it first waits for all the
+ * PE's GPU work, as cudaFree does. SHMEMX_SF_INVALID is ignored, and shmem_finalize destroys what
+ * is left.
+ */
+HALYARD_CPU void shmemx_sf_destroy(shmemx_sf_t sf);
 
 #ifdef __cplusplus
 }

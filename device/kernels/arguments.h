@@ -3,6 +3,7 @@
 #define HY_DEVICE_KERNELS_ARGUMENTS_H
 
 #include "cuda/agent_mailbox.h"
+#include "kernels/forest_tables.h"
 
 #include <halyard/device/orders.h>
 
@@ -25,6 +26,8 @@
     X(WAIT_ALL, wait_all)                                                                          \
     /* Of hy_pair_task_t. */                                                                       \
     X(PAIR_BARRIER, pair_barrier)                                                                  \
+    /* Of hy_forest_task_t. */ \
+    X(FOREST_SEND, forest_send) X(FOREST_RECEIVE, forest_receive) X(FOREST_GATHER, forest_gather) \
     /* Of hy_team_task_t. */                                                                       \
     X(BARRIER, barrier)                                                                            \
     X(INBOX, inbox)           /* One block does a collective that fits the inboxes. */             \

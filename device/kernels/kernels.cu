@@ -5,6 +5,8 @@
 
 #include "kernels/agent.cuh"
 #include "kernels/arguments.h"
+#include "kernels/common.cuh"
+#include "kernels/forest.cuh"
 
 #define BOUNDED_KERNEL(threads, blocks, name, type)               \
     extern "C" __global__ void __launch_bounds__(threads, blocks) \
@@ -14,33 +16,6 @@
 #define SPARE_KERNEL(name, type)                      \
     extern "C" __global__ void __launch_bounds__(256) \
         halyard_##name(const __grid_constant__ type task)
-
-using namespace halyard;
-
-struct grid {
-    HALYARD_DEVICE unsigned rank()
-    {
-        return blockIdx.x * blockDim.x + threadIdx.x;
-    }
-
-    HALYARD_DEVICE unsigned size()
-    {
-        return gridDim.x * blockDim.x;
-    }
-};
-
-/*
- * A kernel of ours may be launched before its predecessor has finished, so it first waits for that.
- * Only then does it admit its own successor: a longer chain behind a wait could crowd out the very
- * kernel that the wait needs.
- */
-HALYARD_DEVICE void follow_predecessor()
-{
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
 
 /* ---- Puts, atomics and waits ---- */
 
@@ -179,26 +154,6 @@ KERNEL(hand_over, hy_handover_task_t)
 
 /* ---- Collectives ---- */
 
-/* A reduction and its element, known when the kernel runs. */
-struct chosen {
-    halyard_reduction_t reduction;
-    halyard_element_t element;
-
-    HALYARD_METHOD pack operator()(pack a, pack b) const
-    {
-#define COMBINE_AS(ELEMENT, T) \
-    case (ELEMENT):            \
-        return combine_elements<T>(reduction, a, b);
-        if (reduction > HALYARD_XOR)
-            switch (element) {
-                HALYARD_PACKED_TYPES(COMBINE_AS)
-            default:
-                break;
-            }
-        return combine_bits(reduction, a, b);
-    }
-};
-
 HALYARD_DEVICE party party_of(const hy_team_task_t &task)
 {
     return {task.call, task.team, HALYARD_STREAM_LANE};
@@ -250,25 +205,6 @@ KERNEL(inbox, hy_team_task_t)
         use_inboxes<block>(us, task.collective, moving());
 }
 
-/* The last block has then seen all that the others wrote. */
-HALYARD_DEVICE bool is_last_block(const party &us)
-{
-    __shared__ bool is_last;
-
-    block::sync();
-    if (block::rank() == 0) {
-        uint32_t earlier;
-
-        asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
-                     : "=r"(earlier)
-                     : "l"(&us.lane()->blocks_done), "r"(gridDim.x - 1)
-                     : "memory");
-        is_last = earlier == gridDim.x - 1;
-    }
-    block::sync();
-    return is_last;
-}
-
 /* Every block enters the first barrier for the PE, so that none depends on another's running. */
 GRID_KERNEL(collective, hy_team_task_t)
 {
@@ -282,7 +218,7 @@ GRID_KERNEL(collective, hy_team_task_t)
     await_members<block>(us, count);
     block::sync();
     do_own_share(us, task);
-    if (is_last_block(us)) {
+    if (is_last_block(&us.lane()->blocks_done, gridDim.x)) {
         arrive<block>(us, count + 1);
         note_barriers<block>(us, count + 1);
         await_members<block>(us, count + 1);
@@ -293,4 +229,26 @@ GRID_KERNEL(share, hy_team_task_t)
 {
     follow_predecessor();
     do_own_share(party_of(task), task);
+}
+
+/* ---- Star forests ---- */
+
+#define FOREST_KERNEL(name) BOUNDED_KERNEL(HY_FOREST_THREADS, 4, forest_##name, hy_forest_task_t)
+
+FOREST_KERNEL(send)
+{
+    follow_predecessor();
+    forest::send(task);
+}
+
+FOREST_KERNEL(receive)
+{
+    follow_predecessor();
+    forest::receive(task);
+}
+
+FOREST_KERNEL(gather)
+{
+    follow_predecessor();
+    forest::gather(task);
 }

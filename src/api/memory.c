@@ -93,5 +93,5 @@ int shmemx_memcpy(void *dest, const void *source, size_t bytes)
         return 0;
     hy_check_local(__func__, "dest", dest);
     hy_check_local(__func__, "source", source);
-    return hy_gpu_copy(__func__, dest, source, bytes) ? 0 : -1;
+    return hy_gpu_copy(__func__, dest, source, bytes) ? 0 : SHMEMX_ERROR_FAILED;
 }

@@ -5,7 +5,7 @@ static int status_of(const char *call, bool ok, const hy_reason_t *why)
 {
     if (!ok)
         hy_warn(call, "%s", why->text);
-    return ok ? 0 : -1;
+    return ok ? 0 : SHMEMX_ERROR_FAILED;
 }
 
 int shmemx_module_init(struct CUmod_st *module)

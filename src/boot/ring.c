@@ -13,31 +13,22 @@
 
 enum { BACKLOG = 8, RETRY_NS = 1000000, MOST_RETRIES = 10000 };
 
-typedef struct {
-    struct sockaddr_un name;
-    socklen_t length;
-    pid_t pid;
-} address_t;
-
 typedef union {
     struct cmsghdr header;
     char space[CMSG_SPACE(sizeof(int))];
 } control_t;
 
-typedef struct {
-    int to_next, from_previous;
-} ring_t;
+static hy_ring_t launchers_ring = {.to_next = -1, .from_previous = -1},
+                 given_ring = {.to_next = -1, .from_previous = -1}, *hosts_ring;
 
-static ring_t launchers_ring = {-1, -1}, given_ring = {-1, -1}, *ring;
-
-static int rank_behind(int steps)
+static int rank_behind(const hy_ring_t *ring, int steps)
 {
-    return (hy_host.rank + hy_host.size - steps) % hy_host.size;
+    return (ring->rank + ring->size - steps) % ring->size;
 }
 
-static int pe_behind(int steps)
+static int pe_behind(const hy_ring_t *ring, int steps)
 {
-    return hy_host.pes[rank_behind(steps)];
+    return ring->pes[rank_behind(ring, steps)];
 }
 
 static int open_socket(const char *call)
@@ -53,23 +44,35 @@ static void close_descriptor(const char *call, int fd)
 }
 
 /* The kernel picks a name in the abstract namespace, so there is no file to leave behind. */
-static int listen_anywhere(const char *call, address_t *address)
+int hy_ring_listen(const char *call, hy_ring_address_t *address)
 {
     const int listener = open_socket(call);
-    struct sockaddr *name = (struct sockaddr *)&address->name;
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    socklen_t length = sizeof name;
 
-    memset(address, 0, sizeof *address);
-    address->name.sun_family = AF_UNIX;
-    address->length = sizeof address->name;
-    address->pid = getpid();
-    hy_check_system(call, "bind a socket", bind(listener, name, sizeof(sa_family_t)));
+    hy_check_system(call, "bind a socket",
+                    bind(listener, (struct sockaddr *)&name, sizeof name.sun_family));
     hy_check_system(call, "listen on a socket", listen(listener, BACKLOG));
-    hy_check_system(call, "name a socket", getsockname(listener, name, &address->length));
+    hy_check_system(call, "name a socket",
+                    getsockname(listener, (struct sockaddr *)&name, &length));
+    *address =
+        (hy_ring_address_t){.length = (uint8_t)(length - sizeof name.sun_family), .pid = getpid()};
+    memcpy(address->name, name.sun_path, sizeof address->name);
     return listener;
 }
 
+static int connect_to(int connection, const hy_ring_address_t *address)
+{
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    const size_t length = sizeof name.sun_family + hy_min(address->length, sizeof address->name);
+
+    memcpy(name.sun_path, address->name, sizeof address->name);
+    return (int)TEMP_FAILURE_RETRY(
+        connect(connection, (struct sockaddr *)&name, (socklen_t)length));
+}
+
 /* Anyone can reach an abstract socket. A peer in another PID namespace shows as process 0. */
-static bool leads_to(const char *call, int connection, const address_t *expected)
+static bool leads_to(const char *call, int connection, const hy_ring_address_t *expected)
 {
     struct ucred peer;
     socklen_t length = sizeof peer;
@@ -79,46 +82,53 @@ static bool leads_to(const char *call, int connection, const address_t *expected
     return peer.uid == geteuid() && (peer.pid == expected->pid || peer.pid == 0);
 }
 
-static address_t address_of(const char *call, const hy_boot_t *boot, int pe)
+void hy_ring_join(const char *call, hy_ring_t *ring, int listener, const hy_ring_address_t *next,
+                  const hy_ring_address_t *previous)
 {
-    address_t *found = boot->lookup(call, pe, sizeof *found);
-    const address_t address = *found;
-
-    free(found);
-    return address;
-}
-
-void hy_ring_connect(const char *call, const hy_boot_t *boot)
-{
-    address_t mine;
-
-    ring = boot->is_given ? &given_ring : &launchers_ring;
-    close_descriptor(call, given_ring.to_next);
-    close_descriptor(call, given_ring.from_previous);
-    given_ring = (ring_t){-1, -1};
-    if (boot->npes == 1 || ring->to_next >= 0)
-        return;
-
-    const int listener = listen_anywhere(call, &mine);
-    boot->publish(call, &mine, sizeof mine);
-
-    address_t next = address_of(call, boot, pe_behind(-1));
-    const address_t previous = address_of(call, boot, pe_behind(1));
     ring->to_next = open_socket(call);
     hy_check_system(call, "connect to the next PE (a host's PEs must share a network namespace)",
-                    TEMP_FAILURE_RETRY(connect(ring->to_next, (struct sockaddr *)&next.name,
-                                               (socklen_t)hy_min(next.length, sizeof next.name))));
-    if (!leads_to(call, ring->to_next, &next))
+                    connect_to(ring->to_next, next));
+    if (!leads_to(call, ring->to_next, next))
         hy_fatal(call,
                  "the socket of PE %d belongs to another user or process; run all PEs as one user",
-                 pe_behind(-1));
+                 pe_behind(ring, -1));
+    ring->from_previous = -1;
     do {
         close_descriptor(call, ring->from_previous);
         ring->from_previous =
             (int)hy_check_system(call, "accept the previous PE",
                                  TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC)));
-    } while (!leads_to(call, ring->from_previous, &previous));
+    } while (!leads_to(call, ring->from_previous, previous));
     close_descriptor(call, listener);
+}
+
+void hy_ring_leave(const char *call, hy_ring_t *ring)
+{
+    close_descriptor(call, ring->to_next);
+    close_descriptor(call, ring->from_previous);
+    ring->to_next = ring->from_previous = -1;
+}
+
+void hy_ring_connect(const char *call, const hy_boot_t *boot)
+{
+    hy_ring_t *ring = hosts_ring = boot->is_given ? &given_ring : &launchers_ring;
+    hy_ring_address_t mine;
+
+    hy_ring_leave(call, &given_ring);
+    ring->pes = hy_host.pes;
+    ring->size = hy_host.size;
+    ring->rank = hy_host.rank;
+    if (boot->npes == 1 || ring->to_next >= 0)
+        return;
+
+    const int listener = hy_ring_listen(call, &mine);
+    boot->publish(call, &mine, sizeof mine);
+
+    hy_ring_address_t *next = boot->lookup(call, pe_behind(ring, -1), sizeof mine);
+    hy_ring_address_t *previous = boot->lookup(call, pe_behind(ring, 1), sizeof mine);
+    hy_ring_join(call, ring, listener, next, previous);
+    free(next);
+    free(previous);
 }
 
 static _Noreturn void neighbour_left(const char *call, int pe)
@@ -126,7 +136,7 @@ static _Noreturn void neighbour_left(const char *call, int pe)
     hy_fatal(call, "PE %d has left the job; look for its own message or exit status", pe);
 }
 
-static void send_on(const char *call, const void *data, size_t bytes, int fd)
+static void send_on(const char *call, const hy_ring_t *ring, const void *data, size_t bytes, int fd)
 {
     control_t control = {.header = {.cmsg_len = CMSG_LEN(sizeof fd),
                                     .cmsg_level = SOL_SOCKET,
@@ -147,12 +157,12 @@ static void send_on(const char *call, const void *data, size_t bytes, int fd)
          retry++)
         hy_sleep(RETRY_NS);
     if (sent < 0 && (errno == EPIPE || errno == ECONNRESET))
-        neighbour_left(call, pe_behind(-1));
+        neighbour_left(call, pe_behind(ring, -1));
     hy_check_system(call, "send to the next PE", sent);
 }
 
 /* Returns the descriptor that came with the data, or -1. */
-static int receive_next(const char *call, void *data, size_t bytes)
+static int receive_next(const char *call, const hy_ring_t *ring, void *data, size_t bytes)
 {
     control_t control;
     struct iovec part = {data, bytes};
@@ -165,13 +175,13 @@ static int receive_next(const char *call, void *data, size_t bytes)
     int fd = -1;
 
     if (received == 0 || (received < 0 && errno == ECONNRESET))
-        neighbour_left(call, pe_behind(1));
+        neighbour_left(call, pe_behind(ring, 1));
     hy_check_system(call, "receive from the previous PE", received);
     if (message.msg_flags & MSG_CTRUNC)
         hy_fatal(call, "cannot receive a descriptor; raise the limit on open files (ulimit -n)");
     if ((size_t)received != bytes || (message.msg_flags & MSG_TRUNC))
         hy_fatal(call, "PE %d runs another release of Halyard; use one for the whole job",
-                 pe_behind(1));
+                 pe_behind(ring, 1));
     if (CMSG_FIRSTHDR(&message))
         memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
     return fd;
@@ -179,26 +189,34 @@ static int receive_next(const char *call, void *data, size_t bytes)
 
 void hy_ring_allgather(const char *call, const void *mine, void *all, size_t bytes)
 {
+    const hy_ring_t *ring = hosts_ring;
     char *rows = all;
 
-    memcpy(rows + (size_t)hy_host.rank * bytes, mine, bytes);
-    for (int step = 1; step < hy_host.size; step++) {
-        send_on(call, rows + (size_t)rank_behind(step - 1) * bytes, bytes, -1);
-        close_descriptor(call, receive_next(call, rows + (size_t)rank_behind(step) * bytes, bytes));
+    memcpy(rows + (size_t)ring->rank * bytes, mine, bytes);
+    for (int step = 1; step < ring->size; step++) {
+        send_on(call, ring, rows + (size_t)rank_behind(ring, step - 1) * bytes, bytes, -1);
+        close_descriptor(
+            call, receive_next(call, ring, rows + (size_t)rank_behind(ring, step) * bytes, bytes));
+    }
+}
+
+void hy_ring_share_in(const char *call, const hy_ring_t *ring, int fd, hy_ring_receiver_t *receive,
+                      void *context)
+{
+    char filler = 0; /* An empty message would read as a closed socket. */
+
+    for (int step = 0; step < ring->size; step++) {
+        if (step > 0)
+            fd = receive_next(call, ring, &filler, 1);
+        if (step < ring->size - 1)
+            send_on(call, ring, &filler, 1, fd);
+        receive(call, pe_behind(ring, step), fd, context);
+        if (step > 0)
+            close_descriptor(call, fd);
     }
 }
 
 void hy_ring_share(const char *call, int fd, hy_ring_receiver_t *receive, void *context)
 {
-    char filler = 0; /* An empty message would read as a closed socket. */
-
-    for (int step = 0; step < hy_host.size; step++) {
-        if (step > 0)
-            fd = receive_next(call, &filler, 1);
-        if (step < hy_host.size - 1)
-            send_on(call, &filler, 1, fd);
-        receive(call, pe_behind(step), fd, context);
-        if (step > 0)
-            close_descriptor(call, fd);
-    }
+    hy_ring_share_in(call, hosts_ring, fd, receive, context);
 }

@@ -8,6 +8,21 @@
 
 #include "boot/boot.h"
 
+#include <sys/types.h>
+
+typedef struct {
+    const int *pes; /* The job's numbers, by rank. */
+    int size, rank;
+    int to_next, from_previous;
+} hy_ring_t;
+
+/* Where a PE listens. */
+typedef struct {
+    char name[11];
+    uint8_t length;
+    pid_t pid;
+} hy_ring_address_t;
+
 /* `pe` is the job's number. `fd` is -1 if it shared none. It is closed after the call. */
 typedef void hy_ring_receiver_t(const char *call, int pe, int fd, void *context);
 
@@ -22,5 +37,16 @@ void hy_ring_allgather(const char *call, const void *mine, void *all, size_t byt
 
 /* Collective: calls `receive` with the descriptor of each of the host's PEs, this one included. */
 void hy_ring_share(const char *call, int fd, hy_ring_receiver_t *receive, void *context);
+
+/*
+ * For a ring of only some of the host's PEs: each listens, learns its neighbours' addresses in some
+ * other way, and joins, which closes the listener. The caller fills in `pes`, `size` and `rank`.
+ */
+int hy_ring_listen(const char *call, hy_ring_address_t *address);
+void hy_ring_join(const char *call, hy_ring_t *ring, int listener, const hy_ring_address_t *next,
+                  const hy_ring_address_t *previous);
+void hy_ring_share_in(const char *call, const hy_ring_t *ring, int fd, hy_ring_receiver_t *receive,
+                      void *context);
+void hy_ring_leave(const char *call, hy_ring_t *ring);
 
 #endif

@@ -56,7 +56,8 @@ bool hy_budget_measure(const char *call, size_t more, size_t asked)
     hy_heap_sweep(call, SHMEMX_SPACE_HOST);
     hy_barrier(call, &hy_world);
 
-    const size_t untouched = hy_saturating_subtract(in_use(), hy_host_heap_resident(call));
+    const size_t untouched = hy_saturating_subtract(
+        in_use() + hy_heap_used_by_teams(call, SHMEMX_SPACE_HOST), hy_host_heap_resident(call));
     const account_t mine = {hy_saturating_add(untouched, more), hy_room_measure("")};
     hy_ring_allgather(call, &mine, accounts, sizeof mine);
     for (size_t pe = 0; pe < npes; pe++) {

@@ -14,6 +14,9 @@
 void hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr);
 void hy_finalize(const char *call);
 bool hy_is_initialized(void);
+
+/* For a layer above: `forget` frees its objects in each finalize, once no PE communicates. */
+void hy_at_finalize(void (*forget)(const char *call));
 _Noreturn void hy_global_exit(int status);
 
 void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes, size_t alignment,

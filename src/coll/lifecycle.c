@@ -16,6 +16,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int depth;
 static pid_t owner; /* A forked child inherits the state, but is no PE. */
 static int exit_status;
+static void (*_Atomic forget_objects)(const char *call);
 
 /* Before main, and so before MPI, OpenMP or CUDA have started threads. */
 __attribute__((constructor(101))) static void prepare(void)
@@ -28,6 +29,11 @@ __attribute__((constructor(101))) static void prepare(void)
 bool hy_is_initialized(void)
 {
     return atomic_load_explicit(&depth, memory_order_acquire) > 0;
+}
+
+void hy_at_finalize(void (*forget)(const char *call))
+{
+    atomic_store_explicit(&forget_objects, forget, memory_order_relaxed);
 }
 
 static void note_exit_status(int status, void *unused)
@@ -85,6 +91,10 @@ void hy_finalize(const char *call)
     }
     hy_gpu_drain(call);
     hy_job_part(call);
+
+    void (*forget)(const char *) = atomic_load_explicit(&forget_objects, memory_order_relaxed);
+    if (forget)
+        forget(call);
     hy_gpu_finalize(call);
     hy_active_sets_stop();
     hy_job_stop(call);

@@ -82,6 +82,14 @@ void hy_reject_unlock(const char *call, const void *lock)
     hy_fatal(call, "nobody holds the lock at %p; take it with shmem_set_lock first", lock);
 }
 
+void hy_reject_unit(const char *call, int sender, size_t its_bytes, size_t own_bytes)
+{
+    hy_fatal(call,
+             "PE %d sent units of %zu bytes, but this PE's have %zu; pass the same type and width "
+             "on all PEs",
+             sender, its_bytes, own_bytes);
+}
+
 void hy_check_comparison(const char *call, int cmp)
 {
     if (!halyard_is_comparison(cmp))

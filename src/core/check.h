@@ -55,6 +55,7 @@ void hy_check_flags(const char *call, const char *name, long flags, long known,
 
 _Noreturn void hy_reject_root(const char *call, int root, int members);
 _Noreturn void hy_reject_unlock(const char *call, const void *lock);
+_Noreturn void hy_reject_unit(const char *call, int sender, size_t its_bytes, size_t own_bytes);
 
 void hy_check_comparison(const char *call, int cmp);
 void hy_check_signal_op(const char *call, int sig_op);

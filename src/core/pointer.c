@@ -22,8 +22,7 @@ void *hy_pointer_for_cpu(const char *call, const void *address, int pe)
 {
     hy_place_t place;
 
-    if (!hy_pe_exists(call, pe) || !hy_segment_find(address, &place) ||
-        place.segment == SHMEMX_SPACE_DEVICE)
+    if (!hy_pe_exists(call, pe) || !hy_segment_find(address, &place) || hy_place_is_on_gpu(place))
         return NULL;
     if (pe == hy_job.pe)
         return (void *)address;
@@ -37,7 +36,7 @@ void *hy_pointer_for_kernels(const char *call, const void *address, int pe)
     if (!hy_pe_exists(call, pe) || !hy_segment_find(address, &place) || hy_node_rank(pe) < 0)
         return NULL;
     return place.segment == SHMEMX_SPACE_PINNED ||
-                   (place.segment == SHMEMX_SPACE_DEVICE &&
+                   (hy_place_is_on_gpu(place) &&
                     hy_job.gpu_links[hy_node_rank(pe)] != HALYARD_LINK_NONE)
                ? hy_place_at(place, pe)
                : NULL;

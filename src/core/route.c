@@ -31,7 +31,7 @@ static const hy_transport_t *transport_to(hy_place_t place, int pe)
         return &hy_mapped_transport;
     if (hy_node_rank(pe) >= 0)
         return unmapped[place.segment];
-    return place.segment == SHMEMX_SPACE_DEVICE ? far_gpus : &network;
+    return hy_place_is_on_gpu(place) ? far_gpus : &network;
 }
 
 void hy_route(const char *call, const hy_request_t *request)

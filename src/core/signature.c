@@ -73,6 +73,10 @@ static void describe(hy_signature_t signature, char *text, size_t room)
         snprintf(text, room, "exchanges %" PRIu64 " bytes with each PE (source stride %d)",
                  argument, detail);
         break;
+    case HY_SYNC_FOREST:
+        snprintf(text, room, "makes a forest in space %d, for units of up to %" PRIu64 " bytes",
+                 low, argument);
+        break;
     case HY_SYNC_REDUCE:
         snprintf(text, room, "%s %" PRIu64 " %s elements of %zu bytes", reductions[high], argument,
                  element_class((unsigned)low), halyard_element_size((unsigned)low));

@@ -21,6 +21,7 @@ typedef enum {
     HY_SYNC_COLLECT,   /* 0, 0 */
     HY_SYNC_FCOLLECT,  /* 0, bytes */
     HY_SYNC_ALLTOALL,  /* source stride, bytes for each member */
+    HY_SYNC_FOREST,    /* space, bytes in the largest unit */
     HY_SYNC_REDUCE     /* element + HY_DETAIL_STEP * halyard_reduction_t, count */
 } hy_sync_kind_t;
 

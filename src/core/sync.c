@@ -111,6 +111,11 @@ uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value)
     return values[0];
 }
 
+uint64_t hy_sync_most(const char *call, hy_team_t *team, uint64_t value)
+{
+    return ~hy_sync_least(call, team, ~value);
+}
+
 bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value)
 {
     uint64_t values[2] = {value, ~value};

@@ -101,8 +101,9 @@ HY_INLINE const void *hy_sync_inbox(const hy_team_t *team, int member)
 /* Completes a sync of `team` whose near part has just met. */
 void hy_sync_across(const char *call, hy_team_t *team, hy_signature_t signature);
 
-/* The least of the members' values, and whether they all passed the same. */
+/* The least and the most of the members' values, and whether they all passed the same. */
 uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value);
+uint64_t hy_sync_most(const char *call, hy_team_t *team, uint64_t value);
 bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value);
 
 /* Whether all members passed true. If not, the first that failed prints `why`, unless NULL. */

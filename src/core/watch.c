@@ -8,7 +8,7 @@ uint64_t hy_watch_slowly(const char *call, const void *word, size_t size, int cm
     const hy_place_t place = hy_check_word(call, "the variable at", word, size);
 
     hy_check_comparison(call, cmp);
-    if (place.segment != SHMEMX_SPACE_DEVICE)
+    if (!hy_place_is_on_gpu(place))
         return hy_shm_load(word, size);
 
     /* An atomic would need a multiprocessor. An aligned word is copied whole. */

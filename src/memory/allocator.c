@@ -175,19 +175,15 @@ static hy_block_t *find_free(const hy_allocator_t *allocator, size_t bytes, size
     return NULL;
 }
 
-size_t hy_allocator_take(const char *call, hy_allocator_t *allocator, size_t bytes,
-                         size_t alignment)
+static size_t carve(const char *call, hy_allocator_t *allocator, hy_block_t *block, size_t skipped,
+                    size_t bytes)
 {
-    hy_block_t *block = find_free(allocator, bytes, alignment);
-
-    if (!block)
-        return HY_NO_OFFSET;
     grow_buckets(call, allocator);
     leave_bin(allocator, block);
-    if (padding(block, alignment) > 0) {
+    if (skipped > 0) {
         hy_block_t *gap = block;
 
-        block = split(call, allocator, gap, padding(gap, alignment));
+        block = split(call, allocator, gap, skipped);
         enter_bin(allocator, gap);
     }
     trim(call, allocator, block, bytes);
@@ -195,6 +191,29 @@ size_t hy_allocator_take(const char *call, hy_allocator_t *allocator, size_t byt
     allocator->used_count++;
     enter_list(bucket_of(allocator, block->offset), block);
     return block->offset;
+}
+
+size_t hy_allocator_take(const char *call, hy_allocator_t *allocator, size_t bytes,
+                         size_t alignment)
+{
+    hy_block_t *block = find_free(allocator, bytes, alignment);
+
+    return block ? carve(call, allocator, block, padding(block, alignment), bytes) : HY_NO_OFFSET;
+}
+
+size_t hy_allocator_take_from(const char *call, hy_allocator_t *allocator, size_t bytes,
+                              size_t least)
+{
+    hy_block_t *lowest = NULL;
+
+    for (size_t bin = hy_log2(bytes); bin < HY_COUNT(allocator->bins); bin++)
+        for (hy_block_t *block = allocator->bins[bin]; block; block = block->next)
+            if (bytes <= block->size && least <= block->offset + (block->size - bytes) &&
+                (!lowest || block->offset < lowest->offset))
+                lowest = block;
+    if (!lowest)
+        return HY_NO_OFFSET;
+    return carve(call, allocator, lowest, hy_saturating_subtract(least, lowest->offset), bytes);
 }
 
 size_t hy_allocator_size_at(const hy_allocator_t *allocator, size_t offset)

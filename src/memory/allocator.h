@@ -34,6 +34,11 @@ size_t hy_allocator_free_tail(const hy_allocator_t *allocator);
 size_t hy_allocator_take(const char *call, hy_allocator_t *allocator, size_t bytes,
                          size_t alignment);
 
+/* The same at the lowest offset from `least` on, which is a multiple of the granule. It is slower.
+ */
+size_t hy_allocator_take_from(const char *call, hy_allocator_t *allocator, size_t bytes,
+                              size_t least);
+
 /* The size of the block in use that starts at `offset`, or 0 if none does. */
 size_t hy_allocator_size_at(const hy_allocator_t *allocator, size_t offset);
 

@@ -10,11 +10,14 @@ hy_heap_shape_t hy_heap_shape(size_t capacity, size_t internal_bytes)
 {
     const size_t eighth = (size_t)1 << hy_log2(capacity / 8 + 1);
     const size_t alignment = hy_min(hy_max(eighth, HY_HEAP_PAGE), HY_GIB);
+    const size_t team_bytes = hy_round_down(capacity / 2, HY_TEAM_CHUNK) + HY_TEAM_CHUNK;
+    const size_t all = hy_saturating_add(capacity, team_bytes + internal_bytes);
 
     return (hy_heap_shape_t){.capacity = capacity,
+                             .team_bytes = team_bytes,
                              .internal_bytes = internal_bytes,
                              .alignment = alignment,
-                             .stride = hy_round_up(capacity + internal_bytes, alignment)};
+                             .stride = hy_round_up(hy_min(all, SIZE_MAX / 2), alignment)};
 }
 
 size_t hy_heap_span(hy_heap_shape_t shape)
@@ -27,24 +30,32 @@ void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *ba
                   hy_heap_shape_t shape, char *reservation)
 {
     hy_heap_t *heap = &hy_heaps[space];
-    hy_segment_t *segment = &hy_segments[space];
+    hy_segment_t *segment = &hy_segments[space], *teams = &hy_segments[HY_SEGMENT_TEAMS + space];
 
     *heap = (hy_heap_t){.backing = backing,
                         .shape = shape,
                         .symmetric.granule = backing->granule,
+                        .teams.granule = hy_max(backing->granule, HY_CACHE_PAIR),
                         .internal.granule = hy_max(backing->granule, HY_CACHE_PAIR)};
+    hy_allocator_extend(call, &heap->teams, shape.team_bytes, false);
     hy_allocator_extend(call, &heap->internal, shape.internal_bytes, false);
 
     hy_segment_lay_out(segment, reservation + (-(uintptr_t)reservation & (shape.alignment - 1)),
                        shape.stride, space != SHMEMX_SPACE_DEVICE);
     segment->base = hy_segment_at(segment, 0, hy_node.rank);
     hy_segment_set_size(segment, 0);
+
+    hy_segment_lay_out(teams, segment->first + hy_heap_internal_start(space) - shape.team_bytes,
+                       shape.stride, segment->is_mapped);
+    teams->base = hy_segment_at(teams, 0, hy_node.rank);
 }
 
 void hy_heap_close(shmemx_space_t space)
 {
     hy_segment_clear(&hy_segments[space]);
+    hy_segment_clear(&hy_segments[HY_SEGMENT_TEAMS + space]);
     hy_allocator_destroy(&hy_heaps[space].symmetric);
+    hy_allocator_destroy(&hy_heaps[space].teams);
     hy_allocator_destroy(&hy_heaps[space].internal);
     hy_heaps[space].backing = NULL;
 }
@@ -139,5 +150,45 @@ void hy_heap_release_internal(const char *call, shmemx_space_t space, size_t off
     heap->backing->zero(call, hy_segments[space].base + offset,
                         hy_allocator_size_at(&heap->internal, in_region));
     hy_allocator_release(&heap->internal, in_region);
+    hy_unlock(call, &internal_lock);
+}
+
+size_t hy_heap_try_for_team(const char *call, shmemx_space_t space, size_t bytes, size_t least)
+{
+    hy_lock(call, &internal_lock);
+
+    const size_t offset = hy_allocator_take_from(call, &hy_heaps[space].teams, bytes, least);
+    hy_unlock(call, &internal_lock);
+    return offset;
+}
+
+void hy_heap_release_for_team(const char *call, shmemx_space_t space, size_t offset)
+{
+    hy_heap_t *heap = &hy_heaps[space];
+    const size_t region_start = hy_heap_internal_start(space) - heap->shape.team_bytes;
+
+    hy_lock(call, &internal_lock);
+    if (heap->backing->give_back)
+        heap->backing->give_back(call, region_start + offset,
+                                 hy_allocator_size_at(&heap->teams, offset));
+    hy_allocator_release(&heap->teams, offset);
+    hy_unlock(call, &internal_lock);
+}
+
+size_t hy_heap_used_by_teams(const char *call, shmemx_space_t space)
+{
+    hy_lock(call, &internal_lock);
+
+    const size_t bytes = hy_heaps[space].teams.used_bytes;
+    hy_unlock(call, &internal_lock);
+    return bytes;
+}
+
+void hy_heap_expose_for_teams(const char *call, shmemx_space_t space, size_t bytes)
+{
+    hy_segment_t *region = &hy_segments[HY_SEGMENT_TEAMS + space];
+
+    hy_lock(call, &internal_lock);
+    hy_segment_set_size(region, hy_max(hy_segment_size(region), hy_round_up(bytes, HY_TEAM_CHUNK)));
     hy_unlock(call, &internal_lock);
 }

@@ -1,11 +1,12 @@
 /*
  * The heap of each space. A node's heaps of one space lie in one address reservation:
  *
- *     | rank 0: symmetric ->      internal | rank 1: symmetric ->      internal | ...
- *     |<------------- stride ------------->|
+ *     | rank 0: symmetric ->     teams ->  internal | rank 1: symmetric ->     teams -> ...
+ *     |<------------------ stride ----------------->|
  *
- * All PEs allocate alike from the symmetric part. The internal region is for the library's own
- * needs: a PE allocates from it alone, and tells the offset to the PEs that need it.
+ * All PEs allocate alike from the symmetric part. The other two are for the library's own needs. In
+ * the team region a team's members take a block together (coll/team_block.h). From the internal
+ * region a PE allocates alone, and tells the offset to the PEs of its node that need it.
  */
 #ifndef HY_MEMORY_HEAP_H
 #define HY_MEMORY_HEAP_H
@@ -16,6 +17,9 @@
 
 /* Heaps are aligned to huge pages and grow by multiples of one. */
 #define HY_HEAP_PAGE (2 * HY_MIB)
+
+/* A team region grows by multiples of this. */
+#define HY_TEAM_CHUNK (8 * HY_MIB)
 
 /* Where a heap's memory comes from. Offsets count from the start of a PE's heap. */
 typedef struct {
@@ -30,7 +34,7 @@ typedef struct {
 } hy_backing_t;
 
 typedef struct {
-    size_t capacity, internal_bytes;
+    size_t capacity, team_bytes, internal_bytes;
     size_t alignment; /* Of every PE's heap, and so the largest that a block can have. */
     size_t stride;
 } hy_heap_shape_t;
@@ -38,7 +42,7 @@ typedef struct {
 typedef struct {
     const hy_backing_t *backing; /* NULL while the heap is closed. */
     hy_heap_shape_t shape;
-    hy_allocator_t symmetric, internal;
+    hy_allocator_t symmetric, teams, internal;
 } hy_heap_t;
 
 extern HY_HIDDEN hy_heap_t hy_heaps[HY_SPACE_COUNT];
@@ -73,5 +77,13 @@ size_t hy_heap_internal_start(shmemx_space_t space);
 hy_place_t hy_heap_take_internal(const char *call, shmemx_space_t space, size_t bytes);
 size_t hy_heap_try_internal(const char *call, shmemx_space_t space, size_t bytes);
 void hy_heap_release_internal(const char *call, shmemx_space_t space, size_t offset);
+
+/* The same for the team region, where offsets count from its start and blocks are not zeroed. */
+size_t hy_heap_try_for_team(const char *call, shmemx_space_t space, size_t bytes, size_t least);
+void hy_heap_release_for_team(const char *call, shmemx_space_t space, size_t offset);
+size_t hy_heap_used_by_teams(const char *call, shmemx_space_t space);
+
+/* Lets requests reach so much of the team region, which has memory behind it. */
+void hy_heap_expose_for_teams(const char *call, shmemx_space_t space, size_t bytes);
 
 #endif

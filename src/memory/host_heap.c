@@ -122,7 +122,8 @@ static size_t default_capacity(const char *call)
 
     const size_t memory = (machine.totalram + machine.totalswap) * machine.mem_unit;
     const size_t span = hy_min(LARGEST_SPAN, addresses.rlim_cur / 4);
-    size_t capacity = hy_round_up(hy_min(memory, span / (size_t)hy_node.size), HY_HEAP_PAGE);
+    const size_t beside_team_region = span / (size_t)hy_node.size / 3 * 2;
+    size_t capacity = hy_round_up(hy_min(memory, beside_team_region), HY_HEAP_PAGE);
     while (capacity > HY_HEAP_PAGE && !can_reserve(call, capacity))
         capacity = hy_round_up(capacity / 2, HY_HEAP_PAGE);
     return capacity;

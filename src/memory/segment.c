@@ -22,7 +22,7 @@ const char *hy_segment_name(int segment)
                                                       [SHMEMX_SPACE_PINNED] = "pinned heap",
                                                       [SHMEMX_SPACE_DEVICE] = "GPU heap"};
 
-    return segment < HY_SPACE_COUNT ? heaps[segment] : "static data";
+    return segment < HY_SEGMENT_STATIC ? heaps[segment % HY_SPACE_COUNT] : "static data";
 }
 
 void hy_segment_lay_out(hy_segment_t *segment, char *first, size_t stride, bool is_mapped)

@@ -9,11 +9,13 @@
 enum { HY_SPACE_COUNT = SHMEMX_SPACE_DEVICE + 1, HY_MOST_STATIC_SEGMENTS = 4 };
 
 /*
- * A heap's segment has the number of its space. The first static one holds .data and .bss. The
- * executable's constants are the same on all PEs, so each PE's copy stands for everyone's.
+ * A heap's segment has the number of its space, and those of the heaps' team regions follow. The
+ * first static one holds .data and .bss. The executable's constants are the same on all PEs, so
+ * each PE's copy stands for everyone's.
  */
 enum {
-    HY_SEGMENT_STATIC = HY_SPACE_COUNT,
+    HY_SEGMENT_TEAMS = HY_SPACE_COUNT,
+    HY_SEGMENT_STATIC = HY_SEGMENT_TEAMS + HY_SPACE_COUNT,
     HY_SEGMENT_CONSTANT = HY_SEGMENT_STATIC + HY_MOST_STATIC_SEGMENTS,
     HY_SEGMENT_COUNT
 };
@@ -59,6 +61,12 @@ HY_INLINE char *hy_segment_at(const hy_segment_t *segment, size_t offset, int ra
 HY_INLINE char *hy_place_at(hy_place_t place, int pe)
 {
     return hy_segment_at(&hy_segments[place.segment], place.offset, hy_node_rank(pe));
+}
+
+HY_INLINE bool hy_place_is_on_gpu(hy_place_t place)
+{
+    return place.segment == SHMEMX_SPACE_DEVICE ||
+           place.segment == HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE;
 }
 
 HY_INLINE bool hy_place_is_mapped(hy_place_t place, int pe)

@@ -16,6 +16,7 @@ is_clean() {
 aside is_clean 1 memcheck kernels
 aside is_clean 1 memcheck collectives
 aside is_clean 1 synccheck collectives
+aside is_clean 1 memcheck forests
 await_asides
 # Alone, because its waits use up the time slices of whatever shares the GPU.
 is_clean 2 memcheck streams

@@ -6,7 +6,7 @@ program=$(realpath "$1")
 
 case $program in
 */unit/*) succeeds "$program" && exit ;;
-*/heap | */lifecycle) memories=(host) ;;
+*/forests | */heap | */lifecycle) memories=(host) ;;
 */statics) memories=(static served) ;;
 *) memories=(host static served) ;;
 esac

@@ -42,6 +42,20 @@ static size_t take(size_t bytes, size_t alignment)
     return offset;
 }
 
+static size_t take_from(size_t bytes, size_t least)
+{
+    size_t expected = least;
+
+    while (expected < BYTES && !is_free(expected, bytes))
+        expected += GRANULE;
+
+    const size_t offset = hy_allocator_take_from("test", &allocator, bytes, least);
+    CHECK(offset == (expected < BYTES ? expected : HY_NO_OFFSET));
+    if (offset != HY_NO_OFFSET)
+        mark(offset, true);
+    return offset;
+}
+
 static void resize(size_t offset, size_t bytes)
 {
     mark(offset, false);
@@ -90,7 +104,9 @@ static void test_random_use(void)
         size_t *block = &blocks[next_random(&seed) % SLOTS];
         const size_t bytes = 1 + next_random(&seed) % 8000;
 
-        if (*block == HY_NO_OFFSET)
+        if (*block == HY_NO_OFFSET && round % 4 == 0)
+            *block = take_from(bytes, next_random(&seed) % GRANULES * GRANULE);
+        else if (*block == HY_NO_OFFSET)
             *block = take(bytes, (size_t)1 << next_random(&seed) % 13);
         else if (next_random(&seed) % 3 == 0)
             resize(*block, bytes);

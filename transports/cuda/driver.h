@@ -16,7 +16,7 @@
     X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent)                   \
     X(cuCtxDestroy) X(cuCtxSetLimit) X(cuCtxGetDevice) X(cuCtxSynchronize)                                                          \
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap)          \
-    X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle)                                \
+    X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle) X(cuMemRetainAllocationHandle) \
     X(cuMemImportFromShareableHandle) X(cuMemHostRegister) X(cuMemHostUnregister)                  \
     X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemsetD8Async) X(cuPointerGetAttributes)                                  \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)              \

@@ -2,32 +2,32 @@
 
 #include <stdlib.h>
 
-typedef struct mapping {
+typedef struct hy_mapping {
     void *address;
     size_t bytes;
     bool is_pinned;
-    struct mapping *older;
+    struct hy_mapping *older;
 } mapping_t;
 
-static mapping_t *newest;
-static size_t nmappings;
+hy_mappings_t hy_heap_mappings;
 
-static void remember(const char *call, void *address, size_t bytes, bool is_pinned)
+static void remember(const char *call, hy_mappings_t *all, void *address, size_t bytes,
+                     bool is_pinned)
 {
     mapping_t *mapping = hy_allocate(call, 1, sizeof *mapping);
 
-    *mapping = (mapping_t){address, bytes, is_pinned, newest};
-    newest = mapping;
-    nmappings++;
+    *mapping = (mapping_t){address, bytes, is_pinned, all->newest};
+    all->newest = mapping;
+    all->count++;
 }
 
-static void forget_newest(void)
+static void forget_newest(hy_mappings_t *all)
 {
-    mapping_t *older = newest->older;
+    mapping_t *older = all->newest->older;
 
-    free(newest);
-    newest = older;
-    nmappings--;
+    free(all->newest);
+    all->newest = older;
+    all->count--;
 }
 
 static CUmemLocation this_gpu(void)
@@ -36,8 +36,8 @@ static CUmemLocation this_gpu(void)
 }
 
 /* Consumes `memory`: the mapping keeps it alive. */
-static bool map(const char *call, char *address, size_t bytes, CUmemGenericAllocationHandle memory,
-                hy_reason_t *why)
+static bool map(const char *call, hy_mappings_t *all, char *address, size_t bytes,
+                CUmemGenericAllocationHandle memory, hy_reason_t *why)
 {
     const CUmemAccessDesc access = {this_gpu(), CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     const bool mapped = hy_cuda_try(
@@ -46,12 +46,16 @@ static bool map(const char *call, char *address, size_t bytes, CUmemGenericAlloc
     hy_cuda_check(call, "release a GPU memory handle", hy_cuda.cuMemRelease(memory));
     if (!mapped)
         return false;
-    remember(call, address, bytes, false);
-    return hy_cuda_try(why, "reach a PE's GPU memory (the job's GPUs need peer access)",
-                       hy_cuda.cuMemSetAccess(hy_cuda_address(address), bytes, &access, 1));
+    remember(call, all, address, bytes, false);
+    if (hy_cuda_try(why, "reach a PE's GPU memory (the job's GPUs need peer access)",
+                    hy_cuda.cuMemSetAccess(hy_cuda_address(address), bytes, &access, 1)))
+        return true;
+    hy_cuda_unmap_to(call, all, all->count - 1);
+    return false;
 }
 
-bool hy_cuda_map_new(const char *call, char *address, size_t bytes, int *fd, hy_reason_t *why)
+bool hy_cuda_map_new(const char *call, hy_mappings_t *all, char *address, size_t bytes,
+                     hy_reason_t *why)
 {
     const CUmemAllocationProp kind = {
         .type = CU_MEM_ALLOCATION_TYPE_PINNED,
@@ -61,16 +65,27 @@ bool hy_cuda_map_new(const char *call, char *address, size_t bytes, int *fd, hy_
             CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED)};
     CUmemGenericAllocationHandle memory;
 
-    if (!hy_cuda_try(why, "grow the GPU heap", hy_cuda.cuMemCreate(&memory, bytes, &kind, 0)))
-        return false;
-
-    const bool exported = hy_cuda_try(why, "share GPU memory (see ulimit -n)",
-                                      hy_cuda.cuMemExportToShareableHandle(
-                                          fd, memory, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0));
-    return map(call, address, bytes, memory, why) && exported;
+    return hy_cuda_try(why, "grow the GPU heap", hy_cuda.cuMemCreate(&memory, bytes, &kind, 0)) &&
+           map(call, all, address, bytes, memory, why);
 }
 
-bool hy_cuda_map_peer(const char *call, char *address, size_t bytes, int fd, hy_reason_t *why)
+bool hy_cuda_export(const char *call, char *address, int *fd, hy_reason_t *why)
+{
+    const char *action = "share GPU memory (see ulimit -n)";
+    CUmemGenericAllocationHandle memory;
+
+    if (!hy_cuda_try(why, action, hy_cuda.cuMemRetainAllocationHandle(&memory, address)))
+        return false;
+
+    const bool exported = hy_cuda_try(why, action,
+                                      hy_cuda.cuMemExportToShareableHandle(
+                                          fd, memory, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0));
+    hy_cuda_check(call, "release a GPU memory handle", hy_cuda.cuMemRelease(memory));
+    return exported;
+}
+
+bool hy_cuda_map_peer(const char *call, hy_mappings_t *all, char *address, size_t bytes, int fd,
+                      hy_reason_t *why)
 {
     CUmemGenericAllocationHandle memory;
 
@@ -78,36 +93,46 @@ bool hy_cuda_map_peer(const char *call, char *address, size_t bytes, int fd, hy_
                why, "import a PE's GPU memory (every PE must see the job's GPUs)",
                hy_cuda.cuMemImportFromShareableHandle(&memory, (void *)(intptr_t)fd,
                                                       CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)) &&
-           map(call, address, bytes, memory, why);
+           map(call, all, address, bytes, memory, why);
 }
 
-bool hy_cuda_pin(const char *call, void *address, size_t bytes, hy_reason_t *why)
+bool hy_cuda_pin(const char *call, hy_mappings_t *all, void *address, size_t bytes,
+                 hy_reason_t *why)
 {
     if (!hy_cuda_try(
             why, "pin host memory",
             hy_cuda.cuMemHostRegister(address, bytes,
                                       CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP)))
         return false;
-    remember(call, address, bytes, true);
+    remember(call, all, address, bytes, true);
     return true;
 }
 
-size_t hy_cuda_mapping_count(void)
+bool hy_cuda_has_mapping_at(const hy_mappings_t *all, const void *address)
 {
-    return nmappings;
+    const mapping_t *mapping = all->newest;
+
+    while (mapping && mapping->address != address)
+        mapping = mapping->older;
+    return mapping != NULL;
 }
 
-void hy_cuda_unmap_to(const char *call, size_t count)
+void hy_cuda_unmap_to(const char *call, hy_mappings_t *all, size_t count)
 {
-    for (; nmappings > count; forget_newest())
+    for (; all->count > count; forget_newest(all)) {
+        const mapping_t *newest = all->newest;
+
         hy_cuda_check(call, "unmap memory from the GPU",
                       newest->is_pinned
                           ? hy_cuda.cuMemHostUnregister(newest->address)
                           : hy_cuda.cuMemUnmap(hy_cuda_address(newest->address), newest->bytes));
+    }
 }
 
-void hy_cuda_forget_mappings(void)
+void hy_cuda_unmap_all(const char *call, hy_mappings_t *all, bool context_lives)
 {
-    while (newest)
-        forget_newest();
+    if (context_lives)
+        hy_cuda_unmap_to(call, all, 0);
+    while (all->newest)
+        forget_newest(all);
 }

@@ -4,18 +4,34 @@
 
 #include "cuda/driver.h"
 
-/* Backs reserved addresses with new GPU memory, and gives a descriptor for peers to map. */
-bool hy_cuda_map_new(const char *call, char *address, size_t bytes, int *fd, hy_reason_t *why);
-bool hy_cuda_map_peer(const char *call, char *address, size_t bytes, int fd, hy_reason_t *why);
+/* A record of mappings, for one thread at a time. It starts as zeros. */
+typedef struct {
+    struct hy_mapping *newest;
+    size_t count;
+} hy_mappings_t;
+
+/* Of the heaps and the library's pinned memory. Only calls that all PEs make together change it. */
+extern HY_HIDDEN hy_mappings_t hy_heap_mappings;
+
+/* Backs reserved addresses with new GPU memory, or with what a peer has exported. */
+bool hy_cuda_map_new(const char *call, hy_mappings_t *all, char *address, size_t bytes,
+                     hy_reason_t *why);
+bool hy_cuda_map_peer(const char *call, hy_mappings_t *all, char *address, size_t bytes, int fd,
+                      hy_reason_t *why);
+
+/* Gives a descriptor of the new memory that starts at `address`. */
+bool hy_cuda_export(const char *call, char *address, int *fd, hy_reason_t *why);
 
 /* Page-locks host memory, so that kernels reach it at the same address. */
-bool hy_cuda_pin(const char *call, void *address, size_t bytes, hy_reason_t *why);
+bool hy_cuda_pin(const char *call, hy_mappings_t *all, void *address, size_t bytes,
+                 hy_reason_t *why);
 
-/* The three above are undone newest first, down to an earlier count. */
-size_t hy_cuda_mapping_count(void);
-void hy_cuda_unmap_to(const char *call, size_t count);
+bool hy_cuda_has_mapping_at(const hy_mappings_t *all, const void *address);
 
-/* Drops the records alone, for when the context is gone. */
-void hy_cuda_forget_mappings(void);
+/* Undoes the newest, down to an earlier count. */
+void hy_cuda_unmap_to(const char *call, hy_mappings_t *all, size_t count);
+
+/* If the context is gone, this drops the records alone. */
+void hy_cuda_unmap_all(const char *call, hy_mappings_t *all, bool context_lives);
 
 #endif

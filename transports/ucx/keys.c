@@ -64,7 +64,7 @@ bool hy_keys_try_gpu(const char *call, void *sample)
 static const region_t *region_around(const char *call, hy_place_t place)
 {
     const hy_segment_t *segment = &hy_segments[place.segment];
-    const bool is_on_gpu = place.segment == SHMEMX_SPACE_DEVICE;
+    const bool is_on_gpu = hy_place_is_on_gpu(place);
     region_t *region = newest[place.segment];
 
     if (region && place.offset < region->end) {

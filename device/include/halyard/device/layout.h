@@ -7,7 +7,7 @@
 
 #include <halyard/operations.h>
 
-#define HALYARD_LAYOUT_VERSION 4u
+#define HALYARD_LAYOUT_VERSION 5u
 
 /* ---- Reports ---- */
 
@@ -26,7 +26,8 @@ typedef enum {
     HALYARD_BAD_SIGNAL_OP,  /* number */
     HALYARD_BAD_TEAM,       /* address (handle) */
     HALYARD_BAD_CONTEXT,    /* address (handle) */
-    HALYARD_BAD_UNLOCK      /* address */
+    HALYARD_BAD_UNLOCK,     /* address */
+    HALYARD_BAD_UNIT        /* address (the bytes that came), value (those expected), number (pe) */
 } halyard_event_t;
 
 typedef struct {

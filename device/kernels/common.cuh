@@ -1,0 +1,73 @@
+/* What the library's kernels share. */
+#ifndef HY_DEVICE_KERNELS_COMMON_CUH
+#define HY_DEVICE_KERNELS_COMMON_CUH
+
+#include <shmem.h>
+
+using namespace halyard;
+
+struct grid {
+    HALYARD_DEVICE unsigned rank()
+    {
+        return blockIdx.x * blockDim.x + threadIdx.x;
+    }
+
+    HALYARD_DEVICE unsigned size()
+    {
+        return gridDim.x * blockDim.x;
+    }
+};
+
+/*
+ * A kernel of ours may be launched before its predecessor has finished, so it first waits for that.
+ * Only then does it admit its own successor: a longer chain behind a wait could crowd out the very
+ * kernel that the wait needs.
+ */
+HALYARD_DEVICE void follow_predecessor()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/* A reduction and its element, known when the kernel runs. */
+struct chosen {
+    halyard_reduction_t reduction;
+    halyard_element_t element;
+
+    HALYARD_METHOD pack operator()(pack a, pack b) const
+    {
+#define COMBINE_AS(ELEMENT, T) \
+    case (ELEMENT):            \
+        return combine_elements<T>(reduction, a, b);
+        if (reduction > HALYARD_XOR)
+            switch (element) {
+                HALYARD_PACKED_TYPES(COMBINE_AS)
+            default:
+                break;
+            }
+        return combine_bits(reduction, a, b);
+    }
+};
+
+/* Of `blocks` that count themselves in `done`. The last has seen all that the others wrote. */
+HALYARD_DEVICE bool is_last_block(uint32_t *done, unsigned blocks)
+{
+    __shared__ bool is_last;
+
+    block::sync();
+    if (block::rank() == 0) {
+        uint32_t earlier;
+
+        asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                     : "=r"(earlier)
+                     : "l"(done), "r"(blocks - 1)
+                     : "memory");
+        is_last = earlier == blocks - 1;
+    }
+    block::sync();
+    return is_last;
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* The meanings of the error codes. */
+#include <shmemx.h>
+
+const char *shmemx_strerror(int code)
+{
+    switch (code) {
+    case 0:
+        return "success";
+    case SHMEMX_ERROR_FAILED:
+        return "the call failed; see the message that it printed";
+    case SHMEMX_ERROR_ARGUMENT:
+        return "an argument is not valid";
+    case SHMEMX_ERROR_ORDER:
+        return "the call does not fit what was called before";
+    case SHMEMX_ERROR_NO_MEMORY:
+        return "there is not enough memory";
+    case SHMEMX_ERROR_NO_GPU:
+        return "there is no GPU";
+    default:
+        return "unknown error code";
+    }
+}

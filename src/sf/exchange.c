@@ -1,0 +1,127 @@
+/* Checks the calls of an exchange, and hands them to the CPU's or the GPU's side of the forest. */
+#include "sf/forest.h"
+
+#include "gpu.h"
+
+static int refuse(const hy_sf_caller_t *caller, int error, const hy_reason_t *why)
+{
+    hy_warn(caller->call, "%s", why->text);
+    return error;
+}
+
+static bool is_for_gpu(const hy_forest_t *forest, const hy_sf_caller_t *caller)
+{
+    return caller->is_on_stream || !forest->host.block;
+}
+
+/* `role` is a side, or the one after those for the old values. */
+static bool check_array(const hy_sf_caller_t *caller, hy_forest_t *forest, int role,
+                        const void *array, halyard_element_t element, hy_reason_t *why)
+{
+    static const char *const names[] = {"roots", "leaves", "old"};
+    const char *name = names[role];
+
+    if (forest->sides[role == HY_ROOTS ? HY_ROOTS : HY_LEAVES].nlinks == 0)
+        return true;
+    if (!array)
+        return hy_fail(why, "%s is NULL, but this PE has edges there; pass the array", name);
+    if ((uintptr_t)array % hy_element_alignment(element) != 0)
+        return hy_fail(why, "%s %p is misaligned; align it to %zu bytes", name, array,
+                       hy_element_alignment(element));
+    if (is_for_gpu(forest, caller))
+        return hy_gpu_forest_can_use(caller, name, array, why);
+
+    /* Asking the driver takes longer than a small exchange. */
+    if (array != forest->host.checked[role] && hy_gpu_owns(array))
+        return hy_fail(why, "%s %p is GPU memory; make the forest with SHMEMX_SPACE_DEVICE", name,
+                       array);
+    forest->host.checked[role] = array;
+    return true;
+}
+
+static bool check_request(const hy_sf_caller_t *caller, hy_forest_t *forest,
+                          const hy_sf_request_t *request, hy_reason_t *why)
+{
+    const bool fetches = request->kind == HY_SF_FETCH_OP;
+    hy_arithmetic_t arithmetic;
+
+    if (caller->is_on_stream && !forest->gpu)
+        return hy_fail(why, "the forest is for host memory; make it with SHMEMX_SPACE_DEVICE or "
+                            "_PINNED, or use the calls without _on_stream");
+    if (!hy_arithmetic_of(request->type, request->op, &arithmetic, why))
+        return false;
+    if (request->op == SHMEMX_OP_FETCH && !fetches)
+        return hy_fail(why, "SHMEMX_OP_FETCH would do nothing here; pass SHMEMX_OP_REPLACE");
+
+    const size_t size = halyard_element_size(arithmetic.element);
+    forest->exchange = (hy_exchange_t){request->kind,
+                                       halyard_bytes(request->width, size),
+                                       arithmetic,
+                                       request->op == SHMEMX_OP_FETCH,
+                                       {request->arrays[HY_ROOTS], request->arrays[HY_LEAVES]},
+                                       request->old};
+    if (forest->exchange.unit > forest->max_unit_bytes)
+        return hy_fail(why,
+                       "%zu elements of %zu bytes exceed the forest's largest unit, of %zu bytes; "
+                       "raise max_unit_bytes",
+                       request->width, size, forest->max_unit_bytes);
+    for (int role = 0; role < HY_SIDES + fetches && request->width > 0; role++)
+        if (!check_array(caller, forest, role,
+                         role < HY_SIDES ? request->arrays[role] : request->old, arithmetic.element,
+                         why))
+            return false;
+    return true;
+}
+
+int hy_sf_begin(const hy_sf_caller_t *caller, shmemx_sf_t sf, const hy_sf_request_t *request)
+{
+    hy_reason_t why;
+    hy_forest_t *forest = hy_forest_of(caller->call, sf, &why);
+
+    if (!forest)
+        return refuse(caller, SHMEMX_ERROR_ARGUMENT, &why);
+    if (forest->begun_by) {
+        hy_fail(&why, "the exchange that %s began is still open; end it, or use a second forest",
+                forest->begun_by);
+        return refuse(caller, SHMEMX_ERROR_ORDER, &why);
+    }
+    if (!check_request(caller, forest, request, &why))
+        return refuse(caller, SHMEMX_ERROR_ARGUMENT, &why);
+
+    forest->begun_by = caller->call;
+    forest->is_on_stream = caller->is_on_stream;
+    if (forest->exchange.unit == 0)
+        return 0;
+    if (is_for_gpu(forest, caller))
+        hy_gpu_forest_begin(caller, forest);
+    else
+        hy_host_forest_begin(caller->call, forest);
+    return 0;
+}
+
+int hy_sf_end(const hy_sf_caller_t *caller, shmemx_sf_t sf)
+{
+    hy_reason_t why;
+    hy_forest_t *forest = hy_forest_of(caller->call, sf, &why);
+
+    if (!forest)
+        return refuse(caller, SHMEMX_ERROR_ARGUMENT, &why);
+    if (!forest->begun_by) {
+        hy_fail(&why, "the forest has no open exchange; begin one first");
+        return refuse(caller, SHMEMX_ERROR_ORDER, &why);
+    }
+    if (forest->is_on_stream != caller->is_on_stream) {
+        hy_fail(&why, "%s began the exchange; end it with shmemx_sf_end%s", forest->begun_by,
+                forest->is_on_stream ? "_on_stream" : "");
+        return refuse(caller, SHMEMX_ERROR_ORDER, &why);
+    }
+
+    forest->begun_by = NULL;
+    if (forest->exchange.unit == 0)
+        return 0;
+    if (is_for_gpu(forest, caller))
+        hy_gpu_forest_end(caller, forest);
+    else
+        hy_host_forest_end(caller->call, forest);
+    return 0;
+}
