@@ -1,7 +1,7 @@
 # HY_CUDA
 # Finds the CUDA toolkit, which is optional unless --with-cuda asks for it. Sets NVCC,
-# CUDA_INCLUDE_DIR, CUDA_LIBRARY_DIR, CUDA_GENCODE, CUDA_TEST_ARCH, CUDA_SUMMARY and the conditional
-# HAVE_CUDA.
+# CUDA_INCLUDE_DIR, CUDA_LIBRARY_DIR, CUDA_GENCODE, CUDA_TEST_ARCH, CUSPARSE_LIBS, CUDA_SUMMARY and the
+# conditional HAVE_CUDA.
 AC_DEFUN([HY_CUDA], [
 AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda=DIR],
     [use the CUDA toolkit under DIR; --without-cuda builds for CPUs alone @<:@default: look for nvcc@:>@])])
@@ -27,6 +27,7 @@ AS_IF([test -n "$NVCC"], [HY_CUDA_FOLDERS HY_CUDA_ARCHITECTURES
 
 AC_SUBST([CUDA_INCLUDE_DIR])
 AC_SUBST([CUDA_LIBRARY_DIR])
+AC_SUBST([CUSPARSE_LIBS])
 AC_SUBST([CUDA_GENCODE])
 AC_SUBST([CUDA_TEST_ARCH])
 AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
@@ -46,6 +47,8 @@ hy_saved_CPPFLAGS=$CPPFLAGS
 CPPFLAGS="$CPPFLAGS ${CUDA_INCLUDE_DIR:+-I$CUDA_INCLUDE_DIR}"
 AC_CHECK_HEADER([cuda.h], [],
     [AC_MSG_ERROR([$NVCC has no cuda.h beside it; pass --with-cuda=DIR or --without-cuda])])
+dnl Only an example uses it, and a small toolkit has none.
+AC_CHECK_HEADER([cusparse.h], [CUSPARSE_LIBS=-lcusparse])
 CPPFLAGS=$hy_saved_CPPFLAGS
 ])
 

@@ -1,0 +1,143 @@
+/* What the four GPU modes share. */
+#ifndef CG_GPU_CUH
+#define CG_GPU_CUH
+
+#include "solver.h"
+
+enum { THREADS = 128, WARP = 32, BLOCKS_ON_A_MULTIPROCESSOR = 8 };
+
+/* The GPU tells the CPU of its progress so often. */
+enum { ITERATIONS_BETWEEN_NEWS = 64 };
+
+/* In pinned memory. */
+struct news_t {
+    volatile int steps_taken; /* Once the solve has stopped: its iterations plus one. Else 0. */
+    volatile int iterations;
+    volatile double rr;
+    state_t state; /* The last, for after a synchronize. */
+};
+
+struct gpu_t {
+    const system_t *system;
+    cudaStream_t stream;
+    int most_blocks;
+    vectors_t v; /* r is symmetric. */
+    news_t *news;
+};
+
+extern gpu_t gpu;
+
+void check(cudaError_t error);
+
+/* These are collective. Finishing frees all that the three below have given. */
+void gpu_prepare(const system_t *system);
+void gpu_reset();
+void gpu_finish(double *x);
+
+/* With no `data`, the first zeroes the memory, as the second does. */
+void *on_gpu(const void *data, size_t bytes);
+void *pinned(size_t bytes);
+csr_t csr_on_gpu(const csr_t &csr);
+
+/* At least one. */
+static inline int blocks_for(int rows, int most)
+{
+    const int blocks = (rows + THREADS - 1) / THREADS;
+
+    return blocks < 1 ? 1 : blocks < most ? blocks : most;
+}
+
+static __device__ __forceinline__ int first_row()
+{
+    return (int)(blockIdx.x * THREADS + threadIdx.x);
+}
+
+static __device__ __forceinline__ int row_step()
+{
+    return (int)gridDim.x * THREADS;
+}
+
+/* Column `nrows` is the first of `ghosts`. The loads of eight entries are in flight together. */
+static __device__ __forceinline__ double row_product(const csr_t &csr, int row, const double *own,
+                                                     int nrows, const double *ghosts)
+{
+    enum { AT_ONCE = 8 };
+    const int end = __ldg(&csr.starts[row + 1]);
+    double sum = 0;
+
+    for (int first = __ldg(&csr.starts[row]); first < end; first += AT_ONCE) {
+        int columns[AT_ONCE];
+        double values[AT_ONCE];
+
+#pragma unroll
+        for (int k = 0; k < AT_ONCE; k++) {
+            columns[k] = first + k < end ? __ldg(&csr.columns[first + k]) : 0;
+            values[k] = first + k < end ? __ldg(&csr.values[first + k]) : 0;
+        }
+#pragma unroll
+        for (int k = 0; k < AT_ONCE; k++)
+            sum += values[k] * (columns[k] < nrows ? own : ghosts - nrows)[columns[k]];
+    }
+    return sum;
+}
+
+static __device__ __forceinline__ sums_t operator+(sums_t a, sums_t b)
+{
+    return {a.rr + b.rr, a.rw + b.rw};
+}
+
+/* Every thread of the block gets the sum, which is always made in the same order. */
+static __device__ __forceinline__ sums_t sum_over_block(sums_t sums)
+{
+    __shared__ sums_t of_warps[THREADS / WARP];
+
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        sums = sums + sums_t{__shfl_xor_sync(~0U, sums.rr, distance),
+                             __shfl_xor_sync(~0U, sums.rw, distance)};
+    __syncthreads();
+    if (threadIdx.x % WARP == 0)
+        of_warps[threadIdx.x / WARP] = sums;
+    __syncthreads();
+    sums = of_warps[0];
+    for (int warp = 1; warp < THREADS / WARP; warp++)
+        sums = sums + of_warps[warp];
+    return sums;
+}
+
+/* The same of an array that other blocks have written. */
+static __device__ __forceinline__ sums_t sum_of_all(const sums_t *terms, int count)
+{
+    sums_t sums = {0, 0};
+
+    for (int i = (int)threadIdx.x; i < count; i += THREADS)
+        sums = sums + terms[i];
+    return sum_over_block(sums);
+}
+
+/* The last has seen all that the others wrote. `done` starts as 0, and is left so. */
+static __device__ __forceinline__ bool is_last_block(unsigned *done)
+{
+    unsigned earlier = 0;
+
+    __syncthreads();
+    if (threadIdx.x == 0)
+        asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                     : "=r"(earlier)
+                     : "l"(done), "r"(gridDim.x - 1)
+                     : "memory");
+    return __syncthreads_or(threadIdx.x == 0 && earlier == gridDim.x - 1);
+}
+
+/* For one thread. A write to the host slows the next fence, so most iterations make none. */
+static __device__ __forceinline__ void tell_cpu(news_t *news, const state_t &state)
+{
+    if (state.outcome != RUNNING) {
+        news->state = state;
+        news->steps_taken = state.iterations + 1;
+    } else if (state.iterations % ITERATIONS_BETWEEN_NEWS == 0) {
+        news->rr = state.rr;
+        news->iterations = state.iterations;
+    }
+}
+
+#endif

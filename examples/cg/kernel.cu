@@ -1,0 +1,251 @@
+/*
+ * --mode kernel: one launch does the whole solve.
+ *
+ * A block has every so-manyth tile of THREADS rows, and itself puts those that are other PEs'
+ * ghosts. There is no barrier: signals count what has arrived. No data is overwritten early,
+ * because each iteration's sums depend on all blocks of all PEs.
+ */
+#include "gpu.cuh"
+
+#include <algorithm>
+#include <unistd.h>
+#include <vector>
+
+/* Some rows of one tile, which are consecutive ghosts of `pe`. */
+struct message_t {
+    int block, pe;
+    int first, count; /* In the list of exported rows. */
+    int place;        /* In that PE's r. */
+};
+
+/* In the GPU heap. What PEs tell each other takes turns with two places. */
+struct post_t {
+    sums_t sums[2];
+    uint64_t step;
+};
+
+struct counters_t {
+    alignas(128) uint64_t ready; /* One for each block that has updated its rows, and each ghost. */
+    alignas(128) uint64_t summed;
+};
+
+struct solve_t {
+    csr_t matrix;
+    vectors_t v;
+    int nghosts;
+    const message_t *messages;
+    const int *first_message; /* Of each block. */
+    const int *exported;
+    counters_t *counters;
+    sums_t *partials;
+    post_t *posts; /* One from each PE. */
+    news_t *news;
+};
+
+static solve_t plan;
+static int blocks;
+
+static __device__ void exchange_ghosts(const solve_t &job, int first, int end, uint64_t step)
+{
+    __shared__ double packed[THREADS];
+
+    /* This signal has no data of its own, but releases the rows that the block has written. */
+    __syncthreads();
+    if (threadIdx.x == THREADS - 1)
+        shmem_putmem_signal(nullptr, nullptr, 0, &job.counters->ready, 1, SHMEM_SIGNAL_ADD,
+                            shmem_my_pe());
+    for (int i = first; i < end; i++) {
+        const message_t message = job.messages[i];
+
+        if ((int)threadIdx.x < message.count)
+            packed[threadIdx.x] = job.v.r[job.exported[message.first + threadIdx.x]];
+        shmemx_double_put_signal_block(job.v.r + message.place, packed, message.count,
+                                       &job.counters->ready, message.count, SHMEM_SIGNAL_ADD,
+                                       message.pe);
+    }
+    if (threadIdx.x == 0)
+        shmem_signal_wait_until(&job.counters->ready, SHMEM_CMP_GE,
+                                step * (gridDim.x + job.nghosts));
+    __syncthreads();
+}
+
+/* Block 0 adds up its PE's blocks and tells all PEs. Then every block adds up the PEs. */
+static __device__ sums_t sum_over_job(const solve_t &job, sums_t own, uint64_t step)
+{
+    const int me = shmem_my_pe(), npes = shmem_n_pes();
+
+    own = sum_over_block(own);
+    if (threadIdx.x == 0) {
+        shmem_putmem_signal(&job.partials[blockIdx.x], &own, sizeof own, &job.counters->summed, 1,
+                            SHMEM_SIGNAL_ADD, me);
+        if (blockIdx.x == 0)
+            shmem_signal_wait_until(&job.counters->summed, SHMEM_CMP_GE, step * gridDim.x);
+    }
+    if (blockIdx.x == 0) {
+        __syncthreads();
+        own = sum_of_all(job.partials, (int)gridDim.x);
+        for (int pe = (int)threadIdx.x; pe < npes; pe += THREADS)
+            shmem_putmem_signal(&job.posts[me].sums[step % 2], &own, sizeof own,
+                                &job.posts[me].step, step, SHMEM_SIGNAL_SET, pe);
+    }
+
+    sums_t all = {0, 0};
+    for (int pe = (int)threadIdx.x; pe < npes; pe += THREADS) {
+        shmem_signal_wait_until(&job.posts[pe].step, SHMEM_CMP_GE, step);
+        all = all + job.posts[pe].sums[step % 2];
+    }
+    return sum_over_block(all);
+}
+
+static __global__ void __launch_bounds__(THREADS, BLOCKS_ON_A_MULTIPROCESSOR)
+    solve_on_gpu(const __grid_constant__ solve_t job, const state_t start)
+{
+    __shared__ state_t state;
+    const int nrows = job.matrix.nrows;
+
+    if (threadIdx.x == 0)
+        state = start;
+    for (uint64_t step = 1;; step++) {
+        sums_t sums = {0, 0};
+
+        exchange_ghosts(job, job.first_message[blockIdx.x], job.first_message[blockIdx.x + 1],
+                        step);
+        for (int row = first_row(); row < nrows; row += row_step()) {
+            const double r = job.v.r[row];
+            const double w = row_product(job.matrix, row, job.v.r, nrows, job.v.r + nrows);
+
+            job.v.w[row] = w;
+            sums = sums + sums_t{r * r, r * w};
+        }
+        sums = sum_over_job(job, sums, step);
+        if (threadIdx.x == 0)
+            state = advance(state, sums);
+        __syncthreads();
+        if (first_row() == 0)
+            tell_cpu(job.news, state);
+        if (state.outcome != RUNNING)
+            return;
+
+        const double alpha = state.alpha, beta = state.beta;
+        for (int row = first_row(); row < nrows; row += row_step())
+            update_row(job.v, row, alpha, beta);
+    }
+}
+
+/* ---- Set-up ---- */
+
+/* A PE's ghosts that one other PE owns. */
+struct wish_t {
+    int first, count, place;
+};
+
+static void add_messages(int pe, wish_t wish, const std::vector<int> &exported,
+                         std::vector<message_t> &messages)
+{
+    for (int i = (int)exported.size() - wish.count, end; i < (int)exported.size(); i = end) {
+        const int tile = exported[i] / THREADS;
+
+        for (end = i; end < (int)exported.size() && exported[end] / THREADS == tile;)
+            end++;
+        messages.push_back({tile % blocks, pe, i, end - i, wish.place});
+        wish.place += end - i;
+    }
+}
+
+/* Each PE lists the rows that it wants, and their owners come and read their part of the list. */
+static void learn_exports(const system_t &system, std::vector<int> &exported,
+                          std::vector<message_t> &messages)
+{
+    auto *wishes = (wish_t *)allocate_symmetric(SHMEMX_SPACE_HOST, shmem_n_pes(), sizeof(wish_t));
+    auto *wanted = (int *)allocate_symmetric(SHMEMX_SPACE_HOST, system.nghosts, sizeof(int));
+
+    for (int i = 0; i < system.nghosts; i++) {
+        wish_t &wish = wishes[system.owners[i].pe];
+
+        wanted[i] = (int)system.owners[i].index;
+        if (wish.count++ == 0)
+            wish = {i, 1, system.nrows + i};
+    }
+    shmem_barrier_all();
+    for (int pe = 0; pe < shmem_n_pes(); pe++) {
+        wish_t wish;
+
+        shmem_getmem(&wish, &wishes[shmem_my_pe()], sizeof wish, pe);
+        exported.resize(exported.size() + wish.count);
+        shmem_int_get(exported.data() + exported.size() - wish.count, wanted + wish.first,
+                      wish.count, pe);
+        add_messages(pe, wish, exported, messages);
+    }
+    shmem_free(wanted);
+    shmem_free(wishes);
+}
+
+static void plan_messages(const system_t &system)
+{
+    std::vector<int> exported, first_message(blocks + 1);
+    std::vector<message_t> messages;
+
+    learn_exports(system, exported, messages);
+    std::stable_sort(messages.begin(), messages.end(),
+                     [](const message_t &a, const message_t &b) { return a.block < b.block; });
+    for (const message_t &message : messages)
+        first_message[message.block + 1]++;
+    for (int block = 0; block < blocks; block++)
+        first_message[block + 1] += first_message[block];
+    plan.messages = (message_t *)on_gpu(messages.data(), messages.size() * sizeof(message_t));
+    plan.first_message = (int *)on_gpu(first_message.data(), first_message.size() * sizeof(int));
+    plan.exported = (int *)on_gpu(exported.data(), exported.size() * sizeof(int));
+}
+
+static void prepare(const system_t *system, product_t)
+{
+    int most_blocks = 0;
+
+    gpu_prepare(system);
+    check_halyard(shmemx_collective_launch_query_gridsize((const void *)solve_on_gpu, THREADS,
+                                                          nullptr, 0, &most_blocks));
+    blocks = blocks_for(system->nrows, most_blocks);
+    plan.matrix = csr_on_gpu(system->whole);
+    plan.v = gpu.v;
+    plan.nghosts = system->nghosts;
+    plan.counters = (counters_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, 1, sizeof(counters_t));
+    plan.partials = (sums_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, blocks, sizeof(sums_t));
+    plan.posts = (post_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, shmem_n_pes(), sizeof(post_t));
+    plan.news = gpu.news;
+    plan_messages(*system);
+}
+
+static void reset()
+{
+    check(cudaMemsetAsync(plan.counters, 0, sizeof *plan.counters, gpu.stream));
+    check(cudaMemsetAsync(plan.posts, 0, shmem_n_pes() * sizeof *plan.posts, gpu.stream));
+    gpu_reset();
+}
+
+static state_t solve(state_t start)
+{
+    void *arguments[] = {&plan, &start};
+    const double patience = seconds() + 0.1;
+
+    check_halyard(shmemx_collective_launch((const void *)solve_on_gpu, blocks, THREADS, arguments,
+                                           0, gpu.stream));
+
+    /* A nap would count in the time of a short solve. */
+    while (progress_is_shown() && cudaStreamQuery(gpu.stream) == cudaErrorNotReady) {
+        progress_show(gpu.news->iterations, gpu.news->rr);
+        if (seconds() > patience)
+            usleep(100);
+    }
+    check(cudaStreamSynchronize(gpu.stream));
+    return gpu.news->state;
+}
+
+static void finish(double *x)
+{
+    shmem_free(plan.counters);
+    shmem_free(plan.partials);
+    shmem_free(plan.posts);
+    gpu_finish(x);
+}
+
+const solver_t kernel_solver = {prepare, reset, solve, finish};

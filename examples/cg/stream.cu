@@ -1,0 +1,121 @@
+/*
+ * --mode stream and --mode graph. All steps are enqueued, and the scalars stay on the GPU.
+ *
+ * The CPU keeps a batch of iterations ahead, so the GPU never waits for it. Once the solve has
+ * stopped, the kernels that are still enqueued do nothing.
+ */
+#include "product.cuh"
+
+enum { BATCH = 4 };
+
+/* In the GPU heap. */
+struct board_t {
+    sums_t own, all;
+    state_t state;
+    unsigned blocks_done;
+};
+
+static shmemx_sf_t halo;
+static board_t *board;
+static cudaEvent_t batch_done[2];
+static cudaGraphExec_t replay;
+
+/* Every thread works out the new state. The last block to have read the old one stores it. */
+static __global__ void __launch_bounds__(THREADS)
+    update(vectors_t v, int nrows, board_t *shared, news_t *news)
+{
+    const state_t before = shared->state, state = advance(before, shared->all);
+
+    if (before.outcome != RUNNING)
+        return;
+    for (int row = first_row(); row < nrows && state.outcome == RUNNING; row += row_step())
+        update_row(v, row, state.alpha, state.beta);
+    if (is_last_block(&shared->blocks_done) && threadIdx.x == 0) {
+        shared->state = state;
+        tell_cpu(news, state);
+    }
+}
+
+static void enqueue_batch()
+{
+    const int nrows = gpu.system->nrows;
+
+    for (int i = 0; i < BATCH; i++) {
+        check_halyard(shmemx_sf_bcast_begin_on_stream(
+            halo, SHMEMX_TYPE_DOUBLE, 1, gpu.v.r, gpu.v.r + nrows, SHMEMX_OP_REPLACE, gpu.stream));
+        product_begin();
+        check_halyard(shmemx_sf_end_on_stream(halo, gpu.stream));
+        product_end();
+        check_halyard(shmemx_double_sum_reduce_on_stream(SHMEM_TEAM_WORLD, &board->all.rr,
+                                                         &board->own.rr, 2, gpu.stream));
+        update<<<blocks_for(nrows, 2 * gpu.most_blocks), THREADS, 0, gpu.stream>>>(gpu.v, nrows,
+                                                                                   board, gpu.news);
+        check(cudaGetLastError());
+    }
+}
+
+static void prepare(const system_t *system, product_t product)
+{
+    gpu_prepare(system);
+    halo = system_forest(system, SHMEMX_SPACE_DEVICE);
+    board = (board_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, 1, sizeof *board);
+    for (cudaEvent_t &event : batch_done)
+        check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    product_prepare({product, false, false, gpu.v.r + system->nrows, &board->state, &board->own});
+}
+
+static void prepare_graph(const system_t *system, product_t product)
+{
+    cudaGraph_t graph;
+
+    prepare(system, product);
+    check(cudaStreamBeginCapture(gpu.stream, cudaStreamCaptureModeThreadLocal));
+    enqueue_batch();
+    check(cudaStreamEndCapture(gpu.stream, &graph));
+    check(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+    check(cudaGraphDestroy(graph));
+}
+
+/* All PEs must enqueue equally many batches, so news from a batch that may be running does not
+ * count. */
+static bool has_stopped_within(int batches)
+{
+    const int steps = gpu.news->steps_taken;
+
+    return steps > 0 && steps <= batches * BATCH;
+}
+
+static state_t solve(state_t start)
+{
+    check(cudaMemcpyAsync(&board->state, &start, sizeof start, cudaMemcpyHostToDevice, gpu.stream));
+    for (int batch = 0;; batch++) {
+        if (replay)
+            check(cudaGraphLaunch(replay, gpu.stream));
+        else
+            enqueue_batch();
+        check(cudaEventRecord(batch_done[batch % 2], gpu.stream));
+        if (batch == 0)
+            continue;
+        check(cudaEventSynchronize(batch_done[(batch - 1) % 2]));
+        if (has_stopped_within(batch))
+            break;
+        progress_show(gpu.news->iterations, gpu.news->rr);
+    }
+    check(cudaStreamSynchronize(gpu.stream));
+    return gpu.news->state;
+}
+
+static void finish(double *x)
+{
+    if (replay)
+        check(cudaGraphExecDestroy(replay));
+    for (cudaEvent_t event : batch_done)
+        check(cudaEventDestroy(event));
+    product_finish();
+    shmemx_sf_destroy(halo);
+    shmem_free(board);
+    gpu_finish(x);
+}
+
+const solver_t stream_solver = {prepare, gpu_reset, solve, finish};
+const solver_t graph_solver = {prepare_graph, gpu_reset, solve, finish};
