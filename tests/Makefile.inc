@@ -34,7 +34,7 @@ host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/h
 	tests/host/teams tests/host/threads tests/host/waits
 
 script_tests = \
-	tests/host/ending.sh tests/host/examples.sh tests/host/forest_errors.sh \
+	tests/host/cg.sh tests/host/ending.sh tests/host/examples.sh tests/host/forest_errors.sh \
 	tests/host/grouped.sh tests/host/hosts.sh \
 	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh \
 	tests/host/sanitizers.sh tests/host/settings.sh tests/host/valgrind.sh \
@@ -42,7 +42,7 @@ script_tests = \
 	tests/tools/handover.sh tests/tools/handover_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshrun.sh \
-	tests/gpu/copies.sh tests/gpu/forests.sh \
+	tests/gpu/cg.sh tests/gpu/copies.sh tests/gpu/forests.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
 	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh tests/gpu/sanitizer.sh
 

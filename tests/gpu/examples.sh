@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The examples that need a GPU.
+# The examples that need a GPU, and the ping-pong.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 
@@ -16,6 +16,10 @@ succeeds env -u CUDA_DEVICE_MAX_CONNECTIONS oshrun -n 12 "$build_dir/examples/ri
 expect_in out 'from 12 PEs as 66: right'
 await_asides
 succeeds oshrun -n 2 ./greet
+
+succeeds oshrun -n 2 "$build_dir/bench/pingpong" --seconds 0 --csv trips.csv
+[[ $(grep -cE '^(shared|proxy),[0-9]+,[0-9]+,[a-z]+(,[0-9.]+){4}$' trips.csv) == 90 ]] ||
+    fail "the CSV should have 90 rows"
 
 solves() {
     succeeds "${@:2}"
