@@ -1,6 +1,6 @@
 noinst_PROGRAMS += bench/host bench/network
-gpu_benchmarks = bench/bandwidth bench/copy bench/copy_sweep bench/gpu bench/gpu_hop bench/pingpong \
-	bench/proxy
+gpu_benchmarks = bench/bandwidth bench/copy bench/copy_sweep bench/forest bench/gpu bench/gpu_hop \
+	bench/pingpong bench/proxy
 cuda_programs += $(gpu_benchmarks)
 cuda_sources += $(gpu_benchmarks:=.cu)
 cuda_headers += bench/copies.cuh bench/timing.h

@@ -114,20 +114,6 @@ static __device__ __forceinline__ sums_t sum_of_all(const sums_t *terms, int cou
     return sum_over_block(sums);
 }
 
-/* The last has seen all that the others wrote. `done` starts as 0, and is left so. */
-static __device__ __forceinline__ bool is_last_block(unsigned *done)
-{
-    unsigned earlier = 0;
-
-    __syncthreads();
-    if (threadIdx.x == 0)
-        asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
-                     : "=r"(earlier)
-                     : "l"(done), "r"(gridDim.x - 1)
-                     : "memory");
-    return __syncthreads_or(threadIdx.x == 0 && earlier == gridDim.x - 1);
-}
-
 /* For one thread. A write to the host slows the next fence, so most iterations make none. */
 static __device__ __forceinline__ void tell_cpu(news_t *news, const state_t &state)
 {

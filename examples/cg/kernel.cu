@@ -11,14 +11,18 @@
 #include <unistd.h>
 #include <vector>
 
+/* More would leave too few registers for the library's calls. */
+enum { RESIDENT_BLOCKS = 6 };
+
 /* Some rows of one tile, which are consecutive ghosts of `pe`. */
 struct message_t {
     int block, pe;
     int first, count; /* In the list of exported rows. */
     int place;        /* In that PE's r. */
+    int run; /* The first row if the rest follow it, so that they need no packing. Else -1. */
 };
 
-/* In the GPU heap. What PEs tell each other takes turns with two places. */
+/* In the GPU heap. What a block tells all PEs takes turns with two places. */
 struct post_t {
     sums_t sums[2];
     uint64_t step;
@@ -38,7 +42,8 @@ struct solve_t {
     const int *exported;
     counters_t *counters;
     sums_t *partials;
-    post_t *posts; /* One from each PE. */
+    post_t *posts;
+    int posters; /* Of each PE: all its blocks, or only the first, which adds up the others. */
     news_t *news;
 };
 
@@ -57,11 +62,11 @@ static __device__ void exchange_ghosts(const solve_t &job, int first, int end, u
     for (int i = first; i < end; i++) {
         const message_t message = job.messages[i];
 
-        if ((int)threadIdx.x < message.count)
+        if (message.run < 0 && (int)threadIdx.x < message.count)
             packed[threadIdx.x] = job.v.r[job.exported[message.first + threadIdx.x]];
-        shmemx_double_put_signal_block(job.v.r + message.place, packed, message.count,
-                                       &job.counters->ready, message.count, SHMEM_SIGNAL_ADD,
-                                       message.pe);
+        shmemx_double_put_signal_block(
+            job.v.r + message.place, message.run < 0 ? packed : job.v.r + message.run,
+            message.count, &job.counters->ready, message.count, SHMEM_SIGNAL_ADD, message.pe);
     }
     if (threadIdx.x == 0)
         shmem_signal_wait_until(&job.counters->ready, SHMEM_CMP_GE,
@@ -69,47 +74,53 @@ static __device__ void exchange_ghosts(const solve_t &job, int first, int end, u
     __syncthreads();
 }
 
-/* Block 0 adds up its PE's blocks and tells all PEs. Then every block adds up the PEs. */
+/* Block 0 gets the sum. */
+static __device__ sums_t sum_over_pe(const solve_t &job, sums_t own, uint64_t step)
+{
+    if (threadIdx.x == 0)
+        shmem_putmem_signal(&job.partials[blockIdx.x], &own, sizeof own, &job.counters->summed, 1,
+                            SHMEM_SIGNAL_ADD, shmem_my_pe());
+    if (blockIdx.x != 0)
+        return own;
+    if (threadIdx.x == 0)
+        shmem_signal_wait_until(&job.counters->summed, SHMEM_CMP_GE, step * gridDim.x);
+    __syncthreads();
+    return sum_of_all(job.partials, (int)gridDim.x);
+}
+
+/* Every block adds up the same posts in the same order, and so has the same bits. */
 static __device__ sums_t sum_over_job(const solve_t &job, sums_t own, uint64_t step)
 {
-    const int me = shmem_my_pe(), npes = shmem_n_pes();
+    post_t *post = &job.posts[shmem_my_pe() * job.posters + (int)blockIdx.x];
+    sums_t all = {0, 0};
 
     own = sum_over_block(own);
-    if (threadIdx.x == 0) {
-        shmem_putmem_signal(&job.partials[blockIdx.x], &own, sizeof own, &job.counters->summed, 1,
-                            SHMEM_SIGNAL_ADD, me);
-        if (blockIdx.x == 0)
-            shmem_signal_wait_until(&job.counters->summed, SHMEM_CMP_GE, step * gridDim.x);
-    }
-    if (blockIdx.x == 0) {
-        __syncthreads();
-        own = sum_of_all(job.partials, (int)gridDim.x);
-        for (int pe = (int)threadIdx.x; pe < npes; pe += THREADS)
-            shmem_putmem_signal(&job.posts[me].sums[step % 2], &own, sizeof own,
-                                &job.posts[me].step, step, SHMEM_SIGNAL_SET, pe);
-    }
-
-    sums_t all = {0, 0};
-    for (int pe = (int)threadIdx.x; pe < npes; pe += THREADS) {
-        shmem_signal_wait_until(&job.posts[pe].step, SHMEM_CMP_GE, step);
-        all = all + job.posts[pe].sums[step % 2];
+    if (job.posters < (int)gridDim.x)
+        own = sum_over_pe(job, own, step);
+    if ((int)blockIdx.x < job.posters)
+        for (int pe = (int)threadIdx.x; pe < shmem_n_pes(); pe += THREADS)
+            shmem_putmem_signal(&post->sums[step % 2], &own, sizeof own, &post->step, step,
+                                SHMEM_SIGNAL_SET, pe);
+    for (int i = (int)threadIdx.x; i < shmem_n_pes() * job.posters; i += THREADS) {
+        shmem_signal_wait_until(&job.posts[i].step, SHMEM_CMP_GE, step);
+        all = all + job.posts[i].sums[step % 2];
     }
     return sum_over_block(all);
 }
 
-static __global__ void __launch_bounds__(THREADS, BLOCKS_ON_A_MULTIPROCESSOR)
+static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     solve_on_gpu(const __grid_constant__ solve_t job, const state_t start)
 {
     __shared__ state_t state;
     const int nrows = job.matrix.nrows;
+    const int first = job.first_message[blockIdx.x], end = job.first_message[blockIdx.x + 1];
 
     if (threadIdx.x == 0)
         state = start;
     for (uint64_t step = 1;; step++) {
         sums_t sums = {0, 0};
 
-        exchange_ghosts(job, job.first_message[blockIdx.x], job.first_message[blockIdx.x + 1],
-                        step);
+        exchange_ghosts(job, first, end, step);
         for (int row = first_row(); row < nrows; row += row_step()) {
             const double r = job.v.r[row];
             const double w = row_product(job.matrix, row, job.v.r, nrows, job.v.r + nrows);
@@ -147,7 +158,9 @@ static void add_messages(int pe, wish_t wish, const std::vector<int> &exported,
 
         for (end = i; end < (int)exported.size() && exported[end] / THREADS == tile;)
             end++;
-        messages.push_back({tile % blocks, pe, i, end - i, wish.place});
+
+        const bool is_run = exported[end - 1] - exported[i] == end - 1 - i;
+        messages.push_back({tile % blocks, pe, i, end - i, wish.place, is_run ? exported[i] : -1});
         wish.place += end - i;
     }
 }
@@ -197,6 +210,20 @@ static void plan_messages(const system_t &system)
     plan.exported = (int *)on_gpu(exported.data(), exported.size() * sizeof(int));
 }
 
+static bool needs_proxy()
+{
+    bool needs = false;
+
+    for (int pe = 0; pe < shmem_n_pes(); pe++)
+        needs |= !shmemx_device_ptr(gpu.v.r, pe);
+    return needs;
+}
+
+static size_t count_posts()
+{
+    return (size_t)shmem_n_pes() * plan.posters;
+}
+
 static void prepare(const system_t *system, product_t)
 {
     int most_blocks = 0;
@@ -204,13 +231,17 @@ static void prepare(const system_t *system, product_t)
     gpu_prepare(system);
     check_halyard(shmemx_collective_launch_query_gridsize((const void *)solve_on_gpu, THREADS,
                                                           nullptr, 0, &most_blocks));
-    blocks = blocks_for(system->nrows, most_blocks);
+    blocks = blocks_for((int)max_over_pes(system->nrows), most_blocks);
+
+    /* Posting from every block saves a step, where posts are few and need no proxy. */
+    const bool is_small = blocks * shmem_n_pes() <= THREADS;
+    plan.posters = is_small && max_over_pes(needs_proxy()) == 0 ? blocks : 1;
     plan.matrix = csr_on_gpu(system->whole);
     plan.v = gpu.v;
     plan.nghosts = system->nghosts;
     plan.counters = (counters_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, 1, sizeof(counters_t));
     plan.partials = (sums_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, blocks, sizeof(sums_t));
-    plan.posts = (post_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, shmem_n_pes(), sizeof(post_t));
+    plan.posts = (post_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, count_posts(), sizeof(post_t));
     plan.news = gpu.news;
     plan_messages(*system);
 }
@@ -218,7 +249,7 @@ static void prepare(const system_t *system, product_t)
 static void reset()
 {
     check(cudaMemsetAsync(plan.counters, 0, sizeof *plan.counters, gpu.stream));
-    check(cudaMemsetAsync(plan.posts, 0, shmem_n_pes() * sizeof *plan.posts, gpu.stream));
+    check(cudaMemsetAsync(plan.posts, 0, count_posts() * sizeof *plan.posts, gpu.stream));
     gpu_reset();
 }
 

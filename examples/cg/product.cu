@@ -18,6 +18,20 @@ static int first_blocks, remote_blocks;
 static sums_t *partials;
 static unsigned *blocks_done;
 
+/* The last has seen all that the others wrote. `done` starts as 0, and is left so. */
+static __device__ bool is_last_block(unsigned *done)
+{
+    unsigned earlier = 0;
+
+    __syncthreads();
+    if (threadIdx.x == 0)
+        asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                     : "=r"(earlier)
+                     : "l"(done), "r"(gridDim.x - 1)
+                     : "memory");
+    return __syncthreads_or(threadIdx.x == 0 && earlier == gridDim.x - 1);
+}
+
 /* With `done`, the block that finishes last adds up the sums of all, from both launches. */
 template <part_t PART>
 static __global__ void __launch_bounds__(THREADS, BLOCKS_ON_A_MULTIPROCESSOR)
@@ -26,7 +40,7 @@ static __global__ void __launch_bounds__(THREADS, BLOCKS_ON_A_MULTIPROCESSOR)
 {
     sums_t sums = {0, 0};
 
-    if (how.state && how.state->outcome != RUNNING)
+    if (how.has_stopped && *how.has_stopped)
         return;
     for (int i = first_row(); i < csr.nrows; i += row_step()) {
         const int row = PART == REMOTE_ROWS ? csr.rows[i] : i;
@@ -78,7 +92,7 @@ void product_prepare(product_plan_t asked)
     if (plan.kind == PRODUCT_AUTO || system.local.nonzeros == 0)
         plan.kind = PRODUCT_OWN;
 
-    is_joined = plan.may_join && plan.kind == PRODUCT_OWN && system.nrows < LEAST_ROWS_OVERLAPPED;
+    is_joined = plan.kind == PRODUCT_OWN && system.nrows < LEAST_ROWS_OVERLAPPED;
     first_part = csr_on_gpu(is_joined ? system.whole : system.local);
     remote = csr_on_gpu(system.remote);
     first_blocks = blocks_for(system.nrows, gpu.most_blocks);

@@ -6,18 +6,16 @@
 
 struct product_plan_t {
     product_t kind;
-    bool may_join; /* The two parts may be one launch, if overlapping them would not pay. */
-    bool
-        sums_for_cpu; /* Each block's sums go to pinned memory, and the GPU does not add them up. */
+    bool sums_for_cpu; /* The CPU adds up the blocks' sums, from pinned memory. */
     const double *ghosts;
-    const state_t *state; /* Unless NULL, kernels do nothing once it has stopped running. */
-    sums_t *total;        /* Where the GPU leaves the PE's sums. */
+    const bool *has_stopped; /* Unless NULL, kernels do nothing once it is true. */
+    sums_t *total;           /* Where the GPU leaves the PE's sums. */
 };
 
 void product_prepare(product_plan_t plan);
 void product_finish();
 
-/* The first needs no ghosts. */
+/* The first needs no ghosts. Where a second launch would not pay, the last does it all. */
 void product_begin();
 void product_end();
 

@@ -7,12 +7,13 @@
 #include "product.cuh"
 
 enum { BATCH = 4 };
+static_assert(BATCH % 2 == 0, "every batch must start with the same of the two states");
 
 /* In the GPU heap. */
 struct board_t {
     sums_t own, all;
-    state_t state;
-    unsigned blocks_done;
+    state_t states[2]; /* Iterations take turns, so that one is read while the other is written. */
+    bool has_stopped;
 };
 
 static shmemx_sf_t halo;
@@ -20,20 +21,21 @@ static board_t *board;
 static cudaEvent_t batch_done[2];
 static cudaGraphExec_t replay;
 
-/* Every thread works out the new state. The last block to have read the old one stores it. */
+/* Every thread works out the new state for itself. */
 static __global__ void __launch_bounds__(THREADS)
-    update(vectors_t v, int nrows, board_t *shared, news_t *news)
+    update(vectors_t v, int nrows, board_t *shared, int turn, news_t *news)
 {
-    const state_t before = shared->state, state = advance(before, shared->all);
+    const state_t before = shared->states[turn];
+    const state_t state = before.outcome == RUNNING ? advance(before, shared->all) : before;
 
-    if (before.outcome != RUNNING)
-        return;
+    if (first_row() == 0) {
+        shared->states[!turn] = state;
+        shared->has_stopped = state.outcome != RUNNING;
+        if (before.outcome == RUNNING)
+            tell_cpu(news, state);
+    }
     for (int row = first_row(); row < nrows && state.outcome == RUNNING; row += row_step())
         update_row(v, row, state.alpha, state.beta);
-    if (is_last_block(&shared->blocks_done) && threadIdx.x == 0) {
-        shared->state = state;
-        tell_cpu(news, state);
-    }
 }
 
 static void enqueue_batch()
@@ -48,8 +50,8 @@ static void enqueue_batch()
         product_end();
         check_halyard(shmemx_double_sum_reduce_on_stream(SHMEM_TEAM_WORLD, &board->all.rr,
                                                          &board->own.rr, 2, gpu.stream));
-        update<<<blocks_for(nrows, 2 * gpu.most_blocks), THREADS, 0, gpu.stream>>>(gpu.v, nrows,
-                                                                                   board, gpu.news);
+        update<<<blocks_for(nrows, 2 * gpu.most_blocks), THREADS, 0, gpu.stream>>>(
+            gpu.v, nrows, board, i % 2, gpu.news);
         check(cudaGetLastError());
     }
 }
@@ -61,7 +63,7 @@ static void prepare(const system_t *system, product_t product)
     board = (board_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, 1, sizeof *board);
     for (cudaEvent_t &event : batch_done)
         check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-    product_prepare({product, false, false, gpu.v.r + system->nrows, &board->state, &board->own});
+    product_prepare({product, false, gpu.v.r + system->nrows, &board->has_stopped, &board->own});
 }
 
 static void prepare_graph(const system_t *system, product_t product)
@@ -87,7 +89,9 @@ static bool has_stopped_within(int batches)
 
 static state_t solve(state_t start)
 {
-    check(cudaMemcpyAsync(&board->state, &start, sizeof start, cudaMemcpyHostToDevice, gpu.stream));
+    const board_t first = {{}, {}, {start, start}, false};
+
+    check(cudaMemcpyAsync(board, &first, sizeof first, cudaMemcpyHostToDevice, gpu.stream));
     for (int batch = 0;; batch++) {
         if (replay)
             check(cudaGraphLaunch(replay, gpu.stream));

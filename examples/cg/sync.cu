@@ -50,7 +50,7 @@ static void prepare(const system_t *system, product_t product)
     ghosts = (double *)pinned(system->nghosts * sizeof *ghosts);
     is_exported = mark_exported_rows(system);
     check(cudaEventCreateWithFlags(&updated, cudaEventDisableTiming));
-    product_prepare({product, true, true, ghosts, nullptr, nullptr});
+    product_prepare({product, true, ghosts, nullptr, nullptr});
 }
 
 static void reset()
