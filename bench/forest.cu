@@ -1,6 +1,6 @@
 /*
  * A forest's broadcast round a ring of PEs, beside a put with a signal and the wait for it. That is
- * the floor: it has no indices to follow, no credit, and no second copy.
+ * the floor: it has no indices to follow and no credit, and the receiver never reads the data.
  */
 #include "timing.h"
 
@@ -8,13 +8,17 @@
 #include <vector>
 
 constexpr size_t MOST_LEAVES = 1 << 20;
-constexpr int CALLS = 100;
 
 struct Ring {
     shmemx_space_t space;
     size_t count;
     long *roots, *leaves;
     uint64_t *signal, sent;
+
+    int calls() const
+    {
+        return count < MOST_LEAVES ? 100 : 10;
+    }
 };
 
 static cudaStream_t stream;
@@ -50,7 +54,7 @@ static double measure(const Ring &ring, bool is_scattered, Enqueue enqueue)
         const double start = nanoseconds();
         enqueue();
         check(cudaStreamSynchronize(stream));
-        time = (nanoseconds() - start) / CALLS / 1000;
+        time = (nanoseconds() - start) / ring.calls() / 1000;
         shmem_barrier_all();
         require(shmemx_memcpy(values.data(), ring.leaves, bytes) == 0, "a copy");
         for (size_t i = 0; i < ring.count; i++)
@@ -65,7 +69,7 @@ static void put_and_wait(Ring &ring)
 {
     const int to = (me + npes - 1) % npes;
 
-    for (int call = 0; call < CALLS; call++) {
+    for (int call = 0; call < ring.calls(); call++) {
         ring.sent++;
         if (ring.space == SHMEMX_SPACE_HOST) {
             shmem_long_put_signal(ring.leaves, ring.roots, ring.count, ring.signal, ring.sent,
@@ -81,7 +85,7 @@ static void put_and_wait(Ring &ring)
 
 static void broadcast(const Ring &ring, shmemx_sf_t sf)
 {
-    for (int call = 0; call < CALLS; call++)
+    for (int call = 0; call < ring.calls(); call++)
         require(ring.space == SHMEMX_SPACE_HOST
                     ? !shmemx_sf_bcast_begin(sf, SHMEMX_TYPE_INT64, 1, ring.roots, ring.leaves,
                                              SHMEMX_OP_REPLACE) &&

@@ -2,6 +2,7 @@
 #ifndef HY_DEVICE_GPU_H
 #define HY_DEVICE_GPU_H
 
+#include "boot/ring.h"
 #include "core/team.h"
 
 #include <halyard/device/orders.h>
@@ -25,9 +26,12 @@ void hy_gpu_start(const char *call, hy_stand_in_t *stand_in);
 /* Collective: attaches it if need be, which opens its heaps. Else one PE says why not. */
 bool hy_gpu_open_heaps(const char *call);
 
-/* Collective: backs a range of the GPU's team region, and maps the near members'. Else one says
- * why. */
-bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes);
+/*
+ * Collective: backs a range of the GPU's team region, and maps that of the node's other members.
+ * Else one PE says why not. `notice` is scratch in a host block of the team.
+ */
+bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes,
+                          hy_ring_address_t *notice);
 
 /* Local: tells kernels that the host heap has grown. */
 void hy_gpu_note_host_heap(void);

@@ -4,8 +4,8 @@
  */
 #include "attachment.h"
 
-#include "boot/ring.h"
 #include "core/job.h"
+#include "core/pointer.h"
 #include "core/sync.h"
 #include "cuda/mapping.h"
 #include "memory/heap.h"
@@ -14,10 +14,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-_Static_assert(sizeof(hy_ring_address_t) <= HY_SYNC_LEAST_BYTES, "an address must fit any card");
-
 typedef struct {
-    size_t offset; /* Of the chunk in hand. */
+    hy_ring_t ring; /* Of the team's members on this node. */
+    size_t offset;  /* Of the chunk in hand. */
     bool ok;
     hy_reason_t why;
 } work_t;
@@ -57,14 +56,14 @@ static bool is_missing(int pe, size_t offset)
            !hy_cuda_has_mapping_at(&chunks, chunk_of(pe, offset));
 }
 
-static bool misses_any(const char *call, const hy_team_t *near, size_t begin, size_t end)
+static bool misses_any(const char *call, const work_t *work, size_t end)
 {
     bool misses = false;
 
     hy_lock(call, &lock);
-    for (size_t at = begin; at < end && !misses; at += HY_TEAM_CHUNK)
-        for (int member = 0; member < near->size && !misses; member++)
-            misses = is_missing(hy_team_job_pe(near, member), at);
+    for (size_t at = work->offset; at < end && !misses; at += HY_TEAM_CHUNK)
+        for (int rank = 0; rank < work->ring.size && !misses; rank++)
+            misses = is_missing(work->ring.pes[rank], at);
     hy_unlock(call, &lock);
     return misses;
 }
@@ -81,44 +80,65 @@ static void map_peer(const char *call, int pe, int fd, void *context)
     hy_unlock(call, &lock);
 }
 
-/* The host's own ring would need PEs that are not in the team. */
-static void share_chunks(const char *call, hy_team_t *near, size_t end, work_t *work)
+/* They need not be one part of the team: its numbering may alternate between nodes. */
+static hy_ring_t find_neighbours(const hy_team_t *team, int *pes)
 {
-    int *pes = hy_allocate(call, (size_t)near->size, sizeof *pes);
-    hy_ring_t ring = {.pes = pes, .size = near->size, .rank = near->me};
-    hy_ring_address_t mine;
-    const int listener = hy_ring_listen(call, &mine);
+    hy_ring_t ring = {.pes = pes};
 
-    for (int member = 0; member < near->size; member++)
-        pes[member] = hy_team_job_pe(near, member);
-    hy_sync_carry(call, near, hy_signature(HY_SYNC_INTERNAL, 0, 0), &mine, sizeof mine);
-    hy_ring_join(call, &ring, listener, hy_sync_inbox(near, (near->me + 1) % near->size),
-                 hy_sync_inbox(near, (near->me + near->size - 1) % near->size));
+    for (int rank = 0; rank < hy_node.size; rank++) {
+        const int pe = hy_node.start + rank * hy_node.stride;
+
+        if (pe == hy_job.pe)
+            ring.rank = ring.size;
+        if (halyard_position_in(team->start, team->stride, team->size, pe) >= 0)
+            pes[ring.size++] = pe;
+    }
+    return ring;
+}
+
+/* The host's own ring would need PEs that are not in the team. */
+static void join_ring(const char *call, hy_team_t *team, hy_ring_t *ring, hy_ring_address_t *notice)
+{
+    const int listener = hy_ring_listen(call, notice);
+    const int next = ring->pes[(ring->rank + 1) % ring->size],
+              previous = ring->pes[(ring->rank + ring->size - 1) % ring->size];
+
+    hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
+    hy_ring_join(call, ring, listener, hy_pointer_for_cpu(call, notice, next),
+                 hy_pointer_for_cpu(call, notice, previous));
+}
+
+static void share_chunks(const char *call, size_t end, work_t *work)
+{
     for (; work->offset < end; work->offset += HY_TEAM_CHUNK) {
         int fd = -1;
 
         work->ok =
             work->ok && hy_cuda_export(call, chunk_of(hy_job.pe, work->offset), &fd, &work->why);
-        hy_ring_share_in(call, &ring, fd, map_peer, work);
+        hy_ring_share_in(call, &work->ring, fd, map_peer, work);
         if (fd >= 0)
             hy_check_system(call, "close a descriptor", close(fd));
     }
-    hy_ring_leave(call, &ring);
-    free(pes);
 }
 
-bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes)
+bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes,
+                          hy_ring_address_t *notice)
 {
-    hy_team_t *near = hy_team_near(team);
+    int *pes = hy_allocate(call, (size_t)hy_node.size, sizeof *pes);
     const size_t end = offset + bytes;
-    work_t work = {.offset = hy_round_down(offset, HY_TEAM_CHUNK)};
+    work_t work = {.ring = find_neighbours(team, pes),
+                   .offset = hy_round_down(offset, HY_TEAM_CHUNK)};
 
     hy_cuda_enter(call);
     work.ok = back_own(call, end, &work.why);
     if (hy_sync_agree(call, team, work.ok, NULL) &&
-        hy_sync_most(call, near, misses_any(call, near, work.offset, end)))
-        share_chunks(call, near, end, &work);
+        hy_sync_most(call, team, misses_any(call, &work, end))) {
+        join_ring(call, team, &work.ring, notice);
+        share_chunks(call, end, &work);
+        hy_ring_leave(call, &work.ring);
+    }
     hy_cuda_leave(call);
+    free(pes);
     return hy_sync_agree(call, team, work.ok, &work.why);
 }
 

@@ -201,8 +201,9 @@ typedef struct {
  * memory, and are not used after the call.
  *
  * Collective over `team`, which need not outlive the forest. All pass the same `max_unit_bytes` and
- * `space`, which is the kind of memory that the data will be in. If a PE's arguments are bad or it
- * has no room, all get the same error and SHMEMX_SF_INVALID, and one prints why.
+ * `space`, the kind of memory that the data will be in; a difference ends the job. If a PE's leaves
+ * or sizes are bad, or it has no room or no GPU, all get the same error and SHMEMX_SF_INVALID, and
+ * one prints why.
  */
 HALYARD_CPU int shmemx_sf_create(shmem_team_t team, size_t nroots, size_t nleaves,
                                  const size_t *leaf_index, const shmemx_sf_root_t *root_of_leaf,

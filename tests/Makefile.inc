@@ -41,7 +41,7 @@ script_tests = \
 	tests/interface/headers.sh tests/interface/routines.sh \
 	tests/tools/handover.sh tests/tools/handover_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
-	tests/tools/oshrun.sh \
+	tests/tools/oshrun.sh tests/tools/plot.sh \
 	tests/gpu/cg.sh tests/gpu/copies.sh tests/gpu/forests.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
 	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh tests/gpu/sanitizer.sh

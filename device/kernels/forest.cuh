@@ -29,33 +29,45 @@ struct pieces {
     size_t unit, in_a_unit, begin, end;
     unsigned bytes;
 
-    HALYARD_METHOD char *at(const view &array, size_t piece) const
-    {
-        const size_t edge = in_a_unit == 1 ? piece : piece / in_a_unit;
+    /* An edge, and how far into its unit. */
+    struct spot {
+        size_t edge, offset;
+    };
 
-        return array.base + hy_row(array.rows, edge) * unit + (piece - edge * in_a_unit) * bytes;
+    HALYARD_METHOD spot find(size_t piece) const
+    {
+        return in_a_unit == 1 ? spot{piece, 0} : spot{piece / in_a_unit, piece % in_a_unit * bytes};
     }
 
+    HALYARD_METHOD char *at(const view &array, spot where) const
+    {
+        return array.base + hy_row(array.rows, where.edge) * unit + where.offset;
+    }
+
+    /* A branch would hold up the loads behind it, so a thread past the end reads the last piece. */
     template <class Piece>
     HALYARD_METHOD void operator()(Piece) const
     {
+        enum { AT_ONCE = sizeof(Piece) < WIDEST_UNIT ? LOADS_IN_FLIGHT : LOADS_IN_FLIGHT / 2 };
+
 #pragma unroll 1
         for (size_t first = begin + block::rank(); first < end;
-             first += LOADS_IN_FLIGHT * HY_FOREST_THREADS) {
-            Piece data[LOADS_IN_FLIGHT];
-            char *dest[LOADS_IN_FLIGHT];
+             first += AT_ONCE * HY_FOREST_THREADS) {
+            spot spots[AT_ONCE];
+            Piece data[AT_ONCE], *dest[AT_ONCE];
 
 #pragma unroll
-            for (unsigned k = 0; k < LOADS_IN_FLIGHT; k++) {
-                if (first + k * HY_FOREST_THREADS < end) {
-                    dest[k] = at(to, first + k * HY_FOREST_THREADS);
-                    data[k] = *(const Piece *)at(from, first + k * HY_FOREST_THREADS);
-                }
+            for (unsigned k = 0; k < AT_ONCE; k++)
+                spots[k] = find(min(first + k * HY_FOREST_THREADS, end - 1));
+#pragma unroll
+            for (unsigned k = 0; k < AT_ONCE; k++) {
+                dest[k] = (Piece *)at(to, spots[k]);
+                data[k] = *(const Piece *)at(from, spots[k]);
             }
 #pragma unroll
-            for (unsigned k = 0; k < LOADS_IN_FLIGHT; k++)
+            for (unsigned k = 0; k < AT_ONCE; k++)
                 if (first + k * HY_FOREST_THREADS < end)
-                    *(Piece *)dest[k] = data[k];
+                    *dest[k] = data[k];
         }
     }
 };
@@ -81,8 +93,14 @@ HALYARD_DEVICE pieces cut_tile(size_t unit, unsigned least, const hy_gpu_link_t 
 
 HALYARD_DEVICE void copy_tile(const pieces &tile)
 {
+    const size_t skipped = tile.begin * tile.bytes;
+
     compiler_fence();
-    with_unit(tile.bytes, tile);
+    if (tile.to.rows.index || tile.from.rows.index)
+        with_unit(tile.bytes, tile);
+    else if (tile.begin < tile.end)
+        with_unit(tile.bytes, run_mover<block>{tile.to.base + skipped, tile.from.base + skipped,
+                                               (tile.end - tile.begin) * tile.bytes});
     compiler_fence();
 }
 
@@ -92,8 +110,9 @@ HALYARD_DEVICE void combine_tile(task_t task, const pieces &tile)
 
 #pragma unroll 1
     for (size_t piece = tile.begin + block::rank(); piece < tile.end; piece += HY_FOREST_THREADS) {
-        char *dest = tile.at(tile.to, piece);
-        const pack term = load_pack(tile.at(tile.from, piece), tile.bytes);
+        const pieces::spot where = tile.find(piece);
+        char *dest = tile.at(tile.to, where);
+        const pack term = load_pack(tile.at(tile.from, where), tile.bytes);
 
         store_pack(dest, combine(load_pack(dest, tile.bytes), term), tile.bytes);
     }

@@ -233,7 +233,7 @@ GRID_KERNEL(share, hy_team_task_t)
 
 /* ---- Star forests ---- */
 
-#define FOREST_KERNEL(name) BOUNDED_KERNEL(HY_FOREST_THREADS, 4, forest_##name, hy_forest_task_t)
+#define FOREST_KERNEL(name) BOUNDED_KERNEL(HY_FOREST_THREADS, 3, forest_##name, hy_forest_task_t)
 
 FOREST_KERNEL(send)
 {

@@ -45,11 +45,10 @@ static bool machine_can_hold(const char *call, hy_team_t *team, size_t bytes)
         hy_settings.memory_check == HY_MEMORY_CHECK_OFF || bytes <= spare / (size_t)near, &why);
 }
 
-char *hy_team_block_take(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes)
+/* Only addresses so far. */
+static size_t reserve(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes)
 {
     hy_reason_t why;
-
-    bytes = hy_sync_most(call, team, hy_max(bytes, 1));
 
     const size_t offset = agree_on_offset(call, team, space, bytes);
     if (offset == HY_NO_OFFSET) {
@@ -59,16 +58,38 @@ char *hy_team_block_take(const char *call, hy_team_t *team, shmemx_space_t space
                 bytes, hy_heaps[space].shape.team_bytes, hy_segment_name((int)space),
                 space == SHMEMX_SPACE_HOST ? ", or raise SHMEM_SYMMETRIC_SIZE" : "");
         (void)hy_sync_agree(call, team, false, &why);
-        return NULL;
     }
-    if (space == SHMEMX_SPACE_HOST ? !machine_can_hold(call, team, bytes)
-                                   : !hy_gpu_back_for_team(call, team, offset, bytes)) {
+    return offset;
+}
+
+/* With a `notice`, the block is GPU memory. */
+static char *take(const char *call, hy_team_t *team, size_t bytes, hy_ring_address_t *notice)
+{
+    const shmemx_space_t space = notice ? SHMEMX_SPACE_DEVICE : SHMEMX_SPACE_HOST;
+    const size_t most = hy_sync_most(call, team, hy_max(bytes, 1));
+    const size_t offset = reserve(call, team, space, most);
+
+    if (offset == HY_NO_OFFSET)
+        return NULL;
+    if (!(notice ? hy_gpu_back_for_team(call, team, offset, most, notice)
+                 : machine_can_hold(call, team, most))) {
         hy_heap_release_for_team(call, space, offset);
         return NULL;
     }
-    hy_heap_expose_for_teams(call, space, offset + bytes);
+    hy_heap_expose_for_teams(call, space, offset + most);
     hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
     return hy_segments[HY_SEGMENT_TEAMS + space].base + offset;
+}
+
+char *hy_team_block_take(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes)
+{
+    if (space == SHMEMX_SPACE_HOST)
+        return take(call, team, bytes, NULL);
+
+    char *notice = take(call, team, sizeof(hy_ring_address_t), NULL);
+    char *block = notice ? take(call, team, bytes, (hy_ring_address_t *)notice) : NULL;
+    hy_team_block_release(call, SHMEMX_SPACE_HOST, notice);
+    return block;
 }
 
 void hy_team_block_release(const char *call, shmemx_space_t space, const char *block)

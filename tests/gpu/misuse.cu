@@ -82,6 +82,43 @@ static void ask_for_too_much()
     CHECK(block != nullptr && shmem_char_g(block + (99 << 20), 0) == 0);
 }
 
+static shmemx_sf_t make_pair(size_t max_unit_bytes, int expected)
+{
+    const shmemx_sf_root_t root = {0, 0};
+    shmemx_sf_t sf;
+
+    CHECK(shmemx_sf_create(SHMEM_TEAM_WORLD, 1, shmem_my_pe() > 0, nullptr, &root, max_unit_bytes,
+                           SHMEMX_SPACE_DEVICE, &sf) == expected);
+    return sf;
+}
+
+static void broadcast_over_pair(const Things &it, size_t width)
+{
+    shmemx_sf_t sf = make_pair(2 * sizeof(long), 0);
+
+    shmem_long_p(it.block, 7 + shmem_my_pe(), shmem_my_pe());
+    shmem_quiet();
+    CHECK(shmemx_sf_bcast_begin_on_stream(sf, SHMEMX_TYPE_INT64, width, it.block, it.block,
+                                          SHMEMX_OP_REPLACE, nullptr) == 0);
+    CHECK(shmemx_sf_end_on_stream(sf, nullptr) == 0);
+    shmemx_sf_destroy(sf);
+    CHECK(shmem_long_g(it.block, shmem_my_pe()) == 7);
+}
+
+/* With most of the GPU taken, the buffers run out of memory on the way, and give back what they
+ * had. */
+static void ask_for_large_forest(const Things &it)
+{
+    size_t free_bytes = 0, all_bytes = 0;
+    void *ballast;
+
+    shmem_barrier_all();
+    CHECK(cudaMemGetInfo(&free_bytes, &all_bytes) == cudaSuccess);
+    CHECK(shmem_my_pe() > 0 || cudaMalloc(&ballast, free_bytes - (size_t(1) << 30)) == cudaSuccess);
+    make_pair(size_t(1) << 30, SHMEMX_ERROR_NO_MEMORY);
+    broadcast_over_pair(it, 1);
+}
+
 static void stay_idle()
 {
     const clock_t start = clock();
@@ -140,6 +177,10 @@ int main(int argc, char **argv)
     const Things it = make_things();
     if (is("full_gpu"))
         ask_for_too_much();
+    else if (is("large_forest"))
+        ask_for_large_forest(it);
+    else if (is("forest_unit"))
+        broadcast_over_pair(it, 1 + shmem_my_pe());
     else if (is("idle"))
         stay_idle();
     else if (shmem_my_pe() == shmem_n_pes() - 1)

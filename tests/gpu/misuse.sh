@@ -20,6 +20,7 @@ done <<EOF
 2 kernel_pe             shmem_long_p$where: PE 2 is out of range
 2 kernel_address        shmem_putmem$where: address 0x.* \(24 bytes\) is not symmetric
 2 stream_pe             shmemx_putmem_on_stream: PE -1 is out of range
+2 forest_unit           shmemx_sf_end_on_stream: PE 0 sent units of 8 bytes, but this PE's have 16
 1 kernel_beyond_heap    shmem_long_g$where: address 0x.* is not symmetric
 1 kernel_too_long       shmem_long_get$where: address 0x.* runs past the end of the pinned heap
 1 kernel_misaligned     shmem_long_atomic_inc$where: address 0x.* is misaligned
@@ -55,3 +56,5 @@ await_asides
 expect_status 7 oshrun -n 2 "$program" kernel_exit
 succeeds oshrun -n 2 "$program" full_gpu
 expect_one_message 'shmemx_space_malloc: (cannot grow the GPU heap: out of memory|no room)'
+succeeds oshrun -n 2 "$program" large_forest
+expect_one_message 'shmemx_sf_create: cannot grow the GPU heap: out of memory'

@@ -16,6 +16,8 @@ in_turns=("${mpirun_on_hosts[@]}" --host 'n1:2,n2:2,n3:1' --map-by node -x TEST_
 for test in rma atomics signals locks barriers exchanges reductions large_collectives lifecycle; do
     succeeds "${in_blocks[@]}" "$tests/$test" host
 done
+succeeds "${in_blocks[@]}" "$tests/forests" host
+succeeds "${in_turns[@]}" "$tests/forests" host
 succeeds "${in_blocks[@]}" "$tests/statics" static
 succeeds "${in_blocks[@]}" "$tests/network" target_computes
 for test in rma strided atomics barriers teams large_collectives; do

@@ -16,7 +16,7 @@ cat >pmix.supp <<'END'
    obj:*libpmix*
 }
 END
-for test in 'random static' 'heap host'; do
+for test in 'random static' 'heap host' 'forests host'; do
     succeeds oshrun -n 2 valgrind --quiet --error-exitcode=9 --suppressions=pmix.supp \
         "$build_dir/tests/host/${test% *}" "${test#* }"
 done
