@@ -38,6 +38,7 @@ __device__ int __syncthreads_count(int predicate);
 __device__ int __any_sync(unsigned mask, int predicate);
 __device__ unsigned __ballot_sync(unsigned mask, int predicate);
 __device__ unsigned __match_any_sync(unsigned mask, uint64_t value);
+__device__ int __ffs(int bits);
 __device__ int __popc(unsigned bits);
 __device__ void __nanosleep(unsigned nanoseconds);
 __device__ uint64_t __shfl_sync(unsigned mask, uint64_t value, int lane);

@@ -4,7 +4,7 @@
 
 #include "solver.h"
 
-enum { THREADS = 128, WARP = 32, BLOCKS_ON_A_MULTIPROCESSOR = 8 };
+enum { THREADS = 128, WARP = 32, BLOCKS_ON_A_MULTIPROCESSOR = 8, LONGEST_ROW_OF_A_THREAD = 64 };
 
 /* The GPU tells the CPU of its progress so often. */
 enum { ITERATIONS_BETWEEN_NEWS = 64 };
@@ -57,26 +57,64 @@ static __device__ __forceinline__ int row_step()
     return (int)gridDim.x * THREADS;
 }
 
-/* Column `nrows` is the first of `ghosts`. The loads of eight entries are in flight together. */
-static __device__ __forceinline__ double row_product(const csr_t &csr, int row, const double *own,
-                                                     int nrows, const double *ghosts)
+static __device__ __forceinline__ int lane()
+{
+    return (int)threadIdx.x % WARP;
+}
+
+static __device__ __forceinline__ double sum_over_warp(double term)
+{
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        term += __shfl_xor_sync(~0U, term, distance);
+    return term;
+}
+
+/* What a matrix multiplies. Column `nrows` is the first of the ghosts. */
+struct operand_t {
+    const double *own, *ghosts;
+    int nrows;
+};
+
+/* Of every STEP-th entry. The loads of eight are in flight together. */
+template <int STEP>
+static __device__ __forceinline__ double sum_of_entries(const csr_t &csr, int first, int end,
+                                                        operand_t r)
 {
     enum { AT_ONCE = 8 };
-    const int end = __ldg(&csr.starts[row + 1]);
     double sum = 0;
 
-    for (int first = __ldg(&csr.starts[row]); first < end; first += AT_ONCE) {
+    for (; first < end; first += AT_ONCE * STEP) {
         int columns[AT_ONCE];
         double values[AT_ONCE];
 
 #pragma unroll
         for (int k = 0; k < AT_ONCE; k++) {
-            columns[k] = first + k < end ? __ldg(&csr.columns[first + k]) : 0;
-            values[k] = first + k < end ? __ldg(&csr.values[first + k]) : 0;
+            columns[k] = first + k * STEP < end ? __ldg(&csr.columns[first + k * STEP]) : 0;
+            values[k] = first + k * STEP < end ? __ldg(&csr.values[first + k * STEP]) : 0;
         }
 #pragma unroll
         for (int k = 0; k < AT_ONCE; k++)
-            sum += values[k] * (columns[k] < nrows ? own : ghosts - nrows)[columns[k]];
+            sum += values[k] * (columns[k] < r.nrows ? r.own : r.ghosts - r.nrows)[columns[k]];
+    }
+    return sum;
+}
+
+/* A whole warp calls, also past the last row. Each thread does its own row, and all share long
+ * ones. */
+static __device__ __forceinline__ double row_product(const csr_t &csr, int row, operand_t r)
+{
+    const int first = row < csr.nrows ? __ldg(&csr.starts[row]) : 0;
+    const int end = row < csr.nrows ? __ldg(&csr.starts[row + 1]) : 0;
+    const bool is_long = end - first > LONGEST_ROW_OF_A_THREAD;
+    double sum = sum_of_entries<1>(csr, first, is_long ? first : end, r);
+
+    for (unsigned left = __ballot_sync(~0U, is_long); left != 0; left &= left - 1) {
+        const int owner = __ffs((int)left) - 1, shared = row - lane() + owner;
+        const double part =
+            sum_of_entries<WARP>(csr, csr.starts[shared] + lane(), csr.starts[shared + 1], r);
+        const double whole = sum_over_warp(part);
+
+        sum = lane() == owner ? whole : sum;
     }
     return sum;
 }
@@ -91,11 +129,9 @@ static __device__ __forceinline__ sums_t sum_over_block(sums_t sums)
 {
     __shared__ sums_t of_warps[THREADS / WARP];
 
-    for (int distance = WARP / 2; distance > 0; distance /= 2)
-        sums = sums + sums_t{__shfl_xor_sync(~0U, sums.rr, distance),
-                             __shfl_xor_sync(~0U, sums.rw, distance)};
+    sums = {sum_over_warp(sums.rr), sum_over_warp(sums.rw)};
     __syncthreads();
-    if (threadIdx.x % WARP == 0)
+    if (lane() == 0)
         of_warps[threadIdx.x / WARP] = sums;
     __syncthreads();
     sums = of_warps[0];

@@ -2,7 +2,7 @@
  * --mode kernel: one launch does the whole solve.
  *
  * A block has every so-manyth tile of THREADS rows, and itself puts those that are other PEs'
- * ghosts. There is no barrier: signals count what has arrived. No data is overwritten early,
+ * ghosts. There is no barrier: signals tell what has arrived. No data is overwritten early,
  * because each iteration's sums depend on all blocks of all PEs.
  */
 #include "gpu.cuh"
@@ -17,8 +17,8 @@ enum { RESIDENT_BLOCKS = 6 };
 /* Some rows of one tile, which are consecutive ghosts of `pe`. */
 struct message_t {
     int block, pe;
-    int first, count; /* In the list of exported rows. */
-    int place;        /* In that PE's r. */
+    int first, count;  /* In the list of exported rows. */
+    int place, signal; /* In that PE's r, and among its signals. */
     int run; /* The first row if the rest follow it, so that they need no packing. Else -1. */
 };
 
@@ -28,37 +28,51 @@ struct post_t {
     uint64_t step;
 };
 
+/* Of this PE's blocks: those that have updated their rows, and those that have summed them. */
 struct counters_t {
-    alignas(128) uint64_t ready; /* One for each block that has updated its rows, and each ghost. */
+    alignas(128) uint64_t updated;
     alignas(128) uint64_t summed;
 };
 
 struct solve_t {
     csr_t matrix;
     vectors_t v;
-    int nghosts;
+    uint64_t
+        *signals; /* One for each message that comes. Other nodes can set one sooner than add. */
+    int nsignals;
     const message_t *messages;
     const int *first_message; /* Of each block. */
     const int *exported;
     counters_t *counters;
     sums_t *partials;
     post_t *posts;
-    int posters; /* Of each PE: all its blocks, or only the first, which adds up the others. */
+    int speakers; /* The blocks that deal with other PEs' signals: all, or the first for all. */
     news_t *news;
 };
 
 static solve_t plan;
 static int blocks;
 
+/* This signal has no data of its own, but releases all that the block has written and seen. */
+static __device__ void count_as_updated(const solve_t &job)
+{
+    __syncthreads();
+    if (threadIdx.x == THREADS - 1)
+        shmem_putmem_signal(nullptr, nullptr, 0, &job.counters->updated, 1, SHMEM_SIGNAL_ADD,
+                            shmem_my_pe());
+}
+
+/* In a large grid block 0 waits for the ghosts for all: so many polling threads would hold them up.
+ */
 static __device__ void exchange_ghosts(const solve_t &job, int first, int end, uint64_t step)
 {
     __shared__ double packed[THREADS];
+    const bool waits_for_all = blockIdx.x == 0 && job.speakers < (int)gridDim.x;
 
-    /* This signal has no data of its own, but releases the rows that the block has written. */
-    __syncthreads();
-    if (threadIdx.x == THREADS - 1)
-        shmem_putmem_signal(nullptr, nullptr, 0, &job.counters->ready, 1, SHMEM_SIGNAL_ADD,
-                            shmem_my_pe());
+    if (waits_for_all)
+        __syncthreads();
+    else
+        count_as_updated(job);
     for (int i = first; i < end; i++) {
         const message_t message = job.messages[i];
 
@@ -66,11 +80,15 @@ static __device__ void exchange_ghosts(const solve_t &job, int first, int end, u
             packed[threadIdx.x] = job.v.r[job.exported[message.first + threadIdx.x]];
         shmemx_double_put_signal_block(
             job.v.r + message.place, message.run < 0 ? packed : job.v.r + message.run,
-            message.count, &job.counters->ready, message.count, SHMEM_SIGNAL_ADD, message.pe);
+            message.count, &job.signals[message.signal], step, SHMEM_SIGNAL_SET, message.pe);
     }
-    if (threadIdx.x == 0)
-        shmem_signal_wait_until(&job.counters->ready, SHMEM_CMP_GE,
-                                step * (gridDim.x + job.nghosts));
+    if ((int)blockIdx.x < job.speakers)
+        for (int i = (int)threadIdx.x; i < job.nsignals; i += THREADS)
+            shmem_signal_wait_until(&job.signals[i], SHMEM_CMP_GE, step);
+    if (waits_for_all)
+        count_as_updated(job);
+    if (threadIdx.x == THREADS - 1)
+        shmem_signal_wait_until(&job.counters->updated, SHMEM_CMP_GE, step * gridDim.x);
     __syncthreads();
 }
 
@@ -91,17 +109,17 @@ static __device__ sums_t sum_over_pe(const solve_t &job, sums_t own, uint64_t st
 /* Every block adds up the same posts in the same order, and so has the same bits. */
 static __device__ sums_t sum_over_job(const solve_t &job, sums_t own, uint64_t step)
 {
-    post_t *post = &job.posts[shmem_my_pe() * job.posters + (int)blockIdx.x];
+    post_t *post = &job.posts[shmem_my_pe() * job.speakers + (int)blockIdx.x];
     sums_t all = {0, 0};
 
     own = sum_over_block(own);
-    if (job.posters < (int)gridDim.x)
+    if (job.speakers < (int)gridDim.x)
         own = sum_over_pe(job, own, step);
-    if ((int)blockIdx.x < job.posters)
+    if ((int)blockIdx.x < job.speakers)
         for (int pe = (int)threadIdx.x; pe < shmem_n_pes(); pe += THREADS)
             shmem_putmem_signal(&post->sums[step % 2], &own, sizeof own, &post->step, step,
                                 SHMEM_SIGNAL_SET, pe);
-    for (int i = (int)threadIdx.x; i < shmem_n_pes() * job.posters; i += THREADS) {
+    for (int i = (int)threadIdx.x; i < shmem_n_pes() * job.speakers; i += THREADS) {
         shmem_signal_wait_until(&job.posts[i].step, SHMEM_CMP_GE, step);
         all = all + job.posts[i].sums[step % 2];
     }
@@ -121,11 +139,12 @@ static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
         sums_t sums = {0, 0};
 
         exchange_ghosts(job, first, end, step);
-        for (int row = first_row(); row < nrows; row += row_step()) {
-            const double r = job.v.r[row];
-            const double w = row_product(job.matrix, row, job.v.r, nrows, job.v.r + nrows);
+        for (int row = first_row(); row - lane() < nrows; row += row_step()) {
+            const double r = row < nrows ? job.v.r[row] : 0;
+            const double w = row_product(job.matrix, row, {job.v.r, job.v.r + nrows, nrows});
 
-            job.v.w[row] = w;
+            if (row < nrows)
+                job.v.w[row] = w;
             sums = sums + sums_t{r * r, r * w};
         }
         sums = sum_over_job(job, sums, step);
@@ -147,7 +166,7 @@ static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 
 /* A PE's ghosts that one other PE owns. */
 struct wish_t {
-    int first, count, place;
+    int first, count, place, signal;
 };
 
 static void add_messages(int pe, wish_t wish, const std::vector<int> &exported,
@@ -160,7 +179,8 @@ static void add_messages(int pe, wish_t wish, const std::vector<int> &exported,
             end++;
 
         const bool is_run = exported[end - 1] - exported[i] == end - 1 - i;
-        messages.push_back({tile % blocks, pe, i, end - i, wish.place, is_run ? exported[i] : -1});
+        messages.push_back(
+            {tile % blocks, pe, i, end - i, wish.place, wish.signal++, is_run ? exported[i] : -1});
         wish.place += end - i;
     }
 }
@@ -177,7 +197,8 @@ static void learn_exports(const system_t &system, std::vector<int> &exported,
 
         wanted[i] = (int)system.owners[i].index;
         if (wish.count++ == 0)
-            wish = {i, 1, system.nrows + i};
+            wish = {i, 1, system.nrows + i, plan.nsignals};
+        plan.nsignals += wish.count == 1 || wanted[i] / THREADS != wanted[i - 1] / THREADS;
     }
     shmem_barrier_all();
     for (int pe = 0; pe < shmem_n_pes(); pe++) {
@@ -221,7 +242,7 @@ static bool needs_proxy()
 
 static size_t count_posts()
 {
-    return (size_t)shmem_n_pes() * plan.posters;
+    return (size_t)shmem_n_pes() * plan.speakers;
 }
 
 static void prepare(const system_t *system, product_t)
@@ -233,23 +254,25 @@ static void prepare(const system_t *system, product_t)
                                                           nullptr, 0, &most_blocks));
     blocks = blocks_for((int)max_over_pes(system->nrows), most_blocks);
 
-    /* Posting from every block saves a step, where posts are few and need no proxy. */
+    /* Letting every block speak saves two steps, where posts are few and need no proxy. */
     const bool is_small = blocks * shmem_n_pes() <= THREADS;
-    plan.posters = is_small && max_over_pes(needs_proxy()) == 0 ? blocks : 1;
+    plan.speakers = is_small && max_over_pes(needs_proxy()) == 0 ? blocks : 1;
     plan.matrix = csr_on_gpu(system->whole);
     plan.v = gpu.v;
-    plan.nghosts = system->nghosts;
     plan.counters = (counters_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, 1, sizeof(counters_t));
     plan.partials = (sums_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, blocks, sizeof(sums_t));
     plan.posts = (post_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, count_posts(), sizeof(post_t));
     plan.news = gpu.news;
     plan_messages(*system);
+    plan.signals =
+        (uint64_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, plan.nsignals, sizeof(uint64_t));
 }
 
 static void reset()
 {
     check(cudaMemsetAsync(plan.counters, 0, sizeof *plan.counters, gpu.stream));
     check(cudaMemsetAsync(plan.posts, 0, count_posts() * sizeof *plan.posts, gpu.stream));
+    check(cudaMemsetAsync(plan.signals, 0, plan.nsignals * sizeof *plan.signals, gpu.stream));
     gpu_reset();
 }
 
@@ -276,6 +299,7 @@ static void finish(double *x)
     shmem_free(plan.counters);
     shmem_free(plan.partials);
     shmem_free(plan.posts);
+    shmem_free(plan.signals);
     gpu_finish(x);
 }
 

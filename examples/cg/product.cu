@@ -2,9 +2,8 @@
 
 #include "sparse_library.h"
 
-/* With a thread for each row, longer rows than these leave most of the GPU idle or the cache full.
- */
-enum { LONGEST_MEAN_ROW = 16, LONGEST_ROW = 128 };
+/* Our own product has a thread or a warp for each row, which suits only short and even ones. */
+enum { LONGEST_MEAN_ROW = 16, LONGEST_ROW = 1024 };
 
 /* Below this, a second launch takes longer than the exchange that it would hide. */
 enum { LEAST_ROWS_OVERLAPPED = 50000 };
@@ -42,11 +41,14 @@ static __global__ void __launch_bounds__(THREADS, BLOCKS_ON_A_MULTIPROCESSOR)
 
     if (how.has_stopped && *how.has_stopped)
         return;
-    for (int i = first_row(); i < csr.nrows; i += row_step()) {
-        const int row = PART == REMOTE_ROWS ? csr.rows[i] : i;
-        const double r = v.r[row], before = PART == ALL_ROWS ? 0 : v.w[row];
-        const double w = PART == ONLY_SUMS ? before : row_product(csr, i, v.r, nrows, how.ghosts);
+    for (int i = first_row(); i - lane() < csr.nrows; i += row_step()) {
+        const bool is_mine = i < csr.nrows;
+        const int row = !is_mine ? 0 : PART == REMOTE_ROWS ? csr.rows[i] : i;
+        const double r = v.r[row], before = PART == ALL_ROWS || !is_mine ? 0 : v.w[row];
+        const double w = PART == ONLY_SUMS ? before : row_product(csr, i, {v.r, how.ghosts, nrows});
 
+        if (!is_mine)
+            continue;
         if (PART != ONLY_SUMS)
             v.w[row] = before + w;
         sums = sums + sums_t{PART == REMOTE_ROWS ? 0 : r * r, r * w};

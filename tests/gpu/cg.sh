@@ -30,6 +30,7 @@ scattered 3000 20 >scattered.mtx
 indefinite >indefinite.mtx
 all_agree 'oshrun -n 2' --poisson 20
 all_agree 'oshrun -n 3' "$scratch/scattered.mtx"
+all_agree 'oshrun -n 2' --product own "$scratch/scattered.mtx"
 all_agree 'oshrun -n 2' --poisson 1
 for mode in "${modes[@]}"; do aside breaks_down "$mode"; done
 await_asides
@@ -42,3 +43,4 @@ for mode in graph kernel; do shows_progress "'$cg' --mode $mode --poisson 100 --
 
 need_ucx
 all_agree 'oshrun -n 2 -x HALYARD_PES_PER_NODE=1' --poisson 20
+solves "$iterations" oshrun -n 2 -x HALYARD_PES_PER_NODE=1 "$cg" --mode kernel --poisson 60

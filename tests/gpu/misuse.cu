@@ -102,7 +102,6 @@ static void broadcast_over_pair(const Things &it, size_t width)
                                           SHMEMX_OP_REPLACE, nullptr) == 0);
     CHECK(shmemx_sf_end_on_stream(sf, nullptr) == 0);
     shmemx_sf_destroy(sf);
-    CHECK(shmem_long_g(it.block, shmem_my_pe()) == 7);
 }
 
 /* With most of the GPU taken, the buffers run out of memory on the way, and give back what they
@@ -117,6 +116,7 @@ static void ask_for_large_forest(const Things &it)
     CHECK(shmem_my_pe() > 0 || cudaMalloc(&ballast, free_bytes - (size_t(1) << 30)) == cudaSuccess);
     make_pair(size_t(1) << 30, SHMEMX_ERROR_NO_MEMORY);
     broadcast_over_pair(it, 1);
+    CHECK(shmem_long_g(it.block, shmem_my_pe()) == 7);
 }
 
 static void stay_idle()
