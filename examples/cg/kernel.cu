@@ -62,8 +62,7 @@ static __device__ void count_as_updated(const solve_t &job)
                             shmem_my_pe());
 }
 
-/* In a large grid block 0 waits for the ghosts for all: so many polling threads would hold them up.
- */
+/* In a large grid block 0 waits for the ghosts for all, or too many threads would poll. */
 static __device__ void exchange_ghosts(const solve_t &job, int first, int end, uint64_t step)
 {
     __shared__ double packed[THREADS];

@@ -83,6 +83,7 @@ typedef struct {
     uint64_t atomic_claim;            /* The latest ticket of an atomic that was served. */
     uint64_t reserved;                /* The positions that have been taken in the ring. */
     uint64_t completed, freed;        /* The ring's, as last seen. */
+    uint32_t board_tick, abort; /* When a waiting thread last read the board, and what it said. */
 } halyard_ledger_t;
 
 /* Each file of device code has a constant copy. It is all zero while no GPU is attached. */

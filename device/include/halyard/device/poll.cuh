@@ -9,8 +9,8 @@ namespace halyard
 
 /* Every wait in device code calls `looked` after each look, best before it needs what was seen. */
 struct patience {
-    /* A look at the host crosses PCIe. This many looks take about a millisecond. */
-    enum { LOOKS_BETWEEN_REPORTS = 4096 };
+    /* This many looks take about half a millisecond. */
+    enum { LOOKS_BETWEEN_REPORTS = 2048 };
 
     unsigned looks = 0;
 

@@ -59,15 +59,41 @@ HALYARD_DEVICE void exit_if_aborted()
         asm volatile("exit;");
 }
 
+/* True for one thread in each quarter of a millisecond. */
+HALYARD_DEVICE bool is_first_in_tick(uint32_t *latest)
+{
+    enum { TICK_SHIFT = 18 };
+    uint32_t tick, before;
+
+    asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(tick));
+    tick >>= TICK_SHIFT;
+    asm volatile("atom.relaxed.gpu.exch.b32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(latest), "r"(tick)
+                 : "memory");
+    return before != tick;
+}
+
+/*
+ * One waiting thread reads the board for all. Reads of one line of the host's take turns, so those
+ * of a waiting grid would queue up, and every fence at system scope would wait for the queue.
+ */
 HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint64_t wanted,
                               uint64_t seen)
 {
     halyard_board_t *board = halyard_state.board;
+    halyard_ledger_t *ledger = halyard_state.ledger;
 
-    exit_if_aborted();
-    try_report(&board->wait, &halyard_state.ledger->wait_claim,
-               (uint32_t)load_relaxed((uint64_t)&board->wait_ticket, sizeof(uint32_t)), call,
-               HALYARD_WAITING, address, wanted, seen, cmp);
+    if (is_first_in_tick(&ledger->board_tick)) {
+        if (load_relaxed((uint64_t)&board->abort, sizeof(uint32_t)))
+            store_relaxed((uint64_t)&ledger->abort, 1, sizeof(uint32_t));
+        else
+            try_report(&board->wait, &ledger->wait_claim,
+                       (uint32_t)load_relaxed((uint64_t)&board->wait_ticket, sizeof(uint32_t)),
+                       call, HALYARD_WAITING, address, wanted, seen, cmp);
+    }
+    if (load_relaxed((uint64_t)&ledger->abort, sizeof(uint32_t)))
+        asm volatile("exit;");
 }
 
 /* The host prints the report and ends the job. Until then the thread must not go on. */
