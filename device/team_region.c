@@ -100,8 +100,8 @@ static hy_ring_t find_neighbours(const hy_team_t *team, int *pes)
 static void join_ring(const char *call, hy_team_t *team, hy_ring_t *ring, hy_ring_address_t *notice)
 {
     const int listener = hy_ring_listen(call, notice);
-    const int next = ring->pes[(ring->rank + 1) % ring->size],
-              previous = ring->pes[(ring->rank + ring->size - 1) % ring->size];
+    const int next = ring->pes[ring->rank + 1 < ring->size ? ring->rank + 1 : 0],
+              previous = ring->pes[(ring->rank > 0 ? ring->rank : ring->size) - 1];
 
     hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
     hy_ring_join(call, ring, listener, hy_pointer_for_cpu(call, notice, next),

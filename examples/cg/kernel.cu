@@ -201,7 +201,7 @@ static void learn_exports(const system_t &system, std::vector<int> &exported,
     }
     shmem_barrier_all();
     for (int pe = 0; pe < shmem_n_pes(); pe++) {
-        wish_t wish;
+        wish_t wish = {};
 
         shmem_getmem(&wish, &wishes[shmem_my_pe()], sizeof wish, pe);
         exported.resize(exported.size() + wish.count);

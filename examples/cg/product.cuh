@@ -12,7 +12,7 @@ struct product_plan_t {
     sums_t *total;           /* Where the GPU leaves the PE's sums. */
 };
 
-void product_prepare(product_plan_t plan);
+void product_prepare(product_plan_t asked);
 void product_finish();
 
 /* The first needs no ghosts. Where a second launch would not pay, the last does it all. */

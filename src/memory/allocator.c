@@ -122,7 +122,7 @@ static size_t room_above(const hy_block_t *block)
 
 static void take_room_above(hy_allocator_t *allocator, hy_block_t *block)
 {
-    if (room_above(block) > 0) {
+    if (block->above && room_above(block) > 0) {
         leave_bin(allocator, block->above);
         absorb_above(allocator, block);
     }

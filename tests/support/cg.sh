@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What the tests of examples/cg share. It follows common.sh.
-cg=${build_dir:?}/examples/cg/cg
+export cg=${build_dir:?}/examples/cg/cg
 banner='%%MatrixMarket matrix coordinate'
 
 figure() {
