@@ -204,6 +204,8 @@ static void learn_exports(const system_t &system, std::vector<int> &exported,
         wish_t wish = {};
 
         shmem_getmem(&wish, &wishes[shmem_my_pe()], sizeof wish, pe);
+        /* The analyzer loses the second int of a copied word. */
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
         exported.resize(exported.size() + wish.count);
         shmem_int_get(exported.data() + exported.size() - wish.count, wanted + wish.first,
                       wish.count, pe);
