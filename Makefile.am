@@ -218,6 +218,7 @@ libinternal_la_SOURCES += \
 	device/collective_launch.c \
 	device/constants.c \
 	device/cpu_access.c \
+	device/gates.c \
 	device/heaps.c \
 	device/kernels/arguments.h \
 	device/kernels/launch.c device/kernels/launch.h \

@@ -53,6 +53,15 @@ bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size
     return false;
 }
 
+bool hy_gpu_pin(const char *call, char *block, size_t bytes, hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA);
+}
+
+void hy_gpu_unpin(const char *call, char *block)
+{
+}
+
 void hy_gpu_note_host_heap(void)
 {
 }
@@ -79,6 +88,11 @@ bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, co
     return false;
 }
 
+hy_gpu_role_t hy_gpu_take_role(hy_gpu_role_t role)
+{
+    return HY_WORKS_FOR_PROGRAM;
+}
+
 bool hy_gpu_add_module(const char *call, struct CUmod_st *module, hy_reason_t *why)
 {
     return hy_fail(why, NO_CUDA);
@@ -100,9 +114,20 @@ bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned g
     return hy_fail(why, NO_CUDA);
 }
 
-#define REFUSE(core, ...)                                \
-    void hy_stream_##core(const char *call, __VA_ARGS__) \
-    {                                                    \
-        hy_fatal(call, NO_CUDA);                         \
+#define REFUSE(result, name, ...) \
+    result name(__VA_ARGS__)      \
+    {                             \
+        hy_fatal(call, NO_CUDA);  \
     }
-HY_STREAM_CORES(REFUSE)
+#define REFUSE_CORE(core, ...) REFUSE(void, hy_stream_##core, const char *call, __VA_ARGS__)
+HY_STREAM_CORES(REFUSE_CORE)
+REFUSE(void, hy_gpu_route_from_gpu, const char *call, const hy_request_t *request)
+REFUSE(void, hy_gpu_download, const char *call, void *on_host, const void *on_gpu, size_t bytes)
+REFUSE(void, hy_gpu_upload, const char *call, void *on_gpu, const void *on_host, size_t bytes)
+REFUSE(void, hy_gpu_synchronize, const char *call)
+REFUSE(hy_gate_t *, hy_gate_take, const char *call, hy_reason_t *why)
+REFUSE(void, hy_gate_give_back, const char *call, hy_gate_t *gate)
+REFUSE(bool, hy_gate_would_capture, const char *call, hy_stream_t stream)
+REFUSE(void, hy_gate_visit, const char *call, hy_gate_t *gate, hy_stream_t stream)
+REFUSE(void, hy_gate_capture_visit, const char *call, hy_gate_t *gate, uint64_t errand,
+       hy_stream_t stream)

@@ -21,6 +21,7 @@ typedef struct {
     halyard_board_t board;
     halyard_ring_t ring;
     hy_cpu_access_t cpu_access;
+    hy_gate_t gates[HY_GATES];
 } pinned_t;
 
 hy_gpu_t hy_gpu;
@@ -68,17 +69,16 @@ static bool equip(const char *call, hy_reason_t *why)
     hy_check_system(call, "allocate memory to share with the GPU", pinned == MAP_FAILED ? -1 : 0);
     hy_gpu.state.board = &pinned->board;
     hy_gpu.state.ring = &pinned->ring;
+    hy_gpu.gates = pinned->gates;
     context_lives = true;
     return hy_cuda_pin(call, &hy_heap_mappings, pinned, sizeof *pinned, why) &&
            hy_kernels_load(why) && hy_cpu_access_start(&pinned->cpu_access, why);
 }
 
-void hy_gpu_drain(const char *call)
+void hy_gpu_synchronize(const char *call)
 {
-    if (!hy_cuda_context)
-        return;
-
     CUresult result = hy_cuda.cuCtxPushCurrent(hy_cuda_context);
+
     if (result == CUDA_SUCCESS) {
         result = hy_cuda.cuCtxSynchronize();
         hy_cuda_leave(call);
@@ -86,6 +86,13 @@ void hy_gpu_drain(const char *call)
     context_lives = !hy_cuda_is_gone(result);
     if (context_lives)
         hy_cuda_check(call, "finish the GPU's work", result);
+}
+
+void hy_gpu_drain(const char *call)
+{
+    if (!hy_cuda_context)
+        return;
+    hy_gpu_synchronize(call);
     hy_cpu_access_drained();
     hy_monitor_stop(call);
 }
@@ -161,13 +168,18 @@ void hy_gpu_start(const char *call, hy_stand_in_t *stand_in)
         attach(call, hy_settings.debug);
 }
 
+static bool is_used_by_objects(const char *call)
+{
+    return hy_heap_used_by_teams(call, SHMEMX_SPACE_DEVICE) > 0 ||
+           hy_heap_used_by_teams(call, SHMEMX_SPACE_PINNED) > 0 || hy_gates_are_used();
+}
+
 /* Programs written for NVSHMEM call cudaSetDevice after init, and before they allocate. */
 static void detach_if_moved(const char *call)
 {
     if (!hy_cuda_context || hy_gpu_heaps_are_used() ||
         hy_sync_agree(call, &hy_world, !hy_gpu_has_moved(call), NULL) ||
-        !hy_sync_agree(call, &hy_world, hy_heap_used_by_teams(call, SHMEMX_SPACE_DEVICE) == 0,
-                       NULL))
+        !hy_sync_agree(call, &hy_world, !is_used_by_objects(call), NULL))
         return;
     hy_gpu_drain(call);
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));

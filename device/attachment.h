@@ -25,6 +25,7 @@ typedef struct {
     bool is_under_mps;
     bool reads_pageable; /* The GPU can address any host memory. */
     hy_pair_t pairs[HALYARD_TEAM_SLOTS];
+    hy_gate_t *gates;
 } hy_gpu_t;
 
 extern HY_HIDDEN hy_gpu_t hy_gpu;
@@ -57,6 +58,12 @@ bool hy_gpu_has_moved(const char *call);
 
 /* Collective: compares the PEs' GPUs, and fills in what follows from that. */
 void hy_gpu_survey(const char *call, int ngpus);
+
+/* gates.c */
+
+enum { HY_GATES = 1024 };
+
+bool hy_gates_are_used(void);
 
 /* heaps.c. Opening is collective. The caller has entered the context. */
 

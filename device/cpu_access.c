@@ -22,7 +22,7 @@
 /* Moving a gap of up to this size takes less time than a copy of its own for the next block. */
 #define LARGEST_DENSE_STEP (4 * HY_KIB)
 
-static HY_THREAD_LOCAL bool works_for_kernels;
+static HY_THREAD_LOCAL hy_gpu_role_t own_role;
 
 hy_word_task_t hy_atomic_task(const hy_request_t *request, uint64_t *old)
 {
@@ -53,7 +53,7 @@ static CUresult launch_agent(CUstream stream, const hy_agent_task_t *task)
 /* A thread that kernels wait for leaves nothing with the engine, and must not wait for it. */
 static void settle(const char *call)
 {
-    if (!works_for_kernels)
+    if (own_role == HY_WORKS_FOR_PROGRAM)
         hy_engine_settle(call);
 }
 
@@ -110,8 +110,8 @@ static halyard_link_t link_needed(const hy_request_t *request)
     return has_atomic && !only_stores ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED;
 }
 
-/* Within one well-linked node, only a collective with arrays in both memories comes here. */
-static void submit_staged(const char *call, const hy_request_t *request)
+/* Within one well-linked node, only graphs and collectives across two memories need this. */
+static void move_out(const char *call)
 {
     hy_reason_t why;
 
@@ -119,6 +119,11 @@ static void submit_staged(const char *call, const hy_request_t *request)
         hy_agent_allow(false);
     if (!hy_staging_move_out(call, hy_served_atomics_load, &why))
         hy_fatal(call, "%s", why.text);
+}
+
+static void submit_staged(const char *call, const hy_request_t *request)
+{
+    move_out(call);
     hy_staging_server.submit(call, request);
     hy_staging_server.finish(call);
 }
@@ -135,11 +140,43 @@ static void submit_near(const char *call, const hy_request_t *request)
     if (!is_linked(request)) {
         settle(call);
         submit_from_host(call, request, hy_mailbox_transport.submit);
-    } else if (works_for_kernels) {
-        submit_from_host(call, request, submit_staged);
-    } else {
+    } else if (own_role == HY_WORKS_FOR_PROGRAM) {
         hy_engine_submit(call, request);
+    } else if (own_role == HY_WORKS_IN_BACKGROUND && request->operation != HY_ATOMIC &&
+               hy_memory_kind(request->local, request->bytes) == HY_ON_GPU) {
+        submit_staged(call, request);
+    } else {
+        submit_from_host(call, request, submit_staged);
     }
+}
+
+hy_gpu_role_t hy_gpu_take_role(hy_gpu_role_t role)
+{
+    const hy_gpu_role_t before = own_role;
+
+    own_role = role;
+    return before;
+}
+
+void hy_gpu_route_from_gpu(const char *call, const hy_request_t *request)
+{
+    move_out(call);
+    if (hy_place_is_on_gpu(request->place))
+        hy_route(call, request);
+    else
+        submit_from_host(call, request, hy_route);
+}
+
+void hy_gpu_download(const char *call, void *on_host, const void *on_gpu, size_t bytes)
+{
+    move_out(call);
+    hy_staging_download(call, on_host, on_gpu, bytes);
+}
+
+void hy_gpu_upload(const char *call, void *on_gpu, const void *on_host, size_t bytes)
+{
+    move_out(call);
+    hy_staging_upload(call, on_gpu, on_host, bytes);
 }
 
 /* Reads the gaps too. */
@@ -249,7 +286,7 @@ void hy_cpu_access_stop(const char *call, bool context_lives)
 
 void hy_cpu_access_for_kernels(const char *call)
 {
-    works_for_kernels = true;
+    own_role = HY_WORKS_FOR_KERNELS;
     hy_cuda_swap_capture_mode(call, &(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
 }
 
@@ -262,7 +299,7 @@ bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, co
         element};
 
     /* A launch could block until the kernel that waits for this reduction has ended. */
-    if (works_for_kernels || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
+    if (own_role != HY_WORKS_FOR_PROGRAM || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
         element == HALYARD_ELEMENT(long double) || !task.team.is_mapped)
         return false;
     settle(call);

@@ -4,6 +4,7 @@
 
 #include "boot/ring.h"
 #include "core/team.h"
+#include "transport.h"
 
 #include <halyard/device/orders.h>
 #include <shmemx.h>
@@ -33,6 +34,10 @@ bool hy_gpu_open_heaps(const char *call);
 bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes,
                           hy_ring_address_t *notice);
 
+/* Local, for whole pages of the pinned team region. */
+bool hy_gpu_pin(const char *call, char *block, size_t bytes, hy_reason_t *why);
+void hy_gpu_unpin(const char *call, char *block);
+
 /* Local: tells kernels that the host heap has grown. */
 void hy_gpu_note_host_heap(void);
 
@@ -47,6 +52,48 @@ void hy_gpu_remove_team(const char *call, const hy_team_t *team);
 /* Works out this PE's slice of a reduction in the GPU heap, unless the CPU had better. */
 bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, const void *source,
                          size_t bytes, halyard_reduction_t reduction, halyard_element_t element);
+
+/* ---- Work in the background ----
+ * A stream may be waiting for it, and the program for the stream, which blocks the program's
+ * context. So it reaches GPU memory from another. */
+
+typedef enum { HY_WORKS_FOR_PROGRAM, HY_WORKS_FOR_KERNELS, HY_WORKS_IN_BACKGROUND } hy_gpu_role_t;
+
+/* Sets the thread's role, and returns the one before. */
+hy_gpu_role_t hy_gpu_take_role(hy_gpu_role_t role);
+
+/* For a request whose local operand is GPU memory, wherever its place is. */
+void hy_gpu_route_from_gpu(const char *call, const hy_request_t *request);
+
+/* These block, in any role. */
+void hy_gpu_download(const char *call, void *on_host, const void *on_gpu, size_t bytes);
+void hy_gpu_upload(const char *call, void *on_gpu, const void *on_host, size_t bytes);
+
+/* Where streams wait for a CPU. It is pinned memory. */
+typedef struct {
+    /* Counts, which go on from one owner to the next. The CPU releases each visit in turn. */
+    _Alignas(HY_CACHE_LINE) _Atomic uint64_t arrived, released;
+    uint64_t enqueued;
+
+    /* A captured visit leaves its errand. The CPU clears that, and at the end sets `is_done`. */
+    _Atomic uint64_t errand, is_done;
+    atomic_bool is_taken;
+} hy_gate_t;
+
+/* These need an attached GPU. Taking gives NULL if there is no gate left. */
+hy_gate_t *hy_gate_take(const char *call, hy_reason_t *why);
+void hy_gate_give_back(const char *call, hy_gate_t *gate);
+bool hy_gate_would_capture(const char *call, struct CUstream_st *stream);
+
+/* Enqueue a visit: the next that is counted, or a captured one with an `errand` that is not 0. */
+void hy_gate_visit(const char *call, hy_gate_t *gate, struct CUstream_st *stream);
+void hy_gate_capture_visit(const char *call, hy_gate_t *gate, uint64_t errand,
+                           struct CUstream_st *stream);
+
+/* Waits for all the PE's GPU work, unless the program has reset its GPU. */
+void hy_gpu_synchronize(const char *call);
+
+/* ---- The program's kernels ---- */
 
 bool hy_gpu_add_module(const char *call, struct CUmod_st *module, hy_reason_t *why);
 bool hy_gpu_remove_module(const char *call, struct CUmod_st *module, hy_reason_t *why);

@@ -140,7 +140,7 @@ static void read_board(uint64_t now)
 static void *watch(void *unused)
 {
     uint64_t worked_at = 0;
-    hy_wait_t wait = {0};
+    hy_wait_t wait = {.holds_others_up = true};
 
     hy_cpu_access_for_kernels("the proxy");
     for (;;) {
@@ -151,7 +151,7 @@ static void *watch(void *unused)
         read_board(now);
         if (has_worked) {
             worked_at = now;
-            wait = (hy_wait_t){0};
+            wait = (hy_wait_t){.holds_others_up = true};
         } else if (hy_proxy_is_waiting() || (!is_last_round && now - worked_at < SPIN_NS)) {
             hy_wait_step(&wait);
         } else if (is_last_round) {

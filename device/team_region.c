@@ -1,6 +1,7 @@
 /*
  * The memory behind the GPU's team region. A PE backs its own from the start, chunk by chunk, and
  * maps those chunks of its peers in which they have a block together. All stay until it detaches.
+ * In the pinned team region, a PE pins its own blocks one by one.
  */
 #include "attachment.h"
 
@@ -140,6 +141,24 @@ bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size
     hy_cuda_leave(call);
     free(pes);
     return hy_sync_agree(call, team, work.ok, &work.why);
+}
+
+bool hy_gpu_pin(const char *call, char *block, size_t bytes, hy_reason_t *why)
+{
+    hy_cuda_enter(call);
+
+    const bool is_pinned = hy_cuda_pin_unrecorded(block, bytes, why);
+    hy_cuda_leave(call);
+    return is_pinned;
+}
+
+void hy_gpu_unpin(const char *call, char *block)
+{
+    if (!hy_gpu_context_lives())
+        return;
+    hy_cuda_enter(call);
+    hy_cuda_check(call, "unpin host memory", hy_cuda.cuMemHostUnregister(block));
+    hy_cuda_leave(call);
 }
 
 void hy_gpu_team_region_close(const char *call, bool context_lives)

@@ -15,8 +15,18 @@ void hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr);
 void hy_finalize(const char *call);
 bool hy_is_initialized(void);
 
-/* For a layer above: `forget` frees its objects in each finalize, once no PE communicates. */
-void hy_at_finalize(void (*forget)(const char *call));
+/* What a layer above does in each finalize. It is static, and may be handed over again. */
+typedef struct hy_finalizer {
+    void (*drain)(const char *call);  /* Unless NULL, completes its work. Also at exit. */
+    void (*forget)(const char *call); /* Frees its objects, once no PE communicates. */
+    struct hy_finalizer *next;
+    atomic_bool is_listed;
+} hy_finalizer_t;
+void hy_at_finalize(hy_finalizer_t *finalizer);
+
+/* Collective: attaches the GPU if need be, which only the world can. Else one PE says why not. */
+bool hy_team_finds_gpu(const char *call, hy_team_t *team);
+
 _Noreturn void hy_global_exit(int status);
 
 void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes, size_t alignment,

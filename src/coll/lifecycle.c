@@ -16,7 +16,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int depth;
 static pid_t owner; /* A forked child inherits the state, but is no PE. */
 static int exit_status;
-static void (*_Atomic forget_objects)(const char *call);
+static hy_finalizer_t *_Atomic finalizers;
 
 /* Before main, and so before MPI, OpenMP or CUDA have started threads. */
 __attribute__((constructor(101))) static void prepare(void)
@@ -31,9 +31,35 @@ bool hy_is_initialized(void)
     return atomic_load_explicit(&depth, memory_order_acquire) > 0;
 }
 
-void hy_at_finalize(void (*forget)(const char *call))
+static hy_finalizer_t *first_finalizer(void)
 {
-    atomic_store_explicit(&forget_objects, forget, memory_order_relaxed);
+    return atomic_load_explicit(&finalizers, memory_order_acquire);
+}
+
+void hy_at_finalize(hy_finalizer_t *finalizer)
+{
+    if (atomic_exchange_explicit(&finalizer->is_listed, true, memory_order_relaxed))
+        return;
+    finalizer->next = first_finalizer();
+    while (!atomic_compare_exchange_weak_explicit(&finalizers, &finalizer->next, finalizer,
+                                                  memory_order_acq_rel, memory_order_acquire))
+        continue;
+}
+
+static void drain_layers(const char *call)
+{
+    for (const hy_finalizer_t *layer = first_finalizer(); layer; layer = layer->next)
+        if (layer->drain)
+            layer->drain(call);
+}
+
+bool hy_team_finds_gpu(const char *call, hy_team_t *team)
+{
+    hy_reason_t why;
+
+    if (team == &hy_world)
+        return hy_gpu_open_heaps(call);
+    return hy_sync_agree(call, team, hy_gpu_is_attached(&why), &why);
 }
 
 static void note_exit_status(int status, void *unused)
@@ -51,6 +77,7 @@ __attribute__((destructor(101))) static void finalize_at_exit(void)
         hy_job_abandon("exit");
         return;
     }
+    drain_layers("exit");
     if (hy_job.spans_nodes)
         hy_gpu_drain("exit");
     if (hy_is_initialized())
@@ -89,12 +116,11 @@ void hy_finalize(const char *call)
         hy_barrier(call, &hy_world);
         return;
     }
+    drain_layers(call);
     hy_gpu_drain(call);
     hy_job_part(call);
-
-    void (*forget)(const char *) = atomic_load_explicit(&forget_objects, memory_order_relaxed);
-    if (forget)
-        forget(call);
+    for (const hy_finalizer_t *layer = first_finalizer(); layer; layer = layer->next)
+        layer->forget(call);
     hy_gpu_finalize(call);
     hy_active_sets_stop();
     hy_job_stop(call);

@@ -6,6 +6,8 @@
 #include "memory/room.h"
 #include "util/settings.h"
 
+#include <unistd.h>
+
 /* Measuring the machine's room is slow, so smaller blocks go unchecked. */
 #define LEAST_BYTES_CHECKED (32 * HY_MIB)
 
@@ -62,39 +64,69 @@ static size_t reserve(const char *call, hy_team_t *team, shmemx_space_t space, s
     return offset;
 }
 
-/* With a `notice`, the block is GPU memory. */
-static char *take(const char *call, hy_team_t *team, size_t bytes, hy_ring_address_t *notice)
+static char *block_at(shmemx_space_t space, size_t offset)
 {
-    const shmemx_space_t space = notice ? SHMEMX_SPACE_DEVICE : SHMEMX_SPACE_HOST;
+    return hy_segments[HY_SEGMENT_TEAMS + space].base + offset;
+}
+
+static bool pin(const char *call, hy_team_t *team, char *block, size_t bytes)
+{
+    hy_reason_t why;
+    const bool is_pinned = hy_gpu_pin(call, block, bytes, &why);
+
+    if (hy_sync_agree(call, team, is_pinned, &why))
+        return true;
+    if (is_pinned)
+        hy_gpu_unpin(call, block);
+    return false;
+}
+
+/* Only GPU memory needs a `notice`. */
+static char *take(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes,
+                  hy_ring_address_t *notice)
+{
     const size_t most = hy_sync_most(call, team, hy_max(bytes, 1));
     const size_t offset = reserve(call, team, space, most);
 
     if (offset == HY_NO_OFFSET)
         return NULL;
-    if (!(notice ? hy_gpu_back_for_team(call, team, offset, most, notice)
-                 : machine_can_hold(call, team, most))) {
+
+    char *block = block_at(space, offset);
+    const bool is_backed = space == SHMEMX_SPACE_DEVICE
+                               ? hy_gpu_back_for_team(call, team, offset, most, notice)
+                               : machine_can_hold(call, team, most) &&
+                                     (space == SHMEMX_SPACE_HOST || pin(call, team, block, most));
+    if (!is_backed) {
         hy_heap_release_for_team(call, space, offset);
         return NULL;
     }
     hy_heap_expose_for_teams(call, space, offset + most);
     hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
-    return hy_segments[HY_SEGMENT_TEAMS + space].base + offset;
+    return block;
 }
 
 char *hy_team_block_take(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes)
 {
     if (space == SHMEMX_SPACE_HOST)
-        return take(call, team, bytes, NULL);
+        return take(call, team, space, bytes, NULL);
 
-    char *notice = take(call, team, sizeof(hy_ring_address_t), NULL);
-    char *block = notice ? take(call, team, bytes, (hy_ring_address_t *)notice) : NULL;
+    /* CUDA pins whole pages, and none twice. */
+    if (space == SHMEMX_SPACE_PINNED)
+        return take(call, team, space,
+                    hy_round_up(hy_min(hy_max(bytes, 1), SIZE_MAX / 2), (size_t)getpagesize()),
+                    NULL);
+
+    char *notice = take(call, team, SHMEMX_SPACE_HOST, sizeof(hy_ring_address_t), NULL);
+    char *block = notice ? take(call, team, space, bytes, (hy_ring_address_t *)notice) : NULL;
     hy_team_block_release(call, SHMEMX_SPACE_HOST, notice);
     return block;
 }
 
 void hy_team_block_release(const char *call, shmemx_space_t space, const char *block)
 {
-    if (block)
-        hy_heap_release_for_team(call, space,
-                                 hy_segment_offset(&hy_segments[HY_SEGMENT_TEAMS + space], block));
+    if (!block)
+        return;
+    if (space == SHMEMX_SPACE_PINNED)
+        hy_gpu_unpin(call, (char *)block);
+    hy_heap_release_for_team(call, space, (size_t)(block - block_at(space, 0)));
 }

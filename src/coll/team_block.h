@@ -12,11 +12,11 @@
 
 /*
  * Collective. The block is as large as the most that a member asks for, and is not zeroed. If any
- * has no room, all get NULL and one prints why. `space` is the host's, or that of an attached GPU.
+ * has no room, all get NULL and one prints why. Any `space` but the host's needs an attached GPU.
  */
 char *hy_team_block_take(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes);
 
-/* Local. No other PE may be using the block, which may be NULL. */
+/* Local. No other PE may be using the block, which may be NULL. Unpinning waits for the GPU. */
 void hy_team_block_release(const char *call, shmemx_space_t space, const char *block);
 
 #endif

@@ -1,39 +1,96 @@
 #include "core/check.h"
 
 #include "core/job.h"
-#include "util/error.h"
 
 #include <halyard/operations.h>
+#include <inttypes.h>
+
+bool hy_try_pe(int64_t pe, int npes, hy_reason_t *why)
+{
+    return (pe >= 0 && pe < npes) ||
+           hy_fail(why, "PE %" PRId64 " is out of range; pass a number from 0 to %d", pe, npes - 1);
+}
+
+bool hy_try_range(const char *name, const void *address, size_t bytes, bool may_be_constant,
+                  hy_place_t *place, hy_reason_t *why)
+{
+    if (!hy_segment_find(address, place))
+        return hy_fail(why, "%s %p (%zu bytes) is not symmetric; allocate it with shmem_malloc",
+                       name, address, bytes);
+    if (!hy_segment_holds(&hy_segments[place->segment], place->offset, bytes))
+        return hy_fail(
+            why, "%s %p (%zu bytes) runs past the end of the %s; check the number of elements",
+            name, address, bytes, hy_segment_name(place->segment));
+    return place->segment != HY_SEGMENT_CONSTANT || may_be_constant ||
+           hy_fail(why, "%s %p is read-only; declare it without const", name, address);
+}
+
+bool hy_try_local(const char *name, const void *address, hy_reason_t *why)
+{
+    return address || hy_fail(why, "%s is NULL; pass the address of local memory", name);
+}
+
+bool hy_try_aligned(const char *name, const void *address, size_t size, hy_reason_t *why)
+{
+    return (uintptr_t)address % size == 0 ||
+           hy_fail(why, "%s %p is misaligned; align it to %zu bytes", name, address, size);
+}
+
+bool hy_try_comparison(int cmp, hy_reason_t *why)
+{
+    return halyard_is_comparison(cmp) ||
+           hy_fail(why, "cmp %d is not a comparison; pass SHMEM_CMP_EQ, _NE, _GT, _GE, _LT or _LE",
+                   cmp);
+}
+
+bool hy_try_signal_op(int sig_op, hy_reason_t *why)
+{
+    return halyard_is_signal_op(sig_op) ||
+           hy_fail(why,
+                   "sig_op %d is not a signal operator; pass SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD",
+                   sig_op);
+}
+
+bool hy_try_overlap(const void *dest, const void *source, size_t bytes, hy_reason_t *why)
+{
+    return dest == source || !halyard_overlap(dest, bytes, source, bytes) ||
+           hy_fail(why,
+                   "dest %p and source %p (%zu bytes) overlap in part; pass one array for both, or "
+                   "separate ones",
+                   dest, source, bytes);
+}
+
+HY_INLINE void insist(const char *call, bool holds, const hy_reason_t *why)
+{
+    if (HY_UNLIKELY(!holds))
+        hy_fatal(call, "%s", why->text);
+}
 
 void hy_check_pe(const char *call, int pe, int npes)
 {
-    if (pe < 0 || pe >= npes)
-        hy_fatal(call, "PE %d is out of range; pass a number from 0 to %d", pe, npes - 1);
+    hy_reason_t why;
+
+    insist(call, hy_try_pe(pe, npes, &why), &why);
 }
 
 hy_place_t hy_check_range(const char *call, const char *name, const void *address, size_t bytes,
                           bool may_be_constant)
 {
     hy_place_t place;
+    hy_reason_t why;
 
-    if (!hy_segment_find(address, &place)) {
+    if (!hy_try_range(name, address, bytes, may_be_constant, &place, &why)) {
         hy_job_require(call);
-        hy_fatal(call, "%s %p (%zu bytes) is not symmetric; allocate it with shmem_malloc", name,
-                 address, bytes);
+        hy_fatal(call, "%s", why.text);
     }
-    if (!hy_segment_holds(&hy_segments[place.segment], place.offset, bytes))
-        hy_fatal(call,
-                 "%s %p (%zu bytes) runs past the end of the %s; check the number of elements",
-                 name, address, bytes, hy_segment_name(place.segment));
-    if (place.segment == HY_SEGMENT_CONSTANT && !may_be_constant)
-        hy_fatal(call, "%s %p is read-only; declare it without const", name, address);
     return place;
 }
 
 void hy_check_aligned(const char *call, const char *name, const void *address, size_t size)
 {
-    if ((uintptr_t)address % size != 0)
-        hy_fatal(call, "%s %p is misaligned; align it to %zu bytes", name, address, size);
+    hy_reason_t why;
+
+    insist(call, hy_try_aligned(name, address, size, &why), &why);
 }
 
 hy_place_t hy_check_word(const char *call, const char *name, const void *address, size_t size)
@@ -48,12 +105,9 @@ hy_arrays_t hy_check_reduction(const char *call, const void *dest, const void *s
 {
     const hy_arrays_t arrays = {hy_check_symmetric(call, "dest", dest, bytes),
                                 hy_check_readable(call, "source", source, bytes)};
+    hy_reason_t why;
 
-    if (dest != source && halyard_overlap(dest, bytes, source, bytes))
-        hy_fatal(call,
-                 "dest %p and source %p (%zu bytes) overlap in part; pass one array for both, or "
-                 "separate ones",
-                 dest, source, bytes);
+    insist(call, hy_try_overlap(dest, source, bytes, &why), &why);
     return arrays;
 }
 
@@ -66,8 +120,9 @@ void hy_check_flags(const char *call, const char *name, long flags, long known, 
 
 void hy_check_local(const char *call, const char *name, const void *address)
 {
-    if (!address)
-        hy_fatal(call, "%s is NULL; pass the address of local memory", name);
+    hy_reason_t why;
+
+    insist(call, hy_try_local(name, address, &why), &why);
 }
 
 void hy_reject_root(const char *call, int root, int members)
@@ -92,17 +147,16 @@ void hy_reject_unit(const char *call, int sender, size_t its_bytes, size_t own_b
 
 void hy_check_comparison(const char *call, int cmp)
 {
-    if (!halyard_is_comparison(cmp))
-        hy_fatal(call, "cmp %d is not a comparison; pass SHMEM_CMP_EQ, _NE, _GT, _GE, _LT or _LE",
-                 cmp);
+    hy_reason_t why;
+
+    insist(call, hy_try_comparison(cmp, &why), &why);
 }
 
 void hy_check_signal_op(const char *call, int sig_op)
 {
-    if (!halyard_is_signal_op(sig_op))
-        hy_fatal(call,
-                 "sig_op %d is not a signal operator; pass SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD",
-                 sig_op);
+    hy_reason_t why;
+
+    insist(call, hy_try_signal_op(sig_op, &why), &why);
 }
 
 void hy_check_space(const char *call, shmemx_space_t space)

@@ -1,8 +1,21 @@
-/* Argument checks of the slow paths. Each ends the job with a message if it fails. */
+/* Argument checks of the slow paths. One that takes no `why` ends the job if it fails. */
 #ifndef HY_CORE_CHECK_H
 #define HY_CORE_CHECK_H
 
 #include "memory/segment.h"
+#include "util/error.h"
+
+/* The checks of the same names below, for a caller that reports a failure itself. */
+bool hy_try_pe(int64_t pe, int npes, hy_reason_t *why);
+bool hy_try_range(const char *name, const void *address, size_t bytes, bool may_be_constant,
+                  hy_place_t *place, hy_reason_t *why);
+bool hy_try_local(const char *name, const void *address, hy_reason_t *why);
+bool hy_try_aligned(const char *name, const void *address, size_t size, hy_reason_t *why);
+bool hy_try_comparison(int cmp, hy_reason_t *why);
+bool hy_try_signal_op(int sig_op, hy_reason_t *why);
+
+/* A collective's two arrays are one, or else apart. */
+bool hy_try_overlap(const void *dest, const void *source, size_t bytes, hy_reason_t *why);
 
 /* `npes` is the size of the team that numbers `pe`. */
 void hy_check_pe(const char *call, int pe, int npes);

@@ -62,15 +62,20 @@ void *hy_handle_remove(const char *call, hy_handle_table_t *table, uintptr_t han
     return object;
 }
 
-/* The generation goes on counting, so that a handle from before a finalize stays dead. */
-void hy_handle_clear(hy_handle_table_t *table, void (*destroy)(void *object))
+void hy_handle_each(hy_handle_table_t *table, void (*visit)(void *object))
 {
     for (uint32_t index = 1; index <= table->last_index; index++) {
         hy_handle_slot_t *slot = hy_handle_slot(table, index);
 
         if (atomic_load_explicit(&slot->handle, memory_order_relaxed) != 0)
-            destroy(slot->object);
+            visit(slot->object);
     }
+}
+
+/* The generation goes on counting, so that a handle from before a finalize stays dead. */
+void hy_handle_clear(hy_handle_table_t *table, void (*destroy)(void *object))
+{
+    hy_handle_each(table, destroy);
     for (size_t i = 0; i < HY_HANDLE_CHUNKS; i++)
         free(atomic_exchange_explicit(&table->chunks[i], NULL, memory_order_relaxed));
     table->last_index = table->first_free = 0;

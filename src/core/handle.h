@@ -34,6 +34,9 @@ uintptr_t hy_handle_add(const char *call, hy_handle_table_t *table, void *object
 /* Returns the object, or NULL if `handle` is not live. */
 void *hy_handle_remove(const char *call, hy_handle_table_t *table, uintptr_t handle);
 
+/* Hands each live object to `visit`. No thread may be adding or removing one. */
+void hy_handle_each(hy_handle_table_t *table, void (*visit)(void *object));
+
 /* Empties the table, and hands each live object to `destroy`. */
 void hy_handle_clear(hy_handle_table_t *table, void (*destroy)(void *object));
 

@@ -77,6 +77,13 @@ static void describe(hy_signature_t signature, char *text, size_t room)
         snprintf(text, room, "makes a forest in space %d, for units of up to %" PRIu64 " bytes",
                  low, argument);
         break;
+    case HY_SYNC_GRAPH:
+        snprintf(text, room, "makes a graph with an arena of %" PRIu64 " bytes in space %d",
+                 argument, low);
+        break;
+    case HY_SYNC_END_GRAPH:
+        snprintf(text, room, "destroys the graph at offset %" PRIu64, argument);
+        break;
     case HY_SYNC_REDUCE:
         snprintf(text, room, "%s %" PRIu64 " %s elements of %zu bytes", reductions[high], argument,
                  element_class((unsigned)low), halyard_element_size((unsigned)low));

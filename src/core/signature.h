@@ -22,6 +22,8 @@ typedef enum {
     HY_SYNC_FCOLLECT,  /* 0, bytes */
     HY_SYNC_ALLTOALL,  /* source stride, bytes for each member */
     HY_SYNC_FOREST,    /* space, bytes in the largest unit */
+    HY_SYNC_GRAPH,     /* space, bytes in the arena */
+    HY_SYNC_END_GRAPH, /* 0, offset of its words */
     HY_SYNC_REDUCE     /* element + HY_DETAIL_STEP * halyard_reduction_t, count */
 } hy_sync_kind_t;
 

@@ -261,9 +261,14 @@ void hy_team_delete(const char *call, hy_team_t *team)
     hy_team_abandon(team);
 }
 
+hy_team_t *hy_team_find(shmem_team_t handle)
+{
+    return hy_handle_find(&handles, (uintptr_t)handle);
+}
+
 hy_team_t *hy_team_of(const char *call, shmem_team_t handle)
 {
-    hy_team_t *team = hy_handle_find(&handles, (uintptr_t)handle);
+    hy_team_t *team = hy_team_find(handle);
 
     if (team)
         return team;

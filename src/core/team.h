@@ -82,7 +82,8 @@ void hy_team_delete(const char *call, hy_team_t *team);
 /* For the end of the job. It leaves the team's sync block alone, which others may still read. */
 void hy_team_abandon(void *object);
 
-/* Fatal unless `handle` is a live team. */
+/* Unless `handle` is a live team, the first returns NULL and the second is fatal. */
+hy_team_t *hy_team_find(shmem_team_t handle);
 hy_team_t *hy_team_of(const char *call, shmem_team_t handle);
 
 /* The part of the team that shares the caller's node, which may be all of it. */

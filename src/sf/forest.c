@@ -3,7 +3,6 @@
 
 #include "coll/coll.h"
 #include "core/check.h"
-#include "gpu.h"
 
 #include <stdlib.h>
 
@@ -31,15 +30,7 @@ static void forget_all(const char *call)
     hy_handle_clear(&handles, abandon);
 }
 
-/* Only all PEs together can attach the GPU. */
-static bool find_gpu(const char *call, hy_team_t *team)
-{
-    hy_reason_t why;
-
-    if (team == &hy_world)
-        return hy_gpu_open_heaps(call);
-    return hy_sync_agree(call, team, hy_gpu_is_attached(&why), &why);
-}
+static hy_finalizer_t finalizer = {.forget = forget_all};
 
 static int build(const char *call, hy_team_t *team, const hy_sf_shape_t *shape, hy_forest_t *forest)
 {
@@ -47,7 +38,7 @@ static int build(const char *call, hy_team_t *team, const hy_sf_shape_t *shape, 
                has_gpu = shape->space != SHMEMX_SPACE_HOST;
 
     hy_sync(call, team, hy_signature(HY_SYNC_FOREST, shape->space, shape->max_unit_bytes));
-    if (has_gpu && !find_gpu(call, team))
+    if (has_gpu && !hy_team_finds_gpu(call, team))
         return SHMEMX_ERROR_NO_GPU;
 
     const int error = hy_forest_link(call, team, shape, forest);
@@ -81,7 +72,7 @@ int hy_sf_create(const char *call, shmem_team_t team, const hy_sf_shape_t *shape
     *sf = (shmemx_sf_t)hy_handle_add(call, &handles, forest, false, 0);
     if (*sf == SHMEMX_SF_INVALID)
         hy_fatal(call, "this PE has too many forests; destroy some with shmemx_sf_destroy");
-    hy_at_finalize(forget_all);
+    hy_at_finalize(&finalizer);
     return 0;
 }
 

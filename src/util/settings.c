@@ -58,6 +58,8 @@ static const setting_t table[] = {
      "Whether small operations for one PE share a network message. auto does so over TCP."},
     {"HALYARD_NETWORK_TIMEOUT", NULL, NUMBER, NULL, &hy_settings.network_timeout,
      "The job ends if a PE does not answer for so many seconds. Unset, 60. 0: never."},
+    {"HALYARD_GRAPH_PROGRESS", NULL, CHOICE, "thread|caller", &hy_settings.graph_progress,
+     "Whether a background thread runs graphs, or only the program's tests and blocking calls."},
 };
 
 static void read_setting(const char *call, const setting_t *setting)

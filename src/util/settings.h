@@ -23,6 +23,7 @@ enum { HY_BATCHING_AUTO, HY_BATCHING_ON, HY_BATCHING_OFF };
 enum { HY_COPY_AGENT_AUTO, HY_COPY_AGENT_OFF };
 enum { HY_GPU_PEERS_AUTO, HY_GPU_PEERS_NO_ATOMICS, HY_GPU_PEERS_NONE };
 enum { HY_GPU_NETWORK_AUTO, HY_GPU_NETWORK_UCX, HY_GPU_NETWORK_STAGED };
+enum { HY_GRAPHS_BY_THREAD, HY_GRAPHS_BY_CALLER };
 enum { HY_SCOPE_AUTO, HY_SCOPE_SYSTEM };
 enum { HY_STREAM_WAIT_AUTO, HY_STREAM_WAIT_KERNEL, HY_STREAM_WAIT_MEMOP };
 
@@ -33,6 +34,7 @@ typedef struct {
     size_t gpu_scope, stream_wait, gpu_peers, gpu_network;
     size_t copy_threads, copy_agent, copy_pinned;
     size_t pes_per_node, batching, network_timeout;
+    size_t graph_progress;
 } hy_settings_t;
 
 extern HY_HIDDEN hy_settings_t hy_settings;

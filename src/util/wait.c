@@ -19,6 +19,9 @@ unsigned hy_wait_spin_limit;
 static bool is_crowded;
 static unsigned (*progress)(bool is_blocked);
 
+typedef bool driver_t(void);
+static driver_t *_Atomic driver;
+
 static void choose_spin_limit(void)
 {
     hy_wait_spin_limit = is_crowded ? 0 : progress ? SPINS_BEFORE_THE_HOOK : SPINS_WITH_A_CORE;
@@ -41,12 +44,20 @@ void hy_wait_set_hook(unsigned (*hook)(bool is_blocked))
     choose_spin_limit();
 }
 
+void hy_wait_set_driver(bool (*drive)(void))
+{
+    atomic_store_explicit(&driver, drive, memory_order_relaxed);
+}
+
 void hy_wait_note_failed_test(void)
 {
     static HY_THREAD_LOCAL unsigned failures;
+    driver_t *drive = atomic_load_explicit(&driver, memory_order_relaxed);
 
     if (progress)
         progress(false);
+    if (HY_UNLIKELY(drive))
+        (void)drive();
     if (HY_LIKELY(++failures % TESTS_IN_A_TURN != 0))
         return;
     hy_ending_poll();
@@ -71,9 +82,10 @@ void hy_sleep(uint64_t nanoseconds)
 }
 
 /* Returns whether the waiter should look again at once. */
-static bool run_hook(hy_wait_t *wait)
+static bool run_hooks(hy_wait_t *wait, driver_t *drive)
 {
-    const unsigned events = progress(true);
+    const unsigned events =
+        (progress ? progress(true) : 0) + (drive && drive() ? EVENTS_THAT_ROUSE : 0);
 
     wait->events += events;
     if (wait->events >= EVENTS_THAT_ROUSE) {
@@ -85,8 +97,11 @@ static bool run_hook(hy_wait_t *wait)
 
 void hy_wait_give_way(hy_wait_t *wait)
 {
+    driver_t *drive =
+        wait->holds_others_up ? NULL : atomic_load_explicit(&driver, memory_order_relaxed);
+
     hy_ending_poll();
-    if (progress && run_hook(wait))
+    if ((progress || drive) && run_hooks(wait, drive))
         return;
 
     const uint64_t now = hy_nanoseconds();

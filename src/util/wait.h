@@ -18,6 +18,7 @@ typedef struct {
     unsigned events; /* That the hook has counted since `since`. */
     uint64_t since;  /* When spinning first ran out, or 0. */
     bool naps;
+    bool holds_others_up; /* So it takes on no work of the driver's. */
 } hy_wait_t;
 
 extern HY_HIDDEN unsigned hy_wait_spin_limit;
@@ -31,6 +32,10 @@ bool hy_wait_is_crowded(void);
  * thread's last call.
  */
 void hy_wait_set_hook(unsigned (*hook)(bool is_blocked));
+
+/* They also call `drive`, unless it is NULL. It may wait itself, and says whether it did anything.
+ */
+void hy_wait_set_driver(bool (*drive)(void));
 
 void hy_wait_give_way(hy_wait_t *wait);
 

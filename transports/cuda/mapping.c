@@ -96,13 +96,18 @@ bool hy_cuda_map_peer(const char *call, hy_mappings_t *all, char *address, size_
            map(call, all, address, bytes, memory, why);
 }
 
+bool hy_cuda_pin_unrecorded(void *address, size_t bytes, hy_reason_t *why)
+{
+    return hy_cuda_try(
+        why, "pin host memory",
+        hy_cuda.cuMemHostRegister(address, bytes,
+                                  CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP));
+}
+
 bool hy_cuda_pin(const char *call, hy_mappings_t *all, void *address, size_t bytes,
                  hy_reason_t *why)
 {
-    if (!hy_cuda_try(
-            why, "pin host memory",
-            hy_cuda.cuMemHostRegister(address, bytes,
-                                      CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP)))
+    if (!hy_cuda_pin_unrecorded(address, bytes, why))
         return false;
     remember(call, all, address, bytes, true);
     return true;

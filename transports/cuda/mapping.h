@@ -25,6 +25,7 @@ bool hy_cuda_export(const char *call, char *address, int *fd, hy_reason_t *why);
 /* Page-locks host memory, so that kernels reach it at the same address. */
 bool hy_cuda_pin(const char *call, hy_mappings_t *all, void *address, size_t bytes,
                  hy_reason_t *why);
+bool hy_cuda_pin_unrecorded(void *address, size_t bytes, hy_reason_t *why);
 
 bool hy_cuda_has_mapping_at(const hy_mappings_t *all, const void *address);
 

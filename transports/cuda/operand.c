@@ -82,7 +82,8 @@ static bool is_within(int segment, const void *address, size_t bytes)
 
 hy_memory_kind_t hy_memory_kind(const void *address, size_t bytes)
 {
-    if (is_within(SHMEMX_SPACE_DEVICE, address, bytes))
+    if (is_within(SHMEMX_SPACE_DEVICE, address, bytes) ||
+        is_within(HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, address, bytes))
         return HY_ON_GPU;
     if (is_within(SHMEMX_SPACE_PINNED, address, bytes))
         return HY_PINNED;

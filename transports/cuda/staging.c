@@ -43,9 +43,15 @@ static bool create_context(bool (*furnish)(hy_reason_t *why), hy_reason_t *why)
 
 bool hy_staging_move_out(const char *call, bool (*furnish)(hy_reason_t *why), hy_reason_t *why)
 {
-    hy_lock(call, &lock);
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    bool has_moved = true;
 
-    const bool has_moved = own_context || create_context(furnish, why);
+    hy_lock(call, &lock);
+    if (!own_context) {
+        hy_cuda_swap_capture_mode(call, &mode);
+        has_moved = create_context(furnish, why);
+        hy_cuda_swap_capture_mode(call, &mode);
+    }
     hy_unlock(call, &lock);
     return has_moved;
 }
@@ -96,17 +102,29 @@ static void lay_out(const char *call, hy_transfer_t *transfer, hy_copy_row_t row
     hy_batch_end(&stores);
 }
 
+static CUresult enqueue_within_gpu(const hy_transfer_t *transfer)
+{
+    const CUdeviceptr local = hy_cuda_address(transfer->on_host),
+                      target = hy_cuda_address(transfer->on_gpu);
+
+    return transfer->direction == HY_TO_GPU
+               ? hy_cuda.cuMemcpyAsync(target, local, transfer->bytes, dma->stream)
+               : hy_cuda.cuMemcpyAsync(local, target, transfer->bytes, dma->stream);
+}
+
 /* The network is slower than one thread, so there are no helpers. */
 static void carry(const char *call, hy_transfer_t transfer)
 {
     const bool fills = transfer.direction == HY_TO_GPU;
+    const hy_memory_kind_t kind = hy_memory_kind(transfer.on_host, transfer.bytes);
     const char *action = "copy GPU memory";
 
-    if (hy_memory_kind(transfer.on_host, transfer.bytes) == HY_PINNED) {
+    if (kind == HY_PINNED || kind == HY_ON_GPU) {
         hy_batch_end(&stores);
         hy_cuda_check(call, action,
-                      hy_dma_enqueue(dma, transfer.direction, transfer.on_host, transfer.on_gpu,
-                                     transfer.bytes));
+                      kind == HY_ON_GPU ? enqueue_within_gpu(&transfer)
+                                        : hy_dma_enqueue(dma, transfer.direction, transfer.on_host,
+                                                         transfer.on_gpu, transfer.bytes));
         is_busy = true;
         wait_for_all(call);
         return;

@@ -89,7 +89,7 @@ static void exchange(const char *call, const hy_request_t *request)
     post(call, mailbox, POSTED);
 
     /* The server may need this very core. */
-    for (hy_wait_t wait = {0};
+    for (hy_wait_t wait = {.holds_others_up = true};
          atomic_load_explicit(&mailbox->state, memory_order_acquire) != ANSWERED;)
         hy_wait_give_way(&wait);
     if (request->operation != HY_PUT && request->local)
