@@ -28,6 +28,7 @@ pkginclude_HEADERS = \
 	include/halyard/deprecated.h \
 	include/halyard/generic_types.h \
 	include/halyard/generics.h \
+	include/halyard/graphs.h \
 	include/halyard/inline.h \
 	include/halyard/launch.h \
 	include/halyard/operations.h \
@@ -87,6 +88,7 @@ libinternal_la_SOURCES = \
 	src/api/cpu_routines.h \
 	src/api/errors.c \
 	src/api/forests.c \
+	src/api/graphs.c \
 	src/api/halves.h \
 	src/api/locks.c \
 	src/api/memory.c \
@@ -96,6 +98,25 @@ libinternal_la_SOURCES = \
 	src/api/streams.c \
 	src/api/teams.c \
 	src/api/waits.c \
+	src/graph/access.c \
+	src/graph/blocks.c \
+	src/graph/build.c \
+	src/graph/desk.c src/graph/desk.h \
+	src/graph/dot.c \
+	src/graph/failure.c src/graph/failure.h \
+	src/graph/files.c \
+	src/graph/graph.h \
+	src/graph/helpers.c src/graph/helpers.h \
+	src/graph/kinds.c src/graph/kinds.h \
+	src/graph/launch.c \
+	src/graph/lifecycle.c \
+	src/graph/meeting.c src/graph/meeting.h \
+	src/graph/post.c src/graph/post.h \
+	src/graph/run.c src/graph/run.h \
+	src/graph/scheduler.c src/graph/scheduler.h \
+	src/graph/state.h \
+	src/graph/transfer.c src/graph/transfer.h \
+	src/graph/trees.c \
 	src/sf/exchange.c \
 	src/sf/forest.c src/sf/forest.h \
 	src/sf/linking.c \

@@ -22,6 +22,10 @@ AC_SEARCH_LIBS([openpty], [util])
 HY_UCX
 HY_CUDA
 
+dnl For one example. The library does not use it.
+PKG_CHECK_MODULES([ZLIB], [zlib], [have_zlib=yes], [have_zlib=no])
+AM_CONDITIONAL([HAVE_ZLIB], [test "$have_zlib" = yes])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 

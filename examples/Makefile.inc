@@ -35,3 +35,12 @@ else
 examples/cg/cg: examples/cg/cg_cpu$(EXEEXT)
 	$(AM_V_GEN)cp $< $@
 endif
+
+noinst_PROGRAMS += examples/graph/checkpoint examples/graph/halos examples/graph/receive \
+	examples/graph/steps
+EXTRA_DIST += examples/graph/example.h
+if HAVE_ZLIB
+noinst_PROGRAMS += examples/graph/inflate
+examples_graph_inflate_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)
+examples_graph_inflate_LDADD = libhalyard.la $(ZLIB_LIBS)
+endif

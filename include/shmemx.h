@@ -1,6 +1,6 @@
 /*
  * Halyard's extensions: GPU and pinned memory, calls on streams and by warps and blocks, launches,
- * star forests.
+ * star forests, graphs.
  *
  * Plain C can include this with no CUDA header. The conventions are those of shmem.h.
  */
@@ -24,7 +24,11 @@ enum {
     SHMEMX_ERROR_ARGUMENT = -2,
     SHMEMX_ERROR_ORDER = -3, /**< The call does not fit what was called before. */
     SHMEMX_ERROR_NO_MEMORY = -4,
-    SHMEMX_ERROR_NO_GPU = -5
+    SHMEMX_ERROR_NO_GPU = -5,
+    SHMEMX_ERROR_FILE = -6,
+    SHMEMX_ERROR_CALLBACK = -7,
+    SHMEMX_ERROR_PEER = -8, /**< Something that the call needs has failed on another PE. */
+    SHMEMX_ERROR_NO_THREAD = -9
 };
 
 /** A constant string for any number. Callable at any time. */
@@ -259,6 +263,11 @@ HALYARD_CPU void shmemx_sf_destroy(shmemx_sf_t sf);
 
 #ifdef __cplusplus
 }
+#endif
+
+/* ---- Asynchronous graphs ---- */
+#ifndef __CUDACC_RTC__
+#include <halyard/graphs.h>
 #endif
 
 /**

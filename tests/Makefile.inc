@@ -29,35 +29,38 @@ tests_unit_decoder_LDADD = libinternal.la
 endif
 
 host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/host/forests \
-	tests/host/heap tests/host/large_collectives tests/host/lifecycle tests/host/locks tests/host/random \
+	tests/host/graph_progress tests/host/graph_uses tests/host/graphs \
+	tests/host/heap tests/host/large_collectives tests/host/lifecycle tests/host/locks \
+	tests/host/random tests/host/random_graphs \
 	tests/host/reductions tests/host/rma tests/host/signals tests/host/statics tests/host/strided \
 	tests/host/teams tests/host/threads tests/host/waits
 
 script_tests = \
 	tests/host/cg.sh tests/host/ending.sh tests/host/examples.sh tests/host/forest_errors.sh \
-	tests/host/grouped.sh tests/host/hosts.sh \
+	tests/host/graph_errors.sh tests/host/graph_examples.sh tests/host/grouped.sh tests/host/hosts.sh \
 	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh \
 	tests/host/sanitizers.sh tests/host/settings.sh tests/host/valgrind.sh \
 	tests/interface/headers.sh tests/interface/routines.sh \
 	tests/tools/handover.sh tests/tools/handover_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshrun.sh tests/tools/plot.sh \
-	tests/gpu/cg.sh tests/gpu/copies.sh tests/gpu/forests.sh \
+	tests/gpu/cg.sh tests/gpu/copies.sh tests/gpu/forests.sh tests/gpu/graphs.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
 	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh tests/gpu/sanitizer.sh
 
 check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory tests/host/misuse \
-	tests/host/forest_errors tests/host/network
+	tests/host/forest_errors tests/host/graph_errors tests/host/network
 TESTS = $(unit_tests) $(host_tests) $(script_tests)
 
 gpu_tests = tests/gpu/agent tests/gpu/collectives tests/gpu/copies tests/gpu/forests \
-	tests/gpu/kernels tests/gpu/misuse tests/gpu/nvshmem tests/gpu/proxy tests/gpu/streams
+	tests/gpu/graphs tests/gpu/kernels tests/gpu/misuse tests/gpu/nvshmem tests/gpu/proxy \
+	tests/gpu/streams
 gpu_libraries = tests/gpu/libfirst.so tests/gpu/libsecond.so
 cuda_tests += $(gpu_tests) $(gpu_libraries) tests/gpu/linking tests/gpu/linking_rdc \
 	tests/gpu/linking_plugin.so
 cuda_sources += $(gpu_tests:=.cu) tests/gpu/linking.cu tests/gpu/linking_other.cu
 cuda_headers += tests/support/atomics.h tests/support/check.h tests/support/comparisons.h \
-	tests/support/forests.h tests/support/gpu.cuh tests/support/nodes.h
+	tests/support/forests.h tests/support/gpu.cuh tests/support/graphs.h tests/support/nodes.h
 
 $(gpu_tests): %: %-cu.o
 tests/gpu/nvshmem-cu.o: private cuda_flags = --nvshmem

@@ -16,6 +16,16 @@ const char *shmemx_strerror(int code)
         return "there is not enough memory";
     case SHMEMX_ERROR_NO_GPU:
         return "there is no GPU";
+    case SHMEMX_ERROR_FILE:
+        return "a file cannot be read or written";
+    case SHMEMX_ERROR_CALLBACK:
+        return "a callback failed";
+    case SHMEMX_ERROR_PEER:
+        return "another PE failed";
+    case SHMEMX_ERROR_NO_THREAD:
+        return "there is no background thread";
+    case SHMEMX_PENDING:
+        return "not finished yet";
     default:
         return "unknown error code";
     }

@@ -6,7 +6,7 @@ program=$(realpath "$1")
 
 case $program in
 */unit/*) succeeds "$program" && exit ;;
-*/forests | */heap | */lifecycle) memories=(host) ;;
+*/forests | */graph_progress | */heap | */lifecycle) memories=(host) ;;
 */statics) memories=(static served) ;;
 *) memories=(host static served) ;;
 esac
@@ -22,4 +22,11 @@ for memory in "${memories[@]}"; do
     for npes in "${sizes[@]}"; do
         succeeds oshrun -n "$npes" "$program" "$memory"
     done
+done
+
+[[ ${program##*/} == *graph* ]] || exit 0
+export HALYARD_GRAPH_PROGRESS=caller
+succeeds "$program" host
+for npes in "${sizes[@]}"; do
+    succeeds oshrun -n "$npes" "$program" host
 done

@@ -1,0 +1,199 @@
+/* Vertices that put, get, do atomics and watch words. */
+#include "core/check.h"
+#include "core/job.h"
+#include "core/route.h"
+#include "graph/kinds.h"
+#include "graph/transfer.h"
+#include "shm/atomic.h"
+
+enum { DEST, SOURCE, BYTES, PE, SIG_ADDR, SIGNAL };
+enum { ATOMIC_ADDR, ATOMIC_OPERAND, ATOMIC_PE };
+enum { WATCHED_ADDR, WATCHED_VALUE };
+
+static bool find_pe(const hy_graph_t *graph, uint64_t member, int *pe, hy_reason_t *why)
+{
+    if (HY_UNLIKELY(member >= (uint64_t)graph->size))
+        return hy_try_pe((int64_t)member, graph->size, why);
+    *pe = hy_graph_job_pe(graph, (int)member);
+    return true;
+}
+
+static bool find_word(const hy_graph_t *graph, const char *name, uint64_t address,
+                      bool may_be_constant, hy_place_t *place, hy_reason_t *why)
+{
+    return hy_graph_try_range(graph, name, address, sizeof(uint64_t), may_be_constant, place,
+                              why) &&
+           hy_try_aligned(name, (const void *)address, sizeof(uint64_t), why);
+}
+
+/* Completes a put or a get from the vertex's arguments. */
+static bool aim(const hy_vertex_t *vertex, hy_request_t *request, hy_reason_t *why)
+{
+    const uint64_t *arguments = hy_vertex_arguments(vertex);
+    const bool is_put = request->operation == HY_PUT;
+
+    request->bytes = arguments[BYTES];
+    request->local = (void *)arguments[is_put ? SOURCE : DEST];
+    return find_pe(vertex->graph, arguments[PE], &request->pe, why) &&
+           (request->bytes == 0 ||
+            (hy_graph_try_range(vertex->graph, is_put ? "dest" : "source",
+                                arguments[is_put ? DEST : SOURCE], request->bytes, !is_put,
+                                &request->place, why) &&
+             hy_try_local(is_put ? "source" : "dest", request->local, why)));
+}
+
+static int move(hy_vertex_t *vertex, hy_operation_t operation, hy_reason_t *why)
+{
+    if (vertex->moved > 0 && hy_transfer_is_over(vertex, hy_vertex_arguments(vertex)[BYTES]))
+        return 0;
+
+    hy_request_t request = {.operation = operation};
+    if (!aim(vertex, &request, why))
+        return SHMEMX_ERROR_ARGUMENT;
+    return request.bytes > 0 ? hy_transfer_start(vertex, &request) : 0;
+}
+
+int hy_step_put(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    vertex->value = hy_vertex_arguments(vertex)[BYTES];
+    return move(vertex, HY_PUT, why);
+}
+
+int hy_step_get(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    const uint64_t *arguments = hy_vertex_arguments(vertex);
+    const int code = move(vertex, HY_GET, why);
+
+    if (code == 0)
+        vertex->value =
+            hy_local_value(hy_vertex_call(vertex), (const void *)arguments[DEST], arguments[BYTES]);
+    return code;
+}
+
+int hy_step_put_signal(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    const uint64_t *arguments = hy_vertex_arguments(vertex);
+
+    vertex->value = arguments[BYTES];
+    if (vertex->moved > 0 && hy_transfer_is_over(vertex, arguments[BYTES]))
+        return 0;
+
+    hy_request_t request = {.operation = HY_PUT,
+                            .has_signal = true,
+                            .atomic = halyard_signal_atomic(vertex->option),
+                            .operand = arguments[SIGNAL]};
+    if (!aim(vertex, &request, why) ||
+        !find_word(vertex->graph, "sig_addr", arguments[SIG_ADDR], false, &request.signal, why))
+        return SHMEMX_ERROR_ARGUMENT;
+    if (request.bytes == 0)
+        request = hy_signal_request(&request);
+    return hy_transfer_start(vertex, &request);
+}
+
+/* Those that no transport has are a fetch, and then compare-and-swaps. */
+static halyard_atomic_t first_atomic(int op)
+{
+    switch (op) {
+    case SHMEMX_OP_REPLACE:
+        return HALYARD_ATOMIC_SET;
+    case SHMEMX_OP_SUM:
+        return HALYARD_ATOMIC_ADD;
+    case SHMEMX_OP_AND:
+        return HALYARD_ATOMIC_AND;
+    case SHMEMX_OP_OR:
+        return HALYARD_ATOMIC_OR;
+    case SHMEMX_OP_XOR:
+        return HALYARD_ATOMIC_XOR;
+    default:
+        return HALYARD_ATOMIC_FETCH;
+    }
+}
+
+/* What a compare-and-swap has still to put in the place of `old`. */
+static uint64_t replacement(int op, uint64_t old, uint64_t operand)
+{
+    switch (op) {
+    case SHMEMX_OP_PROD:
+        return old * operand;
+    case SHMEMX_OP_MIN:
+        return hy_min(old, operand);
+    case SHMEMX_OP_MAX:
+        return hy_max(old, operand);
+    default:
+        return old;
+    }
+}
+
+int hy_step_atomic(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    enum { NEW, FETCHED, SWAPPED };
+    const uint64_t *arguments = hy_vertex_arguments(vertex);
+    uint64_t operand = arguments[ATOMIC_OPERAND];
+
+    if (vertex->step != NEW) {
+        (void)hy_transfer_is_over(vertex, sizeof operand);
+        operand = replacement(vertex->option, vertex->value, operand);
+        if (operand == vertex->value ||
+            (vertex->step == SWAPPED && vertex->value == vertex->expected))
+            return 0;
+        vertex->expected = vertex->value;
+    }
+
+    hy_request_t request = {.operation = HY_ATOMIC,
+                            .bytes = sizeof operand,
+                            .local = &vertex->value,
+                            .operand = operand,
+                            .compare = vertex->expected,
+                            .atomic = vertex->step == NEW ? first_atomic(vertex->option)
+                                                          : HALYARD_ATOMIC_COMPARE_SWAP};
+    if (!find_pe(vertex->graph, arguments[ATOMIC_PE], &request.pe, why) ||
+        !find_word(vertex->graph, "addr", arguments[ATOMIC_ADDR], vertex->option == SHMEMX_OP_FETCH,
+                   &request.place, why))
+        return SHMEMX_ERROR_ARGUMENT;
+    vertex->step = vertex->step == NEW ? FETCHED : SWAPPED;
+    return hy_transfer_start(vertex, &request);
+}
+
+static bool has_come(hy_vertex_t *vertex)
+{
+    const uint64_t *arguments = hy_vertex_arguments(vertex);
+    const void *word = (const void *)arguments[WATCHED_ADDR];
+
+    if (hy_local_is_on_gpu(word))
+        hy_gpu_download(hy_vertex_call(vertex), &vertex->value, word, sizeof vertex->value);
+    else
+        vertex->value = hy_shm_load(word, sizeof vertex->value);
+    return halyard_compare(vertex->value, vertex->option, arguments[WATCHED_VALUE],
+                           HALYARD_ELEMENT(uint64_t));
+}
+
+int hy_step_wait_until(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    hy_place_t place;
+
+    if (vertex->step++ > 0)
+        return 0;
+    if (!find_word(vertex->graph, "sig_addr", hy_vertex_arguments(vertex)[WATCHED_ADDR], true,
+                   &place, why))
+        return SHMEMX_ERROR_ARGUMENT;
+    if (has_come(vertex))
+        return 0;
+    STAILQ_INSERT_TAIL(&vertex->graph->watchers, vertex, in_queue);
+    vertex->graph->waiting++;
+    return SHMEMX_PENDING;
+}
+
+void hy_watchers_poll(hy_graph_t *graph)
+{
+    hy_queue_t unseen = STAILQ_HEAD_INITIALIZER(unseen);
+
+    STAILQ_CONCAT(&unseen, &graph->watchers);
+    for (hy_vertex_t *vertex; (vertex = hy_queue_take(&unseen));) {
+        if (has_come(vertex)) {
+            graph->waiting--;
+            hy_vertex_make_ready(vertex);
+        } else {
+            STAILQ_INSERT_TAIL(&graph->watchers, vertex, in_queue);
+        }
+    }
+}

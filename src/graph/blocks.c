@@ -1,0 +1,118 @@
+/* Vertices that allocate and free. */
+#include "graph/meeting.h"
+
+#include <stdlib.h>
+
+enum { GPU_GRANULE = 256 };
+
+/* A private block up to this size is kept for the next launch, even if it is freed. */
+#define LARGEST_KEPT (64 * HY_KIB)
+
+typedef struct hy_private_block {
+    size_t room;
+    _Alignas(HY_CACHE_LINE) char data[];
+} private_block_t;
+
+static size_t granule_of(shmemx_space_t space)
+{
+    return space == SHMEMX_SPACE_HOST ? HY_CACHE_LINE : GPU_GRANULE;
+}
+
+size_t hy_arena_bytes(shmemx_space_t space, size_t bytes)
+{
+    return hy_round_up(hy_min(bytes, PTRDIFF_MAX), granule_of(space));
+}
+
+void hy_blocks_open(const char *call, hy_graph_t *graph, size_t arena_bytes)
+{
+    graph->blocks.granule = granule_of(graph->space);
+    if (arena_bytes > 0)
+        hy_allocator_extend(call, &graph->blocks, arena_bytes, false);
+}
+
+static void give_back(hy_vertex_t *alloc)
+{
+    if (alloc->is_held)
+        hy_allocator_release(&alloc->graph->blocks, alloc->value - (uintptr_t)alloc->graph->arena);
+    alloc->is_held = false;
+}
+
+void hy_blocks_empty_arena(hy_graph_t *graph)
+{
+    for (uint32_t i = graph->last_symmetric_alloc; graph->blocks.used_bytes > 0;
+         i = graph->vertices.items[i].partner)
+        give_back(&graph->vertices.items[i]);
+}
+
+static void drop(hy_vertex_t *alloc)
+{
+    free(alloc->block);
+    alloc->block = NULL;
+}
+
+int hy_step_alloc_private(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    const size_t bytes = hy_vertex_arguments(vertex)[0];
+
+    if (!vertex->block || vertex->block->room < bytes) {
+        const size_t room = hy_round_up(hy_max(bytes, 1), HY_CACHE_LINE);
+
+        drop(vertex);
+        if (bytes < PTRDIFF_MAX / 2)
+            vertex->block = aligned_alloc(HY_CACHE_LINE, sizeof(private_block_t) + room);
+        if (!vertex->block) {
+            hy_fail(why, "no memory for a private block of %zu bytes; check the size", bytes);
+            return SHMEMX_ERROR_NO_MEMORY;
+        }
+        vertex->block->room = room;
+    }
+    vertex->value = (uintptr_t)vertex->block->data;
+    return 0;
+}
+
+static int take_from_arena(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    hy_allocator_t *blocks = &vertex->graph->blocks;
+    const size_t bytes = hy_vertex_arguments(vertex)[0];
+    const size_t offset =
+        bytes <= blocks->size
+            ? hy_allocator_take(hy_vertex_call(vertex), blocks, hy_max(bytes, 1), blocks->granule)
+            : HY_NO_OFFSET;
+
+    if (offset == HY_NO_OFFSET) {
+        hy_fail(why,
+                "no room for %zu bytes in the graph's arena of %zu, of which %zu are in use; pass "
+                "more to shmemx_graph_create, or free blocks earlier",
+                bytes, blocks->size, blocks->used_bytes);
+        return SHMEMX_ERROR_NO_MEMORY;
+    }
+    vertex->is_held = true;
+    vertex->value = (uintptr_t)vertex->graph->arena + offset;
+    vertex->meeting->own.bytes = bytes;
+    vertex->meeting->own.root = (uint32_t)(offset / blocks->granule);
+    return 0;
+}
+
+/*
+ * Nobody learns the address before all members are done with what was there, be it a block that was
+ * freed or one of the launch before. So a free need not wait for anyone.
+ */
+int hy_step_alloc_symmetric(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    static hy_step_t *const phases[] = {take_from_arena, hy_meeting_greet, hy_meeting_await_all,
+                                        NULL};
+
+    return hy_meeting_step(vertex, phases, why);
+}
+
+int hy_step_free(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    hy_vertex_t *alloc = &vertex->graph->vertices.items[vertex->partner];
+
+    (void)why;
+    if (alloc->kind == HY_VERTEX_ALLOC_SYMMETRIC)
+        give_back(alloc);
+    else if (alloc->block->room > LARGEST_KEPT)
+        drop(alloc);
+    return 0;
+}

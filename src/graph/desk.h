@@ -1,0 +1,18 @@
+/* Where the program leaves launches for the scheduler, which may be in the middle of a long turn.
+ */
+#ifndef HY_GRAPH_DESK_H
+#define HY_GRAPH_DESK_H
+
+#include "graph/state.h"
+
+/* A record with a copy of `params`. It is an old one, unless all those are in use. */
+hy_graph_launch_t *hy_desk_prepare(const char *call, hy_graph_t *graph, const uint64_t *params);
+void hy_desk_recycle(hy_graph_launch_t *launch);
+
+void hy_desk_leave(const char *call, hy_graph_launch_t *launch);
+bool hy_desk_has_launches(void);
+
+/* Moves them all to the end of `launches`. */
+void hy_desk_clear(hy_launches_t *launches);
+
+#endif

@@ -1,0 +1,45 @@
+#include "graph/failure.h"
+
+#include "graph/kinds.h"
+#include "graph/post.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+enum { MOST_OF_A_LABEL = 64 };
+
+/* The PE where it began has said all that there is to say of a peer's failure. */
+int hy_failure_raise(hy_failure_t *failure, const char *call, int code, const char *format, ...)
+{
+    va_list arguments;
+
+    snprintf(failure->text, sizeof failure->text, "%s: ", call);
+
+    const size_t used = strlen(failure->text);
+    va_start(arguments, format);
+    vsnprintf(failure->text + used, sizeof failure->text - used, format, arguments);
+    va_end(arguments);
+    if (code != SHMEMX_ERROR_PEER)
+        hy_warn(call, "%s", failure->text + used);
+    return failure->code = code;
+}
+
+void hy_vertex_fail(hy_vertex_t *vertex, int code, const hy_reason_t *why)
+{
+    hy_graph_t *graph = vertex->graph;
+    const char *call = hy_vertex_call(vertex);
+    char name[2 * MOST_OF_A_LABEL] = "a file left open";
+
+    hy_vertex_set_state(vertex, HY_FAILED);
+    if (graph->failure.code)
+        return;
+    if (vertex->label)
+        snprintf(name, sizeof name, "node %" PRIu32 " (%.*s)", hy_vertex_index(vertex),
+                 MOST_OF_A_LABEL, vertex->label);
+    else if (vertex != &graph->closer)
+        snprintf(name, sizeof name, "node %" PRIu32, hy_vertex_index(vertex));
+    hy_failure_raise(&graph->failure, call, code, "%s in launch %" PRIu64 ": %s", name,
+                     graph->number, why->text);
+    hy_post_tell_of_failure(call, graph, code == SHMEMX_ERROR_PEER);
+}

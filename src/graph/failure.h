@@ -1,0 +1,14 @@
+/* Failures: their messages, and what they do to a launch. */
+#ifndef HY_GRAPH_FAILURE_H
+#define HY_GRAPH_FAILURE_H
+
+#include "graph/state.h"
+
+/* Prints the message, keeps it in `failure`, and returns `code`. */
+int hy_failure_raise(hy_failure_t *failure, const char *call, int code, const char *format, ...)
+    HY_PRINTF(4);
+
+/* Under the scheduler's lock. A launch keeps only its first failure. */
+void hy_vertex_fail(hy_vertex_t *vertex, int code, const hy_reason_t *why);
+
+#endif

@@ -1,0 +1,285 @@
+/* Vertices that use files. */
+#include "core/check.h"
+#include "graph/helpers.h"
+#include "graph/transfer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define STAGED_AT_ONCE (4 * HY_MIB)
+
+enum { DESCRIPTOR, BUFFER, BYTES, OFFSET };
+enum { MODE = 0666, MOST_OF_A_PATH = 200 };
+
+static const char *remedy(int error)
+{
+    switch (error) {
+    case ENOENT:
+    case ENOTDIR:
+    case EISDIR:
+    case ENAMETOOLONG:
+        return "check the path";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "check the permissions";
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+        return "make room, or write elsewhere";
+    case EBADF:
+        return "open it with the right flags, and put the close after this node";
+    case EMFILE:
+        return "close files sooner, or raise ulimit -n";
+    default:
+        return "check the node's arguments and the file system";
+    }
+}
+
+/* The end of a long path says more than its start. */
+static int blame_path(const char *action, const char *path, int error, hy_reason_t *why)
+{
+    hy_fail(why, "cannot %s %s: %s; %s", action,
+            path + hy_saturating_subtract(strlen(path), MOST_OF_A_PATH), strerror(error),
+            remedy(error));
+    return SHMEMX_ERROR_FILE;
+}
+
+static void name_file(int file, char path[PATH_MAX])
+{
+    char link[sizeof "/proc/self/fd/-2147483648"];
+
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+
+    const ssize_t length = readlink(link, path, PATH_MAX - 1);
+    if (length > 0)
+        path[length] = '\0';
+    else
+        snprintf(path, PATH_MAX, "descriptor %d", file);
+}
+
+static int blame(const char *action, int file, int error, hy_reason_t *why)
+{
+    char path[PATH_MAX];
+
+    name_file(file, path);
+    return blame_path(action, path, error, why);
+}
+
+/* No wild value may pass for a descriptor of the program's. */
+static int file_of(const hy_vertex_t *vertex)
+{
+    const uint64_t value = hy_vertex_arguments(vertex)[DESCRIPTOR];
+
+    return value <= INT_MAX ? (int)value : -1;
+}
+
+/* Pipes and devices have nothing to flush. */
+static int flush(int file)
+{
+    return TEMP_FAILURE_RETRY(fsync(file)) == 0 || errno == EINVAL || errno == EROFS ? 0 : errno;
+}
+
+/*
+ * Else a crash could lose the name of a new file. One that holds data is not new, or its writer has
+ * been here. One may write in a folder that one may not read.
+ */
+static int flush_name(int file, const char *path)
+{
+    char copy[PATH_MAX];
+    struct stat status;
+
+    if (fstat(file, &status) != 0)
+        return errno;
+    if (!S_ISREG(status.st_mode) || status.st_size > 0)
+        return 0;
+    snprintf(copy, sizeof copy, "%s", path);
+
+    const int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return errno == EACCES ? 0 : errno;
+
+    const int error = flush(folder);
+    return close(folder) == 0 ? error : errno;
+}
+
+int hy_chore_open(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    const char *path = (const char *)hy_vertex_arguments(vertex)[0];
+
+    if (!hy_try_local("path", path, why))
+        return SHMEMX_ERROR_ARGUMENT;
+
+    const int file = (int)TEMP_FAILURE_RETRY(open(path, vertex->option | O_CLOEXEC, MODE));
+    if (file < 0)
+        return blame_path("open", path, errno, why);
+
+    const int error = vertex->option & O_CREAT ? flush_name(file, path) : 0;
+    if (error) {
+        (void)close(file); /* Nothing was written, and the first error says more. */
+        return blame_path("create", path, error, why);
+    }
+    vertex->value = (uint64_t)file;
+    return 0;
+}
+
+int hy_step_open(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    const int code = hy_step_by_helper(vertex, why);
+
+    if (code == 0) {
+        vertex->next_open = vertex->graph->open_files;
+        vertex->graph->open_files = vertex;
+    }
+    return code;
+}
+
+int hy_chore_size(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    const int file = file_of(vertex);
+    struct stat status;
+
+    if (fstat(file, &status) != 0)
+        return blame("measure", file, errno, why);
+    if (!S_ISREG(status.st_mode))
+        return blame("measure", file, S_ISDIR(status.st_mode) ? EISDIR : ESPIPE, why);
+    vertex->value = (uint64_t)status.st_size;
+    return 0;
+}
+
+static ssize_t move_some(bool writes, int file, char *buffer, size_t bytes, off_t offset)
+{
+    const ssize_t count =
+        writes ? pwrite(file, buffer, bytes, offset) : pread(file, buffer, bytes, offset);
+
+    if (count >= 0 || errno != ESPIPE)
+        return count;
+    return writes ? write(file, buffer, bytes) : read(file, buffer, bytes);
+}
+
+/* Moves all, unless a read meets the end. Returns how much, or -1 with errno set. */
+static ssize_t move_all(bool writes, int file, char *buffer, size_t bytes, uint64_t offset)
+{
+    size_t done = 0;
+
+    while (done < bytes) {
+        const ssize_t count = TEMP_FAILURE_RETRY(
+            move_some(writes, file, buffer + done, bytes - done, (off_t)(offset + done)));
+
+        if (count == 0 && !writes)
+            break;
+        if (count == 0)
+            errno = ENOSPC;
+        if (count <= 0)
+            return -1;
+        done += (size_t)count;
+    }
+    return (ssize_t)done;
+}
+
+static ssize_t move_through_host(const hy_vertex_t *vertex, bool writes)
+{
+    const char *call = hy_vertex_call(vertex);
+    const uint64_t *arguments = hy_vertex_arguments(vertex);
+    char *on_gpu = (char *)arguments[BUFFER];
+    char *room = hy_allocate(call, 1, hy_min(arguments[BYTES], STAGED_AT_ONCE));
+    size_t done = 0;
+    ssize_t count;
+
+    do {
+        const size_t piece = hy_min(arguments[BYTES] - done, STAGED_AT_ONCE);
+
+        if (writes)
+            hy_gpu_download(call, room, on_gpu + done, piece);
+        count = move_all(writes, file_of(vertex), room, piece, arguments[OFFSET] + done);
+        if (!writes && count > 0)
+            hy_gpu_upload(call, on_gpu + done, room, (size_t)count);
+        done += (size_t)count;
+    } while (count == STAGED_AT_ONCE && done < arguments[BYTES]);
+
+    const int error = errno;
+    free(room);
+    errno = error;
+    return count < 0 ? -1 : (ssize_t)done;
+}
+
+static int move(hy_vertex_t *vertex, bool writes, hy_reason_t *why)
+{
+    const uint64_t *arguments = hy_vertex_arguments(vertex);
+    char *buffer = (char *)arguments[BUFFER];
+
+    vertex->value = 0;
+    if (arguments[BYTES] == 0)
+        return 0;
+    if (!hy_try_local("buf", buffer, why))
+        return SHMEMX_ERROR_ARGUMENT;
+
+    const ssize_t count =
+        hy_local_is_on_gpu(buffer)
+            ? move_through_host(vertex, writes)
+            : move_all(writes, file_of(vertex), buffer, arguments[BYTES], arguments[OFFSET]);
+    if (count < 0)
+        return blame(writes ? "write" : "read", file_of(vertex), errno, why);
+    vertex->value = (uint64_t)count;
+    return 0;
+}
+
+int hy_chore_read(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    return move(vertex, false, why);
+}
+
+int hy_chore_write(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    return move(vertex, true, why);
+}
+
+/* The descriptor is gone even if this fails. */
+static int flush_and_close(int file, hy_reason_t *why)
+{
+    const int flags = fcntl(file, F_GETFL);
+
+    if (flags < 0)
+        return blame("close", file, errno, why);
+
+    const int error = (flags & O_ACCMODE) == O_RDONLY ? 0 : flush(file);
+    const int code = error ? blame("flush", file, error, why) : 0;
+    return close(file) == 0 || errno == EINTR || code ? code : blame("close", file, errno, why);
+}
+
+/* The file leaves the list first, because another may get its number as soon as it is closed. */
+int hy_step_close(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    hy_vertex_t **link = &vertex->graph->open_files;
+
+    while (vertex->step == 0 && *link && (int)(*link)->value != file_of(vertex))
+        link = &(*link)->next_open;
+    if (vertex->step == 0 && *link)
+        *link = (*link)->next_open;
+    return hy_step_by_helper(vertex, why);
+}
+
+int hy_chore_close(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    return flush_and_close(file_of(vertex), why);
+}
+
+int hy_chore_close_the_rest(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    hy_reason_t unheard;
+    int first = 0;
+
+    for (const hy_vertex_t *open = vertex->next_open; open; open = open->next_open) {
+        const int code = flush_and_close((int)open->value, first ? &unheard : why);
+
+        first = first ? first : code;
+    }
+    return first;
+}

@@ -1,0 +1,206 @@
+/* Making and destroying graphs. */
+#include "coll/coll.h"
+#include "coll/team_block.h"
+#include "core/check.h"
+#include "core/handle.h"
+#include "core/job.h"
+#include "core/sync.h"
+#include "graph/helpers.h"
+#include "graph/meeting.h"
+#include "graph/scheduler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define NOT_LIVE "graph %p was destroyed or never created; pass one from shmemx_graph_create"
+
+static hy_handle_table_t handles = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static hy_graph_t *look_up(const char *call, shmemx_graph_t handle)
+{
+    hy_graph_t *graph = handle ? hy_handle_find(&handles, (uintptr_t)handle) : NULL;
+
+    if (HY_UNLIKELY(!graph))
+        hy_job_require(call);
+    return graph;
+}
+
+hy_graph_t *hy_graph_of(const char *call, shmemx_graph_t handle)
+{
+    hy_graph_t *graph = look_up(call, handle);
+
+    if (!graph)
+        hy_fatal(call, NOT_LIVE, (void *)handle);
+    return graph;
+}
+
+hy_graph_t *hy_graph_find(const char *call, shmemx_graph_t handle)
+{
+    hy_graph_t *graph = look_up(call, handle);
+
+    if (!graph)
+        hy_warn(call, NOT_LIVE, (void *)handle);
+    return graph;
+}
+
+static void free_launches(hy_launches_t *launches)
+{
+    for (hy_graph_launch_t *launch = STAILQ_FIRST(launches), *next; launch; launch = next) {
+        next = STAILQ_NEXT(launch, in_queue);
+        free(launch);
+    }
+}
+
+static void free_graph(const char *call, hy_graph_t *graph)
+{
+    for (uint32_t i = 0; i < graph->vertices.count; i++) {
+        hy_vertex_t *vertex = &graph->vertices.items[i];
+
+        free(vertex->label);
+        if (hy_kinds[vertex->kind].is_collective)
+            hy_meeting_free(vertex->meeting);
+        else if (vertex->kind == HY_VERTEX_ALLOC_PRIVATE)
+            free(vertex->block);
+    }
+    free(graph->vertices.items);
+    free(graph->arguments.items);
+    free(graph->edges.items);
+    free(graph->roots.items);
+    free(graph->collectives.items);
+    free_launches(&graph->spare_launches);
+    free_launches(&graph->captured);
+    if (graph->gate)
+        hy_gate_give_back(call, graph->gate);
+    hy_allocator_destroy(&graph->blocks);
+    hy_team_block_release(call, graph->space, graph->arena);
+    hy_post_close(call, graph);
+    free(graph);
+}
+
+/* Only the GPU knows how many replays are still to come. */
+static void announce_the_end(const char *call, const hy_graph_t *graph)
+{
+    if (!STAILQ_EMPTY(&graph->captured))
+        hy_gpu_synchronize(call);
+    hy_post_say_farewell(call, graph);
+}
+
+static void retire(hy_graph_t *graph)
+{
+    hy_graph_await(graph);
+    hy_scheduler_remove_graph(graph);
+}
+
+static void announce_at_finalize(void *graph)
+{
+    announce_the_end("shmem_finalize", graph);
+}
+
+static void retire_at_finalize(void *graph)
+{
+    retire(graph);
+}
+
+/* A callback that exits would wait for itself. */
+static void drain_all(const char *call)
+{
+    if (hy_helper_graph())
+        return;
+    hy_handle_each(&handles, announce_at_finalize);
+    hy_handle_each(&handles, retire_at_finalize);
+    hy_scheduler_stop_threads(call);
+}
+
+static void abandon(void *graph)
+{
+    free_graph("shmem_finalize", graph);
+}
+
+static void forget_all(const char *call)
+{
+    (void)call;
+    hy_handle_clear(&handles, abandon);
+}
+
+static hy_finalizer_t finalizer = {.drain = drain_all, .forget = forget_all};
+
+static hy_graph_t *new_graph(const char *call, const hy_team_t *team, shmemx_space_t space)
+{
+    hy_graph_t *graph = aligned_alloc(_Alignof(hy_graph_t), sizeof *graph);
+
+    hy_check_system(call, "allocate a graph", graph ? 0 : -1);
+    *graph = (hy_graph_t){.team = team->handle,
+                          .me = team->me,
+                          .size = team->size,
+                          .first_pe = team->start,
+                          .pe_stride = team->stride,
+                          .space = space,
+                          .last_in_arena = HY_NO_INDEX,
+                          .last_symmetric_alloc = HY_NO_INDEX,
+                          .closer = {.graph = graph, .kind = HY_VERTEX_CLOSE_THE_REST}};
+    STAILQ_INIT(&graph->captured);
+    STAILQ_INIT(&graph->spare_launches);
+    STAILQ_INIT(&graph->launches);
+    STAILQ_INIT(&graph->ready);
+    STAILQ_INIT(&graph->watchers);
+    return graph;
+}
+
+static int take_memory(const char *call, hy_team_t *team, hy_graph_t *graph, size_t wanted)
+{
+    const size_t bytes = hy_arena_bytes(graph->space, wanted);
+
+    hy_sync(call, team, hy_signature(HY_SYNC_GRAPH, graph->space, wanted));
+    if (graph->space != SHMEMX_SPACE_HOST && !hy_team_finds_gpu(call, team))
+        return SHMEMX_ERROR_NO_GPU;
+    if (bytes > 0)
+        graph->arena = hy_team_block_take(call, team, graph->space, bytes);
+    if ((bytes > 0 && !graph->arena) || !hy_post_open(call, team, graph))
+        return SHMEMX_ERROR_NO_MEMORY;
+    hy_blocks_open(call, graph, bytes);
+
+    /* Nobody sends before all rings are zero. */
+    hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
+    return 0;
+}
+
+int hy_graph_create(const char *call, shmem_team_t team, shmemx_space_t space, size_t arena_bytes,
+                    shmemx_graph_t *handle)
+{
+    hy_team_t *members = hy_team_of(call, team);
+
+    hy_check_local(call, "graph", handle);
+    hy_check_space(call, space);
+    *handle = SHMEMX_GRAPH_INVALID;
+
+    hy_graph_t *graph = new_graph(call, members, space);
+    const int error = take_memory(call, members, graph, arena_bytes);
+    if (error) {
+        free_graph(call, graph);
+        return error;
+    }
+    *handle = graph->handle = (shmemx_graph_t)hy_handle_add(call, &handles, graph, false, 0);
+    if (*handle == SHMEMX_GRAPH_INVALID)
+        hy_fatal(call, "this PE has too many graphs; destroy some with shmemx_graph_destroy");
+    hy_scheduler_add_graph(call);
+    hy_at_finalize(&finalizer);
+    return 0;
+}
+
+void hy_graph_destroy(const char *call, shmemx_graph_t handle)
+{
+    if (handle == SHMEMX_GRAPH_INVALID)
+        return;
+
+    hy_graph_t *graph = hy_graph_of(call, handle);
+    hy_team_t *team = hy_team_find(graph->team);
+    if (!team)
+        hy_fatal(call, "the graph's team has been destroyed; destroy the graph first");
+    if (hy_helper_graph() == graph)
+        hy_fatal(call, "a callback destroys its own graph; do that after shmemx_graph_wait");
+    announce_the_end(call, graph);
+    retire(graph);
+    hy_post_complete(call);
+    hy_sync(call, team, hy_signature(HY_SYNC_END_GRAPH, 0, hy_post_address(graph)));
+    free_graph(call, hy_handle_remove(call, &handles, (uintptr_t)handle));
+}

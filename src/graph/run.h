@@ -1,0 +1,19 @@
+/* Running one graph's launches, under the scheduler's lock. */
+#ifndef HY_GRAPH_RUN_H
+#define HY_GRAPH_RUN_H
+
+#include "graph/state.h"
+
+/* One turn. Returns whether anything happened. */
+bool hy_run_advance(hy_graph_t *graph);
+
+/* Whether a turn may find work. If not, only a helper or another launch can change that. */
+HY_INLINE bool hy_run_needs_turns(const hy_graph_t *graph)
+{
+    if (!graph->current)
+        return graph->awaits_replays || !STAILQ_EMPTY(&graph->launches);
+    return !STAILQ_EMPTY(&graph->ready) || graph->moving > 0 ||
+           (graph->waiting > 0 && !graph->failure.code);
+}
+
+#endif

@@ -1,0 +1,238 @@
+#include "graph/scheduler.h"
+
+#include "core/job.h"
+#include "graph/desk.h"
+#include "graph/helpers.h"
+#include "graph/run.h"
+#include "graph/transfer.h"
+#include "util/ending.h"
+#include "util/settings.h"
+#include "util/thread.h"
+#include "util/topology.h"
+#include "util/wait.h"
+#include "util/worker.h"
+
+/* While only peers or a stream can end a wait, the thread looks for so long before it naps. */
+enum { LOOKING_NS = 50000, LOOKING_WITH_A_CORE_NS = 500000 };
+
+/* A nap lasts this share of the wait so far, which bounds what napping can add to it. */
+enum { NAP_DIVISOR = 16, LONGEST_NAP_NS = 1000000 };
+
+static const char scheduler[] = "shmemx_graph_launch";
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, hy_graph) graphs = LIST_HEAD_INITIALIZER(graphs);
+static hy_gpu_role_t holders_role;
+static int graph_count;
+
+static hy_worker_t *_Atomic thread;
+static atomic_bool has_spare_core;
+
+/* Those who poll read these, which seldom change. */
+static struct {
+    _Alignas(HY_CACHE_PAIR) atomic_bool has_work, is_thread_awake;
+    atomic_uint drivers;
+    _Alignas(HY_CACHE_PAIR) atomic_uint contenders; /* Pollers give way to these. */
+} signs;
+
+static bool wants_turns(void)
+{
+    return atomic_load_explicit(&signs.has_work, memory_order_seq_cst) || hy_desk_has_launches();
+}
+
+static bool is_thread_needed(void)
+{
+    return atomic_load_explicit(&signs.drivers, memory_order_seq_cst) == 0 && wants_turns();
+}
+
+/* Either this sees that the thread has stopped, or the thread sees what has changed. */
+static void rouse(void)
+{
+    hy_worker_t *worker = atomic_load_explicit(&thread, memory_order_acquire);
+
+    if (worker && is_thread_needed() &&
+        !atomic_exchange_explicit(&signs.is_thread_awake, true, memory_order_seq_cst))
+        hy_worker_ring(scheduler, worker);
+}
+
+void hy_scheduler_enter(void)
+{
+    if (!hy_try_lock_mutex(scheduler, &lock)) {
+        atomic_fetch_add_explicit(&signs.contenders, 1, memory_order_relaxed);
+        hy_lock(scheduler, &lock);
+        atomic_fetch_sub_explicit(&signs.contenders, 1, memory_order_relaxed);
+    }
+    holders_role = hy_gpu_take_role(HY_WORKS_IN_BACKGROUND);
+}
+
+void hy_scheduler_leave(void)
+{
+    bool has_work = false;
+
+    for (const hy_graph_t *graph = LIST_FIRST(&graphs); graph && !has_work;
+         graph = LIST_NEXT(graph, in_scheduler))
+        has_work = hy_run_needs_turns(graph);
+    if (has_work != atomic_load_explicit(&signs.has_work, memory_order_relaxed)) {
+        atomic_store_explicit(&signs.has_work, has_work, memory_order_seq_cst);
+        rouse();
+    }
+    hy_helpers_staff();
+    (void)hy_gpu_take_role(holders_role);
+    hy_unlock(scheduler, &lock);
+}
+
+void hy_scheduler_enlist(hy_graph_t *graph)
+{
+    if (!graph->is_in_scheduler)
+        LIST_INSERT_HEAD(&graphs, graph, in_scheduler);
+    graph->is_in_scheduler = true;
+}
+
+static void delist(hy_graph_t *graph)
+{
+    if (graph->is_in_scheduler)
+        LIST_REMOVE(graph, in_scheduler);
+    graph->is_in_scheduler = false;
+}
+
+static void take_launches(void)
+{
+    hy_launches_t launches = STAILQ_HEAD_INITIALIZER(launches);
+
+    hy_desk_clear(&launches);
+    for (hy_graph_launch_t *launch; (launch = STAILQ_FIRST(&launches));) {
+        STAILQ_REMOVE_HEAD(&launches, in_queue);
+        STAILQ_INSERT_TAIL(&launch->graph->launches, launch, in_queue);
+        hy_scheduler_enlist(launch->graph);
+    }
+}
+
+/* Returns whether anything happened. A wait within a turn comes here too, and finds it locked. */
+static bool try_turn(void)
+{
+    bool has_advanced = false;
+
+    if (!wants_turns() || atomic_load_explicit(&signs.contenders, memory_order_relaxed) > 0 ||
+        !hy_try_lock_mutex(scheduler, &lock))
+        return false;
+    holders_role = hy_gpu_take_role(HY_WORKS_IN_BACKGROUND);
+    if (hy_desk_has_launches())
+        take_launches();
+    hy_transfers_poll();
+    for (hy_graph_t *graph = LIST_FIRST(&graphs), *next; graph; graph = next) {
+        next = LIST_NEXT(graph, in_scheduler);
+        has_advanced |= hy_run_advance(graph);
+        if (!graph->current && !hy_run_needs_turns(graph))
+            delist(graph);
+    }
+    hy_scheduler_leave();
+    return has_advanced;
+}
+
+static void idle(uint64_t nanoseconds)
+{
+    const bool has_core = atomic_load_explicit(&has_spare_core, memory_order_relaxed);
+
+    hy_wait_note_failed_test();
+    if (nanoseconds > (has_core ? LOOKING_WITH_A_CORE_NS : LOOKING_NS)) {
+        hy_ending_poll();
+        hy_sleep(hy_min(nanoseconds / NAP_DIVISOR, LONGEST_NAP_NS));
+    } else if (!has_core || hy_helpers_are_busy()) {
+        (void)sched_yield();
+    } else {
+        hy_pause();
+    }
+}
+
+static void run_in_background(void *unused)
+{
+    (void)unused;
+    do {
+        for (uint64_t since = 0; is_thread_needed();) {
+            if (try_turn()) {
+                since = 0;
+            } else {
+                const uint64_t now = hy_nanoseconds();
+
+                since = since ? since : now;
+                idle(now - since);
+            }
+        }
+        atomic_store_explicit(&signs.is_thread_awake, false, memory_order_seq_cst);
+    } while (is_thread_needed() &&
+             !atomic_exchange_explicit(&signs.is_thread_awake, true, memory_order_seq_cst));
+}
+
+static void start_thread(const char *call)
+{
+    hy_worker_t *worker =
+        hy_worker_try_hire(call, run_in_background, NULL, &hy_job.processors[hy_host.rank]);
+
+    atomic_store_explicit(&thread, worker ? worker : hy_worker_hire(call, run_in_background, NULL),
+                          memory_order_release);
+}
+
+bool hy_scheduler_has_thread(void)
+{
+    return atomic_load_explicit(&thread, memory_order_relaxed) != NULL;
+}
+
+void hy_scheduler_add_graph(const char *call)
+{
+    hy_scheduler_enter();
+    if (graph_count++ == 0)
+        atomic_store_explicit(
+            &has_spare_core,
+            hy_share_of_processors(hy_host.rank, hy_host.size, hy_job.processors) > 1,
+            memory_order_relaxed);
+    if (hy_settings.graph_progress == HY_GRAPHS_BY_CALLER)
+        hy_wait_set_driver(try_turn);
+    else if (!hy_scheduler_has_thread())
+        start_thread(call);
+    hy_scheduler_leave();
+}
+
+void hy_scheduler_remove_graph(hy_graph_t *graph)
+{
+    hy_scheduler_enter();
+    delist(graph);
+    if (--graph_count == 0)
+        hy_wait_set_driver(NULL);
+    hy_scheduler_leave();
+}
+
+void hy_scheduler_stop_threads(const char *call)
+{
+    hy_worker_t *worker = atomic_exchange_explicit(&thread, NULL, memory_order_acq_rel);
+
+    hy_helpers_dismiss(call);
+    if (worker)
+        hy_worker_dismiss(call, worker);
+    atomic_store_explicit(&signs.is_thread_awake, false, memory_order_relaxed);
+}
+
+void hy_scheduler_nudge(void)
+{
+    if (hy_scheduler_has_thread())
+        rouse();
+    else
+        (void)try_turn();
+}
+
+void hy_scheduler_drive(bool (*is_over)(const void *argument), const void *argument)
+{
+    if (is_over(argument))
+        return;
+    atomic_fetch_add_explicit(&signs.drivers, 1, memory_order_seq_cst);
+    for (hy_wait_t wait = {0}; !is_over(argument);) {
+        if (try_turn())
+            wait = (hy_wait_t){0};
+        else if (!atomic_load_explicit(&has_spare_core, memory_order_relaxed) &&
+                 hy_helpers_are_busy())
+            hy_wait_give_way(&wait);
+        else
+            hy_wait_step(&wait);
+    }
+    atomic_fetch_sub_explicit(&signs.drivers, 1, memory_order_seq_cst);
+    rouse();
+}

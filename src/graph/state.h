@@ -1,0 +1,189 @@
+/*
+ * What a graph consists of. The program's thread builds it, and the first launch freezes it. From
+ * then on, all that a run changes is under the scheduler's lock.
+ */
+#ifndef HY_GRAPH_STATE_H
+#define HY_GRAPH_STATE_H
+
+#include "gpu.h"
+#include "graph/graph.h"
+#include "memory/allocator.h"
+
+#define HY_NO_INDEX UINT32_MAX
+
+typedef struct hy_graph hy_graph_t;
+
+/* A vertex's mark is the number of the launch that last touched it, and one of these. */
+typedef enum { HY_NOT_STARTED, HY_RUNNING, HY_DONE, HY_FAILED, HY_STATES } hy_state_t;
+
+typedef struct hy_vertex {
+    hy_graph_t *graph;
+    STAILQ_ENTRY(hy_vertex) in_queue; /* Of those that are ready, or wait for the same thing. */
+    _Atomic uint64_t mark;
+    uint64_t value;
+
+    uint32_t first_argument;
+    uint32_t first_edge, nedges; /* Those that leave it. */
+    uint32_t ninputs, missing;   /* Those that enter it, and how many of them it still awaits. */
+    int option;
+
+    uint8_t kind;
+    uint8_t step;  /* How far it has come. 0 until it starts. */
+    bool has_free; /* Of an allocation. */
+    bool is_held;  /* A symmetric block is taken. */
+
+    /* Of a symmetric allocation, the one before. Of a free, its allocation. */
+    uint32_t partner;
+
+    uint64_t moved, ticket; /* Of the transfer under way. */
+    union {
+        hy_callback_t *callback;
+        struct hy_meeting *meeting;
+        struct hy_private_block *block;
+        struct hy_vertex *next_open;
+        uint64_t expected; /* By a compare-and-swap. */
+    };
+    char *label;
+} hy_vertex_t;
+
+typedef STAILQ_HEAD(, hy_vertex) hy_queue_t;
+
+/* The value goes to `slot` among the graph's arguments. With HY_NO_INDEX it is order alone. */
+typedef struct {
+    uint32_t source, target, slot;
+} hy_edge_t;
+
+typedef struct hy_graph_launch {
+    hy_graph_t *graph;
+    STAILQ_ENTRY(hy_graph_launch) in_queue;
+    uint64_t visit;   /* At the graph's gate, or 0 if no stream waits there in its turn. */
+    bool is_captured; /* So it serves for each replay. */
+    bool lacks_params;
+    uint64_t params[];
+} hy_graph_launch_t;
+
+typedef STAILQ_HEAD(, hy_graph_launch) hy_launches_t;
+
+typedef struct {
+    int code; /* 0 if there is none. */
+    char text[640];
+} hy_failure_t;
+
+#define HY_ARRAY(type)        \
+    struct {                  \
+        type *items;          \
+        uint32_t count, room; \
+    }
+
+struct hy_graph {
+    shmemx_graph_t handle;
+    shmem_team_t team;
+    int me, size, first_pe, pe_stride;
+    shmemx_space_t space;
+    char *arena;
+    struct hy_post *post;
+
+    /* What the program has built. Freezing sorts the edges by their source, and finds the roots. */
+    HY_ARRAY(hy_vertex_t) vertices;
+    HY_ARRAY(uint64_t) arguments;
+    HY_ARRAY(hy_edge_t) edges;
+    HY_ARRAY(uint32_t) roots;
+    HY_ARRAY(uint32_t) collectives;
+    uint32_t nparams;
+    uint32_t last_after_all; /* All vertices before this one lead to it. */
+    uint32_t last_in_arena, last_symmetric_alloc;
+    bool is_frozen;
+    hy_failure_t mistake; /* The first in building. Every launch fails with it. */
+
+    /* The program's thread alone uses these. */
+    hy_failure_t refusal;  /* Of a change after the launch, until it has been reported. */
+    hy_failure_t reported; /* The latest. */
+    hy_launches_t captured;
+
+    hy_launches_t spare_launches; /* Under the desk's lock. */
+    hy_gate_t *gate;
+
+    /* Counts of launches, which waiters poll. `outcome` is the code of the one that ended last. */
+    _Alignas(HY_CACHE_PAIR) _Atomic uint64_t launched, ended;
+    atomic_int outcome;
+
+    /* The run. */
+    _Alignas(HY_CACHE_PAIR) LIST_ENTRY(hy_graph) in_scheduler;
+    bool is_in_scheduler, awaits_replays;
+    hy_launches_t launches;
+    hy_graph_launch_t *current;
+    uint64_t number; /* Of the launch that started last. The first is 1. */
+    hy_queue_t ready, watchers;
+    uint32_t unfinished;
+    uint32_t waiting, moving, working; /* Vertices that await peers, a transfer, or a helper. */
+    size_t effort;                     /* In this turn. */
+    hy_allocator_t blocks;
+    hy_vertex_t *open_files, closer;
+    hy_failure_t failure;
+    bool is_failure_known; /* To the program, so that the next launch may run. */
+};
+
+/* Fatal unless `handle` is live. The second prints why not instead, and returns NULL. */
+hy_graph_t *hy_graph_of(const char *call, shmemx_graph_t handle);
+hy_graph_t *hy_graph_find(const char *call, shmemx_graph_t handle);
+
+void hy_graph_freeze(const char *call, hy_graph_t *graph);
+
+/* The vertex that gives `value`. Else NULL and why, which speaks of the argument as `name`. */
+hy_vertex_t *hy_graph_giver(hy_graph_t *graph, const char *name, shmemx_val_t value,
+                            hy_reason_t *why);
+
+/* Waits until all launches so far have ended. */
+void hy_graph_await(const hy_graph_t *graph);
+
+HY_INLINE uint64_t hy_mark(uint64_t launch, hy_state_t state)
+{
+    return launch * HY_STATES + state;
+}
+
+HY_INLINE hy_state_t hy_vertex_state(const hy_vertex_t *vertex, uint64_t launch)
+{
+    const uint64_t mark = atomic_load_explicit(&vertex->mark, memory_order_acquire);
+
+    return mark / HY_STATES == launch ? (hy_state_t)(mark % HY_STATES) : HY_NOT_STARTED;
+}
+
+HY_INLINE void hy_vertex_set_state(hy_vertex_t *vertex, hy_state_t state)
+{
+    atomic_store_explicit(&vertex->mark, hy_mark(vertex->graph->number, state),
+                          memory_order_release);
+}
+
+HY_INLINE uint32_t hy_vertex_index(const hy_vertex_t *vertex)
+{
+    return (uint32_t)(vertex - vertex->graph->vertices.items);
+}
+
+HY_INLINE const uint64_t *hy_vertex_arguments(const hy_vertex_t *vertex)
+{
+    return vertex->graph->arguments.items + vertex->first_argument;
+}
+
+HY_INLINE int hy_graph_job_pe(const hy_graph_t *graph, int member)
+{
+    return graph->first_pe + member * graph->pe_stride;
+}
+
+HY_INLINE hy_vertex_t *hy_queue_take(hy_queue_t *queue)
+{
+    hy_vertex_t *first = STAILQ_FIRST(queue);
+
+    if (first)
+        STAILQ_REMOVE_HEAD(queue, in_queue);
+    return first;
+}
+
+HY_INLINE void hy_vertex_make_ready(hy_vertex_t *vertex)
+{
+    STAILQ_INSERT_TAIL(&vertex->graph->ready, vertex, in_queue);
+}
+
+/* A turn is about this many steps, so that other graphs, helpers and the caller get theirs. */
+enum { HY_EFFORT_IN_A_TURN = 2048, HY_BYTES_LIKE_A_STEP = 4096 };
+
+#endif

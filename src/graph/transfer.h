@@ -1,0 +1,40 @@
+/* Moving a vertex's data without waiting. Ready transfers share their completion. */
+#ifndef HY_GRAPH_TRANSFER_H
+#define HY_GRAPH_TRANSFER_H
+
+#include "graph/state.h"
+
+/*
+ * Cuts `request` down to its next slice, starts that, and is pending. The vertex is made ready when
+ * that is complete, and then asks whether its transfer is over.
+ */
+int hy_transfer_start(hy_vertex_t *vertex, hy_request_t *request);
+
+HY_INLINE bool hy_transfer_is_over(hy_vertex_t *vertex, size_t bytes)
+{
+    if (vertex->moved < bytes)
+        return false;
+    vertex->moved = 0;
+    return true;
+}
+
+/* Completes the transfers within the node, and sends off the others. */
+void hy_transfers_flush(void);
+
+/* Makes ready the vertices whose transfers to other nodes are complete. */
+void hy_transfers_poll(void);
+
+/* As hy_try_range. It also keeps within the graph's arena. */
+bool hy_graph_try_range(const hy_graph_t *graph, const char *name, uint64_t address, size_t bytes,
+                        bool may_be_constant, hy_place_t *place, hy_reason_t *why);
+
+/* ---- Local memory, which may be the GPU's ---- */
+
+bool hy_local_is_on_gpu(const void *local);
+void hy_local_read(const char *call, void *on_host, const void *local, size_t bytes);
+void hy_local_write(const char *call, void *local, const void *on_host, size_t bytes);
+
+/* The number that the first bytes make. */
+uint64_t hy_local_value(const char *call, const void *local, size_t bytes);
+
+#endif
