@@ -11,7 +11,7 @@
 #include <malloc.h>
 #include <stdatomic.h>
 
-enum { MOST_NODES = 100000 };
+enum { NODES_IN_A_ROUND = 100000, MOST_NODES = 1000000 };
 
 static uint64_t *cells, counter;
 static int next;
@@ -129,7 +129,7 @@ static double relaunch(shmemx_graph_t g, int launches)
 
 static cost_t measure(const shape_t *shape, int nodes)
 {
-    const int launches = has_one_node() ? MOST_NODES / nodes + 1 : 1;
+    const int launches = has_one_node() ? NODES_IN_A_ROUND / nodes + 1 : 1;
     double builds[ROUNDS], relaunches[ROUNDS];
     cost_t cost = {0};
 
@@ -176,13 +176,15 @@ static void time_relaunches(void)
 
 static void time_scaling(void)
 {
-    say("For each node, of 10,000 and of 100,000\n%-22s %17s %17s %17s\n", "", "build, ns",
+    say("For each node, of 10,000, 100,000 and 1,000,000\n%-22s %20s %20s %20s\n", "", "build, ns",
         "relaunch, ns", "memory, bytes");
     for (const shape_t *shape = shapes; shape < shapes + SHAPES; shape++) {
-        const cost_t small = measure(shape, MOST_NODES / 10), large = measure(shape, MOST_NODES);
+        const cost_t a = measure(shape, MOST_NODES / 100), b = measure(shape, MOST_NODES / 10),
+                     c = measure(shape, MOST_NODES);
 
-        say("%-22s %8.1f %8.1f %8.1f %8.1f %8.0f %8.0f\n", shape->name, small.build_ns,
-            large.build_ns, small.relaunch_ns, large.relaunch_ns, small.bytes, large.bytes);
+        say("%-22s %6.0f %6.0f %6.0f %6.1f %6.1f %6.1f %6.0f %6.0f %6.0f\n", shape->name,
+            a.build_ns, b.build_ns, c.build_ns, a.relaunch_ns, b.relaunch_ns, c.relaunch_ns,
+            a.bytes, b.bytes, c.bytes);
     }
 }
 

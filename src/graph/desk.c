@@ -4,22 +4,22 @@
 
 #include <string.h>
 
-static const char scheduler[] = "shmemx_graph_launch";
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static hy_launches_t left = STAILQ_HEAD_INITIALIZER(left);
-static atomic_bool has_any;
+static struct {
+    _Alignas(HY_CACHE_PAIR) pthread_mutex_t lock;
+    hy_launches_t left;
+    _Alignas(HY_CACHE_PAIR) atomic_bool has_any; /* It is polled. */
+} desk = {.lock = PTHREAD_MUTEX_INITIALIZER, .left = STAILQ_HEAD_INITIALIZER(desk.left)};
 
 hy_graph_launch_t *hy_desk_prepare(const char *call, hy_graph_t *graph, const uint64_t *params)
 {
     const size_t bytes = graph->nparams * sizeof *params;
 
-    hy_lock(call, &lock);
+    hy_lock(call, &desk.lock);
 
     hy_graph_launch_t *launch = STAILQ_FIRST(&graph->spare_launches);
     if (launch)
         STAILQ_REMOVE_HEAD(&graph->spare_launches, in_queue);
-    hy_unlock(call, &lock);
+    hy_unlock(call, &desk.lock);
     if (!launch)
         launch = hy_allocate(call, 1, sizeof *launch + bytes);
     launch->graph = graph;
@@ -32,29 +32,29 @@ hy_graph_launch_t *hy_desk_prepare(const char *call, hy_graph_t *graph, const ui
 
 void hy_desk_recycle(hy_graph_launch_t *launch)
 {
-    hy_lock(scheduler, &lock);
+    hy_lock(HY_SCHEDULER, &desk.lock);
     STAILQ_INSERT_HEAD(&launch->graph->spare_launches, launch, in_queue);
-    hy_unlock(scheduler, &lock);
+    hy_unlock(HY_SCHEDULER, &desk.lock);
 }
 
 void hy_desk_leave(const char *call, hy_graph_launch_t *launch)
 {
     atomic_fetch_add_explicit(&launch->graph->launched, 1, memory_order_relaxed);
-    hy_lock(call, &lock);
-    STAILQ_INSERT_TAIL(&left, launch, in_queue);
-    atomic_store_explicit(&has_any, true, memory_order_seq_cst);
-    hy_unlock(call, &lock);
+    hy_lock(call, &desk.lock);
+    STAILQ_INSERT_TAIL(&desk.left, launch, in_queue);
+    atomic_store_explicit(&desk.has_any, true, memory_order_seq_cst);
+    hy_unlock(call, &desk.lock);
 }
 
 bool hy_desk_has_launches(void)
 {
-    return atomic_load_explicit(&has_any, memory_order_seq_cst);
+    return atomic_load_explicit(&desk.has_any, memory_order_seq_cst);
 }
 
 void hy_desk_clear(hy_launches_t *launches)
 {
-    hy_lock(scheduler, &lock);
-    STAILQ_CONCAT(launches, &left);
-    atomic_store_explicit(&has_any, false, memory_order_relaxed);
-    hy_unlock(scheduler, &lock);
+    hy_lock(HY_SCHEDULER, &desk.lock);
+    STAILQ_CONCAT(launches, &desk.left);
+    atomic_store_explicit(&desk.has_any, false, memory_order_relaxed);
+    hy_unlock(HY_SCHEDULER, &desk.lock);
 }

@@ -21,10 +21,14 @@ typedef struct helper {
 static helper_t helpers[MOST_HELPERS], *idle;
 static int hired, at_work;
 static bool has_scout;
-static _Alignas(HY_CACHE_PAIR) atomic_bool are_busy;
 static hy_queue_t chores = STAILQ_HEAD_INITIALIZER(chores);
 static uint64_t chores_taken;
 static HY_THREAD_LOCAL const hy_graph_t *own_graph;
+
+/* It is polled, so it has a line to itself. */
+static struct {
+    _Alignas(HY_CACHE_PAIR) atomic_bool are_busy;
+} sign;
 
 const hy_graph_t *hy_helper_graph(void)
 {
@@ -121,7 +125,7 @@ static helper_t *find_helper(const char *call)
 
 bool hy_helpers_are_busy(void)
 {
-    return atomic_load_explicit(&are_busy, memory_order_relaxed);
+    return atomic_load_explicit(&sign.are_busy, memory_order_relaxed);
 }
 
 void hy_helpers_staff(void)
@@ -129,15 +133,18 @@ void hy_helpers_staff(void)
     const bool has_chores = at_work > 0 || !STAILQ_EMPTY(&chores);
 
     if (has_chores != hy_helpers_are_busy())
-        atomic_store_explicit(&are_busy, has_chores, memory_order_relaxed);
+        atomic_store_explicit(&sign.are_busy, has_chores, memory_order_relaxed);
     if (has_scout || STAILQ_EMPTY(&chores))
         return;
 
     const char *call = hy_vertex_call(STAILQ_FIRST(&chores));
     const helper_t *helper = find_helper(call);
     has_scout = helper != NULL;
-    if (helper)
-        hy_worker_ring(call, helper->worker);
+    if (!helper)
+        return;
+    hy_worker_keep_off(helper->worker, &hy_job.processors[hy_host.rank],
+                       hy_scheduler_launchers_processor());
+    hy_worker_ring(call, helper->worker);
 }
 
 void hy_helpers_dismiss(const char *call)

@@ -176,7 +176,7 @@ static void collect_from(hy_graph_t *graph, int channel, hy_addressee_t *deliver
         if (slot->note.launch == graph->number)
             deliver(graph, channel / 2, sender_on(graph, channel), &slot->note);
         if (++*taken % (NOTES_IN_A_RING / 2) == 0)
-            set_word("shmemx_graph_launch", graph, sender_on(graph, channel),
+            set_word(HY_SCHEDULER, graph, sender_on(graph, channel),
                      &office->channels[channel].credit, *taken);
     }
 }

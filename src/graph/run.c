@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-static const char call[] = "shmemx_graph_launch";
-
 /* A replay is not on the desk. It goes after all launches before it, unless they await streams. */
 static hy_graph_launch_t *take_replay(hy_graph_t *graph)
 {
@@ -57,7 +55,7 @@ static bool can_run(hy_graph_t *graph)
     if (graph->mistake.code)
         graph->failure = graph->mistake;
     if (!graph->failure.code && graph->current->lacks_params)
-        hy_failure_raise(&graph->failure, call, SHMEMX_ERROR_ARGUMENT,
+        hy_failure_raise(&graph->failure, HY_SCHEDULER, SHMEMX_ERROR_ARGUMENT,
                          "params is NULL in launch %" PRIu64 "; pass the graph's %" PRIu32
                          " parameters",
                          graph->number, graph->nparams);
@@ -68,13 +66,21 @@ static void begin(hy_graph_t *graph)
 {
     graph->number++;
     if (!can_run(graph)) {
-        hy_post_tell_of_failure(call, graph, false);
+        hy_post_tell_of_failure(HY_SCHEDULER, graph, false);
         return;
     }
     hy_blocks_empty_arena(graph);
     graph->unfinished = graph->vertices.count;
-    for (uint32_t i = 0; i < graph->roots.count; i++)
-        hy_vertex_make_ready(&graph->vertices.items[graph->roots.items[i]]);
+    graph->roots_left = graph->roots.count;
+}
+
+/* Some at a time, so that each is brought into the cache only once. */
+static void admit_roots(hy_graph_t *graph)
+{
+    const uint32_t *end = graph->roots.items + graph->roots.count;
+
+    for (int i = 0; i < HY_EFFORT_IN_A_TURN / 2 && graph->roots_left > 0; i++)
+        hy_vertex_make_ready(&graph->vertices.items[*(end - graph->roots_left--)]);
 }
 
 static void conclude(hy_graph_t *graph, hy_vertex_t *vertex)
@@ -173,7 +179,7 @@ static void end(hy_graph_t *graph)
     const bool is_replay = graph->current->is_captured;
 
     if (graph->failure.code) {
-        graph->waiting = 0;
+        graph->waiting = graph->roots_left = 0;
         STAILQ_INIT(&graph->watchers);
         hy_post_forget_senders(graph);
     }
@@ -200,6 +206,8 @@ bool hy_run_advance(hy_graph_t *graph)
     }
     if (graph->waiting > 0 && !graph->failure.code)
         hear_from_peers(graph);
+    if (graph->roots_left > 0 && !graph->failure.code)
+        admit_roots(graph);
     run_ready(graph);
     if (!is_over(graph))
         return graph->effort > 0;

@@ -18,22 +18,23 @@ enum { LOOKING_NS = 50000, LOOKING_WITH_A_CORE_NS = 500000 };
 /* A nap lasts this share of the wait so far, which bounds what napping can add to it. */
 enum { NAP_DIVISOR = 16, LONGEST_NAP_NS = 1000000 };
 
-static const char scheduler[] = "shmemx_graph_launch";
+/* Several threads may launch, from different processors. */
+enum { BETWEEN_MOVES_NS = 1000000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, hy_graph) graphs = LIST_HEAD_INITIALIZER(graphs);
 static hy_gpu_role_t holders_role;
 static int graph_count;
 
-static hy_worker_t *_Atomic thread;
-static atomic_bool has_spare_core;
-
-/* Those who poll read these, which seldom change. */
+/* Threads poll these, so each is apart from what changes at other times. */
 static struct {
-    _Alignas(HY_CACHE_PAIR) atomic_bool has_work, is_thread_awake;
-    atomic_uint drivers;
+    _Alignas(HY_CACHE_PAIR) hy_worker_t *_Atomic thread;
+    atomic_bool has_spare_core, is_thread_awake;
+    atomic_int launchers_processor;
+    _Alignas(HY_CACHE_PAIR) atomic_bool has_work;
+    _Alignas(HY_CACHE_PAIR) atomic_uint drivers;
     _Alignas(HY_CACHE_PAIR) atomic_uint contenders; /* Pollers give way to these. */
-} signs;
+} signs = {.launchers_processor = -1};
 
 static bool wants_turns(void)
 {
@@ -48,18 +49,19 @@ static bool is_thread_needed(void)
 /* Either this sees that the thread has stopped, or the thread sees what has changed. */
 static void rouse(void)
 {
-    hy_worker_t *worker = atomic_load_explicit(&thread, memory_order_acquire);
+    hy_worker_t *worker = atomic_load_explicit(&signs.thread, memory_order_acquire);
 
-    if (worker && is_thread_needed() &&
+    if (worker && !atomic_load_explicit(&signs.is_thread_awake, memory_order_seq_cst) &&
+        is_thread_needed() &&
         !atomic_exchange_explicit(&signs.is_thread_awake, true, memory_order_seq_cst))
-        hy_worker_ring(scheduler, worker);
+        hy_worker_ring(HY_SCHEDULER, worker);
 }
 
 void hy_scheduler_enter(void)
 {
-    if (!hy_try_lock_mutex(scheduler, &lock)) {
+    if (!hy_try_lock_mutex(HY_SCHEDULER, &lock)) {
         atomic_fetch_add_explicit(&signs.contenders, 1, memory_order_relaxed);
-        hy_lock(scheduler, &lock);
+        hy_lock(HY_SCHEDULER, &lock);
         atomic_fetch_sub_explicit(&signs.contenders, 1, memory_order_relaxed);
     }
     holders_role = hy_gpu_take_role(HY_WORKS_IN_BACKGROUND);
@@ -78,7 +80,7 @@ void hy_scheduler_leave(void)
     }
     hy_helpers_staff();
     (void)hy_gpu_take_role(holders_role);
-    hy_unlock(scheduler, &lock);
+    hy_unlock(HY_SCHEDULER, &lock);
 }
 
 void hy_scheduler_enlist(hy_graph_t *graph)
@@ -113,7 +115,7 @@ static bool try_turn(void)
     bool has_advanced = false;
 
     if (!wants_turns() || atomic_load_explicit(&signs.contenders, memory_order_relaxed) > 0 ||
-        !hy_try_lock_mutex(scheduler, &lock))
+        !hy_try_lock_mutex(HY_SCHEDULER, &lock))
         return false;
     holders_role = hy_gpu_take_role(HY_WORKS_IN_BACKGROUND);
     if (hy_desk_has_launches())
@@ -131,7 +133,7 @@ static bool try_turn(void)
 
 static void idle(uint64_t nanoseconds)
 {
-    const bool has_core = atomic_load_explicit(&has_spare_core, memory_order_relaxed);
+    const bool has_core = atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed);
 
     hy_wait_note_failed_test();
     if (nanoseconds > (has_core ? LOOKING_WITH_A_CORE_NS : LOOKING_NS)) {
@@ -144,11 +146,30 @@ static void idle(uint64_t nanoseconds)
     }
 }
 
+/* The next launch often follows soon, and costs its caller less if the thread is still looking. */
+static bool is_needed_soon(void)
+{
+    uint64_t deadline = 0;
+
+    while (!is_thread_needed()) {
+        if (!atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed) ||
+            hy_helpers_are_busy() || atomic_load_explicit(&signs.drivers, memory_order_relaxed) > 0)
+            return false;
+
+        const uint64_t now = hy_nanoseconds();
+        deadline = deadline ? deadline : now + LOOKING_NS;
+        if (now > deadline)
+            return false;
+        hy_pause();
+    }
+    return true;
+}
+
 static void run_in_background(void *unused)
 {
     (void)unused;
     do {
-        for (uint64_t since = 0; is_thread_needed();) {
+        for (uint64_t since = 0; is_needed_soon();) {
             if (try_turn()) {
                 since = 0;
             } else {
@@ -168,13 +189,14 @@ static void start_thread(const char *call)
     hy_worker_t *worker =
         hy_worker_try_hire(call, run_in_background, NULL, &hy_job.processors[hy_host.rank]);
 
-    atomic_store_explicit(&thread, worker ? worker : hy_worker_hire(call, run_in_background, NULL),
+    atomic_store_explicit(&signs.thread,
+                          worker ? worker : hy_worker_hire(call, run_in_background, NULL),
                           memory_order_release);
 }
 
 bool hy_scheduler_has_thread(void)
 {
-    return atomic_load_explicit(&thread, memory_order_relaxed) != NULL;
+    return atomic_load_explicit(&signs.thread, memory_order_relaxed) != NULL;
 }
 
 void hy_scheduler_add_graph(const char *call)
@@ -182,7 +204,7 @@ void hy_scheduler_add_graph(const char *call)
     hy_scheduler_enter();
     if (graph_count++ == 0)
         atomic_store_explicit(
-            &has_spare_core,
+            &signs.has_spare_core,
             hy_share_of_processors(hy_host.rank, hy_host.size, hy_job.processors) > 1,
             memory_order_relaxed);
     if (hy_settings.graph_progress == HY_GRAPHS_BY_CALLER)
@@ -203,16 +225,45 @@ void hy_scheduler_remove_graph(hy_graph_t *graph)
 
 void hy_scheduler_stop_threads(const char *call)
 {
-    hy_worker_t *worker = atomic_exchange_explicit(&thread, NULL, memory_order_acq_rel);
+    hy_worker_t *worker = atomic_exchange_explicit(&signs.thread, NULL, memory_order_acq_rel);
 
     hy_helpers_dismiss(call);
     if (worker)
         hy_worker_dismiss(call, worker);
     atomic_store_explicit(&signs.is_thread_awake, false, memory_order_relaxed);
+    atomic_store_explicit(&signs.launchers_processor, -1, memory_order_relaxed);
+}
+
+int hy_scheduler_launchers_processor(void)
+{
+    return atomic_load_explicit(&signs.launchers_processor, memory_order_relaxed);
+}
+
+/* Linux likes to wake a thread on the waker's processor, and takes milliseconds to part them. */
+static void keep_off_the_launcher(void)
+{
+    static uint64_t next_move;
+    const int processor = sched_getcpu();
+
+    if (processor == hy_scheduler_launchers_processor() ||
+        !atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed) ||
+        !hy_try_lock_mutex(HY_SCHEDULER, &lock))
+        return;
+
+    hy_worker_t *worker = atomic_load_explicit(&signs.thread, memory_order_relaxed);
+    const uint64_t now = hy_nanoseconds();
+    if (now >= next_move) {
+        next_move = now + BETWEEN_MOVES_NS;
+        atomic_store_explicit(&signs.launchers_processor, processor, memory_order_relaxed);
+        if (worker)
+            hy_worker_keep_off(worker, &hy_job.processors[hy_host.rank], processor);
+    }
+    hy_unlock(HY_SCHEDULER, &lock);
 }
 
 void hy_scheduler_nudge(void)
 {
+    keep_off_the_launcher();
     if (hy_scheduler_has_thread())
         rouse();
     else
@@ -227,7 +278,7 @@ void hy_scheduler_drive(bool (*is_over)(const void *argument), const void *argum
     for (hy_wait_t wait = {0}; !is_over(argument);) {
         if (try_turn())
             wait = (hy_wait_t){0};
-        else if (!atomic_load_explicit(&has_spare_core, memory_order_relaxed) &&
+        else if (!atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed) &&
                  hy_helpers_are_busy())
             hy_wait_give_way(&wait);
         else

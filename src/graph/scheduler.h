@@ -22,8 +22,11 @@ void hy_scheduler_leave(void);
 /* Under the lock: the graph has something to run. */
 void hy_scheduler_enlist(hy_graph_t *graph);
 
-/* After a launch, and in a test. Without the thread it takes a turn. */
+/* After a launch. Without the thread it takes a turn. */
 void hy_scheduler_nudge(void);
+
+/* Where the program is likely to compute, if it has a spare core. Else -1. */
+int hy_scheduler_launchers_processor(void);
 
 /* Drives the scheduler until `is_over`. The thread rests meanwhile. */
 void hy_scheduler_drive(bool (*is_over)(const void *argument), const void *argument);

@@ -11,6 +11,9 @@
 
 #define HY_NO_INDEX UINT32_MAX
 
+/* The call that messages name for work that is no single vertex's. */
+#define HY_SCHEDULER "shmemx_graph_launch"
+
 typedef struct hy_graph hy_graph_t;
 
 /* A vertex's mark is the number of the launch that last touched it, and one of these. */
@@ -100,12 +103,12 @@ struct hy_graph {
     hy_failure_t reported; /* The latest. */
     hy_launches_t captured;
 
-    hy_launches_t spare_launches; /* Under the desk's lock. */
     hy_gate_t *gate;
 
     /* Counts of launches, which waiters poll. `outcome` is the code of the one that ended last. */
     _Alignas(HY_CACHE_PAIR) _Atomic uint64_t launched, ended;
     atomic_int outcome;
+    hy_launches_t spare_launches; /* Under the desk's lock. */
 
     /* The run. */
     _Alignas(HY_CACHE_PAIR) LIST_ENTRY(hy_graph) in_scheduler;
@@ -114,7 +117,7 @@ struct hy_graph {
     hy_graph_launch_t *current;
     uint64_t number; /* Of the launch that started last. The first is 1. */
     hy_queue_t ready, watchers;
-    uint32_t unfinished;
+    uint32_t unfinished, roots_left;
     uint32_t waiting, moving, working; /* Vertices that await peers, a transfer, or a helper. */
     size_t effort;                     /* In this turn. */
     hy_allocator_t blocks;

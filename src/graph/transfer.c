@@ -123,12 +123,16 @@ int hy_transfer_start(hy_vertex_t *vertex, hy_request_t *request)
     return SHMEMX_PENDING;
 }
 
+/* A small transfer's vertex goes on while it is in the cache. A large one lets others go first. */
 static void resume_first(hy_queue_t *queue)
 {
     hy_vertex_t *vertex = hy_queue_take(queue);
 
     vertex->graph->moving--;
-    hy_vertex_make_ready(vertex);
+    if (vertex->moved <= HY_BYTES_LIKE_A_STEP)
+        STAILQ_INSERT_HEAD(&vertex->graph->ready, vertex, in_queue);
+    else
+        hy_vertex_make_ready(vertex);
 }
 
 void hy_transfers_flush(void)

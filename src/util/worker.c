@@ -19,6 +19,7 @@ struct hy_worker {
     void (*job)(void *argument);
     void *argument;
     atomic_bool is_dismissed;
+    int avoided;
 };
 
 static void await_bell(sem_t *bell)
@@ -53,6 +54,7 @@ static hy_worker_t *describe(const char *call, void (*job)(void *argument), void
 
     worker->job = job;
     worker->argument = argument;
+    worker->avoided = -1;
     hy_check_system(call, "make a semaphore", sem_init(&worker->bell, 0, 0));
     return worker;
 }
@@ -85,6 +87,17 @@ hy_worker_t *hy_worker_try_hire(const char *call, void (*job)(void *argument), v
 void hy_worker_ring(const char *call, hy_worker_t *worker)
 {
     hy_check_system(call, "wake a thread", sem_post(&worker->bell));
+}
+
+void hy_worker_keep_off(hy_worker_t *worker, const cpu_set_t *processors, int avoided)
+{
+    if (avoided == worker->avoided || avoided < 0)
+        return;
+
+    cpu_set_t others = *processors;
+    CPU_CLR(avoided, &others);
+    worker->avoided = avoided;
+    (void)pthread_setaffinity_np(worker->thread, sizeof others, &others); /* Only for speed. */
 }
 
 void hy_worker_dismiss(const char *call, hy_worker_t *worker)

@@ -14,6 +14,9 @@ void hy_worker_ring(const char *call, hy_worker_t *worker);
 hy_worker_t *hy_worker_try_hire(const char *call, void (*job)(void *argument), void *argument,
                                 const cpu_set_t *processors);
 
+/* Keeps it to `processors` other than `avoided`, if the system lets it. One caller at a time. */
+void hy_worker_keep_off(hy_worker_t *worker, const cpu_set_t *processors, int avoided);
+
 /* Waits for a job that is running. */
 void hy_worker_dismiss(const char *call, hy_worker_t *worker);
 
