@@ -286,14 +286,14 @@ static void try_seed(uint64_t seed)
 
 int main(int argc, char **argv)
 {
-    const int seeds = number_in("TEST_SEEDS") ? number_in("TEST_SEEDS") : SEEDS;
+    const uint64_t first = (uint64_t)number_in("TEST_SEED") * SEEDS;
     FILE *scratch = tmpfile();
 
     start_job(argc, argv);
     CHECK(npes <= MOST_PES && scratch);
     memory = (memory_t *)arena;
     file = fileno(scratch);
-    for (int seed = 1; seed <= seeds; seed++)
+    for (uint64_t seed = first; seed < first + SEEDS; seed++)
         try_seed(seed);
     CHECK(fclose(scratch) == 0);
     return finish_job();
