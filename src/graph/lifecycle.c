@@ -128,7 +128,8 @@ static hy_graph_t *new_graph(const char *call, const hy_team_t *team, shmemx_spa
 {
     hy_graph_t *graph = aligned_alloc(_Alignof(hy_graph_t), sizeof *graph);
 
-    hy_check_system(call, "allocate a graph", graph ? 0 : -1);
+    if (!graph)
+        hy_fatal(call, "no memory for a graph; free some, or run fewer PEs on this machine");
     *graph = (hy_graph_t){.team = team->handle,
                           .me = team->me,
                           .size = team->size,

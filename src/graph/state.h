@@ -78,6 +78,7 @@ typedef struct {
         uint32_t count, room; \
     }
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): threads keep to their own lines. */
 struct hy_graph {
     shmemx_graph_t handle;
     shmem_team_t team;

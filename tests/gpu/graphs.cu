@@ -85,7 +85,8 @@ static void test_enqueueing_does_not_wait(shmemx_graph_t g, cudaStream_t stream)
     volatile int *is_released;
 
     CUDA(cudaMallocHost(&is_released, sizeof *is_released));
-    *is_released = calls = 0;
+    *is_released = 0;
+    calls = 0;
     hold<<<1, 1, 0, stream>>>(is_released);
     for (int n = 0; n < job.rounds; n++)
         enqueue_step(g, 1, stream);

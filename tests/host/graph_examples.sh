@@ -39,3 +39,10 @@ for progress in thread caller; do
     HALYARD_GRAPH_PROGRESS=$progress succeeds "$build_dir/bench/graph" relaunch
     [[ $(grep -c '\.[0-9] *0$' out) == 5 ]] || fail "a relaunch allocates"
 done
+
+# Ready puts share a round trip, where a chain needs one for each.
+$built_with_ucx || exit 0
+unset HALYARD_GRAPH_PROGRESS
+HALYARD_PES_PER_NODE=1 succeeds oshrun -n 2 "$build_dir/bench/graph" relaunch
+awk '/^independent/ {ready = $(NF - 1)} /^chain of 8/ {chain = $(NF - 1)} END {exit !(chain > 4 * ready)}' out ||
+    fail "independent puts are not much quicker than a chain"

@@ -1,9 +1,12 @@
 /*
  * Seeded random graphs, against a serial evaluation of all PEs' nodes in the order that they were
  * made. A node follows those whose memory it touches, and otherwise only some at random.
+ * Between the launches that are checked, one fails at a random callback.
  */
 #include "../support/graphs.h"
 #include "../support/job.h"
+
+#include <stdatomic.h>
 
 enum { SEEDS = 6, LAUNCHES = 3, NODES = 250, MOST_PES = 8, PARAMS = 4 };
 
@@ -48,6 +51,7 @@ static memory_t model[MOST_PES], *memory;
 static uint64_t expected[NODES][MOST_PES];
 static shmemx_val_t values[NODES];
 static int file;
+static atomic_int calls_until_failure;
 
 static const shmemx_op_t ops[] = {SHMEMX_OP_REPLACE, SHMEMX_OP_SUM, SHMEMX_OP_PROD,
                                   SHMEMX_OP_MIN,     SHMEMX_OP_MAX, SHMEMX_OP_AND,
@@ -66,12 +70,15 @@ static uint64_t mix(uint64_t a, uint64_t b)
 static int mix_slowly_at_times(const uint64_t *args, uint64_t *result)
 {
     *result = mix(args[0], args[1]);
+    if (atomic_fetch_sub_explicit(&calls_until_failure, 1, memory_order_relaxed) == 1)
+        return 1;
     return *result >> 59 == 0 ? usleep(200) : 0;
 }
 
+#define BELOW(limit) ((int)(next_random(&seed) % (uint64_t)(limit)))
+
 static void make_plan(uint64_t seed)
 {
-#define BELOW(limit) ((int)(next_random(&seed) % (uint64_t)(limit)))
     for (int i = 0; i < NODES; i++) {
         const kind_t common = (kind_t)BELOW(KINDS);
 
@@ -258,6 +265,28 @@ static void build(shmemx_graph_t g)
     shmemx_graph_sync(g, ALL);
 }
 
+/* It leaves notes, blocks and transfers half done, which the next launch must not notice. */
+static void fail_once(shmemx_graph_t g, const uint64_t *params, uint64_t seed)
+{
+    const int culprit = BELOW(npes);
+    int calls = 0;
+
+    for (int i = 0; i < NODES; i++)
+        calls += plan[i].kinds[culprit] == CALL;
+    if (calls == 0)
+        return;
+    atomic_store_explicit(&calls_until_failure, me == culprit ? 1 + BELOW(calls) : 0,
+                          memory_order_relaxed);
+    shmem_barrier_all();
+    launch(g, params);
+    CHECK(shmemx_graph_wait(g, ALL, NULL) ==
+          (me == culprit ? SHMEMX_ERROR_CALLBACK : SHMEMX_ERROR_PEER));
+    shmem_barrier_all();
+    for (int i = 0; i < NODES; i++)
+        model[me].signals[i] = params[PARAMS] - 1;
+    copy(memory, &model[me], sizeof *memory);
+}
+
 static void try_seed(uint64_t seed)
 {
     shmemx_graph_t g = new_graph(space, 256);
@@ -274,6 +303,8 @@ static void try_seed(uint64_t seed)
 
         for (int i = 0; i < PARAMS; i++)
             params[i] = parameter(n, me, i);
+        if (n == 2)
+            fail_once(g, params, seed);
         shmem_barrier_all();
         launch(g, params);
         evaluate(n);
