@@ -239,14 +239,23 @@ static double typical(const use_t *use, way_t way, long steps, long sweeps)
     return median(times);
 }
 
+/* A short trial runs at another clock rate, so a second one is as long as a round. */
+static long sweeps_for(const use_t *use, double wanted_ns, long steps)
+{
+    long sweeps = 100;
+
+    for (int trial = 0; trial < 2; trial++)
+        sweeps = 1 + (long)(wanted_ns * (double)sweeps /
+                            typical(use, COMPUTATION, trial ? steps : 1, sweeps));
+    return sweeps;
+}
+
 static void time_use(const use_t *use)
 {
-    enum { TRIAL_SWEEPS = 1000 };
     shmemx_graph_t g = new_graph(bytes);
     const shmemx_val_t value = use->build(g);
     const long steps = 2 + (long)(ROUND_NS / typical(use, BLOCKING, 2, 0));
-    const long sweeps = 1 + (long)(1.5 * typical(use, BLOCKING, steps, 0) * TRIAL_SWEEPS /
-                                   typical(use, COMPUTATION, 1, TRIAL_SWEEPS));
+    const long sweeps = sweeps_for(use, 1.5 * typical(use, BLOCKING, steps, 0), steps);
     double times[WAYS][ROUNDS], hidden[ROUNDS];
 
     for (int round = 0; round < ROUNDS; round++) {

@@ -5,11 +5,12 @@
 
 enum { GPU_GRANULE = 256 };
 
-/* A private block up to this size is kept for the next launch, even if it is freed. */
-#define LARGEST_KEPT (64 * HY_KIB)
+/* A graph keeps so much of its freed private blocks, whose pages would else be faulted in anew. */
+#define MOST_BYTES_KEPT (64 * HY_MIB)
 
 typedef struct hy_private_block {
     size_t room;
+    bool is_kept;
     _Alignas(HY_CACHE_LINE) char data[];
 } private_block_t;
 
@@ -54,6 +55,8 @@ int hy_step_alloc_private(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const size_t bytes = hy_vertex_arguments(vertex)[0];
 
+    if (vertex->block && vertex->block->is_kept)
+        vertex->graph->kept_bytes -= vertex->block->room;
     if (!vertex->block || vertex->block->room < bytes) {
         const size_t room = hy_round_up(hy_max(bytes, 1), HY_CACHE_LINE);
 
@@ -66,6 +69,7 @@ int hy_step_alloc_private(hy_vertex_t *vertex, hy_reason_t *why)
         }
         vertex->block->room = room;
     }
+    vertex->block->is_kept = false;
     vertex->value = (uintptr_t)vertex->block->data;
     return 0;
 }
@@ -105,6 +109,15 @@ int hy_step_alloc_symmetric(hy_vertex_t *vertex, hy_reason_t *why)
     return hy_meeting_step(vertex, phases, why);
 }
 
+static void keep_or_drop(hy_vertex_t *alloc)
+{
+    alloc->block->is_kept = alloc->block->room <= MOST_BYTES_KEPT - alloc->graph->kept_bytes;
+    if (alloc->block->is_kept)
+        alloc->graph->kept_bytes += alloc->block->room;
+    else
+        drop(alloc);
+}
+
 int hy_step_free(hy_vertex_t *vertex, hy_reason_t *why)
 {
     hy_vertex_t *alloc = &vertex->graph->vertices.items[vertex->partner];
@@ -112,7 +125,7 @@ int hy_step_free(hy_vertex_t *vertex, hy_reason_t *why)
     (void)why;
     if (alloc->kind == HY_VERTEX_ALLOC_SYMMETRIC)
         give_back(alloc);
-    else if (alloc->block->room > LARGEST_KEPT)
-        drop(alloc);
+    else
+        keep_or_drop(alloc);
     return 0;
 }

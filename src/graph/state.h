@@ -122,6 +122,7 @@ struct hy_graph {
     uint32_t waiting, moving, working; /* Vertices that await peers, a transfer, or a helper. */
     size_t effort;                     /* In this turn. */
     hy_allocator_t blocks;
+    size_t kept_bytes; /* Of private blocks that have been freed. */
     hy_vertex_t *open_files, closer;
     hy_failure_t failure;
     bool is_failure_known; /* To the program, so that the next launch may run. */

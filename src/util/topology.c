@@ -16,6 +16,9 @@
  */
 enum { MOST_CONNECTIONS = 32, FEWEST_CONNECTIONS = 2, CONNECTIONS_PER_GPU = 64 };
 
+/* Whether a PE will need the second is known only when it does. */
+enum { CONTEXTS_OF_A_PE = 2 };
+
 int hy_hide_hwloc_plugins(bool on)
 {
     static const char name[] = "HWLOC_PLUGINS_PATH";
@@ -96,19 +99,10 @@ int hy_gpu_connections(int npes, int ngpus)
     const int sharers = ngpus > 0 ? (npes + ngpus - 1) / ngpus : 1;
     int connections = MOST_CONNECTIONS;
 
-    while (connections > FEWEST_CONNECTIONS && sharers > CONNECTIONS_PER_GPU / connections)
+    while (connections > FEWEST_CONNECTIONS &&
+           sharers * CONTEXTS_OF_A_PE > CONNECTIONS_PER_GPU / connections)
         connections /= 2;
     return connections;
-}
-
-/* Whether the job may have several nodes or unlinked GPUs, as far as the environment tells. */
-static bool may_need_second_context(void)
-{
-    const char *all = getenv("OMPI_COMM_WORLD_SIZE"), *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    const char *nodes = getenv("SLURM_STEP_NUM_NODES");
-
-    return getenv("HALYARD_PES_PER_NODE") || getenv("HALYARD_GPU_PEERS") ||
-           (all && here && strcmp(all, here) != 0) || (nodes && strcmp(nodes, "1") != 0);
 }
 
 int hy_set_gpu_connections(int npes)
@@ -118,8 +112,7 @@ int hy_set_gpu_connections(int npes)
 
     if (getenv(name))
         return 0;
-    snprintf(value, sizeof value, "%d",
-             hy_gpu_connections(may_need_second_context() ? 2 * npes : npes, hy_count_gpus()));
+    snprintf(value, sizeof value, "%d", hy_gpu_connections(npes, hy_count_gpus()));
     return setenv(name, value, 0);
 }
 

@@ -4,8 +4,14 @@
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
-use_one_mps_daemon 2
 program=$build_dir/tests/gpu/graphs
+
+# The second contexts fit in MPS's connections with oshrun's own choice.
+if [[ -z ${has_mps_daemon-} ]]; then
+    succeeds oshrun -n 2 "$program" 3
+    succeeds oshrun -n 4 "$program" 3
+fi
+use_one_mps_daemon 2
 
 for test in graphs graph_uses random_graphs; do
     aside succeeds oshrun -n 3 "$build_dir/tests/host/$test" device

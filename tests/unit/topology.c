@@ -79,9 +79,9 @@ int main(void)
     expect("AAAA", "AABB", "0123");
     expect("ABB", "AA", "010");
 
-    CHECK(hy_gpu_connections(8, 8) == 32 && hy_gpu_connections(2, 1) == 32 &&
+    CHECK(hy_gpu_connections(8, 8) == 32 && hy_gpu_connections(2, 1) == 16 &&
           hy_gpu_connections(9, 0) == 32);
-    CHECK(hy_gpu_connections(4, 1) == 16 && hy_gpu_connections(9, 2) == 8 &&
+    CHECK(hy_gpu_connections(4, 1) == 8 && hy_gpu_connections(9, 2) == 4 &&
           hy_gpu_connections(48, 1) == 2);
 
     hy_processors_near("FFFF:FF:FF.7", &unknown);
