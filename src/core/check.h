@@ -23,15 +23,23 @@ void hy_check_pe(const char *call, int pe, int npes);
 hy_place_t hy_check_range(const char *call, const char *name, const void *address, size_t bytes,
                           bool may_be_constant);
 
-/* Collectives make these checks on every call, so the commonest answer is inline. */
-HY_INLINE hy_place_t hy_check_range_quickly(const char *call, const char *name, const void *address,
-                                            size_t bytes, bool may_be_constant)
+/* Collectives and graphs check ranges on every call, so the commonest answer is inline. */
+HY_INLINE bool hy_host_heap_holds(const void *address, size_t bytes, hy_place_t *place)
 {
     const hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_HOST];
     const size_t offset = hy_segment_offset(heap, address);
 
-    return hy_segment_holds(heap, offset, bytes)
-               ? (hy_place_t){SHMEMX_SPACE_HOST, offset}
+    *place = (hy_place_t){SHMEMX_SPACE_HOST, offset};
+    return hy_segment_holds(heap, offset, bytes);
+}
+
+HY_INLINE hy_place_t hy_check_range_quickly(const char *call, const char *name, const void *address,
+                                            size_t bytes, bool may_be_constant)
+{
+    hy_place_t place;
+
+    return hy_host_heap_holds(address, bytes, &place)
+               ? place
                : hy_check_range(call, name, address, bytes, may_be_constant);
 }
 

@@ -1,7 +1,5 @@
 /* Vertices that put, get, do atomics and watch words. */
 #include "core/check.h"
-#include "core/job.h"
-#include "core/route.h"
 #include "graph/kinds.h"
 #include "graph/transfer.h"
 #include "shm/atomic.h"

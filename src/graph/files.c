@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -254,15 +253,21 @@ static int flush_and_close(int file, hy_reason_t *why)
     return close(file) == 0 || errno == EINTR || code ? code : blame("close", file, errno, why);
 }
 
+static void forget_open_file(hy_graph_t *graph, int file)
+{
+    hy_vertex_t **link = &graph->open_files;
+
+    while (*link && (int)(*link)->value != file)
+        link = &(*link)->next_open;
+    if (*link)
+        *link = (*link)->next_open;
+}
+
 /* The file leaves the list first, because another may get its number as soon as it is closed. */
 int hy_step_close(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    hy_vertex_t **link = &vertex->graph->open_files;
-
-    while (vertex->step == 0 && *link && (int)(*link)->value != file_of(vertex))
-        link = &(*link)->next_open;
-    if (vertex->step == 0 && *link)
-        *link = (*link)->next_open;
+    if (vertex->step == 0)
+        forget_open_file(vertex->graph, file_of(vertex));
     return hy_step_by_helper(vertex, why);
 }
 

@@ -48,9 +48,8 @@ static void capture(const char *call, hy_graph_launch_t *launch, struct CUstream
     hy_graph_t *graph = launch->graph;
 
     launch->is_captured = true;
-    STAILQ_INSERT_TAIL(&graph->captured, launch, in_queue);
     hy_scheduler_enter();
-    graph->awaits_replays = true;
+    STAILQ_INSERT_TAIL(&graph->captured, launch, in_queue);
     hy_scheduler_enlist(graph);
     hy_scheduler_leave();
     hy_gate_capture_visit(call, graph->gate, (uintptr_t)launch, stream);

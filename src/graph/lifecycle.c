@@ -80,12 +80,12 @@ static void free_graph(const char *call, hy_graph_t *graph)
 /* Only the GPU knows how many replays are still to come. */
 static void announce_the_end(const char *call, const hy_graph_t *graph)
 {
-    if (!STAILQ_EMPTY(&graph->captured))
+    if (hy_graph_awaits_replays(graph))
         hy_gpu_synchronize(call);
     hy_post_say_farewell(call, graph);
 }
 
-static void retire(hy_graph_t *graph)
+static void retire(void *graph)
 {
     hy_graph_await(graph);
     hy_scheduler_remove_graph(graph);
@@ -96,18 +96,13 @@ static void announce_at_finalize(void *graph)
     announce_the_end("shmem_finalize", graph);
 }
 
-static void retire_at_finalize(void *graph)
-{
-    retire(graph);
-}
-
 /* A callback that exits would wait for itself. */
 static void drain_all(const char *call)
 {
     if (hy_helper_graph())
         return;
     hy_handle_each(&handles, announce_at_finalize);
-    hy_handle_each(&handles, retire_at_finalize);
+    hy_handle_each(&handles, retire);
     hy_scheduler_stop_threads(call);
 }
 

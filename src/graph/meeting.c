@@ -27,8 +27,8 @@ static hy_meeting_t *up_to_date(const hy_vertex_t *vertex)
 {
     hy_meeting_t *meeting = vertex->meeting;
 
-    if (meeting->launch != vertex->graph->number) {
-        meeting->launch = meeting->own.launch = vertex->graph->number;
+    if (meeting->own.launch != vertex->graph->number) {
+        meeting->own.launch = vertex->graph->number;
         meeting->arrived = 0;
         meeting->receipts = 0;
         meeting->is_parked = false;

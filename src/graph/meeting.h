@@ -19,7 +19,7 @@ typedef struct hy_meeting {
     hy_note_t own; /* The start of each note that it sends. */
     hy_arithmetic_t arithmetic;
 
-    uint64_t launch;  /* That the next three are of. */
+    /* These three are of the launch that `own` names. */
     uint64_t arrived; /* A bit for each note. */
     int receipts;
     bool is_parked;

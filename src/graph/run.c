@@ -29,7 +29,7 @@ static hy_graph_launch_t *take_launch(hy_graph_t *graph)
         STAILQ_REMOVE_HEAD(&graph->launches, in_queue);
         return launch;
     }
-    return graph->awaits_replays ? take_replay(graph) : NULL;
+    return hy_graph_awaits_replays(graph) ? take_replay(graph) : NULL;
 }
 
 /* A vertex that finishes leaves itself as new. Those of a failed launch have not. */
@@ -96,7 +96,7 @@ static void conclude(hy_graph_t *graph, hy_vertex_t *vertex)
             graph->arguments.items[edge->slot] = vertex->value;
         if (--target->missing == 0) {
             target->missing = target->ninputs;
-            STAILQ_INSERT_TAIL(&graph->ready, target, in_queue);
+            hy_vertex_make_ready(target);
         }
     }
     hy_vertex_set_state(vertex, HY_DONE);

@@ -11,7 +11,7 @@ bool hy_run_advance(hy_graph_t *graph);
 HY_INLINE bool hy_run_needs_turns(const hy_graph_t *graph)
 {
     if (!graph->current)
-        return graph->awaits_replays || !STAILQ_EMPTY(&graph->launches);
+        return hy_graph_awaits_replays(graph) || !STAILQ_EMPTY(&graph->launches);
     return !STAILQ_EMPTY(&graph->ready) || graph->moving > 0 ||
            ((graph->waiting > 0 || graph->roots_left > 0) && !graph->failure.code);
 }

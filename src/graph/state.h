@@ -102,7 +102,6 @@ struct hy_graph {
     /* The program's thread alone uses these. */
     hy_failure_t refusal;  /* Of a change after the launch, until it has been reported. */
     hy_failure_t reported; /* The latest. */
-    hy_launches_t captured;
 
     hy_gate_t *gate;
 
@@ -113,8 +112,9 @@ struct hy_graph {
 
     /* The run. */
     _Alignas(HY_CACHE_PAIR) LIST_ENTRY(hy_graph) in_scheduler;
-    bool is_in_scheduler, awaits_replays;
+    bool is_in_scheduler;
     hy_launches_t launches;
+    hy_launches_t captured; /* Only the program's thread adds to it. */
     hy_graph_launch_t *current;
     uint64_t number; /* Of the launch that started last. The first is 1. */
     hy_queue_t ready, watchers;
@@ -172,6 +172,11 @@ HY_INLINE const uint64_t *hy_vertex_arguments(const hy_vertex_t *vertex)
 HY_INLINE int hy_graph_job_pe(const hy_graph_t *graph, int member)
 {
     return graph->first_pe + member * graph->pe_stride;
+}
+
+HY_INLINE bool hy_graph_awaits_replays(const hy_graph_t *graph)
+{
+    return !STAILQ_EMPTY(&graph->captured);
 }
 
 HY_INLINE hy_vertex_t *hy_queue_take(hy_queue_t *queue)

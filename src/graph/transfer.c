@@ -61,13 +61,10 @@ uint64_t hy_local_value(const char *call, const void *local, size_t bytes)
 bool hy_graph_try_range(const hy_graph_t *graph, const char *name, uint64_t address, size_t bytes,
                         bool may_be_constant, hy_place_t *place, hy_reason_t *why)
 {
-    const size_t in_heap = hy_segment_offset(&hy_segments[SHMEMX_SPACE_HOST], (void *)address);
     const size_t offset = address - (uintptr_t)graph->arena;
 
-    if (hy_segment_holds(&hy_segments[SHMEMX_SPACE_HOST], in_heap, bytes)) {
-        *place = (hy_place_t){SHMEMX_SPACE_HOST, in_heap};
+    if (hy_host_heap_holds((const void *)address, bytes, place))
         return true;
-    }
     if (offset < graph->blocks.size && bytes > graph->blocks.size - offset)
         return hy_fail(why,
                        "%s %p (%zu bytes) runs past the end of the graph's arena; check the number "

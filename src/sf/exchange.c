@@ -1,6 +1,7 @@
 /* Checks the calls of an exchange, and hands them to the CPU's or the GPU's side of the forest. */
 #include "sf/forest.h"
 
+#include "core/check.h"
 #include "gpu.h"
 
 static int refuse(const hy_sf_caller_t *caller, int error, const hy_reason_t *why)
@@ -25,9 +26,8 @@ static bool check_array(const hy_sf_caller_t *caller, hy_forest_t *forest, int r
         return true;
     if (!array)
         return hy_fail(why, "%s is NULL, but this PE has edges there; pass the array", name);
-    if ((uintptr_t)array % hy_element_alignment(element) != 0)
-        return hy_fail(why, "%s %p is misaligned; align it to %zu bytes", name, array,
-                       hy_element_alignment(element));
+    if (!hy_try_aligned(name, array, hy_element_alignment(element), why))
+        return false;
     if (is_for_gpu(forest, caller))
         return hy_gpu_forest_can_use(caller, name, array, why);
 

@@ -9,8 +9,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static hy_cuda_visit_t visit;
-static CUstreamCaptureMode capture_mode; /* That of the lock's holder. */
-static CUcontext own_context;            /* Or NULL. */
+static CUcontext own_context; /* Or NULL. */
 static hy_dma_t in_programs_context, in_own_context, *dma;
 static bool is_busy;
 static hy_staging_atomic_t *run_atomic;
@@ -71,12 +70,9 @@ void hy_staging_stop(const char *call, bool context_lives)
     own_context = NULL;
 }
 
-/* Another thread may be capturing a CUDA graph, which this work must not upset. */
 static void enter(const char *call)
 {
     hy_lock(call, &lock);
-    capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    hy_cuda_swap_capture_mode(call, &capture_mode);
     hy_cuda_check(call, "select the GPU", hy_cuda_visit(hy_staging_context(), &visit));
     stores.call = call;
     stores.stream = dma->stream;
@@ -85,7 +81,6 @@ static void enter(const char *call)
 static void leave(const char *call)
 {
     hy_cuda_check(call, "restore the thread's GPU", hy_cuda_depart(visit, CUDA_SUCCESS));
-    hy_cuda_swap_capture_mode(call, &capture_mode);
     hy_unlock(call, &lock);
 }
 
