@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Spin finds no error in the models of our protocols, and finds each fault that is put into them.
+# shellcheck source=tests/support/common.sh
+. "${source_dir:?}/tests/support/common.sh"
+
+command -v spin >/dev/null || skip "spin is not installed"
+
+# search OPTIMIZATION MODEL MACRO...: leaves the verifier's report in the file out.
+search() {
+    local macros=("${@:3}")
+    succeeds spin "${macros[@]/#/-D}" -a "$source_dir/tests/models/$2.pml"
+    succeeds gcc "$1" -w -DSAFETY -DNOFAIR -DMEMLIM=1024 pan.c -o pan
+    succeeds ./pan -n -w22 -m200000
+}
+
+# holds MODEL MACRO...
+holds() {
+    search -O1 "$@"
+    expect_in out 'errors: 0$'
+    ! grep -aqiE 'depth too small|not completed|out of memory|MEMLIM' out ||
+        fail "the search of $* was cut short"
+}
+
+# breaks ERROR MODEL MACRO...: such a search is short, so compiling would take most of the time.
+breaks() {
+    search -O0 "${@:2}"
+    expect_in out "^pan:1: $1"
+}
+
+deadlock='invalid end state'
+violates='assertion violated .*'
+
+aside holds barrier MEMBERS=2
+aside holds barrier MEMBERS=3
+aside holds barrier MEMBERS=3 GROUP_SIZE=2
+aside holds barrier MEMBERS=4 GROUP_SIZE=2
+aside breaks "($deadlock|${violates}cards)" barrier FAULT_ONE_TURN
+aside breaks "($deadlock|${violates}cards)" barrier FAULT_ODD_MODULUS
+aside breaks "${violates}code==sync" barrier FAULT_COUNT_FIRST
+aside breaks "${violates}mismatched_sync!=sync" barrier GROUP_SIZE=2 FAULT_LEADERS_NOT_COMPARED
+aside breaks "${violates}is_freed" barrier FAULT_DEPARTS_AT_ONCE
+
+aside holds kernel_barrier MEMBERS=2 THREADS=2
+aside holds kernel_barrier MEMBERS=3 THREADS=1
+aside breaks "$deadlock" kernel_barrier FAULT_AWAITS_EQUAL_COUNT
+aside breaks "($deadlock|${violates}entered)" kernel_barrier FAULT_NOTES_TOO_SOON
+
+aside holds lock
+aside breaks "${violates}next!=ticket" lock FAULT_AS_MANY_USERS_AS_TICKETS
+aside breaks "${violates}holders==1" lock FAULT_TEST_SLEEPS_FOR_A_LAP
+aside breaks "${violates}holders==1" lock FAULT_TEST_DOES_NOT_COMPARE
+
+aside holds ring THREADS=2 ORDERS=1
+aside holds ring THREADS=1 ORDERS=3 POSITIONS=3
+aside holds ring THREADS=2 ORDERS=2 MOST_UNITS=1 ONLY_FAR
+aside holds ring THREADS=3 ORDERS=1 MOST_UNITS=1 ONLY_FAR
+aside holds ring THREADS=1 ORDERS=2 MOST_UNITS=1 ONLY_FAR CPUS=2
+aside breaks "($deadlock|${violates}(name|data))" ring FAULT_NO_WAIT_FOR_ROOM
+aside breaks "${violates}data" ring THREADS=1 ORDERS=3 POSITIONS=3 FAULT_ROOM_FOR_ONE_UNIT
+aside breaks "${violates}data" ring FAULT_POSTS_BEFORE_DATA
+aside breaks "${violates}data" ring FAULT_FREES_UNREAD_ANSWERS
+aside breaks "$deadlock" ring FAULT_KEEPS_ANSWERS
+aside breaks "${violates}mine" ring FAULT_QUIET_AWAITS_BEGUN
+aside breaks "${violates}earlier" ring THREADS=1 ORDERS=2 ONLY_FAR CPUS=2 FAULT_CLEARS_NEWS_LAST
+await_asides
