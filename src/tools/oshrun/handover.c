@@ -26,17 +26,28 @@ bool handover_is_needed(const options_t *options)
     return slurm_has_allocation() && slurm_has_other_nodes() && !slurm_is_in_step();
 }
 
-/* Even after the program, launchers take ":" and --mca for their own. A shell hides those. */
+/* Launchers take these for their own even after the program. */
+static bool is_taken_by_launcher(const char *argument)
+{
+    static const char *const patterns[] = {":", "-*mca", "-am", "--am", "-tune", "--tune"};
+
+    for (size_t i = 0; i < HY_COUNT(patterns); i++)
+        if (fnmatch(patterns[i], argument, 0) == 0)
+            return true;
+    return false;
+}
+
+/* A shell hides the arguments if the launcher would take any. */
 static void add_program(words_t *command, const char *path, char **arguments)
 {
     words_t program = {0};
     bool must_hide = false;
 
-    /* Not every launcher looks in the current folder. */
-    words_add(&program, "%s%s", strchr(path, '/') ? "" : "./", path);
+    /* Not every launcher looks in the current folder, and a leading dash would make an option. */
+    words_add(&program, "%s%s", strchr(path, '/') && *path != '-' ? "" : "./", path);
     for (; *arguments; arguments++) {
         words_add(&program, "%s", *arguments);
-        must_hide |= strcmp(*arguments, ":") == 0 || fnmatch("-*mca", *arguments, 0) == 0;
+        must_hide |= is_taken_by_launcher(*arguments);
     }
     if (must_hide) {
         char *line = words_quoted(&program);
