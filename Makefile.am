@@ -30,6 +30,7 @@ pkginclude_HEADERS = \
 	include/halyard/generics.h \
 	include/halyard/graphs.h \
 	include/halyard/inline.h \
+	include/halyard/interface.h \
 	include/halyard/launch.h \
 	include/halyard/operations.h \
 	include/halyard/overloads.h \
@@ -114,6 +115,7 @@ libinternal_la_SOURCES = \
 	src/graph/post.c src/graph/post.h \
 	src/graph/run.c src/graph/run.h \
 	src/graph/scheduler.c src/graph/scheduler.h \
+	src/graph/stalls.c src/graph/stalls.h \
 	src/graph/state.h \
 	src/graph/transfer.c src/graph/transfer.h \
 	src/graph/trees.c \
@@ -149,12 +151,15 @@ libinternal_la_SOURCES = \
 	src/core/pointer.c src/core/pointer.h \
 	src/core/route.c src/core/route.h \
 	src/core/signature.c src/core/signature.h \
+	src/core/stall.c src/core/stall.h \
 	src/core/strided.c src/core/strided.h \
 	src/core/sync.c src/core/sync.h \
 	src/core/team.c src/core/team.h \
+	src/core/timeout.c src/core/timeout.h \
 	src/core/watch.c src/core/watch.h \
 	src/core/watch_array.c src/core/watch_array.h \
 	src/memory/allocator.c src/memory/allocator.h \
+	src/memory/audit.c src/memory/audit.h \
 	src/memory/heap.c src/memory/heap.h \
 	src/memory/host_heap.c src/memory/host_heap.h \
 	src/memory/image.c src/memory/image.h \
@@ -168,12 +173,20 @@ libinternal_la_SOURCES = \
 	src/boot/pmix.c \
 	src/boot/ring.c src/boot/ring.h \
 	src/util/base.h \
+	src/util/bulletin.c src/util/bulletin.h \
+	src/util/caller.c src/util/caller.h \
+	src/util/clock.c src/util/clock.h \
 	src/util/dynamic.c src/util/dynamic.h \
 	src/util/ending.c src/util/ending.h \
 	src/util/error.c src/util/error.h \
 	src/util/leaks.c src/util/leaks.h \
+	src/util/memos.c src/util/memos.h \
 	src/util/parse.c src/util/parse.h \
+	src/util/report.c src/util/report.h \
 	src/util/settings.c src/util/settings.h \
+	src/util/spelling.c src/util/spelling.h \
+	src/util/stillness.c src/util/stillness.h \
+	src/util/system.c src/util/system.h \
 	src/util/thread.c src/util/thread.h \
 	src/util/topology.c src/util/topology.h \
 	src/util/wait.c src/util/wait.h \
@@ -236,13 +249,16 @@ libinternal_la_SOURCES += \
 	transports/cuda/staging.c transports/cuda/staging.h \
 	device/attach.c \
 	device/attachment.h \
+	device/blocks.c \
 	device/collective_launch.c \
 	device/constants.c \
 	device/cpu_access.c \
 	device/gates.c \
 	device/heaps.c \
+	device/kernel_waits.c \
 	device/kernels/arguments.h \
 	device/kernels/launch.c device/kernels/launch.h \
+	device/marks.c \
 	device/modules.c \
 	device/monitor.c \
 	device/operands.c \

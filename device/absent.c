@@ -66,6 +66,10 @@ void hy_gpu_note_host_heap(void)
 {
 }
 
+void hy_gpu_note_block(const char *call, const void *block, size_t bytes)
+{
+}
+
 void hy_gpu_drain(const char *call)
 {
 }

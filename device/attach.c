@@ -22,6 +22,7 @@ typedef struct {
     halyard_ring_t ring;
     hy_cpu_access_t cpu_access;
     hy_gate_t gates[HY_GATES];
+    hy_marks_t marks;
 } pinned_t;
 
 hy_gpu_t hy_gpu;
@@ -70,6 +71,7 @@ static bool equip(const char *call, hy_reason_t *why)
     hy_gpu.state.board = &pinned->board;
     hy_gpu.state.ring = &pinned->ring;
     hy_gpu.gates = pinned->gates;
+    hy_gpu.marks = &pinned->marks;
     context_lives = true;
     return hy_cuda_pin(call, &hy_heap_mappings, pinned, sizeof *pinned, why) &&
            hy_kernels_load(why) && hy_cpu_access_start(&pinned->cpu_access, why);
@@ -153,6 +155,7 @@ static bool attach(const char *call, bool explain_absence)
     if (hy_job.spans_nodes)
         hy_cpu_access_offer_to_ucx(call);
     hy_gpu_add_existing_teams(call);
+    hy_gpu_blocks_start(call);
     hy_constants_fill(call);
     hy_modules_fill(call);
     hy_cpu_access_admit(call);

@@ -2,6 +2,7 @@
 #ifndef HY_DEVICE_ATTACHMENT_H
 #define HY_DEVICE_ATTACHMENT_H
 
+#include "cuda/batch.h"
 #include "cuda/engine.h"
 #include "cuda/operand.h"
 #include "cuda/staging.h"
@@ -13,7 +14,20 @@
 typedef struct {
     uint64_t by_memops; /* How many were memory operations. Kernels count the others. */
     bool needs_kernels;
+    uint64_t to_other, from_other; /* The addresses of the counts. */
+    const char *_Atomic call;      /* The latest by memory operations. It follows the addresses. */
 } hy_pair_t;
+
+/* Many more would fill a stream's queue, and so block the CPU. */
+enum { HY_MOST_WAITS_BY_MEMOPS = 1024 };
+
+enum { HY_MARKS = 4096, HY_MOST_CHECKED_BLOCKS = 4096 };
+
+/* In pinned memory. */
+typedef struct {
+    _Atomic uint64_t marks[HY_MARKS];
+    uint64_t room[HY_MOST_WAITS_BY_MEMOPS];
+} hy_marks_t;
 
 /* All zero while no GPU is attached. */
 typedef struct {
@@ -25,7 +39,10 @@ typedef struct {
     bool is_under_mps;
     bool reads_pageable; /* The GPU can address any host memory. */
     hy_pair_t pairs[HALYARD_TEAM_SLOTS];
+    hy_party_t parties[HALYARD_TEAM_SLOTS]; /* They outlast their teams, for late reports. */
     hy_gate_t *gates;
+    hy_marks_t *marks;
+    uint64_t blocks; /* The address of HALYARD_CHECK's table. */
 } hy_gpu_t;
 
 extern HY_HIDDEN hy_gpu_t hy_gpu;
@@ -58,6 +75,10 @@ bool hy_gpu_has_moved(const char *call);
 
 /* Collective: compares the PEs' GPUs, and fills in what follows from that. */
 void hy_gpu_survey(const char *call, int ngpus);
+
+/* blocks.c */
+
+void hy_gpu_blocks_start(const char *call);
 
 /* gates.c */
 
@@ -92,6 +113,9 @@ void hy_modules_forget(const char *call);
 
 void hy_gpu_add_existing_teams(const char *call);
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team);
+
+/* Those who meet in a lane of a slot. */
+hy_party_t hy_gpu_party(uint32_t slot, halyard_lane_number_t lane);
 
 /* Fatal unless kernels and streams can ask for the team's collectives. */
 void hy_gpu_check_team(const char *call, const hy_team_t *team);
@@ -167,6 +191,33 @@ void hy_name_caller(const halyard_caller_t *caller, char text[HY_CALLER_BYTES]);
 
 void hy_monitor_start(const char *call);
 void hy_monitor_stop(const char *call);
+
+/* kernel_waits.c, for the monitor. */
+
+void hy_kernel_waits_start(void);
+void hy_kernel_waits_attend(uint64_t now);
+
+/* marks.c */
+
+/* A wait for `count` words, or for a party, or for what `what` says. */
+typedef struct {
+    const void *words;
+    size_t count;
+    int cmp;
+    halyard_element_t element;
+    hy_party_t party;
+    const char *what;
+} hy_stream_wait_t;
+
+/* Around the operations of a wait. Setting returns NULL if there is no mark left, which is
+ * harmless. */
+void *hy_mark_set(hy_batch_t *batch, const hy_stream_wait_t *wait, uint64_t wanted);
+void hy_mark_clear(hy_batch_t *batch, void *mark);
+void hy_marks_expect_pairs(void);
+
+/* For the monitor, and once it has stopped. */
+void hy_marks_attend(uint64_t now);
+void hy_marks_stop(const char *call);
 
 /* operands.c. A failed check is fatal. `name` is the parameter's. */
 

@@ -41,6 +41,9 @@ void hy_gpu_unpin(const char *call, char *block);
 /* Local: tells kernels that the host heap has grown. */
 void hy_gpu_note_host_heap(void);
 
+/* Local, under HALYARD_CHECK: tells kernels the size of a block, which is 0 once it is freed. */
+void hy_gpu_note_block(const char *call, const void *block, size_t bytes);
+
 /* Finalizing drains the PE's GPU work and the proxy, meets the others, and lets go of the GPU. */
 void hy_gpu_drain(const char *call);
 void hy_gpu_finalize(const char *call);

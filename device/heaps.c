@@ -7,6 +7,7 @@
 #include "cuda/engine.h"
 #include "cuda/mapping.h"
 #include "memory/host_heap.h"
+#include "util/settings.h"
 
 #include <unistd.h>
 
@@ -85,7 +86,7 @@ static bool grow_on_gpu(const char *call, size_t offset, size_t bytes)
 {
     if (!back_with_gpu_memory(call, offset, bytes))
         return false;
-    hy_gpu.state.gpu_bytes = offset + bytes;
+    hy_gpu.state.gpu_bytes = hy_settings.check ? 0 : offset + bytes;
     note_in_ledger(call, &hy_gpu.state.ledger->gpu_bytes, offset + bytes);
     hy_constants_fill(call);
     return true;
@@ -146,13 +147,18 @@ static halyard_heap_t describe_heap(shmemx_space_t space)
                             .stride = segment->stride};
 }
 
+static size_t checked_blocks_bytes(void)
+{
+    return hy_settings.check ? HY_MOST_CHECKED_BLOCKS * sizeof(halyard_range_t) : 0;
+}
+
 /* Sizes what describe_to_kernels takes from the internal region, and returns its sum. */
 static size_t plan_internal_region(halyard_state_t *state)
 {
     state->row_bytes = (uint32_t)hy_round_up((size_t)hy_node.size * sizeof(uint64_t), GRANULE);
     state->team_bytes = (uint32_t)sizeof(halyard_team_block_t) + HALYARD_ROWS * state->row_bytes;
     return hy_round_up((size_t)HALYARD_TEAM_SLOTS * state->team_bytes + GRANULE +
-                           (size_t)hy_node.size,
+                           hy_round_up((size_t)hy_node.size, GRANULE) + checked_blocks_bytes(),
                        HY_HEAP_PAGE);
 }
 
@@ -194,6 +200,9 @@ static void describe_to_kernels(const char *call, halyard_state_t *state)
     state->ledger = (halyard_ledger_t *)take_internal(call, sizeof *state->ledger);
     state->links = (const uint8_t *)take_internal(call, (size_t)hy_node.size);
     hy_cuda_upload(call, (uintptr_t)state->links, hy_job.gpu_links, (size_t)hy_node.size);
+    state->checks_blocks = (uint32_t)hy_settings.check;
+    if (hy_settings.check)
+        hy_gpu.blocks = take_internal(call, checked_blocks_bytes());
 }
 
 static bool open_gpu_heap(const char *call)

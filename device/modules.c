@@ -56,7 +56,7 @@ static bool fill(const entry_t *entry, hy_reason_t *why)
 
     if (entry->context == hy_cuda_context) {
         state = hy_gpu.state;
-        state.gpu_bytes = hy_heaps[SHMEMX_SPACE_DEVICE].shape.capacity;
+        state.gpu_bytes = state.checks_blocks ? 0 : hy_heaps[SHMEMX_SPACE_DEVICE].shape.capacity;
     } else if (hy_gpu_heaps_are_used()) {
         return hy_fail(
             why,

@@ -6,18 +6,16 @@
 #include "core/job.h"
 #include "core/strided.h"
 #include "util/ending.h"
-#include "util/settings.h"
 #include "util/thread.h"
 #include "util/wait.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 
 /* In a virtual machine, waking each millisecond takes over 2% of a core. */
 enum { NAP_NS = 4000000 };
 
 /* After an order it spins for a while. Then each nap lasts a share of the time since. */
 enum { SPIN_NS = 2000000, NAP_DIVISOR = 32 };
-enum { BETWEEN_WAIT_REPORTS_NS = 1000000000 };
 
 static pthread_t monitor;
 static atomic_bool running;
@@ -102,38 +100,14 @@ static _Noreturn void explain_fault(const halyard_report_t *report)
     hy_fatal(call, "the kernel rejected its arguments (event %u); check them", report->event);
 }
 
-/* Prints the answer to the last request for a waiting thread, if there is one, and asks again. */
-static void report_waits(halyard_board_t *board)
-{
-    static const char *const comparisons[] = {
-        [SHMEM_CMP_EQ] = "==", [SHMEM_CMP_NE] = "!=", [SHMEM_CMP_GT] = ">",
-        [SHMEM_CMP_GE] = ">=", [SHMEM_CMP_LT] = "<",  [SHMEM_CMP_LE] = "<="};
-    const halyard_report_t *report = &board->wait;
-    const uint32_t asked =
-        atomic_load_explicit(shared_word(&board->wait_ticket), memory_order_relaxed);
-    char call[HY_CALLER_BYTES];
-
-    if (ticket_of(&board->wait) != asked)
-        return;
-    if (asked > 0 && halyard_is_comparison((int)report->number)) {
-        hy_name_caller(&report->caller, call);
-        hy_warn(call, "waited for the word at %p to be %s %" PRIu64 "; it was %" PRIu64,
-                (void *)report->address, comparisons[report->number], report->value, report->seen);
-    }
-    atomic_store_explicit(shared_word(&board->wait_ticket), asked + 1, memory_order_release);
-}
-
 static void read_board(uint64_t now)
 {
-    static uint64_t reported_at;
     halyard_board_t *board = hy_gpu.state.board;
 
     if (ticket_of(&board->fault) != 0)
         explain_fault(&board->fault);
-    if (hy_settings.debug && now - reported_at > BETWEEN_WAIT_REPORTS_NS) {
-        report_waits(board);
-        reported_at = now;
-    }
+    hy_kernel_waits_attend(now);
+    hy_marks_attend(now);
     hy_ending_poll();
 }
 
@@ -165,6 +139,7 @@ static void *watch(void *unused)
 void hy_monitor_start(const char *call)
 {
     hy_proxy_start(call);
+    hy_kernel_waits_start();
     hy_ending_hooks.stop_kernels = stop_kernels;
     atomic_store_explicit(&running, true, memory_order_release);
     monitor = hy_thread_start(call, watch, NULL);
@@ -175,6 +150,7 @@ void hy_monitor_stop(const char *call)
     if (!atomic_exchange_explicit(&running, false, memory_order_acq_rel))
         return;
     hy_thread_join(call, monitor);
+    hy_marks_stop(call);
     hy_stand_ins_stop(call);
     hy_proxy_stop(call);
     hy_ending_hooks.stop_kernels = NULL;

@@ -6,8 +6,8 @@
 
 #include "core/access.h"
 #include "ucx/net.h"
+#include "util/memos.h"
 #include "util/thread.h"
-#include "util/wait.h"
 
 #define PROXY "the proxy for kernels and streams"
 
@@ -162,7 +162,8 @@ static void complete_for_kernels(const char *call)
     hy_unlock(call, &lock);
     for (hy_wait_t wait = {0};
          atomic_load_explicit(shared(&ring->completed.position), memory_order_acquire) < reserved;)
-        hy_wait_step(&wait);
+        if (hy_wait_step(&wait))
+            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "the calls of kernels to complete");
 }
 
 void hy_proxy_start(const char *call)

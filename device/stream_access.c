@@ -86,6 +86,9 @@ static hy_target_t check_transfer(CUstream stream, const hy_order_task_t *task)
 
     if (span > 0)
         hy_gpu_check_local(task->call, is_put ? "source" : "dest", task->local, stream);
+    hy_check_local_range(
+        task->call, is_put ? "source" : "dest", task->local,
+        halyard_span(&task->strides, is_put ? task->strides.source_step : task->strides.dest_step));
     return target;
 }
 

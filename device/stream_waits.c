@@ -8,9 +8,6 @@
 #include "cuda/batch.h"
 #include "kernels/launch.h"
 
-/* Many more would fill the stream's queue, and so block the CPU. */
-enum { MOST_WAITS_BY_MEMOPS = 1024 };
-
 /* Returns whether it lies in host memory, which only the proxy can read. */
 static bool check_own(const char *call, const char *name, const void *word, size_t size)
 {
@@ -29,11 +26,16 @@ static bool wait_by_memops(const char *call, CUstream stream, const void *words,
     hy_batch_t batch;
 
     if (!hy_gpu.plan.waits_with_memops || form.until == HY_NO_STREAM_FORM ||
-        count > MOST_WAITS_BY_MEMOPS)
+        count > HY_MOST_WAITS_BY_MEMOPS)
         return false;
     hy_batch_begin(&batch, call, stream);
+
+    void *mark = hy_mark_set(
+        &batch, &(hy_stream_wait_t){.words = words, .count = count, .cmp = cmp, .element = element},
+        value);
     for (size_t i = 0; i < count; i++)
         hy_batch_wait(&batch, (uintptr_t)words + i * size, flags[form.until], form.value, size);
+    hy_mark_clear(&batch, mark);
     hy_batch_end(&batch);
     return true;
 }

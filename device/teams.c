@@ -39,6 +39,15 @@ halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
                             .handle = team->handle};
 }
 
+hy_party_t hy_gpu_party(uint32_t slot, halyard_lane_number_t lane)
+{
+    hy_party_t party =
+        slot < HALYARD_PREDEFINED_TEAMS ? hy_team_in_slot(slot)->party : hy_gpu.parties[slot];
+
+    party.tag = hy_team_lane_tag(party.tag, lane);
+    return party;
+}
+
 void hy_gpu_check_team(const char *call, const hy_team_t *team)
 {
     if (team->slot == HALYARD_NO_SLOT)
@@ -66,6 +75,7 @@ void hy_gpu_add_team(const char *call, const hy_team_t *team)
         return;
 
     const halyard_team_t description = hy_gpu_describe_team(team);
+    hy_gpu.parties[team->slot] = team->party;
     if (description.is_mapped)
         note_distances(call, team);
     hy_cuda_upload(call, block_of(team), &description, sizeof description);

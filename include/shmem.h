@@ -554,6 +554,7 @@ HALYARD_COLLECTIVE_ROUTINES
 #endif
 
 #include <halyard/deprecated.h>
+#include <halyard/interface.h>
 
 #ifdef __CUDACC__
 #include <halyard/device/standard.cuh>

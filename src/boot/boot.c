@@ -1,6 +1,7 @@
 #include "boot/boot.h"
 
 #include "util/error.h"
+#include "util/memos.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -15,6 +16,7 @@ void hy_boot_prepare(void)
 {
     if (!is_launched())
         return;
+    hy_memos_find_launchers(getenv("PMIX_NAMESPACE"), hy_error_pe());
     hy_boot_prepare_pmix();
     /* A launcher's pipe would be block-buffered, and lose the last lines of a PE that is killed. */
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
@@ -34,15 +36,6 @@ int hy_boot_guess_npes_on_node(void)
     const int by_mpirun = count_in("OMPI_COMM_WORLD_LOCAL_SIZE");
 
     return by_mpirun > 1 ? by_mpirun : count_in("SLURM_STEP_TASKS_PER_NODE");
-}
-
-uint64_t hy_boot_number_host(const char *name)
-{
-    uint64_t number = 0;
-
-    for (; *name; name++)
-        number = hy_mix(number, (unsigned char)*name);
-    return number;
 }
 
 /* Under such a launcher each process would be a job of its own, and give wrong answers quietly. */

@@ -29,9 +29,6 @@ hy_boot_t hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr);
 /* From the variables of well-known launchers, for what must be decided before PMIx can be asked. */
 int hy_boot_guess_npes_on_node(void);
 
-/* The number for a host's name. */
-uint64_t hy_boot_number_host(const char *name);
-
 /* Preparing and starting under a PMIx launcher. */
 void hy_boot_prepare_pmix(void);
 hy_boot_t hy_boot_start_pmix(const char *call);

@@ -2,6 +2,7 @@
 #include "boot/boot.h"
 
 #include "util/error.h"
+#include "util/system.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -73,11 +74,7 @@ static void check(const char *call, const shmemx_init_attr_t *attr)
 
 static uint64_t *find_hosts(const char *call)
 {
-    char name[HOST_NAME_MAX + 1] = "";
-
-    hy_check_system(call, "read the host's name", gethostname(name, sizeof name - 1));
-
-    const card_t mine = {(uint64_t)given.pe, hy_boot_number_host(name)};
+    const card_t mine = {(uint64_t)given.pe, hy_hash_text(hy_host_name().text)};
     card_t *cards = allgather(call, &mine, sizeof mine);
 
     hosts = hy_allocate(call, (size_t)given.npes, sizeof *hosts);

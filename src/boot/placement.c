@@ -1,5 +1,6 @@
 #include "boot/placement.h"
 
+#include "util/bulletin.h"
 #include "util/error.h"
 
 #include <stdlib.h>
@@ -82,6 +83,9 @@ void hy_placement_find(const char *call, int pe, int npes, const uint64_t *hosts
             (size_t)(other - hy_runs.firsts[hy_runs.count - 1]) == most_per_node)
             hy_runs.firsts[hy_runs.count++] = other;
     }
+    if (hy_host.size > HY_MOST_PES_ON_A_HOST)
+        hy_fatal(call, "%d PEs are too many for one host; start at most %d on each", hy_host.size,
+                 HY_MOST_PES_ON_A_HOST);
     hy_runs.firsts[hy_runs.count] = npes;
     hy_host.rank = hy_host_rank(pe);
     hy_node = run_around(pe);

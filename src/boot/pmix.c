@@ -4,6 +4,7 @@
 #include "util/ending.h"
 #include "util/error.h"
 #include "util/leaks.h"
+#include "util/system.h"
 #include "util/topology.h"
 #include "util/wait.h"
 
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 enum { RETRY_NS = 1000000, PATIENCE_NS = 2000000000 };
+enum { DESCRIPTORS = 6 };
 
 static pmix_proc_t self;
 static pid_t launched; /* A forked child has no connection of its own. */
@@ -28,11 +30,13 @@ static pmix_key_t key;
 
 static void check(const char *call, const char *action, pmix_status_t status)
 {
-    if (status != PMIX_SUCCESS)
-        hy_fatal(call,
-                 "cannot %s: %s; check that every PE calls shmem_init and that the launcher is "
-                 "still running",
-                 action, PMIx_Error_string(status));
+    if (status == PMIX_SUCCESS)
+        return;
+    hy_error_await_cause();
+    hy_fatal(call,
+             "cannot %s: %s; check that every PE calls shmem_init and that the launcher is still "
+             "running",
+             action, PMIx_Error_string(status));
 }
 
 /* Under Slurm, one of two PEs that ask for a remote value at once is told that there is none. */
@@ -84,7 +88,7 @@ static void find_hosts(const char *call)
     for (int pe = 0; pe < npes; pe++) {
         pmix_value_t *value = get(call, (pmix_rank_t)pe, PMIX_HOSTNAME, PMIX_STRING);
 
-        hosts[pe] = hy_boot_number_host(value->data.string);
+        hosts[pe] = hy_hash_text(value->data.string);
         PMIX_VALUE_RELEASE(value);
     }
 }
@@ -119,7 +123,8 @@ static void *lookup(const char *call, int pe, size_t bytes)
 static void tell_launcher(int status)
 {
     /* The caller exits whatever comes of this. */
-    if (getpid() == launched && (connected || PMIx_Init(&self, NULL, 0) == PMIX_SUCCESS))
+    if (getpid() == launched && (connected || (hy_has_descriptors(DESCRIPTORS) &&
+                                               PMIx_Init(&self, NULL, 0) == PMIX_SUCCESS)))
         (void)PMIx_Abort(status, "", NULL, 0);
 }
 
@@ -137,6 +142,7 @@ static void stop(const char *call)
 
 static void start(const char *call)
 {
+    hy_check_descriptors(call, "PMIx", DESCRIPTORS);
     /* From version 5 on, PMIx loads a topology in every PE. */
     hy_check_system(call, "set the environment", hy_hide_hwloc_plugins(true));
 

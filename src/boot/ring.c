@@ -11,7 +11,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { BACKLOG = 8, RETRY_NS = 1000000, MOST_RETRIES = 10000 };
+enum { RETRY_NS = 1000000, MOST_RETRIES = 10000 };
 
 typedef union {
     struct cmsghdr header;
@@ -52,7 +52,7 @@ int hy_ring_listen(const char *call, hy_ring_address_t *address)
 
     hy_check_system(call, "bind a socket",
                     bind(listener, (struct sockaddr *)&name, sizeof name.sun_family));
-    hy_check_system(call, "listen on a socket", listen(listener, BACKLOG));
+    hy_check_system(call, "listen on a socket", listen(listener, SOMAXCONN));
     hy_check_system(call, "name a socket",
                     getsockname(listener, (struct sockaddr *)&name, &length));
     *address =
@@ -86,8 +86,15 @@ void hy_ring_join(const char *call, hy_ring_t *ring, int listener, const hy_ring
                   const hy_ring_address_t *previous)
 {
     ring->to_next = open_socket(call);
-    hy_check_system(call, "connect to the next PE (a host's PEs must share a network namespace)",
-                    connect_to(ring->to_next, next));
+    if (connect_to(ring->to_next, next) < 0) {
+        const int error = errno;
+
+        hy_error_await_cause();
+        hy_fatal(call,
+                 "cannot connect to PE %d: %s; look for its own message, and keep a host's PEs in "
+                 "one network namespace",
+                 pe_behind(ring, -1), strerror(error));
+    }
     if (!leads_to(call, ring->to_next, next))
         hy_fatal(call,
                  "the socket of PE %d belongs to another user or process; run all PEs as one user",
@@ -133,6 +140,7 @@ void hy_ring_connect(const char *call, const hy_boot_t *boot)
 
 static _Noreturn void neighbour_left(const char *call, int pe)
 {
+    hy_error_await_cause();
     hy_fatal(call, "PE %d has left the job; look for its own message or exit status", pe);
 }
 

@@ -6,7 +6,7 @@
 
 #include "core/access.h"
 #include "core/check.h"
-#include "util/wait.h"
+#include "util/memos.h"
 
 #include <stdlib.h>
 
@@ -108,7 +108,8 @@ static void link_members(const char *call, const set_t *set)
         const int pe = hy_team_job_pe(near, member);
 
         for (hy_wait_t wait = {0}; read_word(call, &set->psync[PSYNC_NAME], pe) != name_of(set);)
-            hy_wait_step(&wait);
+            if (hy_wait_step(&wait))
+                hy_memo_meeting(&wait, call, &near->party, pe);
         hy_team_link(near, member, read_word(call, &set->psync[PSYNC_OFFSET], pe));
     }
 }

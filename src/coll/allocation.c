@@ -5,10 +5,21 @@
 #include "core/check.h"
 #include "core/route.h"
 #include "gpu.h"
+#include "memory/audit.h"
 #include "memory/heap.h"
 
 /* So much freed memory is kept, lest a loop that allocates fault it in again and again. */
 #define MOST_IDLE_BYTES (32 * HY_MIB)
+
+/* Under HALYARD_CHECK, so much after a block belongs to none. */
+enum { GUARD_BYTES = 256 };
+
+/* Guards and freed blocks take room, which a heap of a set size may not have. */
+static bool is_guarded(shmemx_space_t space)
+{
+    return hy_settings.check &&
+           (space != SHMEMX_SPACE_HOST || hy_settings.symmetric_size == HY_SIZE_UNSET);
+}
 
 static hy_signature_t allocation_signature(shmemx_space_t space, size_t bytes, size_t alignment)
 {
@@ -68,6 +79,12 @@ static void limit_idle_memory(const char *call, shmemx_space_t space)
     }
 }
 
+static void record(const char *call, hy_place_t place, size_t bytes)
+{
+    hy_audit_set(call, place, bytes);
+    hy_gpu_note_block(call, hy_place_address(place), bytes);
+}
+
 void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes, size_t alignment,
                             bool zeroed)
 {
@@ -79,17 +96,18 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
         hy_fatal(call, "alignment %zu is not a power of two; pass one, such as 64", alignment);
 
     const hy_signature_t signature = allocation_signature(space, bytes, alignment);
+    const size_t room = hy_saturating_add(bytes, is_guarded(space) ? GUARD_BYTES : 0);
     hy_heap_t *heap = &hy_heaps[space];
 
     arrive(call, signature);
-    size_t offset = take(call, heap, bytes, alignment);
+    size_t offset = take(call, heap, room, alignment);
     await(call, signature);
 
     const bool grows = offset == HY_NO_OFFSET;
     if (grows) {
-        if (!make_room(call, space, bytes, alignment))
+        if (!make_room(call, space, room, alignment))
             return NULL;
-        offset = take(call, heap, bytes, alignment);
+        offset = take(call, heap, room, alignment);
     } else if (space == SHMEMX_SPACE_HOST && !system_can_hold(call, space, 0, bytes)) {
         hy_allocator_release(&heap->symmetric, offset);
         limit_idle_memory(call, space);
@@ -97,6 +115,8 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
     }
 
     char *block = hy_segments[space].base + offset;
+    if (HY_UNLIKELY(hy_settings.check))
+        record(call, (hy_place_t){space, offset}, bytes);
     if (zeroed)
         heap->backing->zero(call, block, bytes);
     if (zeroed || grows)
@@ -111,13 +131,30 @@ static size_t find_block(const char *call, void *block, hy_place_t *place)
 
     hy_job_require(call);
     if (hy_segment_find(block, place) && place->segment < HY_SPACE_COUNT)
-        size = hy_allocator_size_at(&hy_heaps[place->segment].symmetric, place->offset);
+        size = hy_settings.check
+                   ? hy_audit_size_at(call, *place)
+                   : hy_allocator_size_at(&hy_heaps[place->segment].symmetric, place->offset);
     if (size == 0)
         hy_fatal(call,
                  "%p is not a live symmetric block; pass what shmem_malloc returned, and free it "
                  "only once",
                  block);
     return size;
+}
+
+/* Under HALYARD_CHECK its room stays unused for a while, so that a stale pointer is caught. */
+static void release(const char *call, hy_place_t place)
+{
+    const shmemx_space_t space = (shmemx_space_t)place.segment;
+
+    if (HY_LIKELY(!hy_settings.check)) {
+        hy_allocator_release(&hy_heaps[space].symmetric, place.offset);
+        return;
+    }
+    hy_audit_mark_freed(call, place);
+    hy_gpu_note_block(call, hy_place_address(place), 0);
+    for (size_t offset; (offset = hy_audit_drop(call, space, !is_guarded(space))) != HY_NO_OFFSET;)
+        hy_allocator_release(&hy_heaps[space].symmetric, offset);
 }
 
 void hy_symmetric_free(const char *call, void *block)
@@ -131,7 +168,7 @@ void hy_symmetric_free(const char *call, void *block)
     const hy_signature_t signature =
         hy_signature(HY_SYNC_FREE, (uint32_t)place.segment, place.offset);
     arrive(call, signature);
-    hy_allocator_release(&hy_heaps[place.segment].symmetric, place.offset);
+    release(call, place);
     await(call, signature);
     limit_idle_memory(call, (shmemx_space_t)place.segment);
 }
@@ -158,13 +195,16 @@ void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
     if (space == SHMEMX_SPACE_HOST && bytes > old_size &&
         !system_can_hold(call, space, bytes - old_size, bytes))
         return NULL;
-    if (!hy_allocator_resize(call, allocator, place.offset, bytes)) {
+    if (!is_guarded(space) && hy_allocator_resize(call, allocator, place.offset, bytes)) {
+        if (hy_settings.check)
+            record(call, place, bytes);
+    } else {
         resized = hy_symmetric_allocate(call, space, bytes, 1, false);
         if (!resized)
             return NULL;
-        hy_route_put(call, SHMEM_CTX_DEFAULT, resized, block, old_size, hy_job.pe);
+        hy_route_put(call, SHMEM_CTX_DEFAULT, resized, block, hy_min(old_size, bytes), hy_job.pe);
         hy_settle(call);
-        hy_allocator_release(allocator, place.offset);
+        release(call, place);
     }
     limit_idle_memory(call, space);
     hy_barrier(call, &hy_world);

@@ -16,6 +16,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int depth;
 static pid_t owner; /* A forked child inherits the state, but is no PE. */
 static int exit_status;
+static bool finalizes_by_exit; /* As after start_pes. */
 static hy_finalizer_t *_Atomic finalizers;
 
 /* Before main, and so before MPI, OpenMP or CUDA have started threads. */
@@ -24,6 +25,16 @@ __attribute__((constructor(101))) static void prepare(void)
     hy_image_capture();
     hy_gpu_prepare();
     hy_boot_prepare();
+}
+
+void halyard_require_interface(unsigned interface)
+{
+    if (interface > HALYARD_INTERFACE)
+        hy_fatal("loading the program",
+                 "it was compiled with the headers of a newer Halyard (interface %u) than this "
+                 "library, " PACKAGE_STRING " (interface %u); point LD_LIBRARY_PATH at the newer "
+                 "library, or recompile with this one's oshcc",
+                 interface, HALYARD_INTERFACE);
 }
 
 bool hy_is_initialized(void)
@@ -81,7 +92,7 @@ __attribute__((destructor(101))) static void finalize_at_exit(void)
     if (hy_job.spans_nodes)
         hy_gpu_drain("exit");
     if (hy_is_initialized())
-        hy_job_part("exit");
+        hy_job_part("exit", !finalizes_by_exit);
     hy_job_sign_off("exit");
 }
 
@@ -97,8 +108,9 @@ void hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr)
         hy_combine_select((hy_simd_t)hy_settings.simd);
         hy_budget_forget();
         hy_gpu_start(call, hy_collective_for_gpu);
-        hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
+        hy_job_finish_start(call);
     }
+    finalizes_by_exit |= !nests;
     if (nests || !hy_is_initialized())
         atomic_fetch_add_explicit(&depth, 1, memory_order_release);
     hy_unlock(call, &lock);
@@ -118,7 +130,7 @@ void hy_finalize(const char *call)
     }
     drain_layers(call);
     hy_gpu_drain(call);
-    hy_job_part(call);
+    hy_job_part(call, false);
     for (const hy_finalizer_t *layer = first_finalizer(); layer; layer = layer->next)
         layer->forget(call);
     hy_gpu_finalize(call);

@@ -6,7 +6,9 @@
 
 #include "core/access.h"
 #include "core/check.h"
-#include "util/wait.h"
+#include "util/memos.h"
+
+#include <stdio.h>
 
 _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock must hold two counters");
 
@@ -43,24 +45,41 @@ HY_INLINE uint32_t read_counter(lock_t lock, int counter)
     return on_counter(lock, HALYARD_ATOMIC_FETCH, counter, 0, 0);
 }
 
+HY_COLD static void leave_memo(const hy_wait_t *wait, const char *call, const long *variable,
+                               uint32_t ticket, uint32_t serving)
+{
+    hy_memo_t memo = hy_memo_of(wait, wait ? HY_MEMO_WORD : HY_MEMO_TEST, call);
+
+    snprintf(memo.what, sizeof memo.what, "the lock at %.40s",
+             hy_segment_name_address(variable).text);
+    snprintf(memo.detail, sizeof memo.detail, "%p, ticket %u, while %u holds it", (void *)variable,
+             ticket, serving);
+    hy_memo_post(&memo, -1);
+}
+
 void hy_set_lock(const char *call, long *variable)
 {
     const lock_t lock = find(call, variable);
     const uint32_t ticket = on_counter(lock, HALYARD_ATOMIC_ADD, HALYARD_LOCK_NEXT, 1, 0);
+    uint32_t serving;
 
-    for (hy_wait_t wait = {0}; HY_UNLIKELY(read_counter(lock, HALYARD_LOCK_SERVING) != ticket);)
-        hy_wait_step(&wait);
+    for (hy_wait_t wait = {0};
+         HY_UNLIKELY((serving = read_counter(lock, HALYARD_LOCK_SERVING)) != ticket);)
+        if (hy_wait_step(&wait))
+            leave_memo(&wait, call, variable, ticket, serving);
 }
 
 bool hy_try_lock(const char *call, long *variable)
 {
     const lock_t lock = find(call, variable);
     const uint32_t serving = read_counter(lock, HALYARD_LOCK_SERVING);
+    const uint32_t next =
+        on_counter(lock, HALYARD_ATOMIC_COMPARE_SWAP, HALYARD_LOCK_NEXT, serving + 1, serving);
 
-    if (on_counter(lock, HALYARD_ATOMIC_COMPARE_SWAP, HALYARD_LOCK_NEXT, serving + 1, serving) ==
-        serving)
+    if (next == serving)
         return true;
-    hy_wait_note_failed_test();
+    if (hy_wait_after_failed_test())
+        leave_memo(NULL, call, variable, next, serving);
     return false;
 }
 

@@ -73,7 +73,7 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
                   const child_t *children, int count, hy_reason_t *why)
 {
     hy_team_t *teams[MOST_AT_ONCE] = {NULL}, *near = hy_team_near(parent);
-    const uint64_t tag = hy_mix(parent->tag, parent->splits++);
+    const uint64_t tag = hy_mix(parent->party.tag, parent->splits++);
     card_t mine = {{{0}}};
     bool ok = count > 0, all_ok = true;
 

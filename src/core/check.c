@@ -1,6 +1,7 @@
 #include "core/check.h"
 
 #include "core/job.h"
+#include "memory/audit.h"
 
 #include <halyard/operations.h>
 #include <inttypes.h>
@@ -21,6 +22,8 @@ bool hy_try_range(const char *name, const void *address, size_t bytes, bool may_
         return hy_fail(
             why, "%s %p (%zu bytes) runs past the end of the %s; check the number of elements",
             name, address, bytes, hy_segment_name(place->segment));
+    if (HY_UNLIKELY(hy_settings.check) && place->segment < HY_SPACE_COUNT && bytes > 0)
+        return hy_audit_try(name, *place, bytes, why);
     return place->segment != HY_SEGMENT_CONSTANT || may_be_constant ||
            hy_fail(why, "%s %p is read-only; declare it without const", name, address);
 }
@@ -84,6 +87,14 @@ hy_place_t hy_check_range(const char *call, const char *name, const void *addres
         hy_fatal(call, "%s", why.text);
     }
     return place;
+}
+
+void hy_check_local_block(const char *call, const char *name, const void *address, size_t bytes)
+{
+    hy_place_t place;
+
+    if (hy_segment_find(address, &place) && place.segment < HY_SPACE_COUNT)
+        hy_check_range(call, name, address, bytes, true);
 }
 
 void hy_check_aligned(const char *call, const char *name, const void *address, size_t size)

@@ -4,6 +4,7 @@
 
 #include "memory/segment.h"
 #include "util/error.h"
+#include "util/settings.h"
 
 /* The checks of the same names below, for a caller that reports a failure itself. */
 bool hy_try_pe(int64_t pe, int npes, hy_reason_t *why);
@@ -30,7 +31,7 @@ HY_INLINE bool hy_host_heap_holds(const void *address, size_t bytes, hy_place_t 
     const size_t offset = hy_segment_offset(heap, address);
 
     *place = (hy_place_t){SHMEMX_SPACE_HOST, offset};
-    return hy_segment_holds(heap, offset, bytes);
+    return hy_segment_holds(heap, offset, bytes) && HY_LIKELY(!hy_settings.check);
 }
 
 HY_INLINE hy_place_t hy_check_range_quickly(const char *call, const char *name, const void *address,
@@ -68,6 +69,17 @@ hy_arrays_t hy_check_reduction(const char *call, const void *dest, const void *s
                                size_t bytes);
 
 void hy_check_local(const char *call, const char *name, const void *address);
+
+/* Under HALYARD_CHECK, a local operand that is in a heap must keep to its block too. */
+void hy_check_local_block(const char *call, const char *name, const void *address, size_t bytes);
+
+HY_INLINE void hy_check_local_range(const char *call, const char *name, const void *address,
+                                    size_t bytes)
+{
+    if (HY_UNLIKELY(hy_settings.check) && bytes > 0)
+        hy_check_local_block(call, name, address, bytes);
+}
+
 void hy_check_aligned(const char *call, const char *name, const void *address, size_t size);
 
 /* `choices` says what can be passed besides 0. */

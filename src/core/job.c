@@ -3,8 +3,11 @@
 #include "boot/ring.h"
 #include "core/context.h"
 #include "core/route.h"
+#include "core/stall.h"
 #include "core/sync.h"
+#include "core/timeout.h"
 #include "cuda/copy_table.h"
+#include "memory/audit.h"
 #include "memory/host_heap.h"
 #include "memory/image.h"
 #include "memory/memfd.h"
@@ -19,13 +22,18 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* PMIx loses some 150 KiB with each, so a program that goes on restarting signs off at its exit. */
+enum { MOST_SIGN_OFFS = 16 };
 
 hy_job_t hy_job;
 
 static hy_boot_t boot;
 static bool has_run, has_spanned_nodes;
+static uint64_t stops;
 static void (*leave_launcher)(const char *call); /* NULL unless that is still to do. */
-static _Atomic uint32_t *ending_word;
+static hy_bulletin_t *own_bulletin;              /* NULL where oshrun's serves. */
 
 void hy_job_reject_call(const char *call)
 {
@@ -41,6 +49,8 @@ static void apply_settings(const char *call)
         hy_fatal(call, "this processor lacks the instructions that HALYARD_SIMD names; unset it");
     if (boot.pe != 0)
         return;
+    if (!has_run)
+        hy_settings_warn_of_strangers(call);
     if (hy_settings.version || hy_settings.info)
         printf("%s (OpenSHMEM %d.%d)\n", PACKAGE_STRING, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION);
     if (hy_settings.info)
@@ -73,14 +83,33 @@ static void survey_processors(const char *call)
     free(cards);
 }
 
+static bool all_have_launchers_bulletin(const char *call)
+{
+    const bool has_it = hy_memos_launchers_suits(boot.pe, boot.npes);
+    bool *answers = hy_allocate(call, (size_t)hy_host.size, sizeof has_it);
+
+    hy_ring_allgather(call, &has_it, answers, sizeof has_it);
+
+    const bool all_have_it = !memchr(answers, false, (size_t)hy_host.size);
+    free(answers);
+    return all_have_it;
+}
+
+static void open_own_bulletin(const char *call)
+{
+    own_bulletin = hy_memfd_map_common(call, hy_bulletin_bytes(hy_host.size));
+    hy_page_introduce(&own_bulletin->pages[hy_host.rank], boot.pe, getpid());
+    hy_memos_share(own_bulletin, hy_host.size, hy_host.rank);
+}
+
 static void meet_the_host(const char *call)
 {
     const size_t most = hy_settings.pes_per_node;
 
     hy_placement_find(call, boot.pe, boot.npes, boot.hosts, most > 0 ? most : SIZE_MAX);
     hy_ring_connect(call, &boot);
-    ending_word = hy_memfd_map_common(call, sizeof *ending_word);
-    hy_ending_share(ending_word);
+    if (!all_have_launchers_bulletin(call))
+        open_own_bulletin(call);
     hy_error_set_near_pe_0(hy_host_rank(0) == 0);
 }
 
@@ -118,9 +147,11 @@ static void open_statics(const char *call)
 void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
 {
     hy_leaks_excuse(true);
+    hy_memos_begin_start(hy_error_pe());
     boot = attr ? hy_boot_start_given(call, attr) : hy_boot_start(call);
     leave_launcher = boot.stop ? boot.stop : leave_launcher;
     apply_settings(call);
+    hy_timeout_start(call, boot.hosts != NULL);
     meet_the_host(call);
     survey_processors(call);
     if (hy_node.size < boot.npes) {
@@ -141,13 +172,26 @@ void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
     has_run = true;
 }
 
-void hy_job_part(const char *call)
+void hy_job_finish_start(const char *call)
+{
+    hy_sync(call, &hy_world, hy_signature(HY_SYNC_START, 0, hy_settings.check));
+    hy_memos_end_start();
+    hy_memos_set_judge(hy_stall_judge);
+    hy_timeout_align();
+}
+
+void hy_job_part(const char *call, bool is_unannounced)
 {
     hy_ending_poll();
     hy_quiet(call, SHMEM_CTX_DEFAULT);
     if (hy_job.spans_nodes)
         hy_net_drain(call);
+    hy_memos_set_phase(is_unannounced ? HY_PHASE_EXITING : HY_PHASE_PARTING);
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_FINALIZE, 0, 0));
+    hy_memos_set_judge(NULL);
+    hy_memos_set_phase(HY_PHASE_FINALIZED);
+    if (hy_settings.check && hy_job.pe == 0)
+        hy_audit_warn_of_leaks(call);
     if (hy_job.spans_nodes)
         hy_net_stop(call);
     hy_job.spans_nodes = false;
@@ -175,8 +219,13 @@ void hy_job_stop(const char *call)
     hy_contexts_stop();
     hy_teams_stop();
     hy_error_set_near_pe_0(false);
-    hy_ending_share(NULL);
-    hy_unreserve(call, (char *)ending_word, sizeof *ending_word);
+    hy_timeout_stop(call);
+    hy_memos_share(NULL, 0, 0);
+    hy_memos_set_phase(HY_PHASE_FINALIZED);
+    if (own_bulletin)
+        hy_unreserve(call, (char *)own_bulletin, hy_bulletin_bytes(hy_host.size));
+    own_bulletin = NULL;
+    hy_audit_forget();
     hy_host_heap_close(call, SHMEMX_SPACE_HOST);
     free(hy_job.processors);
     free(hy_job.caches);
@@ -184,6 +233,6 @@ void hy_job_stop(const char *call)
     hy_placement_forget();
 
     /* Across nodes another init needs a fence, which can hang once PEs have left the launcher. */
-    if (!has_spanned_nodes)
+    if (!has_spanned_nodes && stops++ < MOST_SIGN_OFFS)
         hy_job_sign_off(call);
 }

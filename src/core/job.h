@@ -21,11 +21,17 @@ extern HY_HIDDEN hy_job_t hy_job;
 /* Collective. `attr` may be NULL. */
 void hy_job_start(const char *call, const shmemx_init_attr_t *attr);
 
+/* Collective, once the layers above have started too. */
+void hy_job_finish_start(const char *call);
+
 /* Collective: makes a heap that has just been opened as small as the smallest node's. */
 void hy_job_level_heap(const char *call, shmemx_space_t space);
 
-/* Collective: completes all requests and meets the others. Then no PE serves another node. */
-void hy_job_part(const char *call);
+/*
+ * Collective: completes all requests and meets the others. Then no PE serves another node.
+ * `is_unannounced`: the program should have finalized, but exits.
+ */
+void hy_job_part(const char *call, bool is_unannounced);
 
 /* After parting. */
 void hy_job_stop(const char *call);

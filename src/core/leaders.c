@@ -17,6 +17,7 @@ typedef struct {
     int root, root_part;
     hy_letter_t letters[4];
     int nletters;
+    bool opens;
 } circle_t;
 
 typedef struct {
@@ -58,7 +59,8 @@ static void address(circle_t *circle, int part, bool is_incoming, void *data, si
 static void post(circle_t *circle)
 {
     if (circle->nletters > 0)
-        hy_net_mail(circle->call, circle->team->tag, circle->letters, circle->nletters);
+        hy_net_mail(circle->call, &circle->team->party, circle->opens, circle->letters,
+                    circle->nletters);
     circle->nletters = 0;
 }
 
@@ -97,6 +99,7 @@ void hy_leaders_meet(const char *call, const hy_team_t *team, hy_signature_t sig
     const bool is_paired = me < 2 * over;
     note_t mine;
 
+    circle.opens = true;
     mine.code = signature.code;
     mine.argument = signature.argument;
     if (bytes > 0)

@@ -76,6 +76,7 @@ static void aim(const char *call, hy_request_t *request, const void *symmetric, 
     request->place = is_put ? hy_check_symmetric(call, "dest", symmetric, request->bytes)
                             : hy_check_readable(call, "source", symmetric, request->bytes);
     hy_check_local(call, is_put ? "source" : "dest", local);
+    hy_check_local_range(call, is_put ? "source" : "dest", local, request->bytes);
     request->local = (void *)local;
 }
 
@@ -100,6 +101,8 @@ void hy_route_strided(const char *call, shmem_ctx_t ctx, hy_operation_t operatio
         return;
     }
     aim(call, &request, symmetric, local);
+    hy_check_local_range(call, is_put ? "source" : "dest", local,
+                         halyard_span(strides, is_put ? strides->source_step : strides->dest_step));
 
     const hy_transport_t *transport = transport_to(request.place, request.pe);
     if (transport->try_strided && transport->try_strided(call, &request, strides))

@@ -1,5 +1,6 @@
 #include "core/signature.h"
 
+#include "core/stall.h"
 #include "memory/segment.h"
 #include "util/error.h"
 
@@ -35,6 +36,9 @@ static void describe(hy_signature_t signature, char *text, size_t room)
     const uint64_t argument = signature.argument;
 
     switch (kind) {
+    case HY_SYNC_START:
+        snprintf(text, room, "starts with HALYARD_CHECK=%s", argument ? "on" : "off");
+        break;
     case HY_SYNC_BARRIER:
         snprintf(text, room, "is in a barrier");
         break;
@@ -98,9 +102,13 @@ void hy_reject_mismatch(const char *call, int pe, hy_signature_t its, int other_
 {
     char texts[2][128];
 
+    if (its.code == HY_SYNC_FINALIZE)
+        hy_stall_reject_if_exited(call, pe);
+    if (others.code == HY_SYNC_FINALIZE)
+        hy_stall_reject_if_exited(call, other_pe);
     describe(its, texts[0], sizeof texts[0]);
     describe(others, texts[1], sizeof texts[1]);
-    hy_fatal(call,
-             "PE %d %s, but PE %d %s; make the same collective calls in the same order on all PEs",
-             pe, texts[0], other_pe, texts[1]);
+    hy_fatal(call, "PE %d %s, but PE %d %s; %s on all PEs", pe, texts[0], other_pe, texts[1],
+             its.code == HY_SYNC_START ? "use the same settings"
+                                       : "make the same collective calls in the same order");
 }

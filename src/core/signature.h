@@ -9,6 +9,7 @@
 /* What `detail` and `argument` mean follows each kind. */
 typedef enum {
     HY_SYNC_INTERNAL,
+    HY_SYNC_START, /* 0, HALYARD_CHECK */
     HY_SYNC_BARRIER,
     HY_SYNC_FINALIZE,
     HY_SYNC_ALLOCATE,  /* space + HY_DETAIL_STEP * log2(alignment), bytes */

@@ -1,7 +1,7 @@
 #include "core/sync.h"
 
 #include "core/leaders.h"
-#include "util/wait.h"
+#include "util/memos.h"
 
 #include <string.h>
 
@@ -35,7 +35,8 @@ HY_INLINE void await_each(const char *call, const hy_team_t *team, hy_members_t 
             as_leaders ? group_card(team, member, count) : hy_sync_card(team, member, count);
 
         while (atomic_load_explicit(&card->count, memory_order_acquire) != count)
-            hy_wait_step(&wait);
+            if (hy_wait_step(&wait))
+                hy_memo_meeting(&wait, call, &team->party, hy_team_job_pe(team, member));
         if (HY_UNLIKELY(card->code != signature.code || card->argument != signature.argument))
             reject_mismatch(call, team, member);
     }
@@ -73,7 +74,8 @@ void hy_sync_depart(const char *call, hy_team_t *team)
     for (int member = 0; member < near->size; member++)
         atomic_fetch_add_explicit(&near->blocks[member]->departed, 1, memory_order_release);
     for (hy_wait_t wait = {0}; atomic_load_explicit(departed, memory_order_acquire) < near->size;)
-        hy_wait_step(&wait);
+        if (hy_wait_step(&wait))
+            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "the other members to leave the team");
 }
 
 static void take_least(void *results, const void *left, const void *right, size_t bytes)

@@ -68,7 +68,7 @@ static void open_team(const char *call, hy_team_t *team, hy_subset_t pes, hy_run
                       uint64_t tag, size_t block_offset)
 {
     *team = numbered(pes);
-    team->tag = tag;
+    team->party = (hy_party_t){tag, pes.start, pes.stride, pes.size, parts.count <= 1};
     if (parts.count > 1) {
         team->parts = parts;
         team->own_part = hy_run_of(&parts, team->me);
@@ -84,6 +84,7 @@ static void open_team(const char *call, hy_team_t *team, hy_subset_t pes, hy_run
     hy_team_t *near = hy_team_near(team);
     near->blocks = hy_allocate(call, (size_t)near->size, sizeof(hy_sync_block_t *));
     near->block_offset = block_offset;
+    near->party = team->party;
     plan_syncs(call, near);
 }
 
@@ -116,7 +117,9 @@ hy_team_t *hy_team_twin(const char *call, hy_team_t *team, halyard_lane_number_t
     hy_team_t *twin = team->twins[lane] = hy_allocate(call, 1, sizeof *twin);
     open_team(call, twin, (hy_subset_t){team->start, team->stride, team->size},
               parts_among(call, &team->parts, (hy_subset_t){0, 1, team->size}),
-              hy_mix(~team->tag, lane), twin_block(team->slot, lane));
+              hy_team_lane_tag(team->party.tag, lane), twin_block(team->slot, lane));
+    /* Its waits hold up the GPU, and not the program's threads. */
+    twin->party.is_near = false;
     for (int member = 0; member < hy_team_near(twin)->size; member++)
         hy_team_link(hy_team_near(twin), member,
                      twin_block(team->slots ? team->slots[member] : team->slot, lane));

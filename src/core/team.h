@@ -6,6 +6,7 @@
 #define HY_CORE_TEAM_H
 
 #include "boot/placement.h"
+#include "util/bulletin.h"
 #include "util/error.h"
 
 #include <halyard/device/layout.h>
@@ -32,8 +33,8 @@ typedef struct hy_team {
 
     hy_runs_t parts; /* In the team's numbering. Empty within one node. */
     int own_part;
-    uint64_t tag;    /* The same on all members, and unlike that of their other teams. */
-    uint64_t splits; /* How many it has been the parent of. */
+    hy_party_t party; /* A part has its team's. No other team of its members has the same tag. */
+    uint64_t splits;  /* How many it has been the parent of. */
 
     uint32_t slot;   /* This PE's, or HALYARD_NO_SLOT if kernels and streams cannot use the team. */
     uint16_t *slots; /* Of each member of this PE's part. NULL for a predefined team. */
@@ -65,6 +66,11 @@ void hy_team_link(hy_team_t *part, int member, size_t block_offset);
 
 /* The same members with a sync state of their own, for the collectives of a lane of a slot. */
 hy_team_t *hy_team_twin(const char *call, hy_team_t *team, halyard_lane_number_t lane);
+
+HY_INLINE uint64_t hy_team_lane_tag(uint64_t tag, halyard_lane_number_t lane)
+{
+    return hy_mix(~tag, lane);
+}
 
 /* Takes a slot for the team if one is free, and gives it back. */
 void hy_team_take_slot(const char *call, hy_team_t *team);

@@ -3,10 +3,28 @@
 #define HY_CORE_WATCH_H
 
 #include "core/access.h"
-#include "util/wait.h"
+#include "util/memos.h"
 
 /* Checks the arguments, and reads a word of any segment. */
 uint64_t hy_watch_slowly(const char *call, const void *word, size_t size, int cmp);
+
+/* A look that failed. */
+typedef struct {
+    const void *word;
+    int cmp;
+    uint64_t wanted, seen;
+    halyard_element_t element;
+    bool is_unseen; /* The word could not be read. */
+} hy_look_t;
+
+const char *hy_comparison_sign(int cmp);
+
+/* `which` is "the word" or the like. */
+void hy_look_describe(const hy_look_t *look, const char *which, hy_memo_t *memo);
+
+/* A test has no `wait`. */
+HY_COLD void hy_memo_look(const hy_wait_t *wait, const char *call, const void *word, int cmp,
+                          uint64_t wanted, uint64_t seen, halyard_element_t element);
 
 HY_INLINE uint64_t hy_watch(const char *call, const void *word, size_t size, int cmp)
 {
@@ -22,21 +40,25 @@ HY_INLINE uint64_t hy_watch(const char *call, const void *word, size_t size, int
 HY_INLINE uint64_t hy_wait_until(const char *call, const void *word, int cmp, uint64_t value,
                                  halyard_element_t element)
 {
-    for (hy_wait_t wait = {0};; hy_wait_step_eagerly(&wait)) {
+    for (hy_wait_t wait = {0};;) {
         const uint64_t seen = hy_watch(call, word, halyard_element_size(element), cmp);
 
         if (halyard_compare(seen, cmp, value, element))
             return seen;
+        if (hy_wait_step_eagerly(&wait))
+            hy_memo_look(&wait, call, word, cmp, value, seen, element);
     }
 }
 
 HY_INLINE int hy_test(const char *call, const void *word, int cmp, uint64_t value,
                       halyard_element_t element)
 {
-    if (halyard_compare(hy_watch(call, word, halyard_element_size(element), cmp), cmp, value,
-                        element))
+    const uint64_t seen = hy_watch(call, word, halyard_element_size(element), cmp);
+
+    if (halyard_compare(seen, cmp, value, element))
         return 1;
-    hy_wait_note_failed_test();
+    if (hy_wait_after_failed_test())
+        hy_memo_look(NULL, call, word, cmp, value, seen, element);
     return 0;
 }
 

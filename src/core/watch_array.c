@@ -3,6 +3,8 @@
 #include "core/check.h"
 #include "core/watch.h"
 
+#include <stdio.h>
+
 /* 2^32 over the golden ratio. Its multiples spread evenly, and so does every k-th of them. */
 #define GOLDEN_STEP 0x9e3779b9U
 
@@ -29,7 +31,8 @@ HY_INLINE bool is_watched(const halyard_watch_t *watch, size_t index)
     return !watch->status || watch->status[index] == 0;
 }
 
-HY_INLINE bool matches(const char *call, const halyard_watch_t *watch, size_t index, bool on_gpu)
+HY_INLINE hy_look_t look_at(const char *call, const halyard_watch_t *watch, size_t index,
+                            bool on_gpu)
 {
     const size_t size = halyard_element_size(watch->element);
     const char *ivar = (const char *)watch->ivars + index * size;
@@ -39,16 +42,38 @@ HY_INLINE bool matches(const char *call, const halyard_watch_t *watch, size_t in
     const uint64_t seen =
         on_gpu ? hy_watch_slowly(call, ivar, size, watch->cmp) : hy_shm_load(ivar, size);
 
-    return halyard_compare(seen, watch->cmp, wanted, watch->element);
+    return (hy_look_t){ivar, watch->cmp, wanted, seen, watch->element, false};
+}
+
+HY_INLINE bool matches(const char *call, const halyard_watch_t *watch, size_t index, bool on_gpu)
+{
+    const hy_look_t look = look_at(call, watch, index, on_gpu);
+
+    return halyard_compare(look.seen, look.cmp, look.wanted, look.element);
+}
+
+/* It shows the first element from `index` on that is watched. */
+HY_COLD static void leave_memo(const char *call, const halyard_watch_t *watch,
+                               const hy_wait_t *wait, size_t index, const char *how_many)
+{
+    hy_memo_t memo = hy_memo_of(wait, wait ? HY_MEMO_WORD : HY_MEMO_TEST, call);
+    char which[80];
+
+    while (index + 1 < watch->count && !is_watched(watch, index))
+        index++;
+
+    const hy_look_t look = look_at(call, watch, index, hy_is_on_gpu(watch->ivars));
+    snprintf(which, sizeof which, "%s of %zu words, such as [%zu]", how_many, watch->count, index);
+    hy_look_describe(&look, which, &memo);
+    hy_memo_post(&memo, -1);
 }
 
 /* After a look that found nothing: whether to look again. */
-static bool persists(const halyard_watch_t *watch, hy_wait_t *wait)
+static bool persists(const char *call, const halyard_watch_t *watch, hy_wait_t *wait, size_t index,
+                     const char *how_many)
 {
-    if (watch->waits)
-        hy_wait_step(wait);
-    else
-        hy_wait_note_failed_test();
+    if (watch->waits ? hy_wait_step(wait) : hy_wait_after_failed_test())
+        leave_memo(call, watch, watch->waits ? wait : NULL, index, how_many);
     return watch->waits;
 }
 
@@ -59,7 +84,7 @@ int hy_watch_all(const char *call, const halyard_watch_t *watch)
 
     for (size_t index = 0; index < watch->count; index++)
         while (is_watched(watch, index) && !matches(call, watch, index, on_gpu))
-            if (!persists(watch, &wait))
+            if (!persists(call, watch, &wait, index, "all"))
                 return 0;
     return 1;
 }
@@ -81,7 +106,7 @@ static size_t find(const char *call, const halyard_watch_t *watch, size_t index,
             }
             index = index + 1 < watch->count ? index + 1 : 0;
         }
-    } while (watched > 0 && found == 0 && persists(watch, &wait));
+    } while (watched > 0 && found == 0 && persists(call, watch, &wait, 0, "any"));
     return found;
 }
 

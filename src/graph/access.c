@@ -1,5 +1,6 @@
 /* Vertices that put, get, do atomics and watch words. */
 #include "core/check.h"
+#include "core/watch.h"
 #include "graph/kinds.h"
 #include "graph/transfer.h"
 #include "shm/atomic.h"
@@ -163,6 +164,16 @@ static bool has_come(hy_vertex_t *vertex)
         vertex->value = hy_shm_load(word, sizeof vertex->value);
     return halyard_compare(vertex->value, vertex->option, arguments[WATCHED_VALUE],
                            HALYARD_ELEMENT(uint64_t));
+}
+
+void hy_watcher_describe(const hy_vertex_t *vertex, hy_memo_t *memo)
+{
+    const uint64_t *arguments = hy_vertex_arguments(vertex);
+
+    hy_look_describe(&(hy_look_t){(const void *)arguments[WATCHED_ADDR], vertex->option,
+                                  arguments[WATCHED_VALUE], vertex->value,
+                                  HALYARD_ELEMENT(uint64_t), false},
+                     "the word", memo);
 }
 
 int hy_step_wait_until(hy_vertex_t *vertex, hy_reason_t *why)

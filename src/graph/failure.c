@@ -25,21 +25,27 @@ int hy_failure_raise(hy_failure_t *failure, const char *call, int code, const ch
     return failure->code = code;
 }
 
+hy_name_t hy_vertex_name(const hy_vertex_t *vertex)
+{
+    hy_name_t name = {"a file left open"};
+
+    if (vertex->label)
+        snprintf(name.text, sizeof name.text, "node %" PRIu32 " (%.*s)", hy_vertex_index(vertex),
+                 MOST_OF_A_LABEL, vertex->label);
+    else if (vertex != &vertex->graph->closer)
+        snprintf(name.text, sizeof name.text, "node %" PRIu32, hy_vertex_index(vertex));
+    return name;
+}
+
 void hy_vertex_fail(hy_vertex_t *vertex, int code, const hy_reason_t *why)
 {
     hy_graph_t *graph = vertex->graph;
     const char *call = hy_vertex_call(vertex);
-    char name[2 * MOST_OF_A_LABEL] = "a file left open";
 
     hy_vertex_set_state(vertex, HY_FAILED);
     if (graph->failure.code)
         return;
-    if (vertex->label)
-        snprintf(name, sizeof name, "node %" PRIu32 " (%.*s)", hy_vertex_index(vertex),
-                 MOST_OF_A_LABEL, vertex->label);
-    else if (vertex != &graph->closer)
-        snprintf(name, sizeof name, "node %" PRIu32, hy_vertex_index(vertex));
-    hy_failure_raise(&graph->failure, call, code, "%s in launch %" PRIu64 ": %s", name,
-                     graph->number, why->text);
+    hy_failure_raise(&graph->failure, call, code, "%s in launch %" PRIu64 ": %s",
+                     hy_vertex_name(vertex).text, graph->number, why->text);
     hy_post_tell_of_failure(call, graph, code == SHMEMX_ERROR_PEER);
 }

@@ -4,7 +4,7 @@
 #include "graph/failure.h"
 #include "graph/helpers.h"
 #include "graph/scheduler.h"
-#include "util/wait.h"
+#include "util/memos.h"
 
 static hy_graph_launch_t *prepare(const char *call, hy_graph_t *graph, const uint64_t *params)
 {
@@ -107,7 +107,8 @@ static bool is_answered(const void *argument)
 
 void hy_graph_await(const hy_graph_t *graph)
 {
-    hy_scheduler_drive(is_answered, &(question_t){graph, NULL});
+    hy_scheduler_drive("shmemx_graph_destroy or shmem_finalize", is_answered,
+                       &(question_t){graph, NULL});
 }
 
 static int pose(const char *call, hy_graph_t *graph, shmemx_val_t value, question_t *question)
@@ -178,9 +179,10 @@ static int ask(const char *call, shmemx_graph_t handle, shmemx_val_t value, bool
         return 0;
     }
     if (waits) {
-        hy_scheduler_drive(is_answered, &question);
+        hy_scheduler_drive(call, is_answered, &question);
     } else if (!is_answered(&question)) {
-        hy_wait_note_failed_test();
+        if (hy_wait_after_failed_test())
+            hy_memo_wait(NULL, HY_MEMO_TEST, call, "a graph");
         if (!is_answered(&question))
             return SHMEMX_PENDING;
     }

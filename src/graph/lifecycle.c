@@ -96,11 +96,26 @@ static void announce_at_finalize(void *graph)
     announce_the_end("shmem_finalize", graph);
 }
 
+/* The launch will never end, so the other members must not wait for it. */
+static void give_up(const char *call, const hy_graph_t *graph)
+{
+    if (graph->size == 1)
+        return;
+    hy_warn(call, "a graph's callback ends this PE, so its launch fails on the others; return an "
+                  "error from the callback instead, or call shmem_global_exit");
+    hy_scheduler_enter();
+    hy_post_tell_of_failure(call, graph, false);
+    hy_scheduler_leave();
+    hy_post_complete(call);
+}
+
 /* A callback that exits would wait for itself. */
 static void drain_all(const char *call)
 {
-    if (hy_helper_graph())
+    if (hy_helper_graph()) {
+        give_up(call, hy_helper_graph());
         return;
+    }
     hy_handle_each(&handles, announce_at_finalize);
     hy_handle_each(&handles, retire);
     hy_scheduler_stop_threads(call);

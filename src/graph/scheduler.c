@@ -4,12 +4,13 @@
 #include "graph/desk.h"
 #include "graph/helpers.h"
 #include "graph/run.h"
+#include "graph/stalls.h"
 #include "graph/transfer.h"
 #include "util/ending.h"
+#include "util/memos.h"
 #include "util/settings.h"
 #include "util/thread.h"
 #include "util/topology.h"
-#include "util/wait.h"
 #include "util/worker.h"
 
 /* While only peers or a stream can end a wait, the thread looks for so long before it naps. */
@@ -131,11 +132,21 @@ static bool try_turn(void)
     return has_advanced;
 }
 
+static void post_stalls(void)
+{
+    if (!hy_try_lock_mutex(HY_SCHEDULER, &lock))
+        return;
+    for (hy_graph_t *graph = LIST_FIRST(&graphs); graph; graph = LIST_NEXT(graph, in_scheduler))
+        hy_graph_post_stall(graph);
+    hy_unlock(HY_SCHEDULER, &lock);
+}
+
 static void idle(uint64_t nanoseconds)
 {
     const bool has_core = atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed);
 
-    hy_wait_note_failed_test();
+    if (hy_wait_after_failed_test() && nanoseconds > HY_MEMO_PERIOD_NS)
+        post_stalls();
     if (nanoseconds > (has_core ? LOOKING_WITH_A_CORE_NS : LOOKING_NS)) {
         hy_ending_poll();
         hy_sleep(hy_min(nanoseconds / NAP_DIVISOR, LONGEST_NAP_NS));
@@ -201,6 +212,7 @@ bool hy_scheduler_has_thread(void)
 
 void hy_scheduler_add_graph(const char *call)
 {
+    atomic_store_explicit(&hy_memos_page()->has_background, true, memory_order_relaxed);
     hy_scheduler_enter();
     if (graph_count++ == 0)
         atomic_store_explicit(
@@ -270,19 +282,23 @@ void hy_scheduler_nudge(void)
         (void)try_turn();
 }
 
-void hy_scheduler_drive(bool (*is_over)(const void *argument), const void *argument)
+void hy_scheduler_drive(const char *call, bool (*is_over)(const void *argument),
+                        const void *argument)
 {
     if (is_over(argument))
         return;
     atomic_fetch_add_explicit(&signs.drivers, 1, memory_order_seq_cst);
     for (hy_wait_t wait = {0}; !is_over(argument);) {
-        if (try_turn())
+        if (try_turn()) {
             wait = (hy_wait_t){0};
-        else if (!atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed) &&
-                 hy_helpers_are_busy())
-            hy_wait_give_way(&wait);
-        else
-            hy_wait_step(&wait);
+        } else if (!atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed) &&
+                           hy_helpers_are_busy()
+                       ? hy_wait_give_way(&wait)
+                       : hy_wait_step(&wait)) {
+            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "a graph%s",
+                         hy_helpers_are_busy() ? ", while a callback or a file is at work" : "");
+            post_stalls();
+        }
     }
     atomic_fetch_sub_explicit(&signs.drivers, 1, memory_order_seq_cst);
     rouse();

@@ -29,6 +29,7 @@ void hy_scheduler_nudge(void);
 int hy_scheduler_launchers_processor(void);
 
 /* Drives the scheduler until `is_over`. The thread rests meanwhile. */
-void hy_scheduler_drive(bool (*is_over)(const void *argument), const void *argument);
+void hy_scheduler_drive(const char *call, bool (*is_over)(const void *argument),
+                        const void *argument);
 
 #endif

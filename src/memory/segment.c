@@ -1,5 +1,9 @@
 #include "memory/segment.h"
 
+#include "util/settings.h"
+
+#include <stdio.h>
+
 hy_segment_t hy_segments[HY_SEGMENT_COUNT];
 halyard_window_t halyard_windows[2];
 
@@ -25,13 +29,27 @@ const char *hy_segment_name(int segment)
     return segment < HY_SEGMENT_STATIC ? heaps[segment % HY_SPACE_COUNT] : "static data";
 }
 
+hy_name_t hy_segment_name_address(const void *address)
+{
+    hy_name_t name = {"an internal address"};
+    hy_place_t place;
+
+    if (hy_segment_find(address, &place) &&
+        (place.segment < HY_SEGMENT_TEAMS || place.segment >= HY_SEGMENT_STATIC))
+        snprintf(name.text, sizeof name.text, "%s + %zu", hy_segment_name(place.segment),
+                 (size_t)place.offset);
+    return name;
+}
+
+/* The costly checks are on the slow paths, so with them no PE is served by the fast ones. */
 void hy_segment_lay_out(hy_segment_t *segment, char *first, size_t stride, bool is_mapped)
 {
     segment->first = first;
     segment->stride = stride;
     segment->is_mapped = is_mapped;
     segment->first_pe = (unsigned)hy_node.start;
-    segment->mapped_pes = is_mapped && hy_node.stride == 1 ? (unsigned)hy_node.size : 0;
+    segment->mapped_pes =
+        is_mapped && hy_node.stride == 1 && !hy_settings.check ? (unsigned)hy_node.size : 0;
 }
 
 void hy_segment_set_size(hy_segment_t *segment, size_t size)

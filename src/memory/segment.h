@@ -3,6 +3,7 @@
 #define HY_MEMORY_SEGMENT_H
 
 #include "boot/placement.h"
+#include "util/system.h"
 
 #include <shmemx.h>
 
@@ -98,6 +99,9 @@ bool hy_segment_find(const void *address, hy_place_t *place);
 
 /* For messages: "host heap", "static data" and so on. */
 const char *hy_segment_name(int segment);
+
+/* As "host heap + 64", which is the same on all PEs. */
+hy_name_t hy_segment_name_address(const void *address);
 
 /* Says where the node's copies are. */
 void hy_segment_lay_out(hy_segment_t *segment, char *first, size_t stride, bool is_mapped);

@@ -6,7 +6,7 @@
 #include "coll/team_block.h"
 #include "cuda/batch.h"
 #include "sf/gpu_tables.h"
-#include "util/wait.h"
+#include "util/memos.h"
 
 #include <stdlib.h>
 
@@ -83,10 +83,14 @@ static void wait_by_memops(const char *call, CUstream stream, const hy_forest_t 
 
     const uint64_t half = (uintptr_t)gpu->block + hy_half_for(number, forest->half_bytes);
     hy_batch_begin(&batch, call, stream);
+
+    void *mark =
+        hy_mark_set(&batch, &(hy_stream_wait_t){.what = "its neighbours in the forest"}, number);
     for (const hy_link_t *link = links->links; link < links->links + links->nlinks; link++)
         if (link != links->own)
             hy_batch_wait(&batch, half + link->port + word, CU_STREAM_WAIT_VALUE_GEQ, least,
                           sizeof least);
+    hy_mark_clear(&batch, mark);
     hy_batch_end(&batch);
 }
 
@@ -202,7 +206,9 @@ static void await_credits(const char *call, const hy_forest_t *forest, int side)
         for (uint64_t number = hy_credit_needed(sent) + 1; number <= sent; number++)
             for (hy_wait_t wait = {0};
                  download_word(call, credit + hy_half_for(number, forest->half_bytes)) < number;)
-                hy_wait_give_way(&wait);
+                if (hy_wait_give_way(&wait))
+                    hy_memo_wait(&wait, HY_MEMO_WORD, call, "PE %d to end an exchange",
+                                 links->links[i].pe);
     }
 }
 

@@ -6,6 +6,8 @@
 #include "core/check.h"
 #include "core/watch.h"
 
+#include <stdio.h>
+
 #include <stdlib.h>
 
 /* An array, and the places in it that a link's edges have. */
@@ -115,13 +117,30 @@ static hy_port_t *mapped_far_port(const round_t *round, const hy_link_t *link)
     return rank < 0 ? NULL : (hy_port_t *)hy_segment_at(region, offset, rank);
 }
 
-static uint64_t await_word(const uint64_t *word, uint64_t least)
+HY_COLD static void leave_memo(const hy_wait_t *wait, const round_t *round, int pe,
+                               const char *deed)
 {
-    for (hy_wait_t wait = {0};; hy_wait_step_eagerly(&wait)) {
+    static const char *const kinds[] = {
+        [HY_SF_BCAST] = "broadcast", [HY_SF_REDUCE] = "reduce", [HY_SF_FETCH_OP] = "fetch-and-op"};
+    hy_memo_t memo = hy_memo_of(wait, HY_MEMO_WORD, "");
+
+    snprintf(memo.call, sizeof memo.call, "%s of a %s", round->call,
+             kinds[round->forest->exchange.kind]);
+    snprintf(memo.what, sizeof memo.what, "PE %d to %s", pe, deed);
+    memo.party = (hy_party_t){0, pe, 1, 1, hy_node_rank(pe) >= 0};
+    hy_memo_post(&memo, pe);
+}
+
+static uint64_t await_word(const round_t *round, const hy_link_t *link, const uint64_t *word,
+                           uint64_t least, const char *deed)
+{
+    for (hy_wait_t wait = {0};;) {
         const uint64_t seen = hy_shm_load(word, sizeof seen);
 
         if (seen >= least)
             return seen;
+        if (hy_wait_step_eagerly(&wait))
+            leave_memo(&wait, round, link->pe, deed);
     }
 }
 
@@ -135,7 +154,8 @@ static char *open_message(const round_t *round, const hy_link_t *link)
 {
     hy_port_t *far_port = mapped_far_port(round, link);
 
-    await_word(&port_at(round, link->port)->credit, hy_credit_needed(round->number));
+    await_word(round, link, &port_at(round, link->port)->credit, hy_credit_needed(round->number),
+               "end an earlier exchange");
     return far_port ? (char *)(far_port + 1) : round->forest->host.outbox;
 }
 
@@ -156,7 +176,8 @@ static view_t await_message(const round_t *round, const hy_link_t *link)
 {
     const size_t unit = round->forest->exchange.unit;
     hy_port_t *port = port_at(round, link->port);
-    const uint64_t stamp = await_word(&port->arrived, hy_stamp(round->number, 0));
+    const uint64_t stamp =
+        await_word(round, link, &port->arrived, hy_stamp(round->number, 0), "send its part");
 
     if (stamp != hy_stamp(round->number, unit))
         hy_reject_unit(round->call, link->pe, stamp & HY_STAMP_UNIT_MASK, unit);

@@ -11,6 +11,7 @@
 #define HY_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define HY_SOMETIMES(condition) __builtin_expect_with_probability(!!(condition), 1, 0.3)
 #define HY_INLINE static inline __attribute__((always_inline))
+#define HY_COLD __attribute__((cold, noinline))
 #define HY_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 
 /* On a global's declaration, so that fast paths reach it without the GOT. */
@@ -23,6 +24,8 @@
 #define HY_KIB ((size_t)1 << 10)
 #define HY_MIB ((size_t)1 << 20)
 #define HY_GIB ((size_t)1 << 30)
+#define HY_MILLISECOND UINT64_C(1000000) /* Times are in nanoseconds. */
+#define HY_SECOND UINT64_C(1000000000)
 #define HY_CACHE_LINE 64
 #define HY_CACHE_PAIR 128 /* Many processors fetch lines in pairs. */
 
@@ -85,6 +88,15 @@ static inline uint64_t hy_mix(uint64_t so_far, uint64_t more)
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
     return bits ^ bits >> 31;
+}
+
+static inline uint64_t hy_hash_text(const char *text)
+{
+    uint64_t number = 0;
+
+    for (; *text; text++)
+        number = hy_mix(number, (unsigned char)*text);
+    return number;
 }
 
 /* `value` is not 0. */

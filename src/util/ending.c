@@ -1,6 +1,6 @@
 #include "util/ending.h"
 
-#include "util/wait.h"
+#include "util/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,14 +12,19 @@ enum { NAP_NS = 1000000, MOST_NAPS = 2000 };
 hy_ending_hooks_t hy_ending_hooks;
 
 static _Atomic uint32_t own_word;
-static _Atomic uint32_t *word = &own_word;
+static _Atomic uint32_t *_Atomic shared_word = &own_word;
 static atomic_bool telling, told;
 static atomic_bool exiting;
 static _Thread_local bool exiting_thread;
 
 void hy_ending_share(_Atomic uint32_t *shared)
 {
-    word = shared ? shared : &own_word;
+    atomic_store_explicit(&shared_word, shared, memory_order_release);
+}
+
+static _Atomic uint32_t *word(void)
+{
+    return atomic_load_explicit(&shared_word, memory_order_acquire);
 }
 
 bool hy_ending_is_exiting(void)
@@ -63,36 +68,48 @@ static uint32_t ended_with(int status)
 
 static void publish(int status)
 {
-    atomic_store_explicit(word, ended_with(status), memory_order_release);
+    atomic_store_explicit(word(), ended_with(status), memory_order_release);
 }
 
 void hy_ending_follow(int status)
 {
-    atomic_compare_exchange_strong_explicit(word, &(uint32_t){RUNNING}, ended_with(status),
+    atomic_compare_exchange_strong_explicit(word(), &(uint32_t){RUNNING}, ended_with(status),
                                             memory_order_acq_rel, memory_order_acquire);
+}
+
+bool hy_ending_has_come(int *status)
+{
+    const uint32_t state = atomic_load_explicit(word(), memory_order_acquire);
+
+    *status = (int)(state & STATUS_MASK);
+    return state & ENDED;
 }
 
 void hy_ending_poll(void)
 {
-    const uint32_t state = atomic_load_explicit(word, memory_order_acquire);
+    int status;
 
     /* Other threads let the exiting one finish its handlers. */
-    if (HY_UNLIKELY(state & ENDED) && (exiting_thread || !hy_ending_is_exiting()))
-        leave((int)(state & STATUS_MASK));
+    if (HY_UNLIKELY(hy_ending_has_come(&status)) && (exiting_thread || !hy_ending_is_exiting()))
+        leave(status);
+}
+
+void hy_ending_await(uint64_t nanoseconds)
+{
+    for (const uint64_t end = hy_nanoseconds() + nanoseconds; hy_nanoseconds() < end;
+         hy_sleep(NAP_NS))
+        hy_ending_poll();
 }
 
 void hy_ending_claim(void)
 {
     uint32_t expected = RUNNING;
 
-    if (atomic_compare_exchange_strong_explicit(word, &expected, CLAIMED, memory_order_acq_rel,
+    if (atomic_compare_exchange_strong_explicit(word(), &expected, CLAIMED, memory_order_acq_rel,
                                                 memory_order_acquire))
         return;
     /* Bounded, in case the claimant dies before it has spoken. */
-    for (int nap = 0; nap < MOST_NAPS; nap++) {
-        hy_ending_poll();
-        hy_sleep(NAP_NS);
-    }
+    hy_ending_await((uint64_t)MOST_NAPS * NAP_NS);
 }
 
 void hy_ending_abort(int status)

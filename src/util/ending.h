@@ -16,7 +16,7 @@ typedef struct {
 
 extern HY_HIDDEN hy_ending_hooks_t hy_ending_hooks;
 
-/* `shared` is zeroed memory that the host's PEs map, or NULL for a word of this PE's own. */
+/* Until then, the word is this PE's own. */
 void hy_ending_share(_Atomic uint32_t *shared);
 
 /* Returns only to the first caller on the host. Later ones leave with that caller's status. */
@@ -26,13 +26,20 @@ void hy_ending_claim(void);
 _Noreturn void hy_ending_abort(int status);
 _Noreturn void hy_ending_exit(int status);
 
-/* Another host has ended the job. The next poll leaves, unless a PE here has a claim. */
+/* Another host, or oshrun, has ended the job. The next poll leaves, unless a PE here has a claim.
+ */
 void hy_ending_follow(int status);
 
 /* Whether this process is running its exit handlers for hy_ending_exit. */
 bool hy_ending_is_exiting(void);
 
-/* Leaves if the job has ended. */
+/* Whether the job has ended, and with what status. */
+bool hy_ending_has_come(int *status);
+
+/* Leaves if it has. */
 void hy_ending_poll(void);
+
+/* The same for so long, while someone who knows more may end it. */
+void hy_ending_await(uint64_t nanoseconds);
 
 #endif

@@ -1,7 +1,7 @@
 #include "util/error.h"
 
 #include "util/ending.h"
-#include "util/wait.h"
+#include "util/system.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -24,7 +24,7 @@ void hy_error_set_near_pe_0(bool is_near)
     is_near_pe_0 = is_near;
 }
 
-static int speaking_pe(void)
+int hy_error_pe(void)
 {
     const char *rank = getenv("PMIX_RANK");
 
@@ -38,7 +38,7 @@ static void print(const char *call, const char *format, va_list arguments)
     char text[1024];
 
     vsnprintf(text, sizeof text, format, arguments);
-    fprintf(stderr, "halyard: PE %d: %s: %s\n", speaking_pe(), call, text);
+    fprintf(stderr, "halyard: PE %d: %s: %s\n", hy_error_pe(), call, text);
     fflush(stderr);
 }
 
@@ -47,13 +47,18 @@ void hy_fatal(const char *call, const char *format, ...)
     va_list arguments;
 
     /* If many fail together, PE 0's host speaks first, and the others are ended meanwhile. */
-    if (!is_near_pe_0 && speaking_pe() != 0)
-        hy_sleep(HEAD_START_NS);
+    if (!is_near_pe_0 && hy_error_pe() != 0)
+        hy_ending_await(HEAD_START_NS);
     hy_ending_claim();
     va_start(arguments, format);
     print(call, format, arguments);
     va_end(arguments);
     hy_ending_abort(EXIT_FAILURE);
+}
+
+void hy_error_await_cause(void)
+{
+    hy_ending_await(HEAD_START_NS);
 }
 
 void hy_warn(const char *call, const char *format, ...)
@@ -93,6 +98,13 @@ long hy_check_system(const char *call, const char *action, long result)
     if (result < 0)
         hy_fatal(call, "cannot %s: %s%s", action, strerror(errno), remedy(errno));
     return result;
+}
+
+void hy_check_descriptors(const char *call, const char *library, int count)
+{
+    if (!hy_has_descriptors(count))
+        hy_fatal(call, "fewer descriptors are left than the %d that %s needs to start%s", count,
+                 library, remedy(EMFILE));
 }
 
 void *hy_allocate(const char *call, size_t count, size_t size)

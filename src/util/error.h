@@ -11,6 +11,9 @@ typedef struct {
 
 void hy_error_set_pe(int pe);
 
+/* Until it is set, the launcher's number for this process. */
+int hy_error_pe(void);
+
 /* Whether this PE shares the word that ends the job with PE 0. */
 void hy_error_set_near_pe_0(bool is_near);
 
@@ -18,11 +21,17 @@ void hy_error_set_near_pe_0(bool is_near);
 _Noreturn void hy_fatal(const char *call, const char *format, ...) HY_PRINTF(2);
 void hy_warn(const char *call, const char *format, ...) HY_PRINTF(2);
 
+/* Before a failure that another PE's may have caused: leaves quietly if that ends the job first. */
+void hy_error_await_cause(void);
+
 /* Fills `reason` and returns false. */
 bool hy_fail(hy_reason_t *reason, const char *format, ...) HY_PRINTF(2);
 
 /* For a system call that returned `result`: if negative, fatal with errno's meaning. */
 long hy_check_system(const char *call, const char *action, long result);
+
+/* Before starting a library that would crash, or blame something else, if it ran out. */
+void hy_check_descriptors(const char *call, const char *library, int count);
 
 /* calloc that is fatal when it fails. */
 void *hy_allocate(const char *call, size_t count, size_t size);

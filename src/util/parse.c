@@ -47,13 +47,33 @@ bool hy_parse_size(const char *text, size_t *bytes)
     return true;
 }
 
-bool hy_parse_number(const char *text, size_t *number)
+/* Returns what follows the number, or NULL if there is none. */
+static const char *after_number(const char *text, size_t *number)
 {
     text += strspn(text, HY_BLANKS);
 
     const size_t digits = strspn(text, "0123456789");
     *number = strtoul(text, NULL, 10);
-    return digits > 0 && digits <= 9 && is_word(text + digits, "", 0);
+    return digits > 0 && digits <= 9 ? text + digits : NULL;
+}
+
+bool hy_parse_number(const char *text, size_t *number)
+{
+    const char *rest = after_number(text, number);
+
+    return rest && hy_is_blank(rest);
+}
+
+bool hy_parse_seconds(const char *text, size_t *seconds)
+{
+    static const size_t factors[] = {1, 1, 60, 60, 3600};
+    const char *unit = after_number(text, seconds);
+    size_t index = 0;
+
+    if (!unit || (!hy_is_blank(unit) && !hy_parse_choice(unit, "s|sec|m|min|h", &index)))
+        return false;
+    *seconds = hy_min(*seconds * factors[index], UINT32_MAX);
+    return true;
 }
 
 bool hy_parse_choice(const char *text, const char *choices, size_t *index)

@@ -14,6 +14,10 @@ bool hy_parse_size(const char *text, size_t *bytes);
 /* Accepts up to nine digits. */
 bool hy_parse_number(const char *text, size_t *number);
 
+/* Accepts "90", "90s", "5 min", "2h" and the like. */
+#define HY_SECONDS_FORMS "90, 90s, 5m or 2h"
+bool hy_parse_seconds(const char *text, size_t *seconds);
+
 /* Finds `text` among `choices`, which are separated by '|'. */
 bool hy_parse_choice(const char *text, const char *choices, size_t *index);
 

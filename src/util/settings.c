@@ -2,11 +2,15 @@
 
 #include "util/error.h"
 #include "util/parse.h"
+#include "util/spelling.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-typedef enum { FLAG, SIZE, NUMBER, CHOICE, TABLE } kind_t;
+#define PREFIX "HALYARD_"
+
+typedef enum { FLAG, SIZE, NUMBER, SECONDS, CHOICE, TABLE } kind_t;
 
 typedef struct {
     const char *name;
@@ -27,6 +31,10 @@ static const setting_t table[] = {
      "Print each PE's set-up, and what long waits in kernels are waiting for."},
     {"SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE", SIZE, NULL, &hy_settings.symmetric_size,
      "The size of each PE's host heap. Unset, it grows on demand."},
+    {"HALYARD_CHECK", NULL, CHOICE, "off|on", &hy_settings.check,
+     "Whether to catch transfers past a block, uses of a freed one and blocks never freed. Slow."},
+    {"HALYARD_TIMEOUT", NULL, SECONDS, NULL, &hy_settings.timeout,
+     "After so long, print what each PE waits for, and end the job. Unset or 0: never."},
     {"HALYARD_MEMORY_CHECK", NULL, CHOICE, "on|off", &hy_settings.memory_check,
      "Whether a host block is refused if the machine could not hold all of it on all PEs."},
     {"HALYARD_SIMD", NULL, CHOICE, "auto|portable|sse2|avx2|avx512", &hy_settings.simd,
@@ -56,7 +64,7 @@ static const setting_t table[] = {
      "Treats so many PEs as a node, so that the others are reached over the network. 0: all."},
     {"HALYARD_BATCHING", NULL, CHOICE, "auto|on|off", &hy_settings.batching,
      "Whether small operations for one PE share a network message. auto does so over TCP."},
-    {"HALYARD_NETWORK_TIMEOUT", NULL, NUMBER, NULL, &hy_settings.network_timeout,
+    {"HALYARD_NETWORK_TIMEOUT", NULL, SECONDS, NULL, &hy_settings.network_timeout,
      "The job ends if a PE does not answer for so many seconds. Unset, 60. 0: never."},
     {"HALYARD_GRAPH_PROGRESS", NULL, CHOICE, "thread|caller", &hy_settings.graph_progress,
      "Whether a background thread runs graphs, or only the program's tests and blocking calls."},
@@ -79,6 +87,9 @@ static void read_setting(const char *call, const setting_t *setting)
     } else if (setting->kind == NUMBER) {
         if (!hy_parse_number(text, setting->value))
             hy_fatal(call, "%s=\"%s\" is not a whole number; write it as 0, 2 or 60", name, text);
+    } else if (setting->kind == SECONDS) {
+        if (!hy_parse_seconds(text, setting->value))
+            hy_fatal(call, "%s=\"%s\" is not a time; write it as " HY_SECONDS_FORMS, name, text);
     } else if (!hy_parse_choice(text, setting->choices, setting->value)) {
         hy_fatal(call, "%s=\"%s\" is not a choice; use one of %s", name, text, setting->choices);
     }
@@ -91,11 +102,68 @@ void hy_settings_read(const char *call)
             read_setting(call, &table[i]);
 }
 
+/* Those of the tools, and those that module files set for every package. */
+static bool is_known_otherwise(const char *name, size_t length)
+{
+    char rest[32];
+    size_t index;
+
+    snprintf(rest, sizeof rest, "%.*s", (int)(length - strlen(PREFIX)), name + strlen(PREFIX));
+    return hy_parse_choice(
+        rest, "CC|CXX|NVCC|JOB|ROOT|DIR|HOME|PATH|PREFIX|BIN|LIB|INC|INCLUDE|VERSION", &index);
+}
+
+static size_t distance_to(const setting_t *setting, const char *name, size_t length, bool is_ours)
+{
+    const size_t known = strlen(setting->name);
+
+    /* HALYARD_DEBUG is nearest to SHMEM_DEBUG. */
+    if (is_ours)
+        return hy_spelling_distance(name + strlen(PREFIX), length - strlen(PREFIX),
+                                    strchr(setting->name, '_') + 1);
+    if (length + 1 < known || known + 1 < length || strncasecmp(name, setting->name, 1) != 0)
+        return SIZE_MAX;
+    return hy_spelling_distance(name, length, setting->name);
+}
+
+/* Only a warning, since a job with such a variable may well be right. */
+static void warn_if_strange(const char *call, const char *name, size_t length)
+{
+    const bool is_ours = strncmp(name, PREFIX, strlen(PREFIX)) == 0;
+    const setting_t *nearest = NULL;
+    size_t least = is_ours ? SIZE_MAX : 2;
+
+    if (is_ours && is_known_otherwise(name, length))
+        return;
+    for (const setting_t *setting = table; setting < table + HY_COUNT(table); setting++) {
+        const size_t distance = distance_to(setting, name, length, is_ours);
+
+        if (strncmp(name, setting->name, length) == 0 && !setting->name[length])
+            return;
+        if (distance < least) {
+            least = distance;
+            nearest = setting;
+        }
+    }
+    if (nearest)
+        hy_warn(
+            call,
+            "%.*s is not a setting, and is ignored; the nearest is %s, and SHMEM_INFO=1 lists all",
+            (int)length, name, nearest->name);
+}
+
+void hy_settings_warn_of_strangers(const char *call)
+{
+    for (char **variable = environ; variable && *variable; variable++)
+        warn_if_strange(call, *variable, strcspn(*variable, "="));
+}
+
 void hy_settings_describe(FILE *out)
 {
     static const char *const forms[] = {[FLAG] = "anything",
                                         [SIZE] = "SIZE",
                                         [NUMBER] = "NUMBER",
+                                        [SECONDS] = "SECONDS",
                                         [TABLE] = "UP_TO:BUFFER:COUNT:THREADS,..."};
 
     for (const setting_t *setting = table; setting < table + HY_COUNT(table); setting++) {

@@ -17,6 +17,7 @@ typedef enum {
     HY_SIMD_AVX2,
     HY_SIMD_AVX512
 } hy_simd_t;
+enum { HY_CHECK_OFF, HY_CHECK_ON };
 enum { HY_MEMORY_CHECK_ON, HY_MEMORY_CHECK_OFF };
 enum { HY_BARRIER_AUTO, HY_BARRIER_FLAT, HY_BARRIER_GROUPED };
 enum { HY_BATCHING_AUTO, HY_BATCHING_ON, HY_BATCHING_OFF };
@@ -28,7 +29,7 @@ enum { HY_SCOPE_AUTO, HY_SCOPE_SYSTEM };
 enum { HY_STREAM_WAIT_AUTO, HY_STREAM_WAIT_KERNEL, HY_STREAM_WAIT_MEMOP };
 
 typedef struct {
-    size_t version, info, debug;
+    size_t version, info, debug, check, timeout;
     size_t symmetric_size, memory_check;
     size_t simd, streaming_size, barrier;
     size_t gpu_scope, stream_wait, gpu_peers, gpu_network;
@@ -41,6 +42,9 @@ extern HY_HIDDEN hy_settings_t hy_settings;
 
 /* A malformed value is fatal. */
 void hy_settings_read(const char *call);
+
+/* Of variables that look like settings, but are none. */
+void hy_settings_warn_of_strangers(const char *call);
 void hy_settings_describe(FILE *out);
 
 #endif

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
+static atomic_int running;
+
 static void check(const char *call, const char *action, int error)
 {
     if (error != 0)
@@ -39,6 +41,7 @@ int hy_thread_try_start(const char *call, pthread_t *thread, void *(*body)(void 
         error = pthread_create(thread, &attributes, body, argument);
     check(call, "describe a thread", pthread_attr_destroy(&attributes));
     hy_signals_restore(call, &before);
+    atomic_fetch_add_explicit(&running, error == 0, memory_order_relaxed);
     return error;
 }
 
@@ -54,6 +57,12 @@ pthread_t hy_thread_start(const char *call, void *(*body)(void *), void *argumen
 void hy_thread_join(const char *call, pthread_t thread)
 {
     check(call, "join a thread", pthread_join(thread, NULL));
+    atomic_fetch_sub_explicit(&running, 1, memory_order_relaxed);
+}
+
+int hy_thread_count(void)
+{
+    return atomic_load_explicit(&running, memory_order_relaxed);
 }
 
 void hy_lock(const char *call, pthread_mutex_t *mutex)

@@ -19,6 +19,9 @@ void hy_thread_join(const char *call, pthread_t thread);
 int hy_thread_try_start(const char *call, pthread_t *thread, void *(*body)(void *), void *argument,
                         const cpu_set_t *processors);
 
+/* Those that have been started so, and not joined. */
+int hy_thread_count(void);
+
 void hy_lock(const char *call, pthread_mutex_t *mutex);
 bool hy_try_lock_mutex(const char *call, pthread_mutex_t *mutex);
 void hy_unlock(const char *call, pthread_mutex_t *mutex);

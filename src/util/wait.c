@@ -1,12 +1,12 @@
 #include "util/wait.h"
 
+#include "util/bulletin.h"
 #include "util/ending.h"
 
 #include <sched.h>
-#include <time.h>
 
 enum { SPINS_WITH_A_CORE = 1000, SPINS_BEFORE_THE_HOOK = 8, TESTS_IN_A_TURN = 64 };
-enum { SECOND_NS = 1000000000, FIRST_NAP_AFTER_NS = 50000000, LONGEST_NAP_NS = 1000000 };
+enum { FIRST_NAP_AFTER_NS = 50000000, LONGEST_NAP_NS = 1000000 };
 
 /* A nap lasts this share of the wait so far, which bounds what napping can add to it. */
 enum { NAP_DIVISOR = 1000 };
@@ -49,9 +49,10 @@ void hy_wait_set_driver(bool (*drive)(void))
     atomic_store_explicit(&driver, drive, memory_order_relaxed);
 }
 
-void hy_wait_note_failed_test(void)
+bool hy_wait_after_failed_test(void)
 {
     static HY_THREAD_LOCAL unsigned failures;
+    static HY_THREAD_LOCAL uint64_t noted_at;
     driver_t *drive = atomic_load_explicit(&driver, memory_order_relaxed);
 
     if (progress)
@@ -59,26 +60,16 @@ void hy_wait_note_failed_test(void)
     if (HY_UNLIKELY(drive))
         (void)drive();
     if (HY_LIKELY(++failures % TESTS_IN_A_TURN != 0))
-        return;
+        return false;
     hy_ending_poll();
     if (is_crowded)
         (void)sched_yield();
-}
 
-uint64_t hy_nanoseconds(void)
-{
-    struct timespec now = {0};
-
-    (void)clock_gettime(CLOCK_MONOTONIC, &now); /* Cannot fail for this clock. */
-    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
-}
-
-void hy_sleep(uint64_t nanoseconds)
-{
-    const struct timespec span = {(time_t)(nanoseconds / SECOND_NS),
-                                  (long)(nanoseconds % SECOND_NS)};
-
-    (void)nanosleep(&span, NULL); /* A signal only shortens it. */
+    const uint64_t now = hy_nanoseconds();
+    if (now - noted_at < HY_MEMO_PERIOD_NS)
+        return false;
+    noted_at = now;
+    return true;
 }
 
 /* Returns whether the waiter should look again at once. */
@@ -95,14 +86,28 @@ static bool run_hooks(hy_wait_t *wait, driver_t *drive)
     return events > 0 || (!is_crowded && !wait->naps && wait->spins % TESTS_IN_A_TURN != 0);
 }
 
-void hy_wait_give_way(hy_wait_t *wait)
+/* A memo bears the time before the latest look, so it is true however long ago that was. */
+static bool is_memo_due(hy_wait_t *wait, uint64_t now)
+{
+    const uint64_t before = wait->gave_way_at;
+
+    wait->gave_way_at = now;
+    if (wait->began == 0)
+        wait->began = wait->noted_at = now;
+    if (before < wait->noted_at + HY_MEMO_PERIOD_NS)
+        return false;
+    wait->noted_at = before;
+    return true;
+}
+
+bool hy_wait_give_way(hy_wait_t *wait)
 {
     driver_t *drive =
         wait->holds_others_up ? NULL : atomic_load_explicit(&driver, memory_order_relaxed);
 
     hy_ending_poll();
     if ((progress || drive) && run_hooks(wait, drive))
-        return;
+        return false;
 
     const uint64_t now = hy_nanoseconds();
     if (wait->since == 0)
@@ -114,4 +119,5 @@ void hy_wait_give_way(hy_wait_t *wait)
         wait->spins = 0;
         (void)sched_yield();
     }
+    return is_memo_due(wait, now);
 }

@@ -4,12 +4,13 @@
  *     for (hy_wait_t wait = {0}; !done();)
  *         hy_wait_step(&wait);
  *
- * A plain store must end a wait, so nothing wakes a waiter: it spins, then yields, then naps.
+ * A plain store must end a wait, so nothing wakes a waiter: it spins, then yields, then naps. In a
+ * long wait a step now and then returns true, for the caller to leave a memo (memos.h).
  */
 #ifndef HY_UTIL_WAIT_H
 #define HY_UTIL_WAIT_H
 
-#include "util/base.h"
+#include "util/clock.h"
 
 #include <sched.h>
 
@@ -17,6 +18,7 @@ typedef struct {
     unsigned spins;
     unsigned events; /* That the hook has counted since `since`. */
     uint64_t since;  /* When spinning first ran out, or 0. */
+    uint64_t began, gave_way_at, noted_at;
     bool naps;
     bool holds_others_up; /* So it takes on no work of the driver's. */
 } hy_wait_t;
@@ -37,13 +39,10 @@ void hy_wait_set_hook(unsigned (*hook)(bool is_blocked));
  */
 void hy_wait_set_driver(bool (*drive)(void));
 
-void hy_wait_give_way(hy_wait_t *wait);
+bool hy_wait_give_way(hy_wait_t *wait);
 
 /* A program that tests again and again is waiting too. */
-void hy_wait_note_failed_test(void);
-
-uint64_t hy_nanoseconds(void);
-void hy_sleep(uint64_t nanoseconds);
+bool hy_wait_after_failed_test(void);
 
 HY_INLINE void hy_pause(void)
 {
@@ -54,12 +53,12 @@ HY_INLINE void hy_pause(void)
 #endif
 }
 
-HY_INLINE void hy_wait_step(hy_wait_t *wait)
+HY_INLINE bool hy_wait_step(hy_wait_t *wait)
 {
     if (HY_UNLIKELY(wait->spins++ >= hy_wait_spin_limit))
-        hy_wait_give_way(wait);
-    else
-        hy_pause();
+        return hy_wait_give_way(wait);
+    hy_pause();
+    return false;
 }
 
 /* For a short wait on this PE's own threads or GPU, during which the hook must not run. */
@@ -77,16 +76,16 @@ HY_INLINE void hy_spin(unsigned *spins)
  * For a word whose cache line only its sender writes. A pause would add half its length to the
  * latency, so the first polls only wait for each other.
  */
-HY_INLINE void hy_wait_step_eagerly(hy_wait_t *wait)
+HY_INLINE bool hy_wait_step_eagerly(hy_wait_t *wait)
 {
 #if defined(__x86_64__)
     if (HY_LIKELY(wait->spins < hy_wait_spin_limit / 4)) {
         wait->spins++;
         __builtin_ia32_lfence();
-        return;
+        return false;
     }
 #endif
-    hy_wait_step(wait);
+    return hy_wait_step(wait);
 }
 
 #endif

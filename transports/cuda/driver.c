@@ -1,6 +1,7 @@
 #include "cuda/driver.h"
 
 #include "util/dynamic.h"
+#include "util/system.h"
 
 #include <pthread.h>
 
@@ -11,6 +12,11 @@
 hy_cuda_driver_t hy_cuda;
 CUcontext hy_cuda_context;
 CUdevice hy_cuda_device;
+
+/* The driver does not say when it runs out, and closes those that it took. */
+enum { SPARE_DESCRIPTORS = 32 };
+#define OUT_OF_DESCRIPTORS \
+    "; few descriptors are left, so raise the limit on open files (ulimit -n)"
 
 static bool loaded;
 static hy_reason_t why_not_loaded;
@@ -53,6 +59,8 @@ bool hy_cuda_start(int *ngpus, hy_reason_t *why)
         result = hy_cuda.cuDeviceGetCount(ngpus);
     if (result == CUDA_SUCCESS && *ngpus == 0)
         result = CUDA_ERROR_NO_DEVICE;
+    if (result != CUDA_SUCCESS && !hy_has_descriptors(SPARE_DESCRIPTORS))
+        return hy_fail(why, "no GPU: %s" OUT_OF_DESCRIPTORS, describe(result));
     return result == CUDA_SUCCESS ||
            hy_fail(why, "no GPU: %s; check nvidia-smi and CUDA_VISIBLE_DEVICES, or " NO_GPU_ADVICE,
                    describe(result));
@@ -60,6 +68,8 @@ bool hy_cuda_start(int *ngpus, hy_reason_t *why)
 
 static const char *remedy(CUresult result)
 {
+    if (!hy_has_descriptors(SPARE_DESCRIPTORS))
+        return OUT_OF_DESCRIPTORS;
     switch (result) {
     case CUDA_ERROR_OUT_OF_MEMORY:
         return "; ask for less, or run fewer PEs on each GPU";

@@ -3,8 +3,8 @@
 
 #include "serve.h"
 #include "util/error.h"
+#include "util/memos.h"
 #include "util/thread.h"
-#include "util/wait.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -82,7 +82,8 @@ static void exchange(const char *call, const hy_request_t *request)
     mailbox_t *mailbox = mailbox_of(request->pe);
 
     for (hy_wait_t wait = {0}; !try_take(mailbox);)
-        hy_wait_step(&wait);
+        if (hy_wait_step(&wait))
+            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "PE %d to take a request", request->pe);
     mailbox->request = *request;
     if (request->operation == HY_PUT && request->local)
         memcpy(mailbox->data, request->local, request->bytes);
@@ -91,7 +92,8 @@ static void exchange(const char *call, const hy_request_t *request)
     /* The server may need this very core. */
     for (hy_wait_t wait = {.holds_others_up = true};
          atomic_load_explicit(&mailbox->state, memory_order_acquire) != ANSWERED;)
-        hy_wait_give_way(&wait);
+        if (hy_wait_give_way(&wait))
+            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "PE %d to answer a request", request->pe);
     if (request->operation != HY_PUT && request->local)
         memcpy(request->local, mailbox->data, request->bytes);
     atomic_store_explicit(&mailbox->state, FREE, memory_order_release);

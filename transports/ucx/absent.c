@@ -22,4 +22,6 @@ REFUSE(void, push, const char *call, hy_completion_t *completion)
 REFUSE(void, complete, const char *call, hy_completion_t *completion, int pe)
 REFUSE(bool, carry_gpu, const char *call, const hy_net_gpu_t *gpu)
 REFUSE(bool, try_from_gpu, const char *call, const hy_request_t *request)
-REFUSE(void, mail, const char *call, uint64_t tag, const hy_letter_t *letters, int count)
+REFUSE(void, mail, const char *call, const hy_party_t *party, bool opens,
+       const hy_letter_t *letters, int count)
+REFUSE(bool, ask_stillness, const char *call, int pe, hy_stillness_t *answer)

@@ -270,7 +270,7 @@ static void carry_out(const char *call, hy_peer_t *peer, const hy_request_t *req
     hy_outbox_attend(call, false);
     if (++requests % REQUESTS_BETWEEN_POLLS == 0)
         hy_net_poll();
-    hy_net_await_flights(call, &transfer.awaited);
+    hy_net_await_flights(call, &transfer.awaited, NULL);
 }
 
 void hy_net_submit(const char *call, const hy_request_t *request)

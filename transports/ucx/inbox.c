@@ -148,6 +148,11 @@ const char *hy_inbox_accept(const char *message, size_t bytes)
     peer->has_left |= header.notice == HY_NOTICE_FAREWELL;
     if (header.notice == HY_NOTICE_JOB_ENDS)
         hy_ending_follow(header.status);
+    peer->is_owed_stillness |= header.notice == HY_NOTICE_ASKS_STILLNESS;
+    if (header.notice == HY_NOTICE_STILLNESS) {
+        memcpy(&peer->stillness, &header.status, sizeof header.status);
+        peer->owes_stillness = false;
+    }
     take_receipt(peer, header.receipt);
     hy_outbox_make_due(peer);
     return header.number == 0 ? NULL : take_in_order(peer, header.number, message, bytes);

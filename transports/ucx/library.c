@@ -39,6 +39,8 @@ static void unset_defaults(const char *call, const default_t *defaults, size_t c
             hy_check_system(call, "set the environment", unsetenv(each->name));
 }
 
+enum { DESCRIPTORS = 11 };
+
 static bool has_rdma_device(void)
 {
     return access("/dev/infiniband", F_OK) == 0;
@@ -128,6 +130,7 @@ void hy_ucx_open(const char *call, int npes, bool is_on_one_host)
     const sigset_t signals = hy_signals_block(call);
 
     set_defaults(call, defaults, HY_COUNT(defaults));
+    hy_check_descriptors(call, "UCX", DESCRIPTORS);
     load(call);
     hy_ucx_check(
         call, "start UCX",

@@ -4,6 +4,7 @@
 #include "memory/host_heap.h"
 #include "util/ending.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -15,7 +16,7 @@ static pid_t owner; /* A forked child has the sockets, but must leave them alone
 
 static uint64_t milliseconds_from_now(int count)
 {
-    return hy_nanoseconds() + (uint64_t)count * 1000000;
+    return hy_nanoseconds() + (uint64_t)count * HY_MILLISECOND;
 }
 
 /*
@@ -57,7 +58,8 @@ static void publish_card(const char *call, const hy_boot_t *boot)
     memcpy(card->address, address, bytes);
     hy_ucx.ucp_worker_release_address(hy_ucx_worker, address);
     hy_check_system(call, "draw a random number", getrandom(&card->token, sizeof card->token, 0));
-    (void)gethostname(card->host, sizeof card->host - 1); /* A name that is cut short serves. */
+    snprintf(card->host, sizeof card->host, "%.*s", (int)sizeof card->host - 1,
+             hy_host_name().text);
     boot->publish(call, card, sizeof *card + bytes);
     free(card);
 

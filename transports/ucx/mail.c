@@ -16,8 +16,10 @@ static ucp_tag_t tag_from(uint64_t tag, int sender)
     return hy_mix(tag ^ hy_network.token, (uint64_t)sender);
 }
 
-void hy_net_mail(const char *call, uint64_t tag, const hy_letter_t *letters, int count)
+void hy_net_mail(const char *call, const hy_party_t *party, bool opens, const hy_letter_t *letters,
+                 int count)
 {
+    const uint64_t tag = party->tag;
     _Atomic int awaited = 0;
 
     hy_net_lock(call);
@@ -37,5 +39,5 @@ void hy_net_mail(const char *call, uint64_t tag, const hy_letter_t *letters, int
                                                 tag_from(tag, hy_network.boot.pe), &parameters));
         }
     }
-    hy_net_await_flights(call, &awaited);
+    hy_net_await_flights(call, &awaited, opens ? party : NULL);
 }

@@ -4,6 +4,7 @@
 
 #include "boot/boot.h"
 #include "transport.h"
+#include "util/stillness.h"
 
 enum { HY_ANY_PE = -1 };
 
@@ -32,6 +33,9 @@ void hy_net_push(const char *call, hy_completion_t *completion);
 /* Waits for the requests so far to `pe`, which may be HY_ANY_PE. */
 void hy_net_complete(const char *call, hy_completion_t *completion, int pe);
 
+/* Asks `pe` about its host. False if the answer is slow to come. */
+bool hy_net_ask_stillness(const char *call, int pe, hy_stillness_t *answer);
+
 /* ---- GPU memory ---- */
 
 typedef struct {
@@ -58,7 +62,11 @@ typedef struct {
     size_t bytes;
 } hy_letter_t;
 
-/* Returns once the incoming letters are there, and the data of the others is free. */
-void hy_net_mail(const char *call, uint64_t tag, const hy_letter_t *letters, int count);
+/*
+ * Returns once the incoming letters are there, and the data of the others is free. `opens`: they
+ * are a collective's first, so the wait is for the program and not for the network.
+ */
+void hy_net_mail(const char *call, const hy_party_t *party, bool opens, const hy_letter_t *letters,
+                 int count);
 
 #endif

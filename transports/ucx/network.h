@@ -76,6 +76,9 @@ struct hy_peer {
     hy_place_t key_place; /* That it asked about. */
     SLIST_HEAD(, hy_key) keys;
 
+    bool is_owed_stillness, owes_stillness;
+    hy_stillness_t stillness; /* Of its host, as it last said. */
+
     unsigned silent_ticks;
     uint64_t lost_at; /* When its connection failed, or 0. */
     ucs_status_t failure;
@@ -126,7 +129,7 @@ void hy_net_poll(void);
 void hy_net_pause(const char *call, hy_wait_t *wait);
 
 /* Unlocks, and waits until the count is 0, or until the ticket is complete. */
-void hy_net_await_flights(const char *call, _Atomic int *count);
+void hy_net_await_flights(const char *call, _Atomic int *count, const hy_party_t *meeting);
 void hy_net_await_ticket(const char *call, hy_completion_t *completion, uint64_t ticket);
 
 void hy_progress_start(const char *call);

@@ -5,6 +5,8 @@
  */
 #include "ucx/network.h"
 
+#include "util/memos.h"
+
 #include <string.h>
 
 enum { MOST_BYTES_PACKED = 1024 };
@@ -133,8 +135,22 @@ void hy_outbox_send_notice(const char *call, hy_peer_t *peer, hy_notice_t notice
     transmit(call, new_message(call, peer), notice, status);
 }
 
+static void tell_stillness(const char *call, hy_peer_t *peer)
+{
+    hy_bulletin_t *bulletin = hy_memos_bulletin();
+    const hy_stillness_t stillness = hy_stillness_of(bulletin);
+    uint16_t bits;
+
+    hy_bulletin_inquire(bulletin, HY_SECOND);
+    memcpy(&bits, &stillness, sizeof bits);
+    peer->is_owed_stillness = false;
+    hy_outbox_send_notice(call, peer, HY_NOTICE_STILLNESS, bits);
+}
+
 static void attend_to(const char *call, hy_peer_t *peer, bool with_receipt)
 {
+    if (HY_UNLIKELY(peer->is_owed_stillness))
+        tell_stillness(call, peer);
     if (peer->is_owed_key)
         hy_key_give(call, peer);
     if (peer->is_owed_answers || !peer->batches ||

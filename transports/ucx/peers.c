@@ -6,10 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define SECOND_NS UINT64_C(1000000000)
-
 /* A peer that ends the job also drops its connections, and its own words should come first. */
-#define GRACE_NS (2 * SECOND_NS)
+#define GRACE_NS (2 * HY_SECOND)
 
 enum { DEFAULT_TIMEOUT_SECONDS = 60, LEAST_TICKS_IN_A_TIMEOUT = 8 };
 
@@ -104,6 +102,26 @@ hy_peer_t *hy_peer_connected(const char *call, int pe)
     return peer;
 }
 
+/* An answer to an earlier question that comes meanwhile serves as well. */
+bool hy_net_ask_stillness(const char *call, int pe, hy_stillness_t *answer)
+{
+    const uint64_t deadline = hy_nanoseconds() + HY_MEMO_PERIOD_NS;
+
+    hy_net_lock(call);
+
+    hy_peer_t *peer = hy_peer_of(call, pe);
+    if (!peer->owes_stillness && !peer->has_left)
+        hy_outbox_send_notice(call, peer, HY_NOTICE_ASKS_STILLNESS, 0);
+    peer->owes_stillness = true;
+    for (hy_wait_t wait = {0}; peer->owes_stillness && hy_nanoseconds() < deadline;)
+        hy_net_pause(call, &wait);
+
+    const bool has_answered = !peer->owes_stillness;
+    *answer = peer->stillness;
+    hy_net_unlock_and_nudge(call);
+    return has_answered;
+}
+
 /* An empty message, which the peer's thread receipts whatever its program is doing. */
 static void call_on(hy_peer_t *peer)
 {
@@ -123,7 +141,7 @@ static void watch(hy_peer_t *peer, bool is_expected, size_t timeout, uint64_t ti
     }
     if (peer->silent_ticks++ > 0 || peer->load == 0)
         call_on(peer);
-    if (timeout > 0 && (peer->silent_ticks + 1) * tick_ns >= timeout * SECOND_NS)
+    if (timeout > 0 && (peer->silent_ticks + 1) * tick_ns >= timeout * HY_SECOND)
         hy_fatal(HY_NETWORK,
                  "PE %d on %s does not answer; check the network and that host, or raise "
                  "HALYARD_NETWORK_TIMEOUT from %zu seconds",
@@ -137,7 +155,7 @@ uint64_t hy_peers_watch(bool is_first)
                                ? DEFAULT_TIMEOUT_SECONDS
                                : hy_settings.network_timeout;
     const uint64_t tick_ns =
-        timeout > 0 ? hy_min(SECOND_NS, timeout * SECOND_NS / LEAST_TICKS_IN_A_TIMEOUT) : SECOND_NS;
+        timeout > 0 ? hy_min(HY_SECOND, timeout * HY_SECOND / LEAST_TICKS_IN_A_TIMEOUT) : HY_SECOND;
     const hy_peer_t *next =
         is_first || hy_network.is_draining
             ? NULL

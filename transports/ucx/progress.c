@@ -6,6 +6,7 @@
 #include "ucx/network.h"
 
 #include "util/ending.h"
+#include "util/memos.h"
 #include "util/thread.h"
 
 #include <errno.h>
@@ -17,8 +18,6 @@ enum { POLLING_NS = 60000, POLLS_FOR_EACH_TIME = 4, POLLS_WITH_THE_LOCK = 128 };
 
 /* Each nap is longer by this share, and so stays a small part of the polling so far. */
 enum { NAP_GROWTH_DIVISOR = 8, SHORTEST_NAP_NS = 50000, LONGEST_NAP_NS = 1000000 };
-
-enum { MILLISECOND_NS = 1000000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint contenders; /* Pollers give way to these. */
@@ -136,10 +135,16 @@ static unsigned poll_for_waiter(bool is_blocked)
     return seen - before;
 }
 
+static void note_traffic(const char *call, const hy_wait_t *wait)
+{
+    hy_memo_wait(wait, HY_MEMO_TRAFFIC, call, "the network");
+}
+
 void hy_net_pause(const char *call, hy_wait_t *wait)
 {
     hy_net_unlock(call);
-    hy_wait_step(wait);
+    if (hy_wait_step(wait))
+        note_traffic(call, wait);
     hy_net_lock(call);
 }
 
@@ -147,6 +152,7 @@ typedef struct {
     _Atomic int *flights; /* Unless there is a completion. */
     hy_completion_t *completion;
     uint64_t ticket;
+    const hy_party_t *meeting; /* Unless it is only traffic. */
 } goal_t;
 
 HY_INLINE bool is_reached(goal_t goal)
@@ -176,19 +182,24 @@ static void await(const char *call, goal_t goal)
 {
     for (hy_wait_t wait = {0}; !is_reached(goal) && (wait.naps || !poll_eagerly(goal));) {
         hy_net_unlock(call);
-        hy_wait_give_way(&wait);
+
+        const bool is_memo_due = hy_wait_give_way(&wait);
+        if (is_memo_due && goal.meeting)
+            hy_memo_meeting(&wait, call, goal.meeting, -1);
+        else if (is_memo_due)
+            note_traffic(call, &wait);
         hy_net_lock(call);
         hy_outbox_attend(call, true);
     }
     hy_net_unlock_and_nudge(call);
 }
 
-void hy_net_await_flights(const char *call, _Atomic int *count)
+void hy_net_await_flights(const char *call, _Atomic int *count, const hy_party_t *meeting)
 {
     if (atomic_load_explicit(count, memory_order_acquire) == 0)
         hy_net_unlock_and_nudge(call);
     else
-        await(call, (goal_t){.flights = count});
+        await(call, (goal_t){.flights = count, .meeting = meeting});
 }
 
 void hy_net_await_ticket(const char *call, hy_completion_t *completion, uint64_t ticket)
@@ -218,7 +229,7 @@ static void work_or_sleep(uint64_t deadline)
     hy_ucx_check(HY_NETWORK, "wait for the network", armed);
 
     const size_t span = hy_saturating_subtract(deadline, hy_nanoseconds());
-    if (poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, (int)(span / MILLISECOND_NS) + 1) < 0 &&
+    if (poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, (int)(span / HY_MILLISECOND) + 1) < 0 &&
         errno != EINTR)
         hy_check_system(HY_NETWORK, "wait for the network", -1);
 }

@@ -9,6 +9,8 @@ typedef enum {
     HY_NOTICE_WANTS_RECEIPT,
     HY_NOTICE_FAREWELL,
     HY_NOTICE_JOB_ENDS,
+    HY_NOTICE_ASKS_STILLNESS,
+    HY_NOTICE_STILLNESS, /* In the status. */
     HY_NOTICE_COUNT
 } hy_notice_t;
 

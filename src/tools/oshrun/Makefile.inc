@@ -3,6 +3,7 @@ bin_oshrun_LDFLAGS =
 bin_oshrun_LDADD = $(PMIX_LIBS) $(HWLOC_LIBS)
 bin_oshrun_SOURCES = \
 	src/tools/oshrun/binding.c src/tools/oshrun/binding.h \
+	src/tools/oshrun/bulletin.c src/tools/oshrun/bulletin.h \
 	src/tools/oshrun/command.h \
 	src/tools/oshrun/command_mpirun.c \
 	src/tools/oshrun/command_srun.c \
@@ -11,6 +12,7 @@ bin_oshrun_SOURCES = \
 	src/tools/oshrun/handover.c src/tools/oshrun/handover.h \
 	src/tools/oshrun/hosts.c src/tools/oshrun/hosts.h \
 	src/tools/oshrun/job.c src/tools/oshrun/job.h \
+	src/tools/oshrun/keeper.c src/tools/oshrun/keeper.h \
 	src/tools/oshrun/launcher.c src/tools/oshrun/launcher.h \
 	src/tools/oshrun/machine.c src/tools/oshrun/machine.h \
 	src/tools/oshrun/main.c \
@@ -24,4 +26,5 @@ bin_oshrun_SOURCES = \
 	src/tools/oshrun/server.c src/tools/oshrun/server.h \
 	src/tools/oshrun/slurm.c src/tools/oshrun/slurm.h \
 	src/tools/oshrun/words.c src/tools/oshrun/words.h \
-	src/util/parse.c src/util/topology.c
+	src/util/bulletin.c src/util/clock.c src/util/ending.c src/util/parse.c src/util/report.c \
+	src/util/system.c src/util/topology.c

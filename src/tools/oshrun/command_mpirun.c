@@ -102,5 +102,9 @@ void command_for_mpirun(words_t *command, const options_t *options, dialect_t di
     if (options->hosts.count)
         add_hosts(command, &options->hosts);
     add_layout(command, options, dialect);
+    if (options->tags_output && dialect == LAUNCHER_OLD_MPIRUN)
+        words_add(command, "--tag-output");
+    else if (options->tags_output)
+        add_default(command, options, "output", "tag", "");
     add_variables(command, &options->exported);
 }

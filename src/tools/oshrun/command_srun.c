@@ -45,6 +45,8 @@ void command_for_srun(words_t *command, const options_t *options)
         add_hosts(command, &options->hosts);
     else if (options->npes < slurm_count_nodes())
         words_add(command, "--nodes=%d", options->npes);
+    if (options->tags_output)
+        words_add(command, "--label");
     if (options->oversubscribe)
         words_add(command, "--overcommit");
     /* Or it would wait for the processors of the step that waits for it. */

@@ -2,7 +2,7 @@
 #ifndef HY_OSHRUN_COUNT_H
 #define HY_OSHRUN_COUNT_H
 
-enum { MOST_LOCAL_PES = 4096, MOST_PES = 1000000 };
+enum { MOST_PES = 1000000 };
 
 /* 0 unless `text`, which may be NULL, is a whole number from 1 to MOST_PES. */
 int count_parse(const char *text);

@@ -1,8 +1,12 @@
-/* The job's private folder, for PMIx's and MPS's files. */
+/* The job's private folder. */
 #ifndef HY_OSHRUN_FOLDER_H
 #define HY_OSHRUN_FOLDER_H
 
-/* Makes the folder, which only this user can enter. It is removed when oshrun exits. */
-const char *folder_create(void);
+/* The name comes first, so that the keeper knows it before there is anything to leave behind. */
+const char *folder_choose(void);
+
+/* Only the user can enter it. It is removed when oshrun exits. */
+void folder_create(void);
+void folder_remove(void);
 
 #endif

@@ -5,15 +5,19 @@
 #include "output.h"
 #include "process.h"
 #include "server.h"
+#include "util/clock.h"
+#include "util/ending.h"
+#include "util/report.h"
+#include "util/system.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Once a job is ending, PEs get a moment to leave by themselves, then SIGTERM, then SIGKILL. */
@@ -33,14 +37,12 @@ static struct pollfd *slots;
 static int exit_status;
 static int never_joined = -1; /* A PE that exited with 0 and never connected. */
 static long ending_since;     /* In milliseconds; 0 while the job runs. */
-static bool terminated;
+static long started_at;
+static bool terminated, was_signalled;
 
 static long now_ms(void)
 {
-    struct timespec now;
-
-    must("read the clock", clock_gettime(CLOCK_MONOTONIC, &now));
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (long)(hy_nanoseconds() / HY_MILLISECOND);
 }
 
 static channel_t *channels_of(int pe)
@@ -55,12 +57,13 @@ static int bind_pe(int pe)
 
 static void start_pe(int pe)
 {
+    const int tag = job->options->tags_output ? pe : CHANNEL_NO_TAG;
     const process_t process = {.path = job->path,
                                .arguments = job->options->command,
                                .environment = server_admit(pe),
                                .standard = {pe == 0 ? STDIN_FILENO : process_null(),
-                                            channel_open(&channels_of(pe)[0], STDOUT_FILENO),
-                                            channel_open(&channels_of(pe)[1], STDERR_FILENO)},
+                                            channel_open(&channels_of(pe)[0], STDOUT_FILENO, tag),
+                                            channel_open(&channels_of(pe)[1], STDERR_FILENO, tag)},
                                .death_signal = SIGKILL,
                                .prepare = bind_pe,
                                .prepare_argument = pe};
@@ -71,6 +74,8 @@ static void start_pe(int pe)
             "cannot start %s: %s; check that it was built for this machine, or has a good #! line",
             job->path, strerror(errno));
     nrunning++;
+    atomic_compare_exchange_strong_explicit(&job->bulletin->pages[pe].pid, &(int){0}, processes[pe],
+                                            memory_order_relaxed, memory_order_relaxed);
     server_free_environment(process.environment);
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
         must("close a descriptor", close(process.standard[fd]));
@@ -90,6 +95,13 @@ static void end_job(int status)
         ending_since = now_ms();
 }
 
+/* PEs that wait in the library then flush their output, stop their kernels and leave. */
+static void call_off(int status)
+{
+    end_job(status);
+    hy_ending_follow(status);
+}
+
 static void heed_server(void)
 {
     int status;
@@ -100,27 +112,42 @@ static void heed_server(void)
         output_start_line();
         say("PE %d exited without calling shmem_init, but other PEs did; call it on all of them",
             never_joined);
-        end_job(EXIT_FAILURE);
+        call_off(EXIT_FAILURE);
     }
+}
+
+static const char *advice_on(int signal_number)
+{
+    if (signal_number == SIGKILL)
+        return "; if nobody sent that, the machine may have run out of memory";
+    return signal_number == SIGSEGV || signal_number == SIGBUS
+               ? "; look for the cause with a debugger, or with oshrun --check"
+               : "";
 }
 
 static void judge_exit(int pe, int how)
 {
-    const client_state_t state = server_client_state(pe);
+    const client_state_t state = hy_page_phase(&job->bulletin->pages[pe]) == HY_PHASE_FINALIZED
+                                     ? CLIENT_FINALIZED
+                                     : server_client_state(pe);
+    int status;
 
-    if (how == 0 && state != CLIENT_CONNECTED) {
+    if (hy_ending_has_come(&status) && WIFEXITED(how)) {
+        end_job(status); /* It has said why, but could not reach the server. */
+    } else if (how == 0 && state != CLIENT_CONNECTED) {
         never_joined = state == CLIENT_ABSENT ? pe : never_joined;
     } else if (WIFEXITED(how) && state == CLIENT_FINALIZED) {
         fail(WEXITSTATUS(how)); /* Nobody waits for it, so the others may finish. */
     } else if (WIFSIGNALED(how)) {
         output_start_line();
-        say("PE %d was killed by signal %d (%s)", pe, WTERMSIG(how), strsignal(WTERMSIG(how)));
-        end_job(STATUS_SIGNALLED + WTERMSIG(how));
+        say("PE %d was killed by signal %d (%s) on %s%s", pe, WTERMSIG(how),
+            strsignal(WTERMSIG(how)), hy_host_name().text, advice_on(WTERMSIG(how)));
+        call_off(STATUS_SIGNALLED + WTERMSIG(how));
     } else {
         output_start_line();
-        say("PE %d exited with status %d%s", pe, WEXITSTATUS(how),
-            state == CLIENT_CONNECTED ? " before shmem_finalize" : "");
-        end_job(how == 0 ? EXIT_FAILURE : WEXITSTATUS(how));
+        say("PE %d exited with status %d%s on %s", pe, WEXITSTATUS(how),
+            state == CLIENT_CONNECTED ? " before shmem_finalize" : "", hy_host_name().text);
+        call_off(how == 0 ? EXIT_FAILURE : WEXITSTATUS(how));
     }
 }
 
@@ -138,6 +165,7 @@ static void reap(void)
         heed_server();
         if (!ending_since)
             judge_exit(pe, how);
+        hy_page_set_phase(&job->bulletin->pages[pe], HY_PHASE_GONE);
     }
 }
 
@@ -149,6 +177,35 @@ static void signal_pes(int number)
             (void)kill(processes[pe], number); /* If it has just exited, so much the better. */
 }
 
+static void report(const char *occasion)
+{
+    output_start_line();
+    say("%s after %.1f s; the PEs are here:", occasion, (double)(now_ms() - started_at) / 1000);
+    hy_report(job->bulletin);
+}
+
+/* In milliseconds. */
+static long time_left(void)
+{
+    const long limit = (long)job->options->timeout * 1000;
+
+    return limit > 0 ? started_at + limit - now_ms() : LONG_MAX;
+}
+
+static void heed_clock(void)
+{
+    if (ending_since || time_left() > 0)
+        return;
+    report("the job's time is over");
+    call_off(HY_STATUS_TIMED_OUT);
+}
+
+/* A reader of our output who has stopped must not keep the job from ending. */
+static bool is_out_of_patience(void)
+{
+    return was_signalled || process_is_told_to_end() || time_left() <= 0;
+}
+
 static void heed_signal(void)
 {
     struct signalfd_siginfo received;
@@ -158,6 +215,12 @@ static void heed_signal(void)
         reap();
         return;
     }
+    if (received.ssi_signo == SIGUSR1) {
+        if (!ending_since)
+            report("SIGUSR1 asks for a report");
+        return;
+    }
+    was_signalled = true;
     end_job(STATUS_SIGNALLED + (int)received.ssi_signo);
     /* The terminal sends its signals to the PEs too. */
     if (received.ssi_code != SI_KERNEL)
@@ -186,7 +249,12 @@ static void watch_once(void)
 {
     const int nchannels = npes * CHANNELS_PER_PE;
     const bool prompting = may_be_prompt(&channels[0]) || may_be_prompt(&channels[1]);
-    const int patience = ending_since ? TICK_MS : prompting ? PROMPT_AFTER_MS : -1;
+    const int quiet_for = prompting ? PROMPT_AFTER_MS : INT_MAX;
+    const long left = time_left();
+    const int patience = ending_since       ? TICK_MS
+                         : left < 0         ? 0
+                         : left < quiet_for ? (int)left
+                                            : quiet_for;
 
     for (int i = 0; i < nchannels; i++)
         slots[FIRST_CHANNEL_SLOT + i] = (struct pollfd){channels[i].fd, POLLIN, 0};
@@ -205,6 +273,7 @@ static void watch_once(void)
     if (slots[SIGNALS_SLOT].revents)
         heed_signal();
     heed_server();
+    heed_clock();
     if (output_is_broken())
         end_job(STATUS_SIGNALLED + SIGPIPE);
     if (ending_since)
@@ -215,7 +284,7 @@ static void watch_once(void)
 static void kill_leftovers(void)
 {
     if (nrunning > 0 || ending_since)
-        process_kill_orphans(job->mps_daemon);
+        process_kill_orphans(job->mps_daemon, job->keeper);
 }
 
 int job_run(const job_t *description)
@@ -230,6 +299,9 @@ int job_run(const job_t *description)
     slots[SIGNALS_SLOT] = (struct pollfd){job->signals, POLLIN, 0};
     slots[NEWS_SLOT] = (struct pollfd){job->server_news, POLLIN, 0};
     must("register a clean-up", -abs(atexit(kill_leftovers)));
+    hy_ending_share(&job->bulletin->ending);
+    output_start(is_out_of_patience);
+    started_at = now_ms();
 
     for (int pe = 0; pe < npes; pe++)
         start_pe(pe);

@@ -3,6 +3,7 @@
 #define HY_OSHRUN_JOB_H
 
 #include "options.h"
+#include "util/bulletin.h"
 
 #include <hwloc.h>
 #include <sys/types.h>
@@ -12,7 +13,8 @@ typedef struct {
     const char *path;
     hwloc_topology_t topology;
     int signals, server_news; /* Descriptors to watch. */
-    pid_t mps_daemon;
+    pid_t mps_daemon, keeper;
+    hy_bulletin_t *bulletin;
 } job_t;
 
 /* Returns oshrun's exit status. */

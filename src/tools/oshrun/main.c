@@ -1,9 +1,10 @@
 /* oshrun: runs a job on this machine, as its PMIx server, or hands it to another launcher. */
 #include "binding.h"
-#include "count.h"
+#include "bulletin.h"
 #include "folder.h"
 #include "handover.h"
 #include "job.h"
+#include "keeper.h"
 #include "message.h"
 #include "mps.h"
 #include "process.h"
@@ -24,21 +25,24 @@ int main(int argc, char **argv)
     job.path = program_find(options.command[0]);
     if (handover_is_needed(&options))
         handover_run(&options, job.path);
-    if (options.npes > MOST_LOCAL_PES)
+    if (options.npes > HY_MOST_PES_ON_A_HOST)
         die(STATUS_USAGE, "%d PEs are too many for one machine; start at most %d, or add hosts",
-            options.npes, MOST_LOCAL_PES);
+            options.npes, HY_MOST_PES_ON_A_HOST);
     if (options.dry_run) {
         say("no other launcher is needed: oshrun would start the job on this machine, with -n %d",
             options.npes);
         return EXIT_SUCCESS;
     }
-    job.signals = process_prepare();
+    job.signals = process_prepare(options.npes);
+
+    const char *folder = folder_choose();
+    job.keeper = keeper_start(folder);
+    folder_create();
     job.topology = binding_load_topology();
     binding_plan(job.topology, &options);
-
-    const char *folder = folder_create();
     must("set a variable", hy_set_gpu_connections(options.npes));
     job.mps_daemon = mps_start(&options, folder);
     job.server_news = server_start(job.topology, folder, options.npes);
+    job.bulletin = bulletin_create(folder, server_job_name(), options.npes);
     return job_run(&job);
 }

@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define TIMEOUT "HALYARD_TIMEOUT"
+
 static const char usage[] =
     "Usage: oshrun -n N [options] program [arguments]\n"
     "Run an OpenSHMEM program as N PEs, on this machine or on several.\n"
@@ -23,6 +25,11 @@ static const char usage[] =
     "  --report-bindings  print the processors of each PE\n"
     "  --mps WHEN         start a private CUDA MPS daemon: auto (when PEs outnumber\n"
     "                     GPUs: the default), on or off; a running one is used as it is\n"
+    "  --tag-output       start each line of output with the number of its PE\n"
+    "  --timeout TIME     after so long (90, 5m, 2h), print what each PE waits for and\n"
+    "                     end the job; SIGUSR1 to oshrun prints that and lets it run\n"
+    "  --check            catch transfers past a block, uses of a freed one and\n"
+    "                     blocks that are never freed; this makes calls slower\n"
     "  -h, --help         print this\n"
     "  -V, --version      print the version\n"
     "\n"
@@ -108,6 +115,24 @@ static void export_variable(words_t *exported, const char *text)
     free(name);
 }
 
+static size_t parse_time(const char *name, const char *text)
+{
+    size_t seconds = 0;
+
+    if (!hy_parse_seconds(text, &seconds))
+        die(STATUS_USAGE, "%s\"%s\" is not a time; write it as " HY_SECONDS_FORMS, name, text);
+    return seconds;
+}
+
+/* As a variable, it also reaches the PEs of another launcher. */
+static void set_timeout(options_t *options, const char *text)
+{
+    char *variable = formatted(TIMEOUT "=%zu", parse_time("--timeout ", text));
+
+    export_variable(&options->exported, variable);
+    free(variable);
+}
+
 static _Noreturn void print_and_exit(const char *text)
 {
     must("write to standard output", fputs(text, stdout));
@@ -162,6 +187,12 @@ static void parse_one(char ***cursor, options_t *options)
                                                 "share|none|hwthread|core|numa|package|socket");
     else if ((value = value_of(cursor, "--mps")))
         options->mps = (mps_t)parse_choice("--mps", value, "auto|on|off");
+    else if ((value = value_of_either(cursor, "--timeout")))
+        set_timeout(options, value);
+    else if (is(argument, "--check"))
+        export_variable(&options->exported, "HALYARD_CHECK=on");
+    else if (is(argument, "--tag-output") || is(argument, "-tag-output"))
+        options->tags_output = true;
     else if (is(argument, "--report-bindings"))
         options->report_bindings = true;
     else if (is(argument, "-h") || is(argument, "--help"))
@@ -180,6 +211,10 @@ options_t options_parse(char **argv)
 
     for (; *cursor && **cursor == '-' && !is(*cursor, "--"); cursor++)
         parse_one(&cursor, &options);
+
+    const char *timeout = getenv(TIMEOUT);
+    if (timeout && !hy_is_blank(timeout))
+        options.timeout = parse_time(TIMEOUT "=", timeout);
     options.command = cursor + (*cursor && is(*cursor, "--"));
     if (!*options.command)
         die(STATUS_USAGE, "no program to run; write oshrun -n 2 ./program");

@@ -20,7 +20,8 @@ typedef enum { MPS_AUTO, MPS_ON, MPS_OFF } mps_t;
 typedef struct {
     int npes;
     bind_t bind_to;
-    bool report_bindings;
+    bool report_bindings, tags_output;
+    size_t timeout; /* In seconds. 0 for none. */
     mps_t mps;
     hosts_t hosts; /* Those that get PEs; empty if none were listed. */
     bool oversubscribe, dry_run;

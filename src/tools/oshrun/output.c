@@ -4,11 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <pty.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define READ_BYTES (64 * HY_KIB)
@@ -17,9 +20,32 @@
 /* More than a pipe holds: a process that a PE left behind may write for ever. */
 enum { MOST_READS_TO_DRAIN = 1024 };
 
-/* The channel whose unfinished line each of our descriptors ends with, if any. */
-static const channel_t *mid_line[STDERR_FILENO + 1];
+enum { PATIENCE_MS = 100 };
+
+/* Where one of our descriptors leads. Both may lead to the same. */
+typedef struct {
+    const channel_t *mid_line; /* Whose unfinished line it ends with, if any. */
+    bool is_file, is_dropped;
+} sink_t;
+
+static sink_t sinks[STDERR_FILENO + 1], *sink_of[STDERR_FILENO + 1];
+static bool (*gives_up)(void);
 static bool broken;
+
+void output_start(bool (*when_to_give_up)(void))
+{
+    struct stat files[STDERR_FILENO + 1];
+
+    gives_up = when_to_give_up;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        must("look at the output", fstat(fd, &files[fd]));
+        sinks[fd].is_file = S_ISREG(files[fd].st_mode);
+        sink_of[fd] = files[fd].st_dev == files[STDOUT_FILENO].st_dev &&
+                              files[fd].st_ino == files[STDOUT_FILENO].st_ino
+                          ? &sinks[STDOUT_FILENO]
+                          : &sinks[fd];
+    }
+}
 
 static bool open_terminal(int target, int ends[2])
 {
@@ -32,7 +58,7 @@ static bool open_terminal(int target, int ends[2])
     return openpty(&ends[0], &ends[1], NULL, &modes, &size) == 0;
 }
 
-int channel_open(channel_t *channel, int target)
+int channel_open(channel_t *channel, int target, int tag)
 {
     const char *action = "open a PE's output";
     int ends[2];
@@ -42,42 +68,101 @@ int channel_open(channel_t *channel, int target)
     must(action, fcntl(ends[0], F_SETFD, FD_CLOEXEC));
     must(action, fcntl(ends[1], F_SETFD, FD_CLOEXEC));
     must(action, fcntl(ends[0], F_SETFL, O_NONBLOCK));
-    *channel = (channel_t){.fd = ends[0], .target = target};
+    *channel = (channel_t){.fd = ends[0], .target = target, .tag = tag};
     return ends[1];
 }
 
+/* A pipe that has room takes PIPE_BUF bytes without blocking. */
 static void write_all(int fd, const char *data, size_t bytes)
 {
-    while (bytes > 0 && !broken) {
-        const ssize_t written = TEMP_FAILURE_RETRY(write(fd, data, bytes));
+    sink_t *sink = sink_of[fd];
 
-        if (written < 0 && errno == EAGAIN) {
-            must("wait to write",
-                 TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1)));
-        } else if (written < 0 && errno == EPIPE) {
+    while (bytes > 0 && !broken && !sink->is_dropped) {
+        if (!sink->is_file &&
+            !must("wait to write",
+                  TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLOUT, 0}, 1, PATIENCE_MS)))) {
+            sink->is_dropped = gives_up();
+            continue;
+        }
+
+        const ssize_t written =
+            TEMP_FAILURE_RETRY(write(fd, data, sink->is_file ? bytes : hy_min(bytes, PIPE_BUF)));
+        if (written < 0 && errno == EPIPE) {
             broken = true;
-        } else {
+        } else if (written >= 0 || errno != EAGAIN) {
             data += must("write the PEs' output", written);
             bytes -= (size_t)written;
         }
     }
 }
 
-static void start_line(int target, const channel_t *writer)
+/* Returns whether `writer` is at the start of a line then. */
+static bool start_line(int target, const channel_t *writer)
 {
-    if (mid_line[target] && mid_line[target] != writer)
-        write_all(target, "\n", 1);
-    mid_line[target] = NULL;
+    const channel_t *before = sink_of[target]->mid_line;
+
+    if (before && before != writer)
+        write_all(before->target, "\n", 1);
+    sink_of[target]->mid_line = NULL;
+    return !before || before != writer;
+}
+
+static void write_tagged(const channel_t *channel, size_t bytes, bool is_at_start)
+{
+    const char *action = "allocate memory";
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = must_have(action, open_memstream(&text, &length));
+
+    for (const char *line = channel->held, *end = line + bytes, *next; line < end; line = next) {
+        const char *newline = memchr(line, '\n', (size_t)(end - line));
+
+        next = newline ? newline + 1 : end;
+        if (is_at_start || line > channel->held)
+            must(action, fprintf(stream, "[%d] ", channel->tag));
+        must(action, fwrite(line, (size_t)(next - line), 1, stream) == 1 ? 0 : -1);
+    }
+    must(action, fclose(stream));
+    write_all(channel->target, text, length);
+    free(text);
+}
+
+/* The loader speaks before the library can, and so once for each PE. */
+static bool repeats_the_loader(const channel_t *channel, size_t bytes)
+{
+    static const char *const complaints[] = {
+        ": error while loading shared libraries: ", ": symbol lookup error: ",
+        "' not found (required by "};
+    static char *said;
+
+    if (channel->target != STDERR_FILENO)
+        return false;
+    if (said)
+        return strlen(said) == bytes && memcmp(said, channel->held, bytes) == 0;
+    for (size_t i = 0; i < HY_COUNT(complaints) && !said; i++)
+        if (memmem(channel->held, bytes, complaints[i], strlen(complaints[i])))
+            said = formatted("%.*s", (int)bytes, channel->held);
+    return false;
+}
+
+static void emit(const channel_t *channel, size_t bytes)
+{
+    const bool is_at_start = start_line(channel->target, channel);
+
+    if (channel->tag == CHANNEL_NO_TAG)
+        write_all(channel->target, channel->held, bytes);
+    else
+        write_tagged(channel, bytes, is_at_start);
+    if (channel->held[bytes - 1] != '\n')
+        sink_of[channel->target]->mid_line = channel;
 }
 
 static void forward(channel_t *channel, size_t bytes)
 {
     if (bytes == 0)
         return;
-    start_line(channel->target, channel);
-    write_all(channel->target, channel->held, bytes);
-    if (channel->held[bytes - 1] != '\n')
-        mid_line[channel->target] = channel;
+    if (!repeats_the_loader(channel, bytes))
+        emit(channel, bytes);
     channel->length -= bytes;
     memmove(channel->held, channel->held + bytes, channel->length);
 }

@@ -8,12 +8,19 @@
 typedef struct {
     int fd;     /* -1 once it has ended. */
     int target; /* Our own descriptor of the same kind. */
+    int tag;
     char *held; /* An unfinished line. */
     size_t length, room;
 } channel_t;
 
-/* Returns the end for the PE to write to. It is a terminal if `target` is one. */
-int channel_open(channel_t *channel, int target);
+/* While nobody reads our output, `gives_up` is asked now and then whether to drop it. */
+void output_start(bool (*gives_up)(void));
+
+enum { CHANNEL_NO_TAG = -1 };
+
+/* Returns the end for the PE to write to. It is a terminal if `target` is one. `tag` starts each
+ * line. */
+int channel_open(channel_t *channel, int target, int tag);
 
 /* Reads once, and forwards the lines that are complete. False if there was nothing to read. */
 bool channel_pump(channel_t *channel);

@@ -13,6 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { OWN_DESCRIPTORS = 20, DESCRIPTORS_PER_PE = 3 };
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
 /* What children get back. */
 static sigset_t inherited_mask;
 static struct rlimit inherited_files;
@@ -36,26 +40,55 @@ static bool is_ignored(int number)
     return action.sa_handler == SIG_IGN;
 }
 
-int process_prepare(void)
+/* PMIx would hang or crash if it ran out. */
+static void make_room_for_descriptors(int npes)
 {
-    static const int handled[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    const rlim_t needed = OWN_DESCRIPTORS + (rlim_t)npes * DESCRIPTORS_PER_PE;
+
+    must("read the limit on open files", getrlimit(RLIMIT_NOFILE, &inherited_files));
+
+    /* If this is refused, a small job still runs. */
+    const struct rlimit most = {inherited_files.rlim_max, inherited_files.rlim_max};
+    const rlim_t limit =
+        setrlimit(RLIMIT_NOFILE, &most) == 0 ? most.rlim_cur : inherited_files.rlim_cur;
+    if (limit < needed)
+        die(EXIT_FAILURE,
+            "-n %d needs %ju descriptors, but the limit on open files is %ju; raise it (ulimit "
+            "-n), "
+            "or start fewer PEs",
+            npes, (uintmax_t)needed, (uintmax_t)limit);
+}
+
+bool process_is_told_to_end(void)
+{
+    sigset_t pending;
+
+    must("look for signals", sigpending(&pending));
+    for (size_t i = 0; i < HY_COUNT(ending_signals); i++)
+        if (sigismember(&pending, ending_signals[i]))
+            return true;
+    return false;
+}
+
+int process_prepare(int npes)
+{
     sigset_t set, blocked;
 
+    make_room_for_descriptors(npes);
     open_null();
-    must("read the limit on open files", getrlimit(RLIMIT_NOFILE, &inherited_files));
-    /* Each PE takes three of our descriptors. If this is refused, a small job still runs. */
-    (void)setrlimit(RLIMIT_NOFILE,
-                    &(struct rlimit){inherited_files.rlim_max, inherited_files.rlim_max});
     must("adopt orphans", prctl(PR_SET_CHILD_SUBREAPER, 1));
 
     /* Ignoring SIGCHLD would lose the exit statuses; other signals stay as nohup left them. */
     must("restore SIGCHLD", signal(SIGCHLD, SIG_DFL) == SIG_ERR ? -1 : 0);
     sigemptyset(&set);
-    for (size_t i = 0; i < HY_COUNT(handled); i++)
-        if (!is_ignored(handled[i]))
-            sigaddset(&set, handled[i]);
+    sigaddset(&set, SIGCHLD);
+    sigaddset(&set, SIGUSR1);
+    for (size_t i = 0; i < HY_COUNT(ending_signals); i++)
+        if (!is_ignored(ending_signals[i]))
+            sigaddset(&set, ending_signals[i]);
     blocked = set;
     sigaddset(&blocked, SIGPIPE);
+    sigaddset(&blocked, SIGXFSZ);
     must("block signals", sigprocmask(SIG_BLOCK, &blocked, &inherited_mask));
     return must("open a signal descriptor", signalfd(-1, &set, SFD_CLOEXEC));
 }
@@ -106,7 +139,7 @@ pid_t process_start(const process_t *process)
 }
 
 /* Returns how many it killed. */
-static int kill_children(pid_t spared)
+static int kill_children(pid_t spared, pid_t also_spared)
 {
     FILE *list = fopen("/proc/thread-self/children", "re");
     char *word = NULL;
@@ -116,7 +149,7 @@ static int kill_children(pid_t spared)
     while (list && getdelim(&word, &room, ' ', list) > 0) {
         const pid_t child = (pid_t)strtol(word, NULL, 10);
 
-        if (child > 0 && child != spared && kill(child, SIGKILL) == 0)
+        if (child > 0 && child != spared && child != also_spared && kill(child, SIGKILL) == 0)
             killed += TEMP_FAILURE_RETRY(waitpid(child, NULL, 0)) == child;
     }
     free(word);
@@ -126,8 +159,8 @@ static int kill_children(pid_t spared)
 }
 
 /* Each death may leave us the next generation. */
-void process_kill_orphans(pid_t spared)
+void process_kill_orphans(pid_t spared, pid_t also_spared)
 {
-    while (kill_children(spared) > 0)
+    while (kill_children(spared, also_spared) > 0)
         continue;
 }

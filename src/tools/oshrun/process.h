@@ -2,6 +2,7 @@
 #ifndef HY_OSHRUN_PROCESS_H
 #define HY_OSHRUN_PROCESS_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 typedef struct {
@@ -14,7 +15,10 @@ typedef struct {
 } process_t;
 
 /* Call before any thread exists. Returns a descriptor for the signals that oshrun handles. */
-int process_prepare(void);
+int process_prepare(int npes);
+
+/* Whether a signal that ends the job is waiting to be read. */
+bool process_is_told_to_end(void);
 
 /* A descriptor of /dev/null. */
 int process_null(void);
@@ -22,7 +26,7 @@ int process_null(void);
 /* Returns the child's id, or -1 with errno set if it could not start its program. */
 pid_t process_start(const process_t *process);
 
-/* Kills the orphans that the PEs' wrappers have left to us. `spared` is a child to leave alone. */
-void process_kill_orphans(pid_t spared);
+/* Kills the orphans that the PEs' wrappers have left to us. Two children are left alone. */
+void process_kill_orphans(pid_t spared, pid_t also_spared);
 
 #endif

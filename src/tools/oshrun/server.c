@@ -1,6 +1,7 @@
 #include "server.h"
 
 #include "message.h"
+#include "util/system.h"
 
 #include <pmix.h>
 #include <pmix_server.h>
@@ -120,10 +121,9 @@ static char *list_ranks(int npes)
 /* PMIx derives everything else, such as local ranks, from the two maps. */
 static void register_job(int npes)
 {
-    char host[256] = {0}, *ranks = list_ranks(npes), *node_map, *process_map;
+    char *ranks = list_ranks(npes), *node_map, *process_map;
 
-    must("read the host's name", gethostname(host, sizeof host - 1));
-    check("describe the job", PMIx_generate_regex(host, &node_map));
+    check("describe the job", PMIx_generate_regex(hy_host_name().text, &node_map));
     check("describe the job", PMIx_generate_ppn(ranks, &process_map));
 
     pmix_info_t facts[] = {
@@ -147,6 +147,11 @@ int server_start(hwloc_topology_t topology, const char *folder, int npes)
     start_pmix(topology, folder);
     register_job(npes);
     return news;
+}
+
+const char *server_job_name(void)
+{
+    return job.nspace;
 }
 
 void server_clear_news(void)

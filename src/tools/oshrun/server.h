@@ -11,6 +11,9 @@ typedef enum { CLIENT_ABSENT, CLIENT_CONNECTED, CLIENT_FINALIZED, CLIENT_ABORTED
 int server_start(hwloc_topology_t topology, const char *folder, int npes);
 void server_clear_news(void);
 
+/* Its PMIx namespace. */
+const char *server_job_name(void);
+
 /* Registers `pe`, and returns its environment. */
 char **server_admit(int pe);
 void server_free_environment(char **environment);

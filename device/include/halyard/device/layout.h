@@ -1,6 +1,6 @@
 /*
  * Everything that the library shares with device code compiled into programs. Not an API.
- * Raise HALYARD_LAYOUT_VERSION with any change to these types or to how kernels use them.
+ * Raise HALYARD_LAYOUT_VERSION with any change that would mislead code compiled before it.
  */
 #ifndef HALYARD_DEVICE_LAYOUT_H
 #define HALYARD_DEVICE_LAYOUT_H
@@ -83,13 +83,14 @@ typedef struct {
     uint64_t atomic_claim;            /* The latest ticket of an atomic that was served. */
     uint64_t reserved;                /* The positions that have been taken in the ring. */
     uint64_t completed, freed;        /* The ring's, as last seen. */
-    uint32_t board_tick, abort; /* When a waiting thread last read the board, and what it said. */
+    uint32_t board_tick, abort;   /* When a waiting thread last read the board, and what it said. */
+    uint64_t blocks, block_count; /* With `checks_blocks`: the ranges that are allocated. */
 } halyard_ledger_t;
 
 /* Each file of device code has a constant copy. It is all zero while no GPU is attached. */
 typedef struct {
     halyard_heap_t gpu, pinned;
-    uint64_t gpu_bytes; /* The ledger's, when this copy was made. */
+    uint64_t gpu_bytes; /* The ledger's, when this copy was made. 0 with `checks_blocks`. */
     int32_t my_pe, n_pes;
     int32_t node_start, node_stride, node_size, node_rank; /* Rank i is PE start + i * stride. */
     uint32_t mapped_pes, atomic_pes; /* The node's size if its stride is 1 and all links serve. */
@@ -97,6 +98,7 @@ typedef struct {
     uint32_t spans_nodes;
     uint32_t system_scope; /* Else GPU scope is enough. */
     uint32_t team_bytes, row_bytes;
+    uint32_t checks_blocks;
     uint64_t teams;       /* The block of slot 0. */
     const uint8_t *links; /* In GPU memory: a halyard_link_t for each rank. */
     halyard_ledger_t *ledger;

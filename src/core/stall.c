@@ -1,0 +1,140 @@
+#include "core/stall.h"
+
+#include "boot/placement.h"
+#include "core/job.h"
+#include "core/team.h"
+#include "ucx/net.h"
+#include "util/error.h"
+#include "util/stillness.h"
+#include "util/system.h"
+
+#define STILL_NS (HY_STILL_MS * HY_MILLISECOND)
+#define WARN_AFTER_NS (5 * HY_SECOND)
+
+#define EXITED "PE %d on %s exited without shmem_finalize"
+#define EXIT_REMEDY "let it finish its part first, or end the job with shmem_global_exit"
+
+static _Noreturn void reject_exit(const char *call, int pe)
+{
+    hy_fatal(call, EXITED ", while other PEs wait for it; " EXIT_REMEDY, pe, hy_host_name().text);
+}
+
+static bool has_exited(const hy_page_t *page)
+{
+    return page && hy_page_phase(page) == HY_PHASE_EXITING;
+}
+
+void hy_stall_reject_if_exited(const char *call, int pe)
+{
+    if (has_exited(hy_bulletin_page(hy_memos_bulletin(), pe)))
+        reject_exit(call, pe);
+}
+
+static void look_for_exits(const hy_memo_t *memo)
+{
+    const hy_bulletin_t *bulletin = hy_memos_bulletin();
+
+    if (!atomic_load_explicit(&bulletin->has_exits, memory_order_acquire))
+        return;
+    for (int member = 0; member < memo->party.size; member++) {
+        const int pe = memo->party.start + member * memo->party.stride;
+        const hy_page_t *page = hy_bulletin_page(bulletin, pe);
+
+        if (has_exited(page) &&
+            atomic_load_explicit(&page->phase_began, memory_order_relaxed) + STILL_NS <=
+                memo->stamp)
+            reject_exit(memo->call, pe);
+    }
+}
+
+static bool holds_up(const hy_memo_t *ours, const hy_memo_t *theirs)
+{
+    const hy_party_t *party = &theirs->party;
+
+    return hy_memo_blocks(theirs) && !theirs->is_on_gpu && party->is_near &&
+           (party->tag == 0 || party->tag != ours->party.tag) &&
+           halyard_position_in(party->start, party->stride, party->size, hy_job.pe) >= 0 &&
+           hy_max(ours->began, theirs->began) + STILL_NS <= hy_min(ours->stamp, theirs->stamp);
+}
+
+/* Different collectives on one team are caught at once, by their signatures. */
+static void look_for_each_other(const hy_memo_t *ours, int awaited_pe)
+{
+    const hy_page_t *page = hy_bulletin_page(hy_memos_bulletin(), awaited_pe);
+    hy_memo_t memos[HY_MEMOS_ON_A_PAGE];
+    const int count = page && !has_exited(page) ? hy_page_read(page, ours->began, memos) : 0;
+
+    for (const hy_memo_t *theirs = memos; theirs < memos + count; theirs++)
+        if (holds_up(ours, theirs) && hy_page_is_single_minded(page) &&
+            hy_page_is_single_minded(hy_memos_page()))
+            hy_fatal(ours->call,
+                     "PE %d waits for PE %d here, but PE %d waits for PE %d in %s%s; make the same "
+                     "collective calls in the same order on all PEs",
+                     hy_job.pe, awaited_pe, awaited_pe, hy_job.pe, theirs->call,
+                     ours->party.tag && theirs->party.tag ? ", on another team or active set" : "");
+}
+
+static bool is_first_to_have_exited(void)
+{
+    for (const hy_page_t *page = hy_memos_bulletin()->pages; page < hy_memos_page(); page++)
+        if (has_exited(page))
+            return false;
+    return true;
+}
+
+/* Each must have been still since before the first was asked. One that is not is asked first next
+ * time. */
+static bool are_other_hosts_still(const char *call, bool *has_waiter)
+{
+    static int run;
+    const uint64_t start = hy_nanoseconds();
+
+    for (int asked = 0; asked < hy_runs.count; asked++, run = (run + 1) % hy_runs.count) {
+        hy_stillness_t there;
+
+        if (hy_host_rank(hy_runs.firsts[run]) >= 0)
+            continue;
+        if (!hy_net_ask_stillness(call, hy_runs.firsts[run], &there) || there.is_doubtful ||
+            there.milliseconds * HY_MILLISECOND < hy_nanoseconds() - start + STILL_NS)
+            return false;
+        *has_waiter |= there.has_waiter;
+    }
+    return true;
+}
+
+/* Anyone might write a word, so a wait for one is hopeless only when all PEs wait. */
+static void watch_the_rest(const hy_memo_t *memo)
+{
+    static bool has_warned;
+    hy_bulletin_t *bulletin = hy_memos_bulletin();
+
+    if (!is_first_to_have_exited())
+        return;
+    hy_bulletin_inquire(bulletin, HY_MEMO_LIFE_NS);
+
+    const hy_stillness_t here = hy_stillness_of(bulletin);
+    bool has_waiter = here.has_waiter;
+    if (here.milliseconds >= HY_STILL_MS && !here.is_doubtful &&
+        are_other_hosts_still(memo->call, &has_waiter) && has_waiter)
+        reject_exit(memo->call, hy_job.pe);
+    if (memo->stamp - memo->began >= WARN_AFTER_NS && !has_warned) {
+        has_warned = true;
+        hy_warn(memo->call,
+                EXITED "; if PEs that still run wait for it, the job hangs: " EXIT_REMEDY,
+                hy_job.pe, hy_host_name().text);
+    }
+}
+
+void hy_stall_judge(const hy_memo_t *memo, int awaited_pe)
+{
+    const hy_phase_t phase = hy_page_phase(hy_memos_page());
+
+    if (phase == HY_PHASE_EXITING && memo->party.tag == hy_world.party.tag)
+        watch_the_rest(memo);
+    if (!memo->party.is_near || memo->stamp - memo->began < STILL_NS)
+        return;
+    if (phase == HY_PHASE_RUNNING)
+        look_for_exits(memo);
+    if (phase != HY_PHASE_EXITING && awaited_pe >= 0)
+        look_for_each_other(memo, awaited_pe);
+}

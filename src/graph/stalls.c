@@ -1,0 +1,51 @@
+#include "graph/stalls.h"
+
+#include "core/watch.h"
+#include "graph/failure.h"
+#include "graph/kinds.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const hy_vertex_t *waiting_collective(const hy_graph_t *graph)
+{
+    for (uint32_t i = 0; i < graph->collectives.count; i++) {
+        const hy_vertex_t *vertex = &graph->vertices.items[graph->collectives.items[i]];
+
+        if (hy_vertex_state(vertex, graph->number) == HY_RUNNING)
+            return vertex;
+    }
+    return NULL;
+}
+
+static hy_memo_t memo_for(const hy_vertex_t *vertex, hy_memo_kind_t kind)
+{
+    hy_memo_t memo = hy_memo_of(NULL, kind, "");
+
+    memo.owner = hy_mix((uintptr_t)vertex, vertex->graph->number);
+    snprintf(memo.call, sizeof memo.call, "%.24s, %.24s in launch %" PRIu64, hy_vertex_call(vertex),
+             hy_vertex_name(vertex).text, vertex->graph->number);
+    return memo;
+}
+
+void hy_graph_post_stall(const hy_graph_t *graph)
+{
+    if (!graph->current || graph->waiting == 0)
+        return;
+
+    const hy_vertex_t *watcher = STAILQ_FIRST(&graph->watchers),
+                      *collective = waiting_collective(graph);
+    if (watcher) {
+        hy_memo_t memo = memo_for(watcher, HY_MEMO_WORD);
+
+        hy_watcher_describe(watcher, &memo);
+        hy_memo_post(&memo, -1);
+    }
+    if (collective) {
+        hy_memo_t memo = memo_for(collective, HY_MEMO_MEETING);
+
+        memo.party = (hy_party_t){hy_hash_text(memo.call), graph->first_pe, graph->pe_stride,
+                                  graph->size, false};
+        hy_memo_post(&memo, -1);
+    }
+}

@@ -1,0 +1,81 @@
+#include "util/system.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum { MOST_DESCRIPTORS_TRIED = 32 };
+
+hy_name_t hy_host_name(void)
+{
+    hy_name_t name = {0};
+
+    (void)gethostname(name.text, sizeof name.text - 1); /* A name that is cut short serves. */
+    return name;
+}
+
+hy_name_t hy_process_fact(int pid, const char *file)
+{
+    hy_name_t line = {0};
+    char path[320];
+
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
+
+    FILE *stream = fopen(path, "re");
+    if (stream && fgets(line.text, sizeof line.text, stream))
+        line.text[strcspn(line.text, "\n")] = '\0';
+    if (stream)
+        (void)fclose(stream);
+    return line;
+}
+
+bool hy_has_descriptors(int count)
+{
+    int taken[MOST_DESCRIPTORS_TRIED], held = 0;
+
+    while (held < count && held < MOST_DESCRIPTORS_TRIED &&
+           (taken[held] = eventfd(0, EFD_CLOEXEC)) >= 0)
+        held++;
+
+    const bool has_them = held == count || (errno != EMFILE && errno != ENFILE);
+    while (held > 0)
+        (void)close(taken[--held]);
+    return has_them;
+}
+
+bool hy_process_is_stopped(int pid)
+{
+    const hy_name_t facts = hy_process_fact(pid, "stat");
+    const char *after_name = strrchr(facts.text, ')');
+
+    return after_name && strncasecmp(after_name, ") t", strlen(") t")) == 0;
+}
+
+int hy_process_count_threads(int pid)
+{
+    char path[288];
+    int count = 0;
+
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+
+    DIR *tasks = opendir(path);
+    if (!tasks)
+        return 0;
+
+    /* CUDA names its threads, but a program whose own name starts so passes that on. */
+    const hy_name_t program = hy_process_fact(pid, "comm");
+    for (const struct dirent *task; (task = readdir(tasks));) {
+        if (task->d_name[0] == '.')
+            continue;
+        snprintf(path, sizeof path, "task/%s/comm", task->d_name);
+
+        const hy_name_t name = hy_process_fact(pid, path);
+        count +=
+            strncmp(name.text, "cuda", strlen("cuda")) != 0 || strcmp(name.text, program.text) == 0;
+    }
+    (void)closedir(tasks);
+    return count;
+}

@@ -1,0 +1,24 @@
+/* What Linux tells of this machine and its processes. */
+#ifndef HY_UTIL_SYSTEM_H
+#define HY_UTIL_SYSTEM_H
+
+#include "util/base.h"
+
+typedef struct {
+    char text[256];
+} hy_name_t;
+
+hy_name_t hy_host_name(void);
+
+/* The first line of a file of /proc/PID, or nothing. */
+hy_name_t hy_process_fact(int pid, const char *file);
+
+/* Whether this process could open so many more descriptors, up to 32. */
+bool hy_has_descriptors(int count);
+
+bool hy_process_is_stopped(int pid);
+
+/* Its threads, less CUDA's, or 0 if there is no telling. */
+int hy_process_count_threads(int pid);
+
+#endif
