@@ -39,22 +39,28 @@ script_tests = \
 	tests/host/cg.sh tests/host/ending.sh tests/host/examples.sh tests/host/forest_errors.sh \
 	tests/host/graph_errors.sh tests/host/graph_examples.sh tests/host/grouped.sh tests/host/hosts.sh \
 	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh \
-	tests/host/sanitizers.sh tests/host/settings.sh tests/host/valgrind.sh \
+	tests/host/checks.sh tests/host/sanitizers.sh tests/host/settings.sh tests/host/start_up.sh \
+	tests/host/strangers.sh tests/host/stuck.sh tests/host/valgrind.sh \
+	tests/models/check.sh tests/soak/soak.sh \
 	tests/interface/headers.sh tests/interface/routines.sh \
 	tests/tools/handover.sh tests/tools/handover_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
-	tests/tools/oshrun.sh tests/tools/plot.sh \
+	tests/tools/oshrun.sh tests/tools/plot.sh tests/tools/quoting.sh \
 	tests/gpu/cg.sh tests/gpu/copies.sh tests/gpu/forests.sh tests/gpu/graphs.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
-	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh tests/gpu/sanitizer.sh
+	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh \
+	tests/gpu/sanitizer.sh tests/gpu/stuck.sh
 
 check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory tests/host/misuse \
-	tests/host/forest_errors tests/host/graph_errors tests/host/network
+	tests/host/forest_errors tests/host/graph_errors tests/host/network \
+	tests/host/checks tests/host/strangers tests/host/stuck tests/soak/driver tests/soak/job
+tests_host_strangers_LDADD = libinternal.la
+tests_soak_driver_LDADD =
 TESTS = $(unit_tests) $(host_tests) $(script_tests)
 
 gpu_tests = tests/gpu/agent tests/gpu/collectives tests/gpu/copies tests/gpu/forests \
 	tests/gpu/graphs tests/gpu/kernels tests/gpu/misuse tests/gpu/nvshmem tests/gpu/proxy \
-	tests/gpu/streams
+	tests/gpu/streams tests/gpu/stuck
 gpu_libraries = tests/gpu/libfirst.so tests/gpu/libsecond.so
 cuda_tests += $(gpu_tests) $(gpu_libraries) tests/gpu/linking tests/gpu/linking_rdc \
 	tests/gpu/linking_plugin.so
@@ -78,4 +84,9 @@ tests/gpu/linking_rdc: tests/gpu/linking.cu tests/gpu/linking_other.cu $(gpu_lib
 
 EXTRA_DIST += $(script_tests) tests/gpu/modules.c tests/host/idle.c tests/interface/from_mpi.c \
 	tests/interface/generics.c tests/interface/old.c tests/interface/profiler.c \
-	tests/interface/with_mpi.c tests/support
+	tests/interface/with_mpi.c tests/models tests/support
+
+.PHONY: soak
+soak:
+	$(MAKE) check TESTS=tests/soak/soak.sh SOAK_PERCENT=100 TEST_SECONDS=3600
+	cat tests/soak/soak.log

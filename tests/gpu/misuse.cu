@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 struct Things {
-    long *block, *pinned, *host, *constant, *not_symmetric;
+    long *block, *pinned, *host, *constant, *not_symmetric, *checked, *freed;
     shmem_team_t dead_team, crowded_team;
     shmem_ctx_t ctx;
 };
@@ -30,10 +30,15 @@ struct Things {
     X(root, shmem_long_broadcast(SHMEM_TEAM_WORLD, it.block, it.block, 1, 5))                      \
     X(overlap, shmem_long_max_reduce(SHMEM_TEAM_WORLD, it.block + 1, it.block, 2))                 \
     X(unlock, shmem_clear_lock(it.block))                                                          \
+    X(past_block, shmem_long_put(it.checked + 1, it.block, 3, 0)) \
+    X(past_host_block, shmem_long_p(it.host + 600, 1, 0)) \
+    X(freed, shmem_long_atomic_inc(it.freed, 0)) \
     X(exit, shmem_global_exit(7))
 #define STREAM_MISTAKES(X)                                                                         \
     X(pe, shmemx_putmem_on_stream(it.block, it.block, 8, -1, nullptr))                             \
     X(address, shmemx_putmem_on_stream(it.not_symmetric, it.block, 8, 0, nullptr))                 \
+    X(past_block, shmemx_long_get_on_stream(it.checked, it.block, 4, 0, nullptr)) \
+    X(freed, shmemx_long_p_on_stream(it.freed, 1, 0, nullptr)) \
     X(pageable, shmemx_putmem_on_stream(it.block, mistake, 8, 0, nullptr))                         \
     X(constant, shmemx_long_p_on_stream(it.constant, 1, 0, nullptr)) \
     X(comparison, shmemx_long_wait_until_on_stream(it.block, 77, 0, nullptr))                      \
@@ -130,6 +135,17 @@ static void stay_idle()
     CHECK(percent < 2);
 }
 
+static void hog()
+{
+    void *block;
+
+    for (size_t bytes = size_t(1) << 40; bytes >= 1 << 20;)
+        bytes /= cudaMalloc(&block, bytes) == cudaSuccess ? 1 : 2;
+    CHECK(puts("ready") >= 0 && fflush(stdout) == 0);
+    sleep(60);
+    exit(EXIT_FAILURE);
+}
+
 static Things make_things()
 {
     static const long constant = 1;
@@ -148,6 +164,9 @@ static Things make_things()
         CHECK(i != 1 || shmem_team_create_ctx(it.crowded_team, 0, &it.ctx) == 0);
     }
     shmem_team_destroy(it.dead_team);
+    it.checked = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 3, sizeof(long));
+    it.freed = (long *)shmemx_space_calloc(SHMEMX_SPACE_PINNED, 3, sizeof(long));
+    shmem_free(it.freed);
     return it;
 }
 
@@ -172,6 +191,8 @@ int main(int argc, char **argv)
     mistake = argv[1];
     if (is("can_address_pageable"))
         return cudaDeviceGetAttribute(&answer, cudaDevAttrPageableMemoryAccess, 0) || !answer;
+    if (is("hog"))
+        hog();
     shmem_init();
 
     const Things it = make_things();

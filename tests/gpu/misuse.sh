@@ -44,6 +44,16 @@ done <<EOF
 1 stream_overlap        shmemx_long_collect_on_stream: results at dest 0x.* would land on source
 EOF
 
+while read -r mistake message; do
+    HALYARD_CHECK=on aside refused 1 "$mistake" "$message"
+done <<EOF
+kernel_past_block       shmem_long_put$where: address 0x.* ends 8 bytes past the block of 24 bytes
+kernel_past_host_block  shmem_long_p$where: address 0x.* bytes past the block
+kernel_freed            shmem_long_atomic_inc$where: address 0x.* is in a block of 24 bytes that was freed
+stream_past_block       shmemx_long_get_on_stream: dest 0x.* ends 8 bytes past the block of 24 bytes
+stream_freed            shmemx_long_p_on_stream: dest 0x.* is in a block of 24 bytes that was freed
+EOF
+
 reports_its_wait() {
     succeeds env SHMEM_DEBUG=1 "$program" long_wait
     expect_in err 'shmem_signal_wait_until, block .*: waited for the word at 0x.* to be >= 42; it was 0'
@@ -58,3 +68,17 @@ succeeds oshrun -n 2 "$program" full_gpu
 expect_one_message 'shmemx_space_malloc: (cannot grow the GPU heap: out of memory|no room)'
 succeeds oshrun -n 2 "$program" large_forest
 expect_one_message 'shmemx_sf_create: cannot grow the GPU heap: out of memory'
+
+# A GPU that cannot be attached. The program then ends the job itself.
+cannot_attach() {
+    expect_status 1 oshrun -n 3 --mps=off "${@:2}" "$build_dir/tests/host/rma" device
+    [[ $(grep -c '^halyard: PE' err) == 1 ]] || fail "the cause should be given once"
+    expect_in err "$1"
+}
+for limit in 20 40; do
+    cannot_attach 'ulimit -n' bash -c "ulimit -n $limit"' && exec "$@"' -
+done
+"$program" hog >hog &
+trap 'kill $!; rm -rf "$scratch"' EXIT
+eventually test -s hog
+cannot_attach 'shmemx_space_calloc: .*out of memory'

@@ -49,6 +49,8 @@ int main(int argc, char **argv)
     }
     if (strcmp(way, "killed") == 0)
         raise(SIGKILL);
+    if (strcmp(way, "crashes") == 0)
+        CHECK(signal(SIGSEGV, SIG_DFL) != SIG_ERR && raise(SIGSEGV) == 0);
     if (strcmp(way, "vanishes") == 0)
         _exit(0);
     return strcmp(way, "fails") == 0 ? 3 : 0;

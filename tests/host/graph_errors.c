@@ -117,8 +117,8 @@ static shmemx_val_t add_trouble(shmemx_val_t after, shmemx_val_t block, shmemx_v
     }
     if (is("own_graph"))
         return shmemx_graph_call(g, after, wait_for_own_graph, 0, NULL);
-    if (is("exit"))
-        return shmemx_graph_call(g, after, exit_with, 1, (shmemx_val_t[]){V(7)});
+    if (is("exit") || is("exit_0"))
+        return shmemx_graph_call(g, after, exit_with, 1, (shmemx_val_t[]){V(is("exit") ? 7 : 0)});
     if (is("huge_block"))
         return shmemx_graph_alloc(g, after, V(-1), SHMEMX_GRAPH_PRIVATE);
     if (is("pe"))

@@ -39,6 +39,18 @@ expect_in out 'unfinished line'
 expect_status 1 "${in_blocks[@]}" "$tests/misuse" pe_too_high
 [[ $(grep -c '^halyard:' err) == 1 ]] || fail "there should be one message"
 
+# Each host reports on its own PEs.
+expect_status 124 "${in_blocks[@]}" -x HALYARD_TIMEOUT=2 "$tests/stuck" graph
+[[ $(grep -c 'are over, so it ends; on n[123]:' err) == 3 ]] || fail "there should be three reports"
+expect_in err 'PEs 2-3: shmemx_graph_sync.* PEs on other hosts to join'
+expect_in err 'PE 4: shmemx_graph_wait_until'
+
+for wait in word team; do
+    expect_status 1 "${in_blocks[@]}" "$tests/stuck" "deserts_$wait"
+    expect_in err 'PE 4 on n3 exited without shmem_finalize, while other PEs wait'
+done
+for way in early early_with_a_thread; do succeeds "${in_blocks[@]}" "$tests/stuck" "$way"; done
+
 build_mpi_test with_mpi
 for order in mpi_first shmem_first; do
     succeeds "${in_blocks[@]}" -x ASAN_OPTIONS=detect_leaks=0 -x OMPI_MCA_btl_tcp_if_include=data \

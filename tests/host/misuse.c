@@ -166,6 +166,15 @@ static void misuse_collectives(long *block)
         shmem_free(block);
         shmem_free(block);
     }
+    if (is("free_inside"))
+        shmem_free(block + 1);
+    if (is("free_wild"))
+        shmem_realloc(global, 8);
+    if (is("other_block")) {
+        long *second = shmem_malloc(8);
+
+        shmem_free(me == 1 ? second : block);
+    }
     if (is("alignment"))
         shmem_align(48, 8);
     if (is("space"))

@@ -53,6 +53,9 @@ stack_psync         shmem_barrier: pSync 0x.* is not symmetric
 negative_count      shmem_long_sum_to_all: nreduce -1 is negative
 invalid_team        shmem_team_sync: .* is not a team
 double_free         shmem_free: 0x.* is not a live symmetric block
+free_inside         shmem_free: 0x.* is not a live symmetric block
+free_wild           shmem_realloc: 0x.* is not a live symmetric block
+other_block         shmem_free: .*PE 1 frees the block at offset 64 of the host heap
 alignment           shmem_align: alignment 48 is not a power of two
 space               shmemx_space_malloc: 7 is not a space
 other_size          shmem_malloc: .*PE 1 allocates 200 bytes of the host heap

@@ -18,6 +18,24 @@ expect_status 1 oshrun -n 2 -x HALYARD_COPY_TO_GPU=1M:4K:8:0,64K:4K:8:0 "$hello"
 expect_one_message 'HALYARD_COPY_TO_GPU=".*": row 2 is for no larger copies than the one before; sort them'
 succeeds oshrun -n 2 -x 'HALYARD_SIMD= Portable ' "$build_dir/tests/host/rma" host
 
+expect_status 1 env HALYARD_TIMEOUT=soon "$hello"
+expect_one_message 'HALYARD_TIMEOUT="soon" is not a time; write it as 90, 90s, 5m or 2h'
+
+while read -r typed meant; do
+    succeeds oshrun -n 3 -x "$typed=1" "$hello" </dev/null
+    expect_one_message "^halyard: PE 0: shmem_init: $typed is not a setting, .* the nearest is $meant,"
+done <<'EOF'
+HALYARD_TIMOUT          HALYARD_TIMEOUT
+HALYARD_PES_PER_HOST    HALYARD_PES_PER_NODE
+HALYARD_DEBUG           SHMEM_DEBUG
+HALYARD_simd            HALYARD_SIMD
+halyard_check           HALYARD_CHECK
+HALYRD_BARRIER          HALYARD_BARRIER
+SHMEM_SYMETRIC_SIZE     SHMEM_SYMMETRIC_SIZE
+EOF
+succeeds oshrun -n 2 -x HALYARD_CC=cc -x HALYARD_ROOT=/opt -x SHMEM_OFI_PROVIDER=tcp -x HALYARD_COPY_TO_GPU= "$hello"
+[[ ! -s err ]] || fail "those variables are no mistakes"
+
 succeeds oshrun -n 2 -x SHMEM_VERSION=0 "$hello"
 [[ $(grep -c '^Halyard .*OpenSHMEM 1.6' out) == 1 ]] || fail "the version should be printed once"
 

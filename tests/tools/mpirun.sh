@@ -12,6 +12,11 @@ expect_in out '2 PEs.*matches the serial solution'
 succeeds "${mpirun[@]}" -n 2 "$build_dir/tests/host/lifecycle" host
 expect_status 7 "${mpirun[@]}" -n 2 "$build_dir/tests/host/ending" global_exit
 
+expect_status 124 "${mpirun[@]}" -n 3 -x HALYARD_TIMEOUT=2 "$build_dir/tests/host/stuck" deserts_word_beside_work
+expect_in err '^halyard: PE 0: shmem_long_wait_until: has waited'
+expect_status 1 "${mpirun[@]}" -n 3 "$build_dir/tests/host/stuck" deserts_word
+expect_in err 'PE 2 on .* exited without shmem_finalize'
+
 export ASAN_OPTIONS=detect_leaks=0
 build_mpi_test from_mpi
 build_mpi_test with_mpi

@@ -1,0 +1,82 @@
+/* PE 0 waits on the GPU in the way that the argument names. stuck.sh checks what is said. */
+#include "../support/check.h"
+
+#include <shmemx.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char *way;
+
+static bool has(const char *word)
+{
+    return strstr(way, word) != nullptr;
+}
+
+__global__ void await(long *word)
+{
+    shmem_long_wait_until(word, SHMEM_CMP_GE, 42);
+}
+
+__global__ void meet()
+{
+    shmem_barrier_all();
+}
+
+static void enqueue_wait(long *word, cudaStream_t stream)
+{
+    if (has("kernel_word"))
+        await<<<4, 32, 0, stream>>>(word);
+    if (has("kernel_barrier"))
+        meet<<<1, 1, 0, stream>>>();
+    if (has("stream_word"))
+        shmemx_long_wait_until_on_stream(word, SHMEM_CMP_GE, 42, stream);
+    if (has("stream_barrier"))
+        shmemx_barrier_all_on_stream(stream);
+}
+
+static void print_time()
+{
+    timespec now;
+
+    CHECK(clock_gettime(CLOCK_REALTIME, &now) == 0);
+    printf("left at %lld\n", now.tv_sec * 1000LL + now.tv_nsec / 1000000);
+}
+
+/* The last PE holds back until there is a file named go, or leaves. */
+int main(int argc, char **argv)
+{
+    CHECK(argc == 2);
+    way = argv[1];
+    shmem_init();
+
+    const int me = shmem_my_pe(), last = shmem_n_pes() - 1;
+    long *words = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 2, sizeof(long)), seen = 0;
+
+    /* A wait that is over, and whose word has changed since, must not be reported. */
+    CHECK(words != nullptr);
+    shmemx_long_wait_until_on_stream(&words[0], SHMEM_CMP_EQ, 0, nullptr);
+    shmemx_barrier_all_on_stream(nullptr);
+    CHECK(cudaDeviceSynchronize() == cudaSuccess);
+    shmem_long_p(&words[0], 1, me);
+    shmem_long_p(&words[1], 5, me);
+    shmem_barrier_all();
+    if (me == last) {
+        usleep(100000);
+        printf("ready %ld\n", (long)getpid());
+        if (has("deserted")) {
+            print_time();
+            return 0;
+        }
+        while (access("go", F_OK) != 0)
+            usleep(10000);
+        for (int pe = 0; pe <= last; pe++)
+            shmem_signal_set((uint64_t *)&words[1], 42, pe);
+        shmem_quiet();
+    }
+    enqueue_wait(&words[1], nullptr);
+    CHECK((has("in_memcpy") ? cudaMemcpy(&seen, words, sizeof seen, cudaMemcpyDeviceToHost)
+                            : cudaDeviceSynchronize()) == cudaSuccess);
+    shmem_finalize();
+    return 0;
+}
