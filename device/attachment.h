@@ -14,8 +14,6 @@
 typedef struct {
     uint64_t by_memops; /* How many were memory operations. Kernels count the others. */
     bool needs_kernels;
-    uint64_t to_other, from_other; /* The addresses of the counts. */
-    const char *_Atomic call;      /* The latest by memory operations. It follows the addresses. */
 } hy_pair_t;
 
 /* Many more would fill a stream's queue, and so block the CPU. */
@@ -199,13 +197,12 @@ void hy_kernel_waits_attend(uint64_t now);
 
 /* marks.c */
 
-/* A wait for `count` words, or for a party, or for what `what` says. */
+/* A wait for `count` words, or for what `what` says. */
 typedef struct {
     const void *words;
     size_t count;
     int cmp;
     halyard_element_t element;
-    hy_party_t party;
     const char *what;
 } hy_stream_wait_t;
 
@@ -213,7 +210,10 @@ typedef struct {
  * harmless. */
 void *hy_mark_set(hy_batch_t *batch, const hy_stream_wait_t *wait, uint64_t wanted);
 void hy_mark_clear(hy_batch_t *batch, void *mark);
-void hy_marks_expect_pairs(void);
+
+/* Marks would slow a barrier by a third, so its own words are read, until the team is forgotten. */
+void hy_marks_note_barrier(const char *call, const hy_team_t *team);
+void hy_marks_forget_team(const char *call, const hy_team_t *team);
 
 /* For the monitor, and once it has stopped. */
 void hy_marks_attend(uint64_t now);

@@ -5,45 +5,44 @@
 #include "memory/audit.h"
 #include "util/settings.h"
 
-/* The GPU's copy changes while kernels run, so an entry stays where it is. */
-static halyard_range_t table[HY_MOST_CHECKED_BLOCKS];
-static uint64_t count;
-static bool has_overflowed;
+static const halyard_block_t vacant = {1, 1}, everything = {0, UINT64_MAX};
 
-static void set_count(const char *call, uint64_t new_count)
+/* The GPU's copy changes while kernels run, so an entry stays where it is. */
+static halyard_block_t table[HY_MOST_CHECKED_BLOCKS];
+static size_t count;
+
+static void set_entry(const char *call, size_t index, halyard_block_t block)
 {
-    count = new_count;
-    hy_cuda_upload(call, (uintptr_t)&hy_gpu.state.ledger->block_count, &count, sizeof count);
+    table[index] = block;
+    count = hy_max(count, index + 1);
+    hy_cuda_upload(call, hy_gpu.blocks + index * sizeof block, &block, sizeof block);
 }
 
-static size_t index_of(uint64_t base)
+static size_t index_of(uint64_t start)
 {
     size_t index = 0;
 
-    while (index < count && table[index].base != base)
+    while (index < count && table[index].start != start)
         index++;
     return index;
 }
 
 void hy_gpu_note_block(const char *call, const void *block, size_t bytes)
 {
-    if (!hy_cuda_context || has_overflowed)
+    const uint64_t start = (uintptr_t)block;
+
+    if (!hy_cuda_context || (count > 0 && table[0].end == everything.end))
         return;
 
-    const size_t known = index_of((uintptr_t)block), index = known < count ? known : index_of(0);
-    if (index == HY_MOST_CHECKED_BLOCKS) {
-        if (hy_gpu.state.my_pe == 0)
-            hy_warn(call,
-                    "HALYARD_CHECK no longer covers kernels, because there are over %d blocks",
-                    HY_MOST_CHECKED_BLOCKS);
-        has_overflowed = true;
-        set_count(call, 0);
+    const size_t known = index_of(start), index = known < count ? known : index_of(vacant.start);
+    if (index < HY_MOST_CHECKED_BLOCKS) {
+        set_entry(call, index, bytes > 0 ? (halyard_block_t){start, start + bytes} : vacant);
         return;
     }
-    table[index] = (halyard_range_t){bytes > 0 ? (uintptr_t)block : 0, bytes};
-    hy_cuda_upload(call, hy_gpu.blocks + index * sizeof *table, &table[index], sizeof *table);
-    if (index == count)
-        set_count(call, count + 1);
+    if (hy_gpu.state.my_pe == 0)
+        hy_warn(call, "HALYARD_CHECK no longer covers kernels, because there are over %d blocks",
+                HY_MOST_CHECKED_BLOCKS);
+    set_entry(call, 0, everything);
 }
 
 void hy_gpu_blocks_start(const char *call)
@@ -51,7 +50,6 @@ void hy_gpu_blocks_start(const char *call)
     if (!hy_settings.check)
         return;
     count = 0;
-    has_overflowed = false;
     hy_cuda_upload(call, (uintptr_t)&hy_gpu.state.ledger->blocks, &hy_gpu.blocks,
                    sizeof hy_gpu.blocks);
     for (int i = HY_SEGMENT_STATIC; i < HY_SEGMENT_COUNT; i++)

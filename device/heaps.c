@@ -149,7 +149,7 @@ static halyard_heap_t describe_heap(shmemx_space_t space)
 
 static size_t checked_blocks_bytes(void)
 {
-    return hy_settings.check ? HY_MOST_CHECKED_BLOCKS * sizeof(halyard_range_t) : 0;
+    return hy_settings.check ? (HY_MOST_CHECKED_BLOCKS + 1) * sizeof(halyard_block_t) : 0;
 }
 
 /* Sizes what describe_to_kernels takes from the internal region, and returns its sum. */

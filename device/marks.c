@@ -8,9 +8,12 @@
 
 #include "core/job.h"
 #include "core/watch.h"
+#include "util/thread.h"
 #include "util/worker.h"
 
 #include <stdio.h>
+
+#define WATCHING "watching streams"
 
 /* A set mark is the wanted value, flipped so that a wait for 0 shows too. */
 #define FLIP UINT64_C(0x9a3c5e71b2d48f63)
@@ -25,6 +28,8 @@ typedef struct {
 } entry_t;
 
 static entry_t entries[HY_MARKS];
+static const char *_Atomic barriers[HALYARD_TEAM_SLOTS]; /* The latest call of each team. */
+static pthread_mutex_t teams_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool has_entries, is_reading;
 static hy_worker_t *reader;
 static CUstream stream;
@@ -33,7 +38,7 @@ static uint64_t rung_at, posted_at;
 static uint64_t key_of(const char *call, const hy_stream_wait_t *wait)
 {
     const uint64_t parts[] = {(uintptr_t)wait->words, wait->count, (uint64_t)wait->cmp,
-                              wait->element, wait->party.tag};
+                              wait->element};
     uint64_t key = (uintptr_t)call;
 
     for (size_t i = 0; i < HY_COUNT(parts); i++)
@@ -138,35 +143,63 @@ static void post_if_set(size_t index, bool may_fetch)
         return;
 
     const hy_stream_wait_t *wait = &entry->wait;
-    hy_memo_t memo =
-        memo_for(call, wait->party.size > 0 ? HY_MEMO_MEETING : HY_MEMO_WORD, hy_mix(index, mark));
-    memo.party = wait->party;
+    hy_memo_t memo = memo_for(call, HY_MEMO_WORD, hy_mix(index, mark));
     if (wait->what)
         snprintf(memo.what, sizeof memo.what, "%s", wait->what);
     if (wait->count == 0 || describe_words(wait, mark ^ FLIP, may_fetch, &memo))
         hy_memo_post(&memo, -1);
 }
 
-/* A mark would slow the barrier of two, and its counts tell who is ahead anyway. */
+typedef struct {
+    const char *call; /* NULL if there is no such member, or its team has had no such barrier. */
+    uint64_t told, heard; /* The addresses of this PE's word there, and of its word here. */
+    bool are_counts;
+} tie_t;
+
+static tie_t tie_to(uint32_t slot, int step)
+{
+    tie_t tie = {0};
+
+    hy_lock(WATCHING, &teams_lock);
+
+    const char *call = atomic_load_explicit(&barriers[slot], memory_order_acquire);
+    const hy_team_t *team = call ? hy_team_in_slot(slot) : NULL;
+    if (team && step < team->size) {
+        const int member = (team->me + step) % team->size;
+
+        tie = (tie_t){
+            call,
+            hy_gpu_in_block_of(team, member,
+                               halyard_row_word(&hy_gpu.state, slot, HALYARD_FLAGS_ROW, team->me)),
+            halyard_row_word(&hy_gpu.state, slot, HALYARD_FLAGS_ROW, member),
+            !hy_gpu.plan.waits_with_memops};
+    }
+    hy_unlock(WATCHING, &teams_lock);
+    return tie;
+}
+
+/* A member that has not come is behind in its count, or has not lowered this PE's flag. */
 static void post_if_ahead(uint32_t slot, bool may_fetch)
 {
-    const hy_pair_t *pair = &hy_gpu.pairs[slot];
-    const char *call = atomic_load_explicit(&pair->call, memory_order_acquire);
-    const uint64_t *counts = hy_gpu.marks->room;
+    const uint64_t *words = hy_gpu.marks->room;
+    tie_t tie;
 
-    if (!call)
+    for (int step = 1; (tie = tie_to(slot, step)).call; step++) {
+        hy_memo_t memo = memo_for(tie.call, may_fetch ? HY_MEMO_MEETING : HY_MEMO_TRAFFIC, slot);
+
+        if (!may_fetch) {
+            snprintf(memo.what, sizeof memo.what,
+                     "its team, perhaps; a blocking CUDA call hides that");
+        } else if (fetch(0, (void *)tie.told, sizeof *words) &&
+                   fetch(1, (void *)tie.heard, sizeof *words) &&
+                   words[0] > (tie.are_counts ? words[1] : 0)) {
+            memo.owner = hy_mix(slot, words[0]);
+        } else {
+            continue;
+        }
+        memo.party = hy_gpu_party(slot, HALYARD_STREAM_LANE);
+        hy_memo_post(&memo, -1);
         return;
-
-    hy_memo_t memo = memo_for(call, HY_MEMO_MEETING, slot);
-    memo.party = hy_gpu_party(slot, HALYARD_STREAM_LANE);
-    if (!may_fetch) {
-        memo.kind = HY_MEMO_TRAFFIC;
-        snprintf(memo.what, sizeof memo.what, "its team, perhaps; a blocking CUDA call hides that");
-        hy_memo_post(&memo, -1);
-    } else if (fetch(0, (void *)pair->to_other, sizeof *counts) &&
-               fetch(1, (void *)pair->from_other, sizeof *counts) && counts[0] > counts[1]) {
-        memo.owner = hy_mix(slot, counts[0]);
-        hy_memo_post(&memo, -1);
     }
 }
 
@@ -185,9 +218,19 @@ static void read_and_post(void *unused)
     atomic_store_explicit(&is_reading, false, memory_order_release);
 }
 
-void hy_marks_expect_pairs(void)
+void hy_marks_note_barrier(const char *call, const hy_team_t *team)
 {
+    if (atomic_load_explicit(&barriers[team->slot], memory_order_relaxed) == call)
+        return;
+    atomic_store_explicit(&barriers[team->slot], call, memory_order_release);
     atomic_store_explicit(&has_entries, true, memory_order_relaxed);
+}
+
+void hy_marks_forget_team(const char *call, const hy_team_t *team)
+{
+    hy_lock(call, &teams_lock);
+    atomic_store_explicit(&barriers[team->slot], NULL, memory_order_relaxed);
+    hy_unlock(call, &teams_lock);
 }
 
 /* In a process that exits, CUDA may be gone. */
@@ -199,10 +242,10 @@ void hy_marks_attend(uint64_t now)
         return;
     posted_at = now;
     if (!reader)
-        reader = hy_worker_try_hire("the proxy", read_and_post, NULL, NULL);
+        reader = hy_worker_try_hire(WATCHING, read_and_post, NULL, NULL);
     if (reader && !atomic_exchange_explicit(&is_reading, true, memory_order_acquire)) {
         rung_at = now;
-        hy_worker_ring("the proxy", reader);
+        hy_worker_ring(WATCHING, reader);
     } else if (now - rung_at > 3 * HY_MEMO_PERIOD_NS) {
         post_all(false);
     }
@@ -217,6 +260,8 @@ void hy_marks_stop(const char *call)
     reader = NULL;
     stream = NULL;
     atomic_store_explicit(&is_reading, false, memory_order_relaxed);
-    if (atomic_exchange_explicit(&has_entries, false, memory_order_relaxed))
-        memset(entries, 0, sizeof entries);
+    if (!atomic_exchange_explicit(&has_entries, false, memory_order_relaxed))
+        return;
+    memset(entries, 0, sizeof entries);
+    memset((void *)barriers, 0, sizeof barriers);
 }

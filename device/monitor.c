@@ -14,6 +14,9 @@
 /* In a virtual machine, waking each millisecond takes over 2% of a core. */
 enum { NAP_NS = 4000000 };
 
+/* Less than a launcher waits before it ends the PEs. */
+enum { FLUSH_NS = 50000000 };
+
 /* After an order it spins for a while. Then each nap lasts a share of the time since. */
 enum { SPIN_NS = 2000000, NAP_DIVISOR = 32 };
 
@@ -30,12 +33,32 @@ static uint32_t ticket_of(halyard_report_t *report)
     return atomic_load_explicit(shared_word(&report->ticket), memory_order_acquire);
 }
 
+static void *synchronize(void *unused)
+{
+    if (hy_cuda.cuCtxSetCurrent(hy_cuda_context) == CUDA_SUCCESS)
+        (void)hy_cuda.cuCtxSynchronize();
+    return unused;
+}
+
+/* What kernels print comes out when the GPU is synchronized, which may never end. */
+static void flush_kernels_output(void)
+{
+    const struct timespec deadline = hy_timespec(hy_nanoseconds() + FLUSH_NS);
+    pthread_t thread;
+
+    if (hy_thread_try_start("shmem_global_exit", &thread, synchronize, NULL, NULL) == 0)
+        (void)pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline);
+    fflush(NULL);
+}
+
 /* Under MPS, a process that ends while its kernels run can fail the GPU's other clients. */
 static void stop_kernels(void)
 {
     hy_agent_allow(false);
     atomic_store_explicit(shared_word(&hy_gpu.state.board->abort), 1, memory_order_release);
     hy_sleep(NAP_NS);
+    if (ticket_of(&hy_gpu.state.board->fault) != 0)
+        flush_kernels_output();
 }
 
 void hy_name_caller(const halyard_caller_t *caller, char text[HY_CALLER_BYTES])

@@ -23,8 +23,6 @@ static uint64_t row_word(const hy_team_t *team, unsigned row, int member)
 static void meet_by_memops(hy_batch_t *batch, const hy_team_t *team)
 {
     const size_t size = sizeof(uint32_t);
-    void *mark = hy_mark_set(
-        batch, &(hy_stream_wait_t){.party = hy_gpu_party(team->slot, HALYARD_STREAM_LANE)}, 0);
 
     for (int step = 1; step < team->size; step++) {
         const uint64_t flag = hy_gpu_in_block_of(team, (team->me + step) % team->size,
@@ -39,7 +37,7 @@ static void meet_by_memops(hy_batch_t *batch, const hy_team_t *team)
         hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 1, size);
         hy_batch_write(batch, flag, 0, size);
     }
-    hy_mark_clear(batch, mark);
+    hy_marks_note_barrier(batch->call, team);
 }
 
 /* Before a collect, the members also tell each other the sizes of their shares. */
@@ -83,17 +81,13 @@ static void pair_barrier(const char *call, CUstream stream, const hy_team_t *tea
         hy_kernel_launch(call, HY_KERNEL_PAIR_BARRIER, HY_ONE_THREAD, stream, &task);
         return;
     }
-    if (pair->by_memops++ == 0) {
-        pair->to_other = task.to_other;
-        pair->from_other = task.from_other;
-        hy_marks_expect_pairs();
-    }
-    atomic_store_explicit(&pair->call, call, memory_order_release);
+    pair->by_memops++;
     hy_batch_begin(&batch, call, stream);
     hy_batch_write(&batch, task.to_other, pair->by_memops, sizeof(uint64_t));
     hy_batch_wait(&batch, task.from_other, CU_STREAM_WAIT_VALUE_GEQ, pair->by_memops,
                   sizeof(uint64_t));
     hy_batch_end(&batch);
+    hy_marks_note_barrier(call, team);
 }
 
 /* Where PEs take turns on the GPU, a kernel that waited would keep the others' from starting. */

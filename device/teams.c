@@ -95,6 +95,7 @@ void hy_gpu_remove_team(const char *call, const hy_team_t *team)
 {
     if (!hy_cuda_context || team->slot == HALYARD_NO_SLOT)
         return;
+    hy_marks_forget_team(call, team);
     hy_cuda_zero(call, (void *)block_of(team), hy_gpu.state.team_bytes);
     hy_gpu.pairs[team->slot] = (hy_pair_t){0};
 }

@@ -95,6 +95,11 @@ void hy_check_local_block(const char *call, const char *name, const void *addres
 
     if (hy_segment_find(address, &place) && place.segment < HY_SPACE_COUNT)
         hy_check_range(call, name, address, bytes, true);
+    else if (!hy_job.gpu_links && !hy_is_mapped(address, bytes))
+        hy_fatal(call,
+                 "%s %p (%zu bytes) is not all in this process's memory; check the pointer and the "
+                 "number of elements",
+                 name, address, bytes);
 }
 
 void hy_check_aligned(const char *call, const char *name, const void *address, size_t size)

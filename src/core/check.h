@@ -70,7 +70,7 @@ hy_arrays_t hy_check_reduction(const char *call, const void *dest, const void *s
 
 void hy_check_local(const char *call, const char *name, const void *address);
 
-/* Under HALYARD_CHECK, a local operand that is in a heap must keep to its block too. */
+/* Under HALYARD_CHECK, a local operand must exist, and keep to its block if it is in a heap. */
 void hy_check_local_block(const char *call, const char *name, const void *address, size_t bytes);
 
 HY_INLINE void hy_check_local_range(const char *call, const char *name, const void *address,

@@ -9,7 +9,6 @@
 #include "util/thread.h"
 
 #include <semaphore.h>
-#include <time.h>
 
 /* Each host reports on its own PEs, and the first must not end the others before they have. */
 #define GRACE_NS HY_SECOND
@@ -30,7 +29,7 @@ static bool await_deadline(void)
 {
     for (uint64_t end;
          hy_nanoseconds() < (end = atomic_load_explicit(&deadline, memory_order_relaxed));) {
-        const struct timespec time = {(time_t)(end / HY_SECOND), (long)(end % HY_SECOND)};
+        const struct timespec time = hy_timespec(end);
 
         if (sem_clockwait(&dismissal, CLOCK_MONOTONIC, &time) == 0)
             return false;

@@ -1,7 +1,5 @@
 #include "util/clock.h"
 
-#include <time.h>
-
 uint64_t hy_nanoseconds(void)
 {
     struct timespec now = {0};
@@ -10,10 +8,14 @@ uint64_t hy_nanoseconds(void)
     return (uint64_t)now.tv_sec * HY_SECOND + (uint64_t)now.tv_nsec;
 }
 
+struct timespec hy_timespec(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / HY_SECOND), (long)(nanoseconds % HY_SECOND)};
+}
+
 void hy_sleep(uint64_t nanoseconds)
 {
-    const struct timespec span = {(time_t)(nanoseconds / HY_SECOND),
-                                  (long)(nanoseconds % HY_SECOND)};
+    const struct timespec span = hy_timespec(nanoseconds);
 
     (void)nanosleep(&span, NULL); /* A signal only shortens it. */
 }

@@ -4,7 +4,10 @@
 
 #include "util/base.h"
 
+#include <time.h>
+
 uint64_t hy_nanoseconds(void);
+struct timespec hy_timespec(uint64_t nanoseconds);
 void hy_sleep(uint64_t nanoseconds);
 
 #endif

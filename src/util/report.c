@@ -64,10 +64,13 @@ static void add_pes(line_t *line, const int *pes, int count)
 static const char *without_memos(const hy_page_t *page)
 {
     const hy_phase_t phase = hy_page_phase(page);
+    const int pid = atomic_load_explicit(&page->pid, memory_order_relaxed);
 
     if (phase == HY_PHASE_GONE)
         return "has exited";
-    if (hy_process_is_stopped(atomic_load_explicit(&page->pid, memory_order_relaxed)))
+    if (!hy_process_fact(pid, "comm").text[0])
+        return "has exited, or cannot be seen";
+    if (hy_process_is_stopped(pid))
         return "is stopped, by a signal or a debugger";
     switch (phase) {
     case HY_PHASE_ABSENT:

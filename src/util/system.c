@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { MOST_DESCRIPTORS_TRIED = 32 };
@@ -44,6 +45,15 @@ bool hy_has_descriptors(int count)
     while (held > 0)
         (void)close(taken[--held]);
     return has_them;
+}
+
+bool hy_is_mapped(const void *address, size_t bytes)
+{
+    const uintptr_t start = hy_round_down((uintptr_t)address, (size_t)sysconf(_SC_PAGESIZE));
+
+    return bytes <= PTRDIFF_MAX &&
+           (msync((void *)start, (uintptr_t)address - start + bytes, MS_ASYNC) == 0 ||
+            errno != ENOMEM);
 }
 
 bool hy_process_is_stopped(int pid)

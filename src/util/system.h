@@ -16,6 +16,9 @@ hy_name_t hy_process_fact(int pid, const char *file);
 /* Whether this process could open so many more descriptors, up to 32. */
 bool hy_has_descriptors(int count);
 
+/* Whether this process has a mapping for all of the range. */
+bool hy_is_mapped(const void *address, size_t bytes);
+
 bool hy_process_is_stopped(int pid);
 
 /* Its threads, less CUDA's, or 0 if there is no telling. */

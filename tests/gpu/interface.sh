@@ -23,6 +23,7 @@ run 20 "$all" env
 run 1000 "$all" oshrun -n 2
 run 200 'kernels streams' oshrun -n 3 -x HALYARD_GPU_SCOPE=system
 run 200 collectives oshrun -n 3 -x HALYARD_GPU_SCOPE=system
+run 20 "$all" oshrun -n 2 --check
 run 200 'kernels streams' oshrun -n 4
 run 200 collectives oshrun -n 4
 run 1000 'streams collectives' oshrun -n 3 -x HALYARD_STREAM_WAIT=memop -x EXPECT_MEMOPS=1

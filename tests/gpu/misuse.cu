@@ -33,7 +33,7 @@ struct Things {
     X(past_block, shmem_long_put(it.checked + 1, it.block, 3, 0)) \
     X(past_host_block, shmem_long_p(it.host + 600, 1, 0)) \
     X(freed, shmem_long_atomic_inc(it.freed, 0)) \
-    X(exit, shmem_global_exit(7))
+    X(exit, (printf("last words of a kernel\n"), shmem_global_exit(7)))
 #define STREAM_MISTAKES(X)                                                                         \
     X(pe, shmemx_putmem_on_stream(it.block, it.block, 8, -1, nullptr))                             \
     X(address, shmemx_putmem_on_stream(it.not_symmetric, it.block, 8, 0, nullptr))                 \
@@ -174,6 +174,10 @@ static void misuse(const Things &it)
 {
     KERNEL_MISTAKES(LAUNCH_IF_NAMED)
     STREAM_MISTAKES(CALL_IF_NAMED)
+    if (is("kernel_exit")) {
+        printf("and of the CPU");
+        pause();
+    }
     if (is("long_wait")) {
         await<<<1, 1>>>((uint64_t *)it.block);
         sleep(2);

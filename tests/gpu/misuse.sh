@@ -64,6 +64,8 @@ aside succeeds env -u CUDA_DEVICE_MAX_CONNECTIONS oshrun -n 2 --mps=off "$progra
 await_asides
 
 expect_status 7 oshrun -n 2 "$program" kernel_exit
+expect_in out 'last words of a kernel'
+expect_in out 'and of the CPU'
 succeeds oshrun -n 2 "$program" full_gpu
 expect_one_message 'shmemx_space_malloc: (cannot grow the GPU heap: out of memory|no room)'
 succeeds oshrun -n 2 "$program" large_forest

@@ -31,6 +31,8 @@ static void overrun(long *block, long *next)
         shmem_long_get(block, global, WORDS + 1, 0);
     if (is("local_strided"))
         shmem_long_iput(global, block, 1, 4, 3, 0);
+    if (is("wild"))
+        shmem_long_put(block, (long *)64, 1, 0);
     if (is("collective"))
         shmem_long_fcollect(SHMEM_TEAM_WORLD, block, next, WORDS);
     if (is("shrunk"))

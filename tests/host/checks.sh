@@ -18,6 +18,7 @@ past  atomic        shmem_long_atomic_inc: dest 0x.* ends 16 bytes past
 past  strided       shmem_long_iget: source 0x.* ends 8 bytes past
 past  local         shmem_long_get: dest 0x.* ends 8 bytes past
 past  local_strided shmem_long_iput: source 0x.* ends 8 bytes past
+past  wild          shmem_long_put: source 0x40 .* is not all in this process's memory
 past  collective    shmem_long_fcollect: dest 0x.* ends 64 bytes past
 past  shrunk        shmem_long_g: source 0x.* past the block of 8 bytes
 stale get           shmem_long_g: source 0x.* is in a block of 64 bytes that was freed at $place

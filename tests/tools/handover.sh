@@ -126,6 +126,7 @@ prints '^srun --mpi=pmix --kill-on-bad-exit=1 --export=ALL --input=0 --cpu-bind=
 prints '--ntasks=2 --nodes=2 ' -n 2
 prints '--overcommit --time=1 \./program' -n 9 --oversubscribe --launcher-arg --time=1
 prints '--cpu-bind=verbose,ldoms ' --bind-to numa --report-bindings
+prints '^env HALYARD_TIMEOUT=120 HALYARD_CHECK=on .* --label ' --timeout 2m --check --tag-output
 prints '--ntasks=4 --nodelist=n1,n2 --nodes=2 --ntasks-per-node=2 ' -H n1:2,n2:2
 prints "--nodelist=${HOSTNAME%%.*},n2 " -H localhost,n2
 prints '^mpirun .* --host n1:2,n2:1 ' -H n1:2,n2:1
@@ -152,6 +153,7 @@ prints ' --map-by socket --rank-by slot --bind-to socket:overload-allowed ' -H a
 prints '--host a:1 --bind-to none .* --map-by=node \./program' -H a --launcher-arg=--map-by=node
 given ompi5
 prints ' --bind-to package:overload-allowed --display bind ' -H a --bind-to socket --report-bindings
+prints ' --output tag .*-x HALYARD_TIMEOUT ' -H a --tag-output --timeout 5
 for name in SHMEM_DEBUG SMA_DEBUG HALYARD_X UCX_TLS CUDA_X OMP_NUM_THREADS LD_LIBRARY_PATH; do
     given ompi4 "$name=1" OTHER=1
     prints " -x $name " -H a

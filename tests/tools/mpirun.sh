@@ -17,6 +17,9 @@ expect_in err '^halyard: PE 0: shmem_long_wait_until: has waited'
 expect_status 1 "${mpirun[@]}" -n 3 "$build_dir/tests/host/stuck" deserts_word
 expect_in err 'PE 2 on .* exited without shmem_finalize'
 
+succeeds env OMPI_MCA_oob_tcp_if_include=lo oshrun --launcher mpirun -n 2 --tag-output "$build_dir/examples/hello"
+expect_in out '^\[.*1\].*Hello from PE 1'
+
 export ASAN_OPTIONS=detect_leaks=0
 build_mpi_test from_mpi
 build_mpi_test with_mpi

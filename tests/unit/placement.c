@@ -4,6 +4,8 @@
 #include "boot/placement.h"
 
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { MOST_PES = 24 };
 
@@ -61,6 +63,19 @@ static void test_a_large_job(void)
     CHECK(hy_node.start == 69952 && hy_node.size == PER_HOST && hy_runs.count == 1563);
 }
 
+static bool is_refused(int npes)
+{
+    const pid_t child = fork();
+    int status = 0;
+
+    if (child == 0) {
+        hy_placement_find("the test", 0, npes, NULL, SIZE_MAX);
+        _exit(EXIT_SUCCESS);
+    }
+    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
+    return WEXITSTATUS(status) != EXIT_SUCCESS;
+}
+
 int main(void)
 {
     uint64_t seed = 1;
@@ -79,6 +94,7 @@ int main(void)
             hosts[pe] = (char)('a' + next_random(&seed) % 3);
         check_agreement(hosts, round % 4 ? (size_t)round % 4 : SIZE_MAX);
     }
+    CHECK(!is_refused(4096) && is_refused(4097));
     test_a_large_job();
     hy_placement_forget();
     return 0;

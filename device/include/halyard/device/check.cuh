@@ -145,36 +145,28 @@ HALYARD_DEVICE uint64_t find_way(halyard_event_t kind, uint64_t address, size_t 
     return halyard_peer_address(&heap, address, halyard_state.node_start + rank);
 }
 
-/* An empty table checks nothing. Entries may change meanwhile, but not that of a block in use. */
+/* Entries may change meanwhile, but not that of a block in use. This keeps few values alive. */
 HALYARD_DEVICE bool is_in_a_block(uint64_t address, size_t bytes)
 {
-    uint32_t left =
-        (uint32_t)load_relaxed((uint64_t)&halyard_state.ledger->block_count, sizeof left);
-
-    if (left == 0)
-        return true;
 #pragma unroll 1
-    while (left-- > 0) {
-        const halyard_range_t *block = (const halyard_range_t *)halyard_state.ledger->blocks + left;
-        const uint64_t offset = address - load_relaxed((uint64_t)&block->base, sizeof offset);
+    for (const halyard_block_t *block = halyard_state.ledger->blocks;; block++) {
+        const uint64_t end = load_relaxed((uint64_t)&block->end, sizeof end);
 
-        if ((int64_t)offset >= 0 &&
-            offset + bytes <= load_relaxed((uint64_t)&block->bytes, sizeof offset))
+        if (end == 0)
+            return false;
+        if (end >= address + bytes && load_relaxed((uint64_t)&block->start, sizeof end) <= address)
             return true;
     }
-    return false;
 }
 
 /* An empty range may be anywhere. It then gives NO_WAY. */
 HALYARD_COLD uint64_t reach_slowly(const char *call, halyard_event_t kind, uint64_t address,
                                    size_t bytes, int pe, bool writes)
 {
-    if (halyard_state.checks_blocks && bytes != 0 && !is_in_a_block(address, bytes))
-        fail(call, kind, address, bytes, pe);
-
     const uint64_t way = find_way(kind, address, bytes, pe, writes);
 
-    if (way == NO_WAY && (bytes != 0 || !is_pe(pe)))
+    if (way == NO_WAY ? bytes != 0 || !is_pe(pe)
+                      : halyard_state.checks_blocks && bytes != 0 && !is_in_a_block(address, bytes))
         fail(call, kind, address, bytes, pe);
     return way;
 }

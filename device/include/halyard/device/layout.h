@@ -72,6 +72,10 @@ typedef struct {
     uint64_t base, bytes;
 } halyard_range_t;
 
+typedef struct {
+    uint64_t start, end;
+} halyard_block_t;
+
 /* See orders.h. */
 typedef struct halyard_ring halyard_ring_t;
 
@@ -83,8 +87,8 @@ typedef struct {
     uint64_t atomic_claim;            /* The latest ticket of an atomic that was served. */
     uint64_t reserved;                /* The positions that have been taken in the ring. */
     uint64_t completed, freed;        /* The ring's, as last seen. */
-    uint32_t board_tick, abort;   /* When a waiting thread last read the board, and what it said. */
-    uint64_t blocks, block_count; /* With `checks_blocks`: the ranges that are allocated. */
+    uint32_t board_tick, abort; /* When a waiting thread last read the board, and what it said. */
+    const halyard_block_t *blocks; /* With `checks_blocks`. They end with one that ends at 0. */
 } halyard_ledger_t;
 
 /* Each file of device code has a constant copy. It is all zero while no GPU is attached. */
