@@ -80,7 +80,7 @@ cannot_attach() {
 for limit in 20 40; do
     cannot_attach 'ulimit -n' bash -c "ulimit -n $limit"' && exec "$@"' -
 done
-"$program" hog >hog &
+"$program" hog >hogging &
 trap 'kill $!; rm -rf "$scratch"' EXIT
-eventually test -s hog
+eventually test -s hogging
 cannot_attach 'shmemx_space_calloc: .*out of memory'

@@ -106,8 +106,8 @@ static void print_time(void)
 /* The last PE leaves. */
 static void desert(void)
 {
-    const shmem_team_t team = copy_of_world();
-    const shmemx_sf_t sf = forest_to_next();
+    shmem_team_t team = copy_of_world();
+    shmemx_sf_t sf = forest_to_next();
 
     if (me == last)
         shmem_set_lock(&lock);
@@ -163,7 +163,7 @@ static void *sync_later(void *team)
 
 static void cross_teams(void)
 {
-    const shmem_team_t team = copy_of_world();
+    shmem_team_t team = copy_of_world();
     const bool has_thread = me == 0 && is("crossed_with_a_thread");
     pthread_t thread;
 

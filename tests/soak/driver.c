@@ -62,24 +62,27 @@ static int await_all(pid_t launcher, bool may_leave_orphans)
             CHECK(may_leave_orphans);
         else
             usleep(NAP_US);
-        CHECK(now_us() - start < HANG_US);
+        if (now_us() - start > HANG_US) {
+            CHECK(status >= 0 || kill(launcher, SIGKILL) == 0);
+            CHECK(!"the job hangs");
+        }
     }
     CHECK(errno == ECHILD);
     return status;
 }
 
-/* Shows the job's messages unless there are so many lines, and they hold `text`. */
+/* So many `lines` must be Halyard's. PMIx and UCX may add theirs if a PE dies while it connects. */
 static void expect_end(int status, int wanted_status, int lines, const char *text)
 {
-    char said[4096] = "", pattern[256];
+    char said[1 << 16] = "", pattern[256];
     FILE *file = fopen("said", "r");
     glob_t files;
 
     CHECK(file != NULL);
-    for (size_t i = fread(said, 1, sizeof said - 1, file); i > 0; i--)
-        lines -= said[i - 1] == '\n';
-    CHECK(fclose(file) == 0);
-    if (status != wanted_status || lines != 0 || !strstr(said, text)) {
+    CHECK(fread(said, 1, sizeof said - 1, file) < sizeof said && fclose(file) == 0);
+    for (const char *rest = said; (rest = strstr(rest, "halyard: ")); rest++)
+        lines--;
+    if (status != wanted_status || lines != 0 || !strstr(said, text) || (status == 0 && *said)) {
         fprintf(stderr, "status %d for %d, and the messages are:\n%s", status, wanted_status, said);
         exit(EXIT_FAILURE);
     }
@@ -149,10 +152,11 @@ int main(int argc, char **argv)
 
     const bool kills = strcmp(argv[1], "kills") == 0;
     const long count = strtol(argv[2], NULL, 10), span_us = 1000 * strtol(argv[3], NULL, 10);
+    const char *seed_text = getenv("TEST_SEED");
     long longest = 0, sum = 0;
 
     job = argv + 4;
-    seed = getenv("TEST_SEED") ? strtoull(getenv("TEST_SEED"), NULL, 10) : seed;
+    seed = seed_text ? strtoull(seed_text, NULL, 10) : seed;
     for (long i = 0; i < count; i++) {
         long took = -now_us();
 

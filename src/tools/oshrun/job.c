@@ -280,7 +280,7 @@ static void watch_once(void)
         escalate();
 }
 
-/* Before the server and MPS are stopped, also when oshrun itself fails. */
+/* Before MPS is stopped, also when oshrun itself fails. */
 static void kill_leftovers(void)
 {
     if (nrunning > 0 || ending_since)
@@ -307,5 +307,7 @@ int job_run(const job_t *description)
         start_pe(pe);
     while (nrunning > 0)
         watch_once();
+    if (!ending_since)
+        server_stop();
     return exit_status;
 }

@@ -32,11 +32,11 @@ static sink_t sinks[STDERR_FILENO + 1], *sink_of[STDERR_FILENO + 1];
 static bool (*gives_up)(void);
 static bool broken;
 
-void output_start(bool (*when_to_give_up)(void))
+void output_start(bool (*asks_to_drop)(void))
 {
     struct stat files[STDERR_FILENO + 1];
 
-    gives_up = when_to_give_up;
+    gives_up = asks_to_drop;
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
         must("look at the output", fstat(fd, &files[fd]));
         sinks[fd].is_file = S_ISREG(files[fd].st_mode);

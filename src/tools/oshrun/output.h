@@ -13,8 +13,8 @@ typedef struct {
     size_t length, room;
 } channel_t;
 
-/* While nobody reads our output, `gives_up` is asked now and then whether to drop it. */
-void output_start(bool (*gives_up)(void));
+/* While nobody reads our output, `asks_to_drop` is called now and then. */
+void output_start(bool (*asks_to_drop)(void));
 
 enum { CHANNEL_NO_TAG = -1 };
 

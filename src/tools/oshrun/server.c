@@ -70,7 +70,7 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *client, int status,
 
 #pragma GCC diagnostic pop
 
-static void stop(void)
+void server_stop(void)
 {
     const pmix_status_t status = PMIx_server_finalize();
 
@@ -103,7 +103,6 @@ static void start_pmix(hwloc_topology_t topology, const char *folder)
     /* Open MPI 4 would otherwise run each process as a job of its own. */
     must("set a variable", setenv("OMPI_MCA_schizo", "^orte", 0));
     check("start the PMIx server", PMIx_server_init(&module, settings, HY_COUNT(settings)));
-    must("register a clean-up", -abs(atexit(stop)));
 }
 
 static char *list_ranks(int npes)

@@ -7,9 +7,12 @@
 
 typedef enum { CLIENT_ABSENT, CLIENT_CONNECTED, CLIENT_FINALIZED, CLIENT_ABORTED } client_state_t;
 
-/* Returns a descriptor that is readable when there is news. The server stops when oshrun exits. */
+/* Returns a descriptor that is readable when there is news. */
 int server_start(hwloc_topology_t topology, const char *folder, int npes);
 void server_clear_news(void);
+
+/* Only after a job that ran to its end: it can hang if a PE was killed while it connected. */
+void server_stop(void);
 
 /* Its PMIx namespace. */
 const char *server_job_name(void);
