@@ -66,7 +66,8 @@ cuda_tests += $(gpu_tests) $(gpu_libraries) tests/gpu/linking tests/gpu/linking_
 	tests/gpu/linking_plugin.so
 cuda_sources += $(gpu_tests:=.cu) tests/gpu/linking.cu tests/gpu/linking_other.cu
 cuda_headers += tests/support/atomics.h tests/support/check.h tests/support/comparisons.h \
-	tests/support/forests.h tests/support/gpu.cuh tests/support/graphs.h tests/support/nodes.h
+	tests/support/forests.h tests/support/gpu.cuh tests/support/graphs.h tests/support/leaving.h \
+	tests/support/nodes.h
 
 $(gpu_tests): %: %-cu.o
 tests/gpu/nvshmem-cu.o: private cuda_flags = --nvshmem

@@ -1,9 +1,8 @@
 /* PE 0 waits on the GPU in the way that the argument names. stuck.sh checks what is said. */
-#include "../support/check.h"
+#include "../support/leaving.h"
 
 #include <shmemx.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 static const char *way;
@@ -33,14 +32,6 @@ static void enqueue_wait(long *word, cudaStream_t stream)
         shmemx_long_wait_until_on_stream(word, SHMEM_CMP_GE, 42, stream);
     if (has("stream_barrier"))
         shmemx_barrier_all_on_stream(stream);
-}
-
-static void print_time()
-{
-    timespec now;
-
-    CHECK(clock_gettime(CLOCK_REALTIME, &now) == 0);
-    printf("left at %lld\n", now.tv_sec * 1000LL + now.tv_nsec / 1000000);
 }
 
 /* The last PE holds back until there is a file named go, or leaves. */

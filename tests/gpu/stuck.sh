@@ -64,7 +64,7 @@ EOF
 for way in kernel_word kernel_barrier stream_barrier; do
     start -n 2 "$program" "deserted_$way"
     ends_with 1
-    echo "the job ended after $(($(date +%s%3N) - $(sed -n 's/^left at //p' out))) ms"
+    echo "the job ended after $(milliseconds_since_leaving) ms"
     expect_one_message 'PE 1 on .* exited without shmem_finalize'
 done
 

@@ -1,7 +1,6 @@
 /* Nested and repeated initialization, with nothing left over. */
+#include "../support/holdings.h"
 #include "../support/job.h"
-
-#include <glob.h>
 
 static shmem_ctx_t constant_in_an_initializer = SHMEM_CTX_DEFAULT;
 
@@ -11,30 +10,6 @@ static bool is_initialized(void)
 
     shmem_query_initialized(&answer);
     return answer;
-}
-
-static size_t count_descriptors(void)
-{
-    glob_t found;
-
-    CHECK(glob("/proc/self/fd/*", 0, NULL, &found) == 0);
-
-    const size_t count = found.gl_pathc;
-    globfree(&found);
-    return count;
-}
-
-static size_t count_mappings(void)
-{
-    FILE *maps = fopen("/proc/self/maps", "r");
-    char line[512];
-    size_t count = 0;
-
-    CHECK(maps != NULL);
-    while (fgets(line, sizeof line, maps))
-        count += strstr(line, "halyard-") != NULL;
-    CHECK(fclose(maps) == 0);
-    return count;
 }
 
 /* Leaves a block, teams, an active set and contexts for finalize to free. */
@@ -78,9 +53,11 @@ int main(int argc, char **argv)
 
     run_once(argc, argv);
 
-    const size_t descriptors = count_descriptors(), mappings = count_mappings();
+    const holdings_t before = take_stock();
     for (int i = 0; i < 3; i++)
         run_once(argc, argv);
-    CHECK(count_descriptors() == descriptors && count_mappings() == mappings);
+
+    const holdings_t after = take_stock();
+    CHECK(after.descriptors == before.descriptors && after.mappings == before.mappings);
     return 0;
 }

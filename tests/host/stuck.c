@@ -1,12 +1,11 @@
 /* Jobs that hang, or seem to, in the way that the argument names. stuck.sh checks what is said. */
-#include "../support/check.h"
+#include "../support/leaving.h"
 
 #include <pthread.h>
 #include <shmemx.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { LONGER_THAN_A_VERDICT_US = 1500000 };
@@ -93,14 +92,6 @@ static void wait_in_a_graph(void)
     if (me == 0)
         compute_for_ever();
     shmemx_graph_wait(graph, SHMEMX_ALL, NULL);
-}
-
-static void print_time(void)
-{
-    struct timespec now;
-
-    CHECK(clock_gettime(CLOCK_REALTIME, &now) == 0);
-    printf("left at %lld\n", now.tv_sec * 1000LL + now.tv_nsec / 1000000);
 }
 
 /* The last PE leaves. */

@@ -63,7 +63,7 @@ succeeds env HALYARD_TIMEOUT=5m "$build_dir/tests/host/lifecycle" host
 is_deserted() {
     local delay
     expect_status 1 oshrun -n 3 "$program" "deserts_$1"
-    delay=$(($(date +%s%3N) - $(sed -n 's/^left at //p' out)))
+    delay=$(milliseconds_since_leaving)
     echo "the job ended after $delay ms"
     expect_one_message "PE 2 on $HOSTNAME exited without shmem_finalize, while other PEs wait for it; "
     ((delay < limit * 750)) || fail "that is too long"

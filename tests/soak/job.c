@@ -1,7 +1,6 @@
 /* The jobs of the soak test. The first argument names one, and the second says how often. */
-#include "../support/check.h"
+#include "../support/holdings.h"
 
-#include <glob.h>
 #include <shmem.h>
 #include <string.h>
 
@@ -21,37 +20,6 @@ static void work_a_little(void)
     shmem_barrier_all();
     CHECK(*word == (me + npes - 1) % npes);
     shmem_free(word);
-}
-
-typedef struct {
-    size_t descriptors, threads, mappings, resident_bytes;
-} holdings_t;
-
-static size_t count_files(const char *pattern)
-{
-    glob_t found;
-
-    CHECK(glob(pattern, 0, NULL, &found) == 0);
-
-    const size_t count = found.gl_pathc;
-    globfree(&found);
-    return count;
-}
-
-static holdings_t take_stock(void)
-{
-    holdings_t held = {count_files("/proc/self/fd/*"), count_files("/proc/self/task/*"), 0, 0};
-    FILE *maps = fopen("/proc/self/smaps", "r");
-    char line[512];
-
-    CHECK(maps != NULL);
-    while (fgets(line, sizeof line, maps)) {
-        held.mappings += strstr(line, "halyard-") != NULL;
-        if (strncmp(line, "Rss:", 4) == 0)
-            held.resident_bytes += strtoul(line + 4, NULL, 10) << 10;
-    }
-    CHECK(fclose(maps) == 0);
-    return held;
 }
 
 static holdings_t cycle(long count, int *me)

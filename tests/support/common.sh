@@ -91,6 +91,11 @@ expect_harm() {
     ((SECONDS - start <= $2)) || fail "the job took $((SECONDS - start)) s to end"
 }
 
+# For a job whose output tells when a PE left it.
+milliseconds_since_leaving() {
+    echo $(($(date +%s%3N) - $(sed -n 's/^left at //p' out)))
+}
+
 is_gone() {
     [[ ! -e /proc/$1 ]] || grep -qs 'Z (zombie)' "/proc/$1/status"
 }
