@@ -4,10 +4,8 @@
 #include "util/error.h"
 #include "util/system.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     uint64_t pe, host;

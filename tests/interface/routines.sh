@@ -58,7 +58,7 @@ without_context() {
 
 # The library's other weak names are older routines, which need twins too.
 nm -D --defined-only "$build_dir/.libs/libhalyard.so" |
-    awk '$2 == "W" && $3 !~ /^shmemx_|_pe$|^num_pes$/ { print $3 }' | sort -u - standard >all
+    awk '$2 == "W" && $3 !~ /^shmemx_|^halyard_|_pe$|^num_pes$/ { print $3 }' | sort -u - standard >all
 {
     printf '#include <pshmem.h>\ntypedef void (*any)(void);\nstatic const any pairs[][2] = {\n'
     sed 's/.*/{(any)&, (any)p&},/' all

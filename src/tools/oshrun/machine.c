@@ -1,23 +1,22 @@
 #include "machine.h"
 
 #include "message.h"
+#include "util/system.h"
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
-#include <limits.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
-
-static char full_name[HOST_NAME_MAX + 1], short_name[HOST_NAME_MAX + 1];
 
 const char *machine_name(void)
 {
-    if (!*full_name) {
-        must("read this machine's name", gethostname(full_name, sizeof full_name));
-        memcpy(short_name, full_name, strcspn(full_name, "."));
+    static hy_name_t name;
+
+    if (!*name.text) {
+        name = hy_host_name();
+        name.text[strcspn(name.text, ".")] = '\0';
     }
-    return short_name;
+    return name.text;
 }
 
 static bool has_address(struct in_addr address)
@@ -39,6 +38,6 @@ bool machine_is_called(const char *host)
 
     if (inet_pton(AF_INET, host, &address) == 1)
         return has_address(address);
-    return strcasecmp(host, machine_name()) == 0 || strcasecmp(host, full_name) == 0 ||
+    return strcasecmp(host, machine_name()) == 0 || strcasecmp(host, hy_host_name().text) == 0 ||
            strcasecmp(host, "localhost") == 0 || strcasecmp(host, "localhost.localdomain") == 0;
 }
