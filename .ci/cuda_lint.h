@@ -31,7 +31,8 @@ cudaError_t cudaMemcpyFromSymbol(void *dest, const T &symbol, size_t bytes);
 template <class T>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, T *kernel);
 __device__ void *memcpy(void *dest, const void *source, size_t bytes);
-__device__ int printf(const char *format, ...);
+template <class... T>
+__device__ int printf(const char *format, T... values);
 __device__ void __syncwarp(unsigned mask = ~0U);
 __device__ int __syncthreads_and(int predicate);
 __device__ int __syncthreads_or(int predicate);
