@@ -182,6 +182,17 @@ static void mend_and_launch_again(void)
     CHECK(data[LARGE - 1] == CULPRIT && word == (me == CULPRIT));
 }
 
+/* The first to go on would miss the culprit, and end the job before the others had reported. */
+static void meet_without_culprit(void)
+{
+    static int arrived;
+
+    for (int pe = 0; pe < shmem_n_pes(); pe++)
+        if (pe != CULPRIT)
+            shmem_int_atomic_inc(&arrived, pe);
+    shmem_int_wait_until(&arrived, SHMEM_CMP_EQ, shmem_n_pes() - 1);
+}
+
 static void fail_in_a_launch(void)
 {
     build();
@@ -196,6 +207,8 @@ static void fail_in_a_launch(void)
     CHECK(shmemx_graph_test(g, ALL, NULL) == code && count_files() == 0);
     if (is("callback"))
         mend_and_launch_again();
+    if (is("exit_0"))
+        meet_without_culprit();
 }
 
 /* These harm no launch. */

@@ -103,8 +103,7 @@ expect_in err 'PE 1: shmemx_graph_wait: a callback asks about its own graph'
 expect_status 7 oshrun -n 4 "$program" launch exit
 expect_status 1 oshrun -n 4 "$program" launch exit_0
 expect_in err "PE 1: exit: a graph's callback ends this PE"
-# The first to learn that ends the job, perhaps before the others have printed.
-expect_in out 'another PE failed'
+expect_lines 3 'another PE failed'
 
 try graph no_room
 expect_one_message '^halyard: PE 0: shmemx_graph_create: no room for'
