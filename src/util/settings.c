@@ -37,7 +37,7 @@ static const setting_t table[] = {
      "After so long, print what each PE waits for, and end the job. Unset or 0: never."},
     {"HALYARD_MEMORY_CHECK", NULL, CHOICE, "on|off", &hy_settings.memory_check,
      "Whether a host block is refused if the machine could not hold all of it on all PEs."},
-    {"HALYARD_SIMD", NULL, CHOICE, "auto|portable|sse2|avx2|avx512", &hy_settings.simd,
+    {"HALYARD_SIMD", NULL, CHOICE, "auto|portable|neon|sse2|avx2|avx512", &hy_settings.simd,
      "The instructions of the CPU's copies and reductions. auto takes the widest that there are."},
     {"HALYARD_STREAMING_SIZE", NULL, SIZE, NULL, &hy_settings.streaming_size,
      "CPU copies of at least this size bypass the caches. Unset, 8M."},

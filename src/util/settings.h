@@ -13,6 +13,7 @@
 typedef enum {
     HY_SIMD_AUTO,
     HY_SIMD_PORTABLE,
+    HY_SIMD_NEON,
     HY_SIMD_SSE2,
     HY_SIMD_AVX2,
     HY_SIMD_AVX512

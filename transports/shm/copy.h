@@ -24,6 +24,9 @@ extern HY_HIDDEN hy_copy_part_t *hy_copy_part;
 /* False if this processor lacks `simd`. `streaming_bytes` may be HY_SIZE_UNSET. */
 bool hy_copy_select(hy_simd_t simd, size_t streaming_bytes);
 
+/* The variant in use, as HALYARD_SIMD spells it. Never "auto". */
+const char *hy_copy_simd_name(void);
+
 /*
  * Copies `width` to twice `width` bytes with two overlapping moves. One element is stored once:
  * if its target saw the first store and reset the flag, a second would set it again.

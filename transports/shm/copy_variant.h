@@ -2,9 +2,10 @@
  * The vector copies. copy.c includes this once for each instruction set, after defining:
  *   COPY    hy_copy_long's name          VECTOR  a vector type that may be misaligned
  *   PART    hy_copy_part's
- *   TARGET  the instruction set          STREAM  its store that bypasses the caches
+ *   TARGET  the attribute it needs       STREAM  its store that bypasses the caches
+ * END_STREAM() makes a later release cover such stores.
  */
-__attribute__((target(TARGET))) static void COPY(char *dest, const char *source, size_t bytes)
+TARGET static void COPY(char *dest, const char *source, size_t bytes)
 {
     const size_t width = sizeof(VECTOR);
     const VECTOR *head = (const VECTOR *)source, *end = (const VECTOR *)(source + bytes);
@@ -46,7 +47,7 @@ __attribute__((target(TARGET))) static void COPY(char *dest, const char *source,
             __builtin_prefetch((const char *)from + PREFETCH_BYTES, 0, 2);
             STREAM((void *)to, *from);
         }
-        _mm_sfence();
+        END_STREAM();
     }
     for (; to < to_end - 4; to += 4, from += 4) {
         const VECTOR a = from[0], b = from[1], c = from[2], d = from[3];
@@ -62,8 +63,7 @@ __attribute__((target(TARGET))) static void COPY(char *dest, const char *source,
     to_end[-1] = end[-1];
 }
 
-__attribute__((target(TARGET))) static void PART(char *dest, const char *source, size_t bytes,
-                                                 bool bypasses_caches)
+TARGET static void PART(char *dest, const char *source, size_t bytes, bool bypasses_caches)
 {
     const size_t ahead = PREFETCH_BYTES / 2, lead = -(uintptr_t)dest % HY_CACHE_LINE;
     size_t done = lead;
@@ -87,7 +87,7 @@ __attribute__((target(TARGET))) static void PART(char *dest, const char *source,
     }
     hy_copy(dest + done, source + done, bytes - done);
     if (bypasses_caches)
-        _mm_sfence();
+        END_STREAM();
 }
 
 #undef PART
