@@ -51,6 +51,10 @@ script_tests = \
 	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh \
 	tests/gpu/sanitizer.sh tests/gpu/stuck.sh
 
+include tests/arm/Makefile.inc
+include tests/docs/Makefile.inc
+include tests/packaging/Makefile.inc
+
 check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory tests/host/misuse \
 	tests/host/forest_errors tests/host/graph_errors tests/host/network \
 	tests/host/checks tests/host/strangers tests/host/stuck tests/soak/driver tests/soak/job
