@@ -106,8 +106,9 @@ struct CUstream_st;
 struct CUmod_st;
 struct CUfunc_st;
 
-#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...) \
-    HALYARD_CPU result shmemx_##name##_on_stream(HALYARD_UNWRAP parameters, struct CUstream_st *);
+#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                \
+    HALYARD_CPU result shmemx_##name##_on_stream(HALYARD_UNWRAP parameters, \
+                                                 struct CUstream_st *stream);
 #define HALYARD_ROUTINE HALYARD_PLAIN_ROUTINE
 #define HALYARD_RETURNING(...)
 HALYARD_STREAM_FAMILIES

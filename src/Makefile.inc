@@ -23,6 +23,7 @@ libinternal_la_SOURCES = \
 	src/api/setup.c \
 	src/api/streams.c \
 	src/api/teams.c \
+	src/api/twins.h \
 	src/api/waits.c \
 	src/graph/access.c \
 	src/graph/blocks.c \

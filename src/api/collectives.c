@@ -18,7 +18,7 @@ HY_ROUTINE(int, shmem_team_sync, shmem_team_t team)
     return 0;
 }
 
-int shmemx_team_barrier(shmem_team_t team)
+HY_ROUTINE(int, shmemx_team_barrier, shmem_team_t team)
 {
     hy_barrier(__func__, hy_team_of(__func__, team));
     return 0;

@@ -1,7 +1,7 @@
 /* The meanings of the error codes. */
-#include <shmemx.h>
+#include "api/twins.h"
 
-const char *shmemx_strerror(int code)
+HY_ROUTINE(const char *, shmemx_strerror, int code)
 {
     switch (code) {
     case 0:

@@ -1,4 +1,5 @@
 /* Asynchronous graphs. */
+#include "api/twins.h"
 #include "graph/graph.h"
 
 #define ARGUMENTS(...)                                                                     \
@@ -8,161 +9,165 @@
     }
 #define ADD(what, ...) hy_graph_add(graph, &(hy_blueprint_t){.kind = HY_VERTEX_##what, __VA_ARGS__})
 
-int shmemx_graph_create(shmem_team_t team, shmemx_space_t arena_space, size_t arena_bytes,
-                        shmemx_graph_t *graph)
+HY_ROUTINE(int, shmemx_graph_create, shmem_team_t team, shmemx_space_t arena_space,
+           size_t arena_bytes, shmemx_graph_t *graph)
 {
     return hy_graph_create(__func__, team, arena_space, arena_bytes, graph);
 }
 
-void shmemx_graph_destroy(shmemx_graph_t graph)
+HY_ROUTINE(void, shmemx_graph_destroy, shmemx_graph_t graph)
 {
     hy_graph_destroy(__func__, graph);
 }
 
-shmemx_val_t shmemx_graph_param(shmemx_graph_t graph, unsigned index)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_param, shmemx_graph_t graph, unsigned index)
 {
     return ADD(PARAM, .option = (int)index);
 }
 
-shmemx_val_t shmemx_graph_offset(shmemx_graph_t graph, shmemx_val_t base, shmemx_val_t index,
-                                 shmemx_val_t stride)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_offset, shmemx_graph_t graph, shmemx_val_t base,
+           shmemx_val_t index, shmemx_val_t stride)
 {
     return ADD(OFFSET, ARGUMENTS(base, index, stride));
 }
 
-shmemx_val_t shmemx_graph_join(shmemx_graph_t graph, size_t n, const shmemx_val_t *vals)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_join, shmemx_graph_t graph, size_t n,
+           const shmemx_val_t *vals)
 {
     return ADD(JOIN, .narguments = n, .arguments = vals);
 }
 
-shmemx_val_t shmemx_graph_put(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t dest,
-                              shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t pe)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_put, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t dest, shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t pe)
 {
     return ADD(PUT, after, ARGUMENTS(dest, source, bytes, pe));
 }
 
-shmemx_val_t shmemx_graph_put_signal(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t dest,
-                                     shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t sig_addr,
-                                     shmemx_val_t signal, int sig_op, shmemx_val_t pe)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_put_signal, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t dest, shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t sig_addr,
+           shmemx_val_t signal, int sig_op, shmemx_val_t pe)
 {
     return ADD(PUT_SIGNAL, after, ARGUMENTS(dest, source, bytes, pe, sig_addr, signal), sig_op);
 }
 
-shmemx_val_t shmemx_graph_get(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t dest,
-                              shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t pe)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_get, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t dest, shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t pe)
 {
     return ADD(GET, after, ARGUMENTS(dest, source, bytes, pe));
 }
 
-shmemx_val_t shmemx_graph_atomic(shmemx_graph_t graph, shmemx_val_t after, shmemx_op_t op,
-                                 shmemx_val_t addr, shmemx_val_t operand, shmemx_val_t pe)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_atomic, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_op_t op, shmemx_val_t addr, shmemx_val_t operand, shmemx_val_t pe)
 {
     return ADD(ATOMIC, after, ARGUMENTS(addr, operand, pe), (int)op);
 }
 
-shmemx_val_t shmemx_graph_wait_until(shmemx_graph_t graph, shmemx_val_t after,
-                                     shmemx_val_t sig_addr, int cmp, shmemx_val_t value)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_wait_until, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t sig_addr, int cmp, shmemx_val_t value)
 {
     return ADD(WAIT_UNTIL, after, ARGUMENTS(sig_addr, value), cmp);
 }
 
-shmemx_val_t shmemx_graph_broadcast(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t dest,
-                                    shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t root)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_broadcast, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t dest, shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t root)
 {
     return ADD(BROADCAST, after, ARGUMENTS(dest, source, bytes, root));
 }
 
-shmemx_val_t shmemx_graph_reduce(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t dest,
-                                 shmemx_val_t source, shmemx_val_t nelems, shmemx_type_t type,
-                                 shmemx_op_t op)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_reduce, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t dest, shmemx_val_t source, shmemx_val_t nelems, shmemx_type_t type,
+           shmemx_op_t op)
 {
     return ADD(REDUCE, after, ARGUMENTS(dest, source, nelems), (int)op, type);
 }
 
-shmemx_val_t shmemx_graph_sync(shmemx_graph_t graph, shmemx_val_t after)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_sync, shmemx_graph_t graph, shmemx_val_t after)
 {
     return ADD(SYNC, after);
 }
 
-shmemx_val_t shmemx_graph_alloc(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t bytes,
-                                int kind)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_alloc, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t bytes, int kind)
 {
     return ADD(ALLOC_PRIVATE, after, ARGUMENTS(bytes), kind);
 }
 
-shmemx_val_t shmemx_graph_free(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t addr)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_free, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t addr)
 {
     return ADD(FREE, after, ARGUMENTS(addr));
 }
 
-shmemx_val_t shmemx_graph_open(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t path,
-                               int flags)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_open, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t path, int flags)
 {
     return ADD(OPEN, after, ARGUMENTS(path), flags);
 }
 
-shmemx_val_t shmemx_graph_size(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t file)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_size, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t file)
 {
     return ADD(SIZE, after, ARGUMENTS(file));
 }
 
-shmemx_val_t shmemx_graph_read(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t file,
-                               shmemx_val_t buf, shmemx_val_t bytes, shmemx_val_t offset)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_read, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t file, shmemx_val_t buf, shmemx_val_t bytes, shmemx_val_t offset)
 {
     return ADD(READ, after, ARGUMENTS(file, buf, bytes, offset));
 }
 
-shmemx_val_t shmemx_graph_write(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t file,
-                                shmemx_val_t buf, shmemx_val_t bytes, shmemx_val_t offset)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_write, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t file, shmemx_val_t buf, shmemx_val_t bytes, shmemx_val_t offset)
 {
     return ADD(WRITE, after, ARGUMENTS(file, buf, bytes, offset));
 }
 
-shmemx_val_t shmemx_graph_close(shmemx_graph_t graph, shmemx_val_t after, shmemx_val_t file)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_close, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t file)
 {
     return ADD(CLOSE, after, ARGUMENTS(file));
 }
 
-shmemx_val_t shmemx_graph_call(shmemx_graph_t graph, shmemx_val_t after,
-                               int (*fn)(const uint64_t *args, uint64_t *result), size_t n,
-                               const shmemx_val_t *args)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_call, shmemx_graph_t graph, shmemx_val_t after,
+           int (*fn)(const uint64_t *args, uint64_t *result), size_t n, const shmemx_val_t *args)
 {
     return ADD(CALL, after, n, args, .callback = fn);
 }
 
-shmemx_val_t shmemx_graph_label(shmemx_graph_t graph, shmemx_val_t node, const char *text)
+HY_ROUTINE(shmemx_val_t, shmemx_graph_label, shmemx_graph_t graph, shmemx_val_t node,
+           const char *text)
 {
     hy_graph_label(__func__, graph, node, text);
     return node;
 }
 
-int shmemx_graph_launch(shmemx_graph_t graph, const uint64_t *params)
+HY_ROUTINE(int, shmemx_graph_launch, shmemx_graph_t graph, const uint64_t *params)
 {
     return hy_graph_launch(__func__, graph, params);
 }
 
-int shmemx_graph_launch_on_stream(shmemx_graph_t graph, const uint64_t *params,
-                                  struct CUstream_st *stream)
+HY_ROUTINE(int, shmemx_graph_launch_on_stream, shmemx_graph_t graph, const uint64_t *params,
+           struct CUstream_st *stream)
 {
     return hy_graph_launch_on_stream(__func__, graph, params, stream);
 }
 
-int shmemx_graph_test(shmemx_graph_t graph, shmemx_val_t value, uint64_t *result)
+HY_ROUTINE(int, shmemx_graph_test, shmemx_graph_t graph, shmemx_val_t value, uint64_t *result)
 {
     return hy_graph_test(__func__, graph, value, result);
 }
 
-int shmemx_graph_wait(shmemx_graph_t graph, shmemx_val_t value, uint64_t *result)
+HY_ROUTINE(int, shmemx_graph_wait, shmemx_graph_t graph, shmemx_val_t value, uint64_t *result)
 {
     return hy_graph_wait(__func__, graph, value, result);
 }
 
-const char *shmemx_graph_error(shmemx_graph_t graph)
+HY_ROUTINE(const char *, shmemx_graph_error, shmemx_graph_t graph)
 {
     return hy_graph_error(__func__, graph);
 }
 
-int shmemx_graph_dot(shmemx_graph_t graph, FILE *file)
+HY_ROUTINE(int, shmemx_graph_dot, shmemx_graph_t graph, FILE *file)
 {
     return hy_graph_dot(__func__, graph, file);
 }

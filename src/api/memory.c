@@ -61,33 +61,33 @@ HY_ROUTINE(void, shfree, void *ptr)
     hy_symmetric_free(__func__, ptr);
 }
 
-int shmemx_space_available(shmemx_space_t space)
+HY_ROUTINE(int, shmemx_space_available, shmemx_space_t space)
 {
     hy_check_space(__func__, space);
     return space == SHMEMX_SPACE_HOST || hy_gpu_is_available();
 }
 
-void *shmemx_space_malloc(shmemx_space_t space, size_t bytes)
+HY_ROUTINE(void *, shmemx_space_malloc, shmemx_space_t space, size_t bytes)
 {
     return hy_symmetric_allocate(__func__, space, bytes, 1, false);
 }
 
-void *shmemx_space_calloc(shmemx_space_t space, size_t count, size_t size)
+HY_ROUTINE(void *, shmemx_space_calloc, shmemx_space_t space, size_t count, size_t size)
 {
     return hy_symmetric_allocate(__func__, space, halyard_bytes(count, size), 1, true);
 }
 
-void *shmemx_space_align(shmemx_space_t space, size_t alignment, size_t bytes)
+HY_ROUTINE(void *, shmemx_space_align, shmemx_space_t space, size_t alignment, size_t bytes)
 {
     return hy_symmetric_allocate(__func__, space, bytes, alignment, false);
 }
 
-void *shmemx_device_ptr(const void *dest, int pe)
+HY_ROUTINE(void *, shmemx_device_ptr, const void *dest, int pe)
 {
     return hy_pointer_for_kernels(__func__, dest, pe);
 }
 
-int shmemx_memcpy(void *dest, const void *source, size_t bytes)
+HY_ROUTINE(int, shmemx_memcpy, void *dest, const void *source, size_t bytes)
 {
     if (bytes == 0)
         return 0;

@@ -1,4 +1,5 @@
 /* Modules of device code, and collective launches. */
+#include "api/twins.h"
 #include "gpu.h"
 
 static int status_of(const char *call, bool ok, const hy_reason_t *why)
@@ -8,14 +9,14 @@ static int status_of(const char *call, bool ok, const hy_reason_t *why)
     return ok ? 0 : SHMEMX_ERROR_FAILED;
 }
 
-int shmemx_module_init(struct CUmod_st *module)
+HY_ROUTINE(int, shmemx_module_init, struct CUmod_st *module)
 {
     hy_reason_t why;
 
     return status_of(__func__, hy_gpu_add_module(__func__, module, &why), &why);
 }
 
-int shmemx_module_finalize(struct CUmod_st *module)
+HY_ROUTINE(int, shmemx_module_finalize, struct CUmod_st *module)
 {
     hy_reason_t why;
 
@@ -23,9 +24,8 @@ int shmemx_module_finalize(struct CUmod_st *module)
 }
 
 /* These two speak under the names of the inline routines that most programs call. */
-int shmemx_collective_launch_function(struct CUfunc_st *kernel, const unsigned grid[3],
-                                      const unsigned block[3], void **args, size_t shared_bytes,
-                                      struct CUstream_st *stream)
+HY_ROUTINE(int, shmemx_collective_launch_function, struct CUfunc_st *kernel, const unsigned grid[3],
+           const unsigned block[3], void **args, size_t shared_bytes, struct CUstream_st *stream)
 {
     const char *call = "shmemx_collective_launch";
     const hy_launch_t launch = {kernel, block, shared_bytes};
@@ -34,9 +34,8 @@ int shmemx_collective_launch_function(struct CUfunc_st *kernel, const unsigned g
     return status_of(call, hy_gpu_launch(call, &launch, grid, args, stream, &why), &why);
 }
 
-int shmemx_collective_launch_query_gridsize_function(struct CUfunc_st *kernel,
-                                                     const unsigned block[3], size_t shared_bytes,
-                                                     int *gridsize)
+HY_ROUTINE(int, shmemx_collective_launch_query_gridsize_function, struct CUfunc_st *kernel,
+           const unsigned block[3], size_t shared_bytes, int *gridsize)
 {
     const char *call = "shmemx_collective_launch_query_gridsize";
     const hy_launch_t launch = {kernel, block, shared_bytes};

@@ -20,7 +20,7 @@ HY_ROUTINE(int, shmem_init_thread, int requested, int *provided)
     return 0;
 }
 
-int shmemx_init_attr(const shmemx_init_attr_t *attr)
+HY_ROUTINE(int, shmemx_init_attr, const shmemx_init_attr_t *attr)
 {
     hy_init(__func__, true, attr);
     return 0;
@@ -71,12 +71,12 @@ HALYARD_CPU int(num_pes)(void);
     HY_ROUTINE(int, name, void) { hy_job_require(__func__); return hy_job.field; }
 DEFINE_QUERY(shmem_my_pe, pe) DEFINE_QUERY(_my_pe, pe) DEFINE_QUERY(my_pe, pe)
 DEFINE_QUERY(shmem_n_pes, npes) DEFINE_QUERY(_num_pes, npes) DEFINE_QUERY(num_pes, npes)
-    /* clang-format on */
 
-    HY_ROUTINE(int, shmem_pe_accessible, int pe)
+HY_ROUTINE(int, shmem_pe_accessible, int pe)
 {
     return hy_pe_exists(__func__, pe);
 }
+/* clang-format on */
 
 HY_ROUTINE(int, shmem_addr_accessible, const void *addr, int pe)
 {

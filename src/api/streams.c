@@ -1,8 +1,10 @@
 /* Calls on streams. */
 #include "api/halves.h"
+#include "api/twins.h"
 #include "stream.h"
 
 #define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                        \
+    HY_WEAK_WITH_TWIN(shmemx_##name##_on_stream, pshmemx_##name##_on_stream)        \
     result shmemx_##name##_on_stream(HALYARD_UNWRAP parameters, hy_stream_t stream) \
     {                                                                               \
         __VA_ARGS__;                                                                \
@@ -12,22 +14,23 @@
 #define HALYARD_CALL(core, ...) hy_stream_##core(__func__, stream, __VA_ARGS__)
 #define HALYARD_PLAIN_CALL HALYARD_CALL
 
-void shmemx_signal_consume_on_stream(uint64_t *sig_addr, uint64_t count, hy_stream_t stream)
+HY_ROUTINE(void, shmemx_signal_consume_on_stream, uint64_t *sig_addr, uint64_t count,
+           hy_stream_t stream)
 {
     HALYARD_CALL(consume, sig_addr, count);
 }
 
-void shmemx_quiet_on_stream(hy_stream_t stream)
+HY_ROUTINE(void, shmemx_quiet_on_stream, hy_stream_t stream)
 {
     hy_stream_quiet(__func__, stream);
 }
 
-void shmemx_barrier_all_on_stream(hy_stream_t stream)
+HY_ROUTINE(void, shmemx_barrier_all_on_stream, hy_stream_t stream)
 {
     HALYARD_CALL(barrier, SHMEM_TEAM_WORLD);
 }
 
-void shmemx_sync_all_on_stream(hy_stream_t stream)
+HY_ROUTINE(void, shmemx_sync_all_on_stream, hy_stream_t stream)
 {
     HALYARD_CALL(barrier, SHMEM_TEAM_WORLD);
 }

@@ -15,6 +15,7 @@ cat >user.c <<'END'
 #include <shmem.h>
 #include <shmemx.h>
 #include <pshmem.h>
+#include <pshmemx.h>
 int my_pe, num_pes;
 shmem_ctx_t context = SHMEM_CTX_DEFAULT;
 shmem_team_t teams[] = {SHMEM_TEAM_WORLD, SHMEM_TEAM_SHARED, SHMEM_TEAM_INVALID};

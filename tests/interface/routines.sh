@@ -56,11 +56,12 @@ without_context() {
 } | sort -u >standard
 [[ $(wc -l <standard) == 1788 ]] || fail "the list should have 1788 routines"
 
-# The library's other weak names are older routines, which need twins too.
-nm -D --defined-only "$build_dir/.libs/libhalyard.so" |
-    awk '$2 == "W" && $3 !~ /^shmemx_|^halyard_|_pe$|^num_pes$/ { print $3 }' | sort -u - standard >all
+# The library's other weak names are extensions and older routines, which need twins too.
+nm -D --defined-only --without-symbol-versions "$build_dir/.libs/libhalyard.so" |
+    awk '($2 == "W" || $3 ~ /^shmemx_/) && $3 !~ /^halyard_|_pe$|^num_pes$/ { print $3 }' |
+    sort -u - standard >all
 {
-    printf '#include <pshmem.h>\ntypedef void (*any)(void);\nstatic const any pairs[][2] = {\n'
+    printf '#include <pshmemx.h>\ntypedef void (*any)(void);\nstatic const any pairs[][2] = {\n'
     sed 's/.*/{(any)&, (any)p&},/' all
     printf '};\nint main(void) {\nfor (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)\n'
     printf 'if (*(any const volatile *)&pairs[i][0] != pairs[i][1]) return 1;\n}\n'

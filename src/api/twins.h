@@ -1,0 +1,15 @@
+/* Gives each routine its profiling twin. */
+#ifndef HY_API_TWINS_H
+#define HY_API_TWINS_H
+
+#include <pshmemx.h>
+
+/* The public name is weak, so that a program's own definition wins in a static link too. */
+#define HY_WEAK_WITH_TWIN(name, twin)                   \
+    extern __typeof__(name) name __attribute__((weak)); \
+    extern __typeof__(name) twin __attribute__((alias(#name)));
+
+/* Heads the definition of a routine that is not made from a table. */
+#define HY_ROUTINE(result, name, ...) HY_WEAK_WITH_TWIN(name, p##name) result(name)(__VA_ARGS__)
+
+#endif
