@@ -71,11 +71,28 @@ HALYARD_INLINE_PART int halyard_reach(uintptr_t routine, uintptr_t twin, uintptr
             __builtin_expect(halyard_look_through(&halyard_windows[1], address, beyond, pe), 1));
 }
 
+#ifdef __ARM_NEON
+/* For 16 bytes, GCC's memcpy would take two general registers. */
+HALYARD_INLINE_PART void halyard_copy_fixed(void *to, const void *from, size_t width)
+{
+    typedef uint64_t halyard_neon_t
+        __attribute__((__vector_size__(16), __aligned__(1), __may_alias__));
+
+    if (width == sizeof(halyard_neon_t))
+        *(halyard_neon_t *)to = *(const halyard_neon_t *)from;
+    else
+        __builtin_memcpy(to, from, width);
+}
+#else
+#define halyard_copy_fixed __builtin_memcpy
+#endif
+
 HALYARD_INLINE_PART void halyard_copy_ends(uintptr_t to, uintptr_t from, size_t bytes, size_t width)
 {
-    __builtin_memcpy((void *)to, (const void *)from, width);
+    halyard_copy_fixed((void *)to, (const void *)from, width);
     if (bytes != width)
-        __builtin_memcpy((void *)(to + bytes - width), (const void *)(from + bytes - width), width);
+        halyard_copy_fixed((void *)(to + bytes - width), (const void *)(from + bytes - width),
+                           width);
 }
 
 /* At least 8 bytes. */

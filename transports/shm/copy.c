@@ -64,19 +64,10 @@ HY_INLINE void prefetch_line(const char *dest, const char *source, bool bypasses
 #endif
 
 #ifdef __aarch64__
-#include <arm_neon.h>
-
-/* One instruction loads or stores two registers. */
-typedef uint8_t neon_pair_t __attribute__((vector_size(32), aligned(1), may_alias));
-
-HY_INLINE void stream_neon(neon_pair_t *to, neon_pair_t pair)
+/* The only store that bypasses the caches takes two registers. */
+HY_INLINE void stream_neon(hy_neon_t *to, hy_neon_t vector)
 {
-    const union {
-        neon_pair_t whole;
-        uint8x16_t halves[2];
-    } split = {pair};
-
-    __asm__("stnp %q1, %q2, %0" : "=Q"(*to) : "w"(split.halves[0]), "w"(split.halves[1]));
+    __asm__("stnp %1, %2, %0" : "=Q"(*to) : "r"(vector[0]), "r"(vector[1]));
 }
 
 /* Here a release orders streaming stores like any others. */
@@ -85,7 +76,7 @@ HY_INLINE void stream_neon(neon_pair_t *to, neon_pair_t pair)
 #define COPY copy_neon
 #define PART copy_part_neon
 #define TARGET
-#define VECTOR neon_pair_t
+#define VECTOR hy_neon_t
 #define STREAM stream_neon
 #include "shm/copy_variant.h"
 #endif

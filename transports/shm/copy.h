@@ -27,15 +27,31 @@ bool hy_copy_select(hy_simd_t simd, size_t streaming_bytes);
 /* The variant in use, as HALYARD_SIMD spells it. Never "auto". */
 const char *hy_copy_simd_name(void);
 
+#ifdef __aarch64__
+/* One register, which keeps aligned words whole. GCC moves wider vectors as bytes, with st1. */
+typedef uint64_t hy_neon_t __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* For 16 bytes, GCC's memcpy would take two general registers. */
+HY_INLINE void hy_copy_fixed(char *dest, const char *source, size_t width)
+{
+    if (width == sizeof(hy_neon_t))
+        *(hy_neon_t *)dest = *(const hy_neon_t *)source;
+    else
+        memcpy(dest, source, width);
+}
+#else
+#define hy_copy_fixed memcpy
+#endif
+
 /*
  * Copies `width` to twice `width` bytes with two overlapping moves. One element is stored once:
  * if its target saw the first store and reset the flag, a second would set it again.
  */
 HY_INLINE void hy_copy_ends(char *dest, const char *source, size_t bytes, size_t width)
 {
-    memcpy(dest, source, width);
+    hy_copy_fixed(dest, source, width);
     if (bytes != width)
-        memcpy(dest + bytes - width, source + bytes - width, width);
+        hy_copy_fixed(dest + bytes - width, source + bytes - width, width);
 }
 
 /* Taken branches are most of a small copy's cost, so the commonest sizes have the fewest. */
