@@ -17,6 +17,8 @@ void hy_serve(const char *call, const hy_request_t *request)
         gpu_is_busy = true;
     } else {
         hy_serve_finish(call);
+        /* The sender's fences are not sent: they rely on requests being seen in order. */
+        atomic_thread_fence(memory_order_release);
         hy_shm_serve(request);
     }
 }
