@@ -45,6 +45,13 @@ extern __attribute__((__visibility__("default"))) void (*halyard_copy_long)(char
 /* As a call would, this keeps the compiler from moving other accesses across. */
 #define HALYARD_OPAQUE() __asm__ __volatile__("" ::: "memory")
 
+/* A get is over when it returns, so no later access may overtake its loads. */
+#ifdef __x86_64__
+#define HALYARD_END_GET HALYARD_OPAQUE
+#else
+#define HALYARD_END_GET() __atomic_thread_fence(__ATOMIC_ACQUIRE)
+#endif
+
 /* `beyond` is the number of bytes after the first that could lie outside the window. */
 HALYARD_INLINE_PART int halyard_look_through(const halyard_window_t *window, uintptr_t *address,
                                              size_t beyond, int pe)
@@ -141,12 +148,12 @@ HALYARD_INLINE_PART void halyard_copy(uintptr_t to, uintptr_t from, size_t bytes
         const type value = HALYARD_REACH_ELEMENT(name##_g, type)                                  \
             ? *(const volatile type *)halyard_at : halyard_##name##_g(source, pe);                \
                                                                                                   \
-        HALYARD_OPAQUE();                                                                         \
+        HALYARD_END_GET();                                                                        \
         return value;                                                                             \
     }
 HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_INLINE_ELEMENTS)
 
-#define HALYARD_DEFINE_INLINE_COPY(name, symmetric, local, to, from)                              \
+#define HALYARD_DEFINE_INLINE_COPY(name, symmetric, local, to, from, END)                         \
     HALYARD_OUT_OF_LINE(void, name, void *, const void *, size_t, int)                            \
     HALYARD_INLINE_ONLY void shmem_##name(void *dest, const void *source, size_t nelems, int pe)  \
     {                                                                                             \
@@ -156,10 +163,10 @@ HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_INLINE_ELEMENTS)
             halyard_copy(to, from, nelems);                                                 \
         else                                                                                      \
             halyard_##name(dest, source, nelems, pe);                                             \
-        HALYARD_OPAQUE();                                                                         \
+        END();                                                                                    \
     }
-HALYARD_DEFINE_INLINE_COPY(putmem, dest, source, halyard_at, (uintptr_t)source)
-HALYARD_DEFINE_INLINE_COPY(getmem, source, dest, (uintptr_t)dest, halyard_at)
+HALYARD_DEFINE_INLINE_COPY(putmem, dest, source, halyard_at, (uintptr_t)source, HALYARD_OPAQUE)
+HALYARD_DEFINE_INLINE_COPY(getmem, source, dest, (uintptr_t)dest, halyard_at, HALYARD_END_GET)
 /* clang-format on */
 
 #endif

@@ -62,9 +62,20 @@ HY_INLINE void hy_get_by(hy_route_transfer_t *route, const char *call, shmem_ctx
         route(call, ctx, dest, source, bytes, pe);
 }
 
+/*
+ * A blocking get is over when it returns, so no later access may overtake its loads. None does on
+ * x86, where the fence would only cost a tail call.
+ */
+HY_INLINE void hy_end_get(void)
+{
+#ifndef __x86_64__
+    atomic_thread_fence(memory_order_acquire);
+#endif
+}
+
 #define hy_put(...) hy_put_by(hy_route_put, __VA_ARGS__)
 #define hy_put_nbi(...) hy_put_by(hy_route_put_nbi, __VA_ARGS__)
-#define hy_get(...) hy_get_by(hy_route_get, __VA_ARGS__)
+#define hy_get(...) (hy_get_by(hy_route_get, __VA_ARGS__), hy_end_get())
 #define hy_get_nbi(...) hy_get_by(hy_route_get_nbi, __VA_ARGS__)
 
 HY_INLINE void hy_put_element(const char *call, shmem_ctx_t ctx, void *dest, const void *value,
@@ -91,6 +102,7 @@ HY_INLINE void hy_get_element(const char *call, shmem_ctx_t ctx, void *value, co
         hy_route_get(call, ctx, value, source, size, pe);
     else
         memcpy(value, &(uint64_t){hy_route_get_word(call, ctx, source, size, pe)}, size);
+    hy_end_get();
 }
 
 HY_INLINE void hy_put_signal_by(hy_route_signal_t *route, const char *call, shmem_ctx_t ctx,

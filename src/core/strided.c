@@ -57,9 +57,11 @@ void hy_get_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *s
 
     if (HY_LIKELY(dest) && hy_mapped(ctx, source, span, pe, &mapped)) {
         hy_copy_strided(dest, mapped, strides);
+        hy_end_get();
         return;
     }
     if (span > 0)
         hy_check_readable(call, "source", source, span);
     hy_route_strided(call, ctx, HY_GET, (char *)source, dest, strides, pe);
+    hy_end_get();
 }
