@@ -1,47 +1,17 @@
-/*
- * The proxy turns kernels' orders into the CPU's non-blocking calls, on a context of its own. Three
- * cursors follow each other round the ring; orders.h says what they mean.
- */
+/* The proxy turns kernels' orders into the CPU's non-blocking calls, on a context of its own. */
 #include "attachment.h"
 
 #include "core/access.h"
+#include "order_reader.h"
 #include "ucx/net.h"
 #include "util/memos.h"
 #include "util/thread.h"
 
 #define PROXY "the proxy for kernels and streams"
 
-/* Waiting threads hear of progress after at most so many orders. */
-enum { ORDERS_IN_A_ROUND = 256, ORDERS_FETCHED_AHEAD = 8 };
-
-/* What is remembered of an order that has been begun. */
-typedef struct {
-    uint64_t ticket;
-    uint8_t units;
-    bool has_answer;
-} stub_t;
-
-static halyard_ring_t *ring;
+static hy_order_reader_t reader;
 static shmem_ctx_t context;
 static hy_completion_t *completion;
-static stub_t stubs[HALYARD_RING_POSITIONS];
-static uint64_t begun, completed, freed;
-
-static _Atomic uint64_t *shared(uint64_t *word)
-{
-    return (_Atomic uint64_t *)word;
-}
-
-static bool is_posted(uint64_t position)
-{
-    return atomic_load_explicit(shared(&halyard_order_at(ring, position)->stamp),
-                                memory_order_acquire) == position + 1;
-}
-
-static stub_t *stub_at(uint64_t position)
-{
-    return &stubs[position % HALYARD_RING_POSITIONS];
-}
 
 static void transfer(const halyard_order_t *order, char *data)
 {
@@ -61,7 +31,7 @@ static void transfer(const halyard_order_t *order, char *data)
     }
 }
 
-static void begin(const halyard_order_t *order, char *data)
+static uint64_t begin(const halyard_order_t *order, char *data)
 {
     switch (order->kind) {
     case HALYARD_ORDER_PUT:
@@ -84,92 +54,52 @@ static void begin(const halyard_order_t *order, char *data)
     default:
         hy_stand_ins_take(PROXY, (const halyard_signed_handover_t *)data);
     }
+    return atomic_load_explicit(&completion->issued, memory_order_relaxed);
 }
 
-/* Returns whether the cursor has moved. */
-static bool publish(halyard_cursor_t *cursor, uint64_t *known, uint64_t position)
+static void push(void)
 {
-    if (position == *known)
-        return false;
-    atomic_store_explicit(shared(&cursor->position), *known = position, memory_order_release);
-    return true;
-}
-
-static bool begin_orders(void)
-{
-    uint64_t position = begun;
-
-    for (int i = 0; i < ORDERS_IN_A_ROUND && is_posted(position); i++) {
-        const halyard_order_t *order = halyard_order_at(ring, position);
-        const bool reads = order->kind == HALYARD_ORDER_GET || order->kind == HALYARD_ORDER_FETCH;
-
-        __builtin_prefetch(halyard_order_at(ring, position + ORDERS_FETCHED_AHEAD));
-        /* Orders for this node take effect in order, also on processors that reorder stores. */
-        atomic_thread_fence(memory_order_release);
-        begin(order, halyard_data_at(ring, position));
-        *stub_at(position) =
-            (stub_t){atomic_load_explicit(&completion->issued, memory_order_relaxed), order->units,
-                     reads && !order->local};
-        position += order->units;
-    }
-    if (position != begun && hy_job.spans_nodes && !is_posted(position))
+    if (hy_job.spans_nodes)
         hy_net_push(PROXY, completion);
-    return publish(&ring->begun, &begun, position);
-}
-
-static bool complete_orders(void)
-{
-    const uint64_t ticket = atomic_load_explicit(&completion->completed, memory_order_acquire);
-    uint64_t position = completed;
-
-    while (position < begun && stub_at(position)->ticket <= ticket)
-        position += stub_at(position)->units;
-    return publish(&ring->completed, &completed, position);
-}
-
-static bool free_orders(void)
-{
-    uint64_t position = freed;
-
-    while (position < completed && !(stub_at(position)->has_answer && is_posted(position)))
-        position += stub_at(position)->units;
-    return publish(&ring->freed, &freed, position);
 }
 
 bool hy_proxy_work(void)
 {
-    const bool has_begun = begin_orders(), has_completed = complete_orders();
+    const bool has_begun = hy_orders_begin(&reader, begin, push);
+    const bool has_completed = hy_orders_complete(
+        &reader, atomic_load_explicit(&completion->completed, memory_order_acquire));
 
-    return free_orders() || has_begun || has_completed;
+    return hy_orders_free(&reader) || has_begun || has_completed;
 }
 
 bool hy_proxy_is_waiting(void)
 {
-    return completed < begun;
+    return reader.completed < reader.begun;
 }
 
 /* A finished kernel's order may lie beyond a half-written one, so only the GPU knows the end. */
 static void complete_for_kernels(const char *call)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    _Atomic uint64_t *completed = hy_ring_word(&reader.ring->completed.position);
     uint64_t reserved;
 
     hy_lock(call, &lock);
-    if (atomic_exchange_explicit(shared(&ring->news.position), 0, memory_order_acq_rel))
+    if (atomic_exchange_explicit(hy_ring_word(&reader.ring->news.position), 0,
+                                 memory_order_acq_rel))
         hy_staging_download(call, &hy_gpu.orders_seen, &hy_gpu.state.ledger->reserved,
                             sizeof hy_gpu.orders_seen);
     reserved = hy_gpu.orders_seen;
     hy_unlock(call, &lock);
-    for (hy_wait_t wait = {0};
-         atomic_load_explicit(shared(&ring->completed.position), memory_order_acquire) < reserved;)
+    for (hy_wait_t wait = {0}; atomic_load_explicit(completed, memory_order_acquire) < reserved;)
         if (hy_wait_step(&wait))
             hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "the calls of kernels to complete");
 }
 
 void hy_proxy_start(const char *call)
 {
-    ring = hy_gpu.state.ring;
-    begun = completed = freed = 0;
+    reader.ring = hy_gpu.state.ring;
+    reader.begun = reader.completed = reader.freed = 0;
     context = hy_context_create(call, &hy_world, 0);
     hy_check_system(call, "make the proxy's context", context == SHMEM_CTX_INVALID ? -1 : 0);
     completion = &hy_context_of(call, context)->completion;

@@ -132,6 +132,7 @@ libinternal_la_SOURCES = \
 	device/gpu.h \
 	device/kernels/forest_tables.h \
 	device/links.c device/links.h \
+	device/order_reader.h \
 	device/registry.c device/registry.h \
 	device/stream.h \
 	device/stream_form.c device/stream_form.h

@@ -1,6 +1,6 @@
 /*
  * The ring of orders from kernels to the proxy: device/include/halyard/device/orders.h and
- * proxy.cuh, and device/proxy.c.
+ * proxy.cuh, and device/order_reader.h and proxy.c.
  *
  * Checked: each order is carried out once; its record and data last until then; an answer reaches
  * the thread that asked; an order for the caller's node is carried out when it returns; a quiet, in
@@ -14,8 +14,8 @@
  * orders, the `done` flags of collectives, and the lanes of a crew.
  *
  * Spin assumes sequential consistency. In the code the order comes from these releases and
- * acquires: post and is_posted; give_up and is_posted; publish and await_cursor; the maximum and
- * acquire_looks in await_known; and those of the context's `completed`.
+ * acquires: post and hy_order_is_posted; give_up and the same; hy_cursor_publish and await_cursor;
+ * the maximum and acquire_looks in await_known; and those of the context's `completed`.
  */
 #ifndef THREADS
 #define THREADS 2
