@@ -1,0 +1,8 @@
+# The unit tests of the rings run here too. cross.sh runs them for Arm.
+unit_tests += tests/unit/mailbox tests/unit/order_ring tests/unit/socket_ring
+tests_unit_mailbox_LDADD = libinternal.la
+tests_unit_order_ring_LDADD = libinternal.la
+tests_unit_socket_ring_LDADD = libinternal.la
+
+script_tests += tests/arm/cross.sh
+EXTRA_DIST += tests/arm/instructions.c

@@ -49,6 +49,7 @@ int main(void)
         check_variant();
         CHECK(hy_copy_select(simd, 0)); /* With streaming stores. */
         check_variant();
+        printf("%s: %s\n", simd == HY_SIMD_AUTO ? "auto" : "named", hy_copy_simd_name());
     }
     return 0;
 }

@@ -1,0 +1,106 @@
+/* Processes reach each other's private memory through mailboxes, several senders at a time. */
+#include "../support/processes.h"
+
+#include "shm/shm.h"
+
+enum { PES = 3, ROUNDS = 200, LARGEST = 150001 };
+
+/* Each PE uses its own row of the others' copies. */
+static struct {
+    uint64_t count, signals[PES];
+    char rows[PES][LARGEST];
+} private_data;
+
+static char *mailboxes;
+
+static hy_place_t place_of(const void *address)
+{
+    hy_place_t place;
+
+    CHECK(hy_segment_find(address, &place));
+    return place;
+}
+
+static void submit(hy_request_t request)
+{
+    hy_mailbox_transport.submit("test", &request);
+}
+
+static void open_segments(void)
+{
+    hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_HOST], *data = &hy_segments[HY_SEGMENT_STATIC];
+
+    hy_segment_lay_out(heap, mailboxes, hy_mailbox_bytes(), true);
+    heap->base = hy_segment_at(heap, 0, hy_node.rank);
+    data->base = (char *)&private_data;
+    hy_segment_set_size(data, sizeof private_data);
+}
+
+/* Some take several turns of the mailbox, and must still signal once. */
+static void put_and_get(int pe, size_t bytes, uint64_t *seed)
+{
+    static char sent[LARGEST], back[LARGEST];
+    hy_request_t request = {
+        .pe = pe, .place = place_of(private_data.rows[hy_node.rank]), .bytes = bytes};
+
+    for (size_t i = 0; i < bytes; i++)
+        sent[i] = (char)next_random(seed);
+    request.operation = HY_PUT;
+    request.local = sent;
+    request.has_signal = true;
+    request.signal = place_of(&private_data.signals[hy_node.rank]);
+    request.atomic = HALYARD_ATOMIC_ADD;
+    request.operand = 1;
+    submit(request);
+
+    request.operation = HY_GET;
+    request.local = back;
+    request.has_signal = false;
+    submit(request);
+    CHECK(memcmp(sent, back, bytes) == 0);
+}
+
+static uint64_t fetch_increment(int pe)
+{
+    uint64_t old = UINT64_MAX;
+
+    submit((hy_request_t){.operation = HY_ATOMIC,
+                          .pe = pe,
+                          .place = place_of(&private_data.count),
+                          .bytes = sizeof old,
+                          .local = &old,
+                          .atomic = HALYARD_ATOMIC_ADD,
+                          .operand = 1});
+    return old;
+}
+
+static void be_pe(int rank)
+{
+    uint64_t seed = (uint64_t)rank, least[PES] = {0};
+
+    hy_node = (hy_node_t){.stride = 1, .size = PES, .rank = rank};
+    open_segments();
+    hy_mailbox_open((hy_place_t){SHMEMX_SPACE_HOST, 0});
+    hy_mailbox_start("test");
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int pe = 0; pe < PES; pe++) {
+            const uint64_t old = fetch_increment(pe);
+
+            CHECK(old >= least[pe] && old < (uint64_t)PES * ROUNDS);
+            least[pe] = old + 1;
+            put_and_get(pe, round % 20 == 0 ? LARGEST : 1 + next_random(&seed) % 300, &seed);
+        }
+    }
+    meet_processes();
+    hy_mailbox_stop("test");
+    CHECK(private_data.count == (uint64_t)PES * ROUNDS);
+    for (int pe = 0; pe < PES; pe++)
+        CHECK(private_data.signals[pe] == ROUNDS);
+}
+
+int main(void)
+{
+    mailboxes = shared_memory(PES * hy_mailbox_bytes());
+    run_processes(PES, be_pe);
+    return 0;
+}
