@@ -4,28 +4,12 @@
 enum { ADDS = 1, ORDERS = 2, BITWISE = 4 };
 enum { REAL = ADDS | ORDERS, INTEGER = REAL | BITWISE };
 
-#define TYPE(name, type, families) [SHMEMX_TYPE_##name] = {#name, HALYARD_ELEMENT(type), families}
+#define TYPE(name, type, families) [SHMEMX_TYPE_##name] = {#name, HALYARD_ELEMENT(type), families},
 static const struct {
     const char *name;
     halyard_element_t element;
     unsigned families;
-} types[] = {
-    TYPE(BYTE, uint8_t, BITWISE),
-    TYPE(INT8, int8_t, INTEGER),
-    TYPE(UINT8, uint8_t, INTEGER),
-    TYPE(INT16, int16_t, INTEGER),
-    TYPE(UINT16, uint16_t, INTEGER),
-    TYPE(INT32, int32_t, INTEGER),
-    TYPE(UINT32, uint32_t, INTEGER),
-    TYPE(INT64, int64_t, INTEGER),
-    TYPE(UINT64, uint64_t, INTEGER),
-    TYPE(HALF, struct __half, REAL),
-    TYPE(BFLOAT16, struct __nv_bfloat16, REAL),
-    TYPE(FLOAT, float, REAL),
-    TYPE(DOUBLE, double, REAL),
-    TYPE(COMPLEXF, halyard_complexf_t, ADDS),
-    TYPE(COMPLEXD, halyard_complexd_t, ADDS),
-};
+} types[] = {HY_VALUE_TYPES(TYPE)};
 
 #define OPERATOR(name, family) \
     [SHMEMX_OP_##name - SHMEMX_OP_REPLACE] = {#name, HALYARD_##name, family}

@@ -7,6 +7,16 @@
 #include <halyard/operations.h>
 #include <shmemx.h>
 
+/* Each shmemx_type_t, its C type, and its family of operators. */
+/* clang-format off */
+#define HY_VALUE_TYPES(X) \
+    X(BYTE, uint8_t, BITWISE) X(INT8, int8_t, INTEGER) X(UINT8, uint8_t, INTEGER) \
+    X(INT16, int16_t, INTEGER) X(UINT16, uint16_t, INTEGER) X(INT32, int32_t, INTEGER) \
+    X(UINT32, uint32_t, INTEGER) X(INT64, int64_t, INTEGER) X(UINT64, uint64_t, INTEGER) \
+    X(HALF, struct __half, REAL) X(BFLOAT16, struct __nv_bfloat16, REAL) X(FLOAT, float, REAL) \
+    X(DOUBLE, double, REAL) X(COMPLEXF, halyard_complexf_t, ADDS) X(COMPLEXD, halyard_complexd_t, ADDS)
+/* clang-format on */
+
 typedef struct {
     halyard_element_t element;
     bool combines; /* Else the operator replaces or fetches, and there is no reduction. */

@@ -1,1 +1,2 @@
 include src/tools/oshrun/Makefile.inc
+include src/tools/profile/Makefile.inc

@@ -1,4 +1,6 @@
 bin_PROGRAMS = bin/oshrun
+bin_oshrun_CPPFLAGS = $(AM_CPPFLAGS) -DHY_LIBDIR='"$(libdir)"'
+bin_oshrun_SHORTNAME = oshrun
 bin_oshrun_LDFLAGS =
 bin_oshrun_LDADD = $(PMIX_LIBS) $(HWLOC_LIBS)
 bin_oshrun_SOURCES = \
@@ -22,6 +24,7 @@ bin_oshrun_SOURCES = \
 	src/tools/oshrun/output.c src/tools/oshrun/output.h \
 	src/tools/oshrun/placement.c src/tools/oshrun/placement.h \
 	src/tools/oshrun/process.c src/tools/oshrun/process.h \
+	src/tools/oshrun/profiler.c src/tools/oshrun/profiler.h \
 	src/tools/oshrun/program.c src/tools/oshrun/program.h \
 	src/tools/oshrun/server.c src/tools/oshrun/server.h \
 	src/tools/oshrun/slurm.c src/tools/oshrun/slurm.h \

@@ -8,6 +8,7 @@
 #include "message.h"
 #include "mps.h"
 #include "process.h"
+#include "profiler.h"
 #include "program.h"
 #include "server.h"
 #include "util/topology.h"
@@ -23,6 +24,7 @@ int main(int argc, char **argv)
     (void)argc;
     options = options_parse(argv);
     job.path = program_find(options.command[0]);
+    profiler_prepare(&options);
     if (handover_is_needed(&options))
         handover_run(&options, job.path);
     if (options.npes > HY_MOST_PES_ON_A_HOST)
@@ -44,5 +46,8 @@ int main(int argc, char **argv)
     job.mps_daemon = mps_start(&options, folder);
     job.server_news = server_start(job.topology, folder, options.npes);
     job.bulletin = bulletin_create(folder, server_job_name(), options.npes);
-    return job_run(&job);
+
+    const int status = job_run(&job);
+    profiler_check(status);
+    return status;
 }

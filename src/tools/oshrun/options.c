@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define TIMEOUT "HALYARD_TIMEOUT"
+#define PROFILE_FOLDER "halyard-profile"
 
 static const char usage[] =
     "Usage: oshrun -n N [options] program [arguments]\n"
@@ -30,6 +31,8 @@ static const char usage[] =
     "                     end the job; SIGUSR1 to oshrun prints that and lets it run\n"
     "  --check            catch transfers past a block, uses of a freed one and\n"
     "                     blocks that are never freed; this makes calls slower\n"
+    "  --profile[=DIR]    print where the time in calls goes, and write a page and\n"
+    "                     a trace in DIR (by default, " PROFILE_FOLDER ")\n"
     "  -h, --help         print this\n"
     "  -V, --version      print the version\n"
     "\n"
@@ -99,7 +102,7 @@ static int parse_choice(const char *option, const char *text, const char *choice
     return (int)index;
 }
 
-static void export_variable(words_t *exported, const char *text)
+void options_export(options_t *options, const char *text)
 {
     const int length = (int)strcspn(text, "=");
     char *name = formatted("%.*s", length, text);
@@ -111,7 +114,7 @@ static void export_variable(words_t *exported, const char *text)
     else if (!getenv(name))
         say("-x %s: that variable is not set, so the PEs will not have it; write -x %s=VALUE", name,
             name);
-    words_add(exported, "%s", text);
+    words_add(&options->exported, "%s", text);
     free(name);
 }
 
@@ -129,8 +132,18 @@ static void set_timeout(options_t *options, const char *text)
 {
     char *variable = formatted(TIMEOUT "=%zu", parse_time("--timeout ", text));
 
-    export_variable(&options->exported, variable);
+    options_export(options, variable);
     free(variable);
+}
+
+static const char *parse_folder(const char *text)
+{
+    if (hy_is_blank(text))
+        die(STATUS_USAGE, "--profile= names no folder; write --profile or --profile=DIR");
+    /* A shell leaves a tilde alone after an option's equals sign. */
+    if (*text == '~' && (!text[1] || text[1] == '/') && getenv("HOME"))
+        return formatted("%s%s", getenv("HOME"), text + 1);
+    return text;
 }
 
 static _Noreturn void print_and_exit(const char *text)
@@ -181,7 +194,7 @@ static void parse_one(char ***cursor, options_t *options)
     if ((value = value_of(cursor, "-n")) || (value = value_of_either(cursor, "--np")))
         options->npes = parse_count(value);
     else if ((value = value_of(cursor, "-x")))
-        export_variable(&options->exported, value);
+        options_export(options, value);
     else if ((value = value_of(cursor, "--bind-to")))
         options->bind_to = (bind_t)parse_choice("--bind-to", value,
                                                 "share|none|hwthread|core|numa|package|socket");
@@ -189,8 +202,12 @@ static void parse_one(char ***cursor, options_t *options)
         options->mps = (mps_t)parse_choice("--mps", value, "auto|on|off");
     else if ((value = value_of_either(cursor, "--timeout")))
         set_timeout(options, value);
+    else if (is(argument, "--profile"))
+        options->profile_folder = PROFILE_FOLDER;
+    else if ((value = value_of(cursor, "--profile")))
+        options->profile_folder = parse_folder(value);
     else if (is(argument, "--check"))
-        export_variable(&options->exported, "HALYARD_CHECK=on");
+        options_export(options, "HALYARD_CHECK=on");
     else if (is(argument, "--tag-output") || is(argument, "-tag-output"))
         options->tags_output = true;
     else if (is(argument, "--report-bindings"))

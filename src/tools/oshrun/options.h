@@ -23,7 +23,8 @@ typedef struct {
     bool report_bindings, tags_output;
     size_t timeout; /* In seconds. 0 for none. */
     mps_t mps;
-    hosts_t hosts; /* Those that get PEs; empty if none were listed. */
+    const char *profile_folder; /* NULL for no profile. */
+    hosts_t hosts;              /* Those that get PEs; empty if none were listed. */
     bool oversubscribe, dry_run;
     const char *launcher; /* NULL leaves the choice to oshrun. */
     words_t launcher_arguments;
@@ -33,5 +34,8 @@ typedef struct {
 
 /* Applies each -x to this process's environment. Exits on --help, --version and bad input. */
 options_t options_parse(char **argv);
+
+/* Does what -x does. */
+void options_export(options_t *options, const char *text);
 
 #endif

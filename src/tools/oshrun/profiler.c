@@ -1,0 +1,137 @@
+#include "profiler.h"
+
+#include "message.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LIBRARY "libhalyard-profile.so"
+
+/* Each profile is a new file, which tells it from an older one where times are coarse. */
+typedef struct {
+    struct timespec folder_changed;
+    ino_t page;
+} stamp_t;
+
+static char *folder;
+static stamp_t before;
+
+static stamp_t stamp(void)
+{
+    char *page = formatted("%s/profile.html", folder);
+    stamp_t now = {0};
+    struct stat file;
+
+    if (stat(folder, &file) == 0)
+        now.folder_changed = file.st_mtim;
+    if (stat(page, &file) == 0)
+        now.page = file.st_ino;
+    free(page);
+    return now;
+}
+
+/* In the build tree, in a prefix that may have moved, or where it was configured to be. */
+static char *find_library(void)
+{
+    char *self = realpath("/proc/self/exe", NULL), *found = NULL;
+    const char *bin = self ? dirname(self) : HY_LIBDIR;
+    words_t places = {0};
+
+    words_add(&places, "%s/../.libs/" LIBRARY, bin);
+    words_add(&places, "%s/..%s/" LIBRARY, bin, strrchr("/" HY_LIBDIR, '/'));
+    words_add(&places, "%s", HY_LIBDIR "/" LIBRARY);
+    for (size_t i = 0; i < places.count && !found; i++)
+        found = realpath(places.at[i], NULL);
+    words_free(&places);
+    free(self);
+    return found;
+}
+
+/* The loader has no way to quote these. */
+static bool can_preload(const char *library)
+{
+    return library && !strpbrk(library, " :");
+}
+
+static void make_folder(const char *name, bool is_dry_run)
+{
+    char *here = must_have("find the current folder", *name == '/' ? strdup("") : getcwd(NULL, 0));
+
+    folder = formatted("%s%s%s", here, *name == '/' ? "" : "/", name);
+    free(here);
+    if (is_dry_run)
+        return;
+
+    int error = 0;
+    for (char *end = folder; *end && !error;) {
+        end = strchrnul(end + 1, '/');
+
+        char *part = formatted("%.*s", (int)(end - folder), folder);
+        error = access(part, F_OK) == 0 || mkdir(part, 0777) == 0 || errno == EEXIST ? 0 : errno;
+        free(part);
+    }
+
+    char *inside = formatted("%s/.", folder);
+    if (error || access(inside, W_OK) != 0)
+        die(STATUS_USAGE,
+            "--profile cannot write in %s: %s; name another folder with --profile=DIR", folder,
+            strerror(error ? error : errno));
+    free(inside);
+    before = stamp();
+}
+
+/* After what the variable holds already. */
+static void append(options_t *options, const char *name, const char *value)
+{
+    const char *old = getenv(name);
+    char *variable = formatted("%s=%s%s%s", name, old ? old : "", old && *old ? ":" : "", value);
+
+    options_export(options, variable);
+    free(variable);
+}
+
+void profiler_prepare(options_t *options)
+{
+    if (!options->profile_folder && !getenv("NVTX_INJECTION64_PATH"))
+        return;
+
+    char *library = find_library();
+    if (options->profile_folder) {
+        if (!library)
+            die(EXIT_FAILURE, "--profile needs " LIBRARY ", which is not in " HY_LIBDIR
+                              "; install Halyard again, with shared libraries");
+        if (!can_preload(library))
+            die(EXIT_FAILURE,
+                "--profile cannot preload %s, whose path has a blank or a colon; "
+                "install Halyard under another",
+                library);
+        make_folder(options->profile_folder, options->dry_run);
+
+        char *variable = formatted("HALYARD_PROFILE_DIR=%s", folder);
+        options_export(options, variable);
+        free(variable);
+    }
+    if (can_preload(library)) {
+        append(options, "LD_PRELOAD", library);
+        /* A program that has AddressSanitizer would refuse a library before that. */
+        append(options, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    }
+    free(library);
+}
+
+void profiler_check(int status)
+{
+    if (!folder)
+        return;
+
+    const stamp_t now = stamp();
+    if (now.page == before.page && now.folder_changed.tv_sec == before.folder_changed.tv_sec &&
+        now.folder_changed.tv_nsec == before.folder_changed.tv_nsec)
+        say("this job wrote no profile in %s; for that, all PEs must reach shmem_finalize%s",
+            folder,
+            status == 0 ? ", and the program must be linked with the shared libhalyard" : "");
+}
