@@ -7,13 +7,39 @@ static bool is_same(const hy_gpu_id_t *a, const hy_gpu_id_t *b)
     return memcmp(a, b, sizeof *a) == 0;
 }
 
+static const hy_gpu_view_t *view_of(const hy_gpu_id_t *id, const hy_gpu_view_t *views, int nviews)
+{
+    for (const hy_gpu_view_t *view = views; view < views + nviews; view++)
+        if (is_same(&view->id, id))
+            return view;
+    return NULL;
+}
+
 /* The driver cannot map the memory of a GPU that it hides. */
 static halyard_link_t link_to(const hy_gpu_id_t *id, const hy_gpu_view_t *views, int nviews)
 {
-    for (const hy_gpu_view_t *view = views; view < views + nviews; view++)
-        if (is_same(&view->id, id) && view->is_reachable)
-            return view->has_atomics ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED;
-    return HALYARD_LINK_NONE;
+    const hy_gpu_view_t *view = view_of(id, views, nviews);
+
+    if (!view || !view->is_reachable)
+        return HALYARD_LINK_NONE;
+    return view->has_atomics ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED;
+}
+
+const char *hy_explain_link(halyard_link_t link, const hy_gpu_id_t *own, const hy_gpu_id_t *other,
+                            const hy_gpu_view_t *views, int nviews)
+{
+    if (link < link_to(other, views, nviews))
+        return link == HALYARD_LINK_NONE
+                   ? "the proxy, because of HALYARD_GPU_PEERS"
+                   : "loads and stores, and the proxy for atomics, because of HALYARD_GPU_PEERS";
+    if (link == HALYARD_LINK_ATOMIC)
+        return is_same(own, other) ? "loads, stores and atomics, because the GPU is the same"
+                                   : "loads, stores and atomics, because the GPUs have peer access";
+    if (link == HALYARD_LINK_MAPPED)
+        return "loads and stores, and the proxy for atomics, because the GPUs' link has none";
+    return view_of(other, views, nviews) ? "the proxy, because the GPUs have no peer access"
+                                         : "the proxy, because that GPU is hidden; let each PE see "
+                                           "all in CUDA_VISIBLE_DEVICES";
 }
 
 halyard_link_t hy_choose_links(const hy_gpu_card_t *cards, int npes, const hy_gpu_view_t *views,

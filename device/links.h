@@ -36,6 +36,10 @@ typedef struct {
 halyard_link_t hy_choose_links(const hy_gpu_card_t *cards, int npes, const hy_gpu_view_t *views,
                                int nviews, uint8_t *links);
 
+/* A constant text on what a `link` between two GPUs is, and why. A setting may have lowered it. */
+const char *hy_explain_link(halyard_link_t link, const hy_gpu_id_t *own, const hy_gpu_id_t *other,
+                            const hy_gpu_view_t *views, int nviews);
+
 hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_card_t *cards, int npes);
 
 #endif

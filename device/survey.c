@@ -2,6 +2,7 @@
 #include "attachment.h"
 
 #include "boot/ring.h"
+#include "core/explain.h"
 #include "core/job.h"
 #include "core/sync.h"
 #include "util/settings.h"
@@ -77,21 +78,15 @@ static hy_gpu_id_t identify(const char *call, CUdevice device)
 
 static hy_gpu_view_t view_of(const char *call, int gpu)
 {
-    const char *action = "examine the link between two GPUs";
-    int is_reachable = 1, has_atomics = 1;
     CUdevice device;
+    hy_reason_t why;
 
     hy_cuda_check(call, "list the GPUs", hy_cuda.cuDeviceGet(&device, gpu));
-    if (device != hy_cuda_device) {
-        hy_cuda_check(call, action,
-                      hy_cuda.cuDeviceCanAccessPeer(&is_reachable, hy_cuda_device, device));
-        if (is_reachable)
-            hy_cuda_check(call, action,
-                          hy_cuda.cuDeviceGetP2PAttribute(
-                              &has_atomics, CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED,
-                              hy_cuda_device, device));
-    }
-    return (hy_gpu_view_t){identify(call, device), is_reachable, has_atomics};
+
+    hy_gpu_view_t view = {.id = identify(call, device)};
+    if (!hy_cuda_examine_link(gpu, &view.is_reachable, &view.has_atomics, &why))
+        hy_fatal(call, "%s", why.text);
+    return view;
 }
 
 static hy_gpu_card_t own_card(const char *call)
@@ -106,6 +101,22 @@ static hy_gpu_card_t own_card(const char *call)
     hy_cuda_check(call, "measure the GPU's memory",
                   hy_cuda.cuDeviceTotalMem(&card.memory, hy_cuda_device));
     return card;
+}
+
+static void explain_links(const char *call, const hy_gpu_card_t *near, const hy_gpu_view_t *views,
+                          int ngpus)
+{
+    const char **paths = hy_allocate(call, (size_t)hy_job.npes, sizeof *paths);
+
+    for (int pe = 0; pe < hy_job.npes; pe++) {
+        const int rank = hy_node_rank(pe);
+
+        paths[pe] = rank < 0 ? "the proxy and the network, because the node is another"
+                             : hy_explain_link(hy_job.gpu_links[rank], &near[hy_node.rank].id,
+                                               &near[rank].id, views, ngpus);
+    }
+    hy_explain_paths(call, "GPU memory", paths);
+    free(paths);
 }
 
 /* `cards` are the host's. Returns this PE's weakest link. */
@@ -127,6 +138,8 @@ static halyard_link_t find_links(const char *call, const hy_gpu_card_t *cards, i
     for (int rank = 0; rank < hy_node.size; rank++)
         if (rank != hy_node.rank && links[rank] > allowed[hy_settings.gpu_peers])
             weakest = hy_min(weakest, links[rank] = allowed[hy_settings.gpu_peers]);
+    if (hy_settings.debug)
+        explain_links(call, near, views, ngpus);
     free(views);
     free(near);
     return weakest;

@@ -71,6 +71,7 @@ libinternal_la_SOURCES = \
 	src/core/access.h \
 	src/core/check.c src/core/check.h \
 	src/core/context.c src/core/context.h \
+	src/core/explain.c src/core/explain.h \
 	src/core/handle.c src/core/handle.h \
 	src/core/job.c src/core/job.h \
 	src/core/leaders.c src/core/leaders.h \

@@ -2,6 +2,7 @@
 
 #include "boot/ring.h"
 #include "core/context.h"
+#include "core/explain.h"
 #include "core/route.h"
 #include "core/stall.h"
 #include "core/sync.h"
@@ -43,7 +44,10 @@ void hy_job_reject_call(const char *call)
 
 static void apply_settings(const char *call)
 {
-    hy_settings_read(call);
+    hy_reason_t why;
+
+    if (!hy_settings_read(&why))
+        hy_fatal(call, "%s", why.text);
     hy_copy_tables_read(call);
     if (!hy_copy_select((hy_simd_t)hy_settings.simd, hy_settings.streaming_size))
         hy_fatal(call, "this processor lacks the instructions that HALYARD_SIMD names; unset it");
@@ -138,10 +142,8 @@ static void open_statics(const char *call)
     }
     if (hy_settings.debug)
         hy_warn(call,
-                "%d PEs, %d of them on this node; this one on %d processors; host heap of up to "
-                "%zu bytes; static data %s",
-                boot.npes, hy_node.size, CPU_COUNT(&hy_job.processors[hy_host.rank]),
-                hy_heaps[SHMEMX_SPACE_HOST].shape.capacity, modes[mode]);
+                "%d PEs, %d of them on this node; host heap of up to %zu bytes; static data %s",
+                boot.npes, hy_node.size, hy_heaps[SHMEMX_SPACE_HOST].shape.capacity, modes[mode]);
 }
 
 void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
@@ -165,6 +167,8 @@ void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
     hy_mailbox_open(hy_heap_take_internal(call, SHMEMX_SPACE_HOST, hy_mailbox_bytes()));
     hy_job.pe = boot.pe;
     hy_job.npes = boot.npes;
+    if (hy_settings.debug)
+        hy_explain_place(call);
     hy_teams_start(call);
     hy_contexts_start(call);
     hy_job_level_heap(call, SHMEMX_SPACE_HOST);

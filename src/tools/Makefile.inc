@@ -1,2 +1,3 @@
 include src/tools/oshrun/Makefile.inc
+include src/tools/oshinfo/Makefile.inc
 include src/tools/profile/Makefile.inc

@@ -38,7 +38,10 @@ static void print(const char *call, const char *format, va_list arguments)
     char text[1024];
 
     vsnprintf(text, sizeof text, format, arguments);
-    fprintf(stderr, "halyard: PE %d: %s: %s\n", hy_error_pe(), call, text);
+    if (known_pe == HY_NO_PE)
+        fprintf(stderr, "halyard: %s: %s\n", call, text);
+    else
+        fprintf(stderr, "halyard: PE %d: %s: %s\n", hy_error_pe(), call, text);
     fflush(stderr);
 }
 

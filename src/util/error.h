@@ -9,6 +9,8 @@ typedef struct {
     char text[400];
 } hy_reason_t;
 
+/* A tool is no PE. */
+enum { HY_NO_PE = -2 };
 void hy_error_set_pe(int pe);
 
 /* Until it is set, the launcher's number for this process. */

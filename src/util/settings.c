@@ -1,6 +1,5 @@
 #include "util/settings.h"
 
-#include "util/error.h"
 #include "util/parse.h"
 #include "util/spelling.h"
 
@@ -10,37 +9,37 @@
 
 #define PREFIX "HALYARD_"
 
-typedef enum { FLAG, SIZE, NUMBER, SECONDS, CHOICE, TABLE } kind_t;
+typedef enum { FLAG, SIZE, NUMBER, SECONDS, CHOICE, TABLE, FOLDER } kind_t;
 
 typedef struct {
     const char *name;
     const char *old_name;
     kind_t kind;
-    const char *choices; /* Separated by '|'. The first is the default. */
-    size_t *value;       /* NULL for a table, which its user reads. */
+    const char *initial; /* The default. For a choice, the others follow, each after a '|'. */
+    size_t *value;       /* NULL for a table or a folder, which its user reads. */
     const char *help;
 } setting_t;
 
 hy_settings_t hy_settings;
 
 static const setting_t table[] = {
-    {"SHMEM_VERSION", "SMA_VERSION", FLAG, NULL, &hy_settings.version,
+    {"SHMEM_VERSION", "SMA_VERSION", FLAG, "unset", &hy_settings.version,
      "Print the version at start-up."},
-    {"SHMEM_INFO", "SMA_INFO", FLAG, NULL, &hy_settings.info, "Print this list at start-up."},
-    {"SHMEM_DEBUG", "SMA_DEBUG", FLAG, NULL, &hy_settings.debug,
-     "Print each PE's set-up, and what long waits in kernels are waiting for."},
-    {"SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE", SIZE, NULL, &hy_settings.symmetric_size,
-     "The size of each PE's host heap. Unset, it grows on demand."},
+    {"SHMEM_INFO", "SMA_INFO", FLAG, "unset", &hy_settings.info, "Print this list at start-up."},
+    {"SHMEM_DEBUG", "SMA_DEBUG", FLAG, "unset", &hy_settings.debug,
+     "Print each PE's binding and paths, and what long waits in kernels are waiting for."},
+    {"SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE", SIZE, "grows on demand",
+     &hy_settings.symmetric_size, "The size of each PE's host heap."},
     {"HALYARD_CHECK", NULL, CHOICE, "off|on", &hy_settings.check,
      "Whether to catch transfers past a block, uses of a freed one and blocks never freed. Slow."},
-    {"HALYARD_TIMEOUT", NULL, SECONDS, NULL, &hy_settings.timeout,
-     "After so long, print what each PE waits for, and end the job. Unset or 0: never."},
+    {"HALYARD_TIMEOUT", NULL, SECONDS, "0", &hy_settings.timeout,
+     "After so long, print what each PE waits for, and end the job. 0: never."},
     {"HALYARD_MEMORY_CHECK", NULL, CHOICE, "on|off", &hy_settings.memory_check,
      "Whether a host block is refused if the machine could not hold all of it on all PEs."},
     {"HALYARD_SIMD", NULL, CHOICE, "auto|portable|neon|sse2|avx2|avx512", &hy_settings.simd,
      "The instructions of the CPU's copies and reductions. auto takes the widest that there are."},
-    {"HALYARD_STREAMING_SIZE", NULL, SIZE, NULL, &hy_settings.streaming_size,
-     "CPU copies of at least this size bypass the caches. Unset, 8M."},
+    {"HALYARD_STREAMING_SIZE", NULL, SIZE, "8M", &hy_settings.streaming_size,
+     "CPU copies of at least this size bypass the caches."},
     {"HALYARD_BARRIER", NULL, CHOICE, "auto|flat|grouped", &hy_settings.barrier,
      "Whether CPUs meet in one step, or first in groups that share a cache. auto goes by size."},
     {"HALYARD_GPU_SCOPE", NULL, CHOICE, "auto|system", &hy_settings.gpu_scope,
@@ -51,55 +50,66 @@ static const setting_t table[] = {
      "How much a PE's GPU does by itself in the GPU memory of the node's other PEs."},
     {"HALYARD_GPU_NETWORK", NULL, CHOICE, "auto|ucx|staged", &hy_settings.gpu_network,
      "Whether a UCX that supports CUDA is handed GPU memory. auto does so where there is RDMA."},
-    {"HALYARD_COPY_THREADS", NULL, NUMBER, NULL, &hy_settings.copy_threads,
-     "The most threads that help a CPU copy to or from the GPU. Unset, the PE's other cores."},
+    {"HALYARD_COPY_THREADS", NULL, NUMBER, "the PE's other cores", &hy_settings.copy_threads,
+     "The most threads that help a CPU copy to or from the GPU."},
     {"HALYARD_COPY_AGENT", NULL, CHOICE, "auto|off", &hy_settings.copy_agent,
      "Whether a kernel serves a CPU's bursts of operations on GPU memory."},
-    {"HALYARD_COPY_PINNED", NULL, SIZE, NULL, &hy_settings.copy_pinned,
-     "The pinned memory that such copies go through. Unset, 17M. 0 leaves them to the driver."},
-    {"HALYARD_COPY_TO_GPU", NULL, TABLE, NULL, NULL,
+    {"HALYARD_COPY_PINNED", NULL, SIZE, "17M", &hy_settings.copy_pinned,
+     "The pinned memory that such copies go through. 0 leaves them to the driver."},
+    {"HALYARD_COPY_TO_GPU", NULL, TABLE, "built in", NULL,
      "The buffers and threads for each size of copy to the GPU, as bench/copy_sweep prints them."},
-    {"HALYARD_COPY_FROM_GPU", NULL, TABLE, NULL, NULL, "The same for copies from the GPU."},
-    {"HALYARD_PES_PER_NODE", NULL, NUMBER, NULL, &hy_settings.pes_per_node,
+    {"HALYARD_COPY_FROM_GPU", NULL, TABLE, "built in", NULL, "The same for copies from the GPU."},
+    {"HALYARD_PES_PER_NODE", NULL, NUMBER, "0", &hy_settings.pes_per_node,
      "Treats so many PEs as a node, so that the others are reached over the network. 0: all."},
     {"HALYARD_BATCHING", NULL, CHOICE, "auto|on|off", &hy_settings.batching,
      "Whether small operations for one PE share a network message. auto does so over TCP."},
-    {"HALYARD_NETWORK_TIMEOUT", NULL, SECONDS, NULL, &hy_settings.network_timeout,
-     "The job ends if a PE does not answer for so many seconds. Unset, 60. 0: never."},
+    {"HALYARD_NETWORK_TIMEOUT", NULL, SECONDS, "60", &hy_settings.network_timeout,
+     "The job ends if a PE does not answer for so many seconds. 0: never."},
     {"HALYARD_GRAPH_PROGRESS", NULL, CHOICE, "thread|caller", &hy_settings.graph_progress,
      "Whether a background thread runs graphs, or only the program's tests and blocking calls."},
+    {"HALYARD_PROFILE_DIR", NULL, FOLDER, "unset", NULL,
+     "Where a preloaded libhalyard-profile.so writes. oshrun --profile sets both."},
 };
 
-static void read_setting(const char *call, const setting_t *setting)
+static const char *name_in_use(const setting_t *setting)
 {
-    const char *name =
-        !getenv(setting->name) && setting->old_name ? setting->old_name : setting->name;
-    const char *text = getenv(name);
-
-    if (setting->kind == FLAG) {
-        *setting->value = text != NULL;
-    } else if (!text || hy_is_blank(text)) {
-        *setting->value = setting->kind == CHOICE ? 0 : HY_SIZE_UNSET;
-    } else if (setting->kind == SIZE) {
-        if (!hy_parse_size(text, setting->value))
-            hy_fatal(call, "%s=\"%s\" is not a size; write it as 1048576, 512M, 1.5G or 2GiB", name,
-                     text);
-    } else if (setting->kind == NUMBER) {
-        if (!hy_parse_number(text, setting->value))
-            hy_fatal(call, "%s=\"%s\" is not a whole number; write it as 0, 2 or 60", name, text);
-    } else if (setting->kind == SECONDS) {
-        if (!hy_parse_seconds(text, setting->value))
-            hy_fatal(call, "%s=\"%s\" is not a time; write it as " HY_SECONDS_FORMS, name, text);
-    } else if (!hy_parse_choice(text, setting->choices, setting->value)) {
-        hy_fatal(call, "%s=\"%s\" is not a choice; use one of %s", name, text, setting->choices);
-    }
+    return !getenv(setting->name) && setting->old_name ? setting->old_name : setting->name;
 }
 
-void hy_settings_read(const char *call)
+/* A malformed value leaves the default. */
+static bool read_setting(const setting_t *setting, hy_reason_t *why)
 {
-    for (size_t i = 0; i < HY_COUNT(table); i++)
-        if (table[i].kind != TABLE)
-            read_setting(call, &table[i]);
+    const char *name = name_in_use(setting), *text = getenv(name);
+    size_t *value = setting->value;
+
+    *value = setting->kind == FLAG ? text != NULL : setting->kind == CHOICE ? 0 : HY_SIZE_UNSET;
+    if (setting->kind == FLAG || !text || hy_is_blank(text))
+        return true;
+    if (setting->kind == SIZE)
+        return hy_parse_size(text, value) ||
+               hy_fail(why, "%s=\"%.99s\" is not a size; write it as 1048576, 512M, 1.5G or 2GiB",
+                       name, text);
+    if (setting->kind == NUMBER)
+        return hy_parse_number(text, value) ||
+               hy_fail(why, "%s=\"%.99s\" is not a whole number; write it as 0, 2 or 60", name,
+                       text);
+    if (setting->kind == SECONDS)
+        return hy_parse_seconds(text, value) ||
+               hy_fail(why, "%s=\"%.99s\" is not a time; write it as " HY_SECONDS_FORMS, name,
+                       text);
+    return hy_parse_choice(text, setting->initial, value) ||
+           hy_fail(why, "%s=\"%.99s\" is not a choice; use one of %s", name, text,
+                   setting->initial);
+}
+
+bool hy_settings_read(hy_reason_t *why)
+{
+    bool are_good = true;
+
+    /* Backwards, so that `why` is of the first. */
+    for (size_t i = HY_COUNT(table); i-- > 0;)
+        are_good &= !table[i].value || read_setting(&table[i], why);
+    return are_good;
 }
 
 /* Those of the tools, and those that module files set for every package. */
@@ -110,8 +120,7 @@ static bool is_known_otherwise(const char *name, size_t length)
 
     snprintf(rest, sizeof rest, "%.*s", (int)(length - strlen(PREFIX)), name + strlen(PREFIX));
     return hy_parse_choice(
-        rest, "CC|CXX|NVCC|JOB|PROFILE_DIR|ROOT|DIR|HOME|PATH|PREFIX|BIN|LIB|INC|INCLUDE|VERSION",
-        &index);
+        rest, "CC|CXX|NVCC|JOB|ROOT|DIR|HOME|PATH|PREFIX|BIN|LIB|INC|INCLUDE|VERSION", &index);
 }
 
 static size_t distance_to(const setting_t *setting, const char *name, size_t length, bool is_ours)
@@ -147,10 +156,9 @@ static void warn_if_strange(const char *call, const char *name, size_t length)
         }
     }
     if (nearest)
-        hy_warn(
-            call,
-            "%.*s is not a setting, and is ignored; the nearest is %s, and SHMEM_INFO=1 lists all",
-            (int)length, name, nearest->name);
+        hy_warn(call,
+                "%.*s is not a setting, and is ignored; the nearest is %s, and oshinfo lists all",
+                (int)length, name, nearest->name);
 }
 
 void hy_settings_warn_of_strangers(const char *call)
@@ -165,13 +173,15 @@ void hy_settings_describe(FILE *out)
                                         [SIZE] = "SIZE",
                                         [NUMBER] = "NUMBER",
                                         [SECONDS] = "SECONDS",
-                                        [TABLE] = "UP_TO:BUFFER:COUNT:THREADS,..."};
+                                        [TABLE] = "UP_TO:BUFFER:COUNT:THREADS,...",
+                                        [FOLDER] = "FOLDER"};
 
     for (const setting_t *setting = table; setting < table + HY_COUNT(table); setting++) {
-        const char *text = getenv(setting->name);
+        const char *text = getenv(name_in_use(setting));
 
-        fprintf(out, "%s=%s (now %s)\n    %s\n", setting->name,
-                setting->choices ? setting->choices : forms[setting->kind], text ? text : "unset",
+        fprintf(out, "%s=%s (default: %.*s; now %s)\n    %s\n", setting->name,
+                setting->kind == CHOICE ? setting->initial : forms[setting->kind],
+                (int)strcspn(setting->initial, "|"), setting->initial, text ? text : "unset",
                 setting->help);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef HY_UTIL_SETTINGS_H
 #define HY_UTIL_SETTINGS_H
 
-#include "util/base.h"
+#include "util/error.h"
 
 #include <stdio.h>
 
@@ -41,8 +41,8 @@ typedef struct {
 
 extern HY_HIDDEN hy_settings_t hy_settings;
 
-/* A malformed value is fatal. */
-void hy_settings_read(const char *call);
+/* Fails if a value is malformed, and takes the default for it. */
+bool hy_settings_read(hy_reason_t *why);
 
 /* Of variables that look like settings, but are none. */
 void hy_settings_warn_of_strangers(const char *call);

@@ -202,3 +202,16 @@ int hy_choose_gpu(int pe, int npes, const cpu_set_t *of_pe, int ngpus, const cpu
     }
     return chosen;
 }
+
+hy_name_t hy_processors_list(const cpu_set_t *processors)
+{
+    hwloc_bitmap_t set = hwloc_bitmap_alloc();
+    hy_name_t list = {"?"};
+
+    /* That conversion does not use its topology. */
+    if (set &&
+        hwloc_cpuset_from_glibc_sched_affinity(NULL, set, processors, sizeof *processors) == 0)
+        (void)hwloc_bitmap_list_snprintf(list.text, sizeof list.text, set); /* A part serves. */
+    hwloc_bitmap_free(set);
+    return list;
+}

@@ -2,7 +2,7 @@
 #ifndef HY_UTIL_TOPOLOGY_H
 #define HY_UTIL_TOPOLOGY_H
 
-#include "util/base.h"
+#include "util/system.h"
 
 #include <sched.h>
 
@@ -23,6 +23,9 @@ int hy_last_cache_of(const cpu_set_t *processors);
  * group's leader is its first member.
  */
 void hy_choose_leaders(int count, const int *caches, int *leader_of);
+
+/* As in "0-3,8". */
+hy_name_t hy_processors_list(const cpu_set_t *processors);
 
 /* The GPUs that this process may use, counted without starting CUDA, which is slow. */
 int hy_count_gpus(void);

@@ -30,7 +30,7 @@ fi
 mkdir broken
 touch broken/libucp.so.0
 expect_status 1 oshrun -n 4 env HALYARD_PES_PER_NODE=2 LD_LIBRARY_PATH="$scratch/broken:${LD_LIBRARY_PATH-}" "$hello"
-expect_one_message 'shmem_init: the job spans several nodes, but (UCX cannot be loaded .*libucp|this Halyard was built without UCX)'
+expect_one_message 'shmem_init: .* several nodes.*, but (UCX cannot be loaded .*libucp|this Halyard was built without UCX)'
 
 # The GPU is optional.
 mv broken/libucp.so.0 broken/libcuda.so.1

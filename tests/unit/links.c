@@ -37,8 +37,21 @@ static void expect_links(const char *pes, const char *seen, const char *expected
                                               .is_reachable = seen[gpu] != '0',
                                               .has_atomics = seen[gpu] != '1'};
     CHECK(hy_choose_links(cards, describe(pes), views, nviews, links) == weakest);
-    for (size_t pe = 0; pes[pe]; pe++)
+    for (size_t pe = 0; pes[pe]; pe++) {
+        static const char *const causes[] = {['-'] = "is hidden",
+                                             ['0'] = "no peer access",
+                                             ['1'] = "link has none",
+                                             ['2'] = "have peer access"};
+        const hy_gpu_id_t *own = &cards[0].id, *other = &cards[pe].id;
+        const char *text = hy_explain_link(links[pe], own, other, views, nviews);
+        const unsigned char state = (unsigned char)seen[pes[pe] - 'a'];
+
         CHECK(links[pe] == expected[pe] - '0');
+        CHECK(strstr(text, state == '2' && pes[pe] == pes[0] ? "is the same" : causes[state]));
+        if (links[pe] != HALYARD_LINK_NONE)
+            CHECK(strstr(hy_explain_link(links[pe] - 1, own, other, views, nviews),
+                         "HALYARD_GPU_PEERS"));
+    }
 }
 
 static void expect_plan(int npes, size_t multiprocessors, bool system_scope, bool memops)

@@ -110,6 +110,23 @@ int hy_cuda_attribute(CUdevice_attribute attribute)
                                                                                            : 0;
 }
 
+bool hy_cuda_examine_link(int gpu, bool *is_reachable, bool *has_atomics, hy_reason_t *why)
+{
+    int access = 1, atomics = 1;
+    CUdevice other;
+    CUresult result = hy_cuda.cuDeviceGet(&other, gpu);
+
+    if (result == CUDA_SUCCESS && other != hy_cuda_device) {
+        result = hy_cuda.cuDeviceCanAccessPeer(&access, hy_cuda_device, other);
+        if (result == CUDA_SUCCESS && access)
+            result = hy_cuda.cuDeviceGetP2PAttribute(
+                &atomics, CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED, hy_cuda_device, other);
+    }
+    *is_reachable = access;
+    *has_atomics = atomics;
+    return hy_cuda_try(why, "examine the link between two GPUs", result);
+}
+
 void hy_cuda_enter(const char *call)
 {
     hy_cuda_check(call, "select the PE's GPU", hy_cuda.cuCtxPushCurrent(hy_cuda_context));

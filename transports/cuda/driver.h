@@ -9,7 +9,7 @@
 /* cuda.h renames many of these to their current versions, here and at each use alike. */
 /* clang-format off */
 #define HY_CUDA_FUNCTIONS(X)                                                                       \
-    X(cuInit) X(cuGetErrorString)                                                                  \
+    X(cuInit) X(cuGetErrorString) X(cuDriverGetVersion) X(cuDeviceGetName)                         \
     X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetAttribute) X(cuDeviceGetP2PAttribute)          \
     X(cuDeviceCanAccessPeer)                                                                       \
     X(cuDeviceGetPCIBusId) X(cuDeviceGetUuid) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)      \
@@ -53,6 +53,9 @@ bool hy_cuda_try(hy_reason_t *why, const char *action, CUresult result);
 
 /* An attribute of the attached GPU; 0 if the driver is too old to know it. */
 int hy_cuda_attribute(CUdevice_attribute attribute);
+
+/* What the attached GPU can do in the memory of GPU number `gpu`, which may be itself. */
+bool hy_cuda_examine_link(int gpu, bool *is_reachable, bool *has_atomics, hy_reason_t *why);
 
 /* Any thread may call us, so each use of the driver stands between these. */
 void hy_cuda_enter(const char *call);

@@ -9,7 +9,7 @@
 /* clang-format off */
 #define HY_UCX_FUNCTIONS(X) \
     X(ucs_status_string) X(ucp_get_version) X(ucp_init_version) X(ucp_cleanup) \
-    X(ucp_context_query) \
+    X(ucp_context_query) X(ucp_context_print_info) \
     X(ucp_worker_create) X(ucp_worker_destroy) X(ucp_worker_get_address) \
     X(ucp_worker_release_address) X(ucp_worker_set_am_recv_handler) X(ucp_worker_progress) \
     X(ucp_worker_get_efd) X(ucp_worker_arm) X(ucp_worker_signal) \
@@ -40,12 +40,15 @@ extern HY_HIDDEN ucp_datatype_t hy_ucx_bytes_type;
 void hy_ucx_open(const char *call, int npes, bool is_on_one_host);
 void hy_ucx_close(void);
 
+/* Only the context, as a job on several hosts would have it. It opens no port. */
+bool hy_ucx_open_context(const char *call, hy_reason_t *why);
+
 /* A failed `status` of `action` is fatal. */
 void hy_ucx_check(const char *call, const char *action, ucs_status_t status);
 
 bool hy_ucx_takes_gpu_memory(const char *call);
 
-/* Whether each message to `endpoint` costs a system call. */
-bool hy_ucx_is_costly(const char *call, ucp_ep_h endpoint);
+/* The context's, or those of an `endpoint`, whose first carries messages. The caller frees it. */
+char *hy_ucx_transports(const char *call, ucp_ep_h endpoint);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A peer that ends the job also drops its connections, and its own words should come first. */
 #define GRACE_NS (2 * HY_SECOND)
@@ -58,6 +59,23 @@ static void end_job_if_lost(const char *call, const hy_peer_t *peer)
                  peer->pe, peer->host, hy_ucx.ucs_status_string(peer->failure));
 }
 
+/* Over TCP, each message costs a system call. */
+static void choose_batching(const char *call, hy_peer_t *peer)
+{
+    char *transports = hy_ucx_transports(call, peer->endpoint);
+    const bool is_auto = hy_settings.batching == HY_BATCHING_AUTO;
+
+    peer->batches = is_auto ? strncmp(transports, "tcp/", strlen("tcp/")) == 0
+                            : hy_settings.batching == HY_BATCHING_ON;
+    if (hy_settings.debug)
+        hy_warn(call, "connected to PE %d on %s over %s; small operations travel %s, because %s",
+                peer->pe, peer->host, transports, peer->batches ? "together" : "one by one",
+                !is_auto        ? "of HALYARD_BATCHING"
+                : peer->batches ? "that is TCP"
+                                : "that is not TCP");
+    free(transports);
+}
+
 /* UCX's mode for handling peers' failures breaks atomics and narrows its choice of transports. */
 static void connect_to(const char *call, hy_peer_t *peer)
 {
@@ -76,13 +94,8 @@ static void connect_to(const char *call, hy_peer_t *peer)
         hy_peer_lose(peer, status);
         return;
     }
-    peer->batches = hy_settings.batching == HY_BATCHING_AUTO
-                        ? hy_ucx_is_costly(call, peer->endpoint)
-                        : hy_settings.batching == HY_BATCHING_ON;
+    choose_batching(call, peer);
     hy_network.has_left_work = true;
-    if (hy_settings.debug)
-        hy_warn(call, "connected to PE %d on %s; small operations travel %s", peer->pe, peer->host,
-                peer->batches ? "together" : "one by one");
 }
 
 bool hy_peer_try_connect(const char *call, hy_peer_t *peer)

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 static atomic_int depth;
-static pid_t owner;  /* 0 unless a profile is being taken. A forked child is no PE. */
-static char *folder; /* NULL if only ranges are wanted. */
+static pid_t owner; /* 0 unless a profile is being taken. A forked child is no PE. */
+static char *folder;
 static atomic_bool is_called_off;
 
 static void start(hy_call_t *call, uint64_t entered, bool nests)

@@ -1,0 +1,6 @@
+#include "sections.h"
+
+void print_gpus(void)
+{
+    print_row("Built with", "no CUDA; configure Halyard with --with-cuda=DIR");
+}
