@@ -161,7 +161,7 @@ HALYARD_ANY int shmem_addr_accessible(const void *addr, int pe);
  */
 HALYARD_ANY void *shmem_ptr(const void *dest, int pe);
 
-/** Does nothing. A profiler can define it, like any routine here: see pshmem.h. */
+/** For profilers (see pshmem.h). Under oshrun --profile, 0 stops the counting and 1 resumes it. */
 HALYARD_CPU void shmem_pcontrol(int level, ...);
 
 /* ---- Symmetric memory ---- */

@@ -45,11 +45,12 @@ script_tests = \
 	tests/interface/headers.sh tests/interface/routines.sh \
 	tests/tools/handover.sh tests/tools/handover_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
-	tests/tools/oshrun.sh tests/tools/plot.sh tests/tools/quoting.sh \
+	tests/tools/oshinfo.sh tests/tools/oshrun.sh tests/tools/plot.sh tests/tools/quoting.sh \
+	tests/profile/profile.sh \
 	tests/gpu/cg.sh tests/gpu/copies.sh tests/gpu/forests.sh tests/gpu/graphs.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
 	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh \
-	tests/gpu/sanitizer.sh tests/gpu/stuck.sh
+	tests/gpu/sanitizer.sh tests/gpu/seeing.sh tests/gpu/stuck.sh
 
 include tests/arm/Makefile.inc
 include tests/docs/Makefile.inc
@@ -57,7 +58,8 @@ include tests/packaging/Makefile.inc
 
 check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory tests/host/misuse \
 	tests/host/forest_errors tests/host/graph_errors tests/host/network \
-	tests/host/checks tests/host/strangers tests/host/stuck tests/soak/driver tests/soak/job
+	tests/host/checks tests/host/strangers tests/host/stuck tests/profile/workload \
+	tests/soak/driver tests/soak/job
 tests_host_strangers_LDADD = libinternal.la
 tests_soak_driver_LDADD =
 TESTS = $(unit_tests) $(host_tests) $(script_tests)
@@ -89,7 +91,8 @@ tests/gpu/linking_rdc: tests/gpu/linking.cu tests/gpu/linking_other.cu $(gpu_lib
 
 EXTRA_DIST += $(script_tests) tests/gpu/modules.c tests/host/idle.c tests/interface/from_mpi.c \
 	tests/interface/generics.c tests/interface/old.c tests/interface/profiler.c \
-	tests/interface/with_mpi.c tests/models tests/support
+	tests/interface/with_mpi.c tests/models tests/profile/files.py tests/profile/listener.c \
+	tests/support
 
 .PHONY: soak
 soak:

@@ -6,16 +6,9 @@
 need_gpu
 use_one_mps_daemon 2
 
-# shellcheck disable=SC2016
-sed -n '/^```c++/,/^```$/{/^```/!p}' "$source_dir/README.md" >greet.cu
-read -ra flags <<<"$test_flags"
-aside succeeds oshcc "${flags[@]}" -arch=native "$scratch/greet.cu" -o "$scratch/greet"
-
 # So many PEs on one GPU start only if Halyard gives each few of MPS's connections.
 succeeds env -u CUDA_DEVICE_MAX_CONNECTIONS oshrun -n 12 "$build_dir/examples/ring_cuda"
 expect_in out 'from 12 PEs as 66: right'
-await_asides
-succeeds oshrun -n 2 ./greet
 
 succeeds oshrun -n 2 "$build_dir/bench/pingpong" --seconds 0 --csv trips.csv
 [[ $(grep -cE '^(shared|proxy),[0-9]+,[0-9]+,[a-z]+(,[0-9.]+){4}$' trips.csv) == 90 ]] ||

@@ -21,6 +21,9 @@ succeeds env OMPI_MCA_oob_tcp_if_include=lo oshrun --launcher mpirun -n 2 --tag-
 expect_in out '^\[.*1\].*Hello from PE 1'
 
 export ASAN_OPTIONS=detect_leaks=0
+succeeds env OMPI_MCA_oob_tcp_if_include=lo oshrun --launcher mpirun -n 2 --profile "$build_dir/examples/hello"
+expect_in halyard-profile/profile.html '2 PEs'
+
 build_mpi_test from_mpi
 build_mpi_test with_mpi
 
@@ -32,3 +35,8 @@ with_mpi() {
 }
 with_mpi "${mpirun[@]}"
 with_mpi oshrun -x OMPI_MCA_pml=ob1 -x OMPI_MCA_btl=self,vader
+
+# Each of the two jobs has a profile of its own.
+succeeds oshrun -n 5 --profile=both ./from_mpi
+[[ $(cat both/profile*.html | grep -o '<br>[0-9] PEs' | sort | xargs) == '<br>2 PEs <br>3 PEs' ]] ||
+    fail "there should be two pages"
