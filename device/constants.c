@@ -25,11 +25,12 @@ static void fill_file(const char *call, halyard_fill_t *fill)
 
     const char *error = fill(&hy_gpu.state, hy_cuda_stream());
     if (error)
-        hy_fatal(call,
-                 "cannot set up the program's device code: %s; compile it for this GPU, with "
-                 "oshcc -arch=sm_%d%d",
-                 error, hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-                 hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+        hy_fatal(
+            call,
+            "cannot set up the program's device code: %s; compile it for this GPU, with " HY_OSHCC
+            " -arch=sm_%d%d",
+            error, hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+            hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
     hy_cuda_finish(call);
     hy_cuda_leave(call);
 }

@@ -21,7 +21,7 @@ void halyard_register_device_code(unsigned layout_version, halyard_fill_t *fill)
     if (layout_version != HALYARD_LAYOUT_VERSION)
         hy_fatal(LOADING,
                  "a .cu file was compiled for device layout %u, but this library has layout %u; "
-                 "recompile it with this release's oshcc",
+                 "recompile it with this release's " HY_OSHCC,
                  layout_version, HALYARD_LAYOUT_VERSION);
 
     entry_t *entry = hy_allocate(LOADING, 1, sizeof *entry);

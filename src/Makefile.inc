@@ -115,6 +115,7 @@ libinternal_la_SOURCES = \
 	src/util/stillness.c src/util/stillness.h \
 	src/util/system.c src/util/system.h \
 	src/util/thread.c src/util/thread.h \
+	src/util/tool_names.h \
 	src/util/topology.c src/util/topology.h \
 	src/util/wait.c src/util/wait.h \
 	src/util/worker.c src/util/worker.h \

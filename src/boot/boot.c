@@ -49,7 +49,7 @@ static void refuse_launchers_without_pmix(const char *call)
         if (size > 1)
             hy_fatal(call,
                      "the launcher started %d processes (%s) but offers no PMIx; start the job "
-                     "with oshrun, Open MPI's mpirun or srun --mpi=pmix",
+                     "with " HY_OSHRUN ", Open MPI's mpirun or srun --mpi=pmix",
                      size, job_sizes[i]);
     }
 }

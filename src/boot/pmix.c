@@ -65,7 +65,7 @@ static pmix_value_t *get(const char *call, pmix_rank_t rank, const char *name,
     check(call, "read from the PMIx launcher", get_patiently(&owner, name, &value));
     hy_leaks_excuse(false);
     if (!value || value->type != type)
-        hy_fatal(call, "the launcher's %s has the wrong type; start the job with oshrun", name);
+        hy_fatal(call, "the launcher's %s has the wrong type; start the job with " HY_OSHRUN, name);
     return value;
 }
 
@@ -150,7 +150,7 @@ static void start(const char *call)
     hy_check_system(call, "set the environment", hy_hide_hwloc_plugins(false));
     if (status != PMIX_SUCCESS)
         hy_fatal(call,
-                 "cannot reach the PMIx launcher: %s; start the job with oshrun, or unset "
+                 "cannot reach the PMIx launcher: %s; start the job with " HY_OSHRUN ", or unset "
                  "PMIX_NAMESPACE to run as one PE",
                  PMIx_Error_string(status));
     hy_error_set_pe((int)self.rank);

@@ -33,7 +33,7 @@ void halyard_require_interface(unsigned interface)
         hy_fatal("loading the program",
                  "it was compiled with the headers of a newer Halyard (interface %u) than this "
                  "library, " PACKAGE_STRING " (interface %u); point LD_LIBRARY_PATH at the newer "
-                 "library, or recompile with this one's oshcc",
+                 "library, or recompile with this one's " HY_OSHCC,
                  interface, HALYARD_INTERFACE);
 }
 

@@ -3,6 +3,7 @@
 #define HY_UTIL_ERROR_H
 
 #include "util/base.h"
+#include "util/tool_names.h"
 
 /* Why something failed that the job can survive, kept until one PE is chosen to print it. */
 typedef struct {

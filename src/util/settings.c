@@ -157,7 +157,8 @@ static void warn_if_strange(const char *call, const char *name, size_t length)
     }
     if (nearest)
         hy_warn(call,
-                "%.*s is not a setting, and is ignored; the nearest is %s, and oshinfo lists all",
+                "%.*s is not a setting, and is ignored; the nearest is %s, and " HY_OSHINFO
+                " lists all",
                 (int)length, name, nearest->name);
 }
 

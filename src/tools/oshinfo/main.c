@@ -15,7 +15,7 @@
 enum { STATUS_USAGE = 2 };
 
 static const char usage[] =
-    "Usage: oshinfo [option]\n"
+    "Usage: " HY_OSHINFO " [option]\n"
     "Print how Halyard was built, the processors, GPUs and network transports that it\n"
     "finds here, and every setting.\n"
     "\n"
@@ -98,7 +98,7 @@ int main(int argc, char **argv)
     } else if (is_either(argv[1], "-V", "--version")) {
         puts(TOOL " (" PACKAGE_NAME ") " PACKAGE_VERSION);
     } else {
-        hy_warn(TOOL, "unknown argument %s; see oshinfo --help", argv[1]);
+        hy_warn(TOOL, "unknown argument %s; see " HY_OSHINFO " --help", argv[1]);
         return STATUS_USAGE;
     }
     hy_check_system(TOOL, "write to standard output",

@@ -3,8 +3,9 @@
 #define HY_OSHINFO_SECTIONS_H
 
 #include "util/base.h"
+#include "util/tool_names.h"
 
-#define TOOL "oshinfo"
+#define TOOL HY_OSHINFO
 
 void print_row(const char *label, const char *format, ...) HY_PRINTF(2);
 

@@ -121,7 +121,7 @@ static const char *advice_on(int signal_number)
     if (signal_number == SIGKILL)
         return "; if nobody sent that, the machine may have run out of memory";
     return signal_number == SIGSEGV || signal_number == SIGBUS
-               ? "; look for the cause with a debugger, or with oshrun --check"
+               ? "; look for the cause with a debugger, or with " HY_OSHRUN " --check"
                : "";
 }
 

@@ -31,7 +31,8 @@ int main(int argc, char **argv)
         die(STATUS_USAGE, "%d PEs are too many for one machine; start at most %d, or add hosts",
             options.npes, HY_MOST_PES_ON_A_HOST);
     if (options.dry_run) {
-        say("no other launcher is needed: oshrun would start the job on this machine, with -n %d",
+        say("no other launcher is needed: " HY_OSHRUN
+            " would start the job on this machine, with -n %d",
             options.npes);
         return EXIT_SUCCESS;
     }

@@ -3,6 +3,7 @@
 #define HY_OSHRUN_MESSAGE_H
 
 #include "util/base.h"
+#include "util/tool_names.h"
 
 /* As a shell has them. */
 enum { STATUS_USAGE = 2, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };

@@ -16,7 +16,7 @@
 #define PROFILE_FOLDER "halyard-profile"
 
 static const char usage[] =
-    "Usage: oshrun -n N [options] program [arguments]\n"
+    "Usage: " HY_OSHRUN " -n N [options] program [arguments]\n"
     "Run an OpenSHMEM program as N PEs, on this machine or on several.\n"
     "\n"
     "  -n N, -np N        the number of PEs, which may exceed the number of cores\n"
@@ -71,7 +71,7 @@ static const char *value_of(char ***cursor, const char *name)
     if (argument[length] != '\0')
         return NULL;
     if (!*++*cursor)
-        die(STATUS_USAGE, "%s needs a value; see oshrun --help", name);
+        die(STATUS_USAGE, "%s needs a value; see " HY_OSHRUN " --help", name);
     return **cursor;
 }
 
@@ -215,10 +215,10 @@ static void parse_one(char ***cursor, options_t *options)
     else if (is(argument, "-h") || is(argument, "--help"))
         print_and_exit(usage);
     else if (is(argument, "-V") || is(argument, "--version"))
-        print_and_exit("oshrun (" PACKAGE_NAME ") " PACKAGE_VERSION "\n");
+        print_and_exit(HY_OSHRUN " (" PACKAGE_NAME ") " PACKAGE_VERSION "\n");
     /* Scripts written for Open MPI ask for this, which we always allow. */
     else if (!is(argument, "--allow-run-as-root") && !parse_handover(cursor, options))
-        die(STATUS_USAGE, "unknown option %s; see oshrun --help", argument);
+        die(STATUS_USAGE, "unknown option %s; see " HY_OSHRUN " --help", argument);
 }
 
 options_t options_parse(char **argv)
@@ -234,13 +234,14 @@ options_t options_parse(char **argv)
         options.timeout = parse_time(TIMEOUT "=", timeout);
     options.command = cursor + (*cursor && is(*cursor, "--"));
     if (!*options.command)
-        die(STATUS_USAGE, "no program to run; write oshrun -n 2 ./program");
+        die(STATUS_USAGE, "no program to run; write " HY_OSHRUN " -n 2 ./program");
     if (options.hosts.count)
         options.npes = placement_plan(&options.hosts, options.npes, options.oversubscribe);
     /* In a step, each of its tasks would start that many. */
     if (options.npes == 0 && slurm_has_allocation() && !slurm_is_in_step())
         options.npes = slurm_count_tasks();
     if (options.npes == 0)
-        die(STATUS_USAGE, "the number of PEs is missing; write oshrun -n 2 %s", *options.command);
+        die(STATUS_USAGE, "the number of PEs is missing; write " HY_OSHRUN " -n 2 %s",
+            *options.command);
     return options;
 }

@@ -49,10 +49,10 @@ char *program_find(const char *name)
     if (path)
         return path;
     if (access(name, F_OK) != 0)
-        die(STATUS_NOT_FOUND, "program %s was not found; check its path, or build it with oshcc",
-            name);
+        die(STATUS_NOT_FOUND,
+            "program %s was not found; check its path, or build it with " HY_OSHCC, name);
     if (!is_executable(name))
-        die(STATUS_CANNOT_RUN, "%s is not an executable file; build it with oshcc, or chmod +x it",
-            name);
+        die(STATUS_CANNOT_RUN,
+            "%s is not an executable file; build it with " HY_OSHCC ", or chmod +x it", name);
     return formatted("%s", name);
 }

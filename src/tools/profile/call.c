@@ -3,6 +3,7 @@
 #include "tools/profile/ranges.h"
 #include "tools/profile/text.h"
 #include "util/clock.h"
+#include "util/tool_names.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -20,7 +21,7 @@ static HY_COLD void *find_twin(const char *name)
     if (library)
         twin = dlsym(library, twin_name);
     if (!twin) {
-        hy_complain("%s has no twin %s; build the program with this Halyard's oshcc", name,
+        hy_complain("%s has no twin %s; build the program with this Halyard's " HY_OSHCC, name,
                     twin_name);
         _exit(1);
     }
