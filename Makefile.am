@@ -12,14 +12,16 @@ AM_CPPFLAGS = -D_GNU_SOURCE $(public_includes) -I$(srcdir)/src -I$(srcdir)/trans
 	-I$(srcdir)/device $(PMIX_CFLAGS) $(HWLOC_CFLAGS) $(UCX_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(warnings) -Wmissing-prototypes -Wstrict-prototypes
 
-EXTRA_DIST = LICENSE README.md quickstart docs src/tools/oshcc.in
+EXTRA_DIST = LICENSE README.md quickstart docs
 CLEANFILES =
 
 # ---- Headers
 
-include_HEADERS = include/pshmem.h include/shmem.h include/shmemx.h include/shmemx_mpi.h
+include_HEADERS = include/pshmem.h include/pshmemx.h include/shmem.h include/shmemx.h \
+	include/shmemx_mpi.h
 mppincludedir = $(includedir)/mpp
-mppinclude_HEADERS = include/mpp/pshmem.h include/mpp/shmem.h include/mpp/shmemx.h
+mppinclude_HEADERS = include/mpp/pshmem.h include/mpp/pshmemx.h include/mpp/shmem.h \
+	include/mpp/shmemx.h
 compatincludedir = $(pkgincludedir)/compat
 compatinclude_HEADERS = include/compat/nvshmem.h include/compat/nvshmemx.h
 pkginclude_HEADERS = \
@@ -66,11 +68,17 @@ public_headers = $(include_HEADERS) $(compatinclude_HEADERS) $(pkginclude_HEADER
 
 # ---- The library
 
+# current:revision:age, which docs/contributing.md says when to raise.
+libtool_version = 0:0:0
+version_script = $(srcdir)/packaging/halyard.map
+
 lib_LTLIBRARIES = libhalyard.la
 libhalyard_la_SOURCES =
 libhalyard_la_LIBADD = libinternal.la
 # Never unloaded: its fork and exit handlers outlive any dlclose.
-libhalyard_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete -pthread
+libhalyard_la_LDFLAGS = -version-info $(libtool_version) -Wl,--version-script=$(version_script) \
+	-Wl,-z,nodelete -pthread
+EXTRA_libhalyard_la_DEPENDENCIES = $(version_script)
 
 include src/Makefile.inc
 
@@ -78,43 +86,15 @@ include src/Makefile.inc
 
 include src/tools/Makefile.inc
 
-noinst_SCRIPTS = bin/oshcc bin/oshc++
-bin_SCRIPTS = src/tools/oshcc src/tools/oshc++
-CLEANFILES += $(noinst_SCRIPTS) $(bin_SCRIPTS)
-
-# $(call write_wrapper,include folders,library folder,folder of NVSHMEM's names)
-write_wrapper = $(MKDIR_P) $(@D) && $(SED) \
-	-e 's|[@]NAME@|$(@F)|; s|[@]VERSION@|$(VERSION)|; s|[@]CC@|$(CC)|; s|[@]CXX@|$(CXX)|' \
-	-e 's|[@]INCLUDE_DIRS@|$(1)|; s|[@]LIBRARY_DIR@|$(2)|; s|[@]COMPAT_DIR@|$(3)|' \
-	-e 's|[@]STATIC_LIBS@|$(PMIX_LIBS) $(HWLOC_LIBS) $(LIBS) -pthread|' \
-	-e 's|[@]NVCC@|$(NVCC)|; s|[@]CUDA_GENCODE@|$(CUDA_GENCODE)|' \
-	-e 's|[@]CUDA_INCLUDE_DIR@|$(CUDA_INCLUDE_DIR)|; s|[@]CUDA_LIBRARY_DIR@|$(CUDA_LIBRARY_DIR)|' \
-	$< >$@.new && chmod +x $@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
-
-bin/oshcc bin/oshc++: src/tools/oshcc.in Makefile
-	$(AM_V_GEN)$(call write_wrapper,$(abspath $(srcdir)/include):$(abspath $(srcdir)/device/include),$(abs_builddir)/.libs,$(abspath $(srcdir)/include/compat))
-
-# The names that other libraries have for oshc++.
-cxx_aliases = oshCC oshcxx
-noinst_SCRIPTS += $(addprefix bin/,$(cxx_aliases))
-$(addprefix bin/,$(cxx_aliases)): | bin/oshc++
-	$(AM_V_GEN)ln -sf oshc++ $@
-install-exec-hook:
-	for name in $(cxx_aliases); do ln -sf oshc++ "$(DESTDIR)$(bindir)/$$name" || exit; done
-uninstall-hook:
-	for name in $(cxx_aliases); do rm -f "$(DESTDIR)$(bindir)/$$name" || exit; done
-
-# Made anew each time, because `make install prefix=DIR` may name another place.
-src/tools/oshcc src/tools/oshc++: src/tools/oshcc.in always
-	$(AM_V_at)$(call write_wrapper,$(includedir),$(libdir),$(compatincludedir))
-.PHONY: always
-always:
+include man/Makefile.inc
+include packaging/Makefile.inc
 
 # ---- Examples, benchmarks and tests. Programs with CUDA code are built as a user would, by oshcc.
 
 LDADD = libhalyard.la
 AM_LDFLAGS = -no-install
-noinst_PROGRAMS =
+example_programs =
+example_data =
 cuda_programs =
 cuda_tests =
 cuda_sources =
@@ -124,13 +104,24 @@ include examples/Makefile.inc
 include bench/Makefile.inc
 include tests/Makefile.inc
 
+# The tests run the examples, so `make check` builds them in any case.
+noinst_PROGRAMS =
+check_DATA =
+if EXAMPLES
+noinst_PROGRAMS += $(example_programs)
+noinst_DATA = $(example_data)
+else
+check_PROGRAMS += $(example_programs)
+check_DATA += $(example_data)
+endif
+
 EXTRA_DIST += $(cuda_sources)
 cuda_objects = $(cuda_sources:.cu=-cu.o)
 CLEANFILES += $(cuda_programs) $(cuda_tests) $(cuda_objects)
 
 if HAVE_CUDA
-all-local: $(cuda_programs)
-check_DATA = $(cuda_tests)
+example_data += $(cuda_programs)
+check_DATA += $(cuda_tests)
 # They are the slowest to compile, so they start beside the library. Automake must not see the name.
 $(addprefix check,-am): $(cuda_objects)
 cuda_arch = $(if $(filter tests/%,$@),$(CUDA_TEST_ARCH))

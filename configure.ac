@@ -11,6 +11,9 @@ AC_PROG_CC
 AC_PROG_CXX
 AM_PROG_AR
 LT_INIT([disable-static])
+AC_SUBST([enable_shared])
+AC_SUBST([enable_static])
+AM_CONDITIONAL([SHARED], [test "$enable_shared" = yes])
 PKG_PROG_PKG_CONFIG
 
 AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([Halyard runs on Linux only])])
@@ -26,8 +29,20 @@ dnl For one example. The library does not use it.
 PKG_CHECK_MODULES([ZLIB], [zlib], [have_zlib=yes], [have_zlib=no])
 AM_CONDITIONAL([HAVE_ZLIB], [test "$have_zlib" = yes])
 
+HY_TOOL_NAMES
+
+AC_ARG_ENABLE([examples], [AS_HELP_STRING([--disable-examples],
+    [leave compiling the examples and benchmarks to make check])])
+AM_CONDITIONAL([EXAMPLES], [test "$enable_examples" != no])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+dnl The build that make distcheck starts must find the same dependencies.
+m4_foreach_w([hy_name], [pmix hwloc ucx cuda cuda-arch], [
+    hy_value=$AS_TR_SH([with_]hy_name)
+    test -z "$hy_value" || AS_VAR_APPEND([AM_DISTCHECK_CONFIGURE_FLAGS], [" '--with-hy_name=$hy_value'"])])
+AC_SUBST([AM_DISTCHECK_CONFIGURE_FLAGS])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

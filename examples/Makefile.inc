@@ -1,4 +1,4 @@
-noinst_PROGRAMS += examples/hello examples/ring examples/jacobi/cpu
+example_programs += examples/hello examples/ring examples/jacobi/cpu
 examples_jacobi_cpu_SOURCES = examples/jacobi/cpu.c examples/jacobi/problem.c examples/jacobi/problem.h
 
 cuda_programs += examples/ring_cuda examples/jacobi/stream examples/jacobi/kernel
@@ -10,7 +10,7 @@ examples/ring_cuda: examples/ring_cuda-cu.o
 examples/jacobi/stream examples/jacobi/kernel: %: %-cu.o examples/jacobi/problem.o
 
 # cg has all its modes where there is CUDA, and is otherwise a copy of cg_cpu.
-noinst_PROGRAMS += examples/cg/cg_cpu
+example_programs += examples/cg/cg_cpu
 examples_cg_cg_cpu_SOURCES = examples/cg/cpu.c examples/cg/job.c examples/cg/main.c \
 	examples/cg/market.c examples/cg/matrix.c examples/cg/options.c examples/cg/progress.c \
 	examples/cg/system.c $(cg_headers)
@@ -22,7 +22,7 @@ cg_cuda_sources = examples/cg/gpu.cu examples/cg/kernel.cu examples/cg/product.c
 	examples/cg/stream.cu examples/cg/sync.cu
 cuda_sources += $(cg_cuda_sources)
 EXTRA_DIST += $(cg_cuda_headers) examples/cg/sparse_library.c
-noinst_DATA = examples/cg/cg
+example_data += examples/cg/cg
 CLEANFILES += examples/cg/cg
 
 $(cg_cuda_sources:.cu=-cu.o): $(cg_headers) $(cg_cuda_headers)
@@ -36,11 +36,11 @@ examples/cg/cg: examples/cg/cg_cpu$(EXEEXT)
 	$(AM_V_GEN)cp $< $@
 endif
 
-noinst_PROGRAMS += examples/graph/checkpoint examples/graph/halos examples/graph/receive \
+example_programs += examples/graph/checkpoint examples/graph/halos examples/graph/receive \
 	examples/graph/steps
 EXTRA_DIST += examples/graph/example.h
 if HAVE_ZLIB
-noinst_PROGRAMS += examples/graph/inflate
+example_programs += examples/graph/inflate
 examples_graph_inflate_CPPFLAGS = $(AM_CPPFLAGS) $(ZLIB_CFLAGS)
 examples_graph_inflate_LDADD = libhalyard.la $(ZLIB_LIBS)
 endif

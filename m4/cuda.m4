@@ -1,7 +1,7 @@
 # HY_CUDA
 # Finds the CUDA toolkit, which is optional unless --with-cuda asks for it. Sets NVCC,
-# CUDA_INCLUDE_DIR, CUDA_LIBRARY_DIR, CUDA_GENCODE, CUDA_TEST_ARCH, CUSPARSE_LIBS, CUDA_SUMMARY and the
-# conditional HAVE_CUDA.
+# CUDA_INCLUDE_DIR, CUDA_LIBRARY_DIR, CUDA_ARCHITECTURES, CUDA_GENCODE, CUDA_TEST_ARCH, CUSPARSE_LIBS,
+# CUDA_SUMMARY and the conditional HAVE_CUDA.
 AC_DEFUN([HY_CUDA], [
 AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda=DIR],
     [use the CUDA toolkit under DIR; --without-cuda builds for CPUs alone @<:@default: look for nvcc@:>@])])
@@ -28,6 +28,7 @@ AS_IF([test -n "$NVCC"], [HY_CUDA_FOLDERS HY_CUDA_ARCHITECTURES
 AC_SUBST([CUDA_INCLUDE_DIR])
 AC_SUBST([CUDA_LIBRARY_DIR])
 AC_SUBST([CUSPARSE_LIBS])
+AC_SUBST([CUDA_ARCHITECTURES])
 AC_SUBST([CUDA_GENCODE])
 AC_SUBST([CUDA_TEST_ARCH])
 AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
@@ -56,10 +57,11 @@ CPPFLAGS=$hy_saved_CPPFLAGS
 # unless a list is given they get only the oldest's code, whose PTX runs on all.
 AC_DEFUN([HY_CUDA_ARCHITECTURES], [
 hy_known=`"$NVCC" --list-gpu-code`
-hy_names=
+hy_names= CUDA_ARCHITECTURES=
 for hy_arch in `echo "${with_cuda_arch:-80 90 100}" | sed 's/sm_//g; s/\.//g' | tr ',; ' '\n\n\n' | sort -nu`; do
     AS_IF([echo "$hy_known" | grep -qx "sm_$hy_arch"],
         [CUDA_GENCODE="$CUDA_GENCODE -gencode=arch=compute_$hy_arch,code=sm_$hy_arch"
+         CUDA_ARCHITECTURES=${CUDA_ARCHITECTURES:+$CUDA_ARCHITECTURES }$hy_arch
          hy_names="$hy_names sm_$hy_arch" hy_newest=$hy_arch],
         [test -n "$with_cuda_arch"],
         [AC_MSG_ERROR([$NVCC does not know sm_$hy_arch; choose from: `echo $hy_known`])])

@@ -1,5 +1,7 @@
 # What oshrun --profile preloads. It does not link the library, since launchers and scripts load it too.
+if SHARED
 lib_LTLIBRARIES += libhalyard-profile.la
+endif
 libhalyard_profile_la_SHORTNAME = profile
 libhalyard_profile_la_CPPFLAGS = $(AM_CPPFLAGS) -DHALYARD_LIBRARY $(addprefix -isystem ,$(CUDA_INCLUDE_DIR))
 libhalyard_profile_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
