@@ -40,7 +40,7 @@ def check_known():
     assert histogram in re.sub(r"\|+", "|", page.text)
     assert names["shmem_long_put"] == 101 * npes and names["shmem_int_p"] == 0
     for call in calls:
-        pe = pe_of[call["pid"]]
+        pe = pe_of[call["tid"]]
         if call["name"] == "shmem_getmem":
             assert call["args"] == {"bytes": 1000, "pe": (pe + 1) % npes}
         if call["name"] == "shmem_ctx_long_atomic_inc":
@@ -65,14 +65,14 @@ with open(f"{folder}/trace.json", encoding="utf-8") as trace:
     events = json.load(trace)["traceEvents"]
 calls = [event for event in events if event["ph"] == "X"]
 names = collections.Counter(call["name"] for call in calls)
-pe_of = {e["pid"]: int(re.search(r"\d+", e["args"]["name"])[0])
-         for e in events if e["name"] == "process_name"}
+pe_of = {e["tid"]: int(re.search(r"\d+", e["args"]["name"])[0])
+         for e in events if e["name"] == "thread_name"}
 
-assert sorted(pe_of.values()) == list(range(npes))
+assert set(pe_of.values()) == set(range(npes))
 assert all(0 <= call["ts"] < 1e9 for call in calls)
 assert not page.tags & {"script", "img", "link", "iframe", "a", "b"}, page.tags
 assert not page.attributes & {"src", "href", "onerror"}, page.attributes
 assert "inside kernels are not counted" in page.text
 if len(sys.argv) > 4:
-    assert sys.argv[4] in page.text and sys.argv[4] in events[0]["args"]["command"]
+    assert sys.argv[4] in page.text and sys.argv[4] in events[0]["args"]["name"]
 globals()[f"check_{job}"]()

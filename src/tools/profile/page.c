@@ -190,7 +190,10 @@ static bool write_histogram(FILE *out, const hy_entry_t *routine)
     for (int i = first; i <= last; i++) {
         const bool is_open = i == HY_SIZE_CLASSES - 1;
 
-        fprintf(out, "<tr><td>%s %s<td><div class=bar>", is_open ? "&gt;" : "&le;",
+        fprintf(out, "<tr><td>%s %s<td><div class=bar>",
+                is_open ? "&gt;"
+                : i > 1 ? "&le;"
+                        : "",
                 hy_as_bytes(i ? UINT64_C(1) << (i - 1 - is_open) : 0).text);
         write_segment(out, routine->activity, sizes[i] ? 1 + 0.99 * hy_percent(sizes[i], most) : 0);
         fprintf(out, "</div><td>%" PRIu64 "\n", sizes[i]);

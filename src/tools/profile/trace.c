@@ -1,8 +1,14 @@
-/* The trace, in the JSON format of Chrome's trace events. Each PE is a process. */
+/*
+ * The trace, in the JSON format of Chrome's trace events. The job is one process, because Perfetto
+ * keeps the order of threads, but not that of processes.
+ */
 #include "tools/profile/output.h"
 #include "tools/profile/text.h"
 
 #include <inttypes.h>
+
+/* Perfetto takes 0 for the idle task, and 1 for the main thread. */
+enum { FIRST_TRACK = 2 };
 
 static void escape(FILE *out, char c)
 {
@@ -26,53 +32,58 @@ static void write_time(FILE *out, const char *name, uint64_t nanoseconds)
             (unsigned)(nanoseconds % 1000));
 }
 
-/* Perfetto takes 0 for the idle task, and no two processes may have a thread number in common. */
-static void write_pe(FILE *out, const hy_share_t *share, int pe, uint64_t zero, int *threads)
+static void write_event(FILE *out, const hy_entry_t *entry, const hy_event_t *event,
+                        int first_track, uint64_t zero)
 {
     static const char *const categories[] = {[HY_WAITS] = "wait",
                                              [HY_MOVES] = "transfer",
                                              [HY_ENQUEUES] = "stream",
                                              [HY_MANAGES] = "other"};
-    const int process = *threads + 1;
-    int last_thread = 0;
 
-    for (const hy_event_t *event = hy_events_of(share);
-         event < hy_events_of(share) + share->nevents; event++) {
-        const hy_entry_t *entry = &hy_entries_of(share)[event->entry];
+    fprintf(out, ",\n{\"ph\":\"X\",\"name\":\"%s\",\"cat\":\"%s\",\"pid\":1,\"tid\":%d",
+            entry->name, categories[entry->activity], first_track + event->thread);
+    write_time(out, "ts", event->start - zero);
+    write_time(out, "dur", event->nanoseconds);
+    if (event->peer >= 0)
+        fprintf(out, ",\"args\":{\"bytes\":%" PRIu64 ",\"pe\":%d}", event->bytes, event->peer);
+    else if (event->bytes)
+        fprintf(out, ",\"args\":{\"bytes\":%" PRIu64 "}", event->bytes);
+    fputc('}', out);
+}
 
-        last_thread = event->thread > last_thread ? event->thread : last_thread;
-        fprintf(out, ",\n{\"ph\":\"X\",\"name\":\"%s\",\"cat\":\"%s\",\"pid\":%d,\"tid\":%d",
-                entry->name, categories[entry->activity], process, process + event->thread);
-        write_time(out, "ts", event->start - zero);
-        write_time(out, "dur", event->nanoseconds);
-        if (event->peer >= 0)
-            fprintf(out, ",\"args\":{\"bytes\":%" PRIu64 ",\"pe\":%d}", event->bytes, event->peer);
-        else if (event->bytes)
-            fprintf(out, ",\"args\":{\"bytes\":%" PRIu64 "}", event->bytes);
-        fputc('}', out);
-    }
-    fprintf(
-        out,
-        ",\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,\"args\":{\"name\":\"[PE %d]\"}}",
-        process, pe);
-    *threads += last_thread + 1;
+/* Each of its threads has a track. Returns their number. */
+static int write_pe(FILE *out, const hy_share_t *share, int pe, int first_track, uint64_t zero)
+{
+    const hy_event_t *events = hy_events_of(share);
+    size_t nthreads = 1;
+
+    for (uint32_t i = 0; i < share->nevents; i++)
+        nthreads = hy_max(nthreads, events[i].thread + 1U);
+    /* Perfetto puts the track's number after its name. */
+    for (int thread = 0; thread < (int)nthreads; thread++)
+        fprintf(out,
+                ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":1,\"tid\":%d,\"args\":{\"name\":"
+                "\"PE %d, track\"}}",
+                first_track + thread, pe);
+    for (uint32_t i = 0; i < share->nevents; i++)
+        write_event(out, &hy_entries_of(share)[events[i].entry], &events[i], first_track, zero);
+    return (int)nthreads;
 }
 
 void hy_write_trace(FILE *out, const hy_profile_t *profile)
 {
     uint64_t lead = 0;
-    int threads = 0;
 
     for (int pe = 0; pe < profile->npes; pe++)
         lead = hy_max(lead,
                       hy_saturating_subtract(origin_of(profile, pe), profile->shares[pe]->entered));
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-          "{\"ph\":\"i\",\"s\":\"g\",\"name\":\"start\",\"pid\":1,\"tid\":1,\"ts\":0,\"args\":{"
-          "\"command\":\"",
+    fputs("{\"displayTimeUnit\":\"ns\",\"otherData\":{\"note\":\"" HY_NOT_COUNTED
+          "\"},\"traceEvents\":[\n"
+          "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"args\":{\"name\":\"",
           out);
     hy_write_command(out, "\"\\", escape);
-    fputs("\",\"note\":\"" HY_NOT_COUNTED "\"}}", out);
-    for (int pe = 0; pe < profile->npes; pe++)
-        write_pe(out, profile->shares[pe], pe, origin_of(profile, pe) - lead, &threads);
+    fputs("\"}}", out);
+    for (int pe = 0, track = FIRST_TRACK; pe < profile->npes; pe++)
+        track += write_pe(out, profile->shares[pe], pe, track, origin_of(profile, pe) - lead);
     fputs("\n]}\n", out);
 }
