@@ -280,7 +280,7 @@ HALYARD_CPU void shmemx_sf_destroy(shmemx_sf_t sf);
  *                                               size_t shared_bytes, int *gridsize);
  *
  * The first is a cooperative launch of a grid whose blocks can all run at once with those of the
- * other PEs, so any of them may wait. The second gives the most blocks that such a grid can have,
+ * other PEs, so any of them may wait. The second gives the number of blocks to use for that,
  * which is the same on all PEs; a `grid` of 0 stands for that many. Neither waits for other PEs.
  */
 #if defined(CUDART_VERSION) && !defined(__CUDACC_RTC__)

@@ -42,7 +42,7 @@ script_tests = \
 	tests/host/checks.sh tests/host/sanitizers.sh tests/host/settings.sh tests/host/start_up.sh \
 	tests/host/strangers.sh tests/host/stuck.sh tests/host/valgrind.sh \
 	tests/models/check.sh tests/soak/soak.sh \
-	tests/interface/headers.sh tests/interface/routines.sh \
+	tests/interface/headers.sh tests/interface/layers.sh tests/interface/routines.sh \
 	tests/tools/handover.sh tests/tools/handover_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshinfo.sh tests/tools/oshrun.sh tests/tools/plot.sh tests/tools/quoting.sh \
