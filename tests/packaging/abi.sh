@@ -5,7 +5,7 @@
 
 pins=$source_dir/tests/packaging
 [[ -e $build_dir/.libs/libhalyard.so ]] || skip "built without the shared library"
-succeeds "$pins/describe-abi" "$source_dir" "$build_dir" .
+succeeds "$pins/describe.sh" "$source_dir" "$build_dir" .
 
 for pin in exports.txt layout.txt; do diff "$pins/$pin" "$pin" || (($? == 1)); done >changes
 cat changes

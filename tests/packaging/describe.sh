@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# describe-abi SOURCE BUILD FOLDER
+# describe.sh SOURCE BUILD FOLDER
 # Writes what compiled programs rely on into FOLDER, as exports.txt and layout.txt.
 set -euo pipefail
 export LC_ALL=C
