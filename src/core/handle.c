@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { INDICES = HY_HANDLE_CHUNKS * HY_HANDLES_PER_CHUNK };
+
 /* Returns 0 if there is none. */
 static uint32_t take_index(hy_handle_table_t *table)
 {
@@ -14,7 +16,7 @@ static uint32_t take_index(hy_handle_table_t *table)
         return index;
     }
     index = table->last_index + 1;
-    if (index == HY_HANDLE_CHUNKS * HY_HANDLES_PER_CHUNK)
+    if (index == INDICES)
         return 0;
     if (!hy_handle_slot(table, index)) {
         hy_handle_slot_t *chunk = calloc(HY_HANDLES_PER_CHUNK, sizeof *chunk);
@@ -56,7 +58,7 @@ void *hy_handle_remove(const char *call, hy_handle_table_t *table, uintptr_t han
 
         atomic_store_explicit(&slot->handle, 0, memory_order_release);
         slot->next_free = table->first_free;
-        table->first_free = (uint32_t)handle;
+        table->first_free = (uint32_t)(handle % INDICES); /* Without its flags. */
     }
     hy_unlock(call, &table->lock);
     return object;

@@ -30,6 +30,13 @@ int main(void)
     const uintptr_t successor = hy_handle_add("test", &table, &destroyed[7], false, 0);
     CHECK((uint32_t)successor == (uint32_t)handles[7] && !hy_handle_find(&table, handles[7]));
 
+    /* A handle has its own flags, and none of its predecessor's. */
+    for (uint32_t flags = 3 << 20, i = 0; i < 4; i++, flags -= 1 << 20) {
+        CHECK(hy_handle_remove("test", &table, handles[8]) == &destroyed[8]);
+        handles[8] = hy_handle_add("test", &table, &destroyed[8], false, flags);
+        CHECK((uint32_t)handles[8] == (flags | 9));
+    }
+
     hy_handle_clear(&table, destroy);
     for (int i = 0; i < MANY; i++)
         CHECK(destroyed[i] == 1);
