@@ -173,6 +173,20 @@ void hy_symmetric_free(const char *call, void *block)
     limit_idle_memory(call, (shmemx_space_t)place.segment);
 }
 
+/* By how much the heap must grow for its last block to take `bytes` where it is. Else 0. */
+static size_t shortfall_at_top(hy_place_t place, size_t bytes)
+{
+    const hy_heap_t *heap = &hy_heaps[SHMEMX_SPACE_HOST];
+    const size_t size = hy_allocator_size_at(&heap->symmetric, place.offset);
+    const size_t room = heap->symmetric.size - place.offset;
+
+    return place.segment == SHMEMX_SPACE_HOST && bytes > room &&
+                   bytes <= heap->shape.capacity - place.offset &&
+                   size + hy_allocator_free_tail(&heap->symmetric) == room
+               ? bytes - size
+               : 0;
+}
+
 void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
 {
     hy_place_t place;
@@ -194,6 +208,10 @@ void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
     hy_sync(call, &hy_world, allocation_signature(space, bytes, 1));
     if (space == SHMEMX_SPACE_HOST && bytes > old_size &&
         !system_can_hold(call, space, bytes - old_size, bytes))
+        return NULL;
+
+    const size_t shortfall = is_guarded(space) ? 0 : shortfall_at_top(place, bytes);
+    if (shortfall > 0 && !make_room(call, space, shortfall, 1))
         return NULL;
     if (!is_guarded(space) && hy_allocator_resize(call, allocator, place.offset, bytes)) {
         if (hy_settings.check)

@@ -105,11 +105,26 @@ static void ask_for_shares(size_t share, const char *how)
     CHECK(shmem_malloc(MIB) != NULL);
 }
 
+/* In a heap of 100 MiB, which has no room for both sizes at once. */
+static void test_growing_in_place(void)
+{
+    char *block = shmem_malloc(60 * MIB);
+
+    CHECK(block != NULL);
+    block[60 * MIB - 1] = 1;
+    CHECK(shmem_realloc(block, 70 * MIB) == block && shmem_realloc(block, 100 * MIB) == block);
+    shmem_char_p(block + 100 * MIB - 1, 2, (shmem_my_pe() + 1) % shmem_n_pes());
+    shmem_barrier_all();
+    CHECK(block[60 * MIB - 1] == 1 && block[100 * MIB - 1] == 2);
+}
+
 int main(int argc, char **argv)
 {
     shmem_init();
     if (argc == 3) {
         ask_for_shares(strtoul(argv[1], NULL, 10), argv[2]);
+    } else if (argc == 2 && strcmp(argv[1], "in_place") == 0) {
+        test_growing_in_place();
     } else if (argc == 2) {
         test_huge();
     } else {

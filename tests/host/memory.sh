@@ -6,6 +6,7 @@
 program=$build_dir/tests/host/memory
 
 succeeds oshrun -n 2 "$program"
+succeeds oshrun -n 2 -x SHMEM_SYMMETRIC_SIZE=100M "$program" in_place
 
 # Three PEs cannot each have half, nor each a third block of an eighth, though none is touched.
 succeeds oshrun -n 3 "$program" 2 allocate
