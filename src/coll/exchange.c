@@ -109,7 +109,7 @@ static void pull(const exchange_t *exchange, size_t dest_offset, int member, siz
     const char *source = hy_place_address(place) + offset;
     if (pe == hy_job.pe && source == dest)
         return;
-    if (place.segment != SHMEMX_SPACE_DEVICE && hy_is_on_gpu(dest))
+    if (!hy_place_is_on_gpu(place) && hy_is_on_gpu(dest))
         pull_to_gpu(exchange->call, dest, source, strides, pe);
     else
         hy_get_strided(exchange->call, SHMEM_CTX_DEFAULT, dest, source, strides, pe);

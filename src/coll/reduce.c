@@ -94,7 +94,7 @@ static void reduce_tile(const reduction_t *reduction, size_t offset, size_t byte
 {
     const hy_team_t *team = reduction->team;
     const hy_place_t own = ((const hy_arrays_t *)hy_sync_inbox(team, team->me))->dest;
-    const bool ends_in_dest = team->size > 1 && own.segment != SHMEMX_SPACE_DEVICE;
+    const bool ends_in_dest = team->size > 1 && !hy_place_is_on_gpu(own);
     const char *so_far = terms_of(reduction, 0, offset, bytes, tile, team->size == 1);
 
     for (int member = 1; member < team->size; member++) {
@@ -145,7 +145,7 @@ static void reduce_own_slice(const reduction_t *reduction, const hy_arrays_t *ar
     }
 }
 
-/* Whether all members passed the same two arrays of GPU memory. */
+/* Whether all members passed the same two arrays of the GPU heap. */
 static bool is_all_on_gpu(const hy_team_t *team, const hy_arrays_t *own)
 {
     bool is_on_gpu =

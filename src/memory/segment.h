@@ -91,7 +91,10 @@ HY_INLINE bool hy_is_in_heap(shmemx_space_t space, const void *address)
 
 HY_INLINE bool hy_is_on_gpu(const void *symmetric)
 {
-    return hy_is_in_heap(SHMEMX_SPACE_DEVICE, symmetric);
+    const hy_segment_t *teams = &hy_segments[HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE];
+
+    return hy_is_in_heap(SHMEMX_SPACE_DEVICE, symmetric) ||
+           hy_segment_offset(teams, symmetric) < hy_segment_size(teams);
 }
 
 /* Finds the segment that holds the first byte of `address`. */

@@ -1,4 +1,4 @@
-/* The five uses of graphs in each kind of memory, also while PEs sit in a barrier. */
+/* Uses of graphs in each kind of memory, also while PEs sit in a barrier. */
 #include "../support/graphs.h"
 #include "../support/job.h"
 
@@ -175,11 +175,37 @@ static void relaunch_with_new_parameters(void)
     shmemx_graph_destroy(g);
 }
 
+static void use_a_block_in_ordinary_calls(void)
+{
+    enum { LARGE = 40000 };
+    shmemx_graph_t g = new_graph(space, 2 * LARGE * sizeof(long));
+    const shmemx_val_t block =
+        shmemx_graph_alloc(g, NOW, V(2 * LARGE * sizeof(long)), SHMEMX_GRAPH_SYMMETRIC);
+    static long mine[LARGE];
+
+    run(g, NULL);
+
+    long *terms = (long *)value_of(g, block), *results = terms + LARGE;
+    for (long i = 0; i < LARGE; i++)
+        mine[i] = i + me;
+    shmem_long_put(terms, mine, LARGE, me);
+    shmem_barrier_all();
+    CHECK(shmem_long_test_any(terms, 4, NULL, SHMEM_CMP_EQ, me + 2) == 2);
+    for (long count = 1; count <= LARGE; count *= 200) {
+        CHECK(shmem_long_broadcast(SHMEM_TEAM_WORLD, results, terms, (size_t)count, npes - 1) == 0);
+        CHECK(shmem_long_g(results + count - 1, me) == count - 1 + npes - 1);
+        CHECK(shmem_long_sum_reduce(SHMEM_TEAM_WORLD, results, terms, (size_t)count) == 0);
+        CHECK(shmem_long_g(results + count - 1, me) == npes * (count - 1) + npes * (npes - 1) / 2);
+    }
+    shmemx_graph_destroy(g);
+}
+
 int main(int argc, char **argv)
 {
-    void (*const uses[])(void) = {exchange_halos_of_a_broadcast_size,
-                                  receive_a_message_of_unknown_size, broadcast_an_unpacked_file,
-                                  write_a_checkpoint, relaunch_with_new_parameters};
+    void (*const uses[])(void) = {
+        exchange_halos_of_a_broadcast_size, receive_a_message_of_unknown_size,
+        broadcast_an_unpacked_file,         write_a_checkpoint,
+        relaunch_with_new_parameters,       use_a_block_in_ordinary_calls};
 
     start_job(argc, argv);
     words = (uint64_t *)arena;
