@@ -264,6 +264,7 @@ int main(int argc, char **argv)
     char *on_host = (char *)shmem_malloc(HALF_ARENA + (1 << 20));
     Job few_rounds = job;
     shmem_team_t row, column, reversed;
+    shmem_ctx_t ctx;
 
     expected = (char *)shmem_malloc(ARENA_BYTES);
     few_rounds.rounds = 1;
@@ -289,6 +290,11 @@ int main(int argc, char **argv)
     test_graphs(job, reversed);
     shmem_barrier_all();
     test_team(job, reversed);
+
+    /* This context takes the place of one that the reversed team had. */
+    CHECK(shmem_ctx_create(0, &ctx) == 0);
+    pass_round_team<<<1, 32>>>(job, SHMEM_TEAM_WORLD, ctx, 0);
+    FINISH_KERNELS();
     shmem_finalize();
     return 0;
 }
