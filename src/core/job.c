@@ -151,7 +151,8 @@ void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
     hy_leaks_excuse(true);
     hy_memos_begin_start(hy_error_pe());
     boot = attr ? hy_boot_start_given(call, attr) : hy_boot_start(call);
-    leave_launcher = boot.stop ? boot.stop : leave_launcher;
+    if (boot.stop && !boot.is_given)
+        leave_launcher = boot.stop;
     apply_settings(call);
     hy_timeout_start(call, boot.hosts != NULL);
     meet_the_host(call);
@@ -235,6 +236,8 @@ void hy_job_stop(const char *call)
     free(hy_job.caches);
     hy_job = (hy_job_t){0};
     hy_placement_forget();
+    if (boot.is_given)
+        boot.stop(call);
 
     /* Across nodes another init needs a fence, which can hang once PEs have left the launcher. */
     if (!has_spanned_nodes && stops++ < MOST_SIGN_OFFS)
