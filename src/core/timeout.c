@@ -56,8 +56,7 @@ static void *watch(void *unused)
 
 void hy_timeout_start(const char *call, bool has_other_hosts)
 {
-    if (hy_settings.timeout == HY_SIZE_UNSET || hy_settings.timeout == 0 ||
-        hy_memos_have_launchers())
+    if (hy_settings.timeout == 0 || hy_memos_have_launchers())
         return;
     if (atomic_load_explicit(&deadline, memory_order_relaxed) == 0)
         set_deadline();

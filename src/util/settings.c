@@ -54,6 +54,7 @@ static const setting_t table[] = {
      "The most threads that help a CPU copy to or from the GPU."},
     {"HALYARD_COPY_AGENT", NULL, CHOICE, "auto|off", &hy_settings.copy_agent,
      "Whether a kernel serves a CPU's bursts of operations on GPU memory."},
+    /* The default holds the largest ring of the built-in tables, and its skew. */
     {"HALYARD_COPY_PINNED", NULL, SIZE, "17M", &hy_settings.copy_pinned,
      "The pinned memory that such copies go through. 0 leaves them to the driver."},
     {"HALYARD_COPY_TO_GPU", NULL, TABLE, "built in", NULL,
@@ -76,30 +77,45 @@ static const char *name_in_use(const setting_t *setting)
     return !getenv(setting->name) && setting->old_name ? setting->old_name : setting->name;
 }
 
+static bool parse(const setting_t *setting, const char *text, size_t *value)
+{
+    switch (setting->kind) {
+    case SIZE:
+        return hy_parse_size(text, value);
+    case NUMBER:
+        return hy_parse_number(text, value);
+    case SECONDS:
+        return hy_parse_seconds(text, value);
+    default:
+        return hy_parse_choice(text, setting->initial, value);
+    }
+}
+
 /* A malformed value leaves the default. */
 static bool read_setting(const setting_t *setting, hy_reason_t *why)
 {
+    static const char *const complaints[] = {[SIZE] =
+                                                 "size; write it as 1048576, 512M, 1.5G or 2GiB",
+                                             [NUMBER] = "whole number; write it as 0, 2 or 60",
+                                             [SECONDS] = ("time; write it as " HY_SECONDS_FORMS),
+                                             [CHOICE] = "choice; use one of "};
     const char *name = name_in_use(setting), *text = getenv(name);
-    size_t *value = setting->value;
+    size_t value = 0;
 
-    *value = setting->kind == FLAG ? text != NULL : setting->kind == CHOICE ? 0 : HY_SIZE_UNSET;
-    if (setting->kind == FLAG || !text || hy_is_blank(text))
+    if (setting->kind == FLAG) {
+        *setting->value = text != NULL;
         return true;
-    if (setting->kind == SIZE)
-        return hy_parse_size(text, value) ||
-               hy_fail(why, "%s=\"%.99s\" is not a size; write it as 1048576, 512M, 1.5G or 2GiB",
-                       name, text);
-    if (setting->kind == NUMBER)
-        return hy_parse_number(text, value) ||
-               hy_fail(why, "%s=\"%.99s\" is not a whole number; write it as 0, 2 or 60", name,
-                       text);
-    if (setting->kind == SECONDS)
-        return hy_parse_seconds(text, value) ||
-               hy_fail(why, "%s=\"%.99s\" is not a time; write it as " HY_SECONDS_FORMS, name,
-                       text);
-    return hy_parse_choice(text, setting->initial, value) ||
-           hy_fail(why, "%s=\"%.99s\" is not a choice; use one of %s", name, text,
-                   setting->initial);
+    }
+    *setting->value = setting->kind == CHOICE                    ? 0
+                      : parse(setting, setting->initial, &value) ? value
+                                                                 : HY_SIZE_UNSET;
+    if (!text || hy_is_blank(text))
+        return true;
+    if (!parse(setting, text, &value))
+        return hy_fail(why, "%s=\"%.99s\" is not a %s%s", name, text, complaints[setting->kind],
+                       setting->kind == CHOICE ? setting->initial : "");
+    *setting->value = value;
+    return true;
 }
 
 bool hy_settings_read(hy_reason_t *why)

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Also for numbers. */
+/* The default of a size or a number that the table describes in words. */
 #define HY_SIZE_UNSET SIZE_MAX
 
 /* Each enumeration follows the order of its setting's choices. */

@@ -28,10 +28,12 @@ while read -r name default; do
         grep -qE "^ $default[ ,]" || fail "the manual has another default for $name than $default"
 done <defaults
 
-expect_status 1 env HALYARD_BARRIER=round HALYARD_TIMOUT=1 oshinfo
+expect_status 1 env HALYARD_BARRIER=round HALYARD_GPU_SCOPE=far HALYARD_TIMOUT=1 oshinfo
 expect_in err '^halyard: oshinfo: HALYARD_BARRIER="round" is not a choice'
 expect_in err 'HALYARD_TIMOUT is not a setting'
 expect_in out '^HALYARD_BARRIER=.*now round'
+expect_status 1 env HALYARD_SIMD=wide oshinfo
+expect_in out 'SIMD +[a-z0-9]+$'
 expect_status 2 oshinfo --all
 expect_one_message 'unknown argument --all; see oshinfo --help'
 expect_status 1 sh -c 'oshinfo >/dev/full'

@@ -40,9 +40,9 @@ int main(void)
     memset(guard, UNTOUCHED, sizeof guard);
     for (size_t i = 0; i < sizeof source; i++)
         source[i] = (unsigned char)(next_random(&seed) % UNTOUCHED);
-    CHECK(hy_copy_select(HY_SIMD_PORTABLE, HY_SIZE_UNSET));
+    CHECK(hy_copy_select(HY_SIMD_PORTABLE, SIZE_MAX));
     for (hy_simd_t simd = HY_SIMD_AUTO; simd <= HY_SIMD_AVX512; simd++) {
-        if (!hy_copy_select(simd, HY_SIZE_UNSET)) {
+        if (!hy_copy_select(simd, SIZE_MAX)) {
             printf("this processor lacks variant %d\n", simd);
             continue;
         }

@@ -32,7 +32,7 @@ static char *guarded_page(void)
 
 static void set_up(void)
 {
-    CHECK(hy_copy_select(HY_SIMD_AUTO, HY_SIZE_UNSET));
+    CHECK(hy_copy_select(HY_SIMD_AUTO, SIZE_MAX));
     heap = hy_segments[SHMEMX_SPACE_HOST].base = guarded_page();
     hy_segment_set_size(&hy_segments[SHMEMX_SPACE_HOST], PAGE);
     inputs = guarded_page();

@@ -8,9 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The largest ring of the built-in tables, and its skew. */
-#define DEFAULT_ROOM_BYTES (17 * HY_MIB)
-
 static atomic_bool is_open;
 static hy_dma_t dma;
 static hy_ring_room_t room;
@@ -130,9 +127,7 @@ bool hy_engine_start(hy_cuda_atomic_t *atomic, hy_agent_launch_t *launch,
 
 static void open_room(const char *call)
 {
-    const size_t bytes = hy_round_down(
-        hy_settings.copy_pinned == HY_SIZE_UNSET ? DEFAULT_ROOM_BYTES : hy_settings.copy_pinned,
-        (size_t)getpagesize());
+    const size_t bytes = hy_round_down(hy_settings.copy_pinned, (size_t)getpagesize());
     hy_reason_t why;
 
     hy_cuda_enter(call);

@@ -2,8 +2,6 @@
 
 #include <shmem.h>
 
-#define DEFAULT_STREAMING_BYTES (8 * HY_MIB)
-
 static void copy_portable(char *dest, const char *source, size_t bytes)
 {
     memcpy(dest, source, bytes);
@@ -18,7 +16,7 @@ static void copy_part_portable(char *dest, const char *source, size_t bytes, boo
 hy_copy_part_t *hy_copy_part = copy_part_portable;
 hy_copy_function_t *hy_copy_long = copy_portable;
 hy_copy_function_t *halyard_copy_long = copy_portable;
-size_t hy_copy_streaming_bytes = DEFAULT_STREAMING_BYTES;
+size_t hy_copy_streaming_bytes = SIZE_MAX;
 static hy_simd_t selected = HY_SIMD_PORTABLE;
 
 #if defined(__x86_64__) || defined(__aarch64__)
@@ -119,8 +117,7 @@ bool hy_copy_select(hy_simd_t simd, size_t streaming_bytes)
     selected = simd;
     halyard_copy_long = hy_copy_long = variant(simd).whole;
     hy_copy_part = variant(simd).part;
-    hy_copy_streaming_bytes =
-        streaming_bytes == HY_SIZE_UNSET ? DEFAULT_STREAMING_BYTES : streaming_bytes;
+    hy_copy_streaming_bytes = streaming_bytes;
     return true;
 }
 

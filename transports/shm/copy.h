@@ -21,7 +21,7 @@ extern HY_HIDDEN size_t hy_copy_streaming_bytes;
 typedef void hy_copy_part_t(char *dest, const char *source, size_t bytes, bool bypasses_caches);
 extern HY_HIDDEN hy_copy_part_t *hy_copy_part;
 
-/* False if this processor lacks `simd`. `streaming_bytes` may be HY_SIZE_UNSET. */
+/* False if this processor lacks `simd`. Copies from `streaming_bytes` on bypass the caches. */
 bool hy_copy_select(hy_simd_t simd, size_t streaming_bytes);
 
 /* The variant in use, as HALYARD_SIMD spells it. Never "auto". */

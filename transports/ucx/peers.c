@@ -10,7 +10,7 @@
 /* A peer that ends the job also drops its connections, and its own words should come first. */
 #define GRACE_NS (2 * HY_SECOND)
 
-enum { DEFAULT_TIMEOUT_SECONDS = 60, LEAST_TICKS_IN_A_TIMEOUT = 8 };
+enum { LEAST_TICKS_IN_A_TIMEOUT = 8 };
 
 hy_network_t hy_network;
 
@@ -164,9 +164,7 @@ static void watch(hy_peer_t *peer, bool is_expected, size_t timeout, uint64_t ti
 /* Each PE also watches the next, so a loss is noticed while nobody has business with the lost. */
 uint64_t hy_peers_watch(bool is_first)
 {
-    const size_t timeout = hy_settings.network_timeout == HY_SIZE_UNSET
-                               ? DEFAULT_TIMEOUT_SECONDS
-                               : hy_settings.network_timeout;
+    const size_t timeout = hy_settings.network_timeout;
     const uint64_t tick_ns =
         timeout > 0 ? hy_min(HY_SECOND, timeout * HY_SECOND / LEAST_TICKS_IN_A_TIMEOUT) : HY_SECOND;
     const hy_peer_t *next =
