@@ -10,8 +10,8 @@
 #include "kernels/launch.h"
 #include "memory/heap.h"
 #include "memory/memfd.h"
+#include "util/gpus.h"
 #include "util/settings.h"
-#include "util/topology.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

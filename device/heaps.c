@@ -230,7 +230,7 @@ static bool open_gpu_heap(const char *call)
 /* Pinned pages are all resident, so a PE can have only its share of the machine's. */
 static void open_pinned_heap(const char *call)
 {
-    const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * hy_page_bytes();
 
     hy_host_heap_open(call, SHMEMX_SPACE_PINNED, &pinned_backing,
                       hy_round_down(memory / (size_t)hy_host.size, HY_HEAP_PAGE));

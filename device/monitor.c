@@ -154,7 +154,7 @@ static void *watch(void *unused)
         } else if (is_last_round) {
             return unused;
         } else {
-            hy_sleep(hy_min((now - worked_at) / NAP_DIVISOR, NAP_NS));
+            hy_nap(now - worked_at, NAP_DIVISOR, NAP_NS);
         }
     }
 }

@@ -5,8 +5,8 @@
 #include "core/explain.h"
 #include "core/job.h"
 #include "core/sync.h"
+#include "util/gpus.h"
 #include "util/settings.h"
-#include "util/topology.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -106,6 +106,7 @@ libinternal_la_SOURCES = \
 	src/util/dynamic.c src/util/dynamic.h \
 	src/util/ending.c src/util/ending.h \
 	src/util/error.c src/util/error.h \
+	src/util/gpus.c src/util/gpus.h \
 	src/util/leaks.c src/util/leaks.h \
 	src/util/memos.c src/util/memos.h \
 	src/util/parse.c src/util/parse.h \
@@ -125,7 +126,7 @@ libinternal_la_SOURCES = \
 	transports/cuda/pipeline.c transports/cuda/pipeline.h \
 	transports/serve.c transports/serve.h \
 	transports/transport.h \
-	transports/shm/atomic.h \
+	transports/shm/atomic.h transports/shm/atomic_variant.h \
 	transports/shm/copy.c transports/shm/copy.h transports/shm/copy_variant.h \
 	transports/shm/mailbox.c \
 	transports/shm/mapped.c \

@@ -40,98 +40,100 @@ HY_ROUTINE(shmemx_val_t, shmemx_graph_join, shmemx_graph_t graph, size_t n,
 HY_ROUTINE(shmemx_val_t, shmemx_graph_put, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t dest, shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t pe)
 {
-    return ADD(PUT, after, ARGUMENTS(dest, source, bytes, pe));
+    return ADD(PUT, .after = after, ARGUMENTS(dest, source, bytes, pe));
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_put_signal, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t dest, shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t sig_addr,
            shmemx_val_t signal, int sig_op, shmemx_val_t pe)
 {
-    return ADD(PUT_SIGNAL, after, ARGUMENTS(dest, source, bytes, pe, sig_addr, signal), sig_op);
+    return ADD(PUT_SIGNAL, .after = after, ARGUMENTS(dest, source, bytes, pe, sig_addr, signal),
+               .option = sig_op);
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_get, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t dest, shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t pe)
 {
-    return ADD(GET, after, ARGUMENTS(dest, source, bytes, pe));
+    return ADD(GET, .after = after, ARGUMENTS(dest, source, bytes, pe));
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_atomic, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_op_t op, shmemx_val_t addr, shmemx_val_t operand, shmemx_val_t pe)
 {
-    return ADD(ATOMIC, after, ARGUMENTS(addr, operand, pe), (int)op);
+    return ADD(ATOMIC, .after = after, ARGUMENTS(addr, operand, pe), .option = (int)op);
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_wait_until, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t sig_addr, int cmp, shmemx_val_t value)
 {
-    return ADD(WAIT_UNTIL, after, ARGUMENTS(sig_addr, value), cmp);
+    return ADD(WAIT_UNTIL, .after = after, ARGUMENTS(sig_addr, value), .option = cmp);
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_broadcast, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t dest, shmemx_val_t source, shmemx_val_t bytes, shmemx_val_t root)
 {
-    return ADD(BROADCAST, after, ARGUMENTS(dest, source, bytes, root));
+    return ADD(BROADCAST, .after = after, ARGUMENTS(dest, source, bytes, root));
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_reduce, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t dest, shmemx_val_t source, shmemx_val_t nelems, shmemx_type_t type,
            shmemx_op_t op)
 {
-    return ADD(REDUCE, after, ARGUMENTS(dest, source, nelems), (int)op, type);
+    return ADD(REDUCE, .after = after, ARGUMENTS(dest, source, nelems), .option = (int)op,
+               .type = type);
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_sync, shmemx_graph_t graph, shmemx_val_t after)
 {
-    return ADD(SYNC, after);
+    return ADD(SYNC, .after = after);
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_alloc, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t bytes, int kind)
 {
-    return ADD(ALLOC_PRIVATE, after, ARGUMENTS(bytes), kind);
+    return ADD(ALLOC_PRIVATE, .after = after, ARGUMENTS(bytes), .option = kind);
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_free, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t addr)
 {
-    return ADD(FREE, after, ARGUMENTS(addr));
+    return ADD(FREE, .after = after, ARGUMENTS(addr));
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_open, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t path, int flags)
 {
-    return ADD(OPEN, after, ARGUMENTS(path), flags);
+    return ADD(OPEN, .after = after, ARGUMENTS(path), .option = flags);
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_size, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t file)
 {
-    return ADD(SIZE, after, ARGUMENTS(file));
+    return ADD(SIZE, .after = after, ARGUMENTS(file));
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_read, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t file, shmemx_val_t buf, shmemx_val_t bytes, shmemx_val_t offset)
 {
-    return ADD(READ, after, ARGUMENTS(file, buf, bytes, offset));
+    return ADD(READ, .after = after, ARGUMENTS(file, buf, bytes, offset));
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_write, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t file, shmemx_val_t buf, shmemx_val_t bytes, shmemx_val_t offset)
 {
-    return ADD(WRITE, after, ARGUMENTS(file, buf, bytes, offset));
+    return ADD(WRITE, .after = after, ARGUMENTS(file, buf, bytes, offset));
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_close, shmemx_graph_t graph, shmemx_val_t after,
            shmemx_val_t file)
 {
-    return ADD(CLOSE, after, ARGUMENTS(file));
+    return ADD(CLOSE, .after = after, ARGUMENTS(file));
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_call, shmemx_graph_t graph, shmemx_val_t after,
            int (*fn)(const uint64_t *args, uint64_t *result), size_t n, const shmemx_val_t *args)
 {
-    return ADD(CALL, after, n, args, .callback = fn);
+    return ADD(CALL, .after = after, .narguments = n, .arguments = args, .callback = fn);
 }
 
 HY_ROUTINE(shmemx_val_t, shmemx_graph_label, shmemx_graph_t graph, shmemx_val_t node,

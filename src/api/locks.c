@@ -9,7 +9,7 @@ HY_ROUTINE(void, shmem_set_lock, long *lock)
 
 HY_ROUTINE(int, shmem_test_lock, long *lock)
 {
-    return !hy_try_lock(__func__, lock);
+    return !hy_test_lock(__func__, lock);
 }
 
 HY_ROUTINE(void, shmem_clear_lock, long *lock)

@@ -90,7 +90,7 @@ void hy_reduce(const char *call, hy_team_t *team, void *dest, const void *source
 void hy_collective_for_gpu(const char *call, hy_team_t *team, const halyard_handover_t *what);
 
 void hy_set_lock(const char *call, long *variable);
-bool hy_try_lock(const char *call, long *variable);
+bool hy_test_lock(const char *call, long *variable);
 void hy_clear_lock(const char *call, long *variable);
 
 #endif

@@ -59,11 +59,16 @@ REAL(PORTABLE, longdouble, long double)
 LOOP(multiply_complexf, , halyard_complexf_t, COMPLEX_PRODUCT)
 LOOP(multiply_complexd, , halyard_complexd_t, COMPLEX_PRODUCT)
 
+#define TO_half hy_to_half
+#define FROM_half hy_from_half
+#define TO_bfloat halyard_to_bfloat
+#define FROM_bfloat halyard_from_bfloat
+
 /* A float is wide enough that rounding its result again is as good as rounding once. */
 #define NARROW(reduction, name, type)                                                              \
     HY_INLINE uint16_t reduction##_one_##name(uint16_t a, uint16_t b)                              \
     {                                                                                              \
-        return halyard_to_##name(reduction##_OF(halyard_from_##name(a), halyard_from_##name(b)));  \
+        return TO_##name(reduction##_OF(FROM_##name(a), FROM_##name(b)));  \
     }                                                                                              \
     LOOP(reduction##_##name, , uint16_t, reduction##_one_##name)
 #define NARROW_LOOPS(X) REAL(X, half, struct __half) REAL(X, bfloat, struct __nv_bfloat16)

@@ -14,7 +14,7 @@
 #define HY_HALF_SHIFT 13
 #define HY_HALF_REBIAS ((127U - 15) << 23)
 
-HY_INLINE float halyard_from_half(uint16_t half)
+HY_INLINE float hy_from_half(uint16_t half)
 {
     const uint32_t magnitude = half & 0x7fffU, sign = (half & 0x8000U) << 16;
 
@@ -26,7 +26,7 @@ HY_INLINE float halyard_from_half(uint16_t half)
 }
 
 /* Rounds to the nearest, and a tie to the even one. */
-HY_INLINE uint16_t halyard_to_half(float value)
+HY_INLINE uint16_t hy_to_half(float value)
 {
     const uint32_t magnitude = halyard_bits_of(value) & 0x7fffffff;
     const uint32_t sign = halyard_bits_of(value) >> 16 & 0x8000;

@@ -69,7 +69,7 @@ void hy_set_lock(const char *call, long *variable)
             leave_memo(&wait, call, variable, ticket, serving);
 }
 
-bool hy_try_lock(const char *call, long *variable)
+bool hy_test_lock(const char *call, long *variable)
 {
     const lock_t lock = find(call, variable);
     const uint32_t serving = read_counter(lock, HALYARD_LOCK_SERVING);

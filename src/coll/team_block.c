@@ -113,8 +113,7 @@ char *hy_team_block_take(const char *call, hy_team_t *team, shmemx_space_t space
     /* CUDA pins whole pages, and none twice. */
     if (space == SHMEMX_SPACE_PINNED)
         return take(call, team, space,
-                    hy_round_up(hy_min(hy_max(bytes, 1), SIZE_MAX / 2), (size_t)getpagesize()),
-                    NULL);
+                    hy_round_up(hy_min(hy_max(bytes, 1), SIZE_MAX / 2), hy_page_bytes()), NULL);
 
     char *notice = take(call, team, SHMEMX_SPACE_HOST, sizeof(hy_ring_address_t), NULL);
     char *block = notice ? take(call, team, space, bytes, (hy_ring_address_t *)notice) : NULL;

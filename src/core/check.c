@@ -95,7 +95,7 @@ void hy_check_local_block(const char *call, const char *name, const void *addres
 
     if (hy_segment_find(address, &place) && place.segment < HY_SPACE_COUNT)
         hy_check_range(call, name, address, bytes, true);
-    else if (!hy_job.gpu_links && !hy_is_mapped(address, bytes))
+    else if (!hy_job.gpu_links && !hy_process_has_range(address, bytes))
         hy_fatal(call,
                  "%s %p (%zu bytes) is not all in this process's memory; check the pointer and the "
                  "number of elements",

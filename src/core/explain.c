@@ -49,14 +49,8 @@ static const char *path_to(int pe)
 static void explain_binding(const char *call)
 {
     const cpu_set_t *mine = &hy_job.processors[hy_host.rank];
-    int sharers = 0;
+    const int sharers = hy_count_sharers(hy_host.rank, hy_host.size, hy_job.processors);
 
-    for (int rank = 0; rank < hy_host.size; rank++) {
-        cpu_set_t both;
-
-        CPU_AND(&both, mine, &hy_job.processors[rank]);
-        sharers += rank != hy_host.rank && CPU_COUNT(&both) > 0;
-    }
     hy_warn(call, "runs on %s, on processors %s of %ld, which it shares with %d other PE%s",
             hy_host_name().text, hy_processors_list(mine).text, sysconf(_SC_NPROCESSORS_ONLN),
             sharers, sharers == 1 ? "" : "s");

@@ -16,7 +16,6 @@
 /* While only peers or a stream can end a wait, the thread looks for so long before it naps. */
 enum { LOOKING_NS = 50000, LOOKING_WITH_A_CORE_NS = 500000 };
 
-/* A nap lasts this share of the wait so far, which bounds what napping can add to it. */
 enum { NAP_DIVISOR = 16, LONGEST_NAP_NS = 1000000 };
 
 /* Several threads may launch, from different processors. */
@@ -60,7 +59,7 @@ static void rouse(void)
 
 void hy_scheduler_enter(void)
 {
-    if (!hy_try_lock_mutex(HY_SCHEDULER, &lock)) {
+    if (!hy_try_lock(HY_SCHEDULER, &lock)) {
         atomic_fetch_add_explicit(&signs.contenders, 1, memory_order_relaxed);
         hy_lock(HY_SCHEDULER, &lock);
         atomic_fetch_sub_explicit(&signs.contenders, 1, memory_order_relaxed);
@@ -116,7 +115,7 @@ static bool try_turn(void)
     bool has_advanced = false;
 
     if (!wants_turns() || atomic_load_explicit(&signs.contenders, memory_order_relaxed) > 0 ||
-        !hy_try_lock_mutex(HY_SCHEDULER, &lock))
+        !hy_try_lock(HY_SCHEDULER, &lock))
         return false;
     holders_role = hy_gpu_take_role(HY_WORKS_IN_BACKGROUND);
     if (hy_desk_has_launches())
@@ -134,7 +133,7 @@ static bool try_turn(void)
 
 static void post_stalls(void)
 {
-    if (!hy_try_lock_mutex(HY_SCHEDULER, &lock))
+    if (!hy_try_lock(HY_SCHEDULER, &lock))
         return;
     for (hy_graph_t *graph = LIST_FIRST(&graphs); graph; graph = LIST_NEXT(graph, in_scheduler))
         hy_graph_post_stall(graph);
@@ -149,7 +148,7 @@ static void idle(uint64_t nanoseconds)
         post_stalls();
     if (nanoseconds > (has_core ? LOOKING_WITH_A_CORE_NS : LOOKING_NS)) {
         hy_ending_poll();
-        hy_sleep(hy_min(nanoseconds / NAP_DIVISOR, LONGEST_NAP_NS));
+        hy_nap(nanoseconds, NAP_DIVISOR, LONGEST_NAP_NS);
     } else if (!has_core || hy_helpers_are_busy()) {
         (void)sched_yield();
     } else {
@@ -259,7 +258,7 @@ static void keep_off_the_launcher(void)
 
     if (processor == hy_scheduler_launchers_processor() ||
         !atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed) ||
-        !hy_try_lock_mutex(HY_SCHEDULER, &lock))
+        !hy_try_lock(HY_SCHEDULER, &lock))
         return;
 
     hy_worker_t *worker = atomic_load_explicit(&signs.thread, memory_order_relaxed);

@@ -48,11 +48,6 @@ void hy_host_zero(const char *call, void *address, size_t bytes)
     memset(address, 0, bytes);
 }
 
-static size_t page_bytes(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 /* Returns false where the system refuses, as it does for a program that has locked its memory. */
 static bool free_pages(size_t begin, size_t end)
 {
@@ -63,16 +58,16 @@ static bool free_pages(size_t begin, size_t end)
 static void give_back(const char *call, size_t offset, size_t bytes)
 {
     (void)call;
-    (void)free_pages(hy_round_up(offset, page_bytes()),
-                     hy_round_down(offset + bytes, page_bytes()));
+    (void)free_pages(hy_round_up(offset, hy_page_bytes()),
+                     hy_round_down(offset + bytes, hy_page_bytes()));
 }
 
 static void zero(const char *call, void *address, size_t bytes)
 {
     char *base = hy_segments[SHMEMX_SPACE_HOST].base;
     const size_t offset = (size_t)((char *)address - base);
-    const size_t begin = hy_round_up(offset, page_bytes());
-    const size_t end = hy_round_down(offset + bytes, page_bytes());
+    const size_t begin = hy_round_up(offset, hy_page_bytes());
+    const size_t end = hy_round_down(offset + bytes, hy_page_bytes());
 
     if (bytes < LARGE_BLOCK_BYTES || !free_pages(begin, end)) {
         hy_host_zero(call, address, bytes);
@@ -132,7 +127,7 @@ static size_t default_capacity(const char *call)
 static size_t agree_on_capacity(const char *call, size_t size)
 {
     size_t capacity =
-        size == HY_SIZE_UNSET ? default_capacity(call) : hy_round_up(size, page_bytes());
+        size == HY_SIZE_UNSET ? default_capacity(call) : hy_round_up(size, hy_page_bytes());
     size_t *all = hy_allocate(call, (size_t)hy_host.size, sizeof *all);
 
     hy_ring_allgather(call, &capacity, all, sizeof capacity);

@@ -10,4 +10,7 @@ uint64_t hy_nanoseconds(void);
 struct timespec hy_timespec(uint64_t nanoseconds);
 void hy_sleep(uint64_t nanoseconds);
 
+/* Sleeps for a share of the wait so far, which bounds what napping can add to it. */
+void hy_nap(uint64_t waited, unsigned divisor, uint64_t longest);
+
 #endif

@@ -18,6 +18,11 @@ hy_name_t hy_host_name(void)
     return name;
 }
 
+size_t hy_page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
 hy_name_t hy_process_fact(int pid, const char *file)
 {
     hy_name_t line = {0};
@@ -47,9 +52,9 @@ bool hy_has_descriptors(int count)
     return has_them;
 }
 
-bool hy_is_mapped(const void *address, size_t bytes)
+bool hy_process_has_range(const void *address, size_t bytes)
 {
-    const uintptr_t start = hy_round_down((uintptr_t)address, (size_t)sysconf(_SC_PAGESIZE));
+    const uintptr_t start = hy_round_down((uintptr_t)address, hy_page_bytes());
 
     return bytes <= PTRDIFF_MAX &&
            (msync((void *)start, (uintptr_t)address - start + bytes, MS_ASYNC) == 0 ||

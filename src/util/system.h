@@ -9,6 +9,7 @@ typedef struct {
 } hy_name_t;
 
 hy_name_t hy_host_name(void);
+size_t hy_page_bytes(void);
 
 /* The first line of a file of /proc/PID, or nothing. */
 hy_name_t hy_process_fact(int pid, const char *file);
@@ -17,7 +18,7 @@ hy_name_t hy_process_fact(int pid, const char *file);
 bool hy_has_descriptors(int count);
 
 /* Whether this process has a mapping for all of the range. */
-bool hy_is_mapped(const void *address, size_t bytes);
+bool hy_process_has_range(const void *address, size_t bytes);
 
 bool hy_process_is_stopped(int pid);
 

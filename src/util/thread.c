@@ -70,7 +70,7 @@ void hy_lock(const char *call, pthread_mutex_t *mutex)
     check(call, "take a lock", pthread_mutex_lock(mutex));
 }
 
-bool hy_try_lock_mutex(const char *call, pthread_mutex_t *mutex)
+bool hy_try_lock(const char *call, pthread_mutex_t *mutex)
 {
     const int error = pthread_mutex_trylock(mutex);
 

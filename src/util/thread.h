@@ -23,7 +23,7 @@ int hy_thread_try_start(const char *call, pthread_t *thread, void *(*body)(void 
 int hy_thread_count(void);
 
 void hy_lock(const char *call, pthread_mutex_t *mutex);
-bool hy_try_lock_mutex(const char *call, pthread_mutex_t *mutex);
+bool hy_try_lock(const char *call, pthread_mutex_t *mutex);
 void hy_unlock(const char *call, pthread_mutex_t *mutex);
 
 #endif

@@ -1,23 +1,12 @@
 #include "util/topology.h"
 
 #include <ctype.h>
-#include <glob.h>
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
 #include <hwloc/linux.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/*
- * A stream that waits holds up others that share its connection, so more is better. But the MPS
- * clients of a GPU draw theirs from one pool, and a client that finds it empty cannot start: on an
- * H200, three clients with 32 each fit, and four do not.
- */
-enum { MOST_CONNECTIONS = 32, FEWEST_CONNECTIONS = 2, CONNECTIONS_PER_GPU = 64 };
-
-/* Whether a PE will need the second is known only when it does. */
-enum { CONTEXTS_OF_A_PE = 2 };
 
 int hy_hide_hwloc_plugins(bool on)
 {
@@ -73,49 +62,6 @@ void hy_choose_leaders(int count, const int *caches, int *leader_of)
     }
 }
 
-int hy_count_gpus(void)
-{
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    glob_t files;
-    int count = 0, listed = 0;
-
-    if (glob("/dev/nvidia[0-9]*", GLOB_NOSORT, NULL, &files) == 0) {
-        count = (int)files.gl_pathc;
-        globfree(&files);
-    }
-    if (!visible)
-        return count;
-    /* CUDA stops reading the list at an entry such as -1 or NoDevFiles. */
-    while (*visible && strchr("0123456789GM", *visible)) {
-        listed++;
-        visible += strcspn(visible, ",");
-        visible += strspn(visible, ", ");
-    }
-    return listed < count ? listed : count;
-}
-
-int hy_gpu_connections(int npes, int ngpus)
-{
-    const int sharers = ngpus > 0 ? (npes + ngpus - 1) / ngpus : 1;
-    int connections = MOST_CONNECTIONS;
-
-    while (connections > FEWEST_CONNECTIONS &&
-           sharers * CONTEXTS_OF_A_PE > CONNECTIONS_PER_GPU / connections)
-        connections /= 2;
-    return connections;
-}
-
-int hy_set_gpu_connections(int npes)
-{
-    const char *name = "CUDA_DEVICE_MAX_CONNECTIONS";
-    char value[16];
-
-    if (getenv(name))
-        return 0;
-    snprintf(value, sizeof value, "%d", hy_gpu_connections(npes, hy_count_gpus()));
-    return setenv(name, value, 0);
-}
-
 void hy_processors_near(const char *bus_id, cpu_set_t *processors)
 {
     hwloc_bitmap_t near = hwloc_bitmap_alloc();
@@ -164,7 +110,7 @@ bool hy_place_memory_near(const cpu_set_t *processors, void *start, size_t bytes
     return is_placed;
 }
 
-static bool overlap(const cpu_set_t *a, const cpu_set_t *b)
+bool hy_processors_overlap(const cpu_set_t *a, const cpu_set_t *b)
 {
     cpu_set_t both;
 
@@ -172,35 +118,18 @@ static bool overlap(const cpu_set_t *a, const cpu_set_t *b)
     return CPU_COUNT(&both) > 0;
 }
 
-size_t hy_share_of_processors(int pe, int npes, const cpu_set_t *of_pe)
+int hy_count_sharers(int pe, int npes, const cpu_set_t *of_pe)
 {
-    size_t sharers = 1;
+    int sharers = 0;
 
     for (int other = 0; other < npes; other++)
-        sharers += other != pe && overlap(&of_pe[pe], &of_pe[other]);
-    return (size_t)CPU_COUNT(&of_pe[pe]) / sharers;
+        sharers += other != pe && hy_processors_overlap(&of_pe[pe], &of_pe[other]);
+    return sharers;
 }
 
-int hy_choose_gpu(int pe, int npes, const cpu_set_t *of_pe, int ngpus, const cpu_set_t *near_gpu)
+size_t hy_share_of_processors(int pe, int npes, const cpu_set_t *of_pe)
 {
-    const int room = (npes + ngpus - 1) / ngpus;
-    int load[HY_MOST_GPUS] = {0};
-    int chosen = 0;
-
-    for (int placed = 0; placed <= pe; placed++) {
-        int lowest = 2 * room;
-
-        for (int gpu = 0; gpu < ngpus; gpu++) {
-            const int cost = load[gpu] + (overlap(&of_pe[placed], &near_gpu[gpu]) ? 0 : room);
-
-            if (load[gpu] < room && cost < lowest) {
-                lowest = cost;
-                chosen = gpu;
-            }
-        }
-        load[chosen]++;
-    }
-    return chosen;
+    return (size_t)(CPU_COUNT(&of_pe[pe]) / (1 + hy_count_sharers(pe, npes, of_pe)));
 }
 
 hy_name_t hy_processors_list(const cpu_set_t *processors)

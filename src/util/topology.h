@@ -1,12 +1,10 @@
-/* The node's caches and GPUs, and how its PEs share them. */
+/* The host's processors, caches and memory, and how its PEs share them. */
 #ifndef HY_UTIL_TOPOLOGY_H
 #define HY_UTIL_TOPOLOGY_H
 
 #include "util/system.h"
 
 #include <sched.h>
-
-enum { HY_MOST_GPUS = 64 };
 
 /*
  * Keeps hwloc's plug-ins from a topology that is made while this is on, unless the user has chosen
@@ -27,29 +25,18 @@ void hy_choose_leaders(int count, const int *caches, int *leader_of);
 /* As in "0-3,8". */
 hy_name_t hy_processors_list(const cpu_set_t *processors);
 
-/* The GPUs that this process may use, counted without starting CUDA, which is slow. */
-int hy_count_gpus(void);
-
-/*
- * Sets CUDA_DEVICE_MAX_CONNECTIONS, if it is unset, for a node with `npes` PEs. Returns 0, or -1
- * with errno set.
- */
-int hy_set_gpu_connections(int npes);
-int hy_gpu_connections(int npes, int ngpus);
-
 /* The processors near a PCI device such as "0000:3B:00.0"; all of them if that is unknown. */
 void hy_processors_near(const char *bus_id, cpu_set_t *processors);
 
 /* Asks that untouched pages be taken from the memory of `processors`. Returns whether they will. */
 bool hy_place_memory_near(const cpu_set_t *processors, void *start, size_t bytes);
 
+bool hy_processors_overlap(const cpu_set_t *a, const cpu_set_t *b);
+
+/* The other PEs that may run on a processor of `pe`. */
+int hy_count_sharers(int pe, int npes, const cpu_set_t *of_pe);
+
 /* How many of its processors are `pe`'s to use, if PEs whose sets overlap share them evenly. */
 size_t hy_share_of_processors(int pe, int npes, const cpu_set_t *of_pe);
-
-/*
- * Spreads `npes` PEs evenly over `ngpus` GPUs, each on one near its processors where such a GPU
- * still has room, and returns the GPU of `pe`. Every PE computes the same assignment.
- */
-int hy_choose_gpu(int pe, int npes, const cpu_set_t *of_pe, int ngpus, const cpu_set_t *near_gpu);
 
 #endif

@@ -8,7 +8,6 @@
 enum { SPINS_WITH_A_CORE = 1000, SPINS_BEFORE_THE_HOOK = 8, TESTS_IN_A_TURN = 64 };
 enum { FIRST_NAP_AFTER_NS = 50000000, LONGEST_NAP_NS = 1000000 };
 
-/* A nap lasts this share of the wait so far, which bounds what napping can add to it. */
 enum { NAP_DIVISOR = 1000 };
 
 /* So many are traffic, which a napping waiter would slow. Fewer are a sign of life. */
@@ -114,7 +113,7 @@ bool hy_wait_give_way(hy_wait_t *wait)
         wait->since = now;
     wait->naps = now - wait->since >= FIRST_NAP_AFTER_NS;
     if (wait->naps) {
-        hy_sleep(hy_min((now - wait->since) / NAP_DIVISOR, LONGEST_NAP_NS));
+        hy_nap(now - wait->since, NAP_DIVISOR, LONGEST_NAP_NS);
     } else {
         wait->spins = 0;
         (void)sched_yield();

@@ -1,6 +1,6 @@
 /* The choice of a GPU and a PE's share of processors, on described machines. */
-#include "util/topology.h"
 #include "../support/check.h"
+#include "util/gpus.h"
 
 #include <linux/mempolicy.h>
 #include <string.h>

@@ -127,7 +127,7 @@ bool hy_engine_start(hy_cuda_atomic_t *atomic, hy_agent_launch_t *launch,
 
 static void open_room(const char *call)
 {
-    const size_t bytes = hy_round_down(hy_settings.copy_pinned, (size_t)getpagesize());
+    const size_t bytes = hy_round_down(hy_settings.copy_pinned, hy_page_bytes());
     hy_reason_t why;
 
     hy_cuda_enter(call);

@@ -36,7 +36,7 @@ static void enter_gpu(void)
 
 bool hy_net_try_lock(const char *call)
 {
-    if (!hy_try_lock_mutex(call, &lock))
+    if (!hy_try_lock(call, &lock))
         return false;
     enter_gpu();
     return true;

@@ -11,7 +11,7 @@
 #include "profiler.h"
 #include "program.h"
 #include "server.h"
-#include "util/topology.h"
+#include "util/gpus.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "message.h"
 #include "process.h"
 #include "program.h"
-#include "util/topology.h"
+#include "util/gpus.h"
 
 #include <signal.h>
 #include <stdlib.h>
