@@ -75,6 +75,7 @@ libinternal_la_SOURCES = \
 	src/core/handle.c src/core/handle.h \
 	src/core/job.c src/core/job.h \
 	src/core/leaders.c src/core/leaders.h \
+	src/core/parting.h \
 	src/core/pointer.c src/core/pointer.h \
 	src/core/route.c src/core/route.h \
 	src/core/signature.c src/core/signature.h \

@@ -3,6 +3,7 @@
 #include "boot/ring.h"
 #include "core/context.h"
 #include "core/explain.h"
+#include "core/parting.h"
 #include "core/route.h"
 #include "core/stall.h"
 #include "core/sync.h"
@@ -185,15 +186,26 @@ void hy_job_finish_start(const char *call)
     hy_timeout_align();
 }
 
-void hy_job_part(const char *call, bool is_unannounced)
+static void complete_and_meet(const char *call, hy_phase_t phase, bool is_profiled)
 {
-    hy_ending_poll();
     hy_quiet(call, SHMEM_CTX_DEFAULT);
     if (hy_job.spans_nodes)
         hy_net_drain(call);
-    hy_memos_set_phase(is_unannounced ? HY_PHASE_EXITING : HY_PHASE_PARTING);
-    hy_sync(call, &hy_world, hy_signature(HY_SYNC_FINALIZE, 0, 0));
+    hy_memos_set_phase(phase);
+    hy_sync(call, &hy_world, hy_signature(HY_SYNC_FINALIZE, 0, is_profiled));
+}
+
+void hy_job_part(const char *call, bool is_unannounced)
+{
+    const bool is_profiled = &halyard_profiler_at_parting && halyard_profiler_at_parting;
+
+    hy_ending_poll();
+    complete_and_meet(call, is_unannounced ? HY_PHASE_EXITING : HY_PHASE_PARTING, is_profiled);
     hy_memos_set_judge(NULL);
+    if (is_profiled) {
+        halyard_profiler_at_parting();
+        complete_and_meet(call, HY_PHASE_PARTING, is_profiled);
+    }
     hy_memos_set_phase(HY_PHASE_FINALIZED);
     if (hy_settings.check && hy_job.pe == 0)
         hy_audit_warn_of_leaks(call);

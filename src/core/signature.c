@@ -43,7 +43,7 @@ static void describe(hy_signature_t signature, char *text, size_t room)
         snprintf(text, room, "is in a barrier");
         break;
     case HY_SYNC_FINALIZE:
-        snprintf(text, room, "is finalizing or exiting");
+        snprintf(text, room, "is finalizing or exiting%s", argument ? " with a profile" : "");
         break;
     case HY_SYNC_ALLOCATE:
         snprintf(text, room, "allocates %" PRIu64 " bytes of the %s (alignment %zu)", argument,

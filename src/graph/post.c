@@ -135,7 +135,7 @@ static uint64_t room_in(const hy_post_t *post, int channel)
            atomic_load_explicit(&post->office->channels[channel].credit, memory_order_acquire);
 }
 
-int hy_post_send(hy_vertex_t *vertex, int round, hy_direction_t direction, const hy_note_t *note)
+int hy_post_send(hy_vertex_t *vertex, int round, hy_way_round_t direction, const hy_note_t *note)
 {
     hy_graph_t *graph = vertex->graph;
     hy_post_t *post = graph->post;

@@ -31,7 +31,7 @@ typedef struct {
     };
 } hy_note_t;
 
-typedef enum { HY_RIGHTWARDS, HY_LEFTWARDS } hy_direction_t;
+typedef enum { HY_RIGHTWARDS, HY_LEFTWARDS } hy_way_round_t;
 
 /* Collective. It is closed locally, when no member sends any more. */
 bool hy_post_open(const char *call, hy_team_t *team, hy_graph_t *graph);
@@ -44,7 +44,7 @@ int hy_post_rounds(const hy_graph_t *graph);
 uint64_t hy_post_address(const hy_graph_t *graph);
 
 /* If the ring is full, this is pending, and the vertex is made ready when there is room. */
-int hy_post_send(hy_vertex_t *vertex, int round, hy_direction_t direction, const hy_note_t *note);
+int hy_post_send(hy_vertex_t *vertex, int round, hy_way_round_t direction, const hy_note_t *note);
 
 /* Hands over the notes of the current launch, and drops older ones. */
 typedef void hy_addressee_t(hy_graph_t *graph, int round, int sender, const hy_note_t *note);

@@ -32,7 +32,7 @@ def check_known():
     flows = collections.Counter()
     for pe in range(npes):
         right, last = (pe + 1) % npes, npes - 1
-        for source, dest, count in ((pe, right, 3200 + 40 + 24 + 8), (right, pe, 10000),
+        for source, dest, count in ((pe, right, 3200 + 40 + 24 + 8), (right, pe, 10008),
                                     (pe, last, 8), (last, pe, 48)):
             flows[source - source % size, dest - dest % size] += count
     assert page.traffic() == flows, page.traffic()

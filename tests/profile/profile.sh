@@ -53,6 +53,8 @@ expect_row shmem_long_p 6 '48 B'
 [[ $(grep -c '^Halyard profile' err) == 2 ]] || fail "only an outermost finalize prints"
 succeeds oshrun -n 2 --profile "$workload" start_pes
 expect_row shmem_long_p 6 '48 B'
+succeeds oshrun -n 3 --profile "$workload" one_returns
+expect_row shmem_finalize 2 -
 succeeds oshrun -n 2 --profile --check "$workload" forks
 [[ $(grep -c '^Halyard profile\|^halyard:' err) == 1 ]] || fail "there should be one profile, and no warning"
 succeeds oshrun -n 2 --profile -x SHMEM_SYMMETRIC_SIZE=8M "$workload" fills_heap
@@ -67,7 +69,7 @@ done
 cp halyard-profile/profile.html earlier.html
 expect_status 7 oshrun -n 2 --profile "$workload" exits
 expect_one_message 'oshrun: this job wrote no profile in .*; .* must reach shmem_finalize'
-succeeds oshrun -n 1 --profile true
+succeeds oshrun -n 1 --profile=. touch other_file
 expect_one_message 'wrote no profile .* shared libhalyard'
 succeeds oshrun -n 2 --profile env HALYARD_PROFILE_DIR=/proc/none "$workload" forks
 expect_in err '^halyard: PE 0: --profile: cannot write /proc/none/profile.html on .*; name another'
@@ -89,12 +91,12 @@ succeeds oshcc "${flags[@]}" -Wl,--as-needed host.c -ldl -o host
 succeeds oshrun -n 2 --profile ./host
 expect_row shmem_finalize 2 -
 
-# Only the routines that merely answer a question have no wrapper.
+# Only the routines that merely answer a question, or never return, have no wrapper.
 names() {
     nm -D --defined-only --without-symbol-versions "$1" | awk '{ print $3 }' | sort
 }
-comm -3 <(names "$library") <(names "$build_dir/.libs/libhalyard.so" | grep -v '^p\|^halyard_\|^HALYARD') >unwrapped
-! grep -vE '^\s.*(_pes?|accessible|_ptr|_get_(config|team|name|version)|error|available|_inv|_query_.*|session_.*|flush.*)$' unwrapped ||
+comm -3 <(names "$library" | grep -v ^halyard_) <(names "$build_dir/.libs/libhalyard.so" | grep -v '^p\|^halyard_\|^HALYARD') >unwrapped
+! grep -vE '^\s.*(_pes?|accessible|_ptr|_get_(config|team|name|version)|exit|error|available|_inv|_query_.*|session_.*|flush.*)$' unwrapped ||
     fail "those routines have no wrapper, or are none"
 
 # NVTX ranges, as a profiler's library gets them.

@@ -49,6 +49,7 @@ static void known(void)
         shmem_getmem(local, words + 128, 1000, right());
     shmem_ibput32(words + 16, local, 4, 4, 2, 3, right());
     shmem_long_p(words + 32, 1, right());
+    CHECK(shmem_long_atomic_fetch(words + 500, right()) == 0);
     shmem_putmem(NULL, NULL, 0, right());
     shmem_pcontrol(0);
     shmem_int_p((int *)(words + 33), 1, right());
@@ -134,6 +135,12 @@ static void exits(void)
     shmem_barrier_all();
 }
 
+static void one_returns(void)
+{
+    if (shmem_my_pe() == 1)
+        exit(0);
+}
+
 static void fills_heap(void)
 {
     for (size_t bytes = 1 << 26; bytes >= 4096;)
@@ -149,8 +156,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } jobs[] = {JOB(known), JOB(long_run), JOB(threads),   JOB(restarts),
-                JOB(forks), JOB(exits),    JOB(fills_heap)};
+    } jobs[] = {JOB(known), JOB(long_run), JOB(threads),     JOB(restarts),
+                JOB(forks), JOB(exits),    JOB(one_returns), JOB(fills_heap)};
     size_t job = 0;
 
     CHECK(argc > 1);

@@ -2,7 +2,9 @@
 
 #include "message.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,27 +13,25 @@
 
 #define LIBRARY "libhalyard-profile.so"
 
-/* Each profile is a new file, which tells it from an older one where times are coarse. */
-typedef struct {
-    struct timespec folder_changed;
-    ino_t page;
-} stamp_t;
-
 static char *folder;
-static stamp_t before;
+static uint64_t before;
 
-static stamp_t stamp(void)
+/* Of the folder's pages. Each is a new file, which tells it from an older where times are coarse.
+ */
+static uint64_t stamp(void)
 {
-    char *page = formatted("%s/profile.html", folder);
-    stamp_t now = {0};
-    struct stat file;
+    DIR *files = opendir(folder);
+    uint64_t sum = 0;
+    struct stat page;
 
-    if (stat(folder, &file) == 0)
-        now.folder_changed = file.st_mtim;
-    if (stat(page, &file) == 0)
-        now.page = file.st_ino;
-    free(page);
-    return now;
+    for (const struct dirent *file; files && (file = readdir(files));)
+        if (fnmatch("profile*.html", file->d_name, 0) == 0 &&
+            fstatat(dirfd(files), file->d_name, &page, 0) == 0)
+            sum += hy_mix(hy_mix(page.st_ino, (uint64_t)page.st_mtim.tv_sec),
+                          (uint64_t)page.st_mtim.tv_nsec);
+    if (files)
+        (void)closedir(files);
+    return sum;
 }
 
 /* In the build tree, in a prefix that may have moved, or where it was configured to be. */
@@ -125,12 +125,7 @@ void profiler_prepare(options_t *options)
 
 void profiler_check(int status)
 {
-    if (!folder)
-        return;
-
-    const stamp_t now = stamp();
-    if (now.page == before.page && now.folder_changed.tv_sec == before.folder_changed.tv_sec &&
-        now.folder_changed.tv_nsec == before.folder_changed.tv_nsec)
+    if (folder && stamp() == before)
         say("this job wrote no profile in %s; for that, all PEs must reach shmem_finalize%s",
             folder,
             status == 0 ? ", and the program must be linked with the shared libhalyard" : "");

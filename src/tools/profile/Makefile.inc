@@ -15,7 +15,7 @@ libhalyard_profile_la_SOURCES = \
 	src/tools/profile/page.c \
 	src/tools/profile/profile.c src/tools/profile/profile.h \
 	src/tools/profile/ranges.c src/tools/profile/ranges.h \
-	src/tools/profile/record.c src/tools/profile/record.h \
+	src/tools/profile/recorder.c src/tools/profile/recorder.h \
 	src/tools/profile/share.h \
 	src/tools/profile/summary.c \
 	src/tools/profile/text.c src/tools/profile/text.h \

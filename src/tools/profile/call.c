@@ -43,7 +43,7 @@ void *hy_call_begin(hy_call_t *call, hy_routine_t *routine)
 
     call->routine = routine;
     call->has_range = hy_range_push(routine->name);
-    call->start = hy_record_is_on() ? hy_nanoseconds() : 0;
+    call->start = hy_recorder_is_on() ? hy_nanoseconds() : 0;
     return twin;
 }
 
@@ -59,7 +59,7 @@ static int world_pe(shmem_ctx_t ctx, int pe)
     return HY_LIBRARY(shmem_team_translate_pe)(team, pe, SHMEM_TEAM_WORLD);
 }
 
-HY_INLINE void end(const hy_call_t *call, bool has_size, size_t bytes, hy_direction_t direction,
+HY_INLINE void end(const hy_call_t *call, bool has_size, size_t bytes, hy_flow_t flow,
                    shmem_ctx_t ctx, int pe)
 {
     if (call->start) {
@@ -67,7 +67,7 @@ HY_INLINE void end(const hy_call_t *call, bool has_size, size_t bytes, hy_direct
             .start = call->start, .nanoseconds = hy_nanoseconds() - call->start, .bytes = bytes};
 
         event.peer = world_pe(ctx, pe);
-        hy_record_call(call->routine, event, has_size, direction);
+        hy_recorder_call(call->routine, event, has_size, flow);
     }
     if (call->has_range)
         hy_range_pop();
@@ -83,8 +83,8 @@ void hy_call_end_sized(const hy_call_t *call, size_t bytes)
     end(call, true, bytes, HY_SENT, SHMEM_CTX_DEFAULT, HY_NO_PEER);
 }
 
-void hy_call_end_transfer(const hy_call_t *call, size_t bytes, hy_direction_t direction,
-                          shmem_ctx_t ctx, int pe)
+void hy_call_end_transfer(const hy_call_t *call, size_t bytes, hy_flow_t flow, shmem_ctx_t ctx,
+                          int pe)
 {
-    end(call, true, bytes, direction, ctx, pe);
+    end(call, true, bytes, flow, ctx, pe);
 }

@@ -3,7 +3,7 @@
 #define HY_PROFILE_CALL_H
 
 #include "api/halves.h"
-#include "tools/profile/record.h"
+#include "tools/profile/recorder.h"
 
 #include <pshmemx.h>
 
@@ -13,7 +13,7 @@ typedef struct {
     bool has_range;
 } hy_call_t;
 
-/* Declares `call`. */
+/* Starts the clock and the range, and declares `routine`, `call` and `twin`. */
 #define HY_BEGIN_CALL(routine_name, what)                                      \
     static hy_routine_t routine = {.name = #routine_name, .activity = (what)}; \
     hy_call_t call;                                                            \
@@ -36,7 +36,7 @@ void *hy_call_begin(hy_call_t *call, hy_routine_t *routine);
 
 void hy_call_end(const hy_call_t *call);
 void hy_call_end_sized(const hy_call_t *call, size_t bytes);
-void hy_call_end_transfer(const hy_call_t *call, size_t bytes, hy_direction_t direction,
-                          shmem_ctx_t ctx, int pe);
+void hy_call_end_transfer(const hy_call_t *call, size_t bytes, hy_flow_t flow, shmem_ctx_t ctx,
+                          int pe);
 
 #endif

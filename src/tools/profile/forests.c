@@ -26,6 +26,16 @@ static forest_t *find(shmemx_sf_t handle)
     return forest;
 }
 
+/* No thread may destroy a forest that another is using. */
+static const forest_t *look_up(shmemx_sf_t handle)
+{
+    (void)pthread_mutex_lock(&lock);
+
+    const forest_t *forest = find(handle);
+    (void)pthread_mutex_unlock(&lock);
+    return forest;
+}
+
 static void forget(shmemx_sf_t handle)
 {
     (void)pthread_mutex_lock(&lock);
@@ -62,7 +72,7 @@ int shmemx_sf_create(shmem_team_t team, size_t nroots, size_t nleaves, const siz
                      const shmemx_sf_root_t *root_of_leaf, size_t max_unit_bytes,
                      shmemx_space_t space, shmemx_sf_t *sf)
 {
-    HY_BEGIN_CALL(shmemx_sf_create, HY_MANAGES);
+    HY_BEGIN_CALL(shmemx_sf_create, HY_WAITS);
     const int error = HY_TWIN(shmemx_sf_create)(team, nroots, nleaves, leaf_index, root_of_leaf,
                                                 max_unit_bytes, space, sf);
 
@@ -76,7 +86,7 @@ void shmemx_sf_destroy(shmemx_sf_t sf)
 {
     forget(sf);
 
-    HY_BEGIN_CALL(shmemx_sf_destroy, HY_MANAGES);
+    HY_BEGIN_CALL(shmemx_sf_destroy, HY_WAITS);
     HY_TWIN(shmemx_sf_destroy)(sf);
     hy_call_end(&call);
 }
@@ -84,35 +94,33 @@ void shmemx_sf_destroy(shmemx_sf_t sf)
 enum { TO_LEAVES = 1 << HY_FETCHED, TO_ROOTS = 1 << HY_SENT };
 
 /* Each link counts at its leaf. */
-static int end_exchange(const hy_call_t *call, int error, shmemx_sf_t handle, shmemx_type_t type,
-                        size_t width, unsigned directions)
+static int end_exchange(const hy_call_t *call, int error, const forest_t *forest,
+                        shmemx_type_t type, size_t width, unsigned flows)
 {
 #define SIZE(name, c_type, families) [SHMEMX_TYPE_##name] = sizeof(c_type),
     static const size_t sizes[] = {HY_VALUE_TYPES(SIZE)};
 
-    (void)pthread_mutex_lock(&lock);
+    const size_t unit = forest && !error ? sizes[type] * width : 0;
 
-    const forest_t *forest = error || !call->start ? NULL : find(handle);
-    const size_t unit = forest ? sizes[type] * width : 0;
     hy_call_end_sized(call, forest ? forest->nleaves * unit : 0);
-    for (int direction = 0; forest && direction < HY_DIRECTIONS; direction++)
-        if (directions & 1U << direction)
-            hy_record_spread(direction, forest->leaves_by_group, unit);
-    (void)pthread_mutex_unlock(&lock);
+    for (int flow = 0; unit > 0 && call->start && flow < HY_FLOWS; flow++)
+        if (flows & 1U << flow)
+            hy_recorder_spread(flow, forest->leaves_by_group, unit);
     return error;
 }
 
 /* clang-format off */
-#define WRAP(name, activity, directions, parameters, ...)                                          \
+#define WRAP(name, activity, flows, parameters, ...)                                          \
     int name(shmemx_sf_t sf, shmemx_type_t type, size_t width, HALYARD_UNWRAP parameters)          \
     {                                                                                              \
+        const forest_t *forest = hy_recorder_is_on() ? look_up(sf) : NULL;                         \
         HY_BEGIN_CALL(name, activity);                                                             \
-        return end_exchange(&call, HY_TWIN(name)(sf, type, width, __VA_ARGS__), sf, type, width,   \
-                            directions);                                                           \
+        return end_exchange(&call, HY_TWIN(name)(sf, type, width, __VA_ARGS__), forest, type,      \
+                            width, flows);                                                    \
     }
-#define WRAP_BOTH(name, directions, parameters, ...)                                               \
-    WRAP(name, HY_MOVES, directions, parameters, __VA_ARGS__)                                      \
-    WRAP(name##_on_stream, HY_ENQUEUES, directions,                                                \
+#define WRAP_BOTH(name, flows, parameters, ...)                                               \
+    WRAP(name, HY_MOVES, flows, parameters, __VA_ARGS__)                                      \
+    WRAP(name##_on_stream, HY_ENQUEUES, flows,                                                \
          (HALYARD_UNWRAP parameters, struct CUstream_st *stream), __VA_ARGS__, stream)
 
 WRAP_BOTH(shmemx_sf_bcast_begin, TO_LEAVES, (const void *roots, void *leaves, shmemx_op_t op),

@@ -17,15 +17,9 @@ typedef struct {
     hy_share_t **shares;
 } gathering_t;
 
-static int count_leaves(void)
-{
-    return HY_LIBRARY(shmem_my_pe)() == 0 ? HY_LIBRARY(shmem_n_pes)() : 0;
-}
-
 /* Without memory for the leaves, the library refuses the forest on all PEs. */
-shmemx_sf_t hy_gather_meet(void)
+static shmemx_sf_t make_forest(int nleaves)
 {
-    const int nleaves = count_leaves();
     shmemx_sf_root_t *roots = calloc((size_t)nleaves + 1, sizeof *roots);
     shmemx_sf_t forest;
 
@@ -95,7 +89,7 @@ static bool move_piece(const gathering_t *gathering, const hy_share_t *mine, siz
 
 static bool move_shares(const gathering_t *gathering)
 {
-    hy_share_t *mine = hy_record_share();
+    hy_share_t *mine = hy_recorder_share();
     uint64_t bytes = mine ? mine->bytes : 0;
     bool is_well = fetch_from_all(gathering->forest, &bytes, gathering->sizes, sizeof bytes);
 
@@ -107,9 +101,10 @@ static bool move_shares(const gathering_t *gathering)
     return is_well;
 }
 
-bool hy_gather(shmemx_sf_t forest, hy_profile_t *profile)
+bool hy_gather(hy_profile_t *profile)
 {
-    const int nleaves = count_leaves();
+    const int nleaves = HY_LIBRARY(shmem_my_pe)() == 0 ? HY_LIBRARY(shmem_n_pes)() : 0;
+    shmemx_sf_t forest = make_forest(nleaves);
     const size_t room = (size_t)nleaves + 1;
     const gathering_t gathering = {forest, nleaves, calloc(room, PIECE),
                                    calloc(room, sizeof(uint64_t)),

@@ -4,10 +4,7 @@
 
 #include "tools/profile/profile.h"
 
-#include <shmemx.h>
-
-/* Both are collective. The second returns true on PE 0, unless a PE has said why not. */
-shmemx_sf_t hy_gather_meet(void);
-bool hy_gather(shmemx_sf_t forest, hy_profile_t *profile);
+/* Collective. Returns true on PE 0, unless a PE has said why not. */
+bool hy_gather(hy_profile_t *profile);
 
 #endif

@@ -19,6 +19,7 @@ static bool replace(const char *path, writer_t *write_form, const hy_profile_t *
     char draft[PATH_MAX + 32];
 
     snprintf(draft, sizeof draft, "%s.%d.new", path, (int)getpid());
+    (void)unlink(draft); /* One that a killed job has left. */
 
     FILE *out = fopen(draft, "wxe");
     if (!out)

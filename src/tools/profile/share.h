@@ -13,7 +13,7 @@ enum { HY_SIZE_CLASSES = 42 };
 enum { HY_NO_PEER = -1 };
 
 typedef enum { HY_WAITS, HY_MOVES, HY_ENQUEUES, HY_MANAGES, HY_ACTIVITIES } hy_activity_t;
-typedef enum { HY_SENT, HY_FETCHED, HY_DIRECTIONS } hy_direction_t;
+typedef enum { HY_SENT, HY_FETCHED, HY_FLOWS } hy_flow_t;
 
 typedef struct {
     uint64_t calls, bytes, nanoseconds, longest;
@@ -43,7 +43,7 @@ typedef struct {
     uint64_t entered, started; /* The first shmem_init, which all PEs leave at about one time. */
     uint64_t recorded;         /* For how long. */
     uint32_t nentries, nevents;
-    hy_traffic_t traffic[HY_DIRECTIONS][HY_MOST_GROUPS];
+    hy_traffic_t traffic[HY_FLOWS][HY_MOST_GROUPS];
 } hy_share_t;
 
 static inline hy_entry_t *hy_entries_of(const hy_share_t *share)

@@ -8,7 +8,8 @@ BEGIN {
     written_by_hand = "^(start_pes|shmem_(init|init_thread|finalize|pcontrol)|shmemx_init_attr)$" \
         "|^shmemx_sf_(create|destroy|.*_begin)"
     waits = "wait|test|_lock|quiet|fence|signal_fetch|sf_end|barrier|sync|broadcast|alltoall" \
-        "|collect(mem|[0-9]|$)|reduce|scan|to_all"
+        "|collect(mem|[0-9]|$)|reduce|scan|to_all|alloc|align|free$|team_(split|destroy)"
+    reads = "_i?b?get|_g$|_fetch(_nbi)?(_on_stream)?$"
     print "#include \"tools/profile/call.h\"\n"
 }
 
@@ -49,7 +50,7 @@ function ending(name,    bytes) {
         return "hy_call_end(&call)"
     if (!has("pe"))
         return "hy_call_end_sized(&call, " bytes ")"
-    return "hy_call_end_transfer(&call, " bytes ", " (name ~ /_i?b?get|_g$/ ? "HY_FETCHED" : "HY_SENT") \
+    return "hy_call_end_transfer(&call, " bytes ", " (name ~ reads ? "HY_FETCHED" : "HY_SENT") \
         ", " (has("ctx") ? "ctx" : "SHMEM_CTX_DEFAULT") ", pe)"
 }
 

@@ -1,4 +1,4 @@
-#include "tools/profile/record.h"
+#include "tools/profile/recorder.h"
 
 #include "util/clock.h"
 #include "util/system.h"
@@ -16,7 +16,7 @@ enum { JOB_EVENTS = 1 << 18, MOST_PE_EVENTS = 1 << 15, LEAST_PE_EVENTS = 1 << 8 
 /* Threads count in different stripes, so that they do not wait for each other. */
 typedef struct {
     _Alignas(HY_CACHE_PAIR) pthread_mutex_t lock;
-    hy_traffic_t traffic[HY_DIRECTIONS][HY_MOST_GROUPS];
+    hy_traffic_t traffic[HY_FLOWS][HY_MOST_GROUPS];
 } stripe_t;
 
 static stripe_t stripes[STRIPES];
@@ -26,7 +26,7 @@ static HY_THREAD_LOCAL unsigned thread; /* From 1. */
 static atomic_bool is_on;
 static _Atomic uint64_t shortest_kept; /* 0 while there is room. */
 
-/* It guards all below. */
+/* It guards all below. The sizes change only while `is_on` is false, whose store publishes them. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_open, is_paused;
 static uint64_t on_since;
@@ -47,14 +47,14 @@ static void give(pthread_mutex_t *mutex)
     (void)pthread_mutex_unlock(mutex);
 }
 
-bool hy_record_is_on(void)
+bool hy_recorder_is_on(void)
 {
     return atomic_load_explicit(&is_on, memory_order_acquire);
 }
 
 static void follow_switches(uint64_t now)
 {
-    if (hy_record_is_on())
+    if (hy_recorder_is_on())
         head.recorded += now - on_since;
     on_since = now;
     atomic_store_explicit(&is_on, is_open && !is_paused, memory_order_release);
@@ -85,7 +85,7 @@ static void begin_anew(int pe, int npes, uint64_t entered)
 }
 
 /* A program that starts the library again goes on with its record, unless it is in another job. */
-bool hy_record_open(int pe, int npes, uint64_t entered)
+bool hy_recorder_open(int pe, int npes, uint64_t entered)
 {
     take(&lock);
     if (!events || pe != own_pe || npes != job_size)
@@ -97,7 +97,7 @@ bool hy_record_open(int pe, int npes, uint64_t entered)
     return has_memory;
 }
 
-void hy_record_close(void)
+void hy_recorder_close(void)
 {
     take(&lock);
     is_open = false;
@@ -105,7 +105,7 @@ void hy_record_close(void)
     give(&lock);
 }
 
-void hy_record_switch(bool on)
+void hy_recorder_switch(bool on)
 {
     take(&lock);
     is_paused = !on;
@@ -174,8 +174,7 @@ static size_t size_class(size_t bytes)
     return bytes <= 1 ? bytes : hy_min(hy_log2(bytes - 1) + 2, HY_SIZE_CLASSES - 1);
 }
 
-void hy_record_call(hy_routine_t *routine, hy_event_t event, bool has_size,
-                    hy_direction_t direction)
+void hy_recorder_call(hy_routine_t *routine, hy_event_t event, bool has_size, hy_flow_t flow)
 {
     const unsigned stripe = own_stripe();
     hy_tally_t *tally = tallies_of(routine);
@@ -190,7 +189,7 @@ void hy_record_call(hy_routine_t *routine, hy_event_t event, bool has_size,
     tally->longest = hy_max(tally->longest, event.nanoseconds);
     tally->sizes[size_class(event.bytes)] += has_size;
     if (event.peer >= 0 && event.peer < job_size)
-        hy_traffic_add(&stripes[stripe].traffic[direction][event.peer / group_size],
+        hy_traffic_add(&stripes[stripe].traffic[flow][event.peer / group_size],
                        (hy_traffic_t){1, event.bytes});
     give(&stripes[stripe].lock);
 
@@ -200,13 +199,13 @@ void hy_record_call(hy_routine_t *routine, hy_event_t event, bool has_size,
         keep(event);
 }
 
-void hy_record_spread(hy_direction_t direction, const uint64_t *to_groups, size_t unit)
+void hy_recorder_spread(hy_flow_t flow, const uint64_t *to_groups, size_t unit)
 {
     stripe_t *stripe = &stripes[own_stripe()];
 
     take(&stripe->lock);
     for (int group = 0; group * group_size < job_size; group++)
-        hy_traffic_add(&stripe->traffic[direction][group],
+        hy_traffic_add(&stripe->traffic[flow][group],
                        (hy_traffic_t){to_groups[group] > 0, to_groups[group] * unit});
     give(&stripe->lock);
 }
@@ -216,14 +215,13 @@ static void add_stripe(hy_share_t *share, int stripe)
     take(&stripes[stripe].lock);
     for (uint32_t i = 0; i < share->nentries; i++)
         hy_tally_add(&hy_entries_of(share)[i].tally, &tallies_of(routines[i])[stripe]);
-    for (int direction = 0; direction < HY_DIRECTIONS; direction++)
+    for (int flow = 0; flow < HY_FLOWS; flow++)
         for (int group = 0; group < HY_MOST_GROUPS; group++)
-            hy_traffic_add(&share->traffic[direction][group],
-                           stripes[stripe].traffic[direction][group]);
+            hy_traffic_add(&share->traffic[flow][group], stripes[stripe].traffic[flow][group]);
     give(&stripes[stripe].lock);
 }
 
-hy_share_t *hy_record_share(void)
+hy_share_t *hy_recorder_share(void)
 {
     take(&lock);
     head.bytes = sizeof head + head.nentries * sizeof(hy_entry_t) + head.nevents * sizeof *events;

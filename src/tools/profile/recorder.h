@@ -1,11 +1,11 @@
 /* What this PE has done so far. Its memory does not grow with the number of calls. */
-#ifndef HY_PROFILE_RECORD_H
-#define HY_PROFILE_RECORD_H
+#ifndef HY_PROFILE_RECORDER_H
+#define HY_PROFILE_RECORDER_H
 
 #include "tools/profile/share.h"
 
 /* One for each wrapper. */
-typedef struct hy_routine {
+typedef struct {
     const char *name;
     hy_activity_t activity;
     void *_Atomic twin;
@@ -14,21 +14,20 @@ typedef struct hy_routine {
 } hy_routine_t;
 
 /* Around the time that the library runs. `entered`: when shmem_init was called. */
-bool hy_record_open(int pe, int npes, uint64_t entered);
-void hy_record_close(void);
+bool hy_recorder_open(int pe, int npes, uint64_t entered);
+void hy_recorder_close(void);
 
 /* For shmem_pcontrol. */
-void hy_record_switch(bool on);
-bool hy_record_is_on(void);
+void hy_recorder_switch(bool on);
+bool hy_recorder_is_on(void);
 
-/* The event's entry and thread need not be set. A `direction` counts only if it has a peer. */
-void hy_record_call(hy_routine_t *routine, hy_event_t event, bool has_size,
-                    hy_direction_t direction);
+/* The event's entry and thread need not be set. A `flow` counts only if it has a peer. */
+void hy_recorder_call(hy_routine_t *routine, hy_event_t event, bool has_size, hy_flow_t flow);
 
 /* `to_groups` times `unit`, for a call with many peers. */
-void hy_record_spread(hy_direction_t direction, const uint64_t *to_groups, size_t unit);
+void hy_recorder_spread(hy_flow_t flow, const uint64_t *to_groups, size_t unit);
 
 /* A copy for the caller to free, or NULL if there is no memory. */
-hy_share_t *hy_record_share(void);
+hy_share_t *hy_recorder_share(void);
 
 #endif
