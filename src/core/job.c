@@ -43,15 +43,22 @@ void hy_job_reject_call(const char *call)
                            : "called before shmem_init; call that first");
 }
 
+bool hy_job_take_settings(hy_reason_t *why)
+{
+    const bool are_well_formed = hy_settings_read(why) && hy_copy_tables_read(why);
+
+    if (!hy_copy_select((hy_simd_t)hy_settings.simd, hy_settings.streaming_size))
+        return hy_fail(why,
+                       "this processor lacks the instructions that HALYARD_SIMD names; unset it");
+    return are_well_formed;
+}
+
 static void apply_settings(const char *call)
 {
     hy_reason_t why;
 
-    if (!hy_settings_read(&why))
+    if (!hy_job_take_settings(&why))
         hy_fatal(call, "%s", why.text);
-    hy_copy_tables_read(call);
-    if (!hy_copy_select((hy_simd_t)hy_settings.simd, hy_settings.streaming_size))
-        hy_fatal(call, "this processor lacks the instructions that HALYARD_SIMD names; unset it");
     if (boot.pe != 0)
         return;
     if (!has_run)

@@ -2,7 +2,7 @@
 #ifndef HY_CORE_JOB_H
 #define HY_CORE_JOB_H
 
-#include "util/base.h"
+#include "util/error.h"
 
 #include <sched.h>
 #include <shmemx.h>
@@ -17,6 +17,9 @@ typedef struct {
 } hy_job_t;
 
 extern HY_HIDDEN hy_job_t hy_job;
+
+/* Local, and part of starting. It fails if a setting cannot be used. */
+bool hy_job_take_settings(hy_reason_t *why);
 
 /* Collective. `attr` may be NULL. */
 void hy_job_start(const char *call, const shmemx_init_attr_t *attr);

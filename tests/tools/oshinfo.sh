@@ -34,6 +34,7 @@ expect_in err 'HALYARD_TIMOUT is not a setting'
 expect_in out '^HALYARD_BARRIER=.*now round'
 expect_status 1 env HALYARD_SIMD=wide oshinfo
 expect_in out 'SIMD +[a-z0-9]+$'
+expect_status 1 env HALYARD_COPY_TO_GPU=junk oshinfo
 expect_status 2 oshinfo --all
 expect_one_message 'unknown argument --all; see oshinfo --help'
 expect_status 1 sh -c 'oshinfo >/dev/full'

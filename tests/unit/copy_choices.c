@@ -45,7 +45,7 @@ static void test_rows(void)
 {
     CHECK(setenv("HALYARD_COPY_TO_GPU", " 64k : 4 KiB : 16 : 0 , 1.5M:128:1:31,\r\n", 1) == 0);
     CHECK(setenv("HALYARD_COPY_FROM_GPU", " ", 1) == 0);
-    hy_copy_tables_read("test");
+    CHECK(hy_copy_tables_read(&(hy_reason_t){0}));
 
     const hy_copy_row_t first = hy_copy_row(HY_TO_GPU, 65536), last = hy_copy_row(HY_TO_GPU, 65537);
     CHECK(first.buffer == 4096 && first.count == 16 && first.helpers == 0);

@@ -75,17 +75,18 @@ bool hy_copy_table_parse(const char *text, hy_copy_table_t *table, hy_reason_t *
     return true;
 }
 
-void hy_copy_tables_read(const char *call)
+bool hy_copy_tables_read(hy_reason_t *why)
 {
     for (size_t i = 0; i < HY_COUNT(sources); i++) {
         const char *text = getenv(sources[i].setting);
-        hy_reason_t why;
+        hy_reason_t flaw;
 
         if (!text || hy_is_blank(text))
             text = sources[i].built_in;
-        if (!hy_copy_table_parse(text, &tables[i], &why))
-            hy_fatal(call, "%s=\"%s\": %s", sources[i].setting, text, why.text);
+        if (!hy_copy_table_parse(text, &tables[i], &flaw))
+            return hy_fail(why, "%s=\"%.150s\": %s", sources[i].setting, text, flaw.text);
     }
+    return true;
 }
 
 hy_copy_row_t hy_copy_row(hy_direction_t direction, size_t bytes)

@@ -26,8 +26,8 @@ typedef struct {
 /* Reads rows of the form UP_TO:BUFFER:COUNT:THREADS, with commas between them. */
 bool hy_copy_table_parse(const char *text, hy_copy_table_t *table, hy_reason_t *why);
 
-/* Takes each direction's table from its setting, or else the built-in one. A bad one is fatal. */
-void hy_copy_tables_read(const char *call);
+/* Takes each direction's table from its setting, or else the built-in one. */
+bool hy_copy_tables_read(hy_reason_t *why);
 
 hy_copy_row_t hy_copy_row(hy_direction_t direction, size_t bytes);
 

@@ -1,6 +1,7 @@
 /* oshinfo: how Halyard was built, and what it finds on this machine. */
 #include "sections.h"
 
+#include "core/job.h"
 #include "shm/copy.h"
 #include "util/error.h"
 #include "util/topology.h"
@@ -51,17 +52,14 @@ static void print_processors(void)
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         print_row("Allowed", "%s of %ld", hy_processors_list(&allowed).text,
                   sysconf(_SC_NPROCESSORS_ONLN));
-    print_row("SIMD", "%s",
-              hy_copy_select((hy_simd_t)hy_settings.simd, hy_settings.streaming_size)
-                  ? hy_copy_simd_name()
-                  : "this processor lacks the instructions that HALYARD_SIMD names; unset it");
+    print_row("SIMD", "%s", hy_copy_simd_name());
 }
 
 /* Returns false if a setting is malformed. The report then goes by its default. */
 static bool print_report(void)
 {
     hy_reason_t why;
-    const bool are_settings_good = hy_settings_read(&why);
+    const bool are_settings_good = hy_job_take_settings(&why);
 
     printf("%s (OpenSHMEM %d.%d)\n", PACKAGE_STRING, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION);
     puts("\nBuild");
