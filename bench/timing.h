@@ -13,7 +13,7 @@ static inline double nanoseconds(void)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    (void)clock_gettime(CLOCK_MONOTONIC, &now); /* Cannot fail for this clock. */
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 

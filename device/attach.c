@@ -112,8 +112,8 @@ static void detach(const char *call)
     if (context_lives)
         hy_cuda_enter(call);
     hy_constants_clear(call, context_lives && hy_gpu.state.n_pes > 0);
-    hy_gpu_heaps_close(call, context_lives);
     hy_cpu_access_stop(call, context_lives);
+    hy_gpu_heaps_close(call, context_lives);
     hy_kernels_unload(call, context_lives);
     if (context_lives)
         hy_cuda_leave(call);

@@ -178,7 +178,7 @@ static void describe_host_memory(halyard_range_t *range)
 void hy_gpu_note_host_heap(void)
 {
     if (hy_gpu.state.board)
-        atomic_store_explicit((_Atomic uint64_t *)&hy_gpu.state.board->host_bytes,
+        atomic_store_explicit(hy_shared64(&hy_gpu.state.board->host_bytes),
                               hy_segment_size(&hy_segments[SHMEMX_SPACE_HOST]),
                               memory_order_release);
 }

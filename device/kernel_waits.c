@@ -4,7 +4,6 @@
 #include "core/watch.h"
 #include "util/settings.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 enum { REMEMBERED_BITS = 6 };
@@ -30,6 +29,14 @@ static bool has_moved_on(const halyard_report_t *report)
     return has_changed;
 }
 
+static hy_look_t look_of(const halyard_report_t *report)
+{
+    const int cmp = (int)(report->number % (1 << HALYARD_ELEMENT_SHIFT));
+    const halyard_element_t element = (halyard_element_t)(report->number >> HALYARD_ELEMENT_SHIFT);
+
+    return (hy_look_t){(void *)report->address, cmp, report->value, report->seen, element, false};
+}
+
 static void describe(const halyard_report_t *report, hy_memo_t *memo)
 {
     const halyard_caller_t *caller = &report->caller;
@@ -40,9 +47,9 @@ static void describe(const halyard_report_t *report, hy_memo_t *memo)
         memo->party = hy_gpu_party((uint32_t)slot,
                                    caller->host_call ? HALYARD_STREAM_LANE : HALYARD_KERNEL_LANE);
     } else {
-        hy_look_describe(&(hy_look_t){(void *)report->address, (int)report->number, report->value,
-                                      report->seen, HALYARD_ELEMENT(int64_t), false},
-                         "the word", memo);
+        const hy_look_t look = look_of(report);
+
+        hy_look_describe(&look, "the word", memo);
     }
     if (caller->host_call)
         return;
@@ -74,12 +81,13 @@ static void post(const halyard_report_t *report, uint64_t now)
 
 static void print(const halyard_report_t *report)
 {
+    const hy_look_t look = look_of(report);
     char call[HY_CALLER_BYTES];
 
     hy_name_caller(&report->caller, call);
-    hy_warn(call, "waited for the word at %p to be %s %" PRIu64 "; it was %" PRIu64,
-            (void *)report->address, hy_comparison_sign((int)report->number), report->value,
-            report->seen);
+    hy_warn(call, "waited for the word at %p to be %s %s; it was %s", look.word,
+            hy_comparison_sign(look.cmp), hy_value_name(look.wanted, look.element).text,
+            hy_value_name(look.seen, look.element).text);
 }
 
 /* A thread that stands in for the kernel speaks for itself. */
@@ -98,7 +106,7 @@ void hy_kernel_waits_attend(uint64_t now)
     halyard_board_t *board = hy_gpu.state.board;
     const halyard_report_t *report = &board->wait;
     const uint32_t ticket =
-        atomic_load_explicit((_Atomic uint32_t *)&board->wait_ticket, memory_order_relaxed);
+        atomic_load_explicit(hy_shared32(&board->wait_ticket), memory_order_relaxed);
     const bool is_wanted = hy_memos_are_asked_for(now);
     const bool prints = hy_settings.debug && now - inquiry.printed_at > HY_SECOND;
 
@@ -106,15 +114,14 @@ void hy_kernel_waits_attend(uint64_t now)
         inquiry.is_asking = is_wanted || prints;
         inquiry.asked_at = now;
         if (inquiry.is_asking)
-            atomic_store_explicit((_Atomic uint32_t *)&board->wait_ticket, ticket + 1,
+            atomic_store_explicit(hy_shared32(&board->wait_ticket), ticket + 1,
                                   memory_order_release);
         return;
     }
-    if (atomic_load_explicit((_Atomic uint32_t *)&board->wait.ticket, memory_order_acquire) !=
-        ticket)
+    if (atomic_load_explicit(hy_shared32(&board->wait.ticket), memory_order_acquire) != ticket)
         return;
     inquiry.is_asking = false;
-    if (!halyard_is_comparison((int)report->number))
+    if (!halyard_is_comparison(look_of(report).cmp))
         return;
     if (prints) {
         print(report);

@@ -80,7 +80,7 @@ hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_card_t *cards, int npes)
         plan.system_scope |= card->scope == HY_SCOPE_SYSTEM || sharers < (size_t)npes;
     }
 
-    /* Barriers only meet if all PEs wait alike, so PE 0's setting holds for all. */
+    /* Barriers only meet if all PEs wait alike, so the setting of the host's first holds. */
     plan.waits_with_memops = cards[0].stream_wait == HY_STREAM_WAIT_AUTO
                                  ? plan.is_time_sliced
                                  : cards[0].stream_wait == HY_STREAM_WAIT_MEMOP;

@@ -23,7 +23,7 @@ typedef struct {
     bool is_reachable, has_atomics;
 } hy_gpu_view_t;
 
-/* The same on all PEs. */
+/* The same on all PEs of a host. */
 typedef struct {
     size_t capacity;        /* The memory of the smallest GPU. */
     size_t multiprocessors; /* How many each PE can fill without starving another. */

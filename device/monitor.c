@@ -6,6 +6,7 @@
 #include "core/job.h"
 #include "core/strided.h"
 #include "util/ending.h"
+#include "util/memos.h"
 #include "util/thread.h"
 #include "util/wait.h"
 
@@ -23,14 +24,9 @@ enum { SPIN_NS = 2000000, NAP_DIVISOR = 32 };
 static pthread_t monitor;
 static atomic_bool running;
 
-static _Atomic uint32_t *shared_word(uint32_t *word)
-{
-    return (_Atomic uint32_t *)word;
-}
-
 static uint32_t ticket_of(halyard_report_t *report)
 {
-    return atomic_load_explicit(shared_word(&report->ticket), memory_order_acquire);
+    return atomic_load_explicit(hy_shared32(&report->ticket), memory_order_acquire);
 }
 
 static void *synchronize(void *unused)
@@ -55,7 +51,7 @@ static void flush_kernels_output(void)
 static void stop_kernels(void)
 {
     hy_agent_allow(false);
-    atomic_store_explicit(shared_word(&hy_gpu.state.board->abort), 1, memory_order_release);
+    atomic_store_explicit(hy_shared32(&hy_gpu.state.board->abort), 1, memory_order_release);
     hy_sleep(NAP_NS);
     if (ticket_of(&hy_gpu.state.board->fault) != 0)
         flush_kernels_output();
@@ -150,7 +146,9 @@ static void *watch(void *unused)
             worked_at = now;
             wait = (hy_wait_t){.holds_others_up = true};
         } else if (hy_proxy_is_waiting() || (!is_last_round && now - worked_at < SPIN_NS)) {
-            hy_wait_step(&wait);
+            if (hy_wait_step(&wait))
+                hy_memo_wait(&wait, HY_MEMO_TRAFFIC, "the proxy",
+                             "the calls of kernels to complete");
         } else if (is_last_round) {
             return unused;
         } else {

@@ -12,6 +12,11 @@
 /* Waiting threads hear of progress after at most so many orders. */
 enum { HY_ORDERS_IN_A_ROUND = 256, HY_ORDERS_FETCHED_AHEAD = 8 };
 
+_Static_assert(sizeof(halyard_signed_handover_t) <= HALYARD_UNIT_BYTES,
+               "a collective reserves one unit");
+_Static_assert(HALYARD_PIECE_BYTES / HALYARD_UNIT_BYTES < UINT8_MAX,
+               "an order counts units in a byte");
+
 /* What is remembered of an order that has been begun. */
 typedef struct {
     uint64_t ticket;
@@ -28,14 +33,9 @@ typedef struct {
 /* Returns the ticket with which the order will be complete. */
 typedef uint64_t hy_order_starter_t(const halyard_order_t *order, char *data);
 
-HY_INLINE _Atomic uint64_t *hy_ring_word(uint64_t *word)
-{
-    return (_Atomic uint64_t *)word;
-}
-
 HY_INLINE bool hy_order_is_posted(const hy_order_reader_t *reader, uint64_t position)
 {
-    return atomic_load_explicit(hy_ring_word(&halyard_order_at(reader->ring, position)->stamp),
+    return atomic_load_explicit(hy_shared64(&halyard_order_at(reader->ring, position)->stamp),
                                 memory_order_acquire) == position + 1;
 }
 
@@ -49,7 +49,7 @@ HY_INLINE bool hy_cursor_publish(halyard_cursor_t *cursor, uint64_t *known, uint
 {
     if (position == *known)
         return false;
-    atomic_store_explicit(hy_ring_word(&cursor->position), *known = position, memory_order_release);
+    atomic_store_explicit(hy_shared64(&cursor->position), *known = position, memory_order_release);
     return true;
 }
 

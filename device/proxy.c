@@ -81,12 +81,11 @@ bool hy_proxy_is_waiting(void)
 static void complete_for_kernels(const char *call)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    _Atomic uint64_t *completed = hy_ring_word(&reader.ring->completed.position);
+    _Atomic uint64_t *completed = hy_shared64(&reader.ring->completed.position);
     uint64_t reserved;
 
     hy_lock(call, &lock);
-    if (atomic_exchange_explicit(hy_ring_word(&reader.ring->news.position), 0,
-                                 memory_order_acq_rel))
+    if (atomic_exchange_explicit(hy_shared64(&reader.ring->news.position), 0, memory_order_acq_rel))
         hy_staging_download(call, &hy_gpu.orders_seen, &hy_gpu.state.ledger->reserved,
                             sizeof hy_gpu.orders_seen);
     reserved = hy_gpu.orders_seen;

@@ -52,8 +52,11 @@ void hy_served_atomics_stop(const char *call, bool context_lives)
 {
     if (runner)
         hy_worker_dismiss(call, runner);
-    if (programs_stream && context_lives)
+    if (programs_stream && context_lives) {
+        /* The kernel that lost the last race still has to touch the ledger. */
+        hy_cuda_check(call, "finish an atomic", hy_cuda.cuStreamSynchronize(programs_stream));
         hy_cuda_check(call, "destroy a stream", hy_cuda.cuStreamDestroy(programs_stream));
+    }
     runner = NULL;
     programs_stream = NULL;
     in_staging_context = NULL;
@@ -76,8 +79,9 @@ static bool is_done_within(uint64_t span)
 {
     const uint64_t deadline = hy_nanoseconds() + span;
 
-    while (atomic_load_explicit((_Atomic uint64_t *)&receipt->ticket, memory_order_acquire) !=
-           tickets)
+    for (unsigned spins = 0;
+         atomic_load_explicit(hy_shared64(&receipt->ticket), memory_order_acquire) != tickets;
+         hy_spin(&spins))
         if (hy_nanoseconds() > deadline)
             return false;
     return true;
@@ -88,7 +92,8 @@ static bool try_by_runner(const char *call, const hy_served_task_t *task)
     const uint64_t deadline = hy_nanoseconds() + PATIENCE_NS;
 
     /* A kernel can be done before its launch has returned. */
-    while (atomic_load_explicit(&runner_is_busy, memory_order_acquire))
+    for (unsigned spins = 0; atomic_load_explicit(&runner_is_busy, memory_order_acquire);
+         hy_spin(&spins))
         if (hy_nanoseconds() > deadline)
             return false;
     if (!runner)

@@ -24,7 +24,7 @@ static void stand_in_for(void *argument)
         hy_fatal(call, "the team was destroyed meanwhile; let the GPU finish with it first");
     hy_cpu_access_for_kernels(call);
     hy_stand_in(call, hy_team_twin(call, team, what.lane), &what);
-    atomic_store_explicit((_Atomic uint32_t *)&hy_gpu.state.ring->done[what.slot][what.lane], 1,
+    atomic_store_explicit(hy_shared32(&hy_gpu.state.ring->done[what.slot][what.lane]), 1,
                           memory_order_release);
 }
 

@@ -136,8 +136,10 @@ static halyard_link_t find_links(const char *call, const hy_gpu_card_t *cards, i
 
     halyard_link_t weakest = hy_choose_links(near, hy_node.size, views, ngpus, links);
     for (int rank = 0; rank < hy_node.size; rank++)
-        if (rank != hy_node.rank && links[rank] > allowed[hy_settings.gpu_peers])
-            weakest = hy_min(weakest, links[rank] = allowed[hy_settings.gpu_peers]);
+        if (rank != hy_node.rank && links[rank] > allowed[hy_settings.gpu_peers]) {
+            links[rank] = allowed[hy_settings.gpu_peers];
+            weakest = hy_min(weakest, links[rank]);
+        }
     if (hy_settings.debug)
         explain_links(call, near, views, ngpus);
     free(views);

@@ -157,7 +157,7 @@ void hy_gpu_unpin(const char *call, char *block)
     if (!hy_gpu_context_lives())
         return;
     hy_cuda_enter(call);
-    hy_cuda_check(call, "unpin host memory", hy_cuda.cuMemHostUnregister(block));
+    hy_cuda_unpin(call, block);
     hy_cuda_leave(call);
 }
 

@@ -22,7 +22,7 @@ uint64_t hy_watch_slowly(const char *call, const void *word, size_t size, int cm
     return seen;
 }
 
-static hy_name_t name_value(uint64_t bits, halyard_element_t element)
+hy_name_t hy_value_name(uint64_t bits, halyard_element_t element)
 {
     const unsigned unused = 64 - 8 * (unsigned)halyard_element_size(element);
     hy_name_t name;
@@ -47,9 +47,9 @@ void hy_look_describe(const hy_look_t *look, const char *which, hy_memo_t *memo)
 {
     snprintf(memo->what, sizeof memo->what, "%.60s at %.32s to be %s %.20s; it is %.32s", which,
              hy_segment_name_address(look->word).text, hy_comparison_sign(look->cmp),
-             name_value(look->wanted, look->element).text,
+             hy_value_name(look->wanted, look->element).text,
              look->is_unseen ? "hidden by a blocking CUDA call"
-                             : name_value(look->seen, look->element).text);
+                             : hy_value_name(look->seen, look->element).text);
     snprintf(memo->detail, sizeof memo->detail, "%p", look->word);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
 } hy_look_t;
 
 const char *hy_comparison_sign(int cmp);
+hy_name_t hy_value_name(uint64_t bits, halyard_element_t element);
 
 /* `which` is "the word" or the like. */
 void hy_look_describe(const hy_look_t *look, const char *which, hy_memo_t *memo);

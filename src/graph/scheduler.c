@@ -59,11 +59,8 @@ static void rouse(void)
 
 void hy_scheduler_enter(void)
 {
-    if (!hy_try_lock(HY_SCHEDULER, &lock)) {
-        atomic_fetch_add_explicit(&signs.contenders, 1, memory_order_relaxed);
-        hy_lock(HY_SCHEDULER, &lock);
-        atomic_fetch_sub_explicit(&signs.contenders, 1, memory_order_relaxed);
-    }
+    if (!hy_try_lock(HY_SCHEDULER, &lock))
+        hy_lock_as_contender(HY_SCHEDULER, &lock, &signs.contenders);
     holders_role = hy_gpu_take_role(HY_WORKS_IN_BACKGROUND);
 }
 
@@ -290,10 +287,13 @@ void hy_scheduler_drive(const char *call, bool (*is_over)(const void *argument),
     for (hy_wait_t wait = {0}; !is_over(argument);) {
         if (try_turn()) {
             wait = (hy_wait_t){0};
-        } else if (!atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed) &&
-                           hy_helpers_are_busy()
-                       ? hy_wait_give_way(&wait)
-                       : hy_wait_step(&wait)) {
+            continue;
+        }
+
+        const bool must_yield =
+            !atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed) &&
+            hy_helpers_are_busy();
+        if (must_yield ? hy_wait_give_way(&wait) : hy_wait_step(&wait)) {
             hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "a graph%s",
                          hy_helpers_are_busy() ? ", while a callback or a file is at work" : "");
             post_stalls();

@@ -39,6 +39,17 @@ static inline void hy_prefetch_to_write(const void *address)
 #endif
 }
 
+/* Words that are shared with kernels are declared in headers that have no _Atomic. */
+static inline _Atomic uint32_t *hy_shared32(uint32_t *word)
+{
+    return (_Atomic uint32_t *)word;
+}
+
+static inline _Atomic uint64_t *hy_shared64(uint64_t *word)
+{
+    return (_Atomic uint64_t *)word;
+}
+
 static inline size_t hy_min(size_t a, size_t b)
 {
     return a < b ? a : b;

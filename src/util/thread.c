@@ -82,3 +82,10 @@ void hy_unlock(const char *call, pthread_mutex_t *mutex)
 {
     check(call, "release a lock", pthread_mutex_unlock(mutex));
 }
+
+void hy_lock_as_contender(const char *call, pthread_mutex_t *mutex, atomic_uint *contenders)
+{
+    atomic_fetch_add_explicit(contenders, 1, memory_order_relaxed);
+    hy_lock(call, mutex);
+    atomic_fetch_sub_explicit(contenders, 1, memory_order_relaxed);
+}

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 /* Threads that the caller starts between these inherit a mask that blocks all signals. */
@@ -25,5 +26,8 @@ int hy_thread_count(void);
 void hy_lock(const char *call, pthread_mutex_t *mutex);
 bool hy_try_lock(const char *call, pthread_mutex_t *mutex);
 void hy_unlock(const char *call, pthread_mutex_t *mutex);
+
+/* It counts while it waits, so that threads which only poll under the lock can stand back. */
+void hy_lock_as_contender(const char *call, pthread_mutex_t *mutex, atomic_uint *contenders);
 
 #endif

@@ -17,6 +17,11 @@ __global__ void await(long *word)
     shmem_long_wait_until(word, SHMEM_CMP_GE, 42);
 }
 
+__global__ void await_int(int *word)
+{
+    shmem_int_wait_until(word, SHMEM_CMP_GE, 42);
+}
+
 __global__ void meet()
 {
     shmem_barrier_all();
@@ -26,6 +31,8 @@ static void enqueue_wait(long *word, cudaStream_t stream)
 {
     if (has("kernel_word"))
         await<<<4, 32, 0, stream>>>(word);
+    if (has("kernel_int"))
+        await_int<<<1, 1, 0, stream>>>((int *)word);
     if (has("kernel_barrier"))
         meet<<<1, 1, 0, stream>>>();
     if (has("stream_word"))
@@ -50,7 +57,7 @@ int main(int argc, char **argv)
     shmemx_barrier_all_on_stream(nullptr);
     CHECK(cudaDeviceSynchronize() == cudaSuccess);
     shmem_long_p(&words[0], 1, me);
-    shmem_long_p(&words[1], 5, me);
+    shmem_long_p(&words[1], has("kernel_int") ? -5 : 5, me);
     shmem_barrier_all();
     if (me == last) {
         usleep(100000);

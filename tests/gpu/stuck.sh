@@ -44,6 +44,7 @@ while read -r npes mps way message; do
     aside reports "$npes" "$mps" "$way" "$message"
 done <<EOF
 2 off kernel_word               PE 0: shmem_long_wait_until in a kernel: $word 5 \(on PE 0: 0x.*, block
+2 off kernel_int                PE 0: shmem_int_wait_until in a kernel: $word -5
 3 off kernel_barrier            PEs 0-1: shmem_barrier_all( in a kernel|, block .*): (waits|has waited .* s) for PE 2 to join
 3 off stream_word               PEs 0-1: shmemx_long_wait_until_on_stream: $word 5
 2 off stream_word_in_memcpy     PE 0: shmemx_long_wait_until_on_stream: $word

@@ -55,6 +55,8 @@ succeeds oshrun -n 2 --profile "$workload" start_pes
 expect_row shmem_long_p 6 '48 B'
 succeeds oshrun -n 3 --profile "$workload" one_returns
 expect_row shmem_finalize 2 -
+succeeds oshrun -n 2 --profile "$workload" leaves_graph
+expect_in err 'PE 1 is done with the graph'
 succeeds oshrun -n 2 --profile --check "$workload" forks
 [[ $(grep -c '^Halyard profile\|^halyard:' err) == 1 ]] || fail "there should be one profile, and no warning"
 succeeds oshrun -n 2 --profile -x SHMEM_SYMMETRIC_SIZE=8M "$workload" fills_heap

@@ -141,6 +141,18 @@ static void one_returns(void)
         exit(0);
 }
 
+/* PE 0 learns that the others are done with the graph only when they finalize. */
+static void leaves_graph(void)
+{
+    shmemx_graph_t graph;
+
+    CHECK(shmemx_graph_create(SHMEM_TEAM_WORLD, SHMEMX_SPACE_HOST, 0, &graph) == 0);
+    shmemx_graph_sync(graph, SHMEMX_NOW);
+    if (shmem_my_pe() == 0)
+        CHECK(shmemx_graph_launch(graph, NULL) == 0 &&
+              shmemx_graph_wait(graph, SHMEMX_ALL, NULL) < 0);
+}
+
 static void fills_heap(void)
 {
     for (size_t bytes = 1 << 26; bytes >= 4096;)
@@ -156,8 +168,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } jobs[] = {JOB(known), JOB(long_run), JOB(threads),     JOB(restarts),
-                JOB(forks), JOB(exits),    JOB(one_returns), JOB(fills_heap)};
+    } jobs[] = {JOB(known), JOB(long_run),    JOB(threads),      JOB(restarts),  JOB(forks),
+                JOB(exits), JOB(one_returns), JOB(leaves_graph), JOB(fills_heap)};
     size_t job = 0;
 
     CHECK(argc > 1);

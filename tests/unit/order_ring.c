@@ -34,12 +34,12 @@ static void reset(void)
 
 static uint64_t cursor(halyard_cursor_t *which)
 {
-    return atomic_load_explicit(hy_ring_word(&which->position), memory_order_acquire);
+    return atomic_load_explicit(hy_shared64(&which->position), memory_order_acquire);
 }
 
 static void stamp(uint64_t position, uint64_t value)
 {
-    atomic_store_explicit(hy_ring_word(&halyard_order_at(&ring, position)->stamp), value,
+    atomic_store_explicit(hy_shared64(&halyard_order_at(&ring, position)->stamp), value,
                           memory_order_release);
 }
 

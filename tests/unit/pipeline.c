@@ -125,10 +125,10 @@ static void test_room(void)
 
     /* An idle room starts over only when its rings have moved far enough on. */
     room.bytes = ROOM;
-    hy_ring_room_recycle(&room);
+    hy_pipeline_recycle(&room);
     CHECK(room.used == 1024);
     room.used = ROOM / 2;
-    hy_ring_room_recycle(&room);
+    hy_pipeline_recycle(&room);
     CHECK(room.used == 0);
 }
 

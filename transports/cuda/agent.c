@@ -11,7 +11,7 @@ enum { LEAST_DIRECT_PIECE = 2048 };
 
 /* It is done when its lane's count has passed `position`. */
 typedef struct {
-    const shift_t *shift;
+    const hy_shift_t *shift;
     size_t lane;
     uint64_t position;
 } ticket_t;
@@ -35,37 +35,37 @@ static ticket_t slice_tickets[HY_MOST_BUFFERS];
 /* To the lane's next cell. With the wrong lap, that takes it back. */
 static void write_order(const draft_t *draft, uint64_t wrong_lap)
 {
-    const uint64_t position = taken_in(hy_serving, draft->lane);
+    const uint64_t position = hy_lane_taken(hy_serving_shift, draft->lane);
     const bool is_word = draft->lane == HY_WORD_LANE;
     const uint64_t lap =
         is_word ? HY_ORDER_LAP(position, HY_WORD_ORDERS) : HY_ORDER_LAP(position, HY_COPY_ORDERS);
     hy_agent_order_t *cell =
-        is_word ? &hy_serving->mailbox->words[position % HY_WORD_ORDERS]
-                : &hy_serving->mailbox->copies[draft->lane][position % HY_COPY_ORDERS];
+        is_word ? &hy_serving_shift->mailbox->words[position % HY_WORD_ORDERS]
+                : &hy_serving_shift->mailbox->copies[draft->lane][position % HY_COPY_ORDERS];
 
     for (size_t i = 0; i < HY_ORDER_WORDS; i++)
-        atomic_store_explicit(shared(&cell->words[i]),
+        atomic_store_explicit(hy_shared64(&cell->words[i]),
                               (draft->order.words[i] & ~HY_ORDER_LAP_BIT) | (lap ^ wrong_lap),
                               memory_order_release);
     if (is_word)
         hy_prefetch_to_write(
-            &hy_serving->mailbox->words[(position + CELLS_AHEAD) % HY_WORD_ORDERS]);
+            &hy_serving_shift->mailbox->words[(position + CELLS_AHEAD) % HY_WORD_ORDERS]);
 }
 
-static bool is_full(shift_t *shift, size_t lane)
+static bool is_full(hy_shift_t *shift, size_t lane)
 {
     const uint64_t capacity = lane == HY_WORD_LANE ? HY_WORD_ORDERS : HY_COPY_ORDERS;
 
-    if (taken_in(shift, lane) - shift->known_done[lane] < capacity)
+    if (hy_lane_taken(shift, lane) - shift->known_done[lane] < capacity)
         return false;
-    shift->known_done[lane] = done_in(shift, lane);
-    return taken_in(shift, lane) - shift->known_done[lane] == capacity;
+    shift->known_done[lane] = hy_lane_done(shift, lane);
+    return hy_lane_taken(shift, lane) - shift->known_done[lane] == capacity;
 }
 
 static bool write_draft(const draft_t *draft)
 {
-    for (unsigned spins = 0; is_full(hy_serving, draft->lane);)
-        if (hy_shift_bear_with(hy_serving, &spins) != CUDA_SUCCESS)
+    for (unsigned spins = 0; is_full(hy_serving_shift, draft->lane);)
+        if (hy_shift_bear_with(hy_serving_shift, &spins) != CUDA_SUCCESS)
             return false;
     write_order(draft, 0);
     unconfirmed.drafts[unconfirmed.count++] = *draft;
@@ -76,21 +76,22 @@ static bool write_draft(const draft_t *draft)
 static bool is_accepted(const draft_t *draft, bool *is_fading)
 {
     const size_t lane = draft->lane;
-    const uint64_t position = taken_in(hy_serving, lane), status = status_of(hy_serving, lane);
+    const uint64_t position = hy_lane_taken(hy_serving_shift, lane),
+                   status = hy_lane_status(hy_serving_shift, lane);
 
-    hy_serving->known_done[lane] = status / HY_LANE_STATES;
+    hy_serving_shift->known_done[lane] = status / HY_LANE_STATES;
     *is_fading |= status % HY_LANE_STATES != HY_LANE_OPEN;
-    if (HY_UNLIKELY(!listens((hy_lane_state_t)(status % HY_LANE_STATES)))) {
-        for (unsigned spins = 0; state_of(hy_serving, lane) != HY_LANE_OUT;)
-            if (hy_shift_bear_with(hy_serving, &spins) != CUDA_SUCCESS)
+    if (HY_UNLIKELY(!hy_lane_listens((hy_lane_state_t)(status % HY_LANE_STATES)))) {
+        for (unsigned spins = 0; hy_lane_state(hy_serving_shift, lane) != HY_LANE_OUT;)
+            if (hy_shift_bear_with(hy_serving_shift, &spins) != CUDA_SUCCESS)
                 break;
-        if (done_in(hy_serving, lane) == position) {
+        if (hy_lane_done(hy_serving_shift, lane) == position) {
             write_order(draft, HY_ORDER_LAP_BIT);
             return false;
         }
     }
-    *draft->ticket = (ticket_t){hy_serving, lane, position};
-    atomic_store_explicit(&hy_serving->taken[lane], position + 1, memory_order_relaxed);
+    *draft->ticket = (ticket_t){hy_serving_shift, lane, position};
+    atomic_store_explicit(&hy_serving_shift->taken[lane], position + 1, memory_order_relaxed);
     return true;
 }
 
@@ -131,7 +132,7 @@ static bool post(const draft_t *draft)
 {
     if (unconfirmed.count == 0)
         hy_shifts_await_service();
-    if (!hy_serving)
+    if (!hy_serving_shift)
         return false;
     if (write_draft(draft))
         return true;
@@ -141,19 +142,19 @@ static bool post(const draft_t *draft)
 
 /* ---- Words and copies ---- */
 
-static bool await_answer(const shift_t *shift, uint64_t *old)
+static bool await_answer(const hy_shift_t *shift, uint64_t *old)
 {
     uint64_t halves[2];
 
     for (size_t i = 0; i < HY_COUNT(halves); i++) {
-        _Atomic uint64_t *half = shared(&shift->mailbox->answer[i]);
+        _Atomic uint64_t *half = hy_shared64(&shift->mailbox->answer[i]);
 
         for (unsigned spins = 0; !(halves[i] = atomic_load_explicit(half, memory_order_acquire));)
             if (hy_shift_bear_with(shift, &spins) != CUDA_SUCCESS)
                 return false;
     }
     for (size_t i = 0; i < HY_COUNT(halves); i++)
-        atomic_store_explicit(shared(&shift->mailbox->answer[i]), 0, memory_order_relaxed);
+        atomic_store_explicit(hy_shared64(&shift->mailbox->answer[i]), 0, memory_order_relaxed);
     *old = halves[1] << 32 | (uint32_t)halves[0];
     return true;
 }
@@ -226,8 +227,8 @@ static bool send_slices(hy_mover_t *self, const hy_transfer_t *transfer, hy_prog
         const size_t doubtful = unconfirmed.count;
 
         /* Rather than wait at a full lane, the caller goes back to its copying. */
-        if (hy_serving && progress->sent > progress->moved &&
-            hy_transfer_awaits_arrivals(transfer) && is_full(hy_serving, draft.lane))
+        if (hy_serving_shift && progress->sent > progress->moved &&
+            hy_transfer_awaits_arrivals(transfer) && is_full(hy_serving_shift, draft.lane))
             break;
         if (!post(&draft)) {
             progress->sent -= doubtful;
@@ -253,7 +254,7 @@ static bool poll_slices(hy_mover_t *self, const hy_transfer_t *transfer, hy_prog
     for (; progress->moved < progress->sent; progress->moved++) {
         const ticket_t *ticket = &slice_tickets[progress->moved % HY_MOST_BUFFERS];
 
-        if (done_in(ticket->shift, ticket->lane) <= ticket->position)
+        if (hy_lane_done(ticket->shift, ticket->lane) <= ticket->position)
             break;
     }
     if (progress->moved == before)

@@ -1,6 +1,7 @@
 /*
  * The CPU's side of the agent kernel, which spares small operations a call of the driver. One
- * thread at a time may post; any may settle. agent_mailbox.h has the protocol.
+ * thread at a time may post; any may settle. agent_mailbox.h has the protocol, and shifts.c the
+ * functions that start and stop the kernel.
  */
 #ifndef HY_TRANSPORTS_CUDA_AGENT_H
 #define HY_TRANSPORTS_CUDA_AGENT_H

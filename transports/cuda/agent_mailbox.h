@@ -62,7 +62,7 @@ typedef struct {
         alignas(128) uint64_t word;
     } status[HY_AGENT_LANES];
 
-    /* The halves of an old value, each with the lap bit set. The CPU clears them first. */
+    /* The halves of an old value, each with the lap bit set. The CPU clears them once read. */
     alignas(128) uint64_t answer[2];
 
     alignas(128) hy_agent_order_t copies[HY_COPY_LANES][HY_COPY_ORDERS];

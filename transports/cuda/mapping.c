@@ -104,6 +104,11 @@ bool hy_cuda_pin_unrecorded(void *address, size_t bytes, hy_reason_t *why)
                                   CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP));
 }
 
+void hy_cuda_unpin(const char *call, void *address)
+{
+    hy_cuda_check(call, "unpin host memory", hy_cuda.cuMemHostUnregister(address));
+}
+
 bool hy_cuda_pin(const char *call, hy_mappings_t *all, void *address, size_t bytes,
                  hy_reason_t *why)
 {
@@ -127,10 +132,11 @@ void hy_cuda_unmap_to(const char *call, hy_mappings_t *all, size_t count)
     for (; all->count > count; forget_newest(all)) {
         const mapping_t *newest = all->newest;
 
-        hy_cuda_check(call, "unmap memory from the GPU",
-                      newest->is_pinned
-                          ? hy_cuda.cuMemHostUnregister(newest->address)
-                          : hy_cuda.cuMemUnmap(hy_cuda_address(newest->address), newest->bytes));
+        if (newest->is_pinned)
+            hy_cuda_unpin(call, newest->address);
+        else
+            hy_cuda_check(call, "unmap memory from the GPU",
+                          hy_cuda.cuMemUnmap(hy_cuda_address(newest->address), newest->bytes));
     }
 }
 

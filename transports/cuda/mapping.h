@@ -26,6 +26,7 @@ bool hy_cuda_export(const char *call, char *address, int *fd, hy_reason_t *why);
 bool hy_cuda_pin(const char *call, hy_mappings_t *all, void *address, size_t bytes,
                  hy_reason_t *why);
 bool hy_cuda_pin_unrecorded(void *address, size_t bytes, hy_reason_t *why);
+void hy_cuda_unpin(const char *call, void *address);
 
 bool hy_cuda_has_mapping_at(const hy_mappings_t *all, const void *address);
 

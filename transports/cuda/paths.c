@@ -110,7 +110,7 @@ static void leave_stream(hy_cuda_visit_t visit, bool has_left_work)
 static bool take_room(hy_transfer_t *transfer)
 {
     if (hy_agent_is_settled() && stream_is_settled())
-        hy_ring_room_recycle(&room);
+        hy_pipeline_recycle(&room);
     if (hy_pipeline_take_room(transfer, &room))
         return true;
     if (hy_paths_settle() != CUDA_SUCCESS)
@@ -138,7 +138,7 @@ static size_t stage_for_agent(const hy_transfer_t *transfer)
     const size_t done = hy_pipeline_run(transfer, &hy_agent_mover);
 
     if (transfer->direction == HY_TO_GPU && transfer->helpers == 0)
-        hy_ring_room_warm(&room, transfer->bytes);
+        hy_pipeline_warm(&room, transfer->bytes);
     return done;
 }
 

@@ -38,12 +38,12 @@ static size_t next_start(const hy_ring_room_t *room)
     return room->used < RECYCLED_BYTES ? room->used : 0;
 }
 
-void hy_ring_room_recycle(hy_ring_room_t *room)
+void hy_pipeline_recycle(hy_ring_room_t *room)
 {
     room->used = next_start(room);
 }
 
-void hy_ring_room_warm(const hy_ring_room_t *room, size_t bytes)
+void hy_pipeline_warm(const hy_ring_room_t *room, size_t bytes)
 {
     const size_t start = next_start(room);
     const size_t end = hy_min(start + hy_min(bytes, RECYCLED_BYTES / 2), room->bytes);

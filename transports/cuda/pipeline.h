@@ -49,10 +49,10 @@ void hy_pipeline_plan(hy_transfer_t *transfer, hy_copy_row_t row, const hy_ring_
 bool hy_pipeline_take_room(hy_transfer_t *transfer, hy_ring_room_t *room);
 
 /* For a room that is idle. Small rings move on through its start, and so can be warmed. */
-void hy_ring_room_recycle(hy_ring_room_t *room);
+void hy_pipeline_recycle(hy_ring_room_t *room);
 
 /* While the GPU reads one small ring, takes what is likely to be the next into the cache. */
-void hy_ring_room_warm(const hy_ring_room_t *room, size_t bytes);
+void hy_pipeline_warm(const hy_ring_room_t *room, size_t bytes);
 
 /*
  * Returns when the host's side is done with; slices for the GPU may still be under way. The result

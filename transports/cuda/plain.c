@@ -51,7 +51,8 @@ static void write_word(const char *call, const hy_request_t *request)
     hy_batch_end(&batch);
 
     const uint64_t deadline = hy_nanoseconds() + RECEIPT_PATIENCE_NS;
-    while (atomic_load_explicit(&answers->receipt, memory_order_acquire) != number) {
+    for (unsigned spins = 0;
+         atomic_load_explicit(&answers->receipt, memory_order_acquire) != number; hy_spin(&spins)) {
         if (hy_nanoseconds() > deadline) {
             hy_cuda_finish(call);
             return;

@@ -1,5 +1,6 @@
 #include "cuda/ring_room.h"
 
+#include "cuda/mapping.h"
 #include "memory/memfd.h"
 #include "memory/room.h"
 #include "util/topology.h"
@@ -34,8 +35,7 @@ bool hy_ring_room_open(const char *call, hy_ring_room_t *room, size_t bytes, hy_
     if (start == MAP_FAILED)
         return hy_fail(why, "cannot map %zu bytes: %s", bytes, strerror(errno));
     place_near_gpu(start, bytes);
-    if (!hy_cuda_try(why, "pin host memory",
-                     hy_cuda.cuMemHostRegister(start, bytes, CU_MEMHOSTREGISTER_DEVICEMAP))) {
+    if (!hy_cuda_pin_unrecorded(start, bytes, why)) {
         hy_unreserve(call, start, bytes);
         return false;
     }
@@ -48,7 +48,7 @@ void hy_ring_room_close(const char *call, hy_ring_room_t *room, bool context_liv
     if (!room->start)
         return;
     if (context_lives)
-        hy_cuda_check(call, "unpin host memory", hy_cuda.cuMemHostUnregister(room->start));
+        hy_cuda_unpin(call, room->start);
     hy_unreserve(call, room->start, room->bytes);
     *room = (hy_ring_room_t){0};
 }

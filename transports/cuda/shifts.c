@@ -12,17 +12,17 @@ enum { ARRIVAL_PATIENCE_NS = 30000 };
 /* Only the driver can tell that a kernel has failed. */
 enum { SPINS_BETWEEN_QUERIES = 1 << 14 };
 
-shift_t *hy_serving;
+hy_shift_t *hy_serving_shift;
 
 static hy_agent_launch_t *launch_kernel;
 static atomic_bool may_launch;
-static shift_t shifts[HY_AGENT_SHIFTS];
-static shift_t *awaited; /* Launched, but not yet seen to listen. Or NULL. */
+static hy_shift_t shifts[HY_AGENT_SHIFTS];
+static hy_shift_t *awaited; /* Launched, but not yet seen to listen. Or NULL. */
 static _Atomic uint64_t orders_taken, orders_settled;
 static uint64_t orders_given_back, launches, launched_at;
 static hy_burst_t burst;
 
-CUresult hy_shift_bear_with(const shift_t *shift, unsigned *spins)
+CUresult hy_shift_bear_with(const hy_shift_t *shift, unsigned *spins)
 {
     hy_cuda_visit_t visit;
 
@@ -36,11 +36,11 @@ CUresult hy_shift_bear_with(const shift_t *shift, unsigned *spins)
     return result == CUDA_ERROR_NOT_READY ? CUDA_SUCCESS : result;
 }
 
-static CUresult await_count(const shift_t *shift, size_t lane, uint64_t count)
+static CUresult await_count(const hy_shift_t *shift, size_t lane, uint64_t count)
 {
     CUresult result = CUDA_SUCCESS;
 
-    for (unsigned spins = 0; result == CUDA_SUCCESS && done_in(shift, lane) < count;)
+    for (unsigned spins = 0; result == CUDA_SUCCESS && hy_lane_done(shift, lane) < count;)
         result = hy_shift_bear_with(shift, &spins);
     return result;
 }
@@ -57,9 +57,9 @@ CUresult hy_agent_settle(void)
 
     if (orders == atomic_load_explicit(&orders_settled, memory_order_acquire))
         return CUDA_SUCCESS;
-    for (const shift_t *shift = shifts; shift < shifts + HY_AGENT_SHIFTS; shift++) {
+    for (const hy_shift_t *shift = shifts; shift < shifts + HY_AGENT_SHIFTS; shift++) {
         for (size_t lane = 0; lane < HY_AGENT_LANES; lane++) {
-            const CUresult result = await_count(shift, lane, taken_in(shift, lane));
+            const CUresult result = await_count(shift, lane, hy_lane_taken(shift, lane));
 
             if (result != CUDA_SUCCESS)
                 return result;
@@ -69,27 +69,29 @@ CUresult hy_agent_settle(void)
     return CUDA_SUCCESS;
 }
 
-static void set_states(shift_t *shift, hy_lane_state_t state)
+static void set_states(hy_shift_t *shift, hy_lane_state_t state)
 {
     for (size_t lane = 0; lane < HY_AGENT_LANES; lane++)
-        atomic_store_explicit(shared(&shift->mailbox->status[lane].word),
-                              taken_in(shift, lane) * HY_LANE_STATES + state, memory_order_release);
+        atomic_store_explicit(hy_shared64(&shift->mailbox->status[lane].word),
+                              hy_lane_taken(shift, lane) * HY_LANE_STATES + state,
+                              memory_order_release);
 }
 
 /* A launch that fails is left to the driver's copy to report, which will fail too. */
 static bool try_launch(void)
 {
-    shift_t *shift = &shifts[(launches + 1) % HY_AGENT_SHIFTS];
+    hy_shift_t *shift = &shifts[(launches + 1) % HY_AGENT_SHIFTS];
     hy_agent_task_t task = {
         .mailbox = shift->mailbox, .launch = launches + 1, .idle_ns = hy_burst_idle_ns(&burst)};
     hy_cuda_visit_t visit;
 
-    if (awaited || shift == hy_serving || !atomic_load_explicit(&may_launch, memory_order_relaxed))
+    if (awaited || shift == hy_serving_shift ||
+        !atomic_load_explicit(&may_launch, memory_order_relaxed))
         return false;
     for (size_t lane = 0; lane < HY_AGENT_LANES; lane++) {
-        if (state_of(shift, lane) != HY_LANE_OUT)
+        if (hy_lane_state(shift, lane) != HY_LANE_OUT)
             return false;
-        task.positions[lane] = taken_in(shift, lane);
+        task.positions[lane] = hy_lane_taken(shift, lane);
     }
     if (hy_cuda_visit(hy_cuda_context, &visit) != CUDA_SUCCESS)
         return false;
@@ -111,9 +113,9 @@ static bool try_launch(void)
 /* Waiting for its orders keeps those for one address in sequence. */
 bool hy_shifts_relieve(void)
 {
-    if (hy_serving)
+    if (hy_serving_shift)
         hy_burst_judge(&burst);
-    hy_serving = NULL;
+    hy_serving_shift = NULL;
     return hy_agent_settle() == CUDA_SUCCESS;
 }
 
@@ -121,19 +123,19 @@ bool hy_shifts_relieve(void)
 static void look_for_awaited(void)
 {
     for (size_t lane = HY_AGENT_LANES; lane-- > 0;) {
-        const hy_lane_state_t state = state_of(awaited, lane);
+        const hy_lane_state_t state = hy_lane_state(awaited, lane);
 
         if (state == HY_LANE_COMING)
             return;
-        if (!listens(state)) {
+        if (!hy_lane_listens(state)) {
             awaited = NULL;
-            if (!hy_serving)
+            if (!hy_serving_shift)
                 hy_burst_judge(&burst);
             return;
         }
     }
     if (hy_shifts_relieve())
-        hy_serving = awaited;
+        hy_serving_shift = awaited;
     awaited = NULL;
 }
 
@@ -147,24 +149,26 @@ bool hy_agent_is_worth_trying(size_t bytes, uint64_t since_last)
     hy_burst_note_call(&burst, bytes, since_last);
     if (awaited)
         look_for_awaited();
-    if (hy_serving && !listens(state_of(hy_serving, HY_WORD_LANE)) && !hy_shifts_relieve())
+    if (hy_serving_shift && !hy_lane_listens(hy_lane_state(hy_serving_shift, HY_WORD_LANE)) &&
+        !hy_shifts_relieve())
         return false;
-    return hy_serving || is_due() || (!awaited && hy_burst_wants_launch(&burst) && try_launch());
+    return hy_serving_shift || is_due() ||
+           (!awaited && hy_burst_wants_launch(&burst) && try_launch());
 }
 
 /* The GPU may be full of a kernel that waits for this very order, so the wait is short. */
 bool hy_shifts_await_service(void)
 {
-    if (!hy_serving && !awaited)
+    if (!hy_serving_shift && !awaited)
         try_launch();
-    while (awaited) {
-        const bool may_wait = !hy_serving && is_due();
+    for (unsigned spins = 0; awaited; hy_spin(&spins)) {
+        const bool may_wait = !hy_serving_shift && is_due();
 
         look_for_awaited();
         if (!may_wait)
             break;
     }
-    return hy_serving;
+    return hy_serving_shift;
 }
 
 void hy_shifts_note_orders(size_t taken, size_t given_back, bool is_fading)
@@ -205,15 +209,15 @@ void hy_agent_stop(const char *call, bool context_lives)
                 " orders and gave back %" PRIu64,
                 launches, atomic_load_explicit(&orders_taken, memory_order_relaxed),
                 orders_given_back);
-    for (shift_t *shift = shifts; shift < shifts + HY_AGENT_SHIFTS; shift++) {
+    for (hy_shift_t *shift = shifts; shift < shifts + HY_AGENT_SHIFTS; shift++) {
         if (shift->stream && context_lives) {
             hy_cuda_check(call, "finish the GPU's work",
                           hy_cuda.cuStreamSynchronize(shift->stream));
             hy_cuda_check(call, "destroy a stream", hy_cuda.cuStreamDestroy(shift->stream));
         }
-        *shift = (shift_t){0};
+        *shift = (hy_shift_t){0};
     }
-    hy_serving = awaited = NULL;
+    hy_serving_shift = awaited = NULL;
     launches = orders_given_back = 0;
     burst = (hy_burst_t){0};
     atomic_store_explicit(&orders_taken, 0, memory_order_relaxed);

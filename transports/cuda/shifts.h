@@ -12,10 +12,10 @@ typedef struct {
     CUstream stream;
     _Atomic uint64_t taken[HY_AGENT_LANES];
     uint64_t known_done[HY_AGENT_LANES]; /* Spares the poster a look at a status. */
-} shift_t;
+} hy_shift_t;
 
 /* Or NULL. */
-extern HY_HIDDEN shift_t *hy_serving;
+extern HY_HIDDEN hy_shift_t *hy_serving_shift;
 
 /* Hands over to a successor that has arrived. If none serves, launches one and waits a little. */
 bool hy_shifts_await_service(void);
@@ -27,34 +27,30 @@ bool hy_shifts_relieve(void);
 void hy_shifts_note_orders(size_t taken, size_t given_back, bool is_fading);
 
 /* One step of a wait for a shift. */
-CUresult hy_shift_bear_with(const shift_t *shift, unsigned *spins);
+CUresult hy_shift_bear_with(const hy_shift_t *shift, unsigned *spins);
 
-static inline _Atomic uint64_t *shared(uint64_t *word)
+static inline uint64_t hy_lane_status(const hy_shift_t *shift, size_t lane)
 {
-    return (_Atomic uint64_t *)word;
+    return atomic_load_explicit(hy_shared64(&shift->mailbox->status[lane].word),
+                                memory_order_acquire);
 }
 
-static inline uint64_t status_of(const shift_t *shift, size_t lane)
+static inline hy_lane_state_t hy_lane_state(const hy_shift_t *shift, size_t lane)
 {
-    return atomic_load_explicit(shared(&shift->mailbox->status[lane].word), memory_order_acquire);
+    return (hy_lane_state_t)(hy_lane_status(shift, lane) % HY_LANE_STATES);
 }
 
-static inline hy_lane_state_t state_of(const shift_t *shift, size_t lane)
+static inline uint64_t hy_lane_done(const hy_shift_t *shift, size_t lane)
 {
-    return (hy_lane_state_t)(status_of(shift, lane) % HY_LANE_STATES);
+    return hy_lane_status(shift, lane) / HY_LANE_STATES;
 }
 
-static inline uint64_t done_in(const shift_t *shift, size_t lane)
-{
-    return status_of(shift, lane) / HY_LANE_STATES;
-}
-
-static inline uint64_t taken_in(const shift_t *shift, size_t lane)
+static inline uint64_t hy_lane_taken(const hy_shift_t *shift, size_t lane)
 {
     return atomic_load_explicit(&shift->taken[lane], memory_order_relaxed);
 }
 
-static inline bool listens(hy_lane_state_t state)
+static inline bool hy_lane_listens(hy_lane_state_t state)
 {
     return state == HY_LANE_OPEN || state == HY_LANE_FADING;
 }

@@ -13,7 +13,7 @@ typedef struct {
     _Alignas(256) char room[HY_MIB];
 } hy_staging_t;
 
-/* Its requests' local operands are host memory. One on the GPU may need a multiprocessor. */
+/* Only background work gives it local operands on the GPU, whose copy may need a multiprocessor. */
 extern HY_HIDDEN const hy_server_t hy_staging_server;
 
 /* Does an atomic that needs a kernel and returns the old value. The stream's context is current. */

@@ -105,7 +105,7 @@ static void expect_answer(transfer_t *transfer, size_t bytes)
     answer->body.bytes = bytes;
     STAILQ_INSERT_TAIL(&transfer->peer->unanswered, answer, in_queue);
     if (transfer->rest.is_nonblocking)
-        hy_flight_join(answer, transfer->rest.completion);
+        (void)hy_flight_join(answer, transfer->rest.completion);
     else
         hy_outbox_close(transfer->peer);
 }
@@ -180,7 +180,7 @@ static size_t send_directly(transfer_t *transfer, const hy_key_t *key)
     if (copies)
         flight->copy = memcpy(hy_allocate(transfer->call, 1, bytes), rest->local, bytes);
     if (rest->operation == HY_GET) {
-        hy_flight_join(flight, rest->completion);
+        (void)hy_flight_join(flight, rest->completion);
         hy_flight_follow(flight,
                          hy_ucx.ucp_get_nbx(peer->endpoint, rest->local, bytes,
                                             key->head.address + offset, key->rkey, &parameters));

@@ -37,7 +37,7 @@ static void deregister(const char *call, ucp_mem_h memory)
 }
 
 /* A card that pins an untouched page has to bring it into memory. */
-bool hy_keys_pin_pages(const char *call)
+bool hy_keys_would_pin_pages(const char *call)
 {
     const size_t bytes = hy_page_bytes();
     void *page = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

@@ -37,7 +37,7 @@ static void tell_other_hosts(int status)
         hy_sleep(NAP_NS);
     }
     if (leader != me)
-        hy_peer_try_connect(HY_NETWORK, hy_peer_of(HY_NETWORK, leader));
+        (void)hy_peer_try_connect(HY_NETWORK, hy_peer_of(HY_NETWORK, leader));
     for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
         if (peer->endpoint)
             hy_outbox_send_notice(HY_NETWORK, peer, HY_NOTICE_JOB_ENDS, status);
@@ -72,7 +72,7 @@ void hy_net_start(const char *call, const hy_boot_t *boot)
 {
     hy_ucx_open(call, boot->npes, hy_host.size == boot->npes);
     hy_peers_start(call, boot);
-    hy_host_heap_keep_pages(hy_keys_pin_pages(call));
+    hy_host_heap_keep_pages(hy_keys_would_pin_pages(call));
     hy_inbox_listen(call);
     publish_card(call, boot);
     owner = getpid();

@@ -141,7 +141,7 @@ void hy_progress_stop(const char *call);
 hy_flight_t *hy_flight_new(const char *call, hy_peer_t *peer, size_t bytes, _Atomic int *waiter);
 void hy_flight_release(hy_flight_t *flight);
 
-/* Returns the ticket, or 0 if the flight has too many claims. */
+/* Returns the ticket, or 0 if the flight has too many claims, which a new one has not. */
 uint64_t hy_flight_join(hy_flight_t *flight, hy_completion_t *completion);
 
 /* For an operation of UCX's that takes over one hold: its parameters, and then its result. */
@@ -201,7 +201,7 @@ void hy_inbox_listen(const char *call);
 const hy_key_t *hy_key_find(const char *call, hy_peer_t *peer, hy_place_t place);
 void hy_key_give(const char *call, hy_peer_t *peer);
 void hy_key_take(hy_peer_t *peer, const hy_record_t *record, const char *payload);
-bool hy_keys_pin_pages(const char *call);
+bool hy_keys_would_pin_pages(const char *call);
 bool hy_keys_try_gpu(const char *call, void *sample);
 void hy_keys_stop(const char *call);
 

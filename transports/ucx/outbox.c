@@ -67,7 +67,7 @@ hy_flight_t *hy_outbox_open(const char *call, hy_peer_t *peer, size_t bytes,
     hy_outbox_close(peer);
     message = peer->open_message = new_message(call, peer);
     if (completion)
-        hy_flight_join(message, completion);
+        (void)hy_flight_join(message, completion);
     if (!peer->is_holding)
         SLIST_INSERT_HEAD(&hy_network.holding, peer, in_holding);
     peer->is_holding = true;

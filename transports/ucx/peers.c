@@ -109,7 +109,7 @@ hy_peer_t *hy_peer_connected(const char *call, int pe)
 {
     hy_peer_t *peer = hy_peer_of(call, pe);
 
-    hy_peer_try_connect(call, peer);
+    (void)hy_peer_try_connect(call, peer);
     for (hy_wait_t wait = {0}; HY_UNLIKELY(!peer->endpoint); hy_net_pause(call, &wait))
         end_job_if_lost(call, peer);
     return peer;

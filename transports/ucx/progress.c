@@ -46,9 +46,7 @@ void hy_net_lock(const char *call)
 {
     if (HY_LIKELY(hy_net_try_lock(call)))
         return;
-    atomic_fetch_add_explicit(&contenders, 1, memory_order_relaxed);
-    hy_lock(call, &lock);
-    atomic_fetch_sub_explicit(&contenders, 1, memory_order_relaxed);
+    hy_lock_as_contender(call, &lock, &contenders);
     enter_gpu();
 }
 

@@ -2,13 +2,9 @@
 
 #include "util/parse.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 int count_parse(const char *text)
 {
-    char *end;
-    const long count = text ? strtol(text, &end, 10) : 0;
+    size_t count;
 
-    return count < 1 || count > MOST_PES || end[strspn(end, HY_BLANKS)] ? 0 : (int)count;
+    return text && hy_parse_number(text, &count) && count <= MOST_PES ? (int)count : 0;
 }

@@ -43,8 +43,10 @@ static bool await(pid_t child)
     int status = 0;
 
     for (int nap = 0; nap < MOST_NAPS; nap++) {
-        if (waitpid(child, &status, WNOHANG) != 0)
-            return status == 0;
+        const pid_t ended = waitpid(child, &status, WNOHANG);
+
+        if (ended != 0)
+            return ended == child && status == 0;
         (void)usleep(NAP_US);
     }
     if (kill(-child, SIGKILL) == 0)

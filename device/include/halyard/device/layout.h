@@ -7,13 +7,13 @@
 
 #include <halyard/operations.h>
 
-#define HALYARD_LAYOUT_VERSION 5u
+#define HALYARD_LAYOUT_VERSION 6u
 
 /* ---- Reports ---- */
 
 /* What the fields of a report mean follows each event. */
 typedef enum {
-    HALYARD_WAITING,        /* address, value (wanted), seen, number (cmp) */
+    HALYARD_WAITING,        /* address, value (wanted), seen, number (cmp, and the element above) */
     HALYARD_EXITING,        /* number (status) */
     HALYARD_BAD_RANGE,      /* address, value (bytes), number (pe) */
     HALYARD_BAD_WORD,       /* The same, of what must be aligned. */
@@ -29,6 +29,8 @@ typedef enum {
     HALYARD_BAD_UNLOCK,     /* address */
     HALYARD_BAD_UNIT        /* address (the bytes that came), value (those expected), number (pe) */
 } halyard_event_t;
+
+enum { HALYARD_ELEMENT_SHIFT = 8 };
 
 typedef struct {
     uint32_t block[3], thread[3];
@@ -91,7 +93,10 @@ typedef struct {
     const halyard_block_t *blocks; /* With `checks_blocks`. They end with one that ends at 0. */
 } halyard_ledger_t;
 
-/* Each file of device code has a constant copy. It is all zero while no GPU is attached. */
+/*
+ * Each file of device code has a constant copy, which is all zero while no GPU is attached. That of
+ * a module which the program loaded itself is not cleared.
+ */
 typedef struct {
     halyard_heap_t gpu, pinned;
     uint64_t gpu_bytes; /* The ledger's, when this copy was made. 0 with `checks_blocks`. */

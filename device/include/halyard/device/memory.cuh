@@ -87,47 +87,66 @@ HALYARD_DEVICE void acquire_looks()
     asm volatile(HALYARD_ACQUIRE ::: "memory");
 }
 
-/* An atomic that fetches is a look. */
-#define HALYARD_UPDATE(name, type, R)                                                              \
-    if (fetching)                                                                                  \
-        asm volatile("atom" HALYARD_LOOK "." name "." type " %0, [%1], %2;"                        \
-                     : "=" R(old) : "l"(address), R(operand) : "memory");                          \
-    else                                                                                           \
-        asm volatile("red.relaxed.sys.global." name "." type " [%0], %1;"                          \
-                     :: "l"(address), R(operand) : "memory");                                      \
-    break
-
-#define HALYARD_DEFINE_WORD_ATOMIC(word, bits, R)                                                  \
-    HALYARD_DEVICE word word_atomic(halyard_atomic_t op, uint64_t address, word operand,           \
-                                    word compare, bool fetching)                                   \
+/* PTX names each operation and size, so these are only instructions. One that fetches is a look. */
+#define HALYARD_DEFINE_FETCH(word, R, name, operation)                                             \
+    HALYARD_DEVICE word fetch_##name(uint64_t address, word operand)                               \
     {                                                                                              \
-        word old = 0;                                                                              \
-        switch (op) {                                                                              \
-        case HALYARD_ATOMIC_FETCH:                                                                 \
-            asm volatile("ld" HALYARD_LOOK ".b" bits " %0, [%1];"                                  \
-                         : "=" R(old) : "l"(address) : "memory");                                  \
-            break;                                                                                 \
-        case HALYARD_ATOMIC_SET:                                                                   \
-            if (fetching)                                                                          \
-                asm volatile("atom" HALYARD_LOOK ".exch.b" bits " %0, [%1], %2;"                   \
-                             : "=" R(old) : "l"(address), R(operand) : "memory");                  \
-            else                                                                                   \
-                store_relaxed(address, operand, sizeof operand);                                   \
-            break;                                                                                 \
-        case HALYARD_ATOMIC_COMPARE_SWAP:                                                          \
-            asm volatile("atom" HALYARD_LOOK ".cas.b" bits " %0, [%1], %2, %3;"                    \
-                         : "=" R(old) : "l"(address), R(compare), R(operand) : "memory");          \
-            break;                                                                                 \
-        case HALYARD_ATOMIC_ADD: HALYARD_UPDATE("add", "u" bits, R);                               \
-        case HALYARD_ATOMIC_ADD_FLOATING: HALYARD_UPDATE("add", "f" bits, R);                      \
-        case HALYARD_ATOMIC_AND: HALYARD_UPDATE("and", "b" bits, R);                               \
-        case HALYARD_ATOMIC_OR: HALYARD_UPDATE("or", "b" bits, R);                                 \
-        case HALYARD_ATOMIC_XOR: HALYARD_UPDATE("xor", "b" bits, R);                               \
-        }                                                                                          \
+        word old;                                                                                  \
+        asm volatile("atom" HALYARD_LOOK operation " %0, [%1], %2;"                                \
+                     : "=" R(old) : "l"(address), R(operand) : "memory");                          \
         return old;                                                                                \
     }
-HALYARD_DEFINE_WORD_ATOMIC(uint32_t, "32", "r")
-HALYARD_DEFINE_WORD_ATOMIC(uint64_t, "64", "l")
+#define HALYARD_DEFINE_UPDATES(word, R, name, operation)                                           \
+    HALYARD_DEFINE_FETCH(word, R, name, operation)                                                 \
+    HALYARD_DEVICE word update_##name(uint64_t address, word operand)                              \
+    {                                                                                              \
+        asm volatile("red.relaxed.sys.global" operation " [%0], %1;"                               \
+                     :: "l"(address), R(operand) : "memory");                                      \
+        return 0;                                                                                  \
+    }
+#define HALYARD_DEFINE_INSTRUCTIONS(word, bits, R)                                                 \
+    HALYARD_DEFINE_FETCH(word, R, set, ".exch.b" bits)                                             \
+    HALYARD_DEFINE_UPDATES(word, R, add, ".add.u" bits)                                            \
+    HALYARD_DEFINE_UPDATES(word, R, add_real, ".add.f" bits)                                       \
+    HALYARD_DEFINE_UPDATES(word, R, bit_and, ".and.b" bits)                                        \
+    HALYARD_DEFINE_UPDATES(word, R, bit_or, ".or.b" bits)                                          \
+    HALYARD_DEFINE_UPDATES(word, R, bit_xor, ".xor.b" bits)                                        \
+    HALYARD_DEVICE word compare_swap(uint64_t address, word compare, word operand)                 \
+    {                                                                                              \
+        word old;                                                                                  \
+        asm volatile("atom" HALYARD_LOOK ".cas.b" bits " %0, [%1], %2, %3;"                        \
+                     : "=" R(old) : "l"(address), R(compare), R(operand) : "memory");              \
+        return old;                                                                                \
+    }
+HALYARD_DEFINE_INSTRUCTIONS(uint32_t, "32", "r")
+HALYARD_DEFINE_INSTRUCTIONS(uint64_t, "64", "l")
+
+template <class Word>
+HALYARD_DEVICE Word word_atomic(halyard_atomic_t op, uint64_t address, Word operand, Word compare,
+                                bool fetching)
+{
+    switch (op) {
+    case HALYARD_ATOMIC_FETCH:
+        return (Word)look(address, sizeof operand);
+    case HALYARD_ATOMIC_SET:
+        if (fetching)
+            return fetch_set(address, operand);
+        store_relaxed(address, operand, sizeof operand);
+        return 0;
+    case HALYARD_ATOMIC_COMPARE_SWAP:
+        return compare_swap(address, compare, operand);
+    case HALYARD_ATOMIC_ADD:
+        return fetching ? fetch_add(address, operand) : update_add(address, operand);
+    case HALYARD_ATOMIC_ADD_FLOATING:
+        return fetching ? fetch_add_real(address, operand) : update_add_real(address, operand);
+    case HALYARD_ATOMIC_AND:
+        return fetching ? fetch_bit_and(address, operand) : update_bit_and(address, operand);
+    case HALYARD_ATOMIC_OR:
+        return fetching ? fetch_bit_or(address, operand) : update_bit_or(address, operand);
+    default:
+        return fetching ? fetch_bit_xor(address, operand) : update_bit_xor(address, operand);
+    }
+}
 
 /* On a word of 4 or 8 bytes, whose bits travel in the low part of a uint64_t. */
 HALYARD_DEVICE uint64_t sized_atomic(halyard_atomic_t op, uint64_t address, size_t size,

@@ -19,8 +19,8 @@ namespace halyard
 {
 
 /*
- * Each look crosses PCIe, so a thread that is further from its turn looks less often. No program
- * can make this wait last, so it is not reported.
+ * Each look crosses PCIe, so a thread that is further from its turn looks less often. The proxy
+ * knows what this waits for, and reports that itself.
  */
 HALYARD_DEVICE uint64_t await_cursor(const halyard_cursor_t *cursor, uint64_t wanted)
 {

@@ -18,7 +18,7 @@ HALYARD_COLD uint64_t watch_by_proxy(const char *call, uint64_t address, int cmp
 
         if (halyard_compare(seen, cmp, wanted, element))
             return seen;
-        wait.looked(call, address, cmp, wanted, seen);
+        wait.looked(call, address, cmp, wanted, seen, element);
     }
 }
 
@@ -86,7 +86,7 @@ HALYARD_DEVICE bool matches(const char *call, const halyard_watch_t &watch, bool
     if (halyard_compare(seen, watch.cmp, wanted, watch.element))
         return true;
     if (watch.waits)
-        wait.looked(call, address, watch.cmp, wanted, seen);
+        wait.looked(call, address, watch.cmp, wanted, seen, watch.element);
     return false;
 }
 
