@@ -25,7 +25,7 @@ sed -n 's/^\([A-Z_]*\)=.* (default: \(.*\); now .*/\1 \2/p' out >defaults
 (($(wc -l <defaults) > 20)) || fail "settings are missing"
 while read -r name default; do
     grep "^|[^|]*\`$name\`" "$source_dir/docs/settings.md" | cut -d '|' -f 4 | tr -d '`' |
-        grep -qE "^ $default[ ,]" || fail "the manual has another default for $name than $default"
+        grep -qE "^ ${default}[ ,]" || fail "the manual has another default for $name than $default"
 done <defaults
 
 expect_status 1 env HALYARD_BARRIER=round HALYARD_GPU_SCOPE=far HALYARD_TIMOUT=1 oshinfo

@@ -23,7 +23,7 @@ typedef struct {
 } hy_header_t;
 
 /* What follows each kind of record. Gets and fetches are answered in their order. */
-enum {
+typedef enum {
     HY_RECORD_PUT,     /* The data. */
     HY_RECORD_GET,     /* Nothing. */
     HY_RECORD_UPDATE,  /* The operand, in 8 bytes. */
@@ -31,7 +31,8 @@ enum {
     HY_RECORD_ANSWER,  /* The data. */
     HY_RECORD_ASK_KEY, /* Nothing. */
     HY_RECORD_KEY,     /* An hy_key_head_t, and UCX's key if there is one. */
-};
+    HY_RECORD_KINDS
+} hy_record_kind_t;
 
 typedef struct {
     uint16_t kind, atomic;
