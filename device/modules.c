@@ -22,7 +22,7 @@ static bool check_layout(CUmodule module, hy_reason_t *why)
 {
     const char *action = "read the module";
     CUdeviceptr constant;
-    unsigned version;
+    unsigned version = 0;
     size_t bytes;
 
     if (!module)
