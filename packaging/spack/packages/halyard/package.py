@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import List
 
-from spack.package import conflicts, depends_on, license, variant, version
+from spack.package import conflicts, depends_on, filter_compiler_wrappers, license, variant, version
 
 try:
     from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
@@ -49,6 +49,9 @@ class Halyard(AutotoolsPackage, CudaPackage):  # type: ignore[misc]  # Spack has
 
     for platform in ("darwin", "freebsd", "windows"):
         conflicts(f"platform={platform}", msg="Halyard runs on Linux only")
+
+    # Spack's own compiler wrappers work only while it builds.
+    filter_compiler_wrappers("oshcc", "oshc++", relative_root="bin")
 
     build_directory = "spack-build"
 
