@@ -16,7 +16,6 @@
 enum { STATUS_USAGE = 2 };
 
 static const char usage[] =
-    "Usage: " HY_OSHINFO " [option]\n"
     "Print how Halyard was built, the processors, GPUs and network transports that it\n"
     "finds here, and every setting.\n"
     "\n"
@@ -92,11 +91,11 @@ int main(int argc, char **argv)
     if (argc == 1) {
         is_well = print_report();
     } else if (is_either(argv[1], "-h", "--help")) {
-        fputs(usage, stdout);
+        printf("Usage: %s [option]\n%s", TOOL, usage);
     } else if (is_either(argv[1], "-V", "--version")) {
-        puts(TOOL " (" PACKAGE_NAME ") " PACKAGE_VERSION);
+        printf("%s (" PACKAGE_NAME ") " PACKAGE_VERSION "\n", TOOL);
     } else {
-        hy_warn(TOOL, "unknown argument %s; see " HY_OSHINFO " --help", argv[1]);
+        hy_warn(TOOL, "unknown argument %s; see %s --help", argv[1], TOOL);
         return STATUS_USAGE;
     }
     hy_check_system(TOOL, "write to standard output",

@@ -3,9 +3,10 @@
 #define HY_OSHINFO_SECTIONS_H
 
 #include "util/base.h"
-#include "util/tool_names.h"
 
-#define TOOL HY_OSHINFO
+#include <errno.h>
+
+#define TOOL program_invocation_short_name
 
 void print_row(const char *label, const char *format, ...) HY_PRINTF(2);
 

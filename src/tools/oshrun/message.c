@@ -11,7 +11,7 @@ static void print(const char *format, va_list arguments)
     char text[2048];
 
     vsnprintf(text, sizeof text, format, arguments);
-    fprintf(stderr, "halyard: " HY_OSHRUN ": %s\n", text);
+    fprintf(stderr, "halyard: %s: %s\n", program_invocation_short_name, text);
 }
 
 void say(const char *format, ...)

@@ -8,6 +8,7 @@
 #include "util/parse.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@
 #define PROFILE_FOLDER "halyard-profile"
 
 static const char usage[] =
-    "Usage: " HY_OSHRUN " -n N [options] program [arguments]\n"
+    "-n N [options] program [arguments]\n"
     "Run an OpenSHMEM program as N PEs, on this machine or on several.\n"
     "\n"
     "  -n N, -np N        the number of PEs, which may exceed the number of cores\n"
@@ -146,9 +147,10 @@ static const char *parse_folder(const char *text)
     return text;
 }
 
-static _Noreturn void print_and_exit(const char *text)
+static _Noreturn void print_and_exit(const char *before_name, const char *after_name)
 {
-    must("write to standard output", fputs(text, stdout));
+    must("write to standard output",
+         printf("%s%s %s", before_name, program_invocation_short_name, after_name));
     exit(EXIT_SUCCESS);
 }
 
@@ -213,9 +215,9 @@ static void parse_one(char ***cursor, options_t *options)
     else if (is(argument, "--report-bindings"))
         options->report_bindings = true;
     else if (is(argument, "-h") || is(argument, "--help"))
-        print_and_exit(usage);
+        print_and_exit("Usage: ", usage);
     else if (is(argument, "-V") || is(argument, "--version"))
-        print_and_exit(HY_OSHRUN " (" PACKAGE_NAME ") " PACKAGE_VERSION "\n");
+        print_and_exit("", "(" PACKAGE_NAME ") " PACKAGE_VERSION "\n");
     /* Scripts written for Open MPI ask for this, which we always allow. */
     else if (!is(argument, "--allow-run-as-root") && !parse_handover(cursor, options))
         die(STATUS_USAGE, "unknown option %s; see " HY_OSHRUN " --help", argument);
