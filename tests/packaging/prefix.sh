@@ -1,10 +1,9 @@
 # shellcheck shell=bash
-# For tests of an installed Halyard. They install this build, unless $installed_prefix holds one,
-# whose tools' names start with $tool_prefix.
+# For tests of an installed Halyard. They install this build, unless $installed_prefix holds one.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 
-: "${test_cc:?}" "${test_nvcc=}"
+: "${test_cc:?}" "${test_nvcc=}" "${test_renaming=}"
 unset LD_LIBRARY_PATH MAKEFLAGS MAKELEVEL
 PATH=${PATH#"$build_dir/bin:"}
 project=$source_dir/tests/packaging/project
@@ -17,16 +16,22 @@ make_in_build() {
 
 # The folders are given one by one, in case configure was told any of them.
 if [[ -z ${installed_prefix-} ]]; then
-    prefix=$scratch/prefix tool_prefix=''
+    prefix=$scratch/prefix
     places=(prefix="$prefix" exec_prefix="$prefix" bindir="$prefix/bin" libdir="$prefix/lib"
-        includedir="$prefix/include" mandir="$prefix/share/man" docdir="$prefix/share/doc/halyard"
-        DESTDIR= 'transform=s,x,x,')
+        includedir="$prefix/include" mandir="$prefix/share/man" docdir="$prefix/share/doc/halyard" DESTDIR=)
     make_in_build install "${places[@]}"
+    # oshrun looks for the profiler beside its own folder, under the name that configure was told.
+    [[ -e $prefix/$(basename "${test_libdir:?}") ]] || ln -s lib "$prefix/$(basename "$test_libdir")"
 else
     prefix=$installed_prefix
 fi
-oshcc=$prefix/bin/${tool_prefix}oshcc
-oshrun=$prefix/bin/${tool_prefix}oshrun
+
+# The name that --program-prefix and its kin give a tool.
+installed_name() {
+    sed "$test_renaming" <<<"$1"
+}
+oshcc=$prefix/bin/$(installed_name oshcc)
+oshrun=$prefix/bin/$(installed_name oshrun)
 
 has_gpu() {
     $built_with_cuda && [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]

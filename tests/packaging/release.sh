@@ -62,7 +62,7 @@ announce "from the tarball: clang, both libraries, renamed tools, no CUDA"
 stage "$package" CC=clang CXX=clang++ --enable-werror --enable-static --program-prefix=hy- \
     --without-cuda
 ! find prefix/bin prefix/share/man -name 'osh*' | grep . || fail "these would clash with Open MPI's"
-test_prefix tool_prefix=hy- test_cc=clang test_nvcc='' built_with_cuda=false
+test_prefix test_renaming='s/^/hy-/' test_cc=clang test_nvcc='' built_with_cuda=false
 
 announce "from a clone: gcc, the static library alone, CUDA if this build has it"
 quietly git clone "file://$source_dir" clone
@@ -71,5 +71,5 @@ quietly autoreconf --install clone
 cuda_option=--without-cuda
 ! $built_with_cuda || cuda_option=--with-cuda-arch=$(sed -n 's/^CUDA_ARCHITECTURES = \([0-9]*\).*/\1/p' "$build_dir/Makefile")
 stage clone CC=gcc CXX=g++ --disable-shared --enable-static "$cuda_option"
-test_prefix tool_prefix='' test_cc=gcc
+test_prefix test_renaming='' test_cc=gcc
 announce "done"

@@ -25,22 +25,23 @@ fi
 # ---- Names
 
 for tool in oshcc oshc++ oshCC oshcxx oshinfo oshrun; do
-    name=$tool_prefix$tool
-    [[ $tool != osh@(CC|cxx) ]] || name=${tool_prefix}oshc++
-    succeeds "$prefix/bin/$tool_prefix$tool" --help
+    installed=$(installed_name "$tool")
+    name=$installed
+    [[ $tool != osh@(CC|cxx) ]] || name=$(installed_name oshc++)
+    succeeds "$prefix/bin/$installed" --help
     grep -qF "Usage: $name " out || fail "$tool should call itself $name"
-    succeeds "$prefix/bin/$tool_prefix$tool" --version
+    succeeds "$prefix/bin/$installed" --version
     grep -qF "$name (Halyard) " out || fail "$tool should call itself $name"
-    sed 's/\\-/-/g' "$prefix/share/man/man1/$tool_prefix$tool.1" >page
-    grep -qF "$tool_prefix$tool" page || fail "the man page should name $tool_prefix$tool"
+    sed 's/\\-/-/g' "$prefix/share/man/man1/$installed.1" >page
+    grep -qF "$installed" page || fail "the man page should name $installed"
 done
 expect_status 2 "$oshcc" -o
-expect_one_message "^halyard: ${tool_prefix}oshcc: .* see ${tool_prefix}oshcc --help"
+expect_one_message "^halyard: ${oshcc##*/}: .* see ${oshcc##*/} --help"
 expect_status 127 "$oshrun" -n 2 ./absent
-expect_one_message "^halyard: ${tool_prefix}oshrun: .* with ${tool_prefix}oshcc$"
+expect_one_message "^halyard: ${oshrun##*/}: .* with ${oshcc##*/}$"
 
 printf '#include <mpp/pshmemx.h>\nint main() { delete new int; return !pshmemx_strerror(0); }\n' >old.cpp
-succeeds "$prefix/bin/${tool_prefix}oshCC" "${flags[@]}" old.cpp
+succeeds "$prefix/bin/$(installed_name oshCC)" "${flags[@]}" old.cpp
 succeeds ./a.out
 
 # ---- The examples. Those for GPUs are slow to compile, so a test of the build folder takes one.
@@ -75,7 +76,7 @@ fi
 
 # ---- The other tools
 
-succeeds "$prefix/bin/${tool_prefix}oshinfo"
+succeeds "$prefix/bin/$(installed_name oshinfo)"
 expect_in out SHMEM_SYMMETRIC_SIZE
 if [[ $usual_linkage == shared ]]; then
     succeeds "$oshrun" -n 2 --profile=profile printenv LD_PRELOAD
@@ -112,4 +113,4 @@ fi
 
 [[ -z ${installed_prefix-} ]] || exit 0
 make_in_build uninstall "${places[@]}"
-[[ -z $(find "$prefix" ! -type d) ]] || fail "uninstall left files"
+[[ -z $(find "$prefix" ! -xtype d) ]] || fail "uninstall left files"
