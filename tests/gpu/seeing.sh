@@ -25,10 +25,13 @@ succeeds oshrun -n 2 --profile "$jacobi/stream" 64 50
 expect_in out 'matches the serial solution'
 expect_in err '^shmemx_double_put_signal(_nbi)?_on_stream +[0-9]+ +[0-9.]+ KiB'
 succeeds oshrun -n 2 --profile "$jacobi/kernel" 64 50
-expect_in err '^shmemx_collective_launch_function +2 '
+expect_in out 'matches the serial solution'
+expect_in err '^shmem_double_get +2 '
 ! grep '^shmem.*put_signal' err || fail "a kernel's calls cannot be counted"
+succeeds oshrun -n 2 --profile "$build_dir/tests/gpu/nvshmem"
+expect_in err '^shmemx_collective_launch_function +10 '
 
 for test in streams forests graphs; do
-    succeeds oshrun -n 2 --profile "$build_dir/tests/gpu/$test"
+    succeeds oshrun -n 2 --profile "$build_dir/tests/gpu/$test" 3
     expect_in halyard-profile/profile.html '_on_stream'
 done
