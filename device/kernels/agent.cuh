@@ -14,7 +14,7 @@ namespace agent
 using namespace halyard;
 
 /* Whatever waits for the whole GPU waits for the agent, so even a busy one has to be replaced. */
-enum { LIFE_NS = 140000, FADING_NS = 20000 };
+enum { LIFE_NS = 120000, FADING_NS = 20000 };
 
 /* Another lane may seem to have worked a little after now. */
 enum { CLOCK_SLACK_NS = 2048 };
