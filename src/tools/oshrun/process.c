@@ -2,6 +2,7 @@
 
 #include "message.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -13,7 +14,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { OWN_DESCRIPTORS = 20, DESCRIPTORS_PER_PE = 3 };
+/* Beside those inherited: 14 with PMIx 4, 3 more while a PE starts, and some to spare. */
+enum { OWN_DESCRIPTORS = 24, DESCRIPTORS_PER_PE = 3 };
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
@@ -40,10 +42,24 @@ static bool is_ignored(int number)
     return action.sa_handler == SIG_IGN;
 }
 
+static rlim_t count_inherited_descriptors(void)
+{
+    DIR *list = opendir("/proc/self/fd");
+    rlim_t count = 0;
+
+    if (!list)
+        return STDERR_FILENO + 1;
+    for (const struct dirent *entry; (entry = readdir(list));)
+        count += entry->d_name[0] != '.' && strtol(entry->d_name, NULL, 10) != dirfd(list);
+    must("close a descriptor", closedir(list));
+    return count;
+}
+
 /* PMIx would hang or crash if it ran out. */
 static void make_room_for_descriptors(int npes)
 {
-    const rlim_t needed = OWN_DESCRIPTORS + (rlim_t)npes * DESCRIPTORS_PER_PE;
+    const rlim_t needed =
+        count_inherited_descriptors() + OWN_DESCRIPTORS + (rlim_t)npes * DESCRIPTORS_PER_PE;
 
     must("read the limit on open files", getrlimit(RLIMIT_NOFILE, &inherited_files));
 
