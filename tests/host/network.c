@@ -248,6 +248,20 @@ static void is_slow(void)
         sleep(3);
 }
 
+/* The last PE has not met all the others yet. The nap lets connections under way be accepted. */
+static void runs_out(void)
+{
+    const struct rlimit standard_streams = {3, 3};
+
+    if (me == last) {
+        usleep(300000);
+        CHECK(setrlimit(RLIMIT_NOFILE, &standard_streams) == 0);
+        for (int pe = 0; pe < last; pe++)
+            shmem_long_g(&flag, pe);
+    }
+    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
+}
+
 /* Both tell the script their state, and then wait for it to do harm. */
 static void await_harm(bool with_traffic)
 {
@@ -277,7 +291,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } cases[] = {CASE(target_computes) CASE(arrives_unasked) CASE(never_blocks) CASE(holds_back)
                      CASE(keeps_order) CASE(heap_grows) CASE(atomics_race) CASE(stays_idle)
-                         CASE(is_slow) CASE(talks) CASE(waits)};
+                         CASE(is_slow) CASE(runs_out) CASE(talks) CASE(waits)};
     size_t chosen = 0;
 
     CHECK(argc == 2);

@@ -29,6 +29,8 @@ succeeds env HALYARD_PES_PER_NODE=3 oshrun -n 7 "$build_dir/tests/host/large_col
 succeeds env SHMEM_DEBUG=1 oshrun -n 8 "$build_dir/examples/hello"
 expect_in err 'PE 7: .*connected to PE 6 .*small operations travel together'
 (($(grep -c 'PE 7: .*connected to' err) <= 4)) || fail "PE 7 made needless connections"
+expect_status 1 oshrun -n 8 "$program" runs_out
+expect_one_message 'PE 7: shmem_long_g: cannot connect to PE .* descriptors have run out; .*ulimit -n'
 
 # A job of one node does without UCX.
 succeeds env HALYARD_PES_PER_NODE=0 SHMEM_DEBUG=1 oshrun -n 2 "$build_dir/examples/hello"

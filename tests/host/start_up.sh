@@ -16,15 +16,24 @@ if [[ $test_flags != *-fsanitize* ]]; then
         timeout -k 5 60 oshrun -n 4 bash -c 'ulimit -n "$1" && exec "$0"' "$hello" "$limit" >out 2>err || status=$?
         echo "with $limit descriptors: status $status" && cat err
         ((status == 0)) || expect_one_message '^halyard: PE .*ulimit -n'
+        cat err >>refusals
         ((status == 0 ? ++ran < 3 : status == 1)) || break
     done
     ((ran == 3)) || fail "the job should run with enough descriptors, or else end with status 1"
+    [[ ${HALYARD_PES_PER_NODE-} != [12] ]] || expect_in refusals 'than the 10 that the network needs'
 
-    expect_status 1 bash -c 'ulimit -n 64 && exec "$@"' - oshrun -n 100 "$hello"
-    expect_one_message '^halyard: oshrun: -n 100 needs [0-9]+ descriptors, but the limit on open files is 64; '
-    needed=$(grep -oE 'needs [0-9]+' err | cut -c7-)
-    # shellcheck disable=SC2016
-    succeeds bash -c 'ulimit -n "$0" && exec "$@"' "$needed" oshrun -n 100 "$hello"
+    # What it asks for is enough, also when it inherits many.
+    for inherited in 0 20; do
+        for ((i = 0; i < inherited; i++)); do
+            # shellcheck disable=SC2034
+            exec {spare}</dev/null
+        done
+        expect_status 1 bash -c 'ulimit -n 64 && exec "$@"' - oshrun -n 100 "$hello"
+        expect_one_message '^halyard: oshrun: -n 100 needs [0-9]+ descriptors, but the limit on open files is 64; '
+        needed=$(grep -oE 'needs [0-9]+' err | cut -c7-)
+        # shellcheck disable=SC2016
+        succeeds bash -c 'ulimit -n "$0" && exec "$@"' "$needed" oshrun -n 100 "$hello"
+    done
 fi
 
 mkdir broken

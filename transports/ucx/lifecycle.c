@@ -68,9 +68,22 @@ static void publish_card(const char *call, const hy_boot_t *boot)
     free(card);
 }
 
+/*
+ * UCX stops listening, or aborts, if it once cannot accept. Two PEs that call each other at once
+ * have two sockets for a moment. The start-up's meeting has few partners, however large the job.
+ */
+static void check_room_for_connections(const char *call, int npes)
+{
+    enum { FOR_EACH_PARTNER = 2, MOST_PARTNERS = 14, SPARE = 4 };
+    const int partners = (int)hy_min((size_t)npes - 1, MOST_PARTNERS);
+
+    hy_check_descriptors(call, "the network", partners * FOR_EACH_PARTNER + SPARE);
+}
+
 void hy_net_start(const char *call, const hy_boot_t *boot)
 {
     hy_ucx_open(call, boot->npes, hy_host.size == boot->npes);
+    check_room_for_connections(call, boot->npes);
     hy_peers_start(call, boot);
     hy_host_heap_keep_pages(hy_keys_would_pin_pages(call));
     hy_inbox_listen(call);

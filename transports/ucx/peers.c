@@ -2,6 +2,7 @@
 #include "ucx/network.h"
 
 #include "util/settings.h"
+#include "util/system.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,9 @@
 #define GRACE_NS (2 * HY_SECOND)
 
 enum { LEAST_TICKS_IN_A_TIMEOUT = 8 };
+
+/* UCX may use several devices, and gives back the sockets that it got before it failed. */
+enum { SOCKETS_OF_A_CONNECTION = 4 };
 
 hy_network_t hy_network;
 
@@ -55,7 +59,7 @@ static void end_job_if_lost(const char *call, const hy_peer_t *peer)
     if (peer->lost_at && hy_nanoseconds() - peer->lost_at > GRACE_NS)
         hy_fatal(call,
                  "there is no connection to PE %d on %s (%s); look for that PE's own message or "
-                 "exit status, and check its host and UCX_NET_DEVICES",
+                 "exit status, and check its host, its limit on open files and UCX_NET_DEVICES",
                  peer->pe, peer->host, hy_ucx.ucs_status_string(peer->failure));
 }
 
@@ -90,6 +94,11 @@ static void connect_to(const char *call, hy_peer_t *peer)
     const ucs_status_t status = hy_ucx.ucp_ep_create(hy_ucx_worker, &parameters, &peer->endpoint);
     free(card);
     if (status != UCS_OK) {
+        if (!hy_has_descriptors(SOCKETS_OF_A_CONNECTION))
+            hy_fatal(call,
+                     "cannot connect to PE %d on %s, because descriptors have run out; close some "
+                     "files, or raise the limit on open files (ulimit -n)",
+                     peer->pe, peer->host);
         peer->endpoint = NULL;
         hy_peer_lose(peer, status);
         return;
