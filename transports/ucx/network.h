@@ -82,6 +82,7 @@ struct hy_peer {
     unsigned silent_ticks;
     uint64_t lost_at; /* When its connection failed, or 0. */
     ucs_status_t failure;
+    bool lacked_descriptors; /* This PE did, when it tried to connect. */
     bool was_bidden_farewell, has_left;
 
     bool is_due, is_holding;

@@ -56,6 +56,11 @@ static void on_failure(void *peer, ucp_ep_h endpoint, ucs_status_t status)
 
 static void end_job_if_lost(const char *call, const hy_peer_t *peer)
 {
+    if (peer->lacked_descriptors)
+        hy_fatal(call,
+                 "cannot connect to PE %d on %s, because descriptors have run out; close some "
+                 "files, or raise the limit on open files (ulimit -n)",
+                 peer->pe, peer->host);
     if (peer->lost_at && hy_nanoseconds() - peer->lost_at > GRACE_NS)
         hy_fatal(call,
                  "there is no connection to PE %d on %s (%s); look for that PE's own message or "
@@ -94,11 +99,7 @@ static void connect_to(const char *call, hy_peer_t *peer)
     const ucs_status_t status = hy_ucx.ucp_ep_create(hy_ucx_worker, &parameters, &peer->endpoint);
     free(card);
     if (status != UCS_OK) {
-        if (!hy_has_descriptors(SOCKETS_OF_A_CONNECTION))
-            hy_fatal(call,
-                     "cannot connect to PE %d on %s, because descriptors have run out; close some "
-                     "files, or raise the limit on open files (ulimit -n)",
-                     peer->pe, peer->host);
+        peer->lacked_descriptors = !hy_has_descriptors(SOCKETS_OF_A_CONNECTION);
         peer->endpoint = NULL;
         hy_peer_lose(peer, status);
         return;
