@@ -1,0 +1,6 @@
+libinternal_la_SOURCES += \
+	src/boot/boot.c src/boot/boot.h \
+	src/boot/given.c \
+	src/boot/placement.c src/boot/placement.h \
+	src/boot/pmix.c \
+	src/boot/ring.c src/boot/ring.h

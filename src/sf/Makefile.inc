@@ -1,0 +1,14 @@
+libinternal_la_SOURCES += \
+	src/sf/exchange.c \
+	src/sf/forest.c src/sf/forest.h \
+	src/sf/linking.c \
+	src/sf/on_host.c \
+	src/sf/sf.h
+
+if HAVE_CUDA
+libinternal_la_SOURCES += \
+	src/sf/gpu_tables.c src/sf/gpu_tables.h \
+	src/sf/on_gpu.c
+else
+libinternal_la_SOURCES += src/sf/no_gpu.c
+endif

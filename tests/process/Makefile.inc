@@ -1,0 +1,1 @@
+# What the program and the shell around Halyard may do: descriptors, signals, children, exits.
