@@ -275,7 +275,7 @@ HALYARD_DEVICE void gather_pack(task_t task, const hy_star_t *star, size_t offse
     const unsigned bytes = pack_bytes(task.unit - offset);
     const size_t end = star[1].first_ray;
     char *root = task.dest + star->root * task.unit + offset;
-    pack value = load_pack(root, bytes);
+    partials value = start_partials(combine, load_pack(root, bytes));
 
 #pragma unroll 1
     for (size_t i = star->first_ray; i < end; i++) {
@@ -285,12 +285,20 @@ HALYARD_DEVICE void gather_pack(task_t task, const hy_star_t *star, size_t offse
             (is_own(link) ? hy_row(link.other_rows, ray.edge) : ray.edge) * task.unit + offset;
         const pack term = load_pack((is_own(link) ? task.source : inbound(task, link)) + at, bytes);
 
-        if (task.fetches)
-            store_pack((is_own(link) ? task.old : outbound(task, link)) + at, value, bytes);
-        value = task.combines ? combine(value, term) : task.keeps_roots ? value : term;
+        /* A fetch acts as a row of atomics, each of which sees the root as it would be stored. */
+        if (task.fetches) {
+            const pack old = results_of(combine, value);
+
+            store_pack((is_own(link) ? task.old : outbound(task, link)) + at, old, bytes);
+            value = start_partials(combine, old);
+        }
+        if (task.combines)
+            value = add_terms(combine, value, term);
+        else if (!task.keeps_roots)
+            value.first = term;
     }
     if (!task.keeps_roots)
-        store_pack(root, value, bytes);
+        store_pack(root, results_of(combine, value), bytes);
 }
 
 /* For the last block. */

@@ -50,6 +50,14 @@ enum {
     HALYARD_BFLOAT = 0x200
 };
 
+/* Sums and products of half and bfloat16 are worked out in float, and rounded once at the end. */
+HALYARD_SHARED bool halyard_accumulates_in_float(halyard_reduction_t reduction,
+                                                 halyard_element_t element)
+{
+    return reduction >= HALYARD_PROD &&
+           (element == (2 | HALYARD_FLOATING) || element == (2 | HALYARD_BFLOAT));
+}
+
 /* clang-format off */
 #define HALYARD_INTEGER_ELEMENTS(X, type)                                                         \
     X(signed type, sizeof(type) | HALYARD_SIGNED) X(unsigned type, sizeof(type))

@@ -1,4 +1,5 @@
 libinternal_la_SOURCES += \
+	src/coll/accumulator.c src/coll/accumulator.h \
 	src/coll/active_set.c \
 	src/coll/allocation.c \
 	src/coll/budget.c src/coll/budget.h \

@@ -64,7 +64,7 @@ LOOP(multiply_complexd, , halyard_complexd_t, COMPLEX_PRODUCT)
 #define TO_bfloat halyard_to_bfloat
 #define FROM_bfloat halyard_from_bfloat
 
-/* A float is wide enough that rounding its result again is as good as rounding once. */
+/* These round each result. Reductions of more than two terms use accumulator.h. */
 #define NARROW(reduction, name, type)                                                              \
     HY_INLINE uint16_t reduction##_one_##name(uint16_t a, uint16_t b)                              \
     {                                                                                              \

@@ -5,6 +5,7 @@
 #ifndef HY_COLL_SPANNING_H
 #define HY_COLL_SPANNING_H
 
+#include "coll/accumulator.h"
 #include "core/leaders.h"
 
 void hy_spanning_broadcast(const char *call, hy_team_t *team, void *dest, const void *source,
@@ -20,6 +21,14 @@ void hy_spanning_alltoall(const char *call, hy_team_t *team, hy_signature_t sign
 void hy_spanning_reduce(const char *call, hy_team_t *team, hy_signature_t signature, void *dest,
                         const void *source, size_t count, halyard_reduction_t kind,
                         halyard_element_t element);
+
+/*
+ * A reduction by a part of two or more members whose results stay floats. Those need twice the room
+ * of one dest, so member 0's gets their high 16 bits. Returns member 1's, which gets the low ones.
+ */
+const char *hy_reduce_to_floats(const char *call, hy_team_t *part, hy_signature_t signature,
+                                void *dest, const void *source, size_t bytes,
+                                halyard_reduction_t kind, const hy_accumulator_t *accumulator);
 
 /*
  * This PE's own symmetric array where a leader can work on it: in place, or for GPU memory in a

@@ -65,6 +65,7 @@ static const Operation patterns[] = {FOR_EVERY_GROUP(WITH_KERNELS)};
     X(uint16_prod_reduce, uint16_t) X(int_min_reduce, int) X(uint_and_reduce, unsigned)            \
     X(long_prod_reduce, long) X(size_or_reduce, size_t) X(double_sum_reduce, double)               \
     X(half_sum_reduce, __half) X(bfloat16_prod_reduce, __nv_bfloat16)                              \
+    X(half_sum_exscan, __half) X(bfloat16_sum_reduce, __nv_bfloat16)                               \
     X(complexf_prod_reduce, halyard_complexf_t) X(complexd_sum_inscan, halyard_complexd_t)
 #define DEFINE_KERNEL(name, type) KERNEL(name##_by_block, shmemx_##name##_block, type, call.count)
 #define WITH_KERNEL(name, type)                                                                    \

@@ -122,23 +122,29 @@ HALYARD_DEVICE void do_share(const party &us, const halyard_collective_t &task, 
     for (size_t offset = begin + Group::rank() * sizeof(pack); offset < end;
          offset += Group::size() * sizeof(pack)) {
         const unsigned size = pack_bytes(end - offset);
-        pack so_far = load_pack(sources.of(0) + offset, size);
+        const pack first = load_pack(sources.of(0) + offset, size);
+        partials so_far = start_partials(combine, first);
 
         if (combine.reduction > HALYARD_SUM)
             store_pack(dests.of(0) + offset,
-                       combine.reduction == HALYARD_SUM_INSCAN ? so_far : pack{0, 0, 0, 0}, size);
+                       combine.reduction == HALYARD_SUM_INSCAN ? first : pack{0, 0, 0, 0}, size);
 #pragma unroll 1
         for (int member = 1; member < members; member++) {
-            const pack next = combine(so_far, load_pack(sources.of(member) + offset, size));
+            const partials next =
+                add_terms(combine, so_far, load_pack(sources.of(member) + offset, size));
 
             if (combine.reduction > HALYARD_SUM)
-                store_pack(dests.of(member) + offset,
-                           combine.reduction == HALYARD_SUM_INSCAN ? next : so_far, size);
+                store_pack(
+                    dests.of(member) + offset,
+                    results_of(combine, combine.reduction == HALYARD_SUM_INSCAN ? next : so_far),
+                    size);
             so_far = next;
         }
+
+        const pack results = results_of(combine, so_far);
 #pragma unroll 1
         for (int member = 0; member < members && combine.reduction <= HALYARD_SUM; member++)
-            store_pack(dests.of(member) + offset, so_far, size);
+            store_pack(dests.of(member) + offset, results, size);
     }
     compiler_fence();
 }

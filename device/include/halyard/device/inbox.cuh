@@ -153,17 +153,19 @@ HALYARD_DEVICE void receive_shares(const turn &now, Combine combine)
     for (unsigned offset = Group::rank() * HALYARD_PACK_BYTES; offset < now.bytes || offset == 0;
          offset += Group::size() * HALYARD_PACK_BYTES) {
         const pack own = now.own_pack(me, offset);
-        pack result = {0, 0, 0, 0};
+        partials so_far = {};
 
 #pragma unroll 1
         for (int sender = 0; sender < members; sender++) {
             const pack term = sender == me ? own : now.receive(sender, offset);
 
             if (sender < terms)
-                result = sender == 0 ? term : combine(result, term);
+                so_far =
+                    sender == 0 ? start_partials(combine, term) : add_terms(combine, so_far, term);
         }
         if (now.bytes > 0)
-            store_pack(now.task.dest + offset, result, now.payload(me, offset));
+            store_pack(now.task.dest + offset, results_of(combine, so_far),
+                       now.payload(me, offset));
     }
 }
 

@@ -93,20 +93,40 @@ struct complex {
     Real re, im;
 };
 
+HALYARD_DEVICE float to_float(half_bits term)
+{
+    float value;
+
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(term.bits));
+    return value;
+}
+
+HALYARD_DEVICE float to_float(bfloat_bits term)
+{
+    return halyard_from_bfloat(term.bits);
+}
+
+HALYARD_DEVICE void round_into(half_bits &result, float value)
+{
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(result.bits) : "f"(value));
+}
+
+HALYARD_DEVICE void round_into(bfloat_bits &result, float value)
+{
+    result.bits = halyard_to_bfloat(value);
+}
+
 /* A float is wide enough that rounding its result again is as good as rounding once. */
 HALYARD_DEVICE half_bits combine_one(halyard_reduction_t reduction, half_bits a, half_bits b)
 {
-    float x, y;
-
-    asm("cvt.f32.f16 %0, %2; cvt.f32.f16 %1, %3;" : "=f"(x), "=f"(y) : "h"(a.bits), "h"(b.bits));
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(a.bits) : "f"(combine_one(reduction, x, y)));
+    round_into(a, combine_one(reduction, to_float(a), to_float(b)));
     return a;
 }
 
 HALYARD_DEVICE bfloat_bits combine_one(halyard_reduction_t reduction, bfloat_bits a, bfloat_bits b)
 {
-    return {halyard_to_bfloat(
-        combine_one(reduction, halyard_from_bfloat(a.bits), halyard_from_bfloat(b.bits)))};
+    round_into(a, combine_one(reduction, to_float(a), to_float(b)));
+    return a;
 }
 
 /* These are never fused with an addition. */
@@ -182,6 +202,71 @@ struct fixed {
                    : combine_elements<typename packed<ELEMENT>::type>(REDUCTION, a, b);
     }
 };
+
+/* ---- Many packs ---- */
+
+/* A pack's partial results. Only floats that stand for half or bfloat16 need `second`. */
+struct partials {
+    pack first, second;
+};
+
+template <class T>
+HALYARD_DEVICE partials widen(pack terms)
+{
+    T narrow[sizeof terms / sizeof(T)];
+    float wide[sizeof terms / sizeof(T)];
+    partials all;
+
+    memcpy(narrow, &terms, sizeof terms);
+#pragma unroll
+    for (unsigned i = 0; i < sizeof terms / sizeof(T); i++)
+        wide[i] = to_float(narrow[i]);
+    memcpy(&all, wide, sizeof all);
+    return all;
+}
+
+template <class T>
+HALYARD_DEVICE pack round_all(partials all)
+{
+    T narrow[sizeof(pack) / sizeof(T)];
+    float wide[sizeof(pack) / sizeof(T)];
+    pack results;
+
+    memcpy(wide, &all, sizeof all);
+#pragma unroll
+    for (unsigned i = 0; i < sizeof(pack) / sizeof(T); i++)
+        round_into(narrow[i], wide[i]);
+    memcpy(&results, narrow, sizeof results);
+    return results;
+}
+
+template <class Combine>
+HALYARD_DEVICE partials start_partials(Combine combine, pack terms)
+{
+    if (!halyard_accumulates_in_float(combine.reduction, combine.element))
+        return {terms, {0, 0, 0, 0}};
+    return combine.element & HALYARD_BFLOAT ? widen<bfloat_bits>(terms) : widen<half_bits>(terms);
+}
+
+template <class Combine>
+HALYARD_DEVICE partials add_terms(Combine combine, partials so_far, pack terms)
+{
+    if (!halyard_accumulates_in_float(combine.reduction, combine.element))
+        return {combine(so_far.first, terms), so_far.second};
+
+    const partials wide = start_partials(combine, terms);
+    return {combine_elements<float>(combine.reduction, so_far.first, wide.first),
+            combine_elements<float>(combine.reduction, so_far.second, wide.second)};
+}
+
+template <class Combine>
+HALYARD_DEVICE pack results_of(Combine combine, partials all)
+{
+    if (!halyard_accumulates_in_float(combine.reduction, combine.element))
+        return all.first;
+    return combine.element & HALYARD_BFLOAT ? round_all<bfloat_bits>(all)
+                                            : round_all<half_bits>(all);
+}
 
 } // namespace halyard
 
