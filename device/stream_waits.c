@@ -14,30 +14,36 @@ static bool check_own(const char *call, const char *name, const void *word, size
     return hy_gpu_check_operand(call, name, word, size, hy_job.pe, HY_WRITES | HY_ON_WORD).by_proxy;
 }
 
-/* Returns false if a kernel has to wait instead. */
+/* Returns false if a kernel has to wait too. After memory operations it seldom has to spin. */
 static bool wait_by_memops(const char *call, CUstream stream, const void *words, size_t count,
                            int cmp, uint64_t value, halyard_element_t element)
 {
     static const CUstreamWaitValue_flags flags[] = {[HY_UNTIL_EQUAL] = CU_STREAM_WAIT_VALUE_EQ,
                                                     [HY_UNTIL_ANY_BIT] = CU_STREAM_WAIT_VALUE_AND,
                                                     [HY_UNTIL_REACHED] = CU_STREAM_WAIT_VALUE_GEQ};
-    const hy_stream_form_t form = hy_stream_form(cmp, value, element);
     const size_t size = halyard_element_size(element);
+    hy_stream_form_t form;
     hy_batch_t batch;
 
-    if (!hy_gpu.plan.waits_with_memops || form.until == HY_NO_STREAM_FORM ||
-        count > HY_MOST_WAITS_BY_MEMOPS)
+    if (!hy_gpu.plan.waits_with_memops || count > HY_MOST_WAITS_BY_MEMOPS)
         return false;
+    hy_stream_form(cmp, value, element, &form);
+
+    const size_t waits = hy_min(form.count, HY_MOST_WAITS_BY_MEMOPS / count);
+    if (waits == 0)
+        return form.is_exact;
     hy_batch_begin(&batch, call, stream);
 
     void *mark = hy_mark_set(
         &batch, &(hy_stream_wait_t){.words = words, .count = count, .cmp = cmp, .element = element},
         value);
     for (size_t i = 0; i < count; i++)
-        hy_batch_wait(&batch, (uintptr_t)words + i * size, flags[form.until], form.value, size);
+        for (const hy_value_wait_t *wait = form.waits; wait < form.waits + waits; wait++)
+            hy_batch_wait(&batch, (uintptr_t)words + i * size, flags[wait->until], wait->value,
+                          size);
     hy_mark_clear(&batch, mark);
     hy_batch_end(&batch);
-    return true;
+    return form.is_exact;
 }
 
 void hy_stream_wait_until(const char *call, hy_stream_t stream, const void *word, int cmp,
@@ -84,7 +90,7 @@ void hy_stream_watch_all(const char *call, hy_stream_t stream, const halyard_wat
     hy_cuda_leave(call);
 }
 
-/* Only a kernel can subtract. After a memory operation it does not have to spin. */
+/* Only a kernel can subtract. */
 void hy_stream_consume(const char *call, hy_stream_t stream, uint64_t *sig_addr, uint64_t count)
 {
     hy_gpu_enter(call);
