@@ -34,6 +34,8 @@ pkginclude_HEADERS = \
 	include/halyard/launch.h \
 	include/halyard/operations.h \
 	include/halyard/overloads.h \
+	include/halyard/per_thread.h \
+	include/halyard/per_thread_tables.h \
 	include/halyard/promoted.h \
 	include/halyard/routines.h \
 	include/halyard/types.h \

@@ -98,14 +98,17 @@ HALYARD_ANY int shmemx_team_barrier(shmem_team_t team);
  *
  * A PE's collectives on a team must run one after the other, also if on different streams, in the
  * order in which they or their graphs were enqueued.
- * Where PEs time-slice a GPU (no MPS), SHMEM_CMP_GE and _GT need the variable to stay within half
- * its type's range of `cmp_value`. */
+ *
+ * Stream 0 is what it is in the calling file: the thread's own with --default-stream per-thread. */
 
 /* cudaStream_t and CUstream, CUmodule and CUfunction point to these. */
 struct CUstream_st;
 struct CUmod_st;
 struct CUfunc_st;
 
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM) && !defined(__CUDACC_RTC__)
+#define HALYARD_PER_THREAD_STREAM
+#else
 #define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                \
     HALYARD_CPU result shmemx_##name##_on_stream(HALYARD_UNWRAP parameters, \
                                                  struct CUstream_st *stream);
@@ -113,6 +116,7 @@ struct CUfunc_st;
 #define HALYARD_RETURNING(...)
 HALYARD_STREAM_FAMILIES
 #include <halyard/unbind.h>
+#endif
 
 /** Hold later work until the PE's own signal compares with `cmp_value` as `cmp` says. */
 HALYARD_CPU void shmemx_signal_wait_until_on_stream(uint64_t *sig_addr, int cmp, uint64_t cmp_value,
@@ -269,6 +273,10 @@ HALYARD_CPU void shmemx_sf_destroy(shmemx_sf_t sf);
 /* ---- Asynchronous graphs ---- */
 #ifndef __CUDACC_RTC__
 #include <halyard/graphs.h>
+#endif
+
+#ifdef HALYARD_PER_THREAD_STREAM
+#include <halyard/per_thread.h>
 #endif
 
 /**

@@ -53,6 +53,14 @@ HALYARD_GROUP_FAMILIES
 
 #ifndef __CUDACC_RTC__
 
+#ifdef HALYARD_PER_THREAD_STREAM
+#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                                      \
+    HALYARD_WRAP_STREAM(result, nvshmemx_##name##_on_stream, halyard_##name##_on_stream,          \
+                        parameters, __VA_ARGS__)
+#include <halyard/per_thread_tables.h>
+#define nvshmemx_half_p_on_stream shmemx_half_p_on_stream
+#define nvshmemx_bfloat16_p_on_stream shmemx_bfloat16_p_on_stream
+#else
 #define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                                      \
     HALYARD_CPU result nvshmemx_##name##_on_stream(HALYARD_UNWRAP parameters, cudaStream_t)       \
         __asm__("shmemx_" #name "_on_stream");
@@ -60,6 +68,7 @@ HALYARD_GROUP_FAMILIES
 #define HALYARD_RETURNING(...)
 HALYARD_STREAM_FAMILIES
 #include <halyard/unbind.h>
+#endif
 
 /* These return a value, so they wait for the stream. If that fails, the get fails and says why. */
 #define HALYARD_COMPAT_G_ON_STREAM(name, type)                                                    \
