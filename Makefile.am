@@ -91,6 +91,10 @@ include src/tools/Makefile.inc
 include man/Makefile.inc
 include packaging/Makefile.inc
 
+# All but the examples, the benchmarks and the tests.
+.PHONY: tools
+tools: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(noinst_SCRIPTS)
+
 # ---- Examples, benchmarks and tests. Programs with CUDA code are built as a user would, by oshcc.
 
 LDADD = libhalyard.la
