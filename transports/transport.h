@@ -19,6 +19,8 @@ typedef struct {
 
     /* The latest tickets of all, and of puts that UCX does: now, and at the latest fence. */
     uint64_t direct, fenced, fenced_direct;
+
+    bool is_shared; /* hy_net_complete_shared completes its requests too. */
 } hy_completion_t;
 
 /* A request has been checked: its PE is in the job, and its places are symmetric and aligned. */

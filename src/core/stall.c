@@ -7,6 +7,7 @@
 #include "util/error.h"
 #include "util/stillness.h"
 #include "util/system.h"
+#include "util/thread.h"
 
 #define STILL_NS (HY_STILL_MS * HY_MILLISECOND)
 #define WARN_AFTER_NS (5 * HY_SECOND)
@@ -47,14 +48,16 @@ static void look_for_exits(const hy_memo_t *memo)
     }
 }
 
-static bool holds_up(const hy_memo_t *ours, const hy_memo_t *theirs)
+static bool holds_up(const hy_memo_t *ours, const hy_page_t *their_page, const hy_memo_t *theirs)
 {
     const hy_party_t *party = &theirs->party;
+    const hy_interval_t both = hy_interval_overlap(hy_page_idle_wait(hy_memos_page(), ours),
+                                                   hy_page_idle_wait(their_page, theirs));
 
-    return hy_memo_blocks(theirs) && !theirs->is_on_gpu && party->is_near &&
+    return !theirs->is_on_gpu && party->is_near &&
            (party->tag == 0 || party->tag != ours->party.tag) &&
            halyard_position_in(party->start, party->stride, party->size, hy_job.pe) >= 0 &&
-           hy_max(ours->began, theirs->began) + STILL_NS <= hy_min(ours->stamp, theirs->stamp);
+           hy_interval_milliseconds(both) >= HY_STILL_MS;
 }
 
 /* Different collectives on one team are caught at once, by their signatures. */
@@ -65,8 +68,7 @@ static void look_for_each_other(const hy_memo_t *ours, int awaited_pe)
     const int count = page && !has_exited(page) ? hy_page_read(page, ours->began, memos) : 0;
 
     for (const hy_memo_t *theirs = memos; theirs < memos + count; theirs++)
-        if (holds_up(ours, theirs) && hy_page_is_single_minded(page) &&
-            hy_page_is_single_minded(hy_memos_page()))
+        if (holds_up(ours, page, theirs))
             hy_fatal(ours->call,
                      "PE %d waits for PE %d here, but PE %d waits for PE %d in %s%s; make the same "
                      "collective calls in the same order on all PEs",
@@ -94,7 +96,7 @@ static bool are_other_hosts_still(const char *call, bool *has_waiter)
 
         if (hy_host_rank(hy_runs.firsts[run]) >= 0)
             continue;
-        if (!hy_net_ask_stillness(call, hy_runs.firsts[run], &there) || there.is_doubtful ||
+        if (!hy_net_ask_stillness(call, hy_runs.firsts[run], &there) ||
             there.milliseconds * HY_MILLISECOND < hy_nanoseconds() - start + STILL_NS)
             return false;
         *has_waiter |= there.has_waiter;
@@ -114,8 +116,8 @@ static void watch_the_rest(const hy_memo_t *memo)
 
     const hy_stillness_t here = hy_stillness_of(bulletin);
     bool has_waiter = here.has_waiter;
-    if (here.milliseconds >= HY_STILL_MS && !here.is_doubtful &&
-        are_other_hosts_still(memo->call, &has_waiter) && has_waiter)
+    if (here.milliseconds >= HY_STILL_MS && are_other_hosts_still(memo->call, &has_waiter) &&
+        has_waiter)
         reject_exit(memo->call, hy_job.pe);
     if (memo->stamp - memo->began >= WARN_AFTER_NS && !has_warned) {
         has_warned = true;
@@ -125,10 +127,43 @@ static void watch_the_rest(const hy_memo_t *memo)
     }
 }
 
+/* A PE in the job's last meeting has done its part, whatever threads it still has. */
+static bool has_one_thread(const hy_page_t *page)
+{
+    return hy_page_phase(page) != HY_PHASE_RUNNING ||
+           (!atomic_load_explicit(&page->has_background, memory_order_relaxed) &&
+            hy_memos_program_has_one_thread());
+}
+
+/*
+ * The waiter checks for itself, between its looks. A check made only at the verdict would miss a
+ * thread or a transfer that has just ended a wait, and is gone.
+ */
+static void check_idleness(const hy_memo_t *memo)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static uint64_t begun, idle_at; /* The latter is 0 if the latest check found work. */
+    hy_page_t *page = hy_memos_page();
+    hy_net_traffic_t traffic = {.has_arrived = true};
+
+    if (!hy_try_lock(memo->call, &lock))
+        return;
+    if (!has_one_thread(page)) {
+        idle_at = 0;
+    } else if (!hy_job.spans_nodes || hy_net_try_sample_traffic(memo->call, &traffic)) {
+        if (traffic.has_arrived)
+            hy_page_note_idle(page, idle_at >= memo->began && traffic.begun == begun);
+        idle_at = traffic.has_arrived ? hy_nanoseconds() : 0;
+        begun = traffic.begun;
+    }
+    hy_unlock(memo->call, &lock);
+}
+
 void hy_stall_judge(const hy_memo_t *memo, int awaited_pe)
 {
     const hy_phase_t phase = hy_page_phase(hy_memos_page());
 
+    check_idleness(memo);
     if (phase == HY_PHASE_EXITING && memo->party.tag == hy_world.party.tag)
         watch_the_rest(memo);
     if (!memo->party.is_near || memo->stamp - memo->began < STILL_NS)

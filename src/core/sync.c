@@ -44,6 +44,7 @@ HY_INLINE void await_each(const char *call, const hy_team_t *team, hy_members_t 
 
 void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature)
 {
+    hy_memo_progress(call);
     await_each(call, team, team->mates, false, signature);
     if (team->leads)
         hy_sync_post(group_card(team, team->me, team->syncs), team->syncs, signature);

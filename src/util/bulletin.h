@@ -11,7 +11,7 @@
 #define HY_JOB_VARIABLE "HALYARD_JOB"
 
 /* Change it with the layout. A library does without the bulletin of another release's oshrun. */
-#define HY_BULLETIN_MAGIC UINT64_C(0x68616c7962756c01)
+#define HY_BULLETIN_MAGIC UINT64_C(0x68616c7962756c02)
 
 enum { HY_MOST_PES_ON_A_HOST = 4096 };
 
@@ -32,7 +32,8 @@ typedef enum {
     HY_MEMO_WORD,    /* For the program: a PE of the party, or any if that is empty. */
     HY_MEMO_MEETING, /* For the program on all of the party. */
     HY_MEMO_TRAFFIC, /* For work that is under way. */
-    HY_MEMO_TEST     /* The program looks again and again, and may work in between. */
+    HY_MEMO_TEST,    /* The program looks again and again, and may work in between. */
+    HY_MEMO_PROGRESS /* No wait: the thread has just made the call, while a report was asked for. */
 } hy_memo_kind_t;
 
 typedef struct {
@@ -69,8 +70,8 @@ typedef struct {
     _Alignas(HY_CACHE_PAIR) atomic_int pe, pid;
     _Atomic hy_phase_t phase;
     _Atomic uint64_t phase_began;
-    atomic_int library_threads;
-    atomic_bool has_background; /* Work of the program's goes on beside its threads. */
+    _Atomic uint64_t idle_from, idle_to; /* See stillness.h. */
+    atomic_bool has_background;          /* Work of the program's goes on beside its threads. */
     hy_memo_slot_t memos[HY_MEMOS_ON_A_PAGE]; /* The CPU's, then the GPU's. */
 } hy_page_t;
 
@@ -79,6 +80,7 @@ typedef struct {
     _Atomic uint32_t ending; /* See ending.h. */
     _Atomic uint64_t
         inquiry_ends; /* Finding the GPU's waits takes work, so it is done on demand. */
+    atomic_uint progress_requests; /* After each, threads leave a memo of their next call. */
     atomic_bool has_exits;
     atomic_bool is_timed_out;
     atomic_int count;

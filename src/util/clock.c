@@ -1,11 +1,23 @@
 #include "util/clock.h"
 
-uint64_t hy_nanoseconds(void)
+HY_INLINE uint64_t read_clock(clockid_t clock)
 {
     struct timespec now = {0};
 
-    (void)clock_gettime(CLOCK_MONOTONIC, &now); /* Cannot fail for this clock. */
+    (void)clock_gettime(clock, &now); /* Cannot fail for the clocks that this file reads. */
     return (uint64_t)now.tv_sec * HY_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t hy_nanoseconds(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t hy_other_threads_nanoseconds(void)
+{
+    const uint64_t own = read_clock(CLOCK_THREAD_CPUTIME_ID);
+
+    return hy_saturating_subtract(read_clock(CLOCK_PROCESS_CPUTIME_ID), own);
 }
 
 struct timespec hy_timespec(uint64_t nanoseconds)

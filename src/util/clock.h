@@ -7,6 +7,10 @@
 #include <time.h>
 
 uint64_t hy_nanoseconds(void);
+
+/* The processor time of this process's threads other than the caller. It takes system calls. */
+uint64_t hy_other_threads_nanoseconds(void);
+
 struct timespec hy_timespec(uint64_t nanoseconds);
 void hy_sleep(uint64_t nanoseconds);
 

@@ -32,6 +32,7 @@ static void move_to(hy_bulletin_t *to, int rank)
     atomic_store_explicit(&page, &to->pages[rank], memory_order_release);
     atomic_store_explicit(&bulletin, to, memory_order_release);
     hy_ending_share(&to->ending);
+    atomic_store_explicit(&hy_progress_requests, &to->progress_requests, memory_order_release);
 }
 
 static hy_bulletin_t *map_if_bulletin(int fd, int pe)
@@ -101,7 +102,7 @@ void hy_memos_set_phase(hy_phase_t phase)
 
 static int count_others_threads(void)
 {
-    return hy_process_count_threads(getpid()) - hy_thread_count();
+    return hy_count_threads(INT_MAX) - hy_thread_count();
 }
 
 void hy_memos_begin_start(int pe)
@@ -119,6 +120,14 @@ void hy_memos_end_start(void)
     if (started > atomic_load_explicit(&dependencies_threads, memory_order_relaxed))
         atomic_store_explicit(&dependencies_threads, started, memory_order_relaxed);
     hy_memos_set_phase(HY_PHASE_RUNNING);
+}
+
+bool hy_memos_program_has_one_thread(void)
+{
+    const int expected =
+        1 + hy_thread_count() + atomic_load_explicit(&dependencies_threads, memory_order_relaxed);
+
+    return hy_count_threads(expected + 1) == expected;
 }
 
 void hy_memos_share(hy_bulletin_t *shared, int count, int rank)
@@ -145,6 +154,11 @@ void hy_memos_set_judge(hy_memo_judge_t *new_judge)
 
 hy_memo_t hy_memo_of(const hy_wait_t *wait, hy_memo_kind_t kind, const char *call)
 {
+    if (wait && wait->began == 0) {
+        kind = HY_MEMO_PROGRESS;
+        wait = NULL;
+    }
+
     hy_memo_t memo = {.owner = (uint64_t)pthread_self(),
                       .began = wait ? wait->began : 0,
                       .stamp = wait ? wait->noted_at : hy_nanoseconds(),
@@ -157,13 +171,12 @@ hy_memo_t hy_memo_of(const hy_wait_t *wait, hy_memo_kind_t kind, const char *cal
 void hy_memo_post(hy_memo_t *memo, int awaited_pe)
 {
     hy_memo_judge_t *const current = atomic_load_explicit(&judge, memory_order_acquire);
-    hy_page_t *own = hy_memos_page();
 
-    atomic_store_explicit(&own->library_threads,
-                          hy_thread_count() +
-                              atomic_load_explicit(&dependencies_threads, memory_order_relaxed),
-                          memory_order_relaxed);
-    hy_page_write(own, memo);
+    if (memo->kind == HY_MEMO_PROGRESS) {
+        memo->party = (hy_party_t){0};
+        memo->what[0] = memo->detail[0] = '\0';
+    }
+    hy_page_write(hy_memos_page(), memo);
     if (current && hy_memo_blocks(memo))
         current(memo, awaited_pe);
 }
@@ -171,12 +184,24 @@ void hy_memo_post(hy_memo_t *memo, int awaited_pe)
 void hy_memo_wait(const hy_wait_t *wait, hy_memo_kind_t kind, const char *call, const char *format,
                   ...)
 {
+    /* Traffic is no sign of progress: it may be one look of a long wait, as for a remote lock. */
+    if (kind == HY_MEMO_TRAFFIC && wait && wait->began == 0)
+        return;
+
     hy_memo_t memo = hy_memo_of(wait, kind, call);
     va_list arguments;
 
     va_start(arguments, format);
     vsnprintf(memo.what, sizeof memo.what, format, arguments);
     va_end(arguments);
+    hy_memo_post(&memo, -1);
+}
+
+void hy_memo_answer_progress_request(const char *call)
+{
+    hy_memo_t memo = hy_memo_of(NULL, HY_MEMO_PROGRESS, call);
+
+    hy_take_progress_request();
     hy_memo_post(&memo, -1);
 }
 

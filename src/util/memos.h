@@ -22,6 +22,9 @@ bool hy_memos_launchers_suits(int pe, int npes);
 void hy_memos_begin_start(int pe);
 void hy_memos_end_start(void);
 
+/* It takes system calls, and is false if there is no telling. */
+bool hy_memos_program_has_one_thread(void);
+
 /* Moves to the page of `rank` in zeroed memory that the host's PEs map, or back if that is NULL. */
 void hy_memos_share(hy_bulletin_t *shared, int count, int rank);
 
@@ -34,7 +37,10 @@ bool hy_memos_are_asked_for(uint64_t now);
 typedef void hy_memo_judge_t(const hy_memo_t *memo, int awaited_pe);
 void hy_memos_set_judge(hy_memo_judge_t *judge);
 
-/* A memo of this thread's. A test and the GPU have no `wait`. */
+/*
+ * A memo of this thread's. A test and the GPU have no `wait`. The first step of a wait gets a memo
+ * of progress, whatever the `kind`.
+ */
 hy_memo_t hy_memo_of(const hy_wait_t *wait, hy_memo_kind_t kind, const char *call);
 
 /* `awaited_pe` is one of the party that has not come, or -1. */
@@ -44,5 +50,13 @@ HY_COLD void hy_memo_wait(const hy_wait_t *wait, hy_memo_kind_t kind, const char
                           const char *format, ...) HY_PRINTF(4);
 HY_COLD void hy_memo_meeting(const hy_wait_t *wait, const char *call, const hy_party_t *party,
                              int awaited_pe);
+HY_COLD void hy_memo_answer_progress_request(const char *call);
+
+/* For a call that waits for other PEs, but may never take a step of the wait loop. */
+HY_INLINE void hy_memo_progress(const char *call)
+{
+    if (HY_UNLIKELY(hy_is_progress_requested()))
+        hy_memo_answer_progress_request(call);
+}
 
 #endif

@@ -12,6 +12,9 @@
 
 enum { MOST_RANGES = 32 };
 
+/* Each answer replaces the thread's memo, so a wait that has ended meanwhile is seldom shown. */
+enum { PROGRESS_REQUESTS = 40 };
+
 /* One thing that one PE is doing. A PE with no memos has a state without a call. */
 typedef struct {
     int pe;
@@ -164,7 +167,9 @@ static void print_group(const survey_t *survey, int first)
         add(&line, "%s%s: ", memo->call, state->has_exited ? " without shmem_finalize" : "");
 
     /* The GPU's waits are only seen from the start of the inquiry. */
-    if (memo->kind == HY_MEMO_TEST)
+    if (memo->kind == HY_MEMO_PROGRESS)
+        add(&line, "is making progress, and has just made this call");
+    else if (memo->kind == HY_MEMO_TEST)
         add(&line, "keeps testing for ");
     else if (memo->is_on_gpu)
         add(&line, "waits for ");
@@ -204,7 +209,10 @@ void hy_report(hy_bulletin_t *bulletin)
     const uint64_t since = hy_nanoseconds();
 
     hy_bulletin_inquire(bulletin, LISTENING_NS);
-    hy_sleep(LISTENING_NS);
+    for (int i = 0; i < PROGRESS_REQUESTS; i++) {
+        atomic_fetch_add_explicit(&bulletin->progress_requests, 1, memory_order_relaxed);
+        hy_sleep(LISTENING_NS / PROGRESS_REQUESTS);
+    }
     if (survey.states && survey.pes) {
         for (size_t page = 0; page < pages; page++)
             add_states(&survey, &bulletin->pages[page], since);

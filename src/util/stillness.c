@@ -1,42 +1,44 @@
 #include "util/stillness.h"
 
-#include "util/clock.h"
-#include "util/system.h"
+enum { MOST_MILLISECONDS = (1 << 15) - 1 };
 
-enum { MOST_MILLISECONDS = (1 << 14) - 1 };
-
-bool hy_page_is_single_minded(const hy_page_t *page)
+/* A reader that sees the new end also sees the new start, so it never joins two idle times. */
+void hy_page_note_idle(hy_page_t *page, bool extends)
 {
-    return !atomic_load_explicit(&page->has_background, memory_order_relaxed) &&
-           hy_process_count_threads(atomic_load_explicit(&page->pid, memory_order_relaxed)) ==
-               1 + atomic_load_explicit(&page->library_threads, memory_order_relaxed);
+    const uint64_t now = hy_nanoseconds();
+
+    if (!extends)
+        atomic_store_explicit(&page->idle_from, now, memory_order_relaxed);
+    atomic_store_explicit(&page->idle_to, now, memory_order_release);
+}
+
+hy_interval_t hy_page_idle_wait(const hy_page_t *page, const hy_memo_t *memo)
+{
+    const uint64_t to = atomic_load_explicit(&page->idle_to, memory_order_acquire);
+    const uint64_t from = atomic_load_explicit(&page->idle_from, memory_order_relaxed);
+
+    return hy_interval_overlap(
+        (hy_interval_t){from, to},
+        (hy_interval_t){hy_memo_blocks(memo) ? memo->began : UINT64_MAX, memo->stamp});
 }
 
 hy_stillness_t hy_stillness_of(const hy_bulletin_t *bulletin)
 {
     const hy_page_t *const end = bulletin->pages + hy_bulletin_count(bulletin);
     const uint64_t since = hy_nanoseconds() - HY_MEMO_LIFE_NS;
-    uint64_t from = 0, to = UINT64_MAX;
-    hy_stillness_t found = {0};
+    hy_interval_t still = {0, UINT64_MAX};
+    bool has_waiter = false;
 
     for (const hy_page_t *page = bulletin->pages; page < end; page++) {
         hy_memo_t memos[HY_MEMOS_ON_A_PAGE];
-        const int count = hy_page_read(page, since, memos);
 
-        if (count == 0)
-            return found;
-        for (const hy_memo_t *memo = memos; memo < memos + count; memo++) {
-            from = hy_max(from, hy_memo_blocks(memo) ? memo->began : UINT64_MAX);
-            to = hy_min(to, memo->stamp);
-        }
+        has_waiter |= hy_page_phase(page) == HY_PHASE_RUNNING;
+
+        const int count = hy_page_read(page, since, memos);
+        for (const hy_memo_t *memo = memos; memo < memos + count; memo++)
+            still = hy_interval_overlap(still, hy_page_idle_wait(page, memo));
+        if (count == 0 || still.to < since)
+            return (hy_stillness_t){0};
     }
-    found.milliseconds =
-        hy_min(hy_saturating_subtract(to, from) / HY_MILLISECOND, MOST_MILLISECONDS);
-    for (const hy_page_t *page = bulletin->pages; page < end; page++) {
-        if (found.milliseconds < HY_STILL_MS || hy_page_phase(page) != HY_PHASE_RUNNING)
-            continue;
-        found.has_waiter = true;
-        found.is_doubtful = found.is_doubtful || !hy_page_is_single_minded(page);
-    }
-    return found;
+    return (hy_stillness_t){hy_min(hy_interval_milliseconds(still), MOST_MILLISECONDS), has_waiter};
 }

@@ -69,8 +69,9 @@ bool hy_process_is_stopped(int pid)
     return after_name && strncasecmp(after_name, ") t", strlen(") t")) == 0;
 }
 
-int hy_process_count_threads(int pid)
+int hy_count_threads(int most)
 {
+    const int pid = getpid();
     char path[288];
     int count = 0;
 
@@ -82,7 +83,7 @@ int hy_process_count_threads(int pid)
 
     /* CUDA names its threads, but a program whose own name starts so passes that on. */
     const hy_name_t program = hy_process_fact(pid, "comm");
-    for (const struct dirent *task; (task = readdir(tasks));) {
+    for (const struct dirent *task; count < most && (task = readdir(tasks));) {
         if (task->d_name[0] == '.')
             continue;
         snprintf(path, sizeof path, "task/%s/comm", task->d_name);

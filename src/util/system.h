@@ -22,7 +22,7 @@ bool hy_process_has_range(const void *address, size_t bytes);
 
 bool hy_process_is_stopped(int pid);
 
-/* Its threads, less CUDA's, or 0 if there is no telling. */
-int hy_process_count_threads(int pid);
+/* This process's threads, less CUDA's, up to `most`. It is 0 if there is no telling. */
+int hy_count_threads(int most);
 
 #endif

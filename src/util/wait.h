@@ -4,8 +4,10 @@
  *     for (hy_wait_t wait = {0}; !done();)
  *         hy_wait_step(&wait);
  *
- * A plain store must end a wait, so nothing wakes a waiter: it spins, then yields, then naps. In a
- * long wait a step now and then returns true, for the caller to leave a memo (memos.h).
+ * A plain store must end a wait, so nothing wakes a waiter: it spins, then yields, then naps.
+ * Beside a busy process it sleeps instead of yielding. In a long wait a step now and then returns
+ * true, for the caller to leave a memo (memos.h). So does the first step of a wait while a report
+ * is being made.
  */
 #ifndef HY_UTIL_WAIT_H
 #define HY_UTIL_WAIT_H
@@ -16,14 +18,35 @@
 
 typedef struct {
     unsigned spins;
-    unsigned events; /* That the hook has counted since `since`. */
-    uint64_t since;  /* When spinning first ran out, or 0. */
+    unsigned events;     /* That the hook has counted since `since`. */
+    unsigned busy_steps; /* In which it has counted any. */
+    uint64_t since;      /* When spinning first ran out, or 0. */
     uint64_t began, gave_way_at, noted_at;
     bool naps;
     bool holds_others_up; /* So it takes on no work of the driver's. */
 } hy_wait_t;
 
 extern HY_HIDDEN unsigned hy_wait_spin_limit;
+
+/* The bulletin's count, and what this thread last saw of it. */
+extern HY_HIDDEN atomic_uint *_Atomic hy_progress_requests;
+extern HY_HIDDEN HY_THREAD_LOCAL unsigned hy_progress_requests_seen;
+
+HY_INLINE unsigned hy_count_progress_requests(void)
+{
+    return atomic_load_explicit(atomic_load_explicit(&hy_progress_requests, memory_order_acquire),
+                                memory_order_relaxed);
+}
+
+HY_INLINE bool hy_is_progress_requested(void)
+{
+    return hy_count_progress_requests() != hy_progress_requests_seen;
+}
+
+HY_INLINE void hy_take_progress_request(void)
+{
+    hy_progress_requests_seen = hy_count_progress_requests();
+}
 
 /* `crowded`: there are more PEs than processors, so spinning only delays the PE waited for. */
 void hy_wait_configure(bool crowded);
@@ -40,6 +63,7 @@ void hy_wait_set_hook(unsigned (*hook)(bool is_blocked));
 void hy_wait_set_driver(bool (*drive)(void));
 
 bool hy_wait_give_way(hy_wait_t *wait);
+void hy_spin_give_way(void);
 
 /* A program that tests again and again is waiting too. */
 bool hy_wait_after_failed_test(void);
@@ -53,8 +77,19 @@ HY_INLINE void hy_pause(void)
 #endif
 }
 
+HY_INLINE bool hy_wait_must_show_progress(const hy_wait_t *wait)
+{
+    if (wait->spins != 0 || HY_LIKELY(!hy_is_progress_requested()) || wait->began != 0 ||
+        wait->holds_others_up)
+        return false;
+    hy_take_progress_request();
+    return true;
+}
+
 HY_INLINE bool hy_wait_step(hy_wait_t *wait)
 {
+    if (hy_wait_must_show_progress(wait))
+        return true;
     if (HY_UNLIKELY(wait->spins++ >= hy_wait_spin_limit))
         return hy_wait_give_way(wait);
     hy_pause();
@@ -67,7 +102,7 @@ HY_INLINE void hy_spin(unsigned *spins)
     enum { SPINS_IN_A_TURN = 2048 };
 
     if (HY_UNLIKELY(++*spins % SPINS_IN_A_TURN == 0))
-        (void)sched_yield();
+        hy_spin_give_way();
     else
         hy_pause();
 }
@@ -80,6 +115,8 @@ HY_INLINE bool hy_wait_step_eagerly(hy_wait_t *wait)
 {
 #if defined(__x86_64__)
     if (HY_LIKELY(wait->spins < hy_wait_spin_limit / 4)) {
+        if (hy_wait_must_show_progress(wait))
+            return true;
         wait->spins++;
         __builtin_ia32_lfence();
         return false;

@@ -20,6 +20,8 @@ REFUSE(void, submit, const char *call, const hy_request_t *request)
 REFUSE(void, fence, const char *call, hy_completion_t *completion)
 REFUSE(void, push, const char *call, hy_completion_t *completion)
 REFUSE(void, complete, const char *call, hy_completion_t *completion, int pe)
+REFUSE(void, complete_shared, const char *call)
+REFUSE(bool, try_sample_traffic, const char *call, hy_net_traffic_t *traffic)
 REFUSE(bool, carry_gpu, const char *call, const hy_net_gpu_t *gpu)
 REFUSE(bool, try_from_gpu, const char *call, const hy_request_t *request)
 REFUSE(void, mail, const char *call, const hy_party_t *party, bool opens,

@@ -342,12 +342,45 @@ void hy_net_complete(const char *call, hy_completion_t *completion, int pe)
     }
 }
 
+void hy_net_complete_shared(const char *call)
+{
+    hy_net_complete(call, &hy_network.shared, HY_ANY_PE);
+}
+
+/*
+ * UCX does not tell that a put has arrived until it is flushed, and never that a small letter has.
+ * An empty message follows the letters on their connection, and its receipt stands for them.
+ */
+static void request_receipts(const char *call)
+{
+    for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all)) {
+        flush(peer);
+        if (peer->has_unconfirmed_letters)
+            (void)hy_outbox_open(call, peer, 0, &hy_network.letters);
+        peer->has_unconfirmed_letters = false;
+    }
+    hy_outbox_close_all();
+    hy_outbox_attend(call, false);
+}
+
+bool hy_net_try_sample_traffic(const char *call, hy_net_traffic_t *traffic)
+{
+    if (!hy_net_try_lock(call))
+        return false;
+    /* After the drain, a peer might leave before it has sent the receipt. */
+    if (!hy_network.is_draining)
+        request_receipts(call);
+    *traffic = (hy_net_traffic_t){hy_network.claims_made,
+                                  hy_network.claims_settled == hy_network.claims_made};
+    hy_net_unlock_and_nudge(call);
+    return true;
+}
+
 void hy_net_drain(const char *call)
 {
     hy_net_lock(call);
     hy_network.is_draining = true;
-    for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
-        flush(peer);
+    request_receipts(call);
     for (hy_wait_t wait = {0}; hy_network.promises > 0;)
         hy_net_pause(call, &wait);
     hy_net_unlock_and_nudge(call);

@@ -68,15 +68,19 @@ hy_flight_t *hy_flight_new(const char *call, hy_peer_t *peer, size_t bytes, _Ato
     return flight;
 }
 
-uint64_t hy_flight_join(hy_flight_t *flight, hy_completion_t *completion)
+/* Returns 0 if the completion has no claim on the flight. */
+HY_INLINE uint64_t find_ticket(const hy_flight_t *flight, const hy_completion_t *completion)
 {
     for (int i = 0; i < flight->nclaims; i++)
         if (flight->claims[i].completion == completion)
             return flight->claims[i].ticket;
-    if (flight->nclaims == HY_FLIGHT_CLAIMS)
-        return 0;
+    return 0;
+}
 
+static uint64_t add_claim(hy_flight_t *flight, hy_completion_t *completion)
+{
     hy_claim_t *claim = &flight->claims[flight->nclaims++];
+
     claim->completion = completion;
     claim->flight = flight;
     claim->ticket = atomic_load_explicit(&completion->issued, memory_order_relaxed) + 1;
@@ -85,7 +89,19 @@ uint64_t hy_flight_join(hy_flight_t *flight, hy_completion_t *completion)
     TAILQ_INSERT_TAIL(&completion->claims, claim, in_completion);
     atomic_store_explicit(&completion->issued, claim->ticket, memory_order_release);
     hy_network.promises++;
+    hy_network.claims_made++;
     return claim->ticket;
+}
+
+uint64_t hy_flight_join(hy_flight_t *flight, hy_completion_t *completion)
+{
+    const uint64_t ticket = find_ticket(flight, completion);
+
+    if (ticket != 0 || flight->nclaims >= HY_FLIGHT_CLAIMS)
+        return ticket;
+    if (completion->is_shared && find_ticket(flight, &hy_network.shared) == 0)
+        (void)add_claim(flight, &hy_network.shared);
+    return add_claim(flight, completion);
 }
 
 /* Its owner may destroy the completion as soon as it has seen the store. */
@@ -95,6 +111,7 @@ static void settle(hy_claim_t *claim)
 
     TAILQ_REMOVE(&completion->claims, claim, in_completion);
     hy_network.promises--;
+    hy_network.claims_settled++;
 
     const hy_claim_t *oldest = TAILQ_FIRST(&completion->claims);
     atomic_store_explicit(&completion->completed,

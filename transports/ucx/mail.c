@@ -34,6 +34,7 @@ void hy_net_mail(const char *call, const hy_party_t *party, bool opens, const hy
                                                              letter->bytes, tag_from(tag, peer->pe),
                                                              ~(ucp_tag_t)0, &parameters));
         } else {
+            peer->has_unconfirmed_letters = true;
             hy_flight_follow(
                 flight, hy_ucx.ucp_tag_send_nbx(peer->endpoint, letter->data, letter->bytes,
                                                 tag_from(tag, hy_network.boot.pe), &parameters));

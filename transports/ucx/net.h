@@ -33,6 +33,18 @@ void hy_net_push(const char *call, hy_completion_t *completion);
 /* Waits for the requests so far to `pe`, which may be HY_ANY_PE. */
 void hy_net_complete(const char *call, hy_completion_t *completion, int pe);
 
+/* Waits for the requests so far of all shared completions, which may be destroyed meanwhile. */
+void hy_net_complete_shared(const char *call);
+
+/* What a PE has sent for its program: requests, and letters. */
+typedef struct {
+    uint64_t begun; /* It changes with each message or transfer. */
+    bool has_arrived;
+} hy_net_traffic_t;
+
+/* Also asks for the receipts that are missing, without waiting. False if the network is in use. */
+bool hy_net_try_sample_traffic(const char *call, hy_net_traffic_t *traffic);
+
 /* Asks `pe` about its host. False if the answer is slow to come. */
 bool hy_net_ask_stillness(const char *call, int pe, hy_stillness_t *answer);
 

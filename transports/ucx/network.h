@@ -31,7 +31,7 @@ struct hy_flight {
     unsigned holds; /* It lands when the last is released. */
     size_t weight;  /* About the memory that it keeps. */
 
-    hy_claim_t claims[HY_FLIGHT_CLAIMS];
+    hy_claim_t claims[HY_FLIGHT_CLAIMS + 1]; /* The extra one is for hy_network.shared. */
     int nclaims;
     _Atomic int *waiter;               /* A blocked caller's count of flights, or NULL. */
     hy_flight_t *parent;               /* Held until this one lands, or NULL. */
@@ -76,6 +76,7 @@ struct hy_peer {
     hy_place_t key_place; /* That it asked about. */
     SLIST_HEAD(, hy_key) keys;
 
+    bool has_unconfirmed_letters; /* No message that wants a receipt has followed them. */
     bool is_owed_stillness, owes_stillness;
     hy_stillness_t stillness; /* Of its host, as it last said. */
 
@@ -100,7 +101,10 @@ typedef struct {
     STAILQ_HEAD(, hy_peer) due;    /* Those that something may have to be sent to. */
     size_t promises;               /* Claims, and messages that want a receipt. */
     size_t messages;               /* In memory. */
-    bool has_left_work;            /* An operation was begun that needs polls to finish. */
+    uint64_t claims_made, claims_settled;
+    hy_completion_t shared;  /* Has a claim wherever a shared completion has one. */
+    hy_completion_t letters; /* Of the empty messages that show that letters have arrived. */
+    bool has_left_work;      /* An operation was begun that needs polls to finish. */
     bool is_draining;
     const hy_net_gpu_t *gpu; /* NULL unless UCX may touch GPU memory. */
 } hy_network_t;
