@@ -90,6 +90,10 @@ void hy_clear_lock(const char *call, long *variable)
 
     if (HY_UNLIKELY(read_counter(lock, HALYARD_LOCK_NEXT) == serving))
         hy_reject_unlock(call, variable);
-    hy_quiet_before_release(call);
+    /* Unlike a barrier, it must not keep the next holder waiting for other contexts' transfers. */
+    if (HY_UNLIKELY(hy_job.spans_nodes))
+        hy_quiet(call, SHMEM_CTX_DEFAULT);
+    else
+        hy_settle(call);
     on_counter(lock, HALYARD_ATOMIC_SET, HALYARD_LOCK_SERVING, serving + 1, 0);
 }

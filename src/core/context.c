@@ -48,7 +48,11 @@ void hy_contexts_stop(void)
 shmem_ctx_t hy_context_create(const char *call, hy_team_t *team, long options)
 {
     hy_check_flags(call, "options", options, KNOWN_OPTIONS, "an OR of SHMEM_CTX_ options");
-    return add(call, team, false);
+
+    shmem_ctx_t handle = add(call, team, false);
+    if (handle != SHMEM_CTX_INVALID)
+        hy_context_of(call, handle)->completion.is_shared = !(options & SHMEM_CTX_PRIVATE);
+    return handle;
 }
 
 hy_context_t *hy_context_of(const char *call, shmem_ctx_t handle)
@@ -131,6 +135,13 @@ void hy_quiet(const char *call, shmem_ctx_t handle)
         complete_for_kernels(call);
     }
     atomic_thread_fence(memory_order_seq_cst);
+}
+
+void hy_quiet_all_but_private(const char *call)
+{
+    if (hy_job.spans_nodes)
+        hy_net_complete_shared(call);
+    hy_quiet(call, SHMEM_CTX_DEFAULT);
 }
 
 void hy_pe_quiet(const char *call, shmem_ctx_t handle, const int *pes, size_t count)

@@ -44,6 +44,9 @@ void hy_fence(const char *call, shmem_ctx_t handle);
 void hy_quiet(const char *call, shmem_ctx_t handle);
 void hy_pe_quiet(const char *call, shmem_ctx_t handle, const int *pes, size_t count);
 
+/* A quiet of every context that is not private. Other threads may use or destroy them meanwhile. */
+void hy_quiet_all_but_private(const char *call);
+
 /* Completes the context's own requests to `pe` of its team. */
 void hy_context_complete(const char *call, shmem_ctx_t handle, int pe);
 

@@ -10,7 +10,7 @@
  * users than MODULUS, and the counters do not go all the way round between a test's two atomics.
  *
  * Spin assumes sequential consistency. In the code the order comes from the release that sets
- * `serving`, after hy_quiet_before_release, and the acquire that fetches it. Across nodes, each
+ * `serving`, after hy_clear_lock's quiet, and the acquire that fetches it. Across nodes, each
  * atomic that returns a value is over before its caller goes on.
  */
 #define USERS 4
