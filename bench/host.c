@@ -5,9 +5,14 @@
  */
 #include "rounds.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { LARGEST = 16 << 20, STRIDED = 1024, MOST_TERMS = 131072 };
+enum { LATE_NS = 100000, LATE_CALLS = 200 };
 
 /* Each has a page to itself. */
 typedef struct {
@@ -178,6 +183,36 @@ static void measure_collectives(void)
     measure("malloc_free", allocate_and_free, if_direct(hop_twice));
 }
 
+/* The PEs take turns to be late. */
+static void late_barrier(long calls)
+{
+    for (long i = 0; i < calls; i++) {
+        for (const double end = nanoseconds() + LATE_NS; i % npes == me && nanoseconds() < end;)
+            continue;
+        shmem_barrier_all();
+    }
+}
+
+/* Each PE shares its processors with a busy process. A round must span many time slices. */
+static void measure_beside_busy_process(void)
+{
+    const pid_t busy = fork();
+    double times[ROUNDS];
+
+    require(busy >= 0, "fork");
+    if (busy == 0) {
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
+            _exit(EXIT_FAILURE);
+        for (;;)
+            (void)nanoseconds();
+    }
+    for (int round = 0; round < ROUNDS; round++)
+        times[round] = time_round(late_barrier, LATE_CALLS) / LATE_CALLS;
+    require(kill(busy, SIGKILL) == 0 && waitpid(busy, NULL, 0) == busy, "ending the busy process");
+    if (me == 0)
+        printf("%-20s %12.2f %12.2f\n", "late_barrier_busy", median(times), (double)LATE_NS);
+}
+
 int main(void)
 {
     for (size_t i = 0; i < SHMEM_REDUCE_SYNC_SIZE; i++)
@@ -196,6 +231,8 @@ int main(void)
     if (npes == 2)
         measure_transfers();
     measure_collectives();
+    if (npes == 2)
+        measure_beside_busy_process();
     require(!wrong, "a value that was fetched");
     shmem_finalize();
     return 0;

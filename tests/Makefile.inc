@@ -9,7 +9,7 @@ AM_TESTS_ENVIRONMENT = export source_dir='$(abs_top_srcdir)' build_dir='$(abs_to
 unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/copy_choices \
 	tests/unit/crew tests/unit/handles tests/unit/links tests/unit/pipeline \
 	tests/unit/placement tests/unit/room tests/unit/sizes tests/unit/stream_form \
-	tests/unit/topology
+	tests/unit/topology tests/unit/waiting
 tests_unit_allocator_LDADD = libinternal.la
 tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
@@ -23,6 +23,8 @@ tests_unit_room_LDADD = libinternal.la
 tests_unit_sizes_LDADD = libinternal.la
 tests_unit_stream_form_LDADD = libinternal.la
 tests_unit_topology_LDADD = libinternal.la
+tests_unit_waiting_LDADD = libinternal.la
+tests_unit_waiting_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime,--wrap=nanosleep,--wrap=sched_yield
 if HAVE_UCX
 unit_tests += tests/unit/decoder
 tests_unit_decoder_LDADD = libinternal.la
@@ -40,7 +42,7 @@ script_tests = \
 	tests/host/graph_errors.sh tests/host/graph_examples.sh tests/host/grouped.sh tests/host/hosts.sh \
 	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh \
 	tests/host/checks.sh tests/host/sanitizers.sh tests/host/settings.sh tests/host/start_up.sh \
-	tests/host/strangers.sh tests/host/stuck.sh tests/host/valgrind.sh \
+	tests/host/slow_link.sh tests/host/strangers.sh tests/host/stuck.sh tests/host/valgrind.sh \
 	tests/models/check.sh tests/soak/soak.sh \
 	tests/interface/headers.sh tests/interface/layers.sh tests/interface/routines.sh \
 	tests/tools/handover.sh tests/tools/handover_hosts.sh \
@@ -51,7 +53,7 @@ script_tests = \
 check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory tests/host/misuse \
 	tests/host/forest_errors tests/host/graph_errors tests/host/network \
 	tests/host/checks tests/host/strangers tests/host/stuck tests/profile/workload \
-	tests/soak/driver tests/soak/job
+	tests/host/slow_link tests/soak/driver tests/soak/job
 tests_host_strangers_LDADD = libinternal.la
 tests_soak_driver_LDADD =
 

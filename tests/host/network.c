@@ -283,6 +283,99 @@ static void waits(void)
     await_harm(false);
 }
 
+/* Contexts come and go, with transfers under way, while the main thread is in barriers. */
+static void *use_contexts(void *is_done)
+{
+    while (!peek(is_done)) {
+        shmem_ctx_t ctx;
+
+        CHECK(shmem_ctx_create(0, &ctx) == 0);
+        for (int i = 0; i < 20; i++)
+            shmem_ctx_long_atomic_inc(ctx, &flag, (me + 1) % npes);
+        shmem_ctx_destroy(ctx);
+    }
+    return NULL;
+}
+
+static void pass_some_barrier(long round)
+{
+    static long psync[SHMEM_BARRIER_SYNC_SIZE];
+    static void *block;
+
+    switch (round % 5) {
+    case 0:
+        shmem_barrier_all();
+        break;
+    case 1:
+        block = shmem_malloc(1);
+        break;
+    case 2:
+        shmem_free(block);
+        break;
+    case 3:
+        shmem_barrier(0, 0, npes, psync);
+        break;
+    default:
+        shmem_init();
+        shmem_finalize();
+    }
+}
+
+/* There are more contexts than one message serves, and each numbers the PEs backwards. */
+static void barrier_completes_contexts(void)
+{
+    enum { CONTEXTS = 7, SHARE = LARGE / 16 };
+    shmem_ctx_t contexts[CONTEXTS];
+    shmem_team_t backwards;
+    pthread_t thread;
+    long is_done = 0;
+
+    fetch_key();
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, last, -1, npes, NULL, 0, &backwards) == 0);
+    for (int i = 0; i < CONTEXTS; i++)
+        CHECK(shmem_team_create_ctx(backwards, i % 2 ? SHMEM_CTX_SERIALIZED : 0, &contexts[i]) ==
+              0);
+    CHECK(pthread_create(&thread, NULL, use_contexts, &is_done) == 0);
+    for (long round = 1; round <= 30; round++) {
+        memset(outbox, (int)round, SHARE);
+        for (size_t i = 0; i < CONTEXTS && me == 0; i++) {
+            shmem_ctx_putmem_signal_nbi(contexts[i], inbox + i * SHARE, outbox, SHARE, &signals[0],
+                                        1, SHMEM_SIGNAL_ADD, 0);
+            shmem_ctx_long_p(contexts[i], &words[1 + i], round, 0);
+            shmem_ctx_long_atomic_inc(contexts[i], &words[0], 0);
+        }
+        pass_some_barrier(round);
+        if (me == last) {
+            CHECK(peek(&signals[0]) == round * CONTEXTS && peek(&words[0]) == round * CONTEXTS);
+            CHECK(peek(&words[CONTEXTS]) == round);
+            CHECK(is_all(inbox, (char)round, (size_t)CONTEXTS * SHARE));
+        }
+        shmem_sync_all();
+    }
+    __atomic_store_n(&is_done, 1, __ATOMIC_RELEASE);
+    CHECK(pthread_join(thread, NULL) == 0);
+}
+
+/* The puts cannot complete while their target is stopped, so nothing here may wait for them. */
+static void leaves_contexts_alone(void)
+{
+    static long psync[SHMEM_BARRIER_SYNC_SIZE], lock;
+    const pid_t stopped = stop_the_last();
+    shmem_ctx_t private, shared;
+
+    if (me != 0)
+        return;
+    CHECK(shmem_ctx_create(SHMEM_CTX_PRIVATE, &private) == 0 && shmem_ctx_create(0, &shared) == 0);
+    shmem_ctx_long_p(private, &words[0], 1, last);
+    shmem_barrier(0, 0, 1, psync);
+    shmem_ctx_long_p(shared, &words[1], 1, last);
+    shmem_quiet();
+    shmem_set_lock(&lock);
+    shmem_clear_lock(&lock);
+    CHECK(kill(stopped, SIGCONT) == 0);
+    shmem_ctx_destroy(private);
+}
+
 int main(int argc, char **argv)
 {
 #define CASE(name) {#name, name},
@@ -291,7 +384,8 @@ int main(int argc, char **argv)
         void (*run)(void);
     } cases[] = {CASE(target_computes) CASE(arrives_unasked) CASE(never_blocks) CASE(holds_back)
                      CASE(keeps_order) CASE(heap_grows) CASE(atomics_race) CASE(stays_idle)
-                         CASE(is_slow) CASE(runs_out) CASE(talks) CASE(waits)};
+                         CASE(is_slow) CASE(runs_out) CASE(talks) CASE(waits)
+                             CASE(barrier_completes_contexts) CASE(leaves_contexts_alone)};
     size_t chosen = 0;
 
     CHECK(argc == 2);

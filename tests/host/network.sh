@@ -10,7 +10,8 @@ export HALYARD_PES_PER_NODE=1
 # Off is what RDMA hardware gets: each small put and get is UCX's own.
 for batching in auto off; do
     export HALYARD_BATCHING=$batching
-    for case in target_computes arrives_unasked never_blocks keeps_order heap_grows; do
+    for case in target_computes arrives_unasked never_blocks keeps_order heap_grows \
+        barrier_completes_contexts leaves_contexts_alone; do
         succeeds oshrun -n 3 "$program" "$case"
     done
     for test in rma strided atomics signals threads random; do

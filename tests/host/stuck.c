@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGER_THAN_A_VERDICT_US = 1500000 };
+enum { LONGER_THAN_A_VERDICT_US = 1500000, LONGER_THAN_A_MEMO_US = 300000 };
 
 static const char *way;
 static int me, last;
@@ -143,6 +143,9 @@ static void leave_early(void)
               pthread_detach(thread) == 0);
     if (me == 0)
         shmem_long_wait_until(&flag, SHMEM_CMP_NE, 0);
+
+    /* Meanwhile the wait is still on record, and the thread that ended it is gone. */
+    usleep(LONGER_THAN_A_MEMO_US);
 }
 
 static void *sync_later(void *team)
@@ -160,11 +163,37 @@ static void cross_teams(void)
 
     if (has_thread)
         CHECK(pthread_create(&thread, NULL, sync_later, team) == 0);
-    if (me > 0)
+    if (me > 0) {
         shmem_team_sync(team);
+        usleep(LONGER_THAN_A_MEMO_US);
+    }
     shmem_barrier_all();
     if (has_thread)
         CHECK(pthread_join(thread, NULL) == 0);
+}
+
+/* Of 5 PEs. No wait is long, and PE 0 never has to wait at all. */
+static void go_on_for_ever(void)
+{
+    shmem_team_t alone;
+
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, NULL, 0, &alone) == 0);
+    for (long round = 1;; round++) {
+        if (me == 0) {
+            shmem_team_sync(alone);
+        } else if (me <= 2) {
+            shmem_barrier(1, 0, 2, psync);
+        } else {
+            if (me == 3)
+                shmem_long_wait_until(&flag, SHMEM_CMP_GE, round);
+            usleep(2000);
+            shmem_long_p(&flag, round, me == 3 ? 4 : 3);
+            if (me == 4)
+                shmem_long_wait_until(&flag, SHMEM_CMP_GE, round);
+        }
+        if (me < 2)
+            usleep(1000);
+    }
 }
 
 int main(int argc, char **argv)
@@ -179,6 +208,8 @@ int main(int argc, char **argv)
     last = shmem_n_pes() - 1;
     if (is("every_way"))
         wait_in_every_way();
+    if (is("slow"))
+        go_on_for_ever();
     if (is("graph"))
         wait_in_a_graph();
     if (is("stopped") && me == last)

@@ -38,6 +38,13 @@ expect_in err "^halyard: oshrun: the job's time is over after $limit\.[0-9] s"
 expect_in out unfinished
 shows_every_way err
 
+# On a loaded machine one of the waits may happen to be long.
+expect_status 124 oshrun -n 5 --timeout "$limit" "$program" slow
+expect_in err '^halyard: PE 0: shmem_team_sync: is making progress, and has just made this call$'
+expect_in err '^halyard: PEs? (1|2|1-2): shmem_barrier: is making progress'
+expect_in err '^halyard: PEs? (3|4|3-4): shmem_long_wait_until: is making progress[a-z, ]*$'
+! grep -q computes err || fail "no PE only computes"
+
 expect_status 124 env HALYARD_TIMEOUT="${limit}s" oshrun -n 3 "$program" graph
 expect_in err '^halyard: PEs 0-1: shmemx_graph_sync, node 0 in launch 1: .* PE 2 to join'
 expect_in err '^halyard: PE 2: shmemx_graph_wait_until, node 0 in launch 1: .* == 9; it is 0'
