@@ -99,7 +99,7 @@ void hy_proxy_start(const char *call)
 {
     reader.ring = hy_gpu.state.ring;
     reader.begun = reader.completed = reader.freed = 0;
-    context = hy_context_create(call, &hy_world, 0);
+    context = hy_context_create(call, &hy_world, SHMEM_CTX_PRIVATE);
     hy_check_system(call, "make the proxy's context", context == SHMEM_CTX_INVALID ? -1 : 0);
     completion = &hy_context_of(call, context)->completion;
     hy_complete_for_kernels = hy_job.spans_nodes ? complete_for_kernels : NULL;

@@ -57,7 +57,7 @@ void hy_active_sets_stop(void);
 HY_INLINE void hy_quiet_before_release(const char *call)
 {
     if (HY_UNLIKELY(hy_job.spans_nodes))
-        hy_quiet(call, SHMEM_CTX_DEFAULT);
+        hy_quiet_all_but_private(call);
     else
         hy_settle(call);
 }

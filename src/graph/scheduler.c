@@ -281,6 +281,7 @@ void hy_scheduler_nudge(void)
 void hy_scheduler_drive(const char *call, bool (*is_over)(const void *argument),
                         const void *argument)
 {
+    hy_memo_progress(call);
     if (is_over(argument))
         return;
     atomic_fetch_add_explicit(&signs.drivers, 1, memory_order_seq_cst);
@@ -293,7 +294,7 @@ void hy_scheduler_drive(const char *call, bool (*is_over)(const void *argument),
         const bool must_yield =
             !atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed) &&
             hy_helpers_are_busy();
-        if (must_yield ? hy_wait_give_way(&wait) : hy_wait_step(&wait)) {
+        if ((must_yield ? hy_wait_give_way(&wait) : hy_wait_step(&wait)) && wait.began != 0) {
             hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "a graph%s",
                          hy_helpers_are_busy() ? ", while a callback or a file is at work" : "");
             post_stalls();
