@@ -28,6 +28,14 @@ EOF
 succeeds oshc++ "${flags[@]}" -std=c++11 -pedantic -Wall -Wextra -Werror '-DTEXT="a, $b "' 'two words.cpp' -o cxx
 runs ./cxx '^a, [$]b 1$'
 
+cat >maths.c <<'EOF'
+#include <math.h>
+#include <stdio.h>
+int main(int argc, char **argv) { return printf("%.0f\n", cbrt(27.0 * argc)) < 0 || !argv; }
+EOF
+succeeds oshcc "${flags[@]}" maths.c -o maths
+runs ./maths '^3$'
+
 # Static data is found however the program is laid out.
 for layout in -no-pie -Wl,-z,now,-z,relro -Wl,-z,norelro; do
     succeeds oshcc "${flags[@]}" "$layout" "$source_dir/examples/ring.c" -o ring
@@ -45,7 +53,7 @@ succeeds oshcc --showme -c "$hello"
 succeeds oshcc --showme:compile
 expect_in out '^-I'
 succeeds oshcc --showme:link
-expect_in out '-rpath.* -lhalyard'
+expect_in out '-rpath.* -lhalyard -lm -pthread$'
 succeeds env HALYARD_CC='echo other' oshcc "$hello"
 expect_in out '^other -I'
 
