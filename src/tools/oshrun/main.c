@@ -22,6 +22,7 @@ int main(int argc, char **argv)
     static job_t job = {.options = &options};
 
     (void)argc;
+    process_open_null();
     options = options_parse(argv);
     job.path = program_find(options.command[0]);
     profiler_prepare(&options);

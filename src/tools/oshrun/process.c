@@ -25,7 +25,7 @@ static struct rlimit inherited_files;
 
 static int null = -1;
 
-static void open_null(void)
+void process_open_null(void)
 {
     /* If we were started with a standard descriptor closed, a pipe must not land there. */
     do
@@ -86,13 +86,48 @@ bool process_is_told_to_end(void)
     return false;
 }
 
+/* Waits for `child`, passes the `signals` on to it, and exits as it does. */
+static _Noreturn void relay_to(pid_t child, const sigset_t *signals)
+{
+    int how;
+
+    while (must("wait for the job", waitpid(child, &how, WNOHANG)) == 0) {
+        siginfo_t received;
+        const int number =
+            must("wait for a signal", TEMP_FAILURE_RETRY(sigwaitinfo(signals, &received)));
+
+        /* The terminal sends its signals to the child too. */
+        if (number != SIGCHLD && received.si_code != SI_KERNEL)
+            must("pass a signal on", kill(child, number));
+    }
+    _exit(WIFEXITED(how) ? WEXITSTATUS(how) : STATUS_SIGNALLED + WTERMSIG(how));
+}
+
+/*
+ * A shell may start children and then exec oshrun, as it does for `> >(gzip >log.gz)`. Neither they
+ * nor their orphans belong to the job, so the job is then run by a new process, which has none.
+ */
+static void leave_inherited_children(const sigset_t *signals)
+{
+    const pid_t parent = getpid();
+    siginfo_t unused;
+
+    if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return;
+
+    const pid_t child = must("start a process", fork());
+    if (child > 0)
+        relay_to(child, signals);
+    must("start a process", prctl(PR_SET_PDEATHSIG, SIGKILL));
+    if (getppid() != parent)
+        _exit(EXIT_FAILURE);
+}
+
 int process_prepare(int npes)
 {
     sigset_t set, blocked;
 
     make_room_for_descriptors(npes);
-    open_null();
-    must("adopt orphans", prctl(PR_SET_CHILD_SUBREAPER, 1));
 
     /* Ignoring SIGCHLD would lose the exit statuses; other signals stay as nohup left them. */
     must("restore SIGCHLD", signal(SIGCHLD, SIG_DFL) == SIG_ERR ? -1 : 0);
@@ -106,6 +141,8 @@ int process_prepare(int npes)
     sigaddset(&blocked, SIGPIPE);
     sigaddset(&blocked, SIGXFSZ);
     must("block signals", sigprocmask(SIG_BLOCK, &blocked, &inherited_mask));
+    leave_inherited_children(&set);
+    must("adopt orphans", prctl(PR_SET_CHILD_SUBREAPER, 1));
     return must("open a signal descriptor", signalfd(-1, &set, SFD_CLOEXEC));
 }
 

@@ -14,7 +14,13 @@ typedef struct {
     int prepare_argument;
 } process_t;
 
-/* Call before any thread exists. Returns a descriptor for the signals that oshrun handles. */
+/* Call first. It also fills the standard descriptors that are closed. */
+void process_open_null(void);
+
+/*
+ * Call before any thread or exit handler exists, because it may return in a new process. From then
+ * on all children are the job's. Returns a descriptor for the signals that oshrun handles.
+ */
 int process_prepare(int npes);
 
 /* Whether a signal that ends the job is waiting to be read. */
