@@ -50,7 +50,7 @@ expect_one_message 'PE 1 exited with status 9'
 # Lines that are written in pieces, or are longer than a pipe, come out whole.
 succeeds oshrun -n 4 sh -c 'for i in 1 2 3 4 5 6 7 8 9 10; do
     printf "<"; head -c 100000 /dev/zero | tr "\0" "$PMIX_RANK"; echo ">"; done; printf end' >/dev/null
-[[ $(tr -s 0-9 <out | grep -cxE '<[0-3]>|end') == 44 && $(wc -c <out) == 4000135 ]] || fail "a line was cut"
+[[ $(tr -s 0-9 <out | grep -cxE '<[0-3]>|(end){4}') == 41 && $(wc -c <out) == 4000132 ]] || fail "a line was cut"
 
 succeeds oshrun -n 2 --tag-output sh -c 'printf "a\n\nb"; sleep 0.2; printf "c\nd"; echo e >&2'
 expect_sorted_output $'[0] \n[0] a\n[0] bc\n[0] d\n[1] \n[1] a\n[1] bc\n[1] d'

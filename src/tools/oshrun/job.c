@@ -307,6 +307,8 @@ int job_run(const job_t *description)
         start_pe(pe);
     while (nrunning > 0)
         watch_once();
+    for (int i = 0; i < npes * CHANNELS_PER_PE; i++)
+        channel_flush(&channels[i]);
     if (!ending_since)
         server_stop();
     return exit_status;

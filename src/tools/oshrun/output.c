@@ -25,7 +25,7 @@ enum { PATIENCE_MS = 100 };
 /* Where one of our descriptors leads. Both may lead to the same. */
 typedef struct {
     const channel_t *mid_line; /* Whose unfinished line it ends with, if any. */
-    bool is_file, is_dropped;
+    bool is_file, is_terminal, is_dropped;
 } sink_t;
 
 static sink_t sinks[STDERR_FILENO + 1], *sink_of[STDERR_FILENO + 1];
@@ -40,6 +40,7 @@ void output_start(bool (*asks_to_drop)(void))
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
         must("look at the output", fstat(fd, &files[fd]));
         sinks[fd].is_file = S_ISREG(files[fd].st_mode);
+        sinks[fd].is_terminal = isatty(fd);
         sink_of[fd] = files[fd].st_dev == files[STDOUT_FILENO].st_dev &&
                               files[fd].st_ino == files[STDOUT_FILENO].st_ino
                           ? &sinks[STDOUT_FILENO]
@@ -96,12 +97,19 @@ static void write_all(int fd, const char *data, size_t bytes)
     }
 }
 
-/* Returns whether `writer` is at the start of a line then. */
+/* Output in a file or a pipe is data, to which nothing is added unless tags were asked for. */
+static bool may_add_newline(const channel_t *channel)
+{
+    return channel->tag != CHANNEL_NO_TAG ||
+           (sink_of[channel->target]->is_terminal && !channel->is_binary);
+}
+
+/* Returns whether `writer`, which is NULL for oshrun itself, starts a line of its own. */
 static bool start_line(int target, const channel_t *writer)
 {
     const channel_t *before = sink_of[target]->mid_line;
 
-    if (before && before != writer)
+    if (before && before != writer && (!writer || may_add_newline(before)))
         write_all(before->target, "\n", 1);
     sink_of[target]->mid_line = NULL;
     return !before || before != writer;
@@ -172,6 +180,27 @@ void channel_flush(channel_t *channel)
     forward(channel, channel->length);
 }
 
+/* Text has no control characters but those from \a to \r, and those that terminals obey. */
+static bool has_binary_data(const char *data, size_t bytes)
+{
+    enum { SHIFT_IN = 0x0f, ESCAPE = 0x1b };
+    unsigned char found = 0;
+
+    for (size_t i = 0; i < bytes; i++) {
+        const unsigned char byte = (unsigned char)data[i];
+
+        found |= (byte < '\a') | ((byte > SHIFT_IN) & (byte < ' ') & (byte != ESCAPE));
+    }
+    return found;
+}
+
+/* Where no newline may follow an unfinished last line, the other PEs' lines go before it. */
+static void flush_last_line(channel_t *channel)
+{
+    if (may_add_newline(channel))
+        channel_flush(channel);
+}
+
 bool channel_pump(channel_t *channel)
 {
     if (channel->fd < 0)
@@ -186,17 +215,20 @@ bool channel_pump(channel_t *channel)
     if (got < 0 && errno == EAGAIN)
         return false;
     if (got == 0 || (got < 0 && errno == EIO)) { /* EIO is how a terminal ends. */
-        channel_flush(channel);
+        flush_last_line(channel);
         must("close a PE's output", close(channel->fd));
         channel->fd = -1;
         return false;
     }
     channel->length += (size_t)must("read a PE's output", got);
 
+    channel->is_binary = channel->is_binary ||
+                         (channel->tag == CHANNEL_NO_TAG && has_binary_data(fresh, (size_t)got));
+
     const char *newline = memrchr(fresh, '\n', (size_t)got);
-    if (newline)
+    if (newline && !channel->is_binary)
         forward(channel, (size_t)(newline + 1 - channel->held));
-    if (channel->length > LONGEST_LINE)
+    if (channel->is_binary || channel->length > LONGEST_LINE)
         channel_flush(channel);
     return true;
 }
@@ -205,7 +237,7 @@ void channel_drain(channel_t *channel)
 {
     for (int reads = 0; reads < MOST_READS_TO_DRAIN && channel_pump(channel);)
         reads++;
-    channel_flush(channel);
+    flush_last_line(channel);
 }
 
 bool output_is_broken(void)

@@ -1,4 +1,4 @@
-/* Forwards the PEs' output in whole lines. */
+/* Forwards the PEs' output: text in whole lines, and binary data as it comes. */
 #ifndef HY_OSHRUN_OUTPUT_H
 #define HY_OSHRUN_OUTPUT_H
 
@@ -9,6 +9,7 @@ typedef struct {
     int fd;     /* -1 once it has ended. */
     int target; /* Our own descriptor of the same kind. */
     int tag;
+    bool is_binary;
     char *held; /* An unfinished line. */
     size_t length, room;
 } channel_t;
@@ -28,7 +29,7 @@ bool channel_pump(channel_t *channel);
 /* Forwards the unfinished line too: a prompt, say. */
 void channel_flush(channel_t *channel);
 
-/* Forwards all that has been written so far. */
+/* For a PE that has gone. An unfinished last line may be left for a flush at the job's end. */
 void channel_drain(channel_t *channel);
 
 /* Whether nobody reads our output any more. */
