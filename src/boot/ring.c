@@ -1,6 +1,7 @@
 #include "boot/ring.h"
 
 #include "boot/placement.h"
+#include "util/descriptors.h"
 #include "util/error.h"
 #include "util/wait.h"
 
@@ -33,6 +34,7 @@ static int pe_behind(const hy_ring_t *ring, int steps)
 
 static int open_socket(const char *call)
 {
+    hy_reserve_standard_descriptors();
     return (int)hy_check_system(call, "open a socket",
                                 socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
 }
@@ -213,6 +215,7 @@ void hy_ring_share_in(const char *call, const hy_ring_t *ring, int fd, hy_ring_r
 {
     char filler = 0; /* An empty message would read as a closed socket. */
 
+    hy_reserve_standard_descriptors();
     for (int step = 0; step < ring->size; step++) {
         if (step > 0)
             fd = receive_next(call, ring, &filler, 1);

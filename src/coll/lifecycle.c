@@ -6,6 +6,7 @@
 #include "coll/combine.h"
 #include "gpu.h"
 #include "memory/image.h"
+#include "util/descriptors.h"
 #include "util/ending.h"
 #include "util/thread.h"
 
@@ -22,6 +23,7 @@ static hy_finalizer_t *_Atomic finalizers;
 /* Before main, and so before MPI, OpenMP or CUDA have started threads. */
 __attribute__((constructor(101))) static void prepare(void)
 {
+    hy_reserve_standard_descriptors();
     hy_image_capture();
     hy_gpu_prepare();
     hy_boot_prepare();
@@ -68,6 +70,7 @@ bool hy_team_finds_gpu(const char *call, hy_team_t *team)
 {
     hy_reason_t why;
 
+    hy_reserve_standard_descriptors();
     if (team == &hy_world)
         return hy_gpu_open_heaps(call);
     return hy_sync_agree(call, team, hy_gpu_is_attached(&why), &why);
@@ -104,6 +107,7 @@ void hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr)
             hy_check_system(call, "register an exit handler",
                             -abs(on_exit(note_exit_status, NULL)));
         owner = getpid();
+        hy_reserve_standard_descriptors();
         hy_job_start(call, attr);
         hy_combine_select((hy_simd_t)hy_settings.simd);
         hy_budget_forget();

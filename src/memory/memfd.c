@@ -2,6 +2,7 @@
 
 #include "boot/placement.h"
 #include "boot/ring.h"
+#include "util/descriptors.h"
 #include "util/error.h"
 
 #include <errno.h>
@@ -27,6 +28,7 @@ int hy_memfd_create(const char *label, size_t bytes)
         errno = EFBIG;
         return -1;
     }
+    hy_reserve_standard_descriptors();
 
     const int fd = memfd_create(label, MFD_CLOEXEC);
     if (fd >= 0 && ftruncate(fd, (off_t)bytes) != 0) {

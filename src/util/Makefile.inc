@@ -3,6 +3,7 @@ libinternal_la_SOURCES += \
 	src/util/bulletin.c src/util/bulletin.h \
 	src/util/caller.c src/util/caller.h \
 	src/util/clock.c src/util/clock.h \
+	src/util/descriptors.c src/util/descriptors.h \
 	src/util/dynamic.c src/util/dynamic.h \
 	src/util/ending.c src/util/ending.h \
 	src/util/error.c src/util/error.h \

@@ -1,11 +1,15 @@
 #include "util/dynamic.h"
 
+#include "util/descriptors.h"
+
 #include <dlfcn.h>
 #include <string.h>
 
 bool hy_dynamic_load(const char *file, const hy_dynamic_entry_t *entries, size_t count, void *table,
                      hy_reason_t *why)
 {
+    hy_reserve_standard_descriptors();
+
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
 
     if (!library)
