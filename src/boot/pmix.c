@@ -1,15 +1,19 @@
 /* Start-up under a PMIx launcher. */
 #include "boot/boot.h"
 
+#include "util/descriptors.h"
 #include "util/ending.h"
+#include "util/environment.h"
 #include "util/error.h"
 #include "util/leaks.h"
 #include "util/system.h"
+#include "util/thread.h"
 #include "util/topology.h"
 #include "util/wait.h"
 
 #include <pmix.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -119,12 +123,24 @@ static void *lookup(const char *call, int pe, size_t bytes)
     return copy;
 }
 
+/* PMIx starts a thread, which must take none of the program's signals. */
+static pmix_status_t connect_to_launcher(const char *call)
+{
+    const sigset_t signals = hy_signals_block(call);
+
+    hy_reserve_standard_descriptors();
+
+    const pmix_status_t status = PMIx_Init(&self, NULL, 0);
+    hy_signals_restore(call, &signals);
+    return status;
+}
+
 /* The empty message tells oshrun that the reason has been printed. */
 static void tell_launcher(int status)
 {
     /* The caller exits whatever comes of this. */
     if (getpid() == launched && (connected || (hy_has_descriptors(DESCRIPTORS) &&
-                                               PMIx_Init(&self, NULL, 0) == PMIX_SUCCESS)))
+                                               connect_to_launcher("exit") == PMIX_SUCCESS)))
         (void)PMIx_Abort(status, "", NULL, 0);
 }
 
@@ -140,14 +156,28 @@ static void stop(const char *call)
     check(call, "leave the PMIx launcher", PMIx_Finalize(NULL, 0));
 }
 
+/* PMIx would add this variable with setenv, which is safe only for one that exists. */
+static const char *security_default(void)
+{
+    static char entry[128];
+    const char *mode = getenv("PMIX_SECURITY_MODE");
+
+    if (mode && !*entry)
+        snprintf(entry, sizeof entry, "PMIX_MCA_psec=%s", mode);
+    return *entry ? entry : NULL;
+}
+
 static void start(const char *call)
 {
-    hy_check_descriptors(call, "PMIx", DESCRIPTORS);
     /* From version 5 on, PMIx loads a topology in every PE. */
-    hy_check_system(call, "set the environment", hy_hide_hwloc_plugins(true));
+    const char *const defaults[] = {HY_NO_HWLOC_PLUGINS, security_default()};
 
-    const pmix_status_t status = PMIx_Init(&self, NULL, 0);
-    hy_check_system(call, "set the environment", hy_hide_hwloc_plugins(false));
+    hy_check_descriptors(call, "PMIx", DESCRIPTORS);
+    hy_check_system(call, "set the environment",
+                    hy_environment_push_defaults(defaults, HY_COUNT(defaults)));
+
+    const pmix_status_t status = connect_to_launcher(call);
+    hy_check_system(call, "set the environment", hy_environment_pop_defaults());
     if (status != PMIX_SUCCESS)
         hy_fatal(call,
                  "cannot reach the PMIx launcher: %s; start the job with " HY_OSHRUN ", or unset "

@@ -6,6 +6,7 @@ libinternal_la_SOURCES += \
 	src/util/descriptors.c src/util/descriptors.h \
 	src/util/dynamic.c src/util/dynamic.h \
 	src/util/ending.c src/util/ending.h \
+	src/util/environment.c src/util/environment.h \
 	src/util/error.c src/util/error.h \
 	src/util/gpus.c src/util/gpus.h \
 	src/util/leaks.c src/util/leaks.h \

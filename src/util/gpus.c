@@ -1,9 +1,16 @@
 #include "util/gpus.h"
 
+#include "util/environment.h"
+
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define CONNECTIONS "CUDA_DEVICE_MAX_CONNECTIONS"
+
+/* Holds the same value if Halyard has chosen it, and not the user. */
+#define CHOSEN_CONNECTIONS "HALYARD_CONNECTIONS"
 
 /*
  * A stream that waits holds up others that share its connection, so more is better. But the MPS
@@ -49,13 +56,23 @@ int hy_gpu_connections(int npes, int ngpus)
 
 int hy_set_gpu_connections(int npes)
 {
-    const char *name = "CUDA_DEVICE_MAX_CONNECTIONS";
     char value[16];
 
-    if (getenv(name))
+    if (getenv(CONNECTIONS))
         return 0;
     snprintf(value, sizeof value, "%d", hy_gpu_connections(npes, hy_count_gpus()));
-    return setenv(name, value, 0);
+    return hy_environment_set(CHOSEN_CONNECTIONS, value) == 0
+               ? hy_environment_set(CONNECTIONS, value)
+               : -1;
+}
+
+int hy_unset_chosen_gpu_connections(void)
+{
+    const char *value = getenv(CONNECTIONS), *chosen = getenv(CHOSEN_CONNECTIONS);
+
+    if (value && chosen && strcmp(value, chosen) == 0 && unsetenv(CONNECTIONS) != 0)
+        return -1;
+    return unsetenv(CHOSEN_CONNECTIONS);
 }
 
 int hy_choose_gpu(int pe, int npes, const cpu_set_t *of_pe, int ngpus, const cpu_set_t *near_gpu)

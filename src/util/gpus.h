@@ -16,6 +16,9 @@ int hy_count_gpus(void);
 int hy_set_gpu_connections(int npes);
 int hy_gpu_connections(int npes, int ngpus);
 
+/* For a launcher with one thread: drops a value that was set for the job that has started it. */
+int hy_unset_chosen_gpu_connections(void);
+
 /*
  * Spreads `npes` PEs evenly over `ngpus` GPUs, each on one near its processors where such a GPU
  * still has room, and returns the GPU of `pe`. Every PE computes the same assignment.

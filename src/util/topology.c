@@ -8,18 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-int hy_hide_hwloc_plugins(bool on)
-{
-    static const char name[] = "HWLOC_PLUGINS_PATH";
-    static bool hidden;
-    const bool was_hidden = hidden;
-
-    hidden = on && !getenv(name);
-    if (hidden)
-        return setenv(name, "/dev/null", 1);
-    return was_hidden ? unsetenv(name) : 0;
-}
-
 /* From the kernel's own file: in every PE, loading hwloc's topology would double the start-up. */
 int hy_last_cache_of(const cpu_set_t *processors)
 {

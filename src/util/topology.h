@@ -6,12 +6,8 @@
 
 #include <sched.h>
 
-/*
- * Keeps hwloc's plug-ins from a topology that is made while this is on, unless the user has chosen
- * some. They find I/O devices, and cost milliseconds and megabytes. Returns 0, or -1 with errno
- * set.
- */
-int hy_hide_hwloc_plugins(bool on);
+/* A default that keeps hwloc from loading its plug-ins, which cost milliseconds and megabytes. */
+#define HY_NO_HWLOC_PLUGINS "HWLOC_PLUGINS_PATH=/dev/null"
 
 /* A number for the last cache of the first of `processors`, or -1 if that is unknown. */
 int hy_last_cache_of(const cpu_set_t *processors);

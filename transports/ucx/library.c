@@ -1,6 +1,7 @@
 #include "ucx/library.h"
 
 #include "util/dynamic.h"
+#include "util/environment.h"
 #include "util/settings.h"
 #include "util/thread.h"
 
@@ -16,28 +17,6 @@ hy_ucx_library_t hy_ucx;
 ucp_context_h hy_ucx_context;
 ucp_worker_h hy_ucx_worker;
 ucp_datatype_t hy_ucx_bytes_type;
-
-/* UCX reads these while it loads or starts. The user's own values stand. */
-typedef struct {
-    const char *name, *value;
-    bool is_ours;
-} default_t;
-
-static void set_defaults(const char *call, default_t *defaults, size_t count)
-{
-    for (default_t *each = defaults; each < defaults + count; each++) {
-        each->is_ours = each->value && !getenv(each->name);
-        if (each->is_ours)
-            hy_check_system(call, "set the environment", setenv(each->name, each->value, 0));
-    }
-}
-
-static void unset_defaults(const char *call, const default_t *defaults, size_t count)
-{
-    for (const default_t *each = defaults; each < defaults + count; each++)
-        if (each->is_ours)
-            hy_check_system(call, "set the environment", unsetenv(each->name));
-}
 
 enum { DESCRIPTORS = 11 };
 
@@ -128,21 +107,22 @@ static bool make_worker(hy_reason_t *why)
 static bool start(const char *call, int npes, bool is_on_one_host, bool needs_worker,
                   hy_reason_t *why)
 {
-    default_t defaults[] = {
+    /* UCX reads these while it loads or starts. The user's own values stand. */
+    const char *const defaults[] = {
         /* Hooking munmap takes up to half a second, and serves only to cache registrations. */
-        {"UCX_MEM_EVENTS", has_rdma_device() ? NULL : "n", false},
+        has_rdma_device() ? NULL : "UCX_MEM_EVENTS=n",
         /* Signals are the program's. */
-        {"UCX_ERROR_SIGNALS", "", false},
-        {"UCX_DEBUG_SIGNO", "0", false},
+        "UCX_ERROR_SIGNALS=",
+        "UCX_DEBUG_SIGNO=0",
         /* Every PE would print of one lost peer, to standard output. */
-        {"UCX_LOG_LEVEL", hy_settings.debug ? NULL : "fatal", false},
+        hy_settings.debug ? NULL : "UCX_LOG_LEVEL=fatal",
         /* Shared memory is our own matter, and UCX's can leave files behind. */
-        {"UCX_TLS", "^sm", false},
+        "UCX_TLS=^sm",
         /* Over TCP each segment of a put is a system call. The receiver's are this large. */
-        {"UCX_TCP_TX_SEG_SIZE", "64K", false},
+        "UCX_TCP_TX_SEG_SIZE=64K",
         /* Else connecting over a dead link would stop the thread that should notice. */
-        {"UCX_TCP_CONN_NB", "y", false},
-        {"UCX_NET_DEVICES", is_on_one_host ? "lo" : NULL, false},
+        "UCX_TCP_CONN_NB=y",
+        is_on_one_host ? "UCX_NET_DEVICES=lo" : NULL,
     };
     const ucp_params_t wanted = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
@@ -151,7 +131,8 @@ static bool start(const char *call, int npes, bool is_on_one_host, bool needs_wo
     /* UCX starts a thread of its own. */
     const sigset_t signals = hy_signals_block(call);
 
-    set_defaults(call, defaults, HY_COUNT(defaults));
+    hy_check_system(call, "set the environment",
+                    hy_environment_push_defaults(defaults, HY_COUNT(defaults)));
     hy_check_descriptors(call, "UCX", DESCRIPTORS);
 
     const bool has_started = load(call, why) &&
@@ -159,7 +140,7 @@ static bool start(const char *call, int npes, bool is_on_one_host, bool needs_wo
                                       hy_ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &wanted,
                                                               NULL, &hy_ucx_context)) &&
                              (!needs_worker || make_worker(why));
-    unset_defaults(call, defaults, HY_COUNT(defaults));
+    hy_check_system(call, "set the environment", hy_environment_pop_defaults());
     hy_signals_restore(call, &signals);
     return has_started;
 }

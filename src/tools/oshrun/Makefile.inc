@@ -30,4 +30,4 @@ bin_oshrun_SOURCES = \
 	src/tools/oshrun/slurm.c src/tools/oshrun/slurm.h \
 	src/tools/oshrun/words.c src/tools/oshrun/words.h \
 	src/util/bulletin.c src/util/clock.c src/util/ending.c src/util/parse.c src/util/report.c \
-	src/util/gpus.c src/util/system.c src/util/topology.c
+	src/util/environment.c src/util/gpus.c src/util/system.c src/util/topology.c

@@ -1,6 +1,7 @@
 #include "binding.h"
 
 #include "message.h"
+#include "util/environment.h"
 #include "util/topology.h"
 
 #include <stdlib.h>
@@ -13,9 +14,9 @@ hwloc_topology_t binding_load_topology(void)
     hwloc_bitmap_t allowed = must_have(action, hwloc_bitmap_alloc());
     hwloc_topology_t topology;
 
-    must(action, hy_hide_hwloc_plugins(true));
+    must(action, hy_environment_push_defaults(&(const char *){HY_NO_HWLOC_PLUGINS}, 1));
     must(action, hwloc_topology_init(&topology));
-    must(action, hy_hide_hwloc_plugins(false));
+    must(action, hy_environment_pop_defaults());
     must(action, hwloc_topology_load(topology));
     if (hwloc_topology_is_thissystem(topology)) {
         must(action, hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_THREAD));

@@ -23,6 +23,7 @@ int main(int argc, char **argv)
 
     (void)argc;
     process_open_null();
+    must("unset a variable", hy_unset_chosen_gpu_connections());
     options = options_parse(argv);
     job.path = program_find(options.command[0]);
     profiler_prepare(&options);
