@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
-#include <pthread.h>
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -19,7 +18,7 @@ enum { PAGEMAP_BATCH = 2048 };
 
 static hy_image_t image = {.fd = -1};
 static size_t page;
-static bool is_dynamic;
+static bool has_first_fork_handlers;
 
 /* Between fork's handlers. Thread-local, because the child must find it unshared. */
 static _Thread_local char *snapshot;
@@ -44,7 +43,6 @@ static int find_parts(struct dl_phdr_info *executable, size_t size, void *unused
         const uintptr_t begin = executable->dlpi_addr + header->p_vaddr;
         const uintptr_t end = begin + header->p_memsz;
 
-        is_dynamic |= header->p_type == PT_INTERP;
         if (header->p_type == PT_LOAD && !(header->p_flags & PF_W) && !seen_writable) {
             image.constants = image.constants ? image.constants : (char *)begin;
             image.constant_bytes = end - (uintptr_t)image.constants;
@@ -186,6 +184,36 @@ static void adopt_snapshot(void)
     image.fd = -1;
 }
 
+/* What pthread_atfork calls. NOLINTNEXTLINE(bugprone-reserved-identifier) */
+int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void), void *dso);
+
+typedef bool predicate_t(void);
+
+static bool read_has_first_fork_handlers(void)
+{
+    return has_first_fork_handlers;
+}
+
+/*
+ * A child runs fork handlers in the order of their registration, and any before ours would write to
+ * the parent's globals. So ours are registered by the resolver of an indirect function, which the
+ * loader calls before any constructor. The C library has not set `environ` by then. It has if the
+ * library is opened later, or if the program is fully static, which has the C library's own state
+ * among its globals. In both cases the data stays where it is.
+ */
+__attribute__((used, no_sanitize("address", "thread", "undefined"))) static predicate_t *
+register_fork_handlers(void)
+{
+    /* The procedure linkage table may not be usable yet. */
+    __typeof__(__register_atfork) *volatile register_atfork = __register_atfork;
+
+    has_first_fork_handlers =
+        !environ && register_atfork(take_snapshot, drop_snapshot, adopt_snapshot, NULL) == 0;
+    return read_has_first_fork_handlers;
+}
+
+static bool fork_handlers_run_first(void) __attribute__((ifunc("register_fork_handlers")));
+
 const hy_image_t *hy_image_capture(void)
 {
     if (page != 0)
@@ -193,9 +221,7 @@ const hy_image_t *hy_image_capture(void)
     page = getauxval(AT_PAGESZ);
     dl_iterate_phdr(find_parts, NULL);
 
-    /* A fully static program has the C library's own state in there, which fork cannot survive. */
-    if (!is_dynamic || image.bytes == 0 || !is_only_thread() ||
-        pthread_atfork(take_snapshot, drop_snapshot, adopt_snapshot) != 0)
+    if (!fork_handlers_run_first() || image.bytes == 0 || !is_only_thread())
         return &image;
 
     const int fd = hy_memfd_create("halyard-static", image.bytes);

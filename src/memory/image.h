@@ -23,8 +23,9 @@ typedef struct {
 
 /*
  * Finds the data and, if that is safe, moves it. It is not safe once a second thread exists, whose
- * writes during the move would be lost, so the library's constructor calls this. Later calls only
- * return the result.
+ * writes during the move would be lost, so the library's constructor calls this. Nor is it in a
+ * library that was opened at run time, after other fork handlers. Later calls only return the
+ * result.
  */
 const hy_image_t *hy_image_capture(void);
 
