@@ -3,4 +3,5 @@ libinternal_la_SOURCES += \
 	src/boot/given.c \
 	src/boot/placement.c src/boot/placement.h \
 	src/boot/pmix.c \
+	src/boot/rank_owner.c src/boot/rank_owner.h \
 	src/boot/ring.c src/boot/ring.h

@@ -1,5 +1,6 @@
 #include "boot/boot.h"
 
+#include "boot/rank_owner.h"
 #include "util/error.h"
 #include "util/memos.h"
 
@@ -7,19 +8,33 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* A program that a PE has started is a job of one, whatever variables it has inherited. */
+static bool is_child_of_pe;
+
 static bool is_launched(void)
 {
-    return getenv("PMIX_NAMESPACE") && getenv("PMIX_RANK");
+    return !is_child_of_pe && getenv("PMIX_NAMESPACE") && getenv("PMIX_RANK");
 }
 
 void hy_boot_prepare(void)
 {
+    is_child_of_pe = hy_rank_is_ancestors();
+    if (is_child_of_pe)
+        hy_error_set_pe(0);
+    else
+        hy_rank_claim_at_load();
     if (!is_launched())
         return;
     hy_memos_find_launchers(getenv("PMIX_NAMESPACE"), hy_error_pe());
     hy_boot_prepare_pmix();
     /* A launcher's pipe would be block-buffered, and lose the last lines of a PE that is killed. */
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
+void hy_boot_claim_rank(const char *call)
+{
+    if (!is_child_of_pe)
+        hy_rank_claim(call);
 }
 
 /* The leading number of a variable, or 1 if it has none. */
@@ -59,6 +74,7 @@ hy_boot_t hy_boot_start(const char *call)
     if (is_launched())
         return hy_boot_start_pmix(call);
     hy_error_set_pe(0);
-    refuse_launchers_without_pmix(call);
+    if (!is_child_of_pe)
+        refuse_launchers_without_pmix(call);
     return (hy_boot_t){.pe = 0, .npes = 1};
 }

@@ -21,6 +21,10 @@ typedef struct {
 
 /* In the library's constructor. */
 void hy_boot_prepare(void);
+
+/* In each init: the programs that this process starts are jobs of their own. */
+void hy_boot_claim_rank(const char *call);
+
 hy_boot_t hy_boot_start(const char *call);
 
 /* Collective: for the processes that the program names. */

@@ -158,6 +158,7 @@ void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
 {
     hy_leaks_excuse(true);
     hy_memos_begin_start(hy_error_pe());
+    hy_boot_claim_rank(call);
     boot = attr ? hy_boot_start_given(call, attr) : hy_boot_start(call);
     if (boot.stop && !boot.is_given)
         leave_launcher = boot.stop;
