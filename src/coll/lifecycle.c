@@ -20,6 +20,31 @@ static int exit_status;
 static bool finalizes_by_exit; /* As after start_pes. */
 static hy_finalizer_t *_Atomic finalizers;
 
+static pthread_key_t main_thread_key;
+static bool has_main_thread_exited;
+
+/* The process ends with its last thread, so PMIx's must not be kept for a later init. */
+static void note_main_thread_exit(void *unused)
+{
+    const char *call = "pthread_exit";
+
+    (void)unused;
+    if (owner != 0 && getpid() != owner)
+        return;
+    hy_lock(call, &lock);
+    has_main_thread_exited = true;
+    if (!hy_is_initialized())
+        hy_job_sign_off(call);
+    hy_unlock(call, &lock);
+}
+
+static void watch_main_thread(void)
+{
+    if (gettid() == getpid() && (pthread_key_create(&main_thread_key, note_main_thread_exit) != 0 ||
+                                 pthread_setspecific(main_thread_key, &main_thread_key) != 0))
+        hy_fatal("start-up", "no thread-specific key is left; make fewer with pthread_key_create");
+}
+
 /* Before main, and so before MPI, OpenMP or CUDA have started threads. */
 __attribute__((constructor(101))) static void prepare(void)
 {
@@ -27,6 +52,7 @@ __attribute__((constructor(101))) static void prepare(void)
     hy_image_capture();
     hy_gpu_prepare();
     hy_boot_prepare();
+    watch_main_thread();
 }
 
 void halyard_require_interface(unsigned interface)
@@ -140,6 +166,8 @@ void hy_finalize(const char *call)
     hy_gpu_finalize(call);
     hy_active_sets_stop();
     hy_job_stop(call);
+    if (has_main_thread_exited)
+        hy_job_sign_off(call);
     hy_unlock(call, &lock);
 }
 
