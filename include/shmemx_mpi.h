@@ -11,7 +11,11 @@ static __inline__ int halyard_mpi_allgather(const void *mine, void *all, size_t 
                          *(MPI_Comm *)comm) != MPI_SUCCESS;
 }
 
-/** shmem_init for the processes of `comm`, whose ranks become their PE numbers. Returns 0. */
+/**
+ * shmem_init for the processes of `comm`, whose ranks become their PE numbers. Collective.
+ *
+ * Returns 0, or SHMEMX_ERROR_ORDER if the library is running with other processes or numbers.
+ */
 static __inline__ int shmemx_init_mpi(MPI_Comm comm)
 {
     shmemx_init_attr_t attr = {sizeof attr, 0, 0, halyard_mpi_allgather, NULL};

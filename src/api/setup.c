@@ -22,8 +22,7 @@ HY_ROUTINE(int, shmem_init_thread, int requested, int *provided)
 
 HY_ROUTINE(int, shmemx_init_attr, const shmemx_init_attr_t *attr)
 {
-    hy_init(__func__, true, attr);
-    return 0;
+    return hy_init(__func__, true, attr);
 }
 
 HY_ROUTINE(void, shmem_finalize, void)

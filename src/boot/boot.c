@@ -76,5 +76,5 @@ hy_boot_t hy_boot_start(const char *call)
     hy_error_set_pe(0);
     if (!is_child_of_pe)
         refuse_launchers_without_pmix(call);
-    return (hy_boot_t){.pe = 0, .npes = 1};
+    return (hy_boot_t){.pe = 0, .npes = 1, .id = 1};
 }

@@ -196,6 +196,7 @@ hy_boot_t hy_boot_start_pmix(const char *call)
         find_hosts(call);
     return (hy_boot_t){.pe = (int)self.rank,
                        .npes = npes,
+                       .id = hy_hash_text(self.nspace),
                        .hosts = hosts,
                        .publish = publish,
                        .lookup = lookup,

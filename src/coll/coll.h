@@ -10,8 +10,11 @@
 #include <halyard/device/orders.h>
 #include <shmemx.h>
 
-/* Unless `nests`, a call on a library that is already running does nothing. `attr` may be NULL. */
-void hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr);
+/*
+ * Unless `nests`, a call on a library that is already running does nothing. `attr` may be NULL, and
+ * then the result is 0. It is an error code if `attr` describes another group than the running one.
+ */
+int hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr);
 void hy_finalize(const char *call);
 bool hy_is_initialized(void);
 

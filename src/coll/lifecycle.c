@@ -125,25 +125,32 @@ __attribute__((destructor(101))) static void finalize_at_exit(void)
     hy_job_sign_off("exit");
 }
 
-void hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr)
+static bool start_layers(const char *call, const shmemx_init_attr_t *attr)
+{
+    if (owner == 0)
+        hy_check_system(call, "register an exit handler", -abs(on_exit(note_exit_status, NULL)));
+    owner = getpid();
+    hy_reserve_standard_descriptors();
+    if (!hy_job_start(call, attr))
+        return false;
+    hy_combine_select((hy_simd_t)hy_settings.simd);
+    hy_budget_forget();
+    hy_gpu_start(call, hy_collective_for_gpu);
+    hy_job_finish_start(call);
+    return true;
+}
+
+int hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr)
 {
     hy_lock(call, &lock);
-    if (!hy_is_initialized()) {
-        if (owner == 0)
-            hy_check_system(call, "register an exit handler",
-                            -abs(on_exit(note_exit_status, NULL)));
-        owner = getpid();
-        hy_reserve_standard_descriptors();
-        hy_job_start(call, attr);
-        hy_combine_select((hy_simd_t)hy_settings.simd);
-        hy_budget_forget();
-        hy_gpu_start(call, hy_collective_for_gpu);
-        hy_job_finish_start(call);
-    }
+
+    const bool succeeds =
+        hy_is_initialized() ? !attr || hy_job_has_group(call, attr) : start_layers(call, attr);
     finalizes_by_exit |= !nests;
-    if (nests || !hy_is_initialized())
+    if (succeeds && (nests || !hy_is_initialized()))
         atomic_fetch_add_explicit(&depth, 1, memory_order_release);
     hy_unlock(call, &lock);
+    return succeeds ? 0 : SHMEMX_ERROR_ORDER;
 }
 
 void hy_finalize(const char *call)

@@ -154,12 +154,23 @@ static void open_statics(const char *call)
                 boot.npes, hy_node.size, hy_heaps[SHMEMX_SPACE_HOST].shape.capacity, modes[mode]);
 }
 
-void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
+bool hy_job_has_group(const char *call, const shmemx_init_attr_t *attr)
+{
+    return hy_boot_is_same_group(call, attr, &boot);
+}
+
+bool hy_job_start(const char *call, const shmemx_init_attr_t *attr)
 {
     hy_leaks_excuse(true);
     hy_memos_begin_start(hy_error_pe());
     hy_boot_claim_rank(call);
-    boot = attr ? hy_boot_start_given(call, attr) : hy_boot_start(call);
+    if (!attr) {
+        boot = hy_boot_start(call);
+    } else if (!hy_boot_start_given(call, attr, &boot)) {
+        hy_memos_set_phase(has_run ? HY_PHASE_FINALIZED : HY_PHASE_ABSENT);
+        hy_leaks_excuse(false);
+        return false;
+    }
     if (boot.stop && !boot.is_given)
         leave_launcher = boot.stop;
     apply_settings(call);
@@ -184,6 +195,7 @@ void hy_job_start(const char *call, const shmemx_init_attr_t *attr)
     hy_job_level_heap(call, SHMEMX_SPACE_HOST);
     open_statics(call);
     has_run = true;
+    return true;
 }
 
 void hy_job_finish_start(const char *call)

@@ -21,8 +21,11 @@ extern HY_HIDDEN hy_job_t hy_job;
 /* Local, and part of starting. It fails if a setting cannot be used. */
 bool hy_job_take_settings(hy_reason_t *why);
 
-/* Collective. `attr` may be NULL. */
-void hy_job_start(const char *call, const shmemx_init_attr_t *attr);
+/* Collective. `attr` may be NULL. It fails, and says why, if some of its group are in a job. */
+bool hy_job_start(const char *call, const shmemx_init_attr_t *attr);
+
+/* Collective over the group of `attr`: whether that is the running job. If not, it says so. */
+bool hy_job_has_group(const char *call, const shmemx_init_attr_t *attr);
 
 /* Collective, once the layers above have started too. */
 void hy_job_finish_start(const char *call);

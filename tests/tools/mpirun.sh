@@ -28,8 +28,10 @@ build_mpi_test from_mpi
 build_mpi_test with_mpi
 
 with_mpi() {
-    succeeds "$@" -n 5 ./from_mpi
+    succeeds "$@" -n 5 ./from_mpi nests
     expect_sorted_output $'2 PEs: ranks add up to 4\n3 PEs: ranks add up to 6'
+    [[ $(grep -c 'shmemx_init_attr: the library is already running' err) == 6 ]] ||
+        fail "each group that is refused should get one line"
     succeeds "$@" -n 3 ./with_mpi mpi_first
     succeeds "$@" -n 3 ./with_mpi shmem_first
 }
