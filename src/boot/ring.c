@@ -16,7 +16,7 @@ enum { RETRY_NS = 1000000, MOST_RETRIES = 10000 };
 
 typedef union {
     struct cmsghdr header;
-    char space[CMSG_SPACE(sizeof(int))];
+    char space[CMSG_SPACE(HY_MOST_SHARED_AT_ONCE * sizeof(int))];
 } control_t;
 
 static hy_ring_t launchers_ring = {.to_next = -1, .from_previous = -1},
@@ -146,19 +146,21 @@ static _Noreturn void neighbour_left(const char *call, int pe)
     hy_fatal(call, "PE %d has left the job; look for its own message or exit status", pe);
 }
 
-static void send_on(const char *call, const hy_ring_t *ring, const void *data, size_t bytes, int fd)
+static void send_on(const char *call, const hy_ring_t *ring, const void *data, size_t bytes,
+                    const int *fds, int count)
 {
-    control_t control = {.header = {.cmsg_len = CMSG_LEN(sizeof fd),
+    const size_t fd_bytes = (size_t)count * sizeof *fds;
+    control_t control = {.header = {.cmsg_len = CMSG_LEN(fd_bytes),
                                     .cmsg_level = SOL_SOCKET,
                                     .cmsg_type = SCM_RIGHTS}};
     struct iovec part = {(void *)data, bytes};
     struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
     long sent;
 
-    if (fd >= 0) {
-        memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+    if (count > 0 && fds[0] >= 0) {
+        memcpy(CMSG_DATA(&control.header), fds, fd_bytes);
         message.msg_control = &control;
-        message.msg_controllen = sizeof control;
+        message.msg_controllen = CMSG_SPACE(fd_bytes);
     }
     /* A user may have only so many descriptors in flight; the ring drains them. */
     for (int retry = 0;
@@ -171,8 +173,9 @@ static void send_on(const char *call, const hy_ring_t *ring, const void *data, s
     hy_check_system(call, "send to the next PE", sent);
 }
 
-/* Returns the descriptor that came with the data, or -1. */
-static int receive_next(const char *call, const hy_ring_t *ring, void *data, size_t bytes)
+/* Fills `fds` with the descriptors that came with the data, and the rest of it with -1. */
+static void receive_next(const char *call, const hy_ring_t *ring, void *data, size_t bytes,
+                         int fds[HY_MOST_SHARED_AT_ONCE])
 {
     control_t control;
     struct iovec part = {data, bytes};
@@ -182,7 +185,6 @@ static int receive_next(const char *call, const hy_ring_t *ring, void *data, siz
                              .msg_controllen = sizeof control};
     const long received =
         TEMP_FAILURE_RETRY(recvmsg(ring->from_previous, &message, MSG_CMSG_CLOEXEC));
-    int fd = -1;
 
     if (received == 0 || (received < 0 && errno == ECONNRESET))
         neighbour_left(call, pe_behind(ring, 1));
@@ -192,9 +194,17 @@ static int receive_next(const char *call, const hy_ring_t *ring, void *data, siz
     if ((size_t)received != bytes || (message.msg_flags & MSG_TRUNC))
         hy_fatal(call, "PE %d runs another release of Halyard; use one for the whole job",
                  pe_behind(ring, 1));
+    for (int i = 0; i < HY_MOST_SHARED_AT_ONCE; i++)
+        fds[i] = -1;
     if (CMSG_FIRSTHDR(&message))
-        memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
-    return fd;
+        memcpy(fds, CMSG_DATA(&control.header),
+               hy_min(control.header.cmsg_len - CMSG_LEN(0), HY_MOST_SHARED_AT_ONCE * sizeof *fds));
+}
+
+static void close_received(const char *call, const int fds[HY_MOST_SHARED_AT_ONCE])
+{
+    for (int i = 0; i < HY_MOST_SHARED_AT_ONCE; i++)
+        close_descriptor(call, fds[i]);
 }
 
 void hy_ring_allgather(const char *call, const void *mine, void *all, size_t bytes)
@@ -204,30 +214,48 @@ void hy_ring_allgather(const char *call, const void *mine, void *all, size_t byt
 
     memcpy(rows + (size_t)ring->rank * bytes, mine, bytes);
     for (int step = 1; step < ring->size; step++) {
-        send_on(call, ring, rows + (size_t)rank_behind(ring, step - 1) * bytes, bytes, -1);
-        close_descriptor(
-            call, receive_next(call, ring, rows + (size_t)rank_behind(ring, step) * bytes, bytes));
+        int fds[HY_MOST_SHARED_AT_ONCE];
+
+        send_on(call, ring, rows + (size_t)rank_behind(ring, step - 1) * bytes, bytes, NULL, 0);
+        receive_next(call, ring, rows + (size_t)rank_behind(ring, step) * bytes, bytes, fds);
+        close_received(call, fds);
+    }
+}
+
+static void share(const char *call, const hy_ring_t *ring, const int *own, int count,
+                  hy_ring_receiver_t *receive, void *const *contexts)
+{
+    char filler = 0; /* An empty message would read as a closed socket. */
+    int received[HY_MOST_SHARED_AT_ONCE];
+
+    hy_reserve_standard_descriptors();
+    for (int step = 0; step < ring->size; step++) {
+        const int *fds = step > 0 ? received : own;
+
+        if (step > 0)
+            receive_next(call, ring, &filler, 1, received);
+        if (step < ring->size - 1)
+            send_on(call, ring, &filler, 1, fds, count);
+        for (int i = 0; i < count; i++)
+            receive(call, pe_behind(ring, step), fds[i], contexts[i]);
+        if (step > 0)
+            close_received(call, received);
     }
 }
 
 void hy_ring_share_in(const char *call, const hy_ring_t *ring, int fd, hy_ring_receiver_t *receive,
                       void *context)
 {
-    char filler = 0; /* An empty message would read as a closed socket. */
-
-    hy_reserve_standard_descriptors();
-    for (int step = 0; step < ring->size; step++) {
-        if (step > 0)
-            fd = receive_next(call, ring, &filler, 1);
-        if (step < ring->size - 1)
-            send_on(call, ring, &filler, 1, fd);
-        receive(call, pe_behind(ring, step), fd, context);
-        if (step > 0)
-            close_descriptor(call, fd);
-    }
+    share(call, ring, &fd, 1, receive, &context);
 }
 
 void hy_ring_share(const char *call, int fd, hy_ring_receiver_t *receive, void *context)
 {
     hy_ring_share_in(call, hosts_ring, fd, receive, context);
+}
+
+void hy_ring_share_several(const char *call, const int *fds, int count, hy_ring_receiver_t *receive,
+                           void *const *contexts)
+{
+    share(call, hosts_ring, fds, count, receive, contexts);
 }

@@ -38,6 +38,11 @@ void hy_ring_allgather(const char *call, const void *mine, void *all, size_t byt
 /* Collective: calls `receive` with the descriptor of each of the host's PEs, this one included. */
 void hy_ring_share(const char *call, int fd, hy_ring_receiver_t *receive, void *context);
 
+/* The same for `count` open descriptors of each PE, in one round. Each has its own context. */
+enum { HY_MOST_SHARED_AT_ONCE = 3 };
+void hy_ring_share_several(const char *call, const int *fds, int count, hy_ring_receiver_t *receive,
+                           void *const *contexts);
+
 /*
  * For a ring of only some of the host's PEs: each listens, learns its neighbours' addresses in some
  * other way, and joins, which closes the listener. The caller fills in `pes`, `size` and `rank`.

@@ -3,6 +3,7 @@
 #include "boot/ring.h"
 #include "memory/memfd.h"
 #include "util/settings.h"
+#include "util/thread.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 
 /* Only addresses, until teams use it. */
 #define INTERNAL_BYTES (16 * HY_MIB)
+#define INTERNAL_STEP_BYTES (256 * HY_KIB)
 
 /* From this size on, a block is zeroed by giving its pages back. */
 #define LARGE_BLOCK_BYTES (32 * HY_MIB)
@@ -21,11 +23,19 @@
 /* An eighth of the 47 bits of address that every supported processor has. */
 #define LARGEST_SPAN ((size_t)1 << 44)
 
-static struct {
+/*
+ * Each region is a file that is mapped whole, but is only as long as the part in use. mlockall
+ * makes all of a mapping resident up to the end of its file.
+ */
+typedef struct {
     char *start;
     size_t bytes;
-    int fd;
-} reservations[HY_SPACE_COUNT];
+    hy_memfd_t files[HY_REGION_COUNT];
+    size_t file_bytes[HY_REGION_COUNT];
+} reservation_t;
+
+static reservation_t reservations[HY_SPACE_COUNT];
+static pthread_mutex_t extension_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool keeps_pages;
 
@@ -34,7 +44,25 @@ void hy_host_heap_keep_pages(bool keep)
     keeps_pages = keep;
 }
 
-/* The file is sparse and mapped whole, so growing is only a matter for core dumps. */
+void hy_host_heap_extend(const char *call, shmemx_space_t space, hy_region_t region, size_t bytes)
+{
+    static const size_t steps[] = {[HY_REGION_SYMMETRIC] = 1,
+                                   [HY_REGION_TEAMS] = HY_TEAM_CHUNK,
+                                   [HY_REGION_INTERNAL] = INTERNAL_STEP_BYTES};
+    reservation_t *heap = &reservations[space];
+
+    if (!heap->start)
+        return;
+    bytes = hy_round_up(bytes, steps[region]);
+    hy_lock(call, &extension_lock);
+    if (bytes > heap->file_bytes[region]) {
+        hy_check_system(call, "extend the heap's memory (see ulimit -f)",
+                        hy_memfd_resize(heap->files[region].fd, bytes));
+        heap->file_bytes[region] = bytes;
+    }
+    hy_unlock(call, &extension_lock);
+}
+
 static bool grow(const char *call, size_t offset, size_t bytes)
 {
     hy_check_system(call, "let the heap into core dumps",
@@ -79,11 +107,16 @@ static void zero(const char *call, void *address, size_t bytes)
 
 size_t hy_host_heap_resident(const char *call)
 {
-    struct stat file;
+    size_t bytes = 0;
 
-    hy_check_system(call, "read the size of the heap's memory",
-                    fstat(reservations[SHMEMX_SPACE_HOST].fd, &file));
-    return (size_t)file.st_blocks * S_BLKSIZE;
+    for (int region = 0; region < HY_REGION_COUNT; region++) {
+        struct stat file;
+
+        hy_check_system(call, "read the size of the heap's memory",
+                        fstat(reservations[SHMEMX_SPACE_HOST].files[region].fd, &file));
+        bytes += (size_t)file.st_blocks * S_BLKSIZE;
+    }
+    return bytes;
 }
 
 const hy_backing_t hy_host_backing = {
@@ -152,19 +185,28 @@ void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_
                  "cannot reserve a %s of %zu bytes for each of %d PEs; lower SHMEM_SYMMETRIC_SIZE, "
                  "or raise ulimit -v and ulimit -f",
                  hy_segment_name((int)space), shape.capacity, hy_node.size);
-    reservations[space].start = reservation;
-    reservations[space].bytes = span;
     hy_heap_open(call, space, backing, shape, reservation);
 
-    const int fd = (int)hy_check_system(call, "create the heap's memory",
-                                        hy_memfd_create("halyard-heap", shape.stride));
-    hy_memfd_map_all(call, fd, hy_segments[space].first, shape.stride);
-    reservations[space].fd = fd;
+    const size_t sizes[] = {[HY_REGION_SYMMETRIC] =
+                                shape.stride - shape.team_bytes - shape.internal_bytes,
+                            [HY_REGION_TEAMS] = shape.team_bytes,
+                            [HY_REGION_INTERNAL] = shape.internal_bytes};
+    reservations[space] = (reservation_t){.start = reservation, .bytes = span};
+    for (int region = 0; region < HY_REGION_COUNT; region++)
+        reservations[space].files[region] =
+            (hy_memfd_t){(int)hy_check_system(call, "create the heap's memory",
+                                              hy_memfd_create("halyard-heap", 0)),
+                         sizes[region]};
+    /* The first sync reads the others' first blocks, which they may not have taken yet. */
+    hy_host_heap_extend(call, space, HY_REGION_INTERNAL, INTERNAL_STEP_BYTES);
+    hy_memfd_map_all(call, reservations[space].files, HY_REGION_COUNT, hy_segments[space].first);
 }
 
 void hy_host_heap_close(const char *call, shmemx_space_t space)
 {
     hy_heap_close(space);
     hy_unreserve(call, reservations[space].start, reservations[space].bytes);
-    hy_check_system(call, "close a descriptor", close(reservations[space].fd));
+    for (int region = 0; region < HY_REGION_COUNT; region++)
+        hy_check_system(call, "close a descriptor", close(reservations[space].files[region].fd));
+    reservations[space].start = NULL;
 }

@@ -12,7 +12,7 @@
 
 typedef struct {
     char *first;
-    size_t stride;
+    size_t stride, bytes;
 } layout_t;
 
 size_t hy_memfd_limit(void)
@@ -22,16 +22,21 @@ size_t hy_memfd_limit(void)
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? (size_t)limit.rlim_cur : SIZE_MAX;
 }
 
-int hy_memfd_create(const char *label, size_t bytes)
+int hy_memfd_resize(int fd, size_t bytes)
 {
     if (bytes > hy_memfd_limit()) {
         errno = EFBIG;
         return -1;
     }
+    return ftruncate(fd, (off_t)bytes);
+}
+
+int hy_memfd_create(const char *label, size_t bytes)
+{
     hy_reserve_standard_descriptors();
 
     const int fd = memfd_create(label, MFD_CLOEXEC);
-    if (fd >= 0 && ftruncate(fd, (off_t)bytes) != 0) {
+    if (fd >= 0 && hy_memfd_resize(fd, bytes) != 0) {
         const int error = errno;
 
         (void)close(fd);
@@ -70,12 +75,24 @@ static void map_one(const char *call, int pe, int fd, void *context)
     const int rank = hy_node_rank(pe);
 
     if (rank >= 0)
-        map(call, fd, layout->first + (size_t)rank * layout->stride, layout->stride);
+        map(call, fd, layout->first + (size_t)rank * layout->stride, layout->bytes);
 }
 
-void hy_memfd_map_all(const char *call, int fd, char *first, size_t stride)
+void hy_memfd_map_all(const char *call, const hy_memfd_t *files, int count, char *first)
 {
-    hy_ring_share(call, fd, map_one, &(layout_t){first, stride});
+    layout_t layouts[HY_MOST_SHARED_AT_ONCE];
+    void *contexts[HY_MOST_SHARED_AT_ONCE];
+    int fds[HY_MOST_SHARED_AT_ONCE];
+    size_t stride = 0;
+
+    for (int i = 0; i < count; i++)
+        stride += files[i].mapped_bytes;
+    for (int i = 0; i < count; first += files[i++].mapped_bytes) {
+        layouts[i] = (layout_t){first, stride, files[i].mapped_bytes};
+        contexts[i] = &layouts[i];
+        fds[i] = files[i].fd;
+    }
+    hy_ring_share_several(call, fds, count, map_one, contexts);
 }
 
 static void map_first(const char *call, int pe, int fd, void *context)
@@ -83,12 +100,12 @@ static void map_first(const char *call, int pe, int fd, void *context)
     const layout_t *layout = context;
 
     if (pe == hy_host.pes[0])
-        map(call, fd, layout->first, layout->stride);
+        map(call, fd, layout->first, layout->bytes);
 }
 
 void *hy_memfd_map_common(const char *call, size_t bytes)
 {
-    layout_t layout = {hy_reserve(bytes), bytes};
+    layout_t layout = {.first = hy_reserve(bytes), .bytes = bytes};
     int fd = -1;
 
     hy_check_system(call, "reserve addresses", layout.first ? 0 : -1);

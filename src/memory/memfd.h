@@ -10,12 +10,21 @@ size_t hy_memfd_limit(void);
 /* A sparse file of `bytes`, or -1 with errno set. */
 int hy_memfd_create(const char *label, size_t bytes);
 
+/* Returns 0, or -1 with errno set. */
+int hy_memfd_resize(int fd, size_t bytes);
+
 /* Addresses with nothing behind them, or NULL. */
 char *hy_reserve(size_t bytes);
 void hy_unreserve(const char *call, char *reservation, size_t bytes);
 
-/* Collective: maps the `fd` of the node's rank r, of `stride` bytes, at first + r * stride. */
-void hy_memfd_map_all(const char *call, int fd, char *first, size_t stride);
+typedef struct {
+    int fd;
+    size_t mapped_bytes; /* The file may be shorter. */
+} hy_memfd_t;
+
+/* Collective: maps up to three `files` of each of the node's PEs end to end, by rank, from `first`.
+ */
+void hy_memfd_map_all(const char *call, const hy_memfd_t *files, int count, char *first);
 
 /* Collective: zeroed memory that all PEs of the host map. Give it back with hy_unreserve. */
 void *hy_memfd_map_common(const char *call, size_t bytes);

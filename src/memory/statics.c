@@ -36,7 +36,7 @@ void hy_statics_open(const char *call, hy_statics_t mode, bool same_constants)
     const hy_image_t *image = hy_image_capture();
 
     if (mode == HY_STATICS_MAPPED)
-        hy_memfd_map_all(call, image->fd, reservation, image->bytes);
+        hy_memfd_map_all(call, &(hy_memfd_t){image->fd, image->bytes}, 1, reservation);
     else
         unreserve(call);
     for (int i = 0; i < image->nparts && mode != HY_STATICS_DIFFER; i++) {
