@@ -3,6 +3,7 @@
 #include "coll/coll.h"
 #include "core/check.h"
 #include "core/pointer.h"
+#include "util/global_exit.h"
 
 #include <stdio.h>
 

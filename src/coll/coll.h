@@ -30,8 +30,6 @@ void hy_at_finalize(hy_finalizer_t *finalizer);
 /* Collective: attaches the GPU if need be, which only the world can. Else one PE says why not. */
 bool hy_team_finds_gpu(const char *call, hy_team_t *team);
 
-_Noreturn void hy_global_exit(int status);
-
 void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes, size_t alignment,
                             bool zeroed);
 void *hy_symmetric_resize(const char *call, void *block, size_t bytes);

@@ -7,7 +7,7 @@
 #include "gpu.h"
 #include "memory/image.h"
 #include "util/descriptors.h"
-#include "util/ending.h"
+#include "util/global_exit.h"
 #include "util/thread.h"
 
 #include <stdlib.h>
@@ -111,9 +111,11 @@ static void note_exit_status(int status, void *unused)
 /* A program that succeeds without finalizing still waits for its peers, who may be reading it. */
 __attribute__((destructor(101))) static void finalize_at_exit(void)
 {
-    if (getpid() != owner)
+    if (hy_global_exit_was_called() || (getpid() == owner && hy_is_initialized()))
+        hy_global_exit_at_exit();
+    if (hy_global_exit_was_called() || getpid() != owner)
         return;
-    if (hy_ending_is_exiting() || (hy_is_initialized() && exit_status != 0)) {
+    if (hy_is_initialized() && exit_status != 0) {
         hy_job_abandon("exit");
         return;
     }
@@ -122,6 +124,7 @@ __attribute__((destructor(101))) static void finalize_at_exit(void)
         hy_gpu_drain("exit");
     if (hy_is_initialized())
         hy_job_part("exit", !finalizes_by_exit);
+    hy_global_exit_disable("exit");
     hy_job_sign_off("exit");
 }
 
@@ -156,7 +159,7 @@ int hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr)
 void hy_finalize(const char *call)
 {
     /* Exit handlers may call this after shmem_global_exit, or in a forked child. */
-    if (hy_ending_is_exiting() || (owner != 0 && getpid() != owner))
+    if (hy_global_exit_was_called() || (owner != 0 && getpid() != owner))
         return;
     hy_lock(call, &lock);
     hy_job_require(call);
@@ -176,10 +179,4 @@ void hy_finalize(const char *call)
     if (has_main_thread_exited)
         hy_job_sign_off(call);
     hy_unlock(call, &lock);
-}
-
-void hy_global_exit(int status)
-{
-    hy_ending_claim();
-    hy_ending_exit(status);
 }

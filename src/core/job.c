@@ -18,6 +18,7 @@
 #include "shm/shm.h"
 #include "ucx/net.h"
 #include "util/ending.h"
+#include "util/global_exit.h"
 #include "util/leaks.h"
 #include "util/topology.h"
 #include "util/wait.h"
@@ -122,6 +123,7 @@ static void meet_the_host(const char *call)
     hy_ring_connect(call, &boot);
     if (!all_have_launchers_bulletin(call))
         open_own_bulletin(call);
+    hy_global_exit_enable(call, boot.npes > 1, own_bulletin != NULL);
     hy_error_set_near_pe_0(hy_host_rank(0) == 0);
 }
 
@@ -257,6 +259,7 @@ void hy_job_stop(const char *call)
     hy_teams_stop();
     hy_error_set_near_pe_0(false);
     hy_timeout_stop(call);
+    hy_global_exit_disable(call);
     hy_memos_share(NULL, 0, 0);
     hy_memos_set_phase(HY_PHASE_FINALIZED);
     if (own_bulletin)

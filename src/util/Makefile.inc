@@ -6,8 +6,11 @@ libinternal_la_SOURCES += \
 	src/util/descriptors.c src/util/descriptors.h \
 	src/util/dynamic.c src/util/dynamic.h \
 	src/util/ending.c src/util/ending.h \
+	src/util/ending_word.c src/util/ending_word.h \
 	src/util/environment.c src/util/environment.h \
 	src/util/error.c src/util/error.h \
+	src/util/flush.c src/util/flush.h \
+	src/util/global_exit.c src/util/global_exit.h \
 	src/util/gpus.c src/util/gpus.h \
 	src/util/leaks.c src/util/leaks.h \
 	src/util/memos.c src/util/memos.h \

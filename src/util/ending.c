@@ -1,21 +1,18 @@
 #include "util/ending.h"
 
 #include "util/clock.h"
+#include "util/flush.h"
+#include "util/global_exit.h"
+#include "util/memos.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-enum { RUNNING = 0, CLAIMED = 1, ENDED = 0x100, STATUS_MASK = 0xff };
 enum { NAP_NS = 1000000, MOST_NAPS = 2000 };
 
 hy_ending_hooks_t hy_ending_hooks;
 
-static _Atomic uint32_t own_word;
-static _Atomic uint32_t *_Atomic shared_word = &own_word;
+static _Atomic uint32_t *_Atomic shared_word; /* NULL while the bulletin is this PE's own. */
 static atomic_bool telling, told;
-static atomic_bool exiting;
-static _Thread_local bool exiting_thread;
 
 void hy_ending_share(_Atomic uint32_t *shared)
 {
@@ -24,20 +21,22 @@ void hy_ending_share(_Atomic uint32_t *shared)
 
 static _Atomic uint32_t *word(void)
 {
-    return atomic_load_explicit(&shared_word, memory_order_acquire);
+    _Atomic uint32_t *shared = atomic_load_explicit(&shared_word, memory_order_acquire);
+
+    return shared ? shared : &hy_memos_bulletin()->ending;
 }
 
-bool hy_ending_is_exiting(void)
+static uint32_t ends_with(int status)
 {
-    return atomic_load_explicit(&exiting, memory_order_acquire);
+    return HY_JOB_ENDS | ((uint32_t)status & HY_STATUS_MASK);
 }
 
 /* A second thread waits for the first, whose message its exit would cut short. */
-static void tell_once(int status)
+void hy_ending_tell(int status)
 {
     if (!atomic_exchange_explicit(&telling, true, memory_order_acq_rel)) {
         if (hy_ending_hooks.tell_other_hosts)
-            hy_ending_hooks.tell_other_hosts(status);
+            hy_ending_hooks.tell_other_hosts(ends_with(status));
         if (hy_ending_hooks.tell_launcher)
             hy_ending_hooks.tell_launcher(status);
         atomic_store_explicit(&told, true, memory_order_release);
@@ -47,51 +46,36 @@ static void tell_once(int status)
 }
 
 /* Output is flushed before the launcher hears, because it may kill us as soon as it does. */
-static void announce(int status)
-{
-    fflush(NULL);
-    if (hy_ending_hooks.stop_kernels)
-        hy_ending_hooks.stop_kernels();
-    tell_once(status);
-}
-
 static _Noreturn void leave(int status)
 {
-    announce(status);
+    if (!hy_global_exit_is_following())
+        hy_flush_streams();
+    if (hy_ending_hooks.stop_kernels)
+        hy_ending_hooks.stop_kernels();
+    hy_ending_tell(status);
     _exit(status);
 }
 
-static uint32_t ended_with(int status)
+void hy_ending_follow(uint32_t news)
 {
-    return ENDED | ((uint32_t)status & STATUS_MASK);
-}
-
-static void publish(int status)
-{
-    atomic_store_explicit(word(), ended_with(status), memory_order_release);
-}
-
-void hy_ending_follow(int status)
-{
-    atomic_compare_exchange_strong_explicit(word(), &(uint32_t){RUNNING}, ended_with(status),
-                                            memory_order_acq_rel, memory_order_acquire);
-}
-
-bool hy_ending_has_come(int *status)
-{
-    const uint32_t state = atomic_load_explicit(word(), memory_order_acquire);
-
-    *status = (int)(state & STATUS_MASK);
-    return state & ENDED;
+    if (news & HY_HOST_HAS_FLUSHED)
+        hy_global_exit_count_report();
+    else
+        hy_ending_word_advance(hy_memos_bulletin(),
+                               (news & HY_JOB_EXITS ? HY_JOB_EXITS : HY_JOB_ENDS) |
+                                   (news & HY_STATUS_MASK));
 }
 
 void hy_ending_poll(void)
 {
-    int status;
+    const uint32_t state = atomic_load_explicit(word(), memory_order_acquire);
 
-    /* Other threads let the exiting one finish its handlers. */
-    if (HY_UNLIKELY(hy_ending_has_come(&status)) && (exiting_thread || !hy_ending_is_exiting()))
-        leave(status);
+    if (HY_LIKELY(!(state & (HY_JOB_ENDS | HY_JOB_EXITS))))
+        return;
+    if ((state & HY_JOB_EXITS) || hy_global_exit_was_called() || hy_global_exit_is_following())
+        hy_global_exit_follow((int)(state & HY_STATUS_MASK));
+    else
+        leave((int)(state & HY_STATUS_MASK));
 }
 
 void hy_ending_await(uint64_t nanoseconds)
@@ -103,26 +87,16 @@ void hy_ending_await(uint64_t nanoseconds)
 
 void hy_ending_claim(void)
 {
-    uint32_t expected = RUNNING;
-
-    if (atomic_compare_exchange_strong_explicit(word(), &expected, CLAIMED, memory_order_acq_rel,
-                                                memory_order_acquire))
-        return;
-    /* Bounded, in case the claimant dies before it has spoken. */
-    hy_ending_await((uint64_t)MOST_NAPS * NAP_NS);
+    /* The wait is bounded, in case the claimant dies before it has spoken. */
+    if (!hy_ending_word_change(hy_memos_bulletin(), HY_JOB_RUNS, HY_JOB_CLAIMED))
+        hy_ending_await((uint64_t)MOST_NAPS * NAP_NS);
 }
 
 void hy_ending_abort(int status)
 {
-    publish(status);
-    leave(status);
-}
+    hy_bulletin_t *bulletin = hy_memos_bulletin();
 
-void hy_ending_exit(int status)
-{
-    exiting_thread = true;
-    atomic_store_explicit(&exiting, true, memory_order_release);
-    publish(status);
-    announce(status);
-    exit(status);
+    while (!hy_ending_word_change(bulletin, hy_ending_word(bulletin), ends_with(status)))
+        continue;
+    leave(status);
 }

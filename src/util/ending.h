@@ -1,16 +1,23 @@
 /*
- * Ending a job early. The host's PEs share one word: the first to claim it says why the job ends,
- * then writes the status there. The others see it in their waits, flush their output and leave.
+ * Ending a job early. The host's PEs share one word (ending_word.h): the first to claim it says why
+ * the job fails, then writes the status there. The others see it in their waits, flush their output
+ * and leave. global_exit.h has the orderly way.
  */
 #ifndef HY_UTIL_ENDING_H
 #define HY_UTIL_ENDING_H
 
-#include "util/base.h"
+#include "util/ending_word.h"
+
+/* Between hosts, news is a value of that word, or this with HY_JOB_EXITS. */
+enum { HY_HOST_HAS_FLUSHED = 0x400 };
 
 /* What upper layers do on the way out. Any may be NULL. */
 typedef struct {
     void (*stop_kernels)(void);
-    void (*tell_other_hosts)(int status);
+    void (*stop_progress_thread)(void);
+    void (*tell_other_hosts)(uint32_t news);
+    /* Called again and again, with the number of HY_HOST_HAS_FLUSHED that this PE has received. */
+    bool (*have_all_hosts_flushed)(bool this_one_has, int reports);
     void (*tell_launcher)(int status);
 } hy_ending_hooks_t;
 
@@ -22,21 +29,16 @@ void hy_ending_share(_Atomic uint32_t *shared);
 /* Returns only to the first caller on the host. Later ones leave with that caller's status. */
 void hy_ending_claim(void);
 
-/* After a claim: leave at once, or through the program's exit handlers. */
+/* After a claim: leaves at once. */
 _Noreturn void hy_ending_abort(int status);
-_Noreturn void hy_ending_exit(int status);
 
-/* Another host, or oshrun, has ended the job. The next poll leaves, unless a PE here has a claim.
- */
-void hy_ending_follow(int status);
+/* Tells the other hosts and the launcher, once. The launcher may then kill this process. */
+void hy_ending_tell(int status);
 
-/* Whether this process is running its exit handlers for hy_ending_exit. */
-bool hy_ending_is_exiting(void);
+/* Takes another host's news. The next poll acts on it, unless a PE here has a claim. */
+void hy_ending_follow(uint32_t news);
 
-/* Whether the job has ended, and with what status. */
-bool hy_ending_has_come(int *status);
-
-/* Leaves if it has. */
+/* Leaves if the job has ended. */
 void hy_ending_poll(void);
 
 /* The same for so long, while someone who knows more may end it. */

@@ -11,6 +11,7 @@ bin_oshrun_SOURCES = \
 	src/tools/oshrun/command_srun.c \
 	src/tools/oshrun/count.c src/tools/oshrun/count.h \
 	src/tools/oshrun/folder.c src/tools/oshrun/folder.h \
+	src/tools/oshrun/global_exit.c src/tools/oshrun/global_exit.h \
 	src/tools/oshrun/handover.c src/tools/oshrun/handover.h \
 	src/tools/oshrun/hosts.c src/tools/oshrun/hosts.h \
 	src/tools/oshrun/job.c src/tools/oshrun/job.h \
@@ -29,5 +30,5 @@ bin_oshrun_SOURCES = \
 	src/tools/oshrun/server.c src/tools/oshrun/server.h \
 	src/tools/oshrun/slurm.c src/tools/oshrun/slurm.h \
 	src/tools/oshrun/words.c src/tools/oshrun/words.h \
-	src/util/bulletin.c src/util/clock.c src/util/ending.c src/util/parse.c src/util/report.c \
+	src/util/bulletin.c src/util/clock.c src/util/ending_word.c src/util/parse.c src/util/report.c \
 	src/util/environment.c src/util/gpus.c src/util/system.c src/util/topology.c

@@ -1,12 +1,13 @@
 #include "job.h"
 
 #include "binding.h"
+#include "global_exit.h"
 #include "message.h"
 #include "output.h"
 #include "process.h"
 #include "server.h"
 #include "util/clock.h"
-#include "util/ending.h"
+#include "util/ending_word.h"
 #include "util/report.h"
 #include "util/system.h"
 
@@ -26,6 +27,12 @@ enum { TERMINATE_AFTER_MS = 100, KILL_AFTER_MS = 800, TICK_MS = 10 };
 /* PE 0's unfinished line is taken for a prompt when everything has been quiet for this long. */
 enum { PROMPT_AFTER_MS = 100 };
 
+/* Nothing wakes oshrun for a shmem_global_exit whose PEs have wrappers that go on. */
+enum { LONGEST_SLEEP_MS = 500 };
+
+/* After that call, a child of a PE, such as a compressor, gets this long to finish its input. */
+enum { ORPHANS_PATIENCE_MS = 1000 };
+
 enum { SIGNALS_SLOT, NEWS_SLOT, FIRST_CHANNEL_SLOT, CHANNELS_PER_PE = 2 };
 
 static const job_t *job;
@@ -39,6 +46,7 @@ static int never_joined = -1; /* A PE that exited with 0 and never connected. */
 static long ending_since;     /* In milliseconds; 0 while the job runs. */
 static long started_at;
 static bool terminated, was_signalled;
+static bool is_exiting; /* A PE has called shmem_global_exit. */
 
 static long now_ms(void)
 {
@@ -99,7 +107,25 @@ static void end_job(int status)
 static void call_off(int status)
 {
     end_job(status);
-    hy_ending_follow(status);
+    hy_ending_word_advance(job->bulletin, HY_JOB_ENDS | (uint32_t)status);
+}
+
+static void notice_global_exit(void)
+{
+    const uint32_t word = hy_ending_word(job->bulletin);
+
+    if (is_exiting || !(word & HY_JOB_EXITS))
+        return;
+    is_exiting = true;
+    fail((int)(word & HY_STATUS_MASK));
+}
+
+static void heed_global_exit(void)
+{
+    notice_global_exit();
+    if (is_exiting && !ending_since && !global_exit_is_under_way(job->bulletin, exit_status))
+        end_job(global_exit_check_flushes(job->bulletin, exit_status) ? EXIT_SUCCESS
+                                                                      : EXIT_FAILURE);
 }
 
 static void heed_server(void)
@@ -108,7 +134,7 @@ static void heed_server(void)
 
     if (server_abort_requested(&status))
         end_job(status);
-    if (!ending_since && never_joined >= 0 && server_has_had_clients()) {
+    if (!ending_since && !is_exiting && never_joined >= 0 && server_has_had_clients()) {
         output_start_line();
         say("PE %d exited without calling shmem_init, but other PEs did; call it on all of them",
             never_joined);
@@ -125,24 +151,58 @@ static const char *advice_on(int signal_number)
                : "";
 }
 
+/* Returns the status that a shell would give. */
+static int report_signal(int pe, int number)
+{
+    output_start_line();
+    say("PE %d was killed by signal %d (%s) on %s%s", pe, number, strsignal(number),
+        hy_host_name().text, advice_on(number));
+    return STATUS_SIGNALLED + number;
+}
+
+/* An exit handler may fail, or a PE die before it has flushed. The others may still finish. */
+static void judge_global_exit(int pe, int how)
+{
+    const hy_exit_step_t step = hy_page_exit_step(&job->bulletin->pages[pe]);
+
+    if (WIFSIGNALED(how) && step != HY_EXIT_FLUSHED)
+        fail(report_signal(pe, WTERMSIG(how)));
+    else if (WIFEXITED(how) && step == HY_EXIT_IN_HANDLERS)
+        fail(WEXITSTATUS(how));
+}
+
+/* Such a PE has heard nothing of another group's shmem_global_exit. */
+static void warn_if_apart(int pe, int how)
+{
+    static bool has_warned;
+    const hy_page_t *page = &job->bulletin->pages[pe];
+
+    if (has_warned || exit_status != 0 || !WIFSIGNALED(how) ||
+        hy_page_phase(page) != HY_PHASE_APART || server_client_state(pe) == CLIENT_ABORTED)
+        return;
+    has_warned = true;
+    output_start_line();
+    say("PE %d was ended with another group's job, so its buffered output may be lost; end a group "
+        "from shmemx_init_attr with shmem_finalize if others go on",
+        pe);
+}
+
 static void judge_exit(int pe, int how)
 {
     const client_state_t state = hy_page_phase(&job->bulletin->pages[pe]) == HY_PHASE_FINALIZED
                                      ? CLIENT_FINALIZED
                                      : server_client_state(pe);
-    int status;
+    const uint32_t word = hy_ending_word(job->bulletin);
 
-    if (hy_ending_has_come(&status) && WIFEXITED(how)) {
-        end_job(status); /* It has said why, but could not reach the server. */
+    if ((word & HY_JOB_ENDS) && WIFEXITED(how)) {
+        /* It has said why, but could not reach the server. */
+        end_job((int)(word & HY_STATUS_MASK));
     } else if (how == 0 && state != CLIENT_CONNECTED) {
         never_joined = state == CLIENT_ABSENT ? pe : never_joined;
     } else if (WIFEXITED(how) && state == CLIENT_FINALIZED) {
         fail(WEXITSTATUS(how)); /* Nobody waits for it, so the others may finish. */
     } else if (WIFSIGNALED(how)) {
-        output_start_line();
-        say("PE %d was killed by signal %d (%s) on %s%s", pe, WTERMSIG(how),
-            strsignal(WTERMSIG(how)), hy_host_name().text, advice_on(WTERMSIG(how)));
-        call_off(STATUS_SIGNALLED + WTERMSIG(how));
+        call_off(report_signal(pe, WTERMSIG(how)));
     } else {
         output_start_line();
         say("PE %d exited with status %d%s on %s", pe, WEXITSTATUS(how),
@@ -162,8 +222,13 @@ static void reap(void)
         nrunning--;
         channel_drain(&channels_of(pe)[0]);
         channel_drain(&channels_of(pe)[1]);
+        notice_global_exit();
         heed_server();
-        if (!ending_since)
+        if (ending_since)
+            warn_if_apart(pe, how);
+        else if (is_exiting)
+            judge_global_exit(pe, how);
+        else
             judge_exit(pe, how);
         hy_page_set_phase(&job->bulletin->pages[pe], HY_PHASE_GONE);
     }
@@ -249,12 +314,12 @@ static void watch_once(void)
 {
     const int nchannels = npes * CHANNELS_PER_PE;
     const bool prompting = may_be_prompt(&channels[0]) || may_be_prompt(&channels[1]);
-    const int quiet_for = prompting ? PROMPT_AFTER_MS : INT_MAX;
+    const int quiet_for = prompting ? PROMPT_AFTER_MS : LONGEST_SLEEP_MS;
     const long left = time_left();
-    const int patience = ending_since       ? TICK_MS
-                         : left < 0         ? 0
-                         : left < quiet_for ? (int)left
-                                            : quiet_for;
+    const int patience = ending_since || is_exiting ? TICK_MS
+                         : left < 0                 ? 0
+                         : left < quiet_for         ? (int)left
+                                                    : quiet_for;
 
     for (int i = 0; i < nchannels; i++)
         slots[FIRST_CHANNEL_SLOT + i] = (struct pollfd){channels[i].fd, POLLIN, 0};
@@ -272,6 +337,7 @@ static void watch_once(void)
         server_clear_news();
     if (slots[SIGNALS_SLOT].revents)
         heed_signal();
+    heed_global_exit();
     heed_server();
     heed_clock();
     if (output_is_broken())
@@ -287,6 +353,20 @@ static void kill_leftovers(void)
         process_kill_orphans(job->mps_daemon, job->keeper);
 }
 
+static void await_orphans(void)
+{
+    const long end = now_ms() + ORPHANS_PATIENCE_MS;
+
+    while (now_ms() < end && !is_out_of_patience() &&
+           process_has_orphans(job->mps_daemon, job->keeper)) {
+        for (int i = 0; i < npes * CHANNELS_PER_PE; i++)
+            channel_pump(&channels[i]);
+        hy_sleep(TICK_MS * HY_MILLISECOND);
+    }
+    for (int i = 0; i < npes * CHANNELS_PER_PE; i++)
+        channel_drain(&channels[i]);
+}
+
 int job_run(const job_t *description)
 {
     job = description;
@@ -299,7 +379,6 @@ int job_run(const job_t *description)
     slots[SIGNALS_SLOT] = (struct pollfd){job->signals, POLLIN, 0};
     slots[NEWS_SLOT] = (struct pollfd){job->server_news, POLLIN, 0};
     must("register a clean-up", -abs(atexit(kill_leftovers)));
-    hy_ending_share(&job->bulletin->ending);
     output_start(is_out_of_patience);
     started_at = now_ms();
 
@@ -307,6 +386,8 @@ int job_run(const job_t *description)
         start_pe(pe);
     while (nrunning > 0)
         watch_once();
+    if (is_exiting)
+        await_orphans();
     for (int i = 0; i < npes * CHANNELS_PER_PE; i++)
         channel_flush(&channels[i]);
     if (!ending_since)

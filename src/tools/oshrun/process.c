@@ -191,29 +191,44 @@ pid_t process_start(const process_t *process)
     return -1;
 }
 
-/* Returns how many it killed. */
-static int kill_children(pid_t spared, pid_t also_spared)
+static bool kill_and_reap(pid_t child)
+{
+    return kill(child, SIGKILL) == 0 && TEMP_FAILURE_RETRY(waitpid(child, NULL, 0)) == child;
+}
+
+static bool reap_unless_running(pid_t child)
+{
+    return waitpid(child, NULL, WNOHANG) == 0;
+}
+
+/* Returns for how many children `visit` was true. */
+static int visit_children(bool (*visit)(pid_t), pid_t spared, pid_t also_spared)
 {
     FILE *list = fopen("/proc/thread-self/children", "re");
     char *word = NULL;
     size_t room = 0;
-    int killed = 0;
+    int count = 0;
 
     while (list && getdelim(&word, &room, ' ', list) > 0) {
         const pid_t child = (pid_t)strtol(word, NULL, 10);
 
-        if (child > 0 && child != spared && child != also_spared && kill(child, SIGKILL) == 0)
-            killed += TEMP_FAILURE_RETRY(waitpid(child, NULL, 0)) == child;
+        if (child > 0 && child != spared && child != also_spared)
+            count += visit(child);
     }
     free(word);
     if (list)
         (void)fclose(list);
-    return killed;
+    return count;
 }
 
 /* Each death may leave us the next generation. */
 void process_kill_orphans(pid_t spared, pid_t also_spared)
 {
-    while (kill_children(spared, also_spared) > 0)
+    while (visit_children(kill_and_reap, spared, also_spared) > 0)
         continue;
+}
+
+bool process_has_orphans(pid_t spared, pid_t also_spared)
+{
+    return visit_children(reap_unless_running, spared, also_spared) > 0;
 }

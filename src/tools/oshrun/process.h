@@ -35,4 +35,7 @@ pid_t process_start(const process_t *process);
 /* Kills the orphans that the PEs' wrappers have left to us. Two children are left alone. */
 void process_kill_orphans(pid_t spared, pid_t also_spared);
 
+/* Whether any of those still runs. */
+bool process_has_orphans(pid_t spared, pid_t also_spared);
+
 #endif

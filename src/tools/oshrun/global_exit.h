@@ -1,0 +1,13 @@
+/* Waiting for the PEs' exit handlers and flushes after a shmem_global_exit. */
+#ifndef HY_OSHRUN_GLOBAL_EXIT_H
+#define HY_OSHRUN_GLOBAL_EXIT_H
+
+#include "util/bulletin.h"
+
+/* Call every few milliseconds. Exit handlers may take any time, but flushes only so long. */
+bool global_exit_is_under_way(const hy_bulletin_t *bulletin, int status);
+
+/* Afterwards: returns whether all PEs have flushed, and names one that has not. */
+bool global_exit_check_flushes(const hy_bulletin_t *bulletin, int status);
+
+#endif
