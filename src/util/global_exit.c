@@ -9,13 +9,19 @@
 #include "util/thread.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define CALL "shmem_global_exit"
 
 /* Often all PEs make the call, or one prints a last line first. They get this long to arrive. */
 #define GRACE_NS (250 * HY_MILLISECOND)
+
+/* Exit handlers may take any time if they write. Else they may be waiting for PEs that have left.
+ */
+enum { SILENT_SECONDS = 60, SILENT_SECONDS_AFTER_FAILURE = 5 };
 
 #define SHORTEST_NAP_NS HY_MILLISECOND
 #define LONGEST_NAP_NS (20 * HY_MILLISECOND)
@@ -215,6 +221,17 @@ void hy_global_exit(int status)
     exit(status);
 }
 
+void hy_global_exit_without_handlers(int status)
+{
+    hy_bulletin_t *bulletin = hy_memos_bulletin();
+
+    hy_ending_word_advance(bulletin, HY_JOB_EXITS | ((uint32_t)status & HY_STATUS_MASK));
+    if (!(hy_ending_word(bulletin) & HY_JOB_EXITS))
+        hy_ending_claim();
+    follow_now(status);
+    wait_for_thread_with_role();
+}
+
 void hy_global_exit_at_exit(void)
 {
     const uint32_t word = hy_ending_word(hy_memos_bulletin());
@@ -244,6 +261,43 @@ static bool program_handles_sigterm(void)
            action.sa_handler != SIG_IGN;
 }
 
+/* By this process so far, or 0 if there is no telling. */
+static unsigned long long bytes_written(void)
+{
+    FILE *file = fopen("/proc/self/io", "re");
+    unsigned long long bytes = 0;
+    char line[64];
+
+    while (file && fgets(line, sizeof line, file))
+        if (strncmp(line, "wchar:", strlen("wchar:")) == 0)
+            bytes = strtoull(line + strlen("wchar:"), NULL, 10);
+    if (file)
+        (void)fclose(file);
+    return bytes;
+}
+
+/* A handler that calls MPI_Finalize, for one, would keep the job for ever. */
+static void watch_handlers(int status)
+{
+    const int limit = status == 0 ? SILENT_SECONDS : SILENT_SECONDS_AFTER_FAILURE;
+    unsigned long long before = bytes_written();
+
+    for (int silent = 0; silent < limit;) {
+        hy_sleep(HY_SECOND);
+        if (hy_page_exit_step(hy_memos_page()) != HY_EXIT_IN_HANDLERS)
+            return;
+
+        const unsigned long long now = bytes_written();
+        silent = now == before ? silent + 1 : 0;
+        before = now;
+    }
+    hy_warn(CALL,
+            "the exit handlers have written nothing for %d s, and are cut short; do not let them "
+            "wait for other processes, as MPI_Finalize does",
+            limit);
+    hy_ending_abort(status == 0 ? EXIT_FAILURE : status);
+}
+
 /* A PE that computes keeps its chance to handle the SIGTERM that the launcher sends next. */
 static void act_on(uint32_t word)
 {
@@ -260,6 +314,7 @@ static void act_on(uint32_t word)
             memory_order_release, memory_order_relaxed);
     } else {
         follow_now((int)(word & HY_STATUS_MASK));
+        watch_handlers((int)(word & HY_STATUS_MASK));
     }
 }
 

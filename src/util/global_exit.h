@@ -17,6 +17,9 @@ void hy_global_exit_disable(const char *call);
 
 _Noreturn void hy_global_exit(int status);
 
+/* For a kernel's call: this PE only flushes, as the others do. */
+_Noreturn void hy_global_exit_without_handlers(int status);
+
 /* In the library's destructor. It returns only if this process may go on with its exit. */
 void hy_global_exit_at_exit(void);
 

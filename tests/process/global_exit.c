@@ -35,6 +35,8 @@ static void save(void)
     CHECK(fputs("saved\n", create("saved")) >= 0);
     if (is("handler_fails"))
         _exit(9);
+    while (is("handler_hangs"))
+        pause();
 }
 
 static void free_block(void)
@@ -90,13 +92,15 @@ int main(int argc, char **argv)
     CHECK(file != NULL && fputs("buffered\n", file) >= 0);
     CHECK(atexit(save) == 0 && (!is("handler_waits") || atexit(free_block) == 0));
     shmem_barrier_all();
+    if (is("finalized"))
+        shmem_finalize();
     if (me == 1 || is("all")) {
         usleep(is("all") ? 0 : 200000);
         if (is("crashes"))
             raise(SIGKILL);
         shmem_global_exit((int)strtol(argv[2], NULL, 10));
     }
-    if (me == 3)
+    if (me == 3 && !is("finalized"))
         shmem_barrier_all();
     stay_away_from_the_library();
 }

@@ -4,7 +4,8 @@
 
 #include "util/bulletin.h"
 
-/* Call every few milliseconds. Exit handlers may take any time, but flushes only so long. */
+/* Call every few milliseconds. It limits the time for flushes; a PE limits that for its handlers.
+ */
 bool global_exit_is_under_way(const hy_bulletin_t *bulletin, int status);
 
 /* Afterwards: returns whether all PEs have flushed, and names one that has not. */

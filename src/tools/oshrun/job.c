@@ -123,7 +123,13 @@ static void notice_global_exit(void)
 static void heed_global_exit(void)
 {
     notice_global_exit();
-    if (is_exiting && !ending_since && !global_exit_is_under_way(job->bulletin, exit_status))
+    if (!is_exiting || ending_since)
+        return;
+
+    const uint32_t word = hy_ending_word(job->bulletin);
+    if (word & HY_JOB_ENDS)
+        end_job((int)(word & HY_STATUS_MASK));
+    else if (!global_exit_is_under_way(job->bulletin, exit_status))
         end_job(global_exit_check_flushes(job->bulletin, exit_status) ? EXIT_SUCCESS
                                                                       : EXIT_FAILURE);
 }
@@ -171,19 +177,22 @@ static void judge_global_exit(int pe, int how)
         fail(WEXITSTATUS(how));
 }
 
-/* Such a PE has heard nothing of another group's shmem_global_exit. */
-static void warn_if_apart(int pe, int how)
+/* A PE that is outside init ... finalize, or in another group's job, is not asked to flush. */
+static void warn_if_unflushed(int pe, int how)
 {
     static bool has_warned;
     const hy_page_t *page = &job->bulletin->pages[pe];
+    const bool is_unflushed = is_exiting ? hy_page_exit_step(page) == HY_EXIT_NOT_FLUSHED
+                                         : hy_page_phase(page) == HY_PHASE_APART &&
+                                               server_client_state(pe) != CLIENT_ABORTED;
 
-    if (has_warned || exit_status != 0 || !WIFSIGNALED(how) ||
-        hy_page_phase(page) != HY_PHASE_APART || server_client_state(pe) == CLIENT_ABORTED)
+    if (has_warned || exit_status != 0 || !WIFSIGNALED(how) || !is_unflushed)
         return;
     has_warned = true;
     output_start_line();
-    say("PE %d was ended with another group's job, so its buffered output may be lost; end a group "
-        "from shmemx_init_attr with shmem_finalize if others go on",
+    say("PE %d was not in the job that called shmem_global_exit, and was ended without a flush; "
+        "make "
+        "that call only while all PEs are in one job",
         pe);
 }
 
@@ -225,7 +234,7 @@ static void reap(void)
         notice_global_exit();
         heed_server();
         if (ending_since)
-            warn_if_apart(pe, how);
+            warn_if_unflushed(pe, how);
         else if (is_exiting)
             judge_global_exit(pe, how);
         else
