@@ -64,9 +64,13 @@ static void map(const char *call, int fd, char *address, size_t bytes)
         mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_NORESERVE, fd, 0);
 
     hy_check_system(call, "map a PE's memory", at == MAP_FAILED ? -1 : 0);
-    /* A core dump would fill every hole of the file. */
+}
+
+/* A core dump would fill every hole of the files. */
+static void keep_out_of_core_dumps(const char *call, char *address, size_t bytes)
+{
     hy_check_system(call, "keep shared memory out of core dumps",
-                    madvise(at, bytes, MADV_DONTDUMP));
+                    madvise(address, bytes, MADV_DONTDUMP));
 }
 
 static void map_one(const char *call, int pe, int fd, void *context)
@@ -83,16 +87,17 @@ void hy_memfd_map_all(const char *call, const hy_memfd_t *files, int count, char
     layout_t layouts[HY_MOST_SHARED_AT_ONCE];
     void *contexts[HY_MOST_SHARED_AT_ONCE];
     int fds[HY_MOST_SHARED_AT_ONCE];
-    size_t stride = 0;
+    size_t stride = 0, offset = 0;
 
     for (int i = 0; i < count; i++)
         stride += files[i].mapped_bytes;
-    for (int i = 0; i < count; first += files[i++].mapped_bytes) {
-        layouts[i] = (layout_t){first, stride, files[i].mapped_bytes};
+    for (int i = 0; i < count; offset += files[i++].mapped_bytes) {
+        layouts[i] = (layout_t){first + offset, stride, files[i].mapped_bytes};
         contexts[i] = &layouts[i];
         fds[i] = files[i].fd;
     }
     hy_ring_share_several(call, fds, count, map_one, contexts);
+    keep_out_of_core_dumps(call, first, stride * (size_t)hy_node.size);
 }
 
 static void map_first(const char *call, int pe, int fd, void *context)
@@ -113,6 +118,7 @@ void *hy_memfd_map_common(const char *call, size_t bytes)
         fd = (int)hy_check_system(call, "create shared memory (see ulimit -f)",
                                   hy_memfd_create("halyard-common", bytes));
     hy_ring_share(call, fd, map_first, &layout);
+    keep_out_of_core_dumps(call, layout.first, bytes);
     if (fd >= 0)
         hy_check_system(call, "close a descriptor", close(fd));
     return layout.first;
