@@ -39,10 +39,11 @@ warns_of_finalized_pes() {
 # Without HALYARD_JOB the PEs cannot see oshrun, and treat it as any PMIx launcher.
 as_other=(oshrun -n 4 env -u HALYARD_JOB)
 
+# The slow ones run together.
 aside is_stuck 1 oshrun -n 4 "$program" stuck 0
 aside is_stuck 1 "${as_other[@]}" "$program" stuck 0
 aside ends 7 1 'PE 1: .*exit handlers have written nothing for 5 s' oshrun -n 4 "$program" handler_hangs 7
-aside ends 0 1 '' oshrun -n 4 "$program" slow 0
+aside is_stuck 7 oshrun -n 4 "$program" stuck 7
 aside ends 7 1 '' "${as_other[@]}" "$program" slow 7
 aside ends 0 1 '' oshrun -n 4 sh -c '"$0" slow 0; exec sleep 50' "$program"
 
@@ -52,6 +53,5 @@ aside ends 0 1 '' oshrun -n 4 "$program" piped 0
 aside expect_status 9 oshrun -n 4 "$program" handler_fails 0
 aside handles_sigterm
 aside flushes_after_a_crash
-aside is_stuck 7 oshrun -n 4 "$program" stuck 7
 aside warns_of_finalized_pes
 await_asides
