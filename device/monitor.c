@@ -6,6 +6,7 @@
 #include "core/job.h"
 #include "core/strided.h"
 #include "util/ending.h"
+#include "util/global_exit.h"
 #include "util/memos.h"
 #include "util/thread.h"
 #include "util/wait.h"
@@ -77,8 +78,7 @@ static _Noreturn void explain_fault(const halyard_report_t *report)
     hy_name_caller(&report->caller, call);
     switch (report->event) {
     case HALYARD_EXITING:
-        hy_ending_claim();
-        hy_ending_abort(number);
+        hy_global_exit_without_handlers(number);
     case HALYARD_BAD_RANGE:
         hy_gpu_check_operand(call, "address", address, report->value, number, HY_WRITES);
         break;

@@ -45,9 +45,11 @@ typedef struct {
 } shmemx_init_attr_t;
 
 /**
- * shmem_init for the processes that `attr` describes, or with NULL for the launcher's. Returns 0.
+ * shmem_init for the processes that `attr` describes, or with NULL for the launcher's.
  *
- * `attr` is not used after the call, nor at all if the library is running. See also shmemx_mpi.h.
+ * Returns 0, or SHMEMX_ERROR_ORDER if the library is running with other processes or numbers than
+ * `attr` describes; that call needs no shmem_finalize. `attr` is not used after the call. See also
+ * shmemx_mpi.h.
  */
 HALYARD_CPU int shmemx_init_attr(const shmemx_init_attr_t *attr);
 

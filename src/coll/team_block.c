@@ -3,6 +3,7 @@
 #include "core/sync.h"
 #include "gpu.h"
 #include "memory/heap.h"
+#include "memory/host_heap.h"
 #include "memory/room.h"
 #include "util/settings.h"
 
@@ -81,6 +82,15 @@ static bool pin(const char *call, hy_team_t *team, char *block, size_t bytes)
     return false;
 }
 
+static bool back_with_host_memory(const char *call, hy_team_t *team, shmemx_space_t space,
+                                  size_t offset, size_t bytes)
+{
+    if (!machine_can_hold(call, team, bytes))
+        return false;
+    hy_host_heap_extend(call, space, HY_REGION_TEAMS, offset + bytes);
+    return space == SHMEMX_SPACE_HOST || pin(call, team, block_at(space, offset), bytes);
+}
+
 /* Only GPU memory needs a `notice`. */
 static char *take(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes,
                   hy_ring_address_t *notice)
@@ -94,8 +104,7 @@ static char *take(const char *call, hy_team_t *team, shmemx_space_t space, size_
     char *block = block_at(space, offset);
     const bool is_backed = space == SHMEMX_SPACE_DEVICE
                                ? hy_gpu_back_for_team(call, team, offset, most, notice)
-                               : machine_can_hold(call, team, most) &&
-                                     (space == SHMEMX_SPACE_HOST || pin(call, team, block, most));
+                               : back_with_host_memory(call, team, space, offset, most);
     if (!is_backed) {
         hy_heap_release_for_team(call, space, offset);
         return NULL;

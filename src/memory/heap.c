@@ -1,5 +1,6 @@
 #include "memory/heap.h"
 
+#include "memory/host_heap.h"
 #include "util/thread.h"
 
 hy_heap_t hy_heaps[HY_SPACE_COUNT];
@@ -100,6 +101,7 @@ bool hy_heap_grow(const char *call, shmemx_space_t space, size_t bytes, size_t a
         hy_max(start_of_growing_block(heap, alignment) + bytes, size + backing->least_growth);
     const size_t end = hy_min(hy_round_up(wanted, HY_HEAP_PAGE), heap->shape.capacity);
 
+    hy_host_heap_extend(call, space, HY_REGION_SYMMETRIC, end);
     if (!backing->grow(call, size, end - size))
         return false;
     hy_allocator_extend(call, &heap->symmetric, end - size, backing->pieces_stay_apart);
@@ -128,6 +130,8 @@ size_t hy_heap_try_internal(const char *call, shmemx_space_t space, size_t bytes
 
     const size_t offset = hy_allocator_take(call, region, bytes, region->granule);
     hy_unlock(call, &internal_lock);
+    if (offset != HY_NO_OFFSET)
+        hy_host_heap_extend(call, space, HY_REGION_INTERNAL, offset + bytes);
     return offset == HY_NO_OFFSET ? offset : hy_heap_internal_start(space) + offset;
 }
 

@@ -7,6 +7,8 @@
 
 #include "util/base.h"
 
+#include <semaphore.h>
+
 /* oshrun's folder. In it, a link named after the PMIx namespace leads to the bulletin. */
 #define HY_JOB_VARIABLE "HALYARD_JOB"
 
@@ -64,6 +66,9 @@ typedef enum {
     HY_PHASE_GONE
 } hy_phase_t;
 
+/* How far a PE has got after a shmem_global_exit. */
+typedef enum { HY_EXIT_NOT_FLUSHED, HY_EXIT_IN_HANDLERS, HY_EXIT_FLUSHED } hy_exit_step_t;
+
 enum { HY_MEMOS_OF_A_KIND = 8, HY_MEMOS_ON_A_PAGE = 2 * HY_MEMOS_OF_A_KIND };
 
 typedef struct {
@@ -73,6 +78,8 @@ typedef struct {
     _Atomic uint64_t idle_from, idle_to; /* See stillness.h. */
     atomic_bool has_background;          /* Work of the program's goes on beside its threads. */
     hy_memo_slot_t memos[HY_MEMOS_ON_A_PAGE]; /* The CPU's, then the GPU's. */
+    _Atomic hy_exit_step_t exit_step;
+    sem_t ending_changed; /* Wakes the PE's thread that flushes its output. */
 } hy_page_t;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* The PEs that this one has been in contact with, and whether they are still there. */
 #include "ucx/network.h"
 
+#include "util/descriptors.h"
 #include "util/settings.h"
 #include "util/system.h"
 
@@ -95,6 +96,7 @@ static void connect_to(const char *call, hy_peer_t *peer)
                                         .err_handler = {on_failure, peer}};
 
     snprintf(peer->host, sizeof peer->host, "%.*s", (int)sizeof card->host - 1, card->host);
+    hy_reserve_standard_descriptors();
 
     const ucs_status_t status = hy_ucx.ucp_ep_create(hy_ucx_worker, &parameters, &peer->endpoint);
     free(card);

@@ -74,7 +74,10 @@ int shmemx_init_attr(const shmemx_init_attr_t *attr)
     HY_BEGIN_CALL(shmemx_init_attr, HY_MANAGES);
     const int result = HY_TWIN(shmemx_init_attr)(attr);
 
-    start(&call, entered);
+    if (result == 0)
+        start(&call, entered);
+    else
+        hy_call_end(&call);
     return result;
 }
 
