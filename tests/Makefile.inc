@@ -32,7 +32,8 @@ endif
 
 host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/host/forests \
 	tests/host/graph_progress tests/host/graph_uses tests/host/graphs \
-	tests/host/heap tests/host/large_collectives tests/host/lifecycle tests/host/locks \
+	tests/host/half_sums tests/host/heap tests/host/large_collectives \
+	tests/host/lifecycle tests/host/locks \
 	tests/host/random tests/host/random_graphs \
 	tests/host/reductions tests/host/rma tests/host/signals tests/host/statics tests/host/strided \
 	tests/host/teams tests/host/threads tests/host/waits
@@ -44,7 +45,8 @@ script_tests = \
 	tests/host/checks.sh tests/host/sanitizers.sh tests/host/settings.sh tests/host/start_up.sh \
 	tests/host/slow_link.sh tests/host/strangers.sh tests/host/stuck.sh tests/host/valgrind.sh \
 	tests/models/check.sh tests/soak/soak.sh \
-	tests/interface/headers.sh tests/interface/layers.sh tests/interface/routines.sh \
+	tests/interface/headers.sh tests/interface/layers.sh tests/interface/per_thread.sh \
+	tests/interface/routines.sh \
 	tests/tools/handover.sh tests/tools/handover_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshinfo.sh tests/tools/oshrun.sh tests/tools/plot.sh tests/tools/quoting.sh \

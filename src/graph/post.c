@@ -229,12 +229,13 @@ static void raise_notice(const char *call, const hy_graph_t *graph, int member, 
     } while (old != request.compare && old >> MEMBER_BITS < notice >> MEMBER_BITS);
 }
 
+/* Member 0 may read the terms of a reduction from all. */
 static bool may_read_from_here(const hy_graph_t *graph, int member)
 {
     for (int channel = 0; channel < graph->post->nchannels; channel++)
         if (receiver_on(graph, channel) == member)
             return true;
-    return hy_node_rank(hy_graph_job_pe(graph, member)) >= 0;
+    return member == 0 || hy_node_rank(hy_graph_job_pe(graph, member)) >= 0;
 }
 
 void hy_post_tell_of_failure(const char *call, const hy_graph_t *graph, bool was_told)

@@ -2,7 +2,7 @@
  * Broadcast and reduce vertices, on binomial trees. A few bytes travel in the notes. More are
  * offered and then pulled, so nobody writes a buffer whose owner has not started the vertex.
  */
-#include "coll/combine.h"
+#include "coll/accumulator.h"
 #include "core/check.h"
 #include "core/job.h"
 #include "graph/meeting.h"
@@ -272,6 +272,14 @@ static void fold_piece(hy_vertex_t *vertex, const char *theirs, size_t bytes)
     vertex->graph->effort += bytes / HY_BYTES_LIKE_A_STEP;
 }
 
+static bool ends_turn(hy_vertex_t *vertex)
+{
+    if (vertex->graph->effort <= HY_EFFORT_IN_A_TURN)
+        return false;
+    hy_vertex_make_ready(vertex);
+    return true;
+}
+
 static int fold(hy_vertex_t *vertex, const hy_note_t *part, hy_reason_t *why)
 {
     hy_meeting_t *meeting = vertex->meeting;
@@ -284,10 +292,8 @@ static int fold(hy_vertex_t *vertex, const hy_note_t *part, hy_reason_t *why)
     while (meeting->folded < part->bytes) {
         const size_t bytes = hy_min(part->bytes - meeting->folded, LARGEST_PIECE);
 
-        if (vertex->graph->effort > HY_EFFORT_IN_A_TURN) {
-            hy_vertex_make_ready(vertex);
+        if (ends_turn(vertex))
             return SHMEMX_PENDING;
-        }
         if (hy_place_is_mapped(part->place, pe))
             fold_piece(vertex, hy_place_at(part->place, pe) + meeting->folded, bytes);
         else if (fetch(vertex, part, meeting->folded, bytes, room_for(vertex, bytes)) == 0)
@@ -301,16 +307,109 @@ static int fold(hy_vertex_t *vertex, const hy_note_t *part, hy_reason_t *why)
     return trust_what_was_read(vertex, why);
 }
 
+/*
+ * Partial results that are floats have no room in dest. So then each member leaves its own terms
+ * there, the tree only tells that they are ready, and member 0 reads them all.
+ */
+static bool root_reads_all(const hy_vertex_t *vertex)
+{
+    const hy_meeting_t *meeting = vertex->meeting;
+
+    return vertex->graph->size > 2 && meeting->own.bytes > 0 &&
+           halyard_accumulates_in_float(meeting->arithmetic.reduction, meeting->arithmetic.element);
+}
+
+static hy_note_t offer_dest_of(const hy_vertex_t *vertex, int member)
+{
+    hy_note_t note = hy_meeting_draft(vertex->meeting, HY_TOPIC_ROUND);
+
+    note.holder = member;
+    (void)hy_segment_find(vertex->meeting->dest, &note.place);
+    return note;
+}
+
+static int check_same_dest(const hy_vertex_t *vertex, const hy_note_t *part, hy_reason_t *why)
+{
+    const hy_place_t own = offer_dest_of(vertex, 0).place;
+
+    if (part->place.segment == own.segment && part->place.offset == own.offset)
+        return 0;
+    hy_fail(why, "PE %d has another dest; pass the same symmetric array on all members",
+            hy_graph_job_pe(vertex->graph, part->holder));
+    return SHMEMX_ERROR_ARGUMENT;
+}
+
+/* Returns where the member's terms for the current piece are, or NULL while they are fetched. */
+static const char *read_terms(hy_vertex_t *vertex, int member, size_t bytes, char *scratch)
+{
+    const hy_meeting_t *meeting = vertex->meeting;
+    const hy_note_t part = offer_dest_of(vertex, member);
+    const int pe = hy_graph_job_pe(vertex->graph, member);
+
+    if (member == 0) {
+        hy_local_read(hy_vertex_call(vertex), scratch, meeting->source + meeting->folded, bytes);
+        return scratch;
+    }
+    if (hy_place_is_mapped(part.place, pe))
+        return hy_place_at(part.place, pe) + meeting->folded;
+    return fetch(vertex, &part, meeting->folded, bytes, scratch) == 0 ? scratch : NULL;
+}
+
+static int accumulate_piece(hy_vertex_t *vertex, size_t bytes)
+{
+    hy_meeting_t *meeting = vertex->meeting;
+    const hy_accumulator_t accumulator =
+        hy_accumulator(meeting->arithmetic.reduction, meeting->arithmetic.element, bytes);
+    char *partials = room_for(vertex, 2 * bytes), *scratch = partials + 2 * bytes;
+
+    for (int *member = &meeting->round; *member < vertex->graph->size; ++*member) {
+        const char *terms = ends_turn(vertex) ? NULL : read_terms(vertex, *member, bytes, scratch);
+
+        if (!terms)
+            return SHMEMX_PENDING;
+        if (*member == 0)
+            accumulator.widen(partials, terms, bytes);
+        else
+            accumulator.add_terms(partials, partials, terms, bytes);
+        vertex->graph->effort += bytes / HY_BYTES_LIKE_A_STEP;
+    }
+    meeting->round = 0;
+    accumulator.round(scratch, partials, bytes);
+    hy_local_write(hy_vertex_call(vertex), meeting->dest + meeting->folded, scratch, bytes);
+    if (has_few(meeting))
+        memcpy(meeting->few, scratch, bytes);
+    return 0;
+}
+
+static int accumulate_at_root(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    hy_meeting_t *meeting = vertex->meeting;
+
+    if (vertex->graph->me != 0 || !root_reads_all(vertex))
+        return 0;
+    while (meeting->folded < meeting->own.bytes) {
+        const size_t bytes = hy_min(meeting->own.bytes - meeting->folded, LARGEST_PIECE);
+
+        if (accumulate_piece(vertex, bytes) != 0)
+            return SHMEMX_PENDING;
+        meeting->folded += bytes;
+    }
+    meeting->source = meeting->dest;
+    return trust_what_was_read(vertex, why);
+}
+
 static int gather_parts(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const hy_graph_t *graph = vertex->graph;
 
     for (int *round = &vertex->meeting->round;
          !(graph->me >> *round & 1) && graph->me + (1 << *round) < graph->size; ++*round) {
+        const hy_note_t *part = hy_meeting_note(vertex->meeting, HY_TOPIC_ROUND, *round);
         int code = hy_meeting_receive(vertex, HY_TOPIC_ROUND, *round, why);
 
         if (code == 0)
-            code = fold(vertex, hy_meeting_note(vertex->meeting, HY_TOPIC_ROUND, *round), why);
+            code = root_reads_all(vertex) ? check_same_dest(vertex, part, why)
+                                          : fold(vertex, part, why);
         if (code)
             return code;
     }
@@ -328,19 +427,20 @@ static int hand_in_part(hy_vertex_t *vertex, hy_reason_t *why)
         return 0;
 
     hy_note_t note = offer(vertex, HY_TOPIC_ROUND, meeting->source);
-    if (note.holder == NO_HOLDER) {
+    if (note.holder == NO_HOLDER || root_reads_all(vertex)) {
         if (copy_source_to_dest(vertex) != 0)
             return SHMEMX_PENDING;
         meeting->source = meeting->dest;
-        note = offer(vertex, HY_TOPIC_ROUND, meeting->source);
+        note = offer_dest_of(vertex, (int)me);
     }
     return hy_post_send(vertex, __builtin_ctz(me), HY_LEFTWARDS, &note);
 }
 
 int hy_step_reduce(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    static hy_step_t *const phases[] = {prepare_reduce, hy_meeting_greet,    gather_parts,
-                                        hand_in_part,   PHASES_OF_SPREADING, NULL};
+    static hy_step_t *const phases[] = {
+        prepare_reduce, hy_meeting_greet,    gather_parts, accumulate_at_root,
+        hand_in_part,   PHASES_OF_SPREADING, NULL};
 
     return hy_meeting_step(vertex, phases, why);
 }

@@ -32,8 +32,9 @@ typedef struct {
 } hy_exchange_t;
 
 typedef struct {
-    char *block;  /* The two halves. */
-    char *outbox; /* For one message to another node, or one unit. */
+    char *block;    /* The two halves. */
+    char *outbox;   /* For one message to another node, or one unit. */
+    char *partials; /* Floats for each root, from the first reduce of half or bfloat16 on. */
     uint64_t sent[HY_SIDES];
     const void *checked[HY_SIDES + 1]; /* The latest arrays that were found to be host memory. */
 } hy_host_forest_t;

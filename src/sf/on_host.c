@@ -1,7 +1,7 @@
 /* Exchanges of host memory, by the calling thread. */
 #include "sf/forest.h"
 
-#include "coll/combine.h"
+#include "coll/accumulator.h"
 #include "coll/team_block.h"
 #include "core/check.h"
 #include "core/watch.h"
@@ -225,6 +225,74 @@ void hy_host_forest_begin(const char *call, hy_forest_t *forest)
     }
 }
 
+/* Waits for what the link's other end sends. */
+static view_t terms_of(const round_t *round, const hy_side_t *side, const hy_link_t *link)
+{
+    const hy_forest_t *forest = round->forest;
+    const int from = hy_sending_side(&forest->exchange);
+
+    return link == side->own ? own_view(forest, from, forest->exchange.arrays[from])
+                             : await_message(round, link);
+}
+
+/* Converts the roots that have leaves. One that has several is converted alike each time. */
+static void convert_roots(const hy_forest_t *forest, hy_converter_t *convert, char *to,
+                          size_t to_unit, const char *from, size_t from_unit)
+{
+    const hy_side_t *side = &forest->sides[HY_ROOTS];
+
+    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++) {
+        const size_t at_once = link->rows.index ? 1 : link->edges;
+
+        for (size_t edge = 0; edge < link->edges; edge += at_once) {
+            const size_t root = hy_row(link->rows, edge);
+
+            convert(to + root * to_unit, from + root * from_unit, at_once * forest->exchange.unit);
+        }
+    }
+}
+
+static size_t count_roots(const hy_side_t *side)
+{
+    size_t count = 0;
+
+    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++)
+        for (size_t edge = link->rows.index ? 0 : link->edges - 1; edge < link->edges; edge++)
+            count = hy_max(count, hy_row(link->rows, edge) + 1);
+    return count;
+}
+
+/* A root gathers all its leaves in a float, and is rounded once. */
+static void receive_in_float(const char *call, hy_forest_t *forest)
+{
+    const hy_exchange_t *exchange = &forest->exchange;
+    const hy_side_t *side = &forest->sides[HY_ROOTS];
+    const round_t round = {call, forest, forest->host.sent[HY_LEAVES]};
+    const size_t unit = exchange->unit;
+    const hy_accumulator_t accumulator =
+        hy_accumulator(exchange->arithmetic.reduction, exchange->arithmetic.element, unit);
+
+    if (!forest->host.partials)
+        forest->host.partials =
+            hy_allocate(call, count_roots(side) + 1, 2 * forest->max_unit_bytes);
+
+    char *partials = forest->host.partials, *roots = exchange->arrays[HY_ROOTS];
+    convert_roots(forest, accumulator.widen, partials, 2 * unit, roots, unit);
+    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++) {
+        const view_t terms = terms_of(&round, side, link);
+        const size_t at_once = link->rows.index || terms.rows.index ? 1 : link->edges;
+
+        for (size_t edge = 0; edge < link->edges; edge += at_once) {
+            char *partial = unit_at((view_t){partials, link->rows}, edge, 2 * unit);
+
+            accumulator.add_terms(partial, partial, unit_at(terms, edge, unit), at_once * unit);
+        }
+        if (link != side->own)
+            give_credit(&round, link);
+    }
+    convert_roots(forest, accumulator.round, roots, unit, partials, 2 * unit);
+}
+
 static void receive(const char *call, const hy_forest_t *forest, int to)
 {
     const hy_exchange_t *exchange = &forest->exchange;
@@ -232,14 +300,10 @@ static void receive(const char *call, const hy_forest_t *forest, int to)
     const round_t round = {call, forest, forest->host.sent[!to]};
 
     for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++) {
-        const view_t dest = {exchange->arrays[to], link->rows};
-
-        if (link == side->own) {
-            apply(exchange, dest, own_view(forest, !to, exchange->arrays[!to]), link->edges);
-        } else {
-            apply(exchange, dest, await_message(&round, link), link->edges);
+        apply(exchange, (view_t){exchange->arrays[to], link->rows}, terms_of(&round, side, link),
+              link->edges);
+        if (link != side->own)
             give_credit(&round, link);
-        }
     }
 }
 
@@ -285,9 +349,14 @@ static void receive_answers(const char *call, const hy_forest_t *forest)
 
 void hy_host_forest_end(const char *call, hy_forest_t *forest)
 {
+    const hy_arithmetic_t *how = &forest->exchange.arithmetic;
+
     if (forest->exchange.kind == HY_SF_FETCH_OP) {
         answer_fetches(call, forest);
         receive_answers(call, forest);
+    } else if (forest->exchange.kind == HY_SF_REDUCE &&
+               halyard_accumulates_in_float(how->reduction, how->element)) {
+        receive_in_float(call, forest);
     } else {
         receive(call, forest, !hy_sending_side(&forest->exchange));
     }
@@ -352,4 +421,5 @@ void hy_host_forest_close(const char *call, hy_forest_t *forest)
 {
     hy_team_block_release(call, SHMEMX_SPACE_HOST, forest->host.block);
     free(forest->host.outbox);
+    free(forest->host.partials);
 }
