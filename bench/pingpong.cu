@@ -266,7 +266,6 @@ static void print_heading(const char *path)
 static Game start_game()
 {
     Game game = {};
-    cudaFuncAttributes attributes;
 
     game.me = shmem_my_pe();
     game.slots = (char *)shmemx_space_malloc(SHMEMX_SPACE_DEVICE, (TRIPS + 1) * LARGEST);
@@ -276,10 +275,6 @@ static Game start_game()
     check(cudaStreamCreateWithFlags(&watch_stream, cudaStreamNonBlocking));
     check(cudaEventCreateWithFlags(&finished, cudaEventBlockingSync | cudaEventDisableTiming));
     check(cudaMallocHost((void **)&stamps, TRIPS * sizeof *stamps));
-
-    /* Loading them later would wait for the watching kernel. */
-    check(cudaFuncGetAttributes(&attributes, work));
-    check(cudaFuncGetAttributes(&attributes, play));
     return game;
 }
 

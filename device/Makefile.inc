@@ -20,12 +20,14 @@ libinternal_la_SOURCES += \
 	device/blocks.c \
 	device/collective_launch.c \
 	device/constants.c \
+	device/context.c \
 	device/cpu_access.c \
 	device/gates.c \
 	device/heaps.c \
 	device/kernel_waits.c \
 	device/kernels/arguments.h \
 	device/kernels/launch.c device/kernels/launch.h \
+	device/loading.c \
 	device/marks.c \
 	device/modules.c \
 	device/monitor.c \

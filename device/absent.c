@@ -47,6 +47,11 @@ bool hy_gpu_open_heaps(const char *call)
     return hy_sync_agree(call, &hy_world, false, &why);
 }
 
+bool hy_gpu_has_blocks(void)
+{
+    return false;
+}
+
 bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes,
                           hy_ring_address_t *notice)
 {

@@ -12,6 +12,7 @@
 #include "memory/memfd.h"
 #include "util/gpus.h"
 #include "util/settings.h"
+#include "util/thread.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -28,7 +29,6 @@ typedef struct {
 hy_gpu_t hy_gpu;
 
 static pinned_t *pinned;
-static bool context_lives;
 
 void hy_gpu_prepare(void)
 {
@@ -72,22 +72,20 @@ static bool equip(const char *call, hy_reason_t *why)
     hy_gpu.state.ring = &pinned->ring;
     hy_gpu.gates = pinned->gates;
     hy_gpu.marks = &pinned->marks;
-    context_lives = true;
+    hy_gpu_set_sync_memops(call);
     return hy_cuda_pin(call, &hy_heap_mappings, pinned, sizeof *pinned, why) &&
            hy_kernels_load(why) && hy_cpu_access_start(&pinned->cpu_access, why);
 }
 
 void hy_gpu_synchronize(const char *call)
 {
-    CUresult result = hy_cuda.cuCtxPushCurrent(hy_cuda_context);
-
-    if (result == CUDA_SUCCESS) {
-        result = hy_cuda.cuCtxSynchronize();
-        hy_cuda_leave(call);
-    }
-    context_lives = !hy_cuda_is_gone(result);
-    if (context_lives)
-        hy_cuda_check(call, "finish the GPU's work", result);
+    if (hy_gpu_has_failed_since_reset())
+        hy_fatal(call, HY_FAILED_SINCE_RESET);
+    if (!hy_cuda_context_lives())
+        return;
+    hy_cuda_enter(call);
+    hy_cuda_check(call, "finish the GPU's work", hy_cuda.cuCtxSynchronize());
+    hy_cuda_leave(call);
 }
 
 void hy_gpu_drain(const char *call)
@@ -99,22 +97,21 @@ void hy_gpu_drain(const char *call)
     hy_monitor_stop(call);
 }
 
-bool hy_gpu_context_lives(void)
-{
-    return context_lives;
-}
-
 /* Also undoes an attachment that got only part of the way. */
 static void detach(const char *call)
 {
     if (!hy_cuda_context)
         return;
+
+    const bool context_lives = hy_cuda_context_lives();
     if (context_lives)
         hy_cuda_enter(call);
+    hy_loading_stop(call);
     hy_constants_clear(call, context_lives && hy_gpu.state.n_pes > 0);
     hy_cpu_access_stop(call, context_lives);
     hy_gpu_heaps_close(call, context_lives);
     hy_kernels_unload(call, context_lives);
+    hy_gpu_restore_sync_memops(call, context_lives);
     if (context_lives)
         hy_cuda_leave(call);
     hy_unreserve(call, (char *)pinned, sizeof *pinned);
@@ -134,7 +131,11 @@ static bool set_up(const char *call, int ngpus)
 {
     hy_reason_t why;
 
-    if (!hy_sync_agree(call, &hy_world, hy_gpu_choose(ngpus, &why) && equip(call, &why), &why))
+    /* A context comes with a thread, which must not take the program's signals. */
+    const sigset_t signals = hy_signals_block(call);
+    const bool is_equipped = hy_gpu_choose(ngpus, &why) && equip(call, &why);
+    hy_signals_restore(call, &signals);
+    if (!hy_sync_agree(call, &hy_world, is_equipped, &why))
         return false;
     hy_gpu_survey(call, ngpus);
     return hy_sync_agree(call, &hy_world, hy_cpu_access_open(call, &why), &why) &&
@@ -157,7 +158,9 @@ static bool attach(const char *call, bool explain_absence)
     hy_gpu_add_existing_teams(call);
     hy_gpu_blocks_start(call);
     hy_constants_fill(call);
+    hy_loading_start(call);
     hy_modules_fill(call);
+    hy_gpu_explain_reset_at_exit(call);
     hy_cpu_access_admit(call);
     hy_monitor_start(call);
     return true;
@@ -177,20 +180,36 @@ static bool is_used_by_objects(const char *call)
            hy_heap_used_by_teams(call, SHMEMX_SPACE_PINNED) > 0 || hy_gates_are_used();
 }
 
-/* Programs written for NVSHMEM call cudaSetDevice after init, and before they allocate. */
-static void detach_if_moved(const char *call)
+/* Collective. Programs call cudaSetDevice or cudaDeviceReset after init, and before they allocate.
+ */
+static bool must_attach_again(const char *call)
 {
-    if (!hy_cuda_context || hy_gpu_heaps_are_used() ||
-        hy_sync_agree(call, &hy_world, !hy_gpu_has_moved(call), NULL) ||
-        !hy_sync_agree(call, &hy_world, !is_used_by_objects(call), NULL))
-        return;
-    hy_gpu_drain(call);
-    hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
-    detach(call);
+    const bool context_lives = hy_cuda_context_lives();
+
+    if (hy_sync_agree(call, &hy_world, context_lives, NULL))
+        return !hy_gpu_heaps_are_used() &&
+               !hy_sync_agree(call, &hy_world, !hy_gpu_has_moved(call), NULL) &&
+               hy_sync_agree(call, &hy_world, !is_used_by_objects(call), NULL);
+    if (hy_gpu_has_blocks() || !hy_sync_agree(call, &hy_world, !is_used_by_objects(call), NULL)) {
+        if (!context_lives)
+            hy_fatal(call, HY_RESET_ADVICE);
+        /* The PE that was reset ends the job meanwhile. */
+        hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
+    }
+    return true;
 }
 
 bool hy_gpu_open_heaps(const char *call)
 {
-    detach_if_moved(call);
-    return hy_cuda_context || attach(call, true);
+    if (hy_cuda_context && must_attach_again(call)) {
+        hy_gpu_drain(call);
+        hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
+        detach(call);
+    }
+    if (!hy_cuda_context)
+        return attach(call, true);
+
+    /* cudaSetDeviceFlags may have cleared it since init. */
+    hy_gpu_set_sync_memops(call);
+    return true;
 }

@@ -57,19 +57,32 @@ static inline size_t hy_gpu_full_grid(void)
     return 4 * hy_gpu.multiprocessors;
 }
 
-/* attach.c: false once finalizing has found that the program reset its GPU. */
-bool hy_gpu_context_lives(void);
-
 /* collective_launch.c: a block that fits beside the latest such grid, for one thread's work. */
 hy_grid_t hy_gpu_spare_block(void);
 
-/* survey.c */
+/* context.c */
 
 /* Sets hy_cuda_context and hy_cuda_device: the thread's GPU, or else the nearest, made current. */
 bool hy_gpu_choose(int ngpus, hy_reason_t *why);
 
 /* Whether the thread's current GPU is another than the attached one. */
 bool hy_gpu_has_moved(const char *call);
+
+/*
+ * Without the flag, cudaMemset and cudaMemcpy may return before they have written, and so overwrite
+ * what a peer puts after the next barrier. For restoring, the caller has entered the context.
+ */
+void hy_gpu_set_sync_memops(const char *call);
+void hy_gpu_restore_sync_memops(const char *call, bool context_lives);
+
+/* After a reset, kernels that call the library trap, and cannot say why. */
+#define HY_FAILED_SINCE_RESET "a kernel has failed, and " HY_RESET_ADVICE
+bool hy_gpu_has_failed_since_reset(void);
+
+/* Once the program's CUDA runtime has started, so that the handler runs before that shuts down. */
+void hy_gpu_explain_reset_at_exit(const char *call);
+
+/* survey.c */
 
 /* Collective: compares the PEs' GPUs, and fills in what follows from that. */
 void hy_gpu_survey(const char *call, int ngpus);
@@ -102,7 +115,17 @@ void hy_constants_clear(const char *call, bool were_filled);
 bool hy_constant_fill(CUmodule module, const halyard_state_t *state, CUstream stream,
                       hy_reason_t *why);
 
-/* modules.c: its copies in the modules that the program has loaded. */
+/* loading.c. A kernel's first launch would load it, which waits for all of the GPU's waits. */
+
+/* The module's context is current. A driver before CUDA 12.4 cannot list kernels, and loads none.
+ */
+bool hy_module_load_kernels(const char *call, CUmodule module, hy_reason_t *why);
+
+/* Loads those of the program's files now, and of each that registers later, until it is stopped. */
+void hy_loading_start(const char *call);
+void hy_loading_stop(const char *call);
+
+/* modules.c: the state's copies in the modules that the program has loaded. */
 
 void hy_modules_fill(const char *call);
 void hy_modules_forget(const char *call);

@@ -31,7 +31,7 @@ void hy_gpu_note_block(const char *call, const void *block, size_t bytes)
 {
     const uint64_t start = (uintptr_t)block;
 
-    if (!hy_cuda_context || (count > 0 && table[0].end == everything.end))
+    if (!hy_cuda_context_lives() || (count > 0 && table[0].end == everything.end))
         return;
 
     const size_t known = index_of(start), index = known < count ? known : index_of(vacant.start);

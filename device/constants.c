@@ -19,11 +19,14 @@ bool hy_constant_fill(CUmodule module, const halyard_state_t *state, CUstream st
            hy_cuda_try(why, action, hy_cuda.cuStreamSynchronize(stream));
 }
 
-static void fill_file(const char *call, halyard_fill_t *fill)
+/* After a reset, the next attachment fills the file. */
+static void fill_file(const char *call, const hy_device_file_t *file)
 {
+    if (!hy_cuda_context_lives())
+        return;
     hy_cuda_enter(call);
 
-    const char *error = fill(&hy_gpu.state, hy_cuda_stream());
+    const char *error = file->fill(&hy_gpu.state, hy_cuda_stream());
     if (error)
         hy_fatal(
             call,
@@ -43,21 +46,21 @@ void hy_constants_fill(const char *call)
     if (!hy_constant_fill(hy_kernels_module(), &hy_gpu.state, hy_cuda_stream(), &why))
         hy_fatal(call, "%s", why.text);
     hy_cuda_leave(call);
-    hy_registry_serve(call, fill_file);
+    hy_registry_serve(call, HY_REGISTRY_FILL, fill_file);
 }
 
-static void clear_file(const char *call, halyard_fill_t *fill)
+static void clear_file(const char *call, const hy_device_file_t *file)
 {
     static const halyard_state_t detached;
 
     /* This fails once the file's CUDA runtime has shut down, when its kernels cannot run anyway. */
-    if (!fill(&detached, hy_cuda_stream()))
+    if (!file->fill(&detached, hy_cuda_stream()))
         hy_cuda_finish(call);
 }
 
 void hy_constants_clear(const char *call, bool were_filled)
 {
     if (were_filled)
-        hy_registry_serve(call, clear_file);
-    hy_registry_serve(call, NULL);
+        hy_registry_serve(call, HY_REGISTRY_FILL, clear_file);
+    hy_registry_serve(call, HY_REGISTRY_FILL, NULL);
 }

@@ -24,8 +24,11 @@ typedef void hy_stand_in_t(const char *call, hy_team_t *team, const halyard_hand
 /* Collective: attaches the GPU if the program has device code and there is a GPU. */
 void hy_gpu_start(const char *call, hy_stand_in_t *stand_in);
 
-/* Collective: attaches it if need be, which opens its heaps. Else one PE says why not. */
+/* Collective: attaches it if need be, or again after a reset. Else one PE says why not. */
 bool hy_gpu_open_heaps(const char *call);
+
+/* Whether the pinned or the GPU heap has a block in use. All PEs get the same answer. */
+bool hy_gpu_has_blocks(void);
 
 /*
  * Collective: backs a range of the GPU's team region, and maps that of the node's other members.

@@ -6,6 +6,7 @@
 #include "core/sync.h"
 #include "cuda/engine.h"
 #include "cuda/mapping.h"
+#include "memory/audit.h"
 #include "memory/host_heap.h"
 #include "util/settings.h"
 
@@ -252,13 +253,22 @@ bool hy_gpu_heaps_are_used(void)
            hy_heaps[SHMEMX_SPACE_PINNED].symmetric.size > 0;
 }
 
+bool hy_gpu_has_blocks(void)
+{
+    return hy_heaps[SHMEMX_SPACE_DEVICE].live_blocks > 0 ||
+           hy_heaps[SHMEMX_SPACE_PINNED].live_blocks > 0;
+}
+
 void hy_gpu_heaps_close(const char *call, bool context_lives)
 {
+    for (shmemx_space_t space = SHMEMX_SPACE_PINNED; space <= SHMEMX_SPACE_DEVICE; space++)
+        while (hy_audit_drop(call, space, true) != HY_NO_OFFSET)
+            continue;
     hy_gpu_team_region_close(call, context_lives);
     hy_cuda_unmap_all(call, &hy_heap_mappings, context_lives);
-    if (reservation && context_lives)
-        hy_cuda_check(call, "release the GPU heap's addresses",
-                      hy_cuda.cuMemAddressFree(reservation, reserved_bytes));
+    if (reservation)
+        hy_cuda_check_unless_gone(call, "release the GPU heap's addresses",
+                                  hy_cuda.cuMemAddressFree(reservation, reserved_bytes));
     reservation = 0;
     hy_heap_close(SHMEMX_SPACE_DEVICE);
     if (hy_heaps[SHMEMX_SPACE_PINNED].backing)

@@ -255,7 +255,7 @@ void hy_marks_stop(const char *call)
 {
     if (reader)
         hy_worker_dismiss(call, reader);
-    if (stream && hy_gpu_context_lives())
+    if (stream && hy_cuda_context_lives())
         hy_cuda_check(call, "destroy a stream", hy_cuda.cuStreamDestroy(stream));
     reader = NULL;
     stream = NULL;

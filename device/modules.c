@@ -11,7 +11,7 @@
 /* Remembered because the GPU may be attached later. */
 typedef struct entry {
     CUmodule module;
-    CUcontext context;
+    unsigned long long context_id;
     struct entry *next;
 } entry_t;
 
@@ -46,6 +46,11 @@ static bool check_layout(CUmodule module, hy_reason_t *why)
                    version, HALYARD_LAYOUT_VERSION);
 }
 
+static bool is_in_attached_context(const entry_t *entry)
+{
+    return hy_cuda_context && entry->context_id == hy_cuda_context_id;
+}
+
 /*
  * Programs unload modules without telling us, so one is not filled again when the heap grows. It
  * takes the heap to be as large as it can get.
@@ -54,10 +59,10 @@ static bool fill(const entry_t *entry, hy_reason_t *why)
 {
     halyard_state_t state = {.my_pe = hy_job.pe, .n_pes = hy_job.npes};
 
-    if (entry->context == hy_cuda_context) {
+    if (is_in_attached_context(entry)) {
         state = hy_gpu.state;
         state.gpu_bytes = state.checks_blocks ? 0 : hy_heaps[SHMEMX_SPACE_DEVICE].shape.capacity;
-    } else if (hy_gpu_heaps_are_used()) {
+    } else if (hy_gpu_heaps_are_used() && hy_cuda_context_lives()) {
         return hy_fail(
             why,
             "the thread's GPU is not the one that holds this PE's heap; load the module there");
@@ -88,8 +93,8 @@ bool hy_gpu_add_module(const char *call, CUmodule module, hy_reason_t *why)
 
     hy_job_require(call);
     if (!hy_cuda_start(&ngpus, why) || !check_layout(module, why) ||
-        !hy_cuda_try(why, "find the thread's GPU", hy_cuda.cuCtxGetCurrent(&added.context)) ||
-        !fill(&added, why))
+        !hy_cuda_try(why, "find the thread's GPU", hy_cuda.cuCtxGetId(NULL, &added.context_id)) ||
+        !fill(&added, why) || !hy_module_load_kernels(call, module, why))
         return false;
 
     entry_t *entry = hy_allocate(call, 1, sizeof *entry);
@@ -121,7 +126,7 @@ void hy_modules_fill(const char *call)
 
     hy_lock(call, &lock);
     for (const entry_t *entry = entries; entry; entry = entry->next)
-        if (entry->context == hy_cuda_context && !fill(entry, &why))
+        if (is_in_attached_context(entry) && !fill(entry, &why))
             hy_fatal(call, "%s; call shmemx_module_finalize before unloading one", why.text);
     hy_unlock(call, &lock);
 }

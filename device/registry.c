@@ -8,13 +8,23 @@
 #define LOADING "loading device code"
 
 typedef struct entry {
-    halyard_fill_t *fill;
+    hy_device_file_t file;
     struct entry *next;
 } entry_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static entry_t *entries;
-static hy_filler_t *standing_filler;
+static hy_file_visitor_t *visitors[HY_REGISTRY_STEPS];
+
+/* The caller holds the lock. */
+static entry_t **link_to(halyard_fill_t *fill)
+{
+    entry_t **link = &entries;
+
+    while (*link && (*link)->file.fill != fill)
+        link = &(*link)->next;
+    return link;
+}
 
 void halyard_register_device_code(unsigned layout_version, halyard_fill_t *fill)
 {
@@ -26,10 +36,21 @@ void halyard_register_device_code(unsigned layout_version, halyard_fill_t *fill)
 
     entry_t *entry = hy_allocate(LOADING, 1, sizeof *entry);
     hy_lock(LOADING, &lock);
-    *entry = (entry_t){fill, entries};
+    *entry = (entry_t){{fill, NULL}, entries};
     entries = entry;
-    if (standing_filler)
-        standing_filler(LOADING, fill);
+    if (visitors[HY_REGISTRY_FILL])
+        visitors[HY_REGISTRY_FILL](LOADING, &entry->file);
+    hy_unlock(LOADING, &lock);
+}
+
+void halyard_register_kernels(halyard_fill_t *fill, halyard_find_kernel_t *find_kernel)
+{
+    hy_lock(LOADING, &lock);
+
+    hy_device_file_t *file = &(*link_to(fill))->file;
+    file->find_kernel = find_kernel;
+    if (visitors[HY_REGISTRY_LOAD])
+        visitors[HY_REGISTRY_LOAD](LOADING, file);
     hy_unlock(LOADING, &lock);
 }
 
@@ -37,11 +58,7 @@ void halyard_unregister_device_code(halyard_fill_t *fill)
 {
     hy_lock(LOADING, &lock);
 
-    entry_t **link = &entries;
-    while (*link && (*link)->fill != fill)
-        link = &(*link)->next;
-
-    entry_t *entry = *link;
+    entry_t **link = link_to(fill), *entry = *link;
     if (entry)
         *link = entry->next;
     hy_unlock(LOADING, &lock);
@@ -57,11 +74,11 @@ bool hy_registry_is_empty(const char *call)
     return is_empty;
 }
 
-void hy_registry_serve(const char *call, hy_filler_t *filler)
+void hy_registry_serve(const char *call, hy_registry_step_t step, hy_file_visitor_t *visitor)
 {
     hy_lock(call, &lock);
-    standing_filler = filler;
-    for (const entry_t *entry = entries; entry && filler; entry = entry->next)
-        filler(call, entry->fill);
+    visitors[step] = visitor;
+    for (const entry_t *entry = entries; entry && visitor; entry = entry->next)
+        visitor(call, &entry->file);
     hy_unlock(call, &lock);
 }

@@ -4,11 +4,18 @@
 
 #include <halyard/device/layout.h>
 
-typedef void hy_filler_t(const char *call, halyard_fill_t *fill);
+typedef struct {
+    halyard_fill_t *fill;
+    halyard_find_kernel_t *find_kernel; /* NULL until the file has given it. */
+} hy_device_file_t;
+
+typedef void hy_file_visitor_t(const char *call, const hy_device_file_t *file);
+typedef enum { HY_REGISTRY_FILL, HY_REGISTRY_LOAD, HY_REGISTRY_STEPS } hy_registry_step_t;
 
 bool hy_registry_is_empty(const char *call);
 
-/* Calls `filler` for every file now, and for each that registers later. NULL ends that. */
-void hy_registry_serve(const char *call, hy_filler_t *filler);
+/* Calls `visitor` for every file now, and for each that registers for `step` later. NULL ends that.
+ */
+void hy_registry_serve(const char *call, hy_registry_step_t step, hy_file_visitor_t *visitor);
 
 #endif

@@ -1,11 +1,10 @@
-/* Which GPU this PE uses, and how it relates to the other PEs' GPUs. */
+/* How this PE's GPU relates to the other PEs' GPUs. */
 #include "attachment.h"
 
 #include "boot/ring.h"
 #include "core/explain.h"
 #include "core/job.h"
 #include "core/sync.h"
-#include "util/gpus.h"
 #include "util/settings.h"
 
 #include <stdlib.h>
@@ -13,58 +12,6 @@
 
 /* CU_DEVICE_ATTRIBUTE_MPS_ENABLED, which headers before CUDA 12.3 lack. */
 #define ATTRIBUTE_MPS_ENABLED ((CUdevice_attribute)133)
-
-static bool find_nearest(int ngpus, CUdevice *nearest, hy_reason_t *why)
-{
-    const char *action = "list the GPUs";
-    cpu_set_t near_gpu[HY_MOST_GPUS];
-    char bus_id[32];
-
-    ngpus = ngpus < HY_MOST_GPUS ? ngpus : HY_MOST_GPUS;
-    for (int gpu = 0; gpu < ngpus; gpu++) {
-        if (!hy_cuda_try(why, action, hy_cuda.cuDeviceGet(nearest, gpu)) ||
-            !hy_cuda_try(why, action, hy_cuda.cuDeviceGetPCIBusId(bus_id, sizeof bus_id, *nearest)))
-            return false;
-        hy_processors_near(bus_id, &near_gpu[gpu]);
-    }
-    return hy_cuda_try(
-        why, action,
-        hy_cuda.cuDeviceGet(nearest, hy_choose_gpu(hy_host.rank, hy_host.size, hy_job.processors,
-                                                   ngpus, near_gpu)));
-}
-
-/* The primary context is never released: the program goes on using the GPU that we made current. */
-bool hy_gpu_choose(int ngpus, hy_reason_t *why)
-{
-    const char *action = "start using the GPU (under MPS, try a lower CUDA_DEVICE_MAX_CONNECTIONS)";
-    CUcontext context = NULL;
-
-    if (!hy_cuda_try(why, action, hy_cuda.cuCtxGetCurrent(&context)))
-        return false;
-    if (!context &&
-        !(find_nearest(ngpus, &hy_cuda_device, why) &&
-          hy_cuda_try(why, action, hy_cuda.cuDevicePrimaryCtxRetain(&context, hy_cuda_device)) &&
-          hy_cuda_try(why, action, hy_cuda.cuCtxSetCurrent(context))))
-        return false;
-    if (!hy_cuda_try(why, action, hy_cuda.cuCtxGetDevice(&hy_cuda_device)))
-        return false;
-    if (!hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED) ||
-        !hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM))
-        return hy_fail(why,
-                       "GPU %d cannot share memory with other processes and the host; use another, "
-                       "or SHMEMX_SPACE_HOST",
-                       hy_cuda_device);
-    hy_cuda_context = context;
-    return true;
-}
-
-bool hy_gpu_has_moved(const char *call)
-{
-    CUcontext current;
-
-    hy_cuda_check(call, "find the thread's GPU", hy_cuda.cuCtxGetCurrent(&current));
-    return current && current != hy_cuda_context;
-}
 
 static hy_gpu_id_t identify(const char *call, CUdevice device)
 {

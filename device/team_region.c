@@ -154,7 +154,7 @@ bool hy_gpu_pin(const char *call, char *block, size_t bytes, hy_reason_t *why)
 
 void hy_gpu_unpin(const char *call, char *block)
 {
-    if (!hy_gpu_context_lives())
+    if (!hy_cuda_context_lives())
         return;
     hy_cuda_enter(call);
     hy_cuda_unpin(call, block);

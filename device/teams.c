@@ -71,7 +71,7 @@ static void note_distances(const char *call, const hy_team_t *team)
 /* Other members may be writing to the rest of the block already. */
 void hy_gpu_add_team(const char *call, const hy_team_t *team)
 {
-    if (!hy_cuda_context || team->slot == HALYARD_NO_SLOT)
+    if (!hy_cuda_context_lives() || team->slot == HALYARD_NO_SLOT)
         return;
 
     const halyard_team_t description = hy_gpu_describe_team(team);
@@ -93,7 +93,7 @@ void hy_gpu_add_existing_teams(const char *call)
 
 void hy_gpu_remove_team(const char *call, const hy_team_t *team)
 {
-    if (!hy_cuda_context || team->slot == HALYARD_NO_SLOT)
+    if (!hy_cuda_context_lives() || team->slot == HALYARD_NO_SLOT)
         return;
     hy_marks_forget_team(call, team);
     hy_cuda_zero(call, (void *)block_of(team), hy_gpu.state.team_bytes);

@@ -45,7 +45,6 @@ static bool make_room(const char *call, shmemx_space_t space, size_t bytes, size
     hy_reason_t why;
 
     const bool grown =
-        (space == SHMEMX_SPACE_HOST || hy_gpu_open_heaps(call)) &&
         system_can_hold(call, space, bytes, bytes) &&
         hy_sync_agree(call, &hy_world, hy_heap_can_grow(space, bytes, alignment, &why), &why) &&
         hy_heap_grow(call, space, bytes, alignment);
@@ -85,6 +84,15 @@ static void record(const char *call, hy_place_t place, size_t bytes)
     hy_gpu_note_block(call, hy_place_address(place), bytes);
 }
 
+/* While no block ties it down, the program may reset its GPU or choose another. */
+static bool open_gpu_heaps(const char *call, hy_signature_t signature)
+{
+    if (hy_gpu_has_blocks())
+        return true;
+    hy_sync(call, &hy_world, signature);
+    return hy_gpu_open_heaps(call);
+}
+
 void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes, size_t alignment,
                             bool zeroed)
 {
@@ -99,6 +107,8 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
     const size_t room = hy_saturating_add(bytes, is_guarded(space) ? GUARD_BYTES : 0);
     hy_heap_t *heap = &hy_heaps[space];
 
+    if (space != SHMEMX_SPACE_HOST && !open_gpu_heaps(call, signature))
+        return NULL;
     arrive(call, signature);
     size_t offset = take(call, heap, room, alignment);
     await(call, signature);
@@ -115,6 +125,7 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
     }
 
     char *block = hy_segments[space].base + offset;
+    heap->live_blocks++;
     if (HY_UNLIKELY(hy_settings.check))
         record(call, (hy_place_t){space, offset}, bytes);
     if (zeroed)
@@ -147,6 +158,7 @@ static void release(const char *call, hy_place_t place)
 {
     const shmemx_space_t space = (shmemx_space_t)place.segment;
 
+    hy_heaps[space].live_blocks--;
     if (HY_LIKELY(!hy_settings.check)) {
         hy_allocator_release(&hy_heaps[space].symmetric, place.offset);
         return;

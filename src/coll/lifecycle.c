@@ -96,7 +96,6 @@ bool hy_team_finds_gpu(const char *call, hy_team_t *team)
 {
     hy_reason_t why;
 
-    hy_reserve_standard_descriptors();
     if (team == &hy_world)
         return hy_gpu_open_heaps(call);
     return hy_sync_agree(call, team, hy_gpu_is_attached(&why), &why);

@@ -59,6 +59,7 @@ void hy_heap_close(shmemx_space_t space)
     hy_allocator_destroy(&hy_heaps[space].teams);
     hy_allocator_destroy(&hy_heaps[space].internal);
     hy_heaps[space].backing = NULL;
+    hy_heaps[space].live_blocks = 0;
 }
 
 void hy_heap_limit(shmemx_space_t space, size_t capacity)

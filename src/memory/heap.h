@@ -43,6 +43,7 @@ typedef struct {
     const hy_backing_t *backing; /* NULL while the heap is closed. */
     hy_heap_shape_t shape;
     hy_allocator_t symmetric, teams, internal;
+    size_t live_blocks; /* Under HALYARD_CHECK, `symmetric` also holds some that were freed. */
 } hy_heap_t;
 
 extern HY_HIDDEN hy_heap_t hy_heaps[HY_SPACE_COUNT];

@@ -215,11 +215,8 @@ static void await_credits(const char *call, const hy_forest_t *forest, int side)
 /* Graphs run with no call of ours, so only the context knows when the last exchange is over. */
 void hy_gpu_forest_drain(const char *call, hy_forest_t *forest)
 {
-    if (forest->gpu->was_on_stream) {
-        hy_cuda_enter(call);
-        hy_cuda_check(call, "finish the GPU's work", hy_cuda.cuCtxSynchronize());
-        hy_cuda_leave(call);
-    }
+    if (forest->gpu->was_on_stream)
+        hy_gpu_synchronize(call);
     for (int side = 0; side < HY_SIDES; side++)
         await_credits(call, forest, side);
 }
@@ -230,7 +227,7 @@ void hy_gpu_forest_close(const char *call, hy_forest_t *forest)
 
     if (!gpu)
         return;
-    if (gpu->own_stream && hy_gpu_context_lives())
+    if (gpu->own_stream && hy_cuda_context_lives())
         hy_cuda_check(call, "destroy a stream", hy_cuda.cuStreamDestroy(gpu->own_stream));
     hy_team_block_release(call, SHMEMX_SPACE_DEVICE, gpu->block);
     free(gpu);

@@ -69,6 +69,14 @@ typedef enum {
 /* How far a PE has got after a shmem_global_exit. */
 typedef enum { HY_EXIT_NOT_FLUSHED, HY_EXIT_IN_HANDLERS, HY_EXIT_FLUSHED } hy_exit_step_t;
 
+/* Whether a PE has a GPU, and which of its kernels CUDA may still load at their first launch. */
+typedef enum {
+    HY_GPU_ABSENT,
+    HY_GPU_ALL_LOADED,
+    HY_GPU_OTHER_FILES_LAZY, /* Those of files that do not include shmem.h. */
+    HY_GPU_ALL_FILES_LAZY
+} hy_gpu_loading_t;
+
 enum { HY_MEMOS_OF_A_KIND = 8, HY_MEMOS_ON_A_PAGE = 2 * HY_MEMOS_OF_A_KIND };
 
 typedef struct {
@@ -78,6 +86,7 @@ typedef struct {
     _Atomic uint64_t idle_from, idle_to; /* See stillness.h. */
     atomic_bool has_background;          /* Work of the program's goes on beside its threads. */
     hy_memo_slot_t memos[HY_MEMOS_ON_A_PAGE]; /* The CPU's, then the GPU's. */
+    _Atomic hy_gpu_loading_t gpu;
     _Atomic hy_exit_step_t exit_step;
     sem_t ending_changed; /* Wakes the PE's thread that flushes its output. */
 } hy_page_t;
@@ -112,6 +121,11 @@ static inline int hy_page_pe(const hy_page_t *page)
 static inline hy_phase_t hy_page_phase(const hy_page_t *page)
 {
     return atomic_load_explicit(&page->phase, memory_order_acquire);
+}
+
+static inline hy_gpu_loading_t hy_page_gpu(const hy_page_t *page)
+{
+    return atomic_load_explicit(&page->gpu, memory_order_relaxed);
 }
 
 static inline bool hy_memo_blocks(const hy_memo_t *memo)

@@ -200,6 +200,37 @@ static void print_groups(survey_t *survey)
             print_group(survey, i);
 }
 
+/* Nothing shows that CUDA holds up a launch, so this is only a suspicion. */
+static bool may_be_loading(const survey_t *survey, int pe)
+{
+    bool waits_on_gpu = false;
+
+    for (const state_t *state = survey->states; state < survey->states + survey->count; state++) {
+        if (state->pe == pe && state->memo.kind == HY_MEMO_PROGRESS)
+            return false;
+        waits_on_gpu |= state->pe == pe && state->memo.is_on_gpu;
+    }
+    return waits_on_gpu;
+}
+
+static void print_lazy_loading(const survey_t *survey, hy_gpu_loading_t loading, const char *which)
+{
+    const hy_page_t *pages = survey->bulletin->pages;
+    line_t line = {"halyard: "};
+    int count = 0;
+
+    for (const hy_page_t *page = pages; page < pages + hy_bulletin_count(survey->bulletin); page++)
+        if (hy_page_gpu(page) == loading && may_be_loading(survey, hy_page_pe(page)))
+            survey->pes[count++] = hy_page_pe(page);
+    if (count == 0)
+        return;
+    add_pes(&line, survey->pes, count);
+    fprintf(stderr,
+            "%s: CUDA loads %s at its first launch, which cannot happen while the GPU waits; if a "
+            "wait needs such a kernel, set CUDA_MODULE_LOADING=EAGER\n",
+            line.text, which);
+}
+
 void hy_report(hy_bulletin_t *bulletin)
 {
     const size_t pages = (size_t)hy_bulletin_count(bulletin);
@@ -217,6 +248,10 @@ void hy_report(hy_bulletin_t *bulletin)
         for (size_t page = 0; page < pages; page++)
             add_states(&survey, &bulletin->pages[page], since);
         print_groups(&survey);
+        print_lazy_loading(&survey, HY_GPU_OTHER_FILES_LAZY,
+                           "a kernel of a file that does not include shmem.h");
+        print_lazy_loading(&survey, HY_GPU_ALL_FILES_LAZY,
+                           "each kernel of the program, with a driver before CUDA 12.4,");
     } else {
         fputs("halyard: there is no memory for a report of the PEs' waits\n", stderr);
     }

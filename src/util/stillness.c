@@ -35,8 +35,12 @@ hy_stillness_t hy_stillness_of(const hy_bulletin_t *bulletin)
         has_waiter |= hy_page_phase(page) == HY_PHASE_RUNNING;
 
         const int count = hy_page_read(page, since, memos);
-        for (const hy_memo_t *memo = memos; memo < memos + count; memo++)
+        for (const hy_memo_t *memo = memos; memo < memos + count; memo++) {
+            /* Nothing tells of a kernel that still computes, and will then write the word. */
+            if (memo->kind == HY_MEMO_WORD && hy_page_gpu(page) != HY_GPU_ABSENT)
+                return (hy_stillness_t){0};
             still = hy_interval_overlap(still, hy_page_idle_wait(page, memo));
+        }
         if (count == 0 || still.to < since)
             return (hy_stillness_t){0};
     }

@@ -1,6 +1,7 @@
 /* Calls on streams, enqueued directly and replayed in a graph. */
 #include "../support/gpu.cuh"
 
+#include <climits>
 #include <initializer_list>
 #include <unistd.h>
 #include <vector>
@@ -34,16 +35,6 @@ __global__ void consume(char *data, size_t bytes, int pe)
         data[i] = 0;
     }
     EXPECT(data[-1] == 0 && data[bytes] == 0);
-}
-
-/* A kernel's first launch waits for the GPU, which could be waiting for a later call of ours. */
-static void load_kernels()
-{
-    cudaFuncAttributes attributes;
-
-    CUDA(cudaFuncGetAttributes(&attributes, begin_round));
-    CUDA(cudaFuncGetAttributes(&attributes, fill));
-    CUDA(cudaFuncGetAttributes(&attributes, consume));
 }
 
 static void enqueue_put_and_get(const Job &job, char *inbox, char *local, size_t bytes)
@@ -167,31 +158,63 @@ static bool is_held()
     return cudaStreamQuery(stream) == cudaErrorNotReady;
 }
 
-/* Each wait holds its stream while the signal is `before`, and lets go at `after`. */
+template <class T>
+struct Comparison {
+    int cmp;
+    T value;
+    std::vector<T> before; /* The wait holds its stream while the word goes through these. */
+    T after;
+};
+
+template <class T, class Wait>
+static void check_comparisons(const Job &job, Wait wait, const std::vector<Comparison<T>> &cases)
+{
+    T *word = (T *)job.arena;
+
+    for (const Comparison<T> &each : cases) {
+        for (size_t i = 0; i < each.before.size(); i++) {
+            shmem_atomic_set(word, each.before[i], job.me);
+            shmem_quiet();
+            if (i == 0)
+                wait(word, each.cmp, each.value, stream);
+            CHECK(is_held());
+        }
+        shmem_atomic_set(word, each.after, job.me);
+        CUDA(cudaStreamSynchronize(stream));
+    }
+}
+
+/* Words far from the value, and words that fall, are the hard cases for memory operations. */
 static void test_comparisons(const Job &job)
 {
     const uint64_t top = uint64_t(1) << 63, wide = uint64_t(1) << 32;
-    const struct {
-        int cmp;
-        uint64_t value, before, after;
-    } cases[] = {{SHMEM_CMP_EQ, wide + 5, 5, wide + 5},
-                 {SHMEM_CMP_NE, 0, 0, top},
-                 {SHMEM_CMP_NE, 5, 5, 4},
-                 {SHMEM_CMP_GT, 5, 5, 6},
-                 {SHMEM_CMP_GE, wide, wide - 1, wide},
-                 {SHMEM_CMP_GE, top + 9, 1, top + 9},
-                 {SHMEM_CMP_LT, 5, top + 9, 4},
-                 {SHMEM_CMP_LE, 5, 6, 5}};
-    uint64_t *signal = (uint64_t *)job.arena;
 
     clear_arena(job);
-    for (const auto &wait : cases) {
-        shmem_signal_set(signal, wait.before, job.me);
-        shmemx_signal_wait_until_on_stream(signal, wait.cmp, wait.value, stream);
-        CHECK(is_held());
-        shmem_signal_set(signal, wait.after, job.me);
-        CUDA(cudaStreamSynchronize(stream));
-    }
+    check_comparisons<uint64_t>(job, shmemx_signal_wait_until_on_stream,
+                                {{SHMEM_CMP_EQ, wide + 5, {5}, wide + 5},
+                                 {SHMEM_CMP_NE, 0, {0}, top},
+                                 {SHMEM_CMP_NE, 5, {5}, 4},
+                                 {SHMEM_CMP_GT, 5, {5}, 6},
+                                 {SHMEM_CMP_GE, 5, {0, 4}, UINT64_MAX},
+                                 {SHMEM_CMP_GE, 5, {4, 1, 4, 3}, 5},
+                                 {SHMEM_CMP_GE, wide, {wide - 1}, wide},
+                                 {SHMEM_CMP_GE, top + 9, {1}, top + 9},
+                                 {SHMEM_CMP_GE, top - 1, {0}, UINT64_MAX},
+                                 {SHMEM_CMP_LT, 5, {top + 9, UINT64_MAX}, 4},
+                                 {SHMEM_CMP_LE, 5, {6}, 5}});
+    check_comparisons<int>(job, shmemx_int_wait_until_on_stream,
+                           {{SHMEM_CMP_GE, 1, {INT_MIN, 0, INT_MIN}, INT_MAX},
+                            {SHMEM_CMP_GT, INT_MAX - 1, {-2, INT_MIN}, INT_MAX},
+                            {SHMEM_CMP_GE, -5, {INT_MIN}, INT_MAX},
+                            {SHMEM_CMP_LT, -5, {INT_MAX, -5}, INT_MIN}});
+    check_comparisons<unsigned>(job, shmemx_uint_wait_until_on_stream,
+                                {{SHMEM_CMP_GT, 9, {9}, UINT_MAX}});
+    check_comparisons<long>(job, shmemx_long_wait_until_on_stream,
+                            {{SHMEM_CMP_GE, 7, {LONG_MIN, -1}, LONG_MAX}});
+
+    shmem_signal_set((uint64_t *)job.arena, UINT64_MAX, job.me);
+    shmemx_signal_consume_on_stream((uint64_t *)job.arena, 5, stream);
+    CHECK(download((uint64_t *)job.arena, 1)[0] == UINT64_MAX - 5);
 }
 
 /* The last of three puts ends each wait. */
@@ -310,7 +333,7 @@ static void test_waits_need_no_kernel(const Job &job)
     size_t count = COUNT(nodes);
     cudaGraph_t graph = capture(stream, [&] {
         shmemx_barrier_all_on_stream(stream);
-        shmemx_signal_wait_until_on_stream((uint64_t *)job.arena, SHMEM_CMP_GE, 7, stream);
+        shmemx_signal_wait_until_on_stream((uint64_t *)job.arena, SHMEM_CMP_GT, 7, stream);
         shmemx_int_wait_until_all_on_stream((int *)job.arena, 3, nullptr, SHMEM_CMP_NE, 0, stream);
     });
 
@@ -344,7 +367,6 @@ int main(int argc, char **argv)
     const Job job = start_job(argc, argv);
 
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    load_kernels();
     test_loads_and_stores(job);
     test_loads_and_stores(in_pinned_memory(job));
     if (launches_overlap()) {

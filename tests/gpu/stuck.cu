@@ -27,6 +27,17 @@ __global__ void meet()
     shmem_barrier_all();
 }
 
+/* It takes about two seconds. */
+__global__ void compute_and_signal(long *word)
+{
+    for (const long long start = clock64(); clock64() - start < 3000000000LL;)
+        continue;
+    shmem_long_p(word, 42, shmem_my_pe());
+}
+
+/* In stuck_other.cu, which knows nothing of the library. */
+void launch_foreign_store(long *word, long value, cudaStream_t stream);
+
 static void enqueue_wait(long *word, cudaStream_t stream)
 {
     if (has("kernel_word"))
@@ -39,6 +50,16 @@ static void enqueue_wait(long *word, cudaStream_t stream)
         shmemx_long_wait_until_on_stream(word, SHMEM_CMP_GE, 42, stream);
     if (has("stream_barrier"))
         shmemx_barrier_all_on_stream(stream);
+    if (has("computing")) {
+        compute_and_signal<<<1, 1, 0, stream>>>(word);
+        shmem_long_wait_until(word, SHMEM_CMP_GE, 42);
+    }
+    if (has("foreign")) {
+        cudaStream_t other;
+
+        CHECK(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking) == cudaSuccess);
+        launch_foreign_store(word, 42, other);
+    }
 }
 
 /* The last PE holds back until there is a file named go, or leaves. */

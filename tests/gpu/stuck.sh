@@ -5,7 +5,7 @@
 
 need_gpu
 program=$build_dir/tests/gpu/stuck
-export CUDA_DEVICE_MAX_CONNECTIONS=4 CUDA_MPS_PIPE_DIRECTORY=$scratch
+export CUDA_MODULE_LOADING=LAZY CUDA_DEVICE_MAX_CONNECTIONS=4 CUDA_MPS_PIPE_DIRECTORY=$scratch
 word='waits for the word at GPU heap \+ 8 to be >= 42; it is'
 
 start() {
@@ -48,6 +48,7 @@ done <<EOF
 3 off kernel_barrier            PEs 0-1: shmem_barrier_all( in a kernel|, block .*): (waits|has waited .* s) for PE 2 to join
 3 off stream_word               PEs 0-1: shmemx_long_wait_until_on_stream: $word 5
 2 off stream_word_in_memcpy     PE 0: shmemx_long_wait_until_on_stream: $word
+2 off kernel_word_foreign       PE 0: CUDA loads a kernel of a file that does not include shmem.h at its first launch
 3 off stream_barrier            PEs 0-1: shmemx_barrier_all_on_stream: (waits|has waited .* s) for PE 2 to join
 EOF
 await_asides
@@ -62,7 +63,15 @@ done <<EOF
 3 stream_barrier            PEs 0-1: shmemx_barrier_all_on_stream: (waits|has waited .* s) for PE 2 to join
 EOF
 
-for way in kernel_word kernel_barrier stream_barrier; do
+# A kernel may still write a word, so a wait for one only gets a warning.
+start -n 2 "$program" deserted_computing
+ends_with 0
+start -n 2 "$program" deserted_kernel_word
+eventually grep -q 'PE 1 on .* exited without shmem_finalize; if PEs that still run' err
+kill "$job"
+ends_with 143
+
+for way in kernel_barrier stream_barrier; do
     start -n 2 "$program" "deserted_$way"
     ends_with 1
     echo "the job ended after $(milliseconds_since_leaving) ms"

@@ -1,7 +1,9 @@
 #include "cuda/driver.h"
 
+#include "util/descriptors.h"
 #include "util/dynamic.h"
 #include "util/system.h"
+#include "util/thread.h"
 
 #include <pthread.h>
 
@@ -12,6 +14,7 @@
 hy_cuda_driver_t hy_cuda;
 CUcontext hy_cuda_context;
 CUdevice hy_cuda_device;
+unsigned long long hy_cuda_context_id;
 
 /* The driver does not say when it runs out, and closes those that it took. */
 enum { SPARE_DESCRIPTORS = 32 };
@@ -23,13 +26,19 @@ static hy_reason_t why_not_loaded;
 
 static void load_once(void)
 {
-    static const hy_dynamic_entry_t entries[] = {HY_CUDA_FUNCTIONS(ENTRY) ENTRY(cuCtxCreate_v2)};
+    static const hy_dynamic_entry_t entries[] = {HY_CUDA_FUNCTIONS(ENTRY) ENTRY(cuCtxCreate_v2)
+                                                     ENTRY(cuCtxSetFlags)};
+    static const hy_dynamic_entry_t optional[] = {
+        ENTRY(cuModuleGetFunctionCount) ENTRY(cuModuleEnumerateFunctions) ENTRY(cuFuncLoad)};
     hy_reason_t why;
 
-    loaded = hy_dynamic_load("libcuda.so.1", entries, HY_COUNT(entries), &hy_cuda, &why) ||
-             hy_fail(&why_not_loaded,
-                     "no GPU: a driver for CUDA 12 or later cannot be loaded (%s); " NO_GPU_ADVICE,
-                     why.text);
+    loaded =
+        hy_dynamic_load("libcuda.so.1", entries, HY_COUNT(entries), &hy_cuda, &why) ||
+        hy_fail(&why_not_loaded,
+                "no GPU: a driver for CUDA 12.1 or later cannot be loaded (%s); " NO_GPU_ADVICE,
+                why.text);
+    if (loaded)
+        (void)hy_dynamic_load("libcuda.so.1", optional, HY_COUNT(optional), &hy_cuda, &why);
 }
 
 bool hy_cuda_load(hy_reason_t *why)
@@ -54,7 +63,12 @@ bool hy_cuda_start(int *ngpus, hy_reason_t *why)
     if (!hy_cuda_load(why))
         return false;
 
+    hy_reserve_standard_descriptors();
+
+    /* The driver's threads must not take the program's signals. */
+    const sigset_t signals = hy_signals_block("starting CUDA");
     CUresult result = hy_cuda.cuInit(0);
+    hy_signals_restore("starting CUDA", &signals);
     if (result == CUDA_SUCCESS)
         result = hy_cuda.cuDeviceGetCount(ngpus);
     if (result == CUDA_SUCCESS && *ngpus == 0)
@@ -77,6 +91,8 @@ static const char *remedy(CUresult result)
         return "; configure Halyard with this GPU in --with-cuda-arch";
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
         return "; update the driver, or build Halyard with an older nvcc";
+    case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+        return "; " HY_RESET_ADVICE;
     case CUDA_ERROR_INVALID_HANDLE:
         return "; pass a live stream of the PE's GPU";
     case CUDA_ERROR_ILLEGAL_ADDRESS:
@@ -127,8 +143,25 @@ bool hy_cuda_examine_link(int gpu, bool *is_reachable, bool *has_atomics, hy_rea
     return hy_cuda_try(why, "examine the link between two GPUs", result);
 }
 
+static CUresult context_status(void)
+{
+    unsigned long long id = 0;
+    const CUresult result = hy_cuda.cuCtxGetId(hy_cuda_context, &id);
+
+    return result == CUDA_ERROR_INVALID_CONTEXT ||
+                   (result == CUDA_SUCCESS && id != hy_cuda_context_id)
+               ? CUDA_ERROR_CONTEXT_IS_DESTROYED
+               : result;
+}
+
+bool hy_cuda_context_lives(void)
+{
+    return hy_cuda_context && !hy_cuda_is_gone(context_status());
+}
+
 void hy_cuda_enter(const char *call)
 {
+    hy_cuda_check(call, "use the GPU", context_status());
     hy_cuda_check(call, "select the PE's GPU", hy_cuda.cuCtxPushCurrent(hy_cuda_context));
 }
 
@@ -171,8 +204,10 @@ static CUresult pop_if_pushed(hy_cuda_visit_t visit, CUresult result)
 CUresult hy_cuda_visit(CUcontext context, hy_cuda_visit_t *visit)
 {
     CUcontext current = NULL;
-    CUresult result = hy_cuda.cuCtxGetCurrent(&current);
+    CUresult result = context && context == hy_cuda_context ? context_status() : CUDA_SUCCESS;
 
+    if (result == CUDA_SUCCESS)
+        result = hy_cuda.cuCtxGetCurrent(&current);
     *visit = (hy_cuda_visit_t){CU_STREAM_CAPTURE_MODE_RELAXED, !current || current != context};
     if (result == CUDA_SUCCESS && visit->has_pushed)
         result = hy_cuda.cuCtxPushCurrent(context);

@@ -14,7 +14,8 @@
     X(cuDeviceCanAccessPeer)                                                                       \
     X(cuDeviceGetPCIBusId) X(cuDeviceGetUuid) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)      \
     X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent)                   \
-    X(cuCtxDestroy) X(cuCtxSetLimit) X(cuCtxGetDevice) X(cuCtxSynchronize)                                                          \
+    X(cuCtxDestroy) X(cuCtxSetLimit) X(cuCtxGetDevice) X(cuCtxSynchronize) X(cuCtxGetId)           \
+    X(cuCtxGetFlags) X(cuFuncGetModule) X(cuModuleGetLoadingMode)                                  \
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap)          \
     X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle) X(cuMemRetainAllocationHandle) \
     X(cuMemImportFromShareableHandle) X(cuMemHostRegister) X(cuMemHostUnregister)                  \
@@ -33,6 +34,12 @@ typedef struct {
     HY_CUDA_FUNCTIONS(HY_CUDA_POINTER)
     /* The headers of each major release give cuCtxCreate other parameters. */
     CUresult (*cuCtxCreate_v2)(CUcontext *context, unsigned flags, CUdevice device);
+
+    /* The headers of CUDA 12.0 lack these. The last three are NULL with a driver before 12.4. */
+    CUresult (*cuCtxSetFlags)(unsigned flags);
+    CUresult (*cuModuleGetFunctionCount)(unsigned *count, CUmodule module);
+    CUresult (*cuModuleEnumerateFunctions)(CUfunction *functions, unsigned count, CUmodule module);
+    CUresult (*cuFuncLoad)(CUfunction function);
 } hy_cuda_driver_t;
 
 extern HY_HIDDEN hy_cuda_driver_t hy_cuda;
@@ -40,6 +47,17 @@ extern HY_HIDDEN hy_cuda_driver_t hy_cuda;
 /* The attached GPU. The context is NULL while there is none. */
 extern HY_HIDDEN CUcontext hy_cuda_context;
 extern HY_HIDDEN CUdevice hy_cuda_device;
+
+/* A context keeps its handle when cudaDeviceReset destroys it and CUDA makes it anew, but not this.
+ */
+extern HY_HIDDEN unsigned long long hy_cuda_context_id;
+
+#define HY_RESET_ADVICE                                                                         \
+    "cudaDeviceReset has cut this PE off from its symmetric GPU and pinned memory; reset only " \
+    "after shmem_finalize, or before the first allocation of such memory"
+
+/* Whether the attached context is still the one that was attached. */
+bool hy_cuda_context_lives(void);
 
 /* Opens the driver without starting it. */
 bool hy_cuda_load(hy_reason_t *why);
@@ -57,7 +75,7 @@ int hy_cuda_attribute(CUdevice_attribute attribute);
 /* What the attached GPU can do in the memory of GPU number `gpu`, which may be itself. */
 bool hy_cuda_examine_link(int gpu, bool *is_reachable, bool *has_atomics, hy_reason_t *why);
 
-/* Any thread may call us, so each use of the driver stands between these. */
+/* Any thread may call us, so each use of the driver stands between these. A reset is fatal. */
 void hy_cuda_enter(const char *call);
 void hy_cuda_leave(const char *call);
 
@@ -78,11 +96,18 @@ typedef struct {
 CUresult hy_cuda_visit(CUcontext context, hy_cuda_visit_t *visit);
 CUresult hy_cuda_depart(hy_cuda_visit_t visit, CUresult result);
 
-/* After cudaDeviceReset, or in an exit handler, the driver has already freed everything. */
+/* After cudaDeviceReset, or in an exit handler, the driver has freed all that the context had. */
 static inline bool hy_cuda_is_gone(CUresult result)
 {
     return result == CUDA_ERROR_DEINITIALIZED || result == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
            result == CUDA_ERROR_INVALID_CONTEXT;
+}
+
+/* For a step that has nothing left to do then. */
+static inline void hy_cuda_check_unless_gone(const char *call, const char *action, CUresult result)
+{
+    if (!hy_cuda_is_gone(result))
+        hy_cuda_check(call, action, result);
 }
 
 static inline CUdeviceptr hy_cuda_address(const void *address)

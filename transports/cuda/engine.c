@@ -16,8 +16,8 @@ void hy_engine_settle(const char *call)
 {
     const CUresult result = hy_paths_settle();
 
-    if (HY_UNLIKELY(result != CUDA_SUCCESS) && !hy_cuda_is_gone(result))
-        hy_cuda_check(call, "complete an operation on GPU memory", result);
+    if (HY_UNLIKELY(result != CUDA_SUCCESS))
+        hy_cuda_check_unless_gone(call, "complete an operation on GPU memory", result);
 }
 
 static CUresult copy_and_settle(const char *call, hy_gpu_copy_t *copy)

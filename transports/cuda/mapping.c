@@ -127,23 +127,27 @@ bool hy_cuda_has_mapping_at(const hy_mappings_t *all, const void *address)
     return mapping != NULL;
 }
 
-void hy_cuda_unmap_to(const char *call, hy_mappings_t *all, size_t count)
+/* Pinning ends with the context, but GPU memory belongs to none. */
+static void unmap_to(const char *call, hy_mappings_t *all, size_t count, bool context_lives)
 {
     for (; all->count > count; forget_newest(all)) {
         const mapping_t *newest = all->newest;
 
-        if (newest->is_pinned)
+        if (!newest->is_pinned)
+            hy_cuda_check_unless_gone(
+                call, "unmap memory from the GPU",
+                hy_cuda.cuMemUnmap(hy_cuda_address(newest->address), newest->bytes));
+        else if (context_lives)
             hy_cuda_unpin(call, newest->address);
-        else
-            hy_cuda_check(call, "unmap memory from the GPU",
-                          hy_cuda.cuMemUnmap(hy_cuda_address(newest->address), newest->bytes));
     }
+}
+
+void hy_cuda_unmap_to(const char *call, hy_mappings_t *all, size_t count)
+{
+    unmap_to(call, all, count, true);
 }
 
 void hy_cuda_unmap_all(const char *call, hy_mappings_t *all, bool context_lives)
 {
-    if (context_lives)
-        hy_cuda_unmap_to(call, all, 0);
-    while (all->newest)
-        forget_newest(all);
+    unmap_to(call, all, 0, context_lives);
 }

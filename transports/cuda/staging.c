@@ -3,6 +3,7 @@
 #include "cuda/batch.h"
 #include "cuda/dma.h"
 #include "cuda/operand.h"
+#include "util/descriptors.h"
 #include "util/thread.h"
 
 #include <string.h>
@@ -48,9 +49,14 @@ bool hy_staging_move_out(const char *call, bool (*furnish)(hy_reason_t *why), hy
 
     hy_lock(call, &lock);
     if (!own_context) {
+        /* A context comes with a thread, which must not take the program's signals. */
+        const sigset_t signals = hy_signals_block(call);
+
+        hy_reserve_standard_descriptors();
         hy_cuda_swap_capture_mode(call, &mode);
         has_moved = create_context(furnish, why);
         hy_cuda_swap_capture_mode(call, &mode);
+        hy_signals_restore(call, &signals);
     }
     hy_unlock(call, &lock);
     return has_moved;
@@ -65,8 +71,8 @@ void hy_staging_stop(const char *call, bool context_lives)
 {
     hy_dma_stop(call, &in_programs_context, context_lives);
     hy_dma_stop(call, &in_own_context, context_lives);
-    if (own_context && context_lives)
-        hy_cuda_check(call, "destroy a context", hy_cuda.cuCtxDestroy(own_context));
+    if (own_context)
+        hy_cuda_check_unless_gone(call, "destroy a context", hy_cuda.cuCtxDestroy(own_context));
     own_context = NULL;
 }
 

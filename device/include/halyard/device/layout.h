@@ -197,11 +197,17 @@ extern "C" {
 #endif
 
 struct CUstream_st;
+struct CUfunc_st;
 
 /* Enqueues a copy of `state` into one file's constant. Returns NULL, or why it could not. */
 typedef const char *halyard_fill_t(const halyard_state_t *state, struct CUstream_st *stream);
 
+/* Returns one kernel of the file, in the current context. The library loads all of its module. */
+typedef struct CUfunc_st *halyard_find_kernel_t(void);
+
+/* A file is known by its `fill`, and makes these calls in this order. */
 HALYARD_CPU void halyard_register_device_code(unsigned layout_version, halyard_fill_t *fill);
+HALYARD_CPU void halyard_register_kernels(halyard_fill_t *fill, halyard_find_kernel_t *find_kernel);
 HALYARD_CPU void halyard_unregister_device_code(halyard_fill_t *fill);
 
 #ifdef __cplusplus

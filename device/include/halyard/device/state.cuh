@@ -23,6 +23,11 @@ __constant__ unsigned halyard_layout_version = HALYARD_LAYOUT_VERSION;
 
 static __constant__ halyard_state_t halyard_state;
 
+/* It is never launched. CUDA's runtime gives a file's module only by way of a kernel. */
+static __global__ void halyard_empty_kernel()
+{
+}
+
 /* Anonymous, or the linker would merge the files' constructors and leave some constants zero. */
 namespace
 {
@@ -35,9 +40,19 @@ struct halyard_registrar {
         return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
     }
 
+    static cudaFunction_t find_kernel()
+    {
+        cudaFunction_t kernel = nullptr;
+
+        return cudaGetFuncBySymbol(&kernel, (const void *)halyard_empty_kernel) == cudaSuccess
+                   ? kernel
+                   : nullptr;
+    }
+
     halyard_registrar() noexcept
     {
         halyard_register_device_code(HALYARD_LAYOUT_VERSION, fill);
+        halyard_register_kernels(fill, find_kernel);
     }
 
     ~halyard_registrar()
