@@ -171,6 +171,7 @@ HALYARD_CPU void shmem_pcontrol(int level, ...);
  *
  * If the heap, the machine or its cgroup has no room, all PEs get NULL and one prints why. A size
  * of 0 gives NULL and no barrier. All memory suits atomics and signals, so `hints` changes nothing.
+ * An alignment that is no power of two also gives NULL on all PEs, and one prints why.
  */
 HALYARD_CPU void *shmem_malloc(size_t size);
 HALYARD_CPU void *shmem_malloc_with_hints(size_t size, long hints);

@@ -93,6 +93,16 @@ static bool open_gpu_heaps(const char *call, hy_signature_t signature)
     return hy_gpu_open_heaps(call);
 }
 
+/* It is still a barrier. PEs that have passed a good alignment find that the calls differ. */
+static HY_COLD void refuse_alignment(const char *call, size_t alignment)
+{
+    hy_reason_t why;
+
+    hy_fail(&why, "alignment %zu is not a power of two; pass one, such as 64", alignment);
+    hy_barrier(call, &hy_world);
+    (void)hy_sync_agree(call, &hy_world, false, &why);
+}
+
 void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes, size_t alignment,
                             bool zeroed)
 {
@@ -100,8 +110,10 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
     hy_check_space(call, space);
     if (bytes == 0)
         return NULL;
-    if (alignment == 0 || (alignment & (alignment - 1)) != 0)
-        hy_fatal(call, "alignment %zu is not a power of two; pass one, such as 64", alignment);
+    if (HY_UNLIKELY(alignment == 0 || (alignment & (alignment - 1)) != 0)) {
+        refuse_alignment(call, alignment);
+        return NULL;
+    }
 
     const hy_signature_t signature = allocation_signature(space, bytes, alignment);
     const size_t room = hy_saturating_add(bytes, is_guarded(space) ? GUARD_BYTES : 0);
@@ -119,7 +131,7 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
             return NULL;
         offset = take(call, heap, room, alignment);
     } else if (space == SHMEMX_SPACE_HOST && !system_can_hold(call, space, 0, bytes)) {
-        hy_allocator_release(&heap->symmetric, offset);
+        hy_allocator_release(call, &heap->symmetric, offset);
         limit_idle_memory(call, space);
         return NULL;
     }
@@ -160,13 +172,13 @@ static void release(const char *call, hy_place_t place)
 
     hy_heaps[space].live_blocks--;
     if (HY_LIKELY(!hy_settings.check)) {
-        hy_allocator_release(&hy_heaps[space].symmetric, place.offset);
+        hy_allocator_release(call, &hy_heaps[space].symmetric, place.offset);
         return;
     }
     hy_audit_mark_freed(call, place);
     hy_gpu_note_block(call, hy_place_address(place), 0);
     for (size_t offset; (offset = hy_audit_drop(call, space, !is_guarded(space))) != HY_NO_OFFSET;)
-        hy_allocator_release(&hy_heaps[space].symmetric, offset);
+        hy_allocator_release(call, &hy_heaps[space].symmetric, offset);
 }
 
 void hy_symmetric_free(const char *call, void *block)

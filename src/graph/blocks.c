@@ -34,7 +34,8 @@ void hy_blocks_open(const char *call, hy_graph_t *graph, size_t arena_bytes)
 static void give_back(hy_vertex_t *alloc)
 {
     if (alloc->is_held)
-        hy_allocator_release(&alloc->graph->blocks, alloc->value - (uintptr_t)alloc->graph->arena);
+        hy_allocator_release(hy_vertex_call(alloc), &alloc->graph->blocks,
+                             alloc->value - (uintptr_t)alloc->graph->arena);
     alloc->is_held = false;
 }
 

@@ -1,6 +1,7 @@
 libinternal_la_SOURCES += \
 	src/memory/allocator.c src/memory/allocator.h \
 	src/memory/audit.c src/memory/audit.h \
+	src/memory/gaps.c src/memory/gaps.h \
 	src/memory/heap.c src/memory/heap.h \
 	src/memory/host_heap.c src/memory/host_heap.h \
 	src/memory/image.c src/memory/image.h \

@@ -1,3 +1,4 @@
+/* A block goes into the lowest gap that holds it. */
 #include "memory/allocator.h"
 
 #include "util/error.h"
@@ -5,215 +6,216 @@
 #include <stdlib.h>
 
 struct hy_block {
-    size_t offset, size;
-    size_t idle; /* Its part of idle_bytes, while it is free. 0 only if none of it was in use. */
-    bool is_free;
-    bool starts_apart; /* Never merges with the block below. */
-    hy_block_t *below, *above;
-    hy_block_t *next, **link; /* In its bin or its bucket. */
+    size_t offset, size; /* The size is 0 in an empty bucket. */
+    bool starts_apart;
 };
 
-enum { FIRST_BUCKETS = 64 };
+enum { FIRST_BUCKETS = 16 };
 
-static void enter_list(hy_block_t **head, hy_block_t *block)
+/* No page is larger, so a sweep that rounds to this covers all pages that have become free. */
+#define LARGEST_PAGE (2 * HY_MIB)
+
+static size_t first_bucket(const hy_allocator_t *allocator, size_t offset)
 {
-    block->next = *head;
-    block->link = head;
-    if (*head)
-        (*head)->link = &block->next;
-    *head = block;
+    return hy_mix(0, offset) & (allocator->buckets - 1);
 }
 
-static void leave_list(hy_block_t *block)
+/* The block's bucket, or the empty one in which it would go. */
+static hy_block_t *bucket_of(const hy_allocator_t *allocator, size_t offset)
 {
-    *block->link = block->next;
-    if (block->next)
-        block->next->link = block->link;
-}
+    size_t index = first_bucket(allocator, offset);
 
-static hy_block_t **bucket_of(const hy_allocator_t *allocator, size_t offset)
-{
-    return &allocator->used[hy_hash(offset, hy_log2(allocator->buckets))];
+    while (allocator->used[index].size > 0 && allocator->used[index].offset != offset)
+        index = (index + 1) & (allocator->buckets - 1);
+    return &allocator->used[index];
 }
 
 static hy_block_t *find_used(const hy_allocator_t *allocator, size_t offset)
 {
-    hy_block_t *block = allocator->used ? *bucket_of(allocator, offset) : NULL;
+    hy_block_t *block = allocator->used ? bucket_of(allocator, offset) : NULL;
 
-    while (block && block->offset != offset)
-        block = block->next;
-    return block;
+    return block && block->size > 0 ? block : NULL;
 }
 
-/* Makes sure that there is a bucket for one more block. */
 static void grow_buckets(const char *call, hy_allocator_t *allocator)
 {
-    if (allocator->used_count < allocator->buckets)
+    hy_block_t *old = allocator->used;
+    const size_t count = allocator->buckets;
+
+    allocator->buckets = hy_max(2 * count, FIRST_BUCKETS);
+    allocator->used = hy_allocate(call, allocator->buckets, sizeof *old);
+    for (size_t i = 0; i < count; i++)
+        if (old[i].size > 0)
+            *bucket_of(allocator, old[i].offset) = old[i];
+    free(old);
+}
+
+static void add_used(const char *call, hy_allocator_t *allocator, hy_block_t block)
+{
+    if (2 * allocator->used_count >= allocator->buckets)
+        grow_buckets(call, allocator);
+    *bucket_of(allocator, block.offset) = block;
+    allocator->used_count++;
+    allocator->used_bytes += block.size;
+}
+
+/* Later blocks move into the hole if a search for them would otherwise stop there. */
+static void remove_used(hy_allocator_t *allocator, const hy_block_t *block)
+{
+    const size_t mask = allocator->buckets - 1;
+    hy_block_t *used = allocator->used;
+    size_t hole = (size_t)(block - used);
+
+    allocator->used_count--;
+    allocator->used_bytes -= block->size;
+    for (size_t i = (hole + 1) & mask; used[i].size > 0; i = (i + 1) & mask) {
+        if (((i - first_bucket(allocator, used[i].offset)) & mask) >= ((i - hole) & mask)) {
+            used[hole] = used[i];
+            hole = i;
+        }
+    }
+    used[hole].size = 0;
+}
+
+static size_t end_of(const hy_gap_t *gap)
+{
+    return gap->offset + gap->size;
+}
+
+static bool can_merge(const hy_gap_t *lower, const hy_gap_t *higher)
+{
+    return lower && higher && end_of(lower) == higher->offset && !higher->starts_apart;
+}
+
+/* `other` is directly below or above. */
+HY_INLINE void absorb(hy_gap_t *gap, const hy_gap_t *other)
+{
+    if (other->offset < gap->offset) {
+        gap->offset = other->offset;
+        gap->starts_apart = other->starts_apart;
+    }
+    gap->size += other->size;
+    if (other->idle == 0)
         return;
-    free(allocator->used);
-    allocator->buckets = hy_max(2 * allocator->buckets, FIRST_BUCKETS);
-    allocator->used = hy_allocate(call, allocator->buckets, sizeof(hy_block_t *));
-    for (hy_block_t *block = allocator->last; block; block = block->below)
-        if (!block->is_free)
-            enter_list(bucket_of(allocator, block->offset), block);
+    gap->idle_begin = gap->idle ? hy_min(gap->idle_begin, other->idle_begin) : other->idle_begin;
+    gap->idle_end = gap->idle ? hy_max(gap->idle_end, other->idle_end) : other->idle_end;
+    gap->idle += other->idle;
 }
 
-static void enter_bin(hy_allocator_t *allocator, hy_block_t *block)
+HY_INLINE void make_free(const char *call, hy_allocator_t *allocator, hy_block_t range,
+                         bool was_used)
 {
-    block->is_free = true;
-    allocator->idle_bytes += block->idle;
-    enter_list(&allocator->bins[hy_log2(block->size)], block);
-}
+    hy_gap_t gap = {.offset = range.offset,
+                    .size = range.size,
+                    .starts_apart = range.starts_apart,
+                    .idle = was_used ? range.size : 0,
+                    .idle_begin = range.offset,
+                    .idle_end = range.offset + range.size};
+    hy_gap_t *below, *above;
 
-static void leave_bin(hy_allocator_t *allocator, hy_block_t *block)
-{
-    block->is_free = false;
-    allocator->idle_bytes -= block->idle;
-    leave_list(block);
-}
+    allocator->idle_bytes += gap.idle;
+    hy_gaps_around(&allocator->gaps, gap.offset, &below, &above);
 
-/* Links a new record above `below`, which is NULL only in an empty range. */
-static hy_block_t *insert(const char *call, hy_allocator_t *allocator, hy_block_t *below,
-                          size_t offset, size_t size)
-{
-    hy_block_t *block = allocator->spare ? allocator->spare : hy_allocate(call, 1, sizeof *block);
-
-    allocator->spare = block->next;
-    *block = (hy_block_t){
-        .offset = offset, .size = size, .below = below, .above = below ? below->above : NULL};
-    if (below)
-        below->above = block;
-    *(block->above ? &block->above->below : &allocator->last) = block;
-    return block;
-}
-
-/* Cuts `block` to `size`, and returns the rest. */
-static hy_block_t *split(const char *call, hy_allocator_t *allocator, hy_block_t *block,
-                         size_t size)
-{
-    hy_block_t *rest = insert(call, allocator, block, block->offset + size, block->size - size);
-
-    /* Blocks are taken from the low end, so that is where the idle bytes probably are. */
-    if (block->idle > 0)
-        rest->idle = hy_max(hy_saturating_subtract(block->idle, size), 1);
-    block->idle = hy_min(block->idle, size);
-    block->size = size;
-    return rest;
-}
-
-static void absorb_above(hy_allocator_t *allocator, hy_block_t *block)
-{
-    hy_block_t *above = block->above;
-
-    block->size += above->size;
-    block->idle += above->idle;
-    block->above = above->above;
-    *(block->above ? &block->above->below : &allocator->last) = block;
-    above->next = allocator->spare;
-    allocator->spare = above;
-}
-
-static size_t room_above(const hy_block_t *block)
-{
-    const hy_block_t *above = block->above;
-
-    return above && above->is_free && !above->starts_apart ? above->size : 0;
-}
-
-static void take_room_above(hy_allocator_t *allocator, hy_block_t *block)
-{
-    if (block->above && room_above(block) > 0) {
-        leave_bin(allocator, block->above);
-        absorb_above(allocator, block);
+    const bool joins_below = can_merge(below, &gap), joins_above = can_merge(&gap, above);
+    if (joins_below && joins_above) {
+        absorb(&gap, below);
+        hy_gaps_remove(&allocator->gaps, below);
+    }
+    if (joins_below || joins_above) {
+        absorb(joins_above ? above : below, &gap);
+        hy_gaps_update(&allocator->gaps, joins_above ? above : below);
+    } else {
+        hy_gaps_insert(call, &allocator->gaps, gap);
     }
 }
 
-static void make_free(hy_allocator_t *allocator, hy_block_t *block)
+/* Cuts the gap down to a part of itself. What it loses counts as having been idle, if it may be. */
+HY_INLINE void narrow(hy_gap_t *gap, size_t begin, size_t end)
 {
-    take_room_above(allocator, block);
-    if (block->below && block->below->is_free && !block->starts_apart) {
-        block = block->below;
-        leave_bin(allocator, block);
-        absorb_above(allocator, block);
-    }
-    enter_bin(allocator, block);
+    const size_t idle_range = gap->idle_end - gap->idle_begin;
+
+    gap->starts_apart &= begin == gap->offset;
+    gap->offset = begin;
+    gap->size = end - begin;
+    gap->idle_begin = hy_max(gap->idle_begin, begin);
+    gap->idle_end = hy_min(gap->idle_end, end);
+
+    const size_t left = hy_saturating_subtract(gap->idle_end, gap->idle_begin);
+    gap->idle = gap->idle > 0 && left > 0
+                    ? hy_max(hy_saturating_subtract(gap->idle, idle_range - left), 1)
+                    : 0;
 }
 
-static void trim(const char *call, hy_allocator_t *allocator, hy_block_t *block, size_t bytes)
+/* Takes a range out of the gap that holds it. */
+HY_INLINE void cut(const char *call, hy_allocator_t *allocator, hy_gap_t *gap, size_t begin,
+                   size_t end)
 {
-    const size_t size = hy_round_up(bytes, allocator->granule);
+    hy_gap_t lower = {0};
 
-    if (block->size > size)
-        make_free(allocator, split(call, allocator, block, size));
+    if (begin > gap->offset) {
+        lower = *gap;
+        narrow(&lower, gap->offset, begin);
+    }
+    allocator->idle_bytes -= gap->idle;
+    narrow(gap, end, end_of(gap));
+    allocator->idle_bytes += gap->idle + lower.idle;
+    if (gap->size > 0)
+        hy_gaps_update(&allocator->gaps, gap);
+    else
+        hy_gaps_remove(&allocator->gaps, gap);
+    if (lower.size > 0)
+        hy_gaps_insert(call, &allocator->gaps, lower);
 }
 
 void hy_allocator_extend(const char *call, hy_allocator_t *allocator, size_t bytes, bool apart)
 {
-    hy_block_t *block = insert(call, allocator, allocator->last, allocator->size, bytes);
-
-    block->starts_apart = apart;
+    if (bytes > 0)
+        make_free(call, allocator, (hy_block_t){allocator->size, bytes, apart}, false);
     allocator->size += bytes;
-    make_free(allocator, block);
 }
 
 size_t hy_allocator_free_tail(const hy_allocator_t *allocator)
 {
-    return allocator->last && allocator->last->is_free ? allocator->last->size : 0;
+    hy_gap_t *last, *none;
+
+    hy_gaps_around(&allocator->gaps, allocator->size, &last, &none);
+    return last && end_of(last) == allocator->size ? last->size : 0;
 }
 
-static size_t padding(const hy_block_t *block, size_t alignment)
-{
-    return hy_round_up(block->offset, alignment) - block->offset;
-}
-
-static hy_block_t *find_free(const hy_allocator_t *allocator, size_t bytes, size_t alignment)
-{
-    for (size_t bin = hy_log2(bytes); bin < HY_COUNT(allocator->bins); bin++)
-        for (hy_block_t *block = allocator->bins[bin]; block; block = block->next)
-            if (bytes <= block->size && padding(block, alignment) <= block->size - bytes)
-                return block;
-    return NULL;
-}
-
-static size_t carve(const char *call, hy_allocator_t *allocator, hy_block_t *block, size_t skipped,
+static size_t carve(const char *call, hy_allocator_t *allocator, hy_gap_t *gap, size_t offset,
                     size_t bytes)
 {
-    grow_buckets(call, allocator);
-    leave_bin(allocator, block);
-    if (skipped > 0) {
-        hy_block_t *gap = block;
+    const size_t size = hy_round_up(bytes, allocator->granule);
 
-        block = split(call, allocator, gap, skipped);
-        enter_bin(allocator, gap);
-    }
-    trim(call, allocator, block, bytes);
-    allocator->used_bytes += block->size;
-    allocator->used_count++;
-    enter_list(bucket_of(allocator, block->offset), block);
-    return block->offset;
+    add_used(call, allocator,
+             (hy_block_t){offset, size, gap->starts_apart && offset == gap->offset});
+    cut(call, allocator, gap, offset, offset + size);
+    return offset;
 }
 
 size_t hy_allocator_take(const char *call, hy_allocator_t *allocator, size_t bytes,
                          size_t alignment)
 {
-    hy_block_t *block = find_free(allocator, bytes, alignment);
+    hy_gap_t *gap = hy_gaps_first_fit(call, &allocator->gaps, bytes,
+                                      alignment > allocator->granule ? alignment : 1);
 
-    return block ? carve(call, allocator, block, padding(block, alignment), bytes) : HY_NO_OFFSET;
+    return gap ? carve(call, allocator, gap, hy_round_up(gap->offset, alignment), bytes)
+               : HY_NO_OFFSET;
 }
 
 size_t hy_allocator_take_from(const char *call, hy_allocator_t *allocator, size_t bytes,
                               size_t least)
 {
-    hy_block_t *lowest = NULL;
+    hy_gap_t *gap = hy_gaps_first_fit_from(&allocator->gaps, bytes, least);
 
-    for (size_t bin = hy_log2(bytes); bin < HY_COUNT(allocator->bins); bin++)
-        for (hy_block_t *block = allocator->bins[bin]; block; block = block->next)
-            if (bytes <= block->size && least <= block->offset + (block->size - bytes) &&
-                (!lowest || block->offset < lowest->offset))
-                lowest = block;
-    if (!lowest)
-        return HY_NO_OFFSET;
-    return carve(call, allocator, lowest, hy_saturating_subtract(least, lowest->offset), bytes);
+    return gap ? carve(call, allocator, gap, hy_max(gap->offset, least), bytes) : HY_NO_OFFSET;
+}
+
+size_t hy_allocator_find_gap(const hy_allocator_t *allocator, size_t bytes, size_t least)
+{
+    const hy_gap_t *gap = hy_gaps_first_fit_from(&allocator->gaps, bytes, least);
+
+    return gap ? gap->offset : HY_NO_OFFSET;
 }
 
 size_t hy_allocator_size_at(const hy_allocator_t *allocator, size_t offset)
@@ -227,37 +229,43 @@ bool hy_allocator_resize(const char *call, hy_allocator_t *allocator, size_t off
 {
     hy_block_t *block = find_used(allocator, offset);
 
-    if (!block || bytes > block->size + room_above(block))
+    if (!block || bytes > allocator->size)
         return false;
-    allocator->used_bytes -= block->size;
-    block->idle = block->size;
-    take_room_above(allocator, block);
-    trim(call, allocator, block, bytes);
-    allocator->used_bytes += block->size;
+
+    const size_t size = hy_round_up(bytes, allocator->granule), end = offset + block->size;
+    if (size > block->size) {
+        hy_gap_t *below, *above;
+
+        hy_gaps_around(&allocator->gaps, end, &below, &above);
+        if (!above || above->offset != end || above->starts_apart || end_of(above) < offset + size)
+            return false;
+        cut(call, allocator, above, end, offset + size);
+    } else if (size < block->size) {
+        make_free(call, allocator, (hy_block_t){offset + size, block->size - size, false}, true);
+    }
+    allocator->used_bytes += size - block->size;
+    block->size = size;
     return true;
 }
 
-void hy_allocator_release(hy_allocator_t *allocator, size_t offset)
+void hy_allocator_release(const char *call, hy_allocator_t *allocator, size_t offset)
 {
-    hy_block_t *block = find_used(allocator, offset);
+    const hy_block_t *block = find_used(allocator, offset);
 
     if (!block)
         return;
-    leave_list(block);
-    allocator->used_count--;
-    allocator->used_bytes -= block->size;
-    block->idle = block->size;
-    make_free(allocator, block);
+    make_free(call, allocator, *block, true);
+    remove_used(allocator, block);
 }
 
 void hy_allocator_sweep(const char *call, hy_allocator_t *allocator, hy_range_visitor_t *visit)
 {
-    for (size_t bin = 0; bin < HY_COUNT(allocator->bins); bin++) {
-        for (hy_block_t *block = allocator->bins[bin]; block; block = block->next) {
-            if (block->idle > 0)
-                visit(call, block->offset, block->size);
-            block->idle = 0;
-        }
+    for (hy_gap_t *gap; (gap = hy_gaps_find_idle(&allocator->gaps));) {
+        const size_t begin = hy_max(hy_round_down(gap->idle_begin, LARGEST_PAGE), gap->offset);
+
+        visit(call, begin, hy_min(hy_round_up(gap->idle_end, LARGEST_PAGE), end_of(gap)) - begin);
+        gap->idle = 0;
+        hy_gaps_update(&allocator->gaps, gap);
     }
     allocator->idle_bytes = 0;
 }
@@ -265,13 +273,6 @@ void hy_allocator_sweep(const char *call, hy_allocator_t *allocator, hy_range_vi
 void hy_allocator_destroy(hy_allocator_t *allocator)
 {
     free(allocator->used);
-    for (hy_block_t *block = allocator->spare, *next; block; block = next) {
-        next = block->next;
-        free(block);
-    }
-    for (hy_block_t *block = allocator->last, *below; block; block = below) {
-        below = block->below;
-        free(block);
-    }
+    hy_gaps_destroy(&allocator->gaps);
     *allocator = (hy_allocator_t){0};
 }

@@ -5,7 +5,7 @@
 #ifndef HY_MEMORY_ALLOCATOR_H
 #define HY_MEMORY_ALLOCATOR_H
 
-#include "util/base.h"
+#include "memory/gaps.h"
 
 #define HY_NO_OFFSET SIZE_MAX
 
@@ -16,12 +16,10 @@ typedef struct {
     size_t granule; /* A power of two that divides every offset and size. */
     size_t size;    /* The range so far. */
     size_t used_bytes;
-    size_t idle_bytes;    /* About how many free bytes have been in use since the last sweep. */
-    hy_block_t *last;     /* All blocks are linked in address order. */
-    hy_block_t *bins[64]; /* Free blocks, by the logarithm of their size. */
-    hy_block_t **used;    /* The others, in a hash table. */
+    size_t idle_bytes; /* About how many free bytes have been in use since the last sweep. */
+    hy_gaps_t gaps;
+    hy_block_t *used; /* A hash table with linear probing, at most half full. */
     size_t used_count, buckets;
-    hy_block_t *spare; /* Records for reuse. */
 } hy_allocator_t;
 
 /* Adds `bytes` at the end. With `apart`, no block will ever span the old end. */
@@ -34,19 +32,21 @@ size_t hy_allocator_free_tail(const hy_allocator_t *allocator);
 size_t hy_allocator_take(const char *call, hy_allocator_t *allocator, size_t bytes,
                          size_t alignment);
 
-/* The same at the lowest offset from `least` on, which is a multiple of the granule. It is slower.
- */
+/* The same at the lowest offset from `least` on, which is a multiple of the granule. */
 size_t hy_allocator_take_from(const char *call, hy_allocator_t *allocator, size_t bytes,
                               size_t least);
+
+/* The start of the free range in which that would lie, or HY_NO_OFFSET. It takes nothing. */
+size_t hy_allocator_find_gap(const hy_allocator_t *allocator, size_t bytes, size_t least);
 
 /* The size of the block in use that starts at `offset`, or 0 if none does. */
 size_t hy_allocator_size_at(const hy_allocator_t *allocator, size_t offset);
 
 /* These two take the offset of a block in use. Resizing never moves it, and may therefore fail. */
 bool hy_allocator_resize(const char *call, hy_allocator_t *allocator, size_t offset, size_t bytes);
-void hy_allocator_release(hy_allocator_t *allocator, size_t offset);
+void hy_allocator_release(const char *call, hy_allocator_t *allocator, size_t offset);
 
-/* Calls `visit` for each free block of which any part has been in use since the last sweep. */
+/* Calls `visit` for free ranges that cover all that has been freed since the last sweep. */
 typedef void hy_range_visitor_t(const char *call, size_t offset, size_t bytes);
 void hy_allocator_sweep(const char *call, hy_allocator_t *allocator, hy_range_visitor_t *visit);
 

@@ -4,44 +4,63 @@
 #include "util/caller.h"
 #include "util/thread.h"
 
+#include <search.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/queue.h>
 
 #define CHECKING "HALYARD_CHECK"
 #define MOST_FREED_BYTES (256 * HY_MIB)
 
 enum { MOST_FREED = 1024, MOST_LEAKS_LISTED = 10 };
 
-typedef struct {
+typedef struct record {
     size_t offset, bytes;
     const char *call;
     void *allocated_at, *freed_at;
     bool is_freed;
+    TAILQ_ENTRY(record) in_order;
 } record_t;
 
 typedef struct {
-    record_t *records; /* By ascending offset. */
-    size_t count, room;
-    size_t freed[MOST_FREED + 1]; /* A ring of offsets. */
+    void *tree;                      /* Of tsearch. */
+    TAILQ_HEAD(, record) records;    /* By ascending offset. */
+    record_t *freed[MOST_FREED + 1]; /* A ring. */
     size_t oldest, nfreed, freed_bytes;
 } book_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static book_t books[HY_SPACE_COUNT];
 
-static size_t count_up_to(const book_t *book, size_t offset)
+typedef struct {
+    size_t offset;
+    record_t *last;
+} search_t;
+
+static int compare(const void *left, const void *right)
 {
-    size_t low = 0, high = book->count;
+    const size_t a = ((const record_t *)left)->offset, b = ((const record_t *)right)->offset;
 
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
+    return (a > b) - (a < b);
+}
 
-        if (book->records[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+/* tfind reports only exact matches, but its way down passes the nearest lower record. */
+static int compare_and_note(const void *key, const void *element)
+{
+    search_t *search = (search_t *)key;
+    record_t *record = (record_t *)element;
+
+    if (record->offset > search->offset)
+        return -1;
+    search->last = record;
+    return record->offset < search->offset;
+}
+
+static record_t *last_up_to(const book_t *book, size_t offset)
+{
+    search_t search = {offset, NULL};
+
+    (void)tfind(&search, &book->tree, compare_and_note);
+    return search.last;
 }
 
 /* The last block that starts at or before the place. One with no bytes if there is none. */
@@ -51,31 +70,39 @@ static record_t look_up(const char *call, hy_place_t place)
 
     hy_lock(call, &lock);
 
-    const size_t count = count_up_to(book, place.offset);
-    const record_t found = count > 0 ? book->records[count - 1] : (record_t){0};
+    const record_t *last = last_up_to(book, place.offset);
+    const record_t found = last ? *last : (record_t){0};
     hy_unlock(call, &lock);
     return found;
 }
 
+static record_t *find_or_add(const char *call, book_t *book, size_t offset)
+{
+    record_t *below = last_up_to(book, offset);
+
+    if (below && below->offset == offset)
+        return below;
+
+    record_t *record = hy_allocate(call, 1, sizeof *record);
+    record->offset = offset;
+    hy_check_system(call, "record a block", tsearch(record, &book->tree, compare) ? 0 : -1);
+    if (below)
+        TAILQ_INSERT_AFTER(&book->records, below, record, in_order);
+    else
+        TAILQ_INSERT_HEAD(&book->records, record, in_order);
+    return record;
+}
+
 void hy_audit_set(const char *call, hy_place_t place, size_t bytes)
 {
-    const record_t record = {place.offset, bytes, call, hy_caller_find(), NULL, false};
-    book_t *book = &books[place.segment];
+    void *caller = hy_caller_find();
 
     hy_lock(call, &lock);
-    if (book->count == book->room) {
-        book->room = 2 * book->room + 64;
-        book->records = reallocarray(book->records, book->room, sizeof record);
-        hy_check_system(call, "record a block", book->records ? 0 : -1);
-    }
 
-    size_t index = count_up_to(book, place.offset);
-    if (index > 0 && book->records[index - 1].offset == place.offset)
-        index--;
-    else
-        memmove(book->records + index + 1, book->records + index,
-                (book->count++ - index) * sizeof record);
-    book->records[index] = record;
+    record_t *record = find_or_add(call, &books[place.segment], place.offset);
+    record->bytes = bytes;
+    record->call = call;
+    record->allocated_at = caller;
     hy_unlock(call, &lock);
 }
 
@@ -93,10 +120,10 @@ void hy_audit_mark_freed(const char *call, hy_place_t place)
 
     hy_lock(call, &lock);
 
-    record_t *record = &book->records[count_up_to(book, place.offset) - 1];
+    record_t *record = last_up_to(book, place.offset);
     record->is_freed = true;
     record->freed_at = caller;
-    book->freed[(book->oldest + book->nfreed++) % HY_COUNT(book->freed)] = place.offset;
+    book->freed[(book->oldest + book->nfreed++) % HY_COUNT(book->freed)] = record;
     book->freed_bytes += record->bytes;
     hy_unlock(call, &lock);
 }
@@ -108,14 +135,15 @@ size_t hy_audit_drop(const char *call, shmemx_space_t space, bool all)
 
     hy_lock(call, &lock);
     if (book->nfreed > (all ? 0 : MOST_FREED) || book->freed_bytes > MOST_FREED_BYTES) {
-        offset = book->freed[book->oldest];
+        record_t *record = book->freed[book->oldest];
 
-        const size_t index = count_up_to(book, offset) - 1;
+        offset = record->offset;
         book->oldest = (book->oldest + 1) % HY_COUNT(book->freed);
         book->nfreed--;
-        book->freed_bytes -= book->records[index].bytes;
-        memmove(book->records + index, book->records + index + 1,
-                (--book->count - index) * sizeof(record_t));
+        book->freed_bytes -= record->bytes;
+        (void)tdelete(record, &book->tree, compare);
+        TAILQ_REMOVE(&book->records, record, in_order);
+        free(record);
     }
     hy_unlock(call, &lock);
     return offset;
@@ -151,10 +179,10 @@ bool hy_audit_try(const char *name, hy_place_t place, size_t bytes, hy_reason_t 
 void hy_audit_each_live(const char *call, hy_block_visitor_t *visit)
 {
     for (int space = 0; space < HY_SPACE_COUNT; space++)
-        for (size_t i = 0; i < books[space].count; i++)
-            if (!books[space].records[i].is_freed)
-                visit(call, hy_segments[space].base + books[space].records[i].offset,
-                      books[space].records[i].bytes);
+        for (const record_t *record = TAILQ_FIRST(&books[space].records); record;
+             record = TAILQ_NEXT(record, in_order))
+            if (!record->is_freed)
+                visit(call, hy_segments[space].base + record->offset, record->bytes);
 }
 
 void hy_audit_warn_of_leaks(const char *call)
@@ -162,9 +190,8 @@ void hy_audit_warn_of_leaks(const char *call)
     size_t leaks = 0;
 
     for (int space = 0; space < HY_SPACE_COUNT; space++) {
-        for (size_t i = 0; i < books[space].count; i++) {
-            const record_t *record = &books[space].records[i];
-
+        for (const record_t *record = TAILQ_FIRST(&books[space].records); record;
+             record = TAILQ_NEXT(record, in_order)) {
             if (!record->is_freed && ++leaks <= MOST_LEAKS_LISTED)
                 hy_warn(call,
                         "a block of %zu bytes of the %s, from %s at %s, was never freed; call "
@@ -180,8 +207,9 @@ void hy_audit_warn_of_leaks(const char *call)
 void hy_audit_forget(void)
 {
     for (book_t *book = books; book < books + HY_SPACE_COUNT; book++) {
-        free(book->records);
-        book->records = NULL;
-        book->count = book->room = book->nfreed = book->freed_bytes = 0;
+        tdestroy(book->tree, free);
+        book->tree = NULL;
+        TAILQ_INIT(&book->records);
+        book->nfreed = book->freed_bytes = 0;
     }
 }

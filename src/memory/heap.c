@@ -154,7 +154,7 @@ void hy_heap_release_internal(const char *call, shmemx_space_t space, size_t off
     hy_lock(call, &internal_lock);
     heap->backing->zero(call, hy_segments[space].base + offset,
                         hy_allocator_size_at(&heap->internal, in_region));
-    hy_allocator_release(&heap->internal, in_region);
+    hy_allocator_release(call, &heap->internal, in_region);
     hy_unlock(call, &internal_lock);
 }
 
@@ -163,6 +163,15 @@ size_t hy_heap_try_for_team(const char *call, shmemx_space_t space, size_t bytes
     hy_lock(call, &internal_lock);
 
     const size_t offset = hy_allocator_take_from(call, &hy_heaps[space].teams, bytes, least);
+    hy_unlock(call, &internal_lock);
+    return offset;
+}
+
+size_t hy_heap_find_team_gap(const char *call, shmemx_space_t space, size_t bytes, size_t least)
+{
+    hy_lock(call, &internal_lock);
+
+    const size_t offset = hy_allocator_find_gap(&hy_heaps[space].teams, bytes, least);
     hy_unlock(call, &internal_lock);
     return offset;
 }
@@ -176,7 +185,7 @@ void hy_heap_release_for_team(const char *call, shmemx_space_t space, size_t off
     if (heap->backing->give_back)
         heap->backing->give_back(call, region_start + offset,
                                  hy_allocator_size_at(&heap->teams, offset));
-    hy_allocator_release(&heap->teams, offset);
+    hy_allocator_release(call, &heap->teams, offset);
     hy_unlock(call, &internal_lock);
 }
 

@@ -84,6 +84,9 @@ size_t hy_heap_try_for_team(const char *call, shmemx_space_t space, size_t bytes
 void hy_heap_release_for_team(const char *call, shmemx_space_t space, size_t offset);
 size_t hy_heap_used_by_teams(const char *call, shmemx_space_t space);
 
+/* As hy_allocator_find_gap, in the team region. */
+size_t hy_heap_find_team_gap(const char *call, shmemx_space_t space, size_t bytes, size_t least);
+
 /* Lets requests reach so much of the team region, which has memory behind it. */
 void hy_heap_expose_for_teams(const char *call, shmemx_space_t space, size_t bytes);
 

@@ -176,7 +176,7 @@ static void misuse_collectives(long *block)
         shmem_free(me == 1 ? second : block);
     }
     if (is("alignment"))
-        shmem_align(48, 8);
+        shmem_align(me == 1 ? 48 : 64, 8);
     if (is("space"))
         shmemx_space_malloc((shmemx_space_t)7, 8);
     if (is("other_size"))

@@ -56,7 +56,7 @@ double_free         shmem_free: 0x.* is not a live symmetric block
 free_inside         shmem_free: 0x.* is not a live symmetric block
 free_wild           shmem_realloc: 0x.* is not a live symmetric block
 other_block         shmem_free: .*PE 1 frees the block at offset 64 of the host heap
-alignment           shmem_align: alignment 48 is not a power of two
+alignment           shmem_align: .*PE 1 is in a barrier
 space               shmemx_space_malloc: 7 is not a space
 other_size          shmem_malloc: .*PE 1 allocates 200 bytes of the host heap
 other_count         shmem_long_sum_reduce: .*PE 1 sums 2 signed elements of 8 bytes

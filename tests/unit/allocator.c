@@ -66,7 +66,7 @@ static void resize(size_t offset, size_t bytes)
 static size_t release(size_t offset)
 {
     mark(offset, false);
-    hy_allocator_release(&allocator, offset);
+    hy_allocator_release("test", &allocator, offset);
     CHECK(hy_allocator_size_at(&allocator, offset) == 0);
     return HY_NO_OFFSET;
 }
@@ -131,7 +131,7 @@ static void test_pieces_stay_apart(void)
     CHECK(hy_allocator_take("test", &allocator, 1025, 1) == HY_NO_OFFSET);
     CHECK(hy_allocator_take("test", &allocator, 64, 2048) == 0);
     CHECK(!hy_allocator_resize("test", &allocator, 0, 1025));
-    hy_allocator_release(&allocator, 0);
+    hy_allocator_release("test", &allocator, 0);
     CHECK(hy_allocator_take("test", &allocator, 1025, 1) == HY_NO_OFFSET);
     hy_allocator_destroy(&allocator);
 }
