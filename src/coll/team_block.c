@@ -12,21 +12,70 @@
 /* Measuring the machine's room is slow, so smaller blocks go unchecked. */
 #define LEAST_BYTES_CHECKED (32 * HY_MIB)
 
-/* Members are in different teams, and so have different gaps. Each round starts at the highest. */
-static size_t agree_on_offset(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes)
+enum { ROUNDS_FROM_THE_BOTTOM = 4, PROBES = 8 };
+
+typedef struct {
+    const char *call;
+    hy_team_t *team;
+    shmemx_space_t space;
+    size_t bytes;
+} request_t;
+
+/*
+ * Each member offers its lowest room from `*least` on, and the next round starts at the highest
+ * offer. Returns whether the search is over; `*least` is then the block, or HY_NO_OFFSET.
+ */
+static bool search(const request_t *request, size_t *least, size_t rounds)
 {
-    size_t least = 0;
+    const char *call = request->call;
 
-    while (least != HY_NO_OFFSET) {
-        const size_t offset = hy_heap_try_for_team(call, space, bytes, least);
+    for (; rounds > 0 && *least != HY_NO_OFFSET; rounds--) {
+        const size_t offset = hy_heap_try_for_team(call, request->space, request->bytes, *least);
 
-        if (hy_sync_is_same(call, team, offset))
-            return offset;
+        if (hy_sync_is_same(call, request->team, offset)) {
+            *least = offset;
+            return true;
+        }
         if (offset != HY_NO_OFFSET)
-            hy_heap_release_for_team(call, space, offset);
-        least = hy_sync_most(call, team, offset);
+            hy_heap_release_for_team(call, request->space, offset);
+        *least = hy_sync_most(call, request->team, offset);
     }
-    return HY_NO_OFFSET;
+    return *least == HY_NO_OFFSET;
+}
+
+/* The highest start among the members' gaps at or after `near`. */
+static size_t latest_gap(const request_t *request, size_t near)
+{
+    return hy_sync_most(request->call, request->team,
+                        hy_heap_find_team_gap(request->call, request->space, request->bytes, near));
+}
+
+/*
+ * Members are in different teams, and so have different gaps. Trying them all would take a round
+ * for each, so after the lowest few a block goes above all others, unless that is full. Probes at
+ * scattered offsets come first: they find common gaps once those are a fair share of the region,
+ * which therefore does not creep upwards while blocks come and go.
+ */
+static size_t agree_on_offset(const request_t *request)
+{
+    const size_t region = hy_heaps[request->space].shape.team_bytes;
+    size_t lowest = 0;
+
+    if (search(request, &lowest, ROUNDS_FROM_THE_BOTTOM))
+        return lowest;
+
+    /* Other nodes' regions may have another size, so the probes use only what is agreed. */
+    size_t top = latest_gap(request, region - request->bytes);
+    for (uint64_t probe = 0; probe < PROBES && top != HY_NO_OFFSET && top > 0; probe++) {
+        size_t offset = latest_gap(request, hy_mix(top, probe) % top);
+
+        if (offset < top && search(request, &offset, 1) && offset != HY_NO_OFFSET)
+            return offset;
+    }
+    if (search(request, &top, SIZE_MAX) && top != HY_NO_OFFSET)
+        return top;
+    (void)search(request, &lowest, SIZE_MAX);
+    return lowest;
 }
 
 static bool machine_can_hold(const char *call, hy_team_t *team, size_t bytes)
@@ -53,7 +102,7 @@ static size_t reserve(const char *call, hy_team_t *team, shmemx_space_t space, s
 {
     hy_reason_t why;
 
-    const size_t offset = agree_on_offset(call, team, space, bytes);
+    const size_t offset = agree_on_offset(&(request_t){call, team, space, bytes});
     if (offset == HY_NO_OFFSET) {
         hy_fail(&why,
                 "no room for %zu bytes among the %zu that the %s keeps for buffers; ask for less, "
