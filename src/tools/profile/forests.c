@@ -3,27 +3,32 @@
 #include "tools/profile/call.h"
 
 #include <pthread.h>
+#include <search.h>
 #include <stdlib.h>
-#include <sys/queue.h>
 
-typedef struct forest {
-    LIST_ENTRY(forest) in_all;
-    shmemx_sf_t handle;
+typedef struct {
+    shmemx_sf_t handle; /* It is first, so that a handle alone serves as a key. */
     size_t nleaves;
     uint64_t leaves_by_group[HY_MOST_GROUPS]; /* That of their root. */
 } forest_t;
 
 /* Taking and giving a plain mutex cannot fail. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, forest) forests;
+static void *forests; /* A tree of tsearch. */
+
+static int compare(const void *left, const void *right)
+{
+    const uintptr_t a = (uintptr_t) * (const shmemx_sf_t *)left,
+                    b = (uintptr_t) * (const shmemx_sf_t *)right;
+
+    return (a > b) - (a < b);
+}
 
 static forest_t *find(shmemx_sf_t handle)
 {
-    forest_t *forest = LIST_FIRST(&forests);
+    forest_t **found = tfind(&handle, &forests, compare);
 
-    while (forest && forest->handle != handle)
-        forest = LIST_NEXT(forest, in_all);
-    return forest;
+    return found ? *found : NULL;
 }
 
 /* No thread may destroy a forest that another is using. */
@@ -42,7 +47,7 @@ static void forget(shmemx_sf_t handle)
 
     forest_t *forest = find(handle);
     if (forest)
-        LIST_REMOVE(forest, in_all);
+        (void)tdelete(&handle, &forests, compare);
     free(forest);
     (void)pthread_mutex_unlock(&lock);
 }
@@ -64,7 +69,8 @@ static void remember(shmemx_sf_t handle, shmem_team_t team, size_t nleaves,
                                                                     SHMEM_TEAM_WORLD) /
                                 group_size]++;
     (void)pthread_mutex_lock(&lock);
-    LIST_INSERT_HEAD(&forests, forest, in_all);
+    if (!tsearch(forest, &forests, compare))
+        free(forest);
     (void)pthread_mutex_unlock(&lock);
 }
 
