@@ -153,6 +153,13 @@ HALYARD_CPU shmemx_val_t shmemx_graph_close(shmemx_graph_t graph, shmemx_val_t a
                                             shmemx_val_t file);
 
 /**
+ * Gives 0, once the file has been renamed as rename(2) does, and the new name is on disk. After a
+ * crash, `new_path` is either the file that it was or the new one. Put it after the file's close.
+ */
+HALYARD_CPU shmemx_val_t shmemx_graph_rename(shmemx_graph_t graph, shmemx_val_t after,
+                                             shmemx_val_t old_path, shmemx_val_t new_path);
+
+/**
  * Calls `fn` on a thread of the library's, and gives its `*result`, which starts as 0. If it does
  * not return 0, the node fails. It may take long, but must not call on its own graph.
  */

@@ -4,7 +4,7 @@
 #define HALYARD_INTERFACE_H
 
 /* Raise it in a release whose headers ask anything new of the library. */
-#define HALYARD_INTERFACE 1u
+#define HALYARD_INTERFACE 2u
 
 #if defined(__GNUC__) && !defined(__CUDACC_RTC__)
 

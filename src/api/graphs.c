@@ -130,6 +130,12 @@ HY_ROUTINE(shmemx_val_t, shmemx_graph_close, shmemx_graph_t graph, shmemx_val_t 
     return ADD(CLOSE, .after = after, ARGUMENTS(file));
 }
 
+HY_ROUTINE(shmemx_val_t, shmemx_graph_rename, shmemx_graph_t graph, shmemx_val_t after,
+           shmemx_val_t old_path, shmemx_val_t new_path)
+{
+    return ADD(RENAME, .after = after, ARGUMENTS(old_path, new_path));
+}
+
 HY_ROUTINE(shmemx_val_t, shmemx_graph_call, shmemx_graph_t graph, shmemx_val_t after,
            int (*fn)(const uint64_t *args, uint64_t *result), size_t n, const shmemx_val_t *args)
 {

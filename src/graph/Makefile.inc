@@ -1,5 +1,6 @@
 libinternal_la_SOURCES += \
 	src/graph/access.c \
+	src/graph/backlog.c src/graph/backlog.h \
 	src/graph/blocks.c \
 	src/graph/build.c \
 	src/graph/desk.c src/graph/desk.h \
@@ -13,6 +14,7 @@ libinternal_la_SOURCES += \
 	src/graph/lifecycle.c \
 	src/graph/meeting.c src/graph/meeting.h \
 	src/graph/post.c src/graph/post.h \
+	src/graph/quota.c src/graph/quota.h \
 	src/graph/run.c src/graph/run.h \
 	src/graph/scheduler.c src/graph/scheduler.h \
 	src/graph/stalls.c src/graph/stalls.h \

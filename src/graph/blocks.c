@@ -1,5 +1,6 @@
 /* Vertices that allocate and free. */
 #include "graph/meeting.h"
+#include "graph/quota.h"
 
 #include <stdlib.h>
 
@@ -56,6 +57,9 @@ int hy_step_alloc_private(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const size_t bytes = hy_vertex_arguments(vertex)[0];
 
+    /* Only a block that will be freed can make room for another. */
+    if (vertex->has_free && !hy_quota_acquire(HY_MEMORY, vertex))
+        return SHMEMX_PENDING;
     if (vertex->block && vertex->block->is_kept)
         vertex->graph->kept_bytes -= vertex->block->room;
     if (!vertex->block || vertex->block->room < bytes) {
@@ -64,6 +68,8 @@ int hy_step_alloc_private(hy_vertex_t *vertex, hy_reason_t *why)
         drop(vertex);
         if (bytes < PTRDIFF_MAX / 2)
             vertex->block = aligned_alloc(HY_CACHE_LINE, sizeof(private_block_t) + room);
+        if (!vertex->block && vertex->has_free && hy_quota_retry(HY_MEMORY, vertex))
+            return SHMEMX_PENDING;
         if (!vertex->block) {
             hy_fail(why, "no memory for a private block of %zu bytes; check the size", bytes);
             return SHMEMX_ERROR_NO_MEMORY;
@@ -124,9 +130,11 @@ int hy_step_free(hy_vertex_t *vertex, hy_reason_t *why)
     hy_vertex_t *alloc = &vertex->graph->vertices.items[vertex->partner];
 
     (void)why;
-    if (alloc->kind == HY_VERTEX_ALLOC_SYMMETRIC)
+    if (alloc->kind == HY_VERTEX_ALLOC_SYMMETRIC) {
         give_back(alloc);
-    else
+    } else {
         keep_or_drop(alloc);
+        hy_quota_release(HY_MEMORY, alloc);
+    }
     return 0;
 }

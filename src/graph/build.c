@@ -1,5 +1,6 @@
 /* Adding vertices to a graph, and freezing it. */
 #include "core/check.h"
+#include "graph/backlog.h"
 #include "graph/failure.h"
 #include "graph/meeting.h"
 
@@ -276,7 +277,6 @@ static void sort_edges(const char *call, hy_graph_t *graph)
 void hy_graph_freeze(const char *call, hy_graph_t *graph)
 {
     graph->is_frozen = true;
-    sort_edges(call, graph);
     APPEND(call, graph->arguments, 0); /* So that no vertex's are at NULL. */
     for (uint32_t i = 0; i < graph->vertices.count; i++) {
         hy_vertex_t *vertex = &graph->vertices.items[i];
@@ -285,5 +285,7 @@ void hy_graph_freeze(const char *call, hy_graph_t *graph)
         if (vertex->ninputs == 0)
             APPEND(call, graph->roots, i);
     }
+    hy_backlog_rank(call, graph);
+    sort_edges(call, graph);
     hy_post_announce(call, graph);
 }

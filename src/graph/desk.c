@@ -1,5 +1,6 @@
 #include "graph/desk.h"
 
+#include "util/memos.h"
 #include "util/thread.h"
 
 #include <string.h>
@@ -7,6 +8,7 @@
 static struct {
     _Alignas(HY_CACHE_PAIR) pthread_mutex_t lock;
     hy_launches_t left;
+    size_t activities;
     _Alignas(HY_CACHE_PAIR) atomic_bool has_any; /* It is polled. */
 } desk = {.lock = PTHREAD_MUTEX_INITIALIZER, .left = STAILQ_HEAD_INITIALIZER(desk.left)};
 
@@ -37,10 +39,32 @@ void hy_desk_recycle(hy_graph_launch_t *launch)
     hy_unlock(HY_SCHEDULER, &desk.lock);
 }
 
+static void begin_activity(void)
+{
+    if (desk.activities++ == 0)
+        atomic_store_explicit(&hy_memos_page()->has_background, true, memory_order_relaxed);
+}
+
+void hy_desk_begin_activity(const char *call)
+{
+    hy_lock(call, &desk.lock);
+    begin_activity();
+    hy_unlock(call, &desk.lock);
+}
+
+void hy_desk_end_activity(const char *call)
+{
+    hy_lock(call, &desk.lock);
+    if (--desk.activities == 0)
+        atomic_store_explicit(&hy_memos_page()->has_background, false, memory_order_release);
+    hy_unlock(call, &desk.lock);
+}
+
 void hy_desk_leave(const char *call, hy_graph_launch_t *launch)
 {
     atomic_fetch_add_explicit(&launch->graph->launched, 1, memory_order_relaxed);
     hy_lock(call, &desk.lock);
+    begin_activity();
     STAILQ_INSERT_TAIL(&desk.left, launch, in_queue);
     atomic_store_explicit(&desk.has_any, true, memory_order_seq_cst);
     hy_unlock(call, &desk.lock);

@@ -12,6 +12,14 @@ void hy_desk_recycle(hy_graph_launch_t *launch);
 void hy_desk_leave(const char *call, hy_graph_launch_t *launch);
 bool hy_desk_has_launches(void);
 
+/*
+ * From a beginning to its end, the checks for deadlock know that more than the program's threads
+ * can end a wait. Leaving a launch is a beginning. The end must follow all of the activity's
+ * effects.
+ */
+void hy_desk_begin_activity(const char *call);
+void hy_desk_end_activity(const char *call);
+
 /* Moves them all to the end of `launches`. */
 void hy_desk_clear(hy_launches_t *launches);
 

@@ -1,12 +1,14 @@
 /* Vertices that use files. */
 #include "core/check.h"
 #include "graph/helpers.h"
+#include "graph/quota.h"
 #include "graph/transfer.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,7 +17,12 @@
 #define STAGED_AT_ONCE (4 * HY_MIB)
 
 enum { DESCRIPTOR, BUFFER, BYTES, OFFSET };
-enum { MODE = 0666, MOST_OF_A_PATH = 200 };
+enum { OLD_PATH, NEW_PATH, PATHS };
+enum { MODE = 0666, MOST_OF_A_PATH = 200, MOST_OF_TWO_PATHS = 130 };
+
+/* For each descriptor, the vertex that has opened it, or NULL. The scheduler's lock guards it. */
+static hy_vertex_t **openers;
+static size_t nopeners;
 
 static const char *remedy(int error)
 {
@@ -35,6 +42,8 @@ static const char *remedy(int error)
         return "make room, or write elsewhere";
     case EBADF:
         return "open it with the right flags, and put the close after this node";
+    case EXDEV:
+        return "keep both paths in one file system";
     case EMFILE:
         return "close files sooner, or raise ulimit -n";
     default:
@@ -43,12 +52,21 @@ static const char *remedy(int error)
 }
 
 /* The end of a long path says more than its start. */
+static const char *end_of(const char *path, size_t most)
+{
+    return path + hy_saturating_subtract(strlen(path), most);
+}
+
+static bool lacks_descriptors(int error)
+{
+    return error == EMFILE || error == ENFILE;
+}
+
 static int blame_path(const char *action, const char *path, int error, hy_reason_t *why)
 {
-    hy_fail(why, "cannot %s %s: %s; %s", action,
-            path + hy_saturating_subtract(strlen(path), MOST_OF_A_PATH), strerror(error),
+    hy_fail(why, "cannot %s %s: %s; %s", action, end_of(path, MOST_OF_A_PATH), strerror(error),
             remedy(error));
-    return SHMEMX_ERROR_FILE;
+    return lacks_descriptors(error) ? HY_NO_DESCRIPTOR : SHMEMX_ERROR_FILE;
 }
 
 static void name_file(int file, char path[PATH_MAX])
@@ -69,7 +87,8 @@ static int blame(const char *action, int file, int error, hy_reason_t *why)
     char path[PATH_MAX];
 
     name_file(file, path);
-    return blame_path(action, path, error, why);
+    (void)blame_path(action, path, error, why);
+    return SHMEMX_ERROR_FILE;
 }
 
 /* No wild value may pass for a descriptor of the program's. */
@@ -86,27 +105,43 @@ static int flush(int file)
     return TEMP_FAILURE_RETRY(fsync(file)) == 0 || errno == EINVAL || errno == EROFS ? 0 : errno;
 }
 
+/* Opens the folder that holds `path`. Returns -1 with errno set if it cannot. */
+static int open_folder_of(const char *path)
+{
+    char copy[PATH_MAX];
+
+    snprintf(copy, sizeof copy, "%s", path);
+    return (int)TEMP_FAILURE_RETRY(open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+static int flush_and_close_folder(int folder)
+{
+    const int error = flush(folder);
+
+    return close(folder) == 0 ? error : errno;
+}
+
 /*
  * Else a crash could lose the name of a new file. One that holds data is not new, or its writer has
  * been here. One may write in a folder that one may not read.
  */
 static int flush_name(int file, const char *path)
 {
-    char copy[PATH_MAX];
     struct stat status;
 
     if (fstat(file, &status) != 0)
         return errno;
     if (!S_ISREG(status.st_mode) || status.st_size > 0)
         return 0;
-    snprintf(copy, sizeof copy, "%s", path);
 
-    const int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return errno == EACCES ? 0 : errno;
+    const int folder = open_folder_of(path);
+    if (folder >= 0)
+        return flush_and_close_folder(folder);
 
-    const int error = flush(folder);
-    return close(folder) == 0 ? error : errno;
+    /* The file may have taken the last descriptor, and creating it cannot be undone. */
+    if (lacks_descriptors(errno))
+        return syncfs(file) == 0 ? 0 : errno;
+    return errno == EACCES ? 0 : errno;
 }
 
 int hy_chore_open(hy_vertex_t *vertex, hy_reason_t *why)
@@ -123,20 +158,54 @@ int hy_chore_open(hy_vertex_t *vertex, hy_reason_t *why)
     const int error = vertex->option & O_CREAT ? flush_name(file, path) : 0;
     if (error) {
         (void)close(file); /* Nothing was written, and the first error says more. */
-        return blame_path("create", path, error, why);
+        (void)blame_path("create", path, error, why);
+        return SHMEMX_ERROR_FILE;
     }
     vertex->value = (uint64_t)file;
     return 0;
 }
 
+static void note_open_file(hy_vertex_t *vertex)
+{
+    hy_graph_t *graph = vertex->graph;
+
+    if (vertex->value >= nopeners) {
+        const size_t count = 2 * vertex->value + 1;
+        hy_vertex_t **more = hy_allocate(hy_vertex_call(vertex), count, sizeof(hy_vertex_t *));
+
+        if (openers)
+            memcpy(more, openers, nopeners * sizeof(hy_vertex_t *));
+        free(openers);
+        openers = more;
+        nopeners = count;
+    }
+    openers[vertex->value] = vertex;
+    vertex->is_held = true;
+    vertex->next_open = graph->opens;
+    graph->opens = vertex;
+    graph->open_files++;
+}
+
+void hy_files_forget(void)
+{
+    free(openers);
+    openers = NULL;
+    nopeners = 0;
+}
+
+static int step_with_descriptor(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    return vertex->step > 0 || hy_quota_acquire(HY_DESCRIPTORS, vertex)
+               ? hy_step_by_helper(vertex, why)
+               : SHMEMX_PENDING;
+}
+
 int hy_step_open(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    const int code = hy_step_by_helper(vertex, why);
+    const int code = step_with_descriptor(vertex, why);
 
-    if (code == 0) {
-        vertex->next_open = vertex->graph->open_files;
-        vertex->graph->open_files = vertex;
-    }
+    if (code == 0)
+        note_open_file(vertex);
     return code;
 }
 
@@ -253,21 +322,44 @@ static int flush_and_close(int file, hy_reason_t *why)
     return close(file) == 0 || errno == EINTR || code ? code : blame("close", file, errno, why);
 }
 
-static void forget_open_file(hy_graph_t *graph, int file)
+/* Returns the graph's vertex that opened the file, or NULL if there is none. */
+static hy_vertex_t *forget_open_file(hy_graph_t *graph, uint64_t file)
 {
-    hy_vertex_t **link = &graph->open_files;
+    hy_vertex_t *opener = file < nopeners ? openers[file] : NULL;
 
-    while (*link && (int)(*link)->value != file)
-        link = &(*link)->next_open;
-    if (*link)
-        *link = (*link)->next_open;
+    if (!opener || opener->graph != graph)
+        return NULL;
+    openers[file] = NULL;
+    opener->is_held = false;
+    graph->open_files--;
+    return opener;
 }
 
-/* The file leaves the list first, because another may get its number as soon as it is closed. */
+/* The file is forgotten first, because another may get its number as soon as it is closed. */
 int hy_step_close(hy_vertex_t *vertex, hy_reason_t *why)
 {
     if (vertex->step == 0)
-        forget_open_file(vertex->graph, file_of(vertex));
+        vertex->opener = forget_open_file(vertex->graph, hy_vertex_arguments(vertex)[DESCRIPTOR]);
+    else if (vertex->opener)
+        hy_quota_release(HY_DESCRIPTORS, vertex->opener);
+    return hy_step_by_helper(vertex, why);
+}
+
+/* The vertex takes over the list of those whose files are still open. */
+int hy_step_close_the_rest(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    hy_graph_t *graph = vertex->graph;
+
+    vertex->next_open = NULL;
+    for (hy_vertex_t *open; (open = graph->opens);) {
+        graph->opens = open->next_open;
+        if (!open->is_held)
+            continue;
+        (void)forget_open_file(graph, open->value);
+        open->next_open = vertex->next_open;
+        vertex->next_open = open;
+    }
+    graph->open_files = 0;
     return hy_step_by_helper(vertex, why);
 }
 
@@ -287,4 +379,46 @@ int hy_chore_close_the_rest(hy_vertex_t *vertex, hy_reason_t *why)
         first = first ? first : code;
     }
     return first;
+}
+
+int hy_step_rename(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    const int code = step_with_descriptor(vertex, why);
+
+    if (code == 0)
+        hy_quota_release(HY_DESCRIPTORS, vertex);
+    return code;
+}
+
+/* The folders are opened first, so that a lack of descriptors leaves all as it was. */
+int hy_chore_rename(hy_vertex_t *vertex, hy_reason_t *why)
+{
+    const uint64_t *arguments = hy_vertex_arguments(vertex);
+    const char *paths[] = {(const char *)arguments[OLD_PATH], (const char *)arguments[NEW_PATH]};
+    int folders[] = {-1, -1}, error = 0, code = 0;
+
+    if (!hy_try_local("old_path", paths[OLD_PATH], why) ||
+        !hy_try_local("new_path", paths[NEW_PATH], why))
+        return SHMEMX_ERROR_ARGUMENT;
+    for (int i = 0; i < PATHS && !error; i++) {
+        folders[i] = open_folder_of(paths[i]);
+        error = folders[i] >= 0 || errno == EACCES ? 0 : errno;
+    }
+    if (!error && rename(paths[OLD_PATH], paths[NEW_PATH]) != 0)
+        error = errno;
+    if (error) {
+        hy_fail(why, "cannot rename %s to %s: %s; %s", end_of(paths[OLD_PATH], MOST_OF_TWO_PATHS),
+                end_of(paths[NEW_PATH], MOST_OF_TWO_PATHS), strerror(error), remedy(error));
+        code = lacks_descriptors(error) ? HY_NO_DESCRIPTOR : SHMEMX_ERROR_FILE;
+    }
+
+    /* The new name reaches the disk before the old one is gone from it. */
+    for (int i = NEW_PATH; i >= OLD_PATH; i--) {
+        error = folders[i] >= 0 ? flush_and_close_folder(folders[i]) : 0;
+        if (error && !code) {
+            (void)blame_path("flush the folder of", paths[i], error, why);
+            code = SHMEMX_ERROR_FILE;
+        }
+    }
+    return code;
 }

@@ -26,6 +26,7 @@ typedef enum {
     HY_VERTEX_READ,
     HY_VERTEX_WRITE,
     HY_VERTEX_CLOSE,
+    HY_VERTEX_RENAME,
     HY_VERTEX_CALL,
     HY_VERTEX_CLOSE_THE_REST, /* Ends a launch that has left files open. */
     HY_VERTEX_KINDS

@@ -64,6 +64,8 @@ const hy_kind_t hy_kinds[HY_VERTEX_KINDS] = {
     KIND(WRITE, "write", {"file", "buf", "bytes", "offset"}, .step = hy_step_by_helper,
          .chore = hy_chore_write),
     KIND(CLOSE, "close", {"file"}, .step = hy_step_close, .chore = hy_chore_close),
+    KIND(RENAME, "rename", {"old_path", "new_path"}, .step = hy_step_rename,
+         .chore = hy_chore_rename),
     KIND(CALL, "call", .step = hy_step_by_helper, .chore = chore_call),
-    KIND(CLOSE_THE_REST, "close", .step = hy_step_by_helper, .chore = hy_chore_close_the_rest),
+    KIND(CLOSE_THE_REST, "close", .step = hy_step_close_the_rest, .chore = hy_chore_close_the_rest),
 };

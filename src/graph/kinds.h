@@ -10,6 +10,9 @@
  */
 typedef int hy_step_t(hy_vertex_t *vertex, hy_reason_t *why);
 
+/* A chore returns this if it has changed nothing for lack of a descriptor, and may be retried. */
+enum { HY_NO_DESCRIPTOR = SHMEMX_PENDING + 1 };
+
 enum { HY_MOST_NAMED_ARGUMENTS = 6 };
 
 typedef struct {
@@ -63,8 +66,11 @@ size_t hy_arena_bytes(shmemx_space_t space, size_t bytes);
 
 /* ---- files.c ---- */
 
-hy_step_t hy_step_open, hy_step_close;
+hy_step_t hy_step_open, hy_step_close, hy_step_close_the_rest, hy_step_rename;
 hy_step_t hy_chore_open, hy_chore_size, hy_chore_read, hy_chore_write, hy_chore_close,
-    hy_chore_close_the_rest;
+    hy_chore_close_the_rest, hy_chore_rename;
+
+/* When no graph is left. */
+void hy_files_forget(void);
 
 #endif

@@ -48,6 +48,10 @@ static void capture(const char *call, hy_graph_launch_t *launch, struct CUstream
     hy_graph_t *graph = launch->graph;
 
     launch->is_captured = true;
+
+    /* The GPU may replay it at any time, so it counts as under way until the graph is destroyed. */
+    if (!hy_graph_awaits_replays(graph))
+        hy_desk_begin_activity(call);
     hy_scheduler_enter();
     STAILQ_INSERT_TAIL(&graph->captured, launch, in_queue);
     hy_scheduler_enlist(graph);
@@ -105,9 +109,9 @@ static bool is_answered(const void *argument)
                latest(question->graph);
 }
 
-void hy_graph_await(const hy_graph_t *graph)
+void hy_graph_await(hy_graph_t *graph)
 {
-    hy_scheduler_drive("shmemx_graph_destroy or shmem_finalize", is_answered,
+    hy_scheduler_drive("shmemx_graph_destroy or shmem_finalize", graph, is_answered,
                        &(question_t){graph, NULL});
 }
 
@@ -179,8 +183,9 @@ static int ask(const char *call, shmemx_graph_t handle, shmemx_val_t value, bool
         return 0;
     }
     if (waits) {
-        hy_scheduler_drive(call, is_answered, &question);
+        hy_scheduler_drive(call, graph, is_answered, &question);
     } else if (!is_answered(&question)) {
+        hy_scheduler_prefer(graph);
         if (hy_wait_after_failed_test())
             hy_memo_wait(NULL, HY_MEMO_TEST, call, "a graph");
         if (!is_answered(&question))

@@ -5,6 +5,7 @@
 #include "core/handle.h"
 #include "core/job.h"
 #include "core/sync.h"
+#include "graph/desk.h"
 #include "graph/helpers.h"
 #include "graph/meeting.h"
 #include "graph/scheduler.h"
@@ -68,6 +69,8 @@ static void free_graph(const char *call, hy_graph_t *graph)
     free(graph->roots.items);
     free(graph->collectives.items);
     free_launches(&graph->spare_launches);
+    if (hy_graph_awaits_replays(graph))
+        hy_desk_end_activity(call);
     free_launches(&graph->captured);
     if (graph->gate)
         hy_gate_give_back(call, graph->gate);
@@ -130,6 +133,7 @@ static void forget_all(const char *call)
 {
     (void)call;
     hy_handle_clear(&handles, abandon);
+    hy_files_forget();
 }
 
 static hy_finalizer_t finalizer = {.drain = drain_all, .forget = forget_all};

@@ -3,6 +3,7 @@
 #include "graph/desk.h"
 #include "graph/failure.h"
 #include "graph/meeting.h"
+#include "graph/quota.h"
 #include "graph/transfer.h"
 
 #include <inttypes.h>
@@ -40,6 +41,7 @@ static void recover(hy_graph_t *graph)
 
         vertex->missing = vertex->ninputs;
         vertex->step = 0;
+        vertex->admission = HY_NOT_ADMITTED;
         vertex->moved = 0;
         if (hy_kinds[vertex->kind].is_collective)
             vertex->meeting->round = 0;
@@ -88,6 +90,7 @@ static void conclude(hy_graph_t *graph, hy_vertex_t *vertex)
     const hy_edge_t *edges = graph->edges.items + vertex->first_edge;
 
     vertex->step = 0;
+    vertex->admission = HY_NOT_ADMITTED;
     graph->unfinished -= vertex != &graph->closer;
     for (const hy_edge_t *edge = edges; edge < edges + vertex->nedges; edge++) {
         hy_vertex_t *target = &graph->vertices.items[edge->target];
@@ -102,10 +105,12 @@ static void conclude(hy_graph_t *graph, hy_vertex_t *vertex)
     hy_vertex_set_state(vertex, HY_DONE);
 }
 
+/* One that has just been admitted has not begun its work. */
 static bool drains(const hy_vertex_t *vertex)
 {
     return hy_vertex_state(vertex, vertex->graph->number) == HY_RUNNING &&
-           !hy_kinds[vertex->kind].waits_for_peers;
+           !hy_kinds[vertex->kind].waits_for_peers &&
+           (vertex->admission == HY_NOT_ADMITTED || vertex->step > 0);
 }
 
 static void step(hy_graph_t *graph, hy_vertex_t *vertex)
@@ -122,6 +127,11 @@ static void step(hy_graph_t *graph, hy_vertex_t *vertex)
         hy_vertex_set_state(vertex, HY_RUNNING);
     else
         hy_vertex_fail(vertex, code, &why);
+}
+
+void hy_run_resume(hy_vertex_t *vertex)
+{
+    step(vertex->graph, vertex);
 }
 
 /* All that is ready starts before any transfer is completed. */
@@ -166,9 +176,7 @@ static bool is_over(const hy_graph_t *graph)
 
 static void close_the_rest(hy_graph_t *graph)
 {
-    graph->closer.next_open = graph->open_files;
     graph->closer.step = 0;
-    graph->open_files = NULL;
     hy_vertex_set_state(&graph->closer, HY_RUNNING);
     step(graph, &graph->closer);
 }
@@ -183,6 +191,8 @@ static void end(hy_graph_t *graph)
         STAILQ_INIT(&graph->watchers);
         hy_post_forget_senders(graph);
     }
+    graph->opens = NULL;
+    hy_quotas_end_launch(graph);
     if (!is_replay)
         hy_desk_recycle(graph->current);
     graph->current = NULL;
@@ -192,6 +202,8 @@ static void end(hy_graph_t *graph)
         atomic_store_explicit(&graph->gate->is_done, 1, memory_order_release);
     else if (visit > 0)
         atomic_store_explicit(&graph->gate->released, visit, memory_order_release);
+    if (!is_replay)
+        hy_desk_end_activity(HY_SCHEDULER);
 }
 
 bool hy_run_advance(hy_graph_t *graph)
@@ -209,9 +221,11 @@ bool hy_run_advance(hy_graph_t *graph)
     if (graph->roots_left > 0 && !graph->failure.code)
         admit_roots(graph);
     run_ready(graph);
+    if (graph->is_busy || graph->held[HY_DESCRIPTORS] + graph->held[HY_MEMORY] > 0)
+        hy_quotas_note_busy(graph, graph->moving > 0 || !STAILQ_EMPTY(&graph->ready));
     if (!is_over(graph))
         return graph->effort > 0;
-    if (graph->open_files)
+    if (graph->open_files > 0)
         close_the_rest(graph);
     else
         end(graph);

@@ -7,6 +7,9 @@
 /* One turn. Returns whether anything happened. */
 bool hy_run_advance(hy_graph_t *graph);
 
+/* Takes the next step of a vertex whose chore is done. A turn must follow. */
+void hy_run_resume(hy_vertex_t *vertex);
+
 /* Whether a turn may find work. If not, only a helper or another launch can change that. */
 HY_INLINE bool hy_run_needs_turns(const hy_graph_t *graph)
 {

@@ -3,6 +3,7 @@
 #include "core/job.h"
 #include "graph/desk.h"
 #include "graph/helpers.h"
+#include "graph/quota.h"
 #include "graph/run.h"
 #include "graph/stalls.h"
 #include "graph/transfer.h"
@@ -21,19 +22,30 @@ enum { NAP_DIVISOR = 16, LONGEST_NAP_NS = 1000000 };
 /* Several threads may launch, from different processors. */
 enum { BETWEEN_MOVES_NS = 1000000 };
 
+/*
+ * A turn visits so many graphs, and twice as many after each turn in which nothing happened. So
+ * graphs that wait add little to the cost of the others, and a long wait looks at them all.
+ */
+enum { FEW_GRAPHS = 16 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, hy_graph) graphs = LIST_HEAD_INITIALIZER(graphs);
+
+/* Those that need turns. One that has had its turn goes to the end. */
+static TAILQ_HEAD(, hy_graph) graphs = TAILQ_HEAD_INITIALIZER(graphs);
+static size_t listed, graphs_in_a_turn = FEW_GRAPHS;
+
 static hy_gpu_role_t holders_role;
 static int graph_count;
 
 /* Threads poll these, so each is apart from what changes at other times. */
 static struct {
     _Alignas(HY_CACHE_PAIR) hy_worker_t *_Atomic thread;
-    atomic_bool has_spare_core, is_thread_awake;
+    atomic_bool has_spare_core, is_thread_awake, has_many_graphs;
     atomic_int launchers_processor;
     _Alignas(HY_CACHE_PAIR) atomic_bool has_work;
     _Alignas(HY_CACHE_PAIR) atomic_uint drivers;
     _Alignas(HY_CACHE_PAIR) atomic_uint contenders; /* Pollers give way to these. */
+    _Alignas(HY_CACHE_PAIR) hy_graph_t *_Atomic preferred;
 } signs = {.launchers_processor = -1};
 
 static bool wants_turns(void)
@@ -64,13 +76,17 @@ void hy_scheduler_enter(void)
     holders_role = hy_gpu_take_role(HY_WORKS_IN_BACKGROUND);
 }
 
+bool hy_scheduler_has_work(void)
+{
+    return listed > 0;
+}
+
 void hy_scheduler_leave(void)
 {
-    bool has_work = false;
+    const bool has_work = listed > 0, has_many = listed > FEW_GRAPHS;
 
-    for (const hy_graph_t *graph = LIST_FIRST(&graphs); graph && !has_work;
-         graph = LIST_NEXT(graph, in_scheduler))
-        has_work = hy_run_needs_turns(graph);
+    if (has_many != atomic_load_explicit(&signs.has_many_graphs, memory_order_relaxed))
+        atomic_store_explicit(&signs.has_many_graphs, has_many, memory_order_relaxed);
     if (has_work != atomic_load_explicit(&signs.has_work, memory_order_relaxed)) {
         atomic_store_explicit(&signs.has_work, has_work, memory_order_seq_cst);
         rouse();
@@ -82,48 +98,93 @@ void hy_scheduler_leave(void)
 
 void hy_scheduler_enlist(hy_graph_t *graph)
 {
-    if (!graph->is_in_scheduler)
-        LIST_INSERT_HEAD(&graphs, graph, in_scheduler);
+    if (graph->is_in_scheduler)
+        return;
+    TAILQ_INSERT_HEAD(&graphs, graph, in_scheduler);
     graph->is_in_scheduler = true;
+    listed++;
 }
 
 static void delist(hy_graph_t *graph)
 {
-    if (graph->is_in_scheduler)
-        LIST_REMOVE(graph, in_scheduler);
+    if (!graph->is_in_scheduler)
+        return;
+    TAILQ_REMOVE(&graphs, graph, in_scheduler);
     graph->is_in_scheduler = false;
+    listed--;
 }
 
-static void take_launches(void)
+bool hy_scheduler_advance(hy_graph_t *graph)
+{
+    const bool has_advanced = hy_run_advance(graph);
+
+    if (hy_run_needs_turns(graph))
+        hy_scheduler_enlist(graph);
+    else
+        delist(graph);
+    return has_advanced;
+}
+
+void hy_scheduler_prefer(hy_graph_t *graph)
+{
+    if (atomic_load_explicit(&signs.has_many_graphs, memory_order_relaxed))
+        atomic_store_explicit(&signs.preferred, graph, memory_order_relaxed);
+}
+
+static bool advance_preferred(void)
+{
+    if (!atomic_load_explicit(&signs.preferred, memory_order_relaxed))
+        return false;
+
+    hy_graph_t *graph = atomic_exchange_explicit(&signs.preferred, NULL, memory_order_relaxed);
+    return graph->is_in_scheduler && hy_scheduler_advance(graph);
+}
+
+/* Returns how many there were. */
+static size_t take_launches(void)
 {
     hy_launches_t launches = STAILQ_HEAD_INITIALIZER(launches);
+    size_t count = 0;
 
     hy_desk_clear(&launches);
-    for (hy_graph_launch_t *launch; (launch = STAILQ_FIRST(&launches));) {
+    for (hy_graph_launch_t *launch; (launch = STAILQ_FIRST(&launches)); count++) {
         STAILQ_REMOVE_HEAD(&launches, in_queue);
         STAILQ_INSERT_TAIL(&launch->graph->launches, launch, in_queue);
         hy_scheduler_enlist(launch->graph);
     }
+    return count;
+}
+
+static bool advance_graphs(size_t launches)
+{
+    bool has_advanced = advance_preferred();
+
+    for (size_t visits = 0, most = listed; visits < most && listed > 0; visits++) {
+        hy_graph_t *graph = TAILQ_FIRST(&graphs);
+
+        if (visits >= launches + (has_advanced ? FEW_GRAPHS : graphs_in_a_turn))
+            break;
+        TAILQ_REMOVE(&graphs, graph, in_scheduler);
+        TAILQ_INSERT_TAIL(&graphs, graph, in_scheduler);
+        has_advanced |= hy_scheduler_advance(graph);
+    }
+    graphs_in_a_turn =
+        has_advanced ? FEW_GRAPHS : hy_min(2 * graphs_in_a_turn, listed + FEW_GRAPHS);
+    return has_advanced;
 }
 
 /* Returns whether anything happened. A wait within a turn comes here too, and finds it locked. */
 static bool try_turn(void)
 {
-    bool has_advanced = false;
-
     if (!wants_turns() || atomic_load_explicit(&signs.contenders, memory_order_relaxed) > 0 ||
         !hy_try_lock(HY_SCHEDULER, &lock))
         return false;
     holders_role = hy_gpu_take_role(HY_WORKS_IN_BACKGROUND);
-    if (hy_desk_has_launches())
-        take_launches();
+
+    const size_t launches = hy_desk_has_launches() ? take_launches() : 0;
     hy_transfers_poll();
-    for (hy_graph_t *graph = LIST_FIRST(&graphs), *next; graph; graph = next) {
-        next = LIST_NEXT(graph, in_scheduler);
-        has_advanced |= hy_run_advance(graph);
-        if (!graph->current && !hy_run_needs_turns(graph))
-            delist(graph);
-    }
+
+    const bool has_advanced = advance_graphs(launches);
     hy_scheduler_leave();
     return has_advanced;
 }
@@ -132,7 +193,7 @@ static void post_stalls(void)
 {
     if (!hy_try_lock(HY_SCHEDULER, &lock))
         return;
-    for (hy_graph_t *graph = LIST_FIRST(&graphs); graph; graph = LIST_NEXT(graph, in_scheduler))
+    for (hy_graph_t *graph = TAILQ_FIRST(&graphs); graph; graph = TAILQ_NEXT(graph, in_scheduler))
         hy_graph_post_stall(graph);
     hy_unlock(HY_SCHEDULER, &lock);
 }
@@ -208,8 +269,8 @@ bool hy_scheduler_has_thread(void)
 
 void hy_scheduler_add_graph(const char *call)
 {
-    atomic_store_explicit(&hy_memos_page()->has_background, true, memory_order_relaxed);
     hy_scheduler_enter();
+    hy_quotas_configure(call);
     if (graph_count++ == 0)
         atomic_store_explicit(
             &signs.has_spare_core,
@@ -226,6 +287,7 @@ void hy_scheduler_remove_graph(hy_graph_t *graph)
 {
     hy_scheduler_enter();
     delist(graph);
+    atomic_store_explicit(&signs.preferred, NULL, memory_order_relaxed);
     if (--graph_count == 0)
         hy_wait_set_driver(NULL);
     hy_scheduler_leave();
@@ -278,7 +340,7 @@ void hy_scheduler_nudge(void)
         (void)try_turn();
 }
 
-void hy_scheduler_drive(const char *call, bool (*is_over)(const void *argument),
+void hy_scheduler_drive(const char *call, hy_graph_t *graph, bool (*is_over)(const void *argument),
                         const void *argument)
 {
     hy_memo_progress(call);
@@ -286,6 +348,7 @@ void hy_scheduler_drive(const char *call, bool (*is_over)(const void *argument),
         return;
     atomic_fetch_add_explicit(&signs.drivers, 1, memory_order_seq_cst);
     for (hy_wait_t wait = {0}; !is_over(argument);) {
+        hy_scheduler_prefer(graph);
         if (try_turn()) {
             wait = (hy_wait_t){0};
             continue;

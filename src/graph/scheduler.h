@@ -22,14 +22,23 @@ void hy_scheduler_leave(void);
 /* Under the lock: the graph has something to run. */
 void hy_scheduler_enlist(hy_graph_t *graph);
 
+/* Under the lock: gives the graph one turn, and returns whether anything happened. */
+bool hy_scheduler_advance(hy_graph_t *graph);
+
+/* Under the lock: whether any graph needs turns. */
+bool hy_scheduler_has_work(void);
+
+/* The program asks about this graph, so the next turn is to include it. */
+void hy_scheduler_prefer(hy_graph_t *graph);
+
 /* After a launch. Without the thread it takes a turn. */
 void hy_scheduler_nudge(void);
 
 /* Where the program is likely to compute, if it has a spare core. Else -1. */
 int hy_scheduler_launchers_processor(void);
 
-/* Drives the scheduler until `is_over`. The thread rests meanwhile. */
-void hy_scheduler_drive(const char *call, bool (*is_over)(const void *argument),
+/* Drives the scheduler for `graph` until `is_over`. The thread rests meanwhile. */
+void hy_scheduler_drive(const char *call, hy_graph_t *graph, bool (*is_over)(const void *argument),
                         const void *argument);
 
 #endif

@@ -19,6 +19,10 @@ typedef struct hy_graph hy_graph_t;
 /* A vertex's mark is the number of the launch that last touched it, and one of these. */
 typedef enum { HY_NOT_STARTED, HY_RUNNING, HY_DONE, HY_FAILED, HY_STATES } hy_state_t;
 
+/* What quota.h limits, and what it has told a vertex that had to wait. */
+typedef enum { HY_DESCRIPTORS, HY_MEMORY, HY_RESOURCES } hy_resource_t;
+typedef enum { HY_NOT_ADMITTED, HY_ADMITTED, HY_ADMITTED_FOR_LAST_TRY } hy_admission_t;
+
 typedef struct hy_vertex {
     hy_graph_t *graph;
     STAILQ_ENTRY(hy_vertex) in_queue; /* Of those that are ready, or wait for the same thing. */
@@ -31,25 +35,50 @@ typedef struct hy_vertex {
     int option;
 
     uint8_t kind;
-    uint8_t step;  /* How far it has come. 0 until it starts. */
-    bool has_free; /* Of an allocation. */
-    bool is_held;  /* A symmetric block is taken. */
+    uint8_t step; /* How far it has come. 0 until it starts. */
+    uint8_t admission;
+    bool is_held : 1;  /* A symmetric block is taken, or a file is open. */
+    bool has_free : 1; /* Of an allocation. */
 
-    /* Of a symmetric allocation, the one before. Of a free, its allocation. */
-    uint32_t partner;
-
-    uint64_t moved, ticket; /* Of the transfer under way. */
+    union {
+        uint32_t
+            partner;   /* Of a symmetric allocation, the one before. Of a free, its allocation. */
+        uint32_t rank; /* Of those that can be in a backlog, which serves the lowest first. */
+    };
+    union {
+        struct {
+            uint64_t moved, ticket; /* Of the transfer under way. */
+        };
+        struct {
+            struct hy_vertex *left, *right; /* In a backlog. */
+        };
+    };
     union {
         hy_callback_t *callback;
         struct hy_meeting *meeting;
         struct hy_private_block *block;
         struct hy_vertex *next_open;
-        uint64_t expected; /* By a compare-and-swap. */
+        struct hy_vertex *opener; /* Of the file that a close has in hand, or NULL. */
+        uint64_t expected;        /* By a compare-and-swap. */
     };
     char *label;
 } hy_vertex_t;
 
 typedef STAILQ_HEAD(, hy_vertex) hy_queue_t;
+
+typedef enum {
+    HY_BACKLOG_CHORES,
+    HY_BACKLOG_DESCRIPTORS,
+    HY_BACKLOG_MEMORY,
+    HY_BACKLOGS
+} hy_backlog_id_t;
+
+/* One graph's part of a backlog. */
+typedef struct hy_backlog_entry {
+    TAILQ_ENTRY(hy_backlog_entry) in_backlog;
+    hy_vertex_t *heap;
+    uint64_t served_launch;
+} hy_backlog_entry_t;
 
 /* The value goes to `slot` among the graph's arguments. With HY_NO_INDEX it is order alone. */
 typedef struct {
@@ -111,7 +140,7 @@ struct hy_graph {
     hy_launches_t spare_launches; /* Under the desk's lock. */
 
     /* The run. */
-    _Alignas(HY_CACHE_PAIR) LIST_ENTRY(hy_graph) in_scheduler;
+    _Alignas(HY_CACHE_PAIR) TAILQ_ENTRY(hy_graph) in_scheduler;
     bool is_in_scheduler;
     hy_launches_t launches;
     hy_launches_t captured; /* Only the program's thread adds to it. */
@@ -123,7 +152,12 @@ struct hy_graph {
     size_t effort;                     /* In this turn. */
     hy_allocator_t blocks;
     size_t kept_bytes; /* Of private blocks that have been freed. */
-    hy_vertex_t *open_files, closer;
+    hy_vertex_t *opens,
+        closer; /* The first lists this launch's, also those whose file is closed. */
+    uint32_t open_files;
+    hy_backlog_entry_t backlogs[HY_BACKLOGS];
+    size_t held[HY_RESOURCES];
+    bool is_busy; /* See hy_quotas_note_busy. */
     hy_failure_t failure;
     bool is_failure_known; /* To the program, so that the next launch may run. */
 };
@@ -139,7 +173,7 @@ hy_vertex_t *hy_graph_giver(hy_graph_t *graph, const char *name, shmemx_val_t va
                             hy_reason_t *why);
 
 /* Waits until all launches so far have ended. */
-void hy_graph_await(const hy_graph_t *graph);
+void hy_graph_await(hy_graph_t *graph);
 
 HY_INLINE uint64_t hy_mark(uint64_t launch, hy_state_t state)
 {

@@ -1,13 +1,17 @@
 #include "util/worker.h"
 
 #include "util/error.h"
+#include "util/system.h"
 #include "util/thread.h"
 #include "util/wait.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The next job often follows soon, and waking a thread takes longer than a small one. */
@@ -15,6 +19,7 @@ enum { SPIN_NS = 200000 };
 
 struct hy_worker {
     pthread_t thread;
+    long id; /* The kernel's for the thread. */
     sem_t bell;
     void (*job)(void *argument);
     void *argument;
@@ -40,6 +45,7 @@ static void *work(void *argument)
 {
     hy_worker_t *self = argument;
 
+    self->id = syscall(SYS_gettid);
     for (;;) {
         await_bell(&self->bell);
         if (atomic_load_explicit(&self->is_dismissed, memory_order_acquire))
@@ -98,6 +104,21 @@ void hy_worker_keep_off(hy_worker_t *worker, const cpu_set_t *processors, int av
     CPU_CLR(avoided, &others);
     worker->avoided = avoided;
     (void)pthread_setaffinity_np(worker->thread, sizeof others, &others); /* Only for speed. */
+}
+
+hy_worker_state_t hy_worker_state(const hy_worker_t *worker)
+{
+    char file[sizeof "task/-9223372036854775808/stat"];
+
+    snprintf(file, sizeof file, "task/%ld/stat", worker->id);
+
+    const hy_name_t facts = hy_process_fact(getpid(), file);
+    const char *after_name = strrchr(facts.text, ')');
+    if (after_name && strncmp(after_name, ") R", strlen(") R")) == 0)
+        return HY_WORKER_RUNS;
+    if (after_name && strncmp(after_name, ") D", strlen(") D")) == 0)
+        return HY_WORKER_AWAITS_DISK;
+    return HY_WORKER_SLEEPS;
 }
 
 void hy_worker_dismiss(const char *call, hy_worker_t *worker)

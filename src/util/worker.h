@@ -17,6 +17,11 @@ hy_worker_t *hy_worker_try_hire(const char *call, void (*job)(void *argument), v
 /* Keeps it to `processors` other than `avoided`, if the system lets it. One caller at a time. */
 void hy_worker_keep_off(hy_worker_t *worker, const cpu_set_t *processors, int avoided);
 
+typedef enum { HY_WORKER_RUNS, HY_WORKER_AWAITS_DISK, HY_WORKER_SLEEPS } hy_worker_state_t;
+
+/* Asks the kernel about one whose job has begun. If there is no telling, it sleeps. */
+hy_worker_state_t hy_worker_state(const hy_worker_t *worker);
+
 /* Waits for a job that is running. */
 void hy_worker_dismiss(const char *call, hy_worker_t *worker);
 

@@ -73,6 +73,10 @@ static shmemx_val_t add_file_trouble(shmemx_val_t after)
         return shmemx_graph_label(g, shmemx_graph_open(g, after, V("no/such"), O_RDONLY), "input");
     if (is("no_path"))
         return shmemx_graph_open(g, after, V(NULL), O_RDONLY);
+    if (is("rename"))
+        return shmemx_graph_rename(g, after, V("absent"), V("other"));
+    if (is("no_new_path"))
+        return shmemx_graph_rename(g, after, V("absent"), V(NULL));
     if (is("wild_file"))
         return shmemx_graph_size(g, after, V(1UL << 32));
 
@@ -108,7 +112,7 @@ static shmemx_val_t add_mistake(shmemx_val_t after, shmemx_val_t block)
 
 static shmemx_val_t add_trouble(shmemx_val_t after, shmemx_val_t block, shmemx_val_t shared)
 {
-    if (strstr("missing_file no_path wild_file read_only full_disk", trouble))
+    if (strstr("missing_file no_path rename no_new_path wild_file read_only full_disk", trouble))
         return add_file_trouble(after);
     if (is("callback")) {
         shmemx_graph_atomic(g, shmemx_graph_call(g, after, take_long, 0, NULL), SHMEMX_OP_SUM,
@@ -121,6 +125,8 @@ static shmemx_val_t add_trouble(shmemx_val_t after, shmemx_val_t block, shmemx_v
         return shmemx_graph_call(g, after, exit_with, 1, (shmemx_val_t[]){V(is("exit") ? 7 : 0)});
     if (is("huge_block"))
         return shmemx_graph_alloc(g, after, V(-1), SHMEMX_GRAPH_PRIVATE);
+    if (is("huge_freed"))
+        return shmemx_graph_free(g, NOW, shmemx_graph_alloc(g, after, V(-1), SHMEMX_GRAPH_PRIVATE));
     if (is("pe"))
         return shmemx_graph_put(g, after, V(&word), V(&word), V(8), V(-1));
     if (is("not_symmetric"))

@@ -55,9 +55,12 @@ while read -r trouble code message; do
     fails_everywhere "$trouble" "$code" "$message"
 done <<'END'
 no_path       argument shmemx_graph_open: node 4 in launch 1: path is NULL
+rename        file     shmemx_graph_rename: node 4 in launch 1: cannot rename absent to other: No such file
+no_new_path   argument shmemx_graph_rename: node 4 in launch 1: new_path is NULL
 wild_file     file     shmemx_graph_size: node 4 in launch 1: cannot measure descriptor -1: Bad file
 read_only     file     shmemx_graph_write: node 5 in launch 1: cannot write /dev/full: Bad file
 huge_block    memory   shmemx_graph_alloc: node 4 in launch 1: no memory for a private block
+huge_freed    memory   shmemx_graph_alloc: node 4 in launch 1: no memory for a private block
 pe            argument shmemx_graph_put: node 4 in launch 1: PE -1 is out of range
 not_symmetric argument shmemx_graph_get: node 4 in launch 1: source 0x.* is not symmetric
 past_arena    argument shmemx_graph_put: node 4 in launch 1: dest 0x.* runs past the end of the graph's arena

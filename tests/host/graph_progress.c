@@ -134,6 +134,29 @@ static void test_files_reach_the_disk(void)
     shmemx_graph_destroy(g);
 }
 
+static void test_rename(void)
+{
+    char paths[2][64], found[4] = "";
+    shmemx_graph_t g = new_graph(space, 0);
+
+    for (int i = 0; i < 2; i++) {
+        snprintf(paths[i], sizeof paths[i], "graph-%d-%d", (int)getpid(), i);
+
+        const shmemx_val_t file = shmemx_graph_open(g, NOW, V(paths[i]), O_WRONLY | O_CREAT);
+        shmemx_graph_close(g, shmemx_graph_write(g, NOW, file, V(i ? "new" : "old"), V(3), V(0)),
+                           file);
+    }
+
+    const shmemx_val_t renamed = shmemx_graph_rename(g, ALL, V(paths[1]), V(paths[0]));
+    shmemx_graph_read(g, NOW, shmemx_graph_open(g, renamed, V(paths[0]), O_RDONLY), V(found), V(3),
+                      V(0));
+    run(g, NULL);
+    CHECK(value_of(g, renamed) == 0 && strcmp(found, "new") == 0);
+    CHECK(count_of(&flushed_files) == 2 && count_of(&flushed_folders) == 4);
+    CHECK(access(paths[1], F_OK) != 0 && unlink(paths[0]) == 0);
+    shmemx_graph_destroy(g);
+}
+
 typedef enum { BY_TESTS, BY_ORDINARY_TESTS, BY_A_WAIT, BY_NOBODY } driver_t;
 
 /* A token goes round through the graphs, and then each tells its own program. */
@@ -210,9 +233,13 @@ static void test_dot(void)
 
 int main(int argc, char **argv)
 {
-    void (*const tests[])(void) = {
-        test_slow_chores, test_chores_side_by_side, test_files_reach_the_disk,
-        test_drivers,     test_idle_cost,           test_dot};
+    void (*const tests[])(void) = {test_slow_chores,
+                                   test_chores_side_by_side,
+                                   test_files_reach_the_disk,
+                                   test_rename,
+                                   test_drivers,
+                                   test_idle_cost,
+                                   test_dot};
 
     start_job(argc, argv);
     words = (uint64_t *)arena;
