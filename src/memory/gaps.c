@@ -177,25 +177,27 @@ static node_t *next_after(const hy_gaps_t *gaps, node_t *node, size_t bytes)
 
 static void free_spares(hy_gaps_t *gaps)
 {
-    for (node_t *node; (node = gaps->spare);) {
-        gaps->spare = node->parent;
+    for (node_t *node = gaps->spare, *next; node; node = next) {
+        next = node->parent;
         free(node);
     }
+    gaps->spare = NULL;
 }
 
 /* Every record grows by an element. This happens once for each power of two. */
 static HY_COLD void add_alignment(const char *call, hy_gaps_t *gaps, size_t alignment)
 {
-    free_spares(gaps);
     for (node_t *old = first_in(gaps, gaps->root, 0, 0); old;) {
         node_t *node = hy_allocate(call, 1, node_bytes(gaps->nalignments + 1));
 
         *link_to(gaps, old) = memcpy(node, old, node_bytes(gaps->nalignments));
         set_child(node, LOWER, node->children[LOWER]);
         set_child(node, HIGHER, node->children[HIGHER]);
-        free(old);
+        old->parent = gaps->spare;
+        gaps->spare = old;
         old = next_after(gaps, node, 0);
     }
+    free_spares(gaps);
     gaps->log_alignments[++gaps->nalignments] = (uint8_t)hy_log2(alignment);
     for (node_t *node = first_in(gaps, gaps->root, 0, 0); node; node = next_after(gaps, node, 0))
         summarize_upwards(gaps, node);
@@ -234,8 +236,17 @@ hy_gap_t *hy_gaps_find_idle(const hy_gaps_t *gaps)
 
 void hy_gaps_destroy(hy_gaps_t *gaps)
 {
-    while (gaps->root)
-        hy_gaps_remove(gaps, &gaps->root->gap);
+    /* Rotations bring the lowest gap to the top, where it has only one child. */
+    for (node_t *node = gaps->root, *next; node; node = next) {
+        next = node->children[LOWER];
+        if (next) {
+            node->children[LOWER] = next->children[HIGHER];
+            next->children[HIGHER] = node;
+        } else {
+            next = node->children[HIGHER];
+            free(node);
+        }
+    }
     free_spares(gaps);
     *gaps = (hy_gaps_t){0};
 }
