@@ -13,6 +13,7 @@ libinternal_la_SOURCES += \
 	src/graph/launch.c \
 	src/graph/lifecycle.c \
 	src/graph/meeting.c src/graph/meeting.h \
+	src/graph/open_files.c \
 	src/graph/post.c src/graph/post.h \
 	src/graph/quota.c src/graph/quota.h \
 	src/graph/run.c src/graph/run.h \

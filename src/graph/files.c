@@ -1,7 +1,6 @@
-/* Vertices that use files. */
+/* The chores of vertices that use files. */
 #include "core/check.h"
-#include "graph/helpers.h"
-#include "graph/quota.h"
+#include "graph/kinds.h"
 #include "graph/transfer.h"
 
 #include <errno.h>
@@ -19,10 +18,6 @@
 enum { DESCRIPTOR, BUFFER, BYTES, OFFSET };
 enum { OLD_PATH, NEW_PATH, PATHS };
 enum { MODE = 0666, MOST_OF_A_PATH = 200, MOST_OF_TWO_PATHS = 130 };
-
-/* For each descriptor, the vertex that has opened it, or NULL. The scheduler's lock guards it. */
-static hy_vertex_t **openers;
-static size_t nopeners;
 
 static const char *remedy(int error)
 {
@@ -165,50 +160,6 @@ int hy_chore_open(hy_vertex_t *vertex, hy_reason_t *why)
     return 0;
 }
 
-static void note_open_file(hy_vertex_t *vertex)
-{
-    hy_graph_t *graph = vertex->graph;
-
-    if (vertex->value >= nopeners) {
-        const size_t count = 2 * vertex->value + 1;
-        hy_vertex_t **more = hy_allocate(hy_vertex_call(vertex), count, sizeof(hy_vertex_t *));
-
-        if (openers)
-            memcpy(more, openers, nopeners * sizeof(hy_vertex_t *));
-        free(openers);
-        openers = more;
-        nopeners = count;
-    }
-    openers[vertex->value] = vertex;
-    vertex->is_held = true;
-    vertex->next_open = graph->opens;
-    graph->opens = vertex;
-    graph->open_files++;
-}
-
-void hy_files_forget(void)
-{
-    free(openers);
-    openers = NULL;
-    nopeners = 0;
-}
-
-static int step_with_descriptor(hy_vertex_t *vertex, hy_reason_t *why)
-{
-    return vertex->step > 0 || hy_quota_acquire(HY_DESCRIPTORS, vertex)
-               ? hy_step_by_helper(vertex, why)
-               : SHMEMX_PENDING;
-}
-
-int hy_step_open(hy_vertex_t *vertex, hy_reason_t *why)
-{
-    const int code = step_with_descriptor(vertex, why);
-
-    if (code == 0)
-        note_open_file(vertex);
-    return code;
-}
-
 int hy_chore_size(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const int file = file_of(vertex);
@@ -322,47 +273,6 @@ static int flush_and_close(int file, hy_reason_t *why)
     return close(file) == 0 || errno == EINTR || code ? code : blame("close", file, errno, why);
 }
 
-/* Returns the graph's vertex that opened the file, or NULL if there is none. */
-static hy_vertex_t *forget_open_file(hy_graph_t *graph, uint64_t file)
-{
-    hy_vertex_t *opener = file < nopeners ? openers[file] : NULL;
-
-    if (!opener || opener->graph != graph)
-        return NULL;
-    openers[file] = NULL;
-    opener->is_held = false;
-    graph->open_files--;
-    return opener;
-}
-
-/* The file is forgotten first, because another may get its number as soon as it is closed. */
-int hy_step_close(hy_vertex_t *vertex, hy_reason_t *why)
-{
-    if (vertex->step == 0)
-        vertex->opener = forget_open_file(vertex->graph, hy_vertex_arguments(vertex)[DESCRIPTOR]);
-    else if (vertex->opener)
-        hy_quota_release(HY_DESCRIPTORS, vertex->opener);
-    return hy_step_by_helper(vertex, why);
-}
-
-/* The vertex takes over the list of those whose files are still open. */
-int hy_step_close_the_rest(hy_vertex_t *vertex, hy_reason_t *why)
-{
-    hy_graph_t *graph = vertex->graph;
-
-    vertex->next_open = NULL;
-    for (hy_vertex_t *open; (open = graph->opens);) {
-        graph->opens = open->next_open;
-        if (!open->is_held)
-            continue;
-        (void)forget_open_file(graph, open->value);
-        open->next_open = vertex->next_open;
-        vertex->next_open = open;
-    }
-    graph->open_files = 0;
-    return hy_step_by_helper(vertex, why);
-}
-
 int hy_chore_close(hy_vertex_t *vertex, hy_reason_t *why)
 {
     return flush_and_close(file_of(vertex), why);
@@ -379,15 +289,6 @@ int hy_chore_close_the_rest(hy_vertex_t *vertex, hy_reason_t *why)
         first = first ? first : code;
     }
     return first;
-}
-
-int hy_step_rename(hy_vertex_t *vertex, hy_reason_t *why)
-{
-    const int code = step_with_descriptor(vertex, why);
-
-    if (code == 0)
-        hy_quota_release(HY_DESCRIPTORS, vertex);
-    return code;
 }
 
 /* The folders are opened first, so that a lack of descriptors leaves all as it was. */

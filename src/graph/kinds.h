@@ -64,7 +64,7 @@ void hy_blocks_empty_arena(hy_graph_t *graph);
 /* The arena that holds blocks of `bytes` in all. */
 size_t hy_arena_bytes(shmemx_space_t space, size_t bytes);
 
-/* ---- files.c ---- */
+/* ---- open_files.c and files.c ---- */
 
 hy_step_t hy_step_open, hy_step_close, hy_step_close_the_rest, hy_step_rename;
 hy_step_t hy_chore_open, hy_chore_size, hy_chore_read, hy_chore_write, hy_chore_close,

@@ -10,7 +10,7 @@
 
 enum { CHAINS = 1000, BLOCKED = 200, DESCRIPTORS = 128, BLOCK_BYTES = 8 << 20 };
 
-static char paths[2 * CHAINS][16];
+static char paths[2 * CHAINS][24];
 static atomic_int begun, most_begun;
 static sem_t semaphore;
 static uint64_t word;
