@@ -32,13 +32,6 @@ hy_graph_launch_t *hy_desk_prepare(const char *call, hy_graph_t *graph, const ui
     return launch;
 }
 
-void hy_desk_recycle(hy_graph_launch_t *launch)
-{
-    hy_lock(HY_SCHEDULER, &desk.lock);
-    STAILQ_INSERT_HEAD(&launch->graph->spare_launches, launch, in_queue);
-    hy_unlock(HY_SCHEDULER, &desk.lock);
-}
-
 static void begin_activity(void)
 {
     if (desk.activities++ == 0)
@@ -52,12 +45,26 @@ void hy_desk_begin_activity(const char *call)
     hy_unlock(call, &desk.lock);
 }
 
+static void end_activity(void)
+{
+    if (--desk.activities == 0)
+        atomic_store_explicit(&hy_memos_page()->has_background, false, memory_order_release);
+}
+
 void hy_desk_end_activity(const char *call)
 {
     hy_lock(call, &desk.lock);
-    if (--desk.activities == 0)
-        atomic_store_explicit(&hy_memos_page()->has_background, false, memory_order_release);
+    end_activity();
     hy_unlock(call, &desk.lock);
+}
+
+void hy_desk_recycle(hy_graph_launch_t *launch)
+{
+    hy_lock(HY_SCHEDULER, &desk.lock);
+    STAILQ_INSERT_HEAD(&launch->graph->spare_launches, launch, in_queue);
+    if (launch->visit == 0)
+        end_activity();
+    hy_unlock(HY_SCHEDULER, &desk.lock);
 }
 
 void hy_desk_leave(const char *call, hy_graph_launch_t *launch)

@@ -7,6 +7,8 @@
 
 /* A record with a copy of `params`. It is an old one, unless all those are in use. */
 hy_graph_launch_t *hy_desk_prepare(const char *call, hy_graph_t *graph, const uint64_t *params);
+
+/* This also ends the launch's activity, unless a stream has yet to be released. */
 void hy_desk_recycle(hy_graph_launch_t *launch);
 
 void hy_desk_leave(const char *call, hy_graph_launch_t *launch);

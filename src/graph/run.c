@@ -198,12 +198,12 @@ static void end(hy_graph_t *graph)
     graph->current = NULL;
     atomic_store_explicit(&graph->outcome, graph->failure.code, memory_order_relaxed);
     atomic_store_explicit(&graph->ended, graph->number, memory_order_release);
-    if (is_replay)
+    if (is_replay) {
         atomic_store_explicit(&graph->gate->is_done, 1, memory_order_release);
-    else if (visit > 0)
+    } else if (visit > 0) {
         atomic_store_explicit(&graph->gate->released, visit, memory_order_release);
-    if (!is_replay)
         hy_desk_end_activity(HY_SCHEDULER);
+    }
 }
 
 bool hy_run_advance(hy_graph_t *graph)
