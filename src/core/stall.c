@@ -131,7 +131,7 @@ static void watch_the_rest(const hy_memo_t *memo)
 static bool has_one_thread(const hy_page_t *page)
 {
     return hy_page_phase(page) != HY_PHASE_RUNNING ||
-           (!atomic_load_explicit(&page->has_background, memory_order_relaxed) &&
+           (!atomic_load_explicit(&page->has_background, memory_order_acquire) &&
             hy_memos_program_has_one_thread());
 }
 

@@ -25,7 +25,7 @@ static inline uint64_t hy_interval_milliseconds(hy_interval_t interval)
 
 /*
  * A PE is idle while nothing of its own could end a wait: its program has no other thread and no
- * graph, and all that it has sent has arrived. A PE that waits calls this after each such check,
+ * launch, and all that it has sent has arrived. A PE that waits calls this after each such check,
  * from one thread at a time. The idle time starts anew unless the check `extends` it.
  */
 void hy_page_note_idle(hy_page_t *page, bool extends);
