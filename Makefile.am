@@ -12,7 +12,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE $(public_includes) -I$(srcdir)/src -I$(srcdir)/trans
 	-I$(srcdir)/device $(PMIX_CFLAGS) $(HWLOC_CFLAGS) $(UCX_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(warnings) -Wmissing-prototypes -Wstrict-prototypes
 
-EXTRA_DIST = LICENSE README.md quickstart docs
+EXTRA_DIST = CHANGELOG.md LICENSE README.md quickstart docs
 CLEANFILES =
 
 # ---- Headers
@@ -71,7 +71,7 @@ public_headers = $(include_HEADERS) $(compatinclude_HEADERS) $(pkginclude_HEADER
 # ---- The library
 
 # current:revision:age, which docs/contributing.md says when to raise.
-libtool_version = 0:0:0
+libtool_version = 1:0:1
 version_script = $(srcdir)/packaging/halyard.map
 
 lib_LTLIBRARIES = libhalyard.la

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Halyard], [0.1.0], [], [halyard])
+AC_INIT([Halyard], [0.2.0], [], [halyard])
 AC_CONFIG_SRCDIR([include/shmem.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

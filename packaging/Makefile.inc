@@ -49,7 +49,7 @@ examples_DATA = packaging/examples/Makefile
 sources = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$(1))))
 example_patterns = $(foreach suffix,c h cu cuh,examples/*.$(suffix) examples/*/*.$(suffix))
 documents = $(call sources,docs/*.* docs/*/*.* $(example_patterns))
-nobase_doc_DATA = LICENSE README.md $(documents)
+nobase_doc_DATA = CHANGELOG.md LICENSE README.md $(documents)
 
 # Made anew each time, because `make install prefix=DIR` may name another place.
 src/tools/oshcc src/tools/oshc++: src/tools/oshcc.in always

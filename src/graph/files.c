@@ -2,6 +2,7 @@
 #include "core/check.h"
 #include "graph/kinds.h"
 #include "graph/transfer.h"
+#include "util/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -145,6 +146,8 @@ int hy_chore_open(hy_vertex_t *vertex, hy_reason_t *why)
 
     if (!hy_try_local("path", path, why))
         return SHMEMX_ERROR_ARGUMENT;
+
+    hy_reserve_standard_descriptors();
 
     const int file = (int)TEMP_FAILURE_RETRY(open(path, vertex->option | O_CLOEXEC, MODE));
     if (file < 0)

@@ -21,11 +21,11 @@ class Halyard(AutotoolsPackage, CudaPackage):  # type: ignore[misc]  # Spack has
     license("BSD-3-Clause")
 
     # The tarball of the release is taken from the current folder.
-    url = (Path.cwd() / "halyard-0.1.0.tar.gz").as_uri()
+    url = (Path.cwd() / "halyard-0.2.0.tar.gz").as_uri()
     manual_download = True
 
     version("main", git=SOURCE_TREE.as_uri(), branch="main")
-    version("0.1.0")
+    version("0.2.0")
 
     variant("ucx", default=True, description="Run jobs on several nodes")
     variant(
