@@ -12,7 +12,9 @@ kernel_sources = device/kernels/kernels.cu device/kernels/agent.cuh device/kerne
 EXTRA_DIST += $(kernel_sources)
 
 if HAVE_CUDA
-fatbin = device/kernels/kernels.fatbin
+# PTX_ONLY=yes takes a quarter of the time, and leaves the rest to the driver. The next make undoes it.
+fatbin = device/kernels/$(if $(PTX_ONLY),ptx,kernels).fatbin
+oldest_ptx = -arch=compute_$(firstword $(CUDA_ARCHITECTURES)) -code=compute_$(firstword $(CUDA_ARCHITECTURES))
 libinternal_la_CPPFLAGS += $(addprefix -isystem ,$(CUDA_INCLUDE_DIR)) -DHY_FATBIN_PATH='"$(fatbin)"'
 libinternal_la_SOURCES += \
 	device/attach.c \
@@ -41,14 +43,14 @@ libinternal_la_SOURCES += \
 	device/survey.c \
 	device/team_region.c \
 	device/teams.c
-CLEANFILES += $(fatbin)
+CLEANFILES += device/kernels/kernels.fatbin device/kernels/ptx.fatbin
 
 $(addprefix device/kernels/,hy-launch.lo): $(fatbin)
 $(fatbin): $(kernel_sources) device/kernels/arguments.h device/kernels/forest_tables.h \
 	transports/cuda/agent_mailbox.h $(public_headers)
 	@$(MKDIR_P) $(@D)
-	$(AM_V_GEN)$(NVCC) $(CUDA_GENCODE) $(nvcc_warnings) $(public_includes) -I$(srcdir)/device \
-		-I$(srcdir)/transports -fatbin $< -o $@
+	$(AM_V_GEN)$(NVCC) $(if $(PTX_ONLY),$(oldest_ptx),$(CUDA_GENCODE)) $(nvcc_warnings) \
+		$(public_includes) -I$(srcdir)/device -I$(srcdir)/transports -fatbin $< -o $@
 else
 libinternal_la_SOURCES += device/absent.c
 endif
