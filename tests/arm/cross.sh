@@ -16,7 +16,8 @@ compile=("$target-gcc" -std=c11 -O2 -pthread -Wall -Wextra -Wshadow -Werror -D_G
 
 # What these tests need of the library, which needs neither PMIx nor hwloc.
 library=(src/boot/{placement,ring}.c src/core/strided.c src/memory/segment.c
-    src/util/{bulletin,clock,ending,error,memos,parse,settings,spelling,system,thread,wait,worker}.c
+    src/util/{bulletin,clock,descriptors,ending,ending_word,error,flush,global_exit,memos}.c
+    src/util/{parse,settings,spelling,system,thread,wait,worker}.c
     transports/serve.c transports/shm/{copy,mailbox,mapped}.c
     transports/cuda/{copy_table,crew,pipeline}.c)
 succeeds "${compile[@]}" -DHALYARD_LIBRARY -DPACKAGE_{NAME,STRING,VERSION}='""' -c \
