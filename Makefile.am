@@ -41,32 +41,10 @@ pkginclude_HEADERS = \
 	include/halyard/types.h \
 	include/halyard/unbind.h \
 	include/halyard/volatile.h
-deviceincludedir = $(pkgincludedir)/device
-deviceinclude_HEADERS = \
-	device/include/halyard/device/access.cuh \
-	device/include/halyard/device/barrier.cuh \
-	device/include/halyard/device/bind.h \
-	device/include/halyard/device/check.cuh \
-	device/include/halyard/device/collective.h \
-	device/include/halyard/device/collectives.cuh \
-	device/include/halyard/device/copy.cuh \
-	device/include/halyard/device/group.cuh \
-	device/include/halyard/device/grouped.cuh \
-	device/include/halyard/device/inbox.cuh \
-	device/include/halyard/device/layout.h \
-	device/include/halyard/device/lock.cuh \
-	device/include/halyard/device/memory.cuh \
-	device/include/halyard/device/orders.h \
-	device/include/halyard/device/pack.cuh \
-	device/include/halyard/device/poll.cuh \
-	device/include/halyard/device/proxy.cuh \
-	device/include/halyard/device/report.cuh \
-	device/include/halyard/device/standard.cuh \
-	device/include/halyard/device/state.cuh \
-	device/include/halyard/device/team.cuh \
-	device/include/halyard/device/wait.cuh
 public_headers = $(include_HEADERS) $(compatinclude_HEADERS) $(pkginclude_HEADERS) \
 	$(deviceinclude_HEADERS)
+
+include device/Makefile.inc
 
 # ---- The library
 
@@ -86,7 +64,7 @@ include src/Makefile.inc
 
 # ---- Tools. Those in bin/ work in the build tree.
 
-include src/tools/Makefile.inc
+include tools/Makefile.inc
 
 include man/Makefile.inc
 include packaging/Makefile.inc

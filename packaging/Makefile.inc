@@ -30,14 +30,14 @@ fill_in_for_prefix = $(call fill_in,$(includedir),$(libdir),$(compatincludedir),
 cxx_aliases = oshCC oshcxx
 noinst_SCRIPTS = bin/oshcc bin/oshc++ $(addprefix bin/,$(cxx_aliases))
 
-bin/oshcc bin/oshc++: src/tools/oshcc.in Makefile
+bin/oshcc bin/oshc++: tools/oshcc.in Makefile
 	$(AM_V_GEN)$(call fill_in,$(abspath $(srcdir)/include):$(abspath $(srcdir)/device/include),$(abs_builddir)/.libs,$(abspath $(srcdir)/include/compat),$(@F))
 $(addprefix bin/,$(cxx_aliases)): | bin/oshc++
 	$(AM_V_GEN)ln -sf oshc++ $@
 
 # ---- In the prefix
 
-bin_SCRIPTS = src/tools/oshcc src/tools/oshc++
+bin_SCRIPTS = tools/oshcc tools/oshc++
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = packaging/halyard.pc packaging/halyard-nvshmem.pc
 cmakedir = $(libdir)/cmake/Halyard
@@ -52,7 +52,7 @@ documents = $(call sources,docs/*.* docs/*/*.* $(example_patterns))
 nobase_doc_DATA = CHANGELOG.md LICENSE README.md $(documents)
 
 # Made anew each time, because `make install prefix=DIR` may name another place.
-src/tools/oshcc src/tools/oshc++: src/tools/oshcc.in always
+tools/oshcc tools/oshc++: tools/oshcc.in always
 	$(AM_V_at)$(call fill_in_for_prefix,$(call installed_name,$(@F)))
 $(pkgconfig_DATA) $(cmake_DATA): %: %.in always
 	$(AM_V_at)$(fill_in_for_prefix)
@@ -61,7 +61,7 @@ $(examples_DATA): packaging/examples.mk.in always
 .PHONY: always
 always:
 
-EXTRA_DIST += src/tools/oshcc.in packaging/examples.mk.in packaging/halyard.map \
+EXTRA_DIST += tools/oshcc.in packaging/examples.mk.in packaging/halyard.map \
 	$(addsuffix .in,$(pkgconfig_DATA) $(cmake_DATA)) \
 	packaging/spack/repo.yaml packaging/spack/packages/halyard/package.py
 CLEANFILES += $(noinst_SCRIPTS) $(bin_SCRIPTS) $(pkgconfig_DATA) $(cmake_DATA) $(examples_DATA)

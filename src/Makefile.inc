@@ -11,10 +11,13 @@ libinternal_la_SOURCES =
 include src/api/Makefile.inc
 include src/graph/Makefile.inc
 include src/sf/Makefile.inc
+include src/runtime/Makefile.inc
 include src/coll/Makefile.inc
-include src/core/Makefile.inc
+include src/gpu/Makefile.inc
+include src/rma/Makefile.inc
+include src/team/Makefile.inc
+include transports/Makefile.inc
 include src/memory/Makefile.inc
 include src/boot/Makefile.inc
+include src/diag/Makefile.inc
 include src/util/Makefile.inc
-include transports/Makefile.inc
-include device/Makefile.inc

@@ -7,21 +7,21 @@ AM_TESTS_ENVIRONMENT = export source_dir='$(abs_top_srcdir)' build_dir='$(abs_to
 	test_flags='$(CFLAGS) $(LDFLAGS)' MAKE='$(MAKE)';
 
 unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/copy_choices \
-	tests/unit/crew tests/unit/handles tests/unit/links tests/unit/pipeline \
-	tests/unit/placement tests/unit/room tests/unit/sizes tests/unit/stream_form \
+	tests/unit/thread_pool tests/unit/handles tests/unit/p2p tests/unit/pipeline \
+	tests/unit/placement tests/unit/headroom tests/unit/sizes tests/unit/wait_value \
 	tests/unit/topology tests/unit/waiting
 tests_unit_allocator_LDADD = libinternal.la
 tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
 tests_unit_copy_choices_LDADD = libinternal.la
-tests_unit_crew_LDADD = libinternal.la
+tests_unit_thread_pool_LDADD = libinternal.la
 tests_unit_handles_LDADD = libinternal.la
-tests_unit_links_LDADD = libinternal.la
+tests_unit_p2p_LDADD = libinternal.la
 tests_unit_pipeline_LDADD = libinternal.la
 tests_unit_placement_LDADD = libinternal.la
-tests_unit_room_LDADD = libinternal.la
+tests_unit_headroom_LDADD = libinternal.la
 tests_unit_sizes_LDADD = libinternal.la
-tests_unit_stream_form_LDADD = libinternal.la
+tests_unit_wait_value_LDADD = libinternal.la
 tests_unit_topology_LDADD = libinternal.la
 tests_unit_waiting_LDADD = libinternal.la
 tests_unit_waiting_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime,--wrap=nanosleep,--wrap=sched_yield

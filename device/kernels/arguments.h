@@ -2,10 +2,10 @@
 #ifndef HY_DEVICE_KERNELS_ARGUMENTS_H
 #define HY_DEVICE_KERNELS_ARGUMENTS_H
 
-#include "cuda/agent_mailbox.h"
+#include "cuda/service_queue.h"
 #include "kernels/forest_tables.h"
 
-#include <halyard/device/orders.h>
+#include <halyard/device/queue.h>
 
 /* clang-format off */
 #define HY_KERNELS(X)                                                                              \

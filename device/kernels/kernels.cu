@@ -3,10 +3,10 @@
 #define HALYARD_LIBRARY
 #include <shmem.h>
 
-#include "kernels/agent.cuh"
 #include "kernels/arguments.h"
 #include "kernels/common.cuh"
 #include "kernels/forest.cuh"
+#include "kernels/service.cuh"
 
 #define BOUNDED_KERNEL(threads, blocks, name, type)               \
     extern "C" __global__ void __launch_bounds__(threads, blocks) \

@@ -1,7 +1,10 @@
 /* Collectives on active sets. */
 #include "api/cpu_routines.h"
-#include "coll/coll.h"
-
+#include "coll/barrier.h"
+#include "coll/collectives.h"
+#include "runtime/active_set.h"
+#include "team/team.h"
+#include "util/error.h"
 static size_t checked_count(const char *call, int nreduce)
 {
     if (nreduce < 0)

@@ -1,6 +1,6 @@
 /* Atomics and signal updates. */
 #include "api/cpu_routines.h"
-#include "core/access.h"
+#include "rma/access.h"
 
 /* clang-format off */
 #define DEFINE_OLD_UPDATE(name, type, op, operand, ...)                                           \

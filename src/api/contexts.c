@@ -1,7 +1,7 @@
 /* Contexts and ordering. */
 #include "api/cpu_routines.h"
-#include "core/check.h"
-#include "core/context.h"
+#include "rma/check.h"
+#include "rma/context.h"
 
 static int create(const char *call, shmem_team_t team, long options, shmem_ctx_t *ctx)
 {

@@ -1,7 +1,6 @@
 /* Locks. */
 #include "api/cpu_routines.h"
-#include "coll/coll.h"
-
+#include "coll/lock.h"
 HY_ROUTINE(void, shmem_set_lock, long *lock)
 {
     hy_set_lock(__func__, lock);

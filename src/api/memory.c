@@ -1,9 +1,9 @@
 /* Symmetric memory, in every space. */
 #include "api/cpu_routines.h"
-#include "coll/coll.h"
-#include "core/check.h"
-#include "core/pointer.h"
-#include "gpu.h"
+#include "gpu/gpu.h"
+#include "rma/check.h"
+#include "rma/pointer.h"
+#include "runtime/allocation.h"
 
 HY_ROUTINE(void *, shmem_malloc, size_t size)
 {

@@ -1,6 +1,6 @@
 /* Modules of device code, and collective launches. */
 #include "api/twins.h"
-#include "gpu.h"
+#include "gpu/gpu.h"
 
 static int status_of(const char *call, bool ok, const hy_reason_t *why)
 {

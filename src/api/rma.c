@@ -1,7 +1,7 @@
 /* Puts and gets. */
 #include "api/cpu_routines.h"
-#include "core/access.h"
-#include "core/strided.h"
+#include "rma/access.h"
+#include "rma/strided.h"
 
 /* Inlined into over a hundred routines, these would be a third of this file's compile time. */
 #define SIGNAL_PARAMETERS                                                            \

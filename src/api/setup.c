@@ -1,9 +1,10 @@
 /* Starting, ending and asking about the job. */
 #include "api/cpu_routines.h"
-#include "coll/coll.h"
-#include "core/check.h"
-#include "core/pointer.h"
-#include "util/global_exit.h"
+#include "boot/job.h"
+#include "diag/global_exit.h"
+#include "rma/check.h"
+#include "rma/pointer.h"
+#include "runtime/lifecycle.h"
 
 #include <stdio.h>
 

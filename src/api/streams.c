@@ -1,7 +1,7 @@
 /* Calls on streams. */
 #include "api/halves.h"
 #include "api/twins.h"
-#include "stream.h"
+#include "gpu/stream.h"
 
 #define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                        \
     HY_WEAK_WITH_TWIN(shmemx_##name##_on_stream, pshmemx_##name##_on_stream)        \

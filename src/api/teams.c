@@ -1,7 +1,8 @@
 /* Teams. */
 #include "api/cpu_routines.h"
-#include "coll/coll.h"
-#include "core/pointer.h"
+#include "gpu/stream.h"
+#include "rma/pointer.h"
+#include "runtime/split.h"
 
 HY_ROUTINE(int, shmem_team_my_pe, shmem_team_t team)
 {

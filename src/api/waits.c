@@ -1,7 +1,7 @@
 /* Waits and tests. */
 #include "api/cpu_routines.h"
-#include "core/watch.h"
-#include "core/watch_array.h"
+#include "rma/wait_until.h"
+#include "rma/wait_until_array.h"
 
 /* clang-format off */
 #define DEFINE_WAIT_WHILE_EQUAL(name, type)                                                       \

@@ -1,8 +1,8 @@
 #include "boot/boot.h"
 
 #include "boot/rank_owner.h"
+#include "diag/wait_record.h"
 #include "util/error.h"
-#include "util/memos.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "boot/placement.h"
 
-#include "util/bulletin.h"
+#include "diag/status_table.h"
 #include "util/error.h"
 
 #include <stdlib.h>

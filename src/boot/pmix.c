@@ -1,15 +1,15 @@
 /* Start-up under a PMIx launcher. */
 #include "boot/boot.h"
 
+#include "diag/abort.h"
+#include "diag/wait.h"
 #include "util/descriptors.h"
-#include "util/ending.h"
 #include "util/environment.h"
 #include "util/error.h"
 #include "util/leaks.h"
 #include "util/system.h"
 #include "util/thread.h"
 #include "util/topology.h"
-#include "util/wait.h"
 
 #include <pmix.h>
 #include <stdio.h>
@@ -36,7 +36,7 @@ static void check(const char *call, const char *action, pmix_status_t status)
 {
     if (status == PMIX_SUCCESS)
         return;
-    hy_error_await_cause();
+    hy_abort_await_cause();
     hy_fatal(call,
              "cannot %s: %s; check that every PE calls shmem_init and that the launcher is still "
              "running",

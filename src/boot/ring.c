@@ -1,9 +1,10 @@
 #include "boot/ring.h"
 
 #include "boot/placement.h"
+#include "diag/abort.h"
+#include "diag/wait.h"
 #include "util/descriptors.h"
 #include "util/error.h"
-#include "util/wait.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -91,7 +92,7 @@ void hy_ring_join(const char *call, hy_ring_t *ring, int listener, const hy_ring
     if (connect_to(ring->to_next, next) < 0) {
         const int error = errno;
 
-        hy_error_await_cause();
+        hy_abort_await_cause();
         hy_fatal(call,
                  "cannot connect to PE %d: %s; look for its own message, and keep a host's PEs in "
                  "one network namespace",
@@ -142,7 +143,7 @@ void hy_ring_connect(const char *call, const hy_boot_t *boot)
 
 static _Noreturn void neighbour_left(const char *call, int pe)
 {
-    hy_error_await_cause();
+    hy_abort_await_cause();
     hy_fatal(call, "PE %d has left the job; look for its own message or exit status", pe);
 }
 

@@ -1,20 +1,19 @@
 libinternal_la_SOURCES += \
 	src/coll/accumulator.c src/coll/accumulator.h \
-	src/coll/active_set.c \
-	src/coll/allocation.c \
-	src/coll/budget.c src/coll/budget.h \
-	src/coll/coll.h \
+	src/coll/barrier.h \
+	src/coll/collectives.c src/coll/collectives.h \
 	src/coll/combine.c src/coll/combine.h \
 	src/coll/elements.c src/coll/elements.h \
-	src/coll/exchange.c \
-	src/coll/for_gpu.c \
+	src/coll/gpu/host_fallback.c src/coll/gpu/host_fallback.h \
 	src/coll/half.h \
-	src/coll/lifecycle.c \
-	src/coll/lock.c \
-	src/coll/reduce.c \
-	src/coll/spanning.h \
-	src/coll/spanning_alltoall.c \
-	src/coll/spanning_exchange.c \
-	src/coll/spanning_reduce.c \
-	src/coll/split.c \
-	src/coll/team_block.c src/coll/team_block.h
+	src/coll/lock.c src/coll/lock.h \
+	src/coll/net/alltoall.c src/coll/net/alltoall.h \
+	src/coll/net/exchange.c src/coll/net/exchange.h \
+	src/coll/net/reduce.c src/coll/net/reduce.h \
+	src/coll/net/staging.c src/coll/net/staging.h \
+	src/coll/node/exchange.c src/coll/node/exchange.h \
+	src/coll/node/reduce.c src/coll/node/reduce.h
+
+if HAVE_CUDA
+libinternal_la_SOURCES += src/coll/gpu/stream.c
+endif

@@ -2,7 +2,7 @@
 #ifndef HY_COLL_COMBINE_H
 #define HY_COLL_COMBINE_H
 
-#include "core/leaders.h"
+#include "team/leaders.h"
 #include "util/settings.h"
 
 #include <halyard/operations.h>

@@ -2,11 +2,11 @@
  * Ticket locks. PE 0's copy of the variable holds two counters: the next ticket, and the one being
  * served. Tickets are drawn by one atomic and served in order, so the lock excludes and is fair.
  */
-#include "coll/coll.h"
+#include "coll/lock.h"
 
-#include "core/access.h"
-#include "core/check.h"
-#include "util/memos.h"
+#include "diag/wait_record.h"
+#include "rma/access.h"
+#include "rma/check.h"
 
 #include <stdio.h>
 

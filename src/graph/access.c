@@ -1,8 +1,8 @@
 /* Vertices that put, get, do atomics and watch words. */
-#include "core/check.h"
-#include "core/watch.h"
 #include "graph/kinds.h"
 #include "graph/transfer.h"
+#include "rma/check.h"
+#include "rma/wait_until.h"
 #include "shm/atomic.h"
 
 enum { DEST, SOURCE, BYTES, PE, SIG_ADDR, SIGNAL };

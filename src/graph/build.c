@@ -1,8 +1,8 @@
 /* Adding vertices to a graph, and freezing it. */
-#include "core/check.h"
 #include "graph/backlog.h"
 #include "graph/failure.h"
 #include "graph/meeting.h"
+#include "rma/check.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

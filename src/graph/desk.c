@@ -1,6 +1,6 @@
 #include "graph/desk.h"
 
-#include "util/memos.h"
+#include "diag/wait_record.h"
 #include "util/thread.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The chores of vertices that use files. */
-#include "core/check.h"
 #include "graph/kinds.h"
 #include "graph/transfer.h"
+#include "rma/check.h"
 #include "util/descriptors.h"
 
 #include <errno.h>

@@ -5,13 +5,13 @@
  */
 #include "graph/helpers.h"
 
-#include "core/job.h"
+#include "boot/job.h"
+#include "diag/wait.h"
 #include "graph/desk.h"
 #include "graph/failure.h"
 #include "graph/quota.h"
 #include "graph/run.h"
 #include "graph/scheduler.h"
-#include "util/wait.h"
 #include "util/worker.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* Launching graphs, and asking how a launch went. */
-#include "core/route.h"
+#include "diag/wait_record.h"
 #include "graph/desk.h"
 #include "graph/failure.h"
 #include "graph/helpers.h"
 #include "graph/scheduler.h"
-#include "util/memos.h"
+#include "rma/route.h"
 
 static hy_graph_launch_t *prepare(const char *call, hy_graph_t *graph, const uint64_t *params)
 {

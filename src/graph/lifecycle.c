@@ -1,14 +1,14 @@
 /* Making and destroying graphs. */
-#include "coll/coll.h"
-#include "coll/team_block.h"
-#include "core/check.h"
-#include "core/handle.h"
-#include "core/job.h"
-#include "core/sync.h"
+#include "runtime/lifecycle.h"
+#include "boot/job.h"
 #include "graph/desk.h"
 #include "graph/helpers.h"
 #include "graph/meeting.h"
 #include "graph/scheduler.h"
+#include "rma/check.h"
+#include "runtime/team_block.h"
+#include "team/sync.h"
+#include "util/handle.h"
 
 #include <stdlib.h>
 #include <string.h>

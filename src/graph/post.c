@@ -1,9 +1,9 @@
 #include "graph/post.h"
 
-#include "coll/team_block.h"
-#include "core/job.h"
-#include "core/route.h"
+#include "boot/job.h"
 #include "graph/kinds.h"
+#include "rma/route.h"
+#include "runtime/team_block.h"
 #include "ucx/net.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "graph/stalls.h"
 
-#include "core/watch.h"
 #include "graph/failure.h"
 #include "graph/kinds.h"
+#include "rma/wait_until.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #ifndef HY_GRAPH_STATE_H
 #define HY_GRAPH_STATE_H
 
-#include "gpu.h"
+#include "gpu/gpu.h"
 #include "graph/graph.h"
 #include "memory/allocator.h"
 

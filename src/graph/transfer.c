@@ -1,8 +1,8 @@
 #include "graph/transfer.h"
 
-#include "core/check.h"
-#include "core/route.h"
 #include "graph/kinds.h"
+#include "rma/check.h"
+#include "rma/route.h"
 #include "ucx/net.h"
 
 #include <string.h>

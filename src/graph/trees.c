@@ -2,11 +2,11 @@
  * Broadcast and reduce vertices, on binomial trees. A few bytes travel in the notes. More are
  * offered and then pulled, so nobody writes a buffer whose owner has not started the vertex.
  */
+#include "boot/job.h"
 #include "coll/accumulator.h"
-#include "core/check.h"
-#include "core/job.h"
 #include "graph/meeting.h"
 #include "graph/transfer.h"
+#include "rma/check.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Checks the calls of an exchange, and hands them to the CPU's or the GPU's side of the forest. */
 #include "sf/forest.h"
 
-#include "core/check.h"
-#include "gpu.h"
+#include "gpu/gpu.h"
+#include "rma/check.h"
 
 static int refuse(const hy_sf_caller_t *caller, int error, const hy_reason_t *why)
 {

@@ -1,8 +1,11 @@
 /* Making and destroying forests. */
 #include "sf/forest.h"
 
-#include "coll/coll.h"
-#include "core/check.h"
+#include "boot/job.h"
+#include "rma/check.h"
+#include "runtime/lifecycle.h"
+#include "team/sync.h"
+#include "util/handle.h"
 
 #include <stdlib.h>
 

@@ -3,9 +3,9 @@
 #define HY_SF_FOREST_H
 
 #include "coll/elements.h"
-#include "core/team.h"
 #include "kernels/forest_tables.h"
 #include "sf/sf.h"
+#include "team/team.h"
 
 /* This PE's end of a link. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "sf/gpu_tables.h"
 
-#include "core/job.h"
-#include "core/pointer.h"
+#include "boot/job.h"
+#include "rma/pointer.h"
 
 #include <stdlib.h>
 

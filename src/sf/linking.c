@@ -6,9 +6,9 @@
  */
 #include "sf/forest.h"
 
-#include "coll/coll.h"
-#include "coll/team_block.h"
-#include "core/access.h"
+#include "coll/barrier.h"
+#include "rma/access.h"
+#include "runtime/team_block.h"
 
 #include <stdlib.h>
 

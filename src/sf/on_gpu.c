@@ -2,11 +2,11 @@
  */
 #include "sf/forest.h"
 
-#include "attachment.h"
-#include "coll/team_block.h"
 #include "cuda/batch.h"
+#include "diag/wait_record.h"
+#include "gpu/attachment.h"
+#include "runtime/team_block.h"
 #include "sf/gpu_tables.h"
-#include "util/memos.h"
 
 #include <stdlib.h>
 

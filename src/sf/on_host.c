@@ -2,9 +2,9 @@
 #include "sf/forest.h"
 
 #include "coll/accumulator.h"
-#include "coll/team_block.h"
-#include "core/check.h"
-#include "core/watch.h"
+#include "rma/check.h"
+#include "rma/wait_until.h"
+#include "runtime/team_block.h"
 
 #include <stdio.h>
 

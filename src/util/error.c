@@ -1,6 +1,5 @@
 #include "util/error.h"
 
-#include "util/ending.h"
 #include "util/system.h"
 
 #include <errno.h>
@@ -9,19 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HEAD_START_NS = 500000000 };
+enum { MESSAGE_BYTES = 1024 };
 
 static int known_pe = -1;
-static bool is_near_pe_0;
+static hy_fatal_handler_t *fatal_handler;
 
 void hy_error_set_pe(int pe)
 {
     known_pe = pe;
 }
 
-void hy_error_set_near_pe_0(bool is_near)
+void hy_error_set_fatal_handler(hy_fatal_handler_t *handler)
 {
-    is_near_pe_0 = is_near;
+    fatal_handler = handler;
 }
 
 int hy_error_pe(void)
@@ -33,11 +32,8 @@ int hy_error_pe(void)
     return rank ? (int)strtol(rank, NULL, 10) : 0;
 }
 
-static void print(const char *call, const char *format, va_list arguments)
+static void print(const char *call, const char *text)
 {
-    char text[1024];
-
-    vsnprintf(text, sizeof text, format, arguments);
     if (known_pe == HY_NO_PE)
         fprintf(stderr, "halyard: %s: %s\n", call, text);
     else
@@ -47,30 +43,27 @@ static void print(const char *call, const char *format, va_list arguments)
 
 void hy_fatal(const char *call, const char *format, ...)
 {
+    char text[MESSAGE_BYTES];
     va_list arguments;
 
-    /* If many fail together, PE 0's host speaks first, and the others are ended meanwhile. */
-    if (!is_near_pe_0 && hy_error_pe() != 0)
-        hy_ending_await(HEAD_START_NS);
-    hy_ending_claim();
     va_start(arguments, format);
-    print(call, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    hy_ending_abort(EXIT_FAILURE);
-}
-
-void hy_error_await_cause(void)
-{
-    hy_ending_await(HEAD_START_NS);
+    if (fatal_handler)
+        fatal_handler(call, text);
+    print(call, text);
+    exit(EXIT_FAILURE);
 }
 
 void hy_warn(const char *call, const char *format, ...)
 {
+    char text[MESSAGE_BYTES];
     va_list arguments;
 
     va_start(arguments, format);
-    print(call, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    print(call, text);
 }
 
 bool hy_fail(hy_reason_t *reason, const char *format, ...)

@@ -17,15 +17,14 @@ void hy_error_set_pe(int pe);
 /* Until it is set, the launcher's number for this process. */
 int hy_error_pe(void);
 
-/* Whether this PE shares the word that ends the job with PE 0. */
-void hy_error_set_near_pe_0(bool is_near);
+/* A handler prints the message and ends the whole job. Without one, as in a tool, only this process
+ * ends. */
+typedef void hy_fatal_handler_t(const char *call, const char *text);
+void hy_error_set_fatal_handler(hy_fatal_handler_t *handler);
 
-/* Ends the job with status 1. Of several PEs that fail together, one prints. */
+/* The exit status of a fatal error is 1. */
 _Noreturn void hy_fatal(const char *call, const char *format, ...) HY_PRINTF(2);
 void hy_warn(const char *call, const char *format, ...) HY_PRINTF(2);
-
-/* Before a failure that another PE's may have caused: leaves quietly if that ends the job first. */
-void hy_error_await_cause(void);
 
 /* Fills `reason` and returns false. */
 bool hy_fail(hy_reason_t *reason, const char *format, ...) HY_PRINTF(2);

@@ -1,9 +1,9 @@
 #include "util/worker.h"
 
+#include "util/clock.h"
 #include "util/error.h"
 #include "util/system.h"
 #include "util/thread.h"
-#include "util/wait.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -15,11 +15,11 @@ compile=("$target-gcc" -std=c11 -O2 -pthread -Wall -Wextra -Wshadow -Werror -D_G
     -I"$source_dir"/{include,device/include,src,transports,device} -ffunction-sections)
 
 # What these tests need of the library, which needs neither PMIx nor hwloc.
-library=(src/boot/{placement,ring}.c src/core/strided.c src/memory/segment.c
-    src/util/{bulletin,clock,descriptors,ending,ending_word,error,flush,global_exit,memos}.c
-    src/util/{parse,settings,spelling,system,thread,wait,worker}.c
-    transports/serve.c transports/shm/{copy,mailbox,mapped}.c
-    transports/cuda/{copy_table,crew,pipeline}.c)
+library=(src/boot/{placement,ring}.c src/rma/strided.c src/memory/segment.c
+    src/diag/{abort,abort_word,exit_handshake,status,status_table,terminate,wait,wait_record}.c
+    src/util/{clock,descriptors,error,flush,parse,settings,spelling,system,thread,worker}.c
+    transports/serve.c transports/shm/{copy,rpc,mapped}.c
+    transports/cuda/{copy_table,pipeline,thread_pool}.c)
 succeeds "${compile[@]}" -DHALYARD_LIBRARY -DPACKAGE_{NAME,STRING,VERSION}='""' -c \
     "${library[@]/#/$source_dir/}"
 succeeds $target-ar rcs library.a ./*.o
@@ -32,7 +32,7 @@ run_unit_test() {
 
 run_unit_test copy
 expect_in out '^auto: neon$'
-for name in order_ring mailbox socket_ring pipeline crew; do
+for name in device_queue rpc socket_ring pipeline thread_pool; do
     run_unit_test $name
 done
 

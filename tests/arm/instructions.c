@@ -1,5 +1,5 @@
 /* Inline paths as functions, so that cross.sh can read their instructions. It is never run. */
-#include "core/access.h"
+#include "rma/access.h"
 
 #include <shmem.h>
 

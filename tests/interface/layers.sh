@@ -32,7 +32,7 @@ while IFS=: read -r file header; do
     find_layer "$folder/$header"
     [[ $layer == "$own" ]] || ((row_of[$layer] > row_of[$own])) || fail "$file includes $folder/$header"
     count=$((count + 1))
-done < <(grep -r --include='*.[ch]' --include='*.cu*' '^#include "' src transports device | tr -d '"' | sed 's/#include //')
+done < <(grep -r --include='*.[ch]' --include='*.cu*' '^#include "' src transports device/{kernels,include} tools | tr -d '"' | sed 's/#include //')
 ((count > 500)) || fail "only $count includes were found"
 
 ! grep -r '^#include "[^.]' include/*.h include/halyard device/include || fail "those are not installed"

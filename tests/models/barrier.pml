@@ -1,6 +1,6 @@
 /*
- * The sync of a team's CPU threads within a node: src/core/sync.h, src/core/sync.c, and plan_syncs
- * in src/core/team.c.
+ * The sync of a team's CPU threads within a node: src/team/sync.h, src/team/sync.c, and plan_syncs
+ * in src/team/team.c.
  *
  * Checked: nobody leaves before all have entered; signatures and data are those of this very sync;
  * nobody leaves a sync whose signatures differ, and only such a sync is rejected; nobody touches a

@@ -50,16 +50,16 @@ aside breaks "${violates}next!=ticket" lock FAULT_AS_MANY_USERS_AS_TICKETS
 aside breaks "${violates}holders==1" lock FAULT_TEST_SLEEPS_FOR_A_LAP
 aside breaks "${violates}holders==1" lock FAULT_TEST_DOES_NOT_COMPARE
 
-aside holds ring THREADS=2 ORDERS=1
-aside holds ring THREADS=1 ORDERS=3 POSITIONS=3
-aside holds ring THREADS=2 ORDERS=2 MOST_UNITS=1 ONLY_FAR
-aside holds ring THREADS=3 ORDERS=1 MOST_UNITS=1 ONLY_FAR
-aside holds ring THREADS=1 ORDERS=2 MOST_UNITS=1 ONLY_FAR CPUS=2
-aside breaks "($deadlock|${violates}(name|data))" ring FAULT_NO_WAIT_FOR_ROOM
-aside breaks "${violates}data" ring THREADS=1 ORDERS=3 POSITIONS=3 FAULT_ROOM_FOR_ONE_UNIT
-aside breaks "${violates}data" ring FAULT_POSTS_BEFORE_DATA
-aside breaks "${violates}data" ring FAULT_FREES_UNREAD_ANSWERS
-aside breaks "$deadlock" ring FAULT_KEEPS_ANSWERS
-aside breaks "${violates}mine" ring FAULT_QUIET_AWAITS_BEGUN
-aside breaks "${violates}earlier" ring THREADS=1 ORDERS=2 ONLY_FAR CPUS=2 FAULT_CLEARS_NEWS_LAST
+aside holds device_queue THREADS=2 ORDERS=1
+aside holds device_queue THREADS=1 ORDERS=3 POSITIONS=3
+aside holds device_queue THREADS=2 ORDERS=2 MOST_UNITS=1 ONLY_FAR
+aside holds device_queue THREADS=3 ORDERS=1 MOST_UNITS=1 ONLY_FAR
+aside holds device_queue THREADS=1 ORDERS=2 MOST_UNITS=1 ONLY_FAR CPUS=2
+aside breaks "($deadlock|${violates}(name|data))" device_queue FAULT_NO_WAIT_FOR_ROOM
+aside breaks "${violates}data" device_queue THREADS=1 ORDERS=3 POSITIONS=3 FAULT_ROOM_FOR_ONE_UNIT
+aside breaks "${violates}data" device_queue FAULT_POSTS_BEFORE_DATA
+aside breaks "${violates}data" device_queue FAULT_FREES_UNREAD_ANSWERS
+aside breaks "$deadlock" device_queue FAULT_KEEPS_ANSWERS
+aside breaks "${violates}mine" device_queue FAULT_QUIET_AWAITS_BEGUN
+aside breaks "${violates}earlier" device_queue THREADS=1 ORDERS=2 ONLY_FAR CPUS=2 FAULT_CLEARS_NEWS_LAST
 await_asides

@@ -26,7 +26,7 @@ describe_exports() {
 describe_layout() {
     local device_headers=$source_dir/device/include/halyard/device
 
-    printf '#include <%s>\n' shmemx.h halyard/{inline.h,device/{layout,collective,orders}.h} >"$scratch/all.c"
+    printf '#include <%s>\n' shmemx.h halyard/{inline.h,device/{layout,collective,queue}.h} >"$scratch/all.c"
     "$build_dir/bin/oshcc" -g -fno-eliminate-unused-debug-types -c "$scratch/all.c" -o "$scratch/all.o"
     readelf --debug-dump=info "$scratch/all.o" | awk -f "$source_dir/tests/packaging/layout.awk"
     "$build_dir/bin/oshcc" -E -dM "$scratch/all.c" |

@@ -3,7 +3,7 @@
  * must take few syncs all the same, and must reuse what is freed.
  */
 #include "../support/check.h"
-#include "coll/team_block.h"
+#include "runtime/team_block.h"
 
 enum { TEAMS = 3, BLOCKS = 100, BYTES = 1024, LAPS = 4, MOST_SYNCS = 60 };
 

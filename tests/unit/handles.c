@@ -1,6 +1,6 @@
 /* Handles find their objects, and stale ones never find another's. */
 #include "../support/check.h"
-#include "core/handle.h"
+#include "util/handle.h"
 
 enum { MANY = 3 * HY_HANDLES_PER_CHUNK };
 

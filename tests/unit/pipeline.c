@@ -2,7 +2,7 @@
  */
 #include "cuda/pipeline.h"
 #include "../support/check.h"
-#include "cuda/crew.h"
+#include "cuda/thread_pool.h"
 #include "shm/copy.h"
 
 enum { GUARD = 256, LARGEST = 5 << 19, ROOM = 1 << 17, UNTOUCHED = 0xee };

@@ -1,7 +1,7 @@
 /* How a wait gives way, under a simulated clock and scheduler. The linker wraps their functions. */
 #include "../support/check.h"
 
-#include "util/wait.h"
+#include "diag/wait.h"
 
 #define SLICE_NS (4 * HY_MILLISECOND)
 enum { STEP_NS = 25, SLEEP_SLACK_NS = 50000, LATE_NS = 300000, WAITS = 2000 };

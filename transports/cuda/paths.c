@@ -1,8 +1,8 @@
 #include "cuda/paths.h"
 
-#include "cuda/crew.h"
-#include "cuda/plain.h"
-#include "util/wait.h"
+#include "cuda/driver_copy.h"
+#include "cuda/thread_pool.h"
+#include "diag/wait.h"
 
 #include <string.h>
 

@@ -5,9 +5,9 @@
 #ifndef HY_TRANSPORTS_CUDA_PATHS_H
 #define HY_TRANSPORTS_CUDA_PATHS_H
 
-#include "cuda/agent.h"
 #include "cuda/dma.h"
 #include "cuda/operand.h"
+#include "cuda/service.h"
 
 typedef struct {
     char *dest;

@@ -1,8 +1,8 @@
 #include "cuda/pipeline.h"
 
-#include "cuda/crew.h"
+#include "cuda/thread_pool.h"
+#include "diag/wait.h"
 #include "shm/copy.h"
-#include "util/wait.h"
 
 /* The GPU reads a large ring sooner from memory than from the caches of several cores. */
 #define LEAST_STREAMED_TO_GPU (128 * HY_KIB)

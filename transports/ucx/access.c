@@ -363,15 +363,15 @@ static void request_receipts(const char *call)
     hy_outbox_attend(call, false);
 }
 
-bool hy_net_try_sample_traffic(const char *call, hy_net_traffic_t *traffic)
+bool hy_net_try_sample_traffic(const char *call, hy_traffic_t *traffic)
 {
     if (!hy_net_try_lock(call))
         return false;
     /* After the drain, a peer might leave before it has sent the receipt. */
     if (!hy_network.is_draining)
         request_receipts(call);
-    *traffic = (hy_net_traffic_t){hy_network.claims_made,
-                                  hy_network.claims_settled == hy_network.claims_made};
+    *traffic =
+        (hy_traffic_t){hy_network.claims_made, hy_network.claims_settled == hy_network.claims_made};
     hy_net_unlock_and_nudge(call);
     return true;
 }

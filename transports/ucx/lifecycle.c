@@ -1,8 +1,8 @@
 /* Joining the network, and leaving it in good order or in haste. */
 #include "ucx/network.h"
 
+#include "diag/abort.h"
 #include "memory/host_heap.h"
-#include "util/ending.h"
 
 #include <stdio.h>
 #include <stdlib.h>

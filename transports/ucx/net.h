@@ -3,8 +3,9 @@
 #define HY_TRANSPORTS_UCX_NET_H
 
 #include "boot/boot.h"
+#include "diag/deadlock.h"
+#include "diag/stall.h"
 #include "transport.h"
-#include "util/stillness.h"
 
 enum { HY_ANY_PE = -1 };
 
@@ -36,17 +37,11 @@ void hy_net_complete(const char *call, hy_completion_t *completion, int pe);
 /* Waits for the requests so far of all shared completions, which may be destroyed meanwhile. */
 void hy_net_complete_shared(const char *call);
 
-/* What a PE has sent for its program: requests, and letters. */
-typedef struct {
-    uint64_t begun; /* It changes with each message or transfer. */
-    bool has_arrived;
-} hy_net_traffic_t;
-
 /* Also asks for the receipts that are missing, without waiting. False if the network is in use. */
-bool hy_net_try_sample_traffic(const char *call, hy_net_traffic_t *traffic);
+bool hy_net_try_sample_traffic(const char *call, hy_traffic_t *traffic);
 
-/* Asks `pe` about its host. False if the answer is slow to come. */
-bool hy_net_ask_stillness(const char *call, int pe, hy_stillness_t *answer);
+/* Asks every other host. If they are all stalled, `has_waiter` gains whether any has a waiter. */
+bool hy_net_are_other_hosts_stalled(const char *call, bool *has_waiter);
 
 /* ---- GPU memory ---- */
 

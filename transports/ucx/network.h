@@ -2,10 +2,10 @@
 #ifndef HY_TRANSPORTS_UCX_NETWORK_H
 #define HY_TRANSPORTS_UCX_NETWORK_H
 
+#include "diag/wait.h"
 #include "ucx/library.h"
 #include "ucx/net.h"
 #include "ucx/wire.h"
-#include "util/wait.h"
 
 /* Stands for the call in messages about work that no call of the program's asked for. */
 #define HY_NETWORK "the network"

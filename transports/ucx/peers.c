@@ -1,6 +1,7 @@
 /* The PEs that this one has been in contact with, and whether they are still there. */
 #include "ucx/network.h"
 
+#include "boot/placement.h"
 #include "util/descriptors.h"
 #include "util/settings.h"
 #include "util/system.h"
@@ -128,7 +129,8 @@ hy_peer_t *hy_peer_connected(const char *call, int pe)
 }
 
 /* An answer to an earlier question that comes meanwhile serves as well. */
-bool hy_net_ask_stillness(const char *call, int pe, hy_stillness_t *answer)
+/* Returns false if the answer is slow to come. */
+static bool ask_for_stall(const char *call, int pe, hy_stillness_t *answer)
 {
     const uint64_t deadline = hy_nanoseconds() + HY_MEMO_PERIOD_NS;
 
@@ -211,4 +213,24 @@ void hy_peers_stop(void)
     free(hy_network.by_pe);
     hy_network = (hy_network_t){0};
     hy_flights_forget();
+}
+
+/* Each must have been still since before the first was asked. One that is not is asked first next
+ * time. */
+bool hy_net_are_other_hosts_stalled(const char *call, bool *has_waiter)
+{
+    static int run;
+    const uint64_t start = hy_nanoseconds();
+
+    for (int asked = 0; asked < hy_runs.count; asked++, run = (run + 1) % hy_runs.count) {
+        hy_stillness_t there;
+
+        if (hy_host_rank(hy_runs.firsts[run]) >= 0)
+            continue;
+        if (!ask_for_stall(call, hy_runs.firsts[run], &there) ||
+            there.milliseconds * HY_MILLISECOND < hy_nanoseconds() - start + HY_STALL_NS)
+            return false;
+        *has_waiter |= there.has_waiter;
+    }
+    return true;
 }

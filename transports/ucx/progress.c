@@ -5,8 +5,8 @@
  */
 #include "ucx/network.h"
 
-#include "util/ending.h"
-#include "util/memos.h"
+#include "diag/abort.h"
+#include "diag/wait_record.h"
 #include "util/thread.h"
 
 #include <errno.h>

@@ -6,7 +6,7 @@
 #define HALYARD_DEVICE_COLLECTIVES_CUH
 
 #include <halyard/device/copy.cuh>
-#include <halyard/device/inbox.cuh>
+#include <halyard/device/ll.cuh>
 
 namespace halyard
 {

@@ -12,8 +12,8 @@
 
 #include <halyard/device/check.cuh>
 #include <halyard/device/copy.cuh>
-#include <halyard/device/orders.h>
 #include <halyard/device/poll.cuh>
+#include <halyard/device/queue.h>
 
 namespace halyard
 {

@@ -1,0 +1,31 @@
+/* The CPU's barriers. */
+#ifndef HY_COLL_BARRIER_H
+#define HY_COLL_BARRIER_H
+
+#include "boot/job.h"
+#include "rma/context.h"
+#include "rma/local_flush.h"
+#include "team/sync.h"
+
+/* Within a node, operations on host memory need only a release to be complete. */
+HY_INLINE void hy_quiet_before_release(const char *call)
+{
+    if (HY_UNLIKELY(hy_job.spans_nodes))
+        hy_quiet_all_but_private(call);
+    else
+        hy_settle(call);
+}
+
+HY_INLINE void hy_meet(const char *call, hy_team_t *team)
+{
+    hy_job_require(call);
+    hy_sync(call, team, hy_signature(HY_SYNC_BARRIER, 0, 0));
+}
+
+HY_INLINE void hy_barrier(const char *call, hy_team_t *team)
+{
+    hy_quiet_before_release(call);
+    hy_meet(call, team);
+}
+
+#endif

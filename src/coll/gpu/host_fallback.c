@@ -1,0 +1,28 @@
+#include "coll/gpu/host_fallback.h"
+
+#include "coll/barrier.h"
+#include "coll/collectives.h"
+
+/* An all-to-all's share still has its elements for blocks. */
+void hy_collective_for_gpu(const char *call, hy_team_t *team, const halyard_handover_t *what)
+{
+    const halyard_collective_t *task = &what->task;
+    const halyard_strides_t *share = &task->share;
+    const size_t bytes = halyard_share_bytes(task);
+
+    if (what->is_barrier)
+        hy_meet(call, team);
+    else if (task->pattern == HALYARD_BROADCAST)
+        hy_broadcast(call, team, task->dest, task->source, bytes, task->root);
+    else if (task->pattern == HALYARD_COLLECT)
+        hy_collect(call, team, task->dest, task->source, bytes);
+    else if (task->pattern == HALYARD_FCOLLECT)
+        hy_fcollect(call, team, task->dest, task->source, bytes);
+    else if (task->pattern == HALYARD_ALLTOALL)
+        hy_alltoall(call, team, task->dest, task->source,
+                    (ptrdiff_t)(share->dest_step / share->block),
+                    (ptrdiff_t)(share->source_step / share->block), share->count, share->block);
+    else
+        hy_reduce(call, team, task->dest, task->source, bytes / halyard_element_size(what->element),
+                  what->reduction, what->element);
+}

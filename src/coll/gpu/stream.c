@@ -1,0 +1,244 @@
+/* Barriers and collectives on streams. */
+#include "gpu/stream.h"
+#include "gpu/attachment.h"
+
+#include "boot/job.h"
+#include "cuda/batch.h"
+#include "gpu/launch.h"
+#include "rma/check.h"
+#include "util/settings.h"
+
+/* From so much work on, a grid that fills the GPU is worth two more launches. */
+#define FULL_GRID_BYTES (4 * HY_MIB)
+
+static uint64_t row_word(const hy_team_t *team, unsigned row, int member)
+{
+    return halyard_row_word(&hy_gpu.state, team->slot, row, member);
+}
+
+/*
+ * A graph freezes the values of memory operations, so these are flags, not counts. A member raises
+ * its flag on each other member once that has lowered the last.
+ */
+static void meet_by_memops(hy_batch_t *batch, const hy_team_t *team)
+{
+    const size_t size = sizeof(uint32_t);
+
+    for (int step = 1; step < team->size; step++) {
+        const uint64_t flag = hy_gpu_in_block_of(team, (team->me + step) % team->size,
+                                                 row_word(team, HALYARD_FLAGS_ROW, team->me));
+
+        hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 0, size);
+        hy_batch_write(batch, flag, 1, size);
+    }
+    for (int step = 1; step < team->size; step++) {
+        const uint64_t flag = row_word(team, HALYARD_FLAGS_ROW, (team->me + step) % team->size);
+
+        hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 1, size);
+        hy_batch_write(batch, flag, 0, size);
+    }
+    hy_marks_note_barrier(batch->call, team);
+}
+
+/* Before a collect, the members also tell each other the sizes of their shares. */
+static void barrier(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
+{
+    const uint64_t own_size = row_word(team, HALYARD_SIZES_ROW + HALYARD_STREAM_LANE, team->me);
+    hy_batch_t batch;
+
+    if (!hy_gpu.plan.waits_with_memops) {
+        hy_kernel_launch(task->call, HY_KERNEL_BARRIER, hy_block_for((size_t)team->size), stream,
+                         task);
+        return;
+    }
+    hy_batch_begin(&batch, task->call, stream);
+    for (int member = 0; member < team->size && task->collective.pattern == HALYARD_COLLECT;
+         member++)
+        hy_batch_write(&batch, hy_gpu_in_block_of(team, member, own_size),
+                       halyard_share_bytes(&task->collective), sizeof(uint64_t));
+    meet_by_memops(&batch, team);
+    hy_batch_end(&batch);
+}
+
+/*
+ * For two members, writing a count and waiting for the other's takes less than a launch. Once a
+ * graph has a barrier, the CPU no longer knows the count, and a kernel does the same.
+ */
+static void pair_barrier(const char *call, CUstream stream, const hy_team_t *team)
+{
+    hy_pair_t *pair = &hy_gpu.pairs[team->slot];
+    const uint64_t own = row_word(team, HALYARD_FLAGS_ROW, team->me);
+    const hy_pair_task_t task = {.call = call,
+                                 .to_other = hy_gpu_in_block_of(team, 1 - team->me, own),
+                                 .from_other = row_word(team, HALYARD_FLAGS_ROW, 1 - team->me),
+                                 .by_kernels = (uint64_t *)own,
+                                 .by_memops = pair->by_memops};
+    hy_batch_t batch;
+
+    pair->needs_kernels |=
+        hy_settings.stream_wait == HY_STREAM_WAIT_KERNEL || hy_is_capturing(call, stream);
+    if (pair->needs_kernels) {
+        hy_kernel_launch(call, HY_KERNEL_PAIR_BARRIER, HY_ONE_THREAD, stream, &task);
+        return;
+    }
+    pair->by_memops++;
+    hy_batch_begin(&batch, call, stream);
+    hy_batch_write(&batch, task.to_other, pair->by_memops, sizeof(uint64_t));
+    hy_batch_wait(&batch, task.from_other, CU_STREAM_WAIT_VALUE_GEQ, pair->by_memops,
+                  sizeof(uint64_t));
+    hy_batch_end(&batch);
+    hy_marks_note_barrier(call, team);
+}
+
+/* Where PEs take turns on the GPU, a kernel that waited would keep the others' from starting. */
+static void hand_over(CUstream stream, const hy_team_task_t *task, bool is_barrier)
+{
+    const uint32_t slot = task->team.slot;
+    const uint64_t done = (uintptr_t)&hy_gpu.state.ring->done[slot][HALYARD_STREAM_LANE];
+    const hy_handover_task_t handover = {
+        task->call,
+        {slot, HALYARD_STREAM_LANE, is_barrier, task->reduction, task->element, task->collective},
+        !hy_gpu.plan.waits_with_memops};
+    hy_batch_t batch;
+
+    hy_kernel_launch(task->call, HY_KERNEL_HAND_OVER, HY_ONE_THREAD, stream, &handover);
+    if (handover.waits)
+        return;
+    hy_batch_begin(&batch, task->call, stream);
+    hy_batch_wait(&batch, done, CU_STREAM_WAIT_VALUE_EQ, 1, sizeof(uint32_t));
+    hy_batch_write(&batch, done, 0, sizeof(uint32_t));
+    hy_batch_end(&batch);
+}
+
+static hy_team_task_t begin(const char *call, const hy_team_t *team)
+{
+    hy_gpu_enter(call);
+    hy_gpu_check_team(call, team);
+    return (hy_team_task_t){.call = call, .team = hy_gpu_describe_team(team)};
+}
+
+void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle)
+{
+    const hy_team_t *team = hy_team_of(call, handle);
+    const hy_team_task_t task = begin(call, team);
+
+    if (task.team.is_mapped && hy_job.spans_nodes)
+        hy_stream_quiet(call, stream);
+    if (!task.team.is_mapped)
+        hand_over(stream, &task, true);
+    else if (team->size == 2 && !hy_gpu.plan.waits_with_memops)
+        pair_barrier(call, stream, team);
+    else
+        barrier(stream, team, &task);
+    hy_cuda_leave(call);
+}
+
+/* The kernel checks all of a collect's dest, once it knows the size. */
+static void check_arrays(const char *call, const hy_team_t *team,
+                         const halyard_collective_t *collective)
+{
+    const size_t span = halyard_dest_span(collective, team->size);
+
+    if (collective->root < 0 || collective->root >= team->size)
+        hy_reject_root(call, collective->root, team->size);
+    hy_gpu_check_operand(call, "source", collective->source,
+                         halyard_source_span(collective, team->size), hy_job.pe, HY_READS);
+    hy_gpu_check_operand(call, "dest", collective->dest, span, hy_job.pe, HY_WRITES);
+    if (collective->pattern != HALYARD_COLLECT &&
+        halyard_clashes(collective, team->size, span, halyard_dest_offset(collective, team->me)))
+        hy_gpu_reject_overlap(call, collective->dest, collective->source);
+}
+
+/* Members may choose differently between the last two ways, which pass the same two barriers. */
+static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
+{
+    const halyard_collective_t *collective = &task->collective;
+    const size_t share = halyard_share_bytes(collective);
+    const size_t work =
+        collective->pattern == HALYARD_REDUCE ? halyard_slice_bytes(share, team->size) : share;
+    const size_t items = halyard_has_no_gaps(&collective->share) ? work / HALYARD_PACK_BYTES
+                                                                 : collective->share.count;
+    const bool kernels_wait = !hy_gpu.plan.waits_with_memops;
+
+    if (kernels_wait && halyard_fits_inbox(collective, team->size)) {
+        hy_kernel_launch(task->call, HY_KERNEL_INBOX,
+                         hy_block_for((size_t)team->size << halyard_inbox_shift((unsigned)share)),
+                         stream, task);
+    } else if (kernels_wait && work < FULL_GRID_BYTES) {
+        hy_kernel_launch(task->call, HY_KERNEL_COLLECTIVE,
+                         hy_grid_for(items, hy_gpu_waiting_multiprocessors()), stream, task);
+    } else {
+        barrier(stream, team, task);
+        hy_kernel_launch(task->call, HY_KERNEL_SHARE, hy_grid_for(items, hy_gpu_full_grid()),
+                         stream, task);
+        barrier(stream, team, &(hy_team_task_t){.call = task->call, .team = task->team});
+    }
+}
+
+/* Even an empty array counts, so that all members choose alike. */
+static bool is_in_host_memory(const void *array)
+{
+    hy_place_t place;
+
+    return hy_segment_find(array, &place) && place.segment != SHMEMX_SPACE_DEVICE &&
+           place.segment != SHMEMX_SPACE_PINNED;
+}
+
+static void run(const char *call, CUstream stream, const hy_team_t *team,
+                halyard_collective_t collective, halyard_reduction_t reduction,
+                halyard_element_t element)
+{
+    hy_team_task_t task = begin(call, team);
+
+    task.collective = collective;
+    task.reduction = reduction;
+    task.element = element;
+    check_arrays(call, team, &collective);
+    if (!task.team.is_mapped || is_in_host_memory(collective.source) ||
+        is_in_host_memory(collective.dest))
+        hand_over(stream, &task, false);
+    else
+        enqueue(stream, team, &task);
+    hy_cuda_leave(call);
+}
+
+static void exchange(const char *call, HY_STREAM_ARRAYS, halyard_pattern_t pattern,
+                     halyard_strides_t share, int root)
+{
+    run(call, stream, team, halyard_collective(pattern, dest, source, share, root), HALYARD_SUM, 0);
+}
+
+void hy_stream_broadcast(const char *call, HY_STREAM_ARRAYS, size_t bytes, int root)
+{
+    exchange(call, stream, team, dest, source, HALYARD_BROADCAST, halyard_contiguous(bytes), root);
+}
+
+void hy_stream_collect(const char *call, HY_STREAM_ARRAYS, size_t bytes)
+{
+    exchange(call, stream, team, dest, source, HALYARD_COLLECT, halyard_contiguous(bytes), 0);
+}
+
+void hy_stream_fcollect(const char *call, HY_STREAM_ARRAYS, size_t bytes)
+{
+    exchange(call, stream, team, dest, source, HALYARD_FCOLLECT, halyard_contiguous(bytes), 0);
+}
+
+void hy_stream_alltoall(const char *call, HY_STREAM_ARRAYS, ptrdiff_t dst, ptrdiff_t sst,
+                        size_t count, size_t size)
+{
+    halyard_strides_t share =
+        hy_strides(call, dst, sst, 1, halyard_bytes(count, (size_t)team->size), size);
+
+    share.count = count;
+    exchange(call, stream, team, dest, source, HALYARD_ALLTOALL, share, 0);
+}
+
+void hy_stream_reduce(const char *call, HY_STREAM_ARRAYS, size_t count,
+                      halyard_reduction_t reduction, halyard_element_t element)
+{
+    const halyard_strides_t all =
+        halyard_contiguous(halyard_bytes(count, halyard_element_size(element)));
+
+    run(call, stream, team, halyard_collective(HALYARD_REDUCE, dest, source, all, 0), reduction,
+        element);
+}

@@ -1,0 +1,19 @@
+/*
+ * Broadcasts and collects of a team that spans nodes. The members on each node work as a team,
+ * before and after the leaders work across nodes.
+ */
+#ifndef HY_COLL_NET_EXCHANGE_H
+#define HY_COLL_NET_EXCHANGE_H
+
+#include "team/signature.h"
+#include "team/team.h"
+
+/* The root has been checked. It gets the data too if `to_root`. */
+void hy_coll_net_broadcast(const char *call, hy_team_t *team, void *dest, const void *source,
+                           size_t bytes, int root, bool to_root);
+void hy_coll_net_collect(const char *call, hy_team_t *team, void *dest, const void *source,
+                         size_t bytes);
+void hy_coll_net_fcollect(const char *call, hy_team_t *team, void *dest, const void *source,
+                          size_t bytes);
+
+#endif

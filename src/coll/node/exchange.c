@@ -1,0 +1,219 @@
+/*
+ * Broadcasts, collects and all-to-alls within a node. Each member offers its source in a sync and
+ * pulls what it needs from the others, and a second sync frees the sources. A small source rides in
+ * the first sync, and needs no second.
+ */
+#include "coll/node/exchange.h"
+
+#include "rma/access.h"
+#include "rma/check.h"
+#include "rma/strided.h"
+#include "team/sync.h"
+
+#include <stdlib.h>
+
+/* An offset that no source has. */
+#define NOWHERE (SIZE_MAX / 2)
+
+typedef struct {
+    const char *call;
+    hy_team_t *team;
+    hy_signature_t signature;
+    bool rides; /* The same on all members. */
+
+    char *dest;
+    halyard_strides_t layout; /* Of all that lands in dest, with dest's step on both sides. */
+    char *landing; /* dest, or a private buffer if that overlaps what others still read. */
+} exchange_t;
+
+/* What the sync carries of a source that does not ride in it. */
+typedef struct {
+    hy_place_t place;
+    size_t bytes;
+} offer_t;
+
+_Static_assert(sizeof(offer_t) <= HY_SYNC_LEAST_BYTES, "an offer must fit any card");
+
+static void offer(const exchange_t *exchange, const void *source, size_t bytes)
+{
+    char room[HY_SYNC_MOST_BYTES];
+    offer_t mine = {.bytes = bytes};
+
+    if (bytes > 0)
+        mine.place = hy_check_readable(exchange->call, "source", source, bytes);
+    if (exchange->rides)
+        hy_sync_carry(exchange->call, exchange->team, exchange->signature,
+                      hy_readable(exchange->call, source, bytes, room), bytes);
+    else
+        hy_sync_carry(exchange->call, exchange->team, exchange->signature, &mine, sizeof mine);
+}
+
+/* A source at `own_offset` of dest is where it belongs, so nothing lands on it. */
+static void aim(exchange_t *exchange, char *dest, halyard_strides_t layout, const char *source,
+                size_t source_bytes, size_t own_offset)
+{
+    const size_t span = halyard_span(&layout, layout.dest_step);
+
+    exchange->landing = exchange->dest = dest;
+    exchange->layout = layout;
+    if (span == 0)
+        return;
+    hy_check_symmetric(exchange->call, "dest", dest, span);
+    if (!exchange->rides && halyard_overlap(dest, span, source, source_bytes) &&
+        (uintptr_t)source - (uintptr_t)dest != own_offset)
+        exchange->landing = hy_allocate(exchange->call, 1, span);
+}
+
+static void finish(const exchange_t *exchange)
+{
+    if (!exchange->rides)
+        hy_sync(exchange->call, exchange->team, exchange->signature);
+    if (exchange->landing != exchange->dest) {
+        hy_put_strided(exchange->call, SHMEM_CTX_DEFAULT, exchange->dest, exchange->landing,
+                       &exchange->layout, hy_job.pe);
+        free(exchange->landing);
+    }
+    hy_settle(exchange->call);
+}
+
+/* A get cannot bring host memory to the GPU, but a put can. */
+static void pull_to_gpu(const char *call, char *dest, const char *source,
+                        const halyard_strides_t *strides, int pe)
+{
+    const size_t span = halyard_span(strides, strides->source_step);
+    char *readable, *staging = NULL;
+
+    if (!hy_mapped(SHMEM_CTX_DEFAULT, source, span, pe, &readable)) {
+        readable = staging = hy_allocate(call, 1, span);
+        hy_route_get(call, SHMEM_CTX_DEFAULT, staging, source, span, pe);
+    }
+    hy_put_strided(call, SHMEM_CTX_DEFAULT, dest, readable, strides, hy_job.pe);
+    free(staging);
+}
+
+/* Copies to `dest_offset` of this PE's dest, from `offset` of what `member` offered. */
+static void pull(const exchange_t *exchange, size_t dest_offset, int member, size_t offset,
+                 const halyard_strides_t *strides)
+{
+    char *dest = exchange->landing + dest_offset;
+    const void *inbox = hy_sync_inbox(exchange->team, member);
+    const int pe = hy_team_job_pe(exchange->team, member);
+
+    if (exchange->rides) {
+        hy_put_strided(exchange->call, SHMEM_CTX_DEFAULT, dest, (const char *)inbox + offset,
+                       strides, hy_job.pe);
+        return;
+    }
+
+    const hy_place_t place = ((const offer_t *)inbox)->place;
+    const char *source = hy_place_address(place) + offset;
+    if (pe == hy_job.pe && source == dest)
+        return;
+    if (!hy_place_is_on_gpu(place) && hy_is_on_gpu(dest))
+        pull_to_gpu(exchange->call, dest, source, strides, pe);
+    else
+        hy_get_strided(exchange->call, SHMEM_CTX_DEFAULT, dest, source, strides, pe);
+}
+
+static void pull_bytes(const exchange_t *exchange, size_t offset, int member, size_t bytes)
+{
+    const halyard_strides_t whole = halyard_contiguous(bytes);
+
+    if (bytes > 0)
+        pull(exchange, offset, member, 0, &whole);
+}
+
+/* Each member starts with itself, so that they do not all read one source at once. */
+static int member_at(const hy_team_t *team, int step)
+{
+    return team->me + step - (team->me + step < team->size ? 0 : team->size);
+}
+
+void hy_coll_node_broadcast(const char *call, hy_team_t *team, void *dest, const void *source,
+                            size_t bytes, int root, bool to_root)
+{
+    exchange_t exchange = {.call = call,
+                           .team = team,
+                           .signature = hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes),
+                           .rides = bytes <= hy_sync_capacity(team)};
+    const size_t offered = team->me == root ? bytes : 0;
+    const size_t wanted = team->me != root || to_root ? bytes : 0;
+
+    aim(&exchange, dest, halyard_contiguous(wanted), source, offered, 0);
+    offer(&exchange, source, offered);
+    pull_bytes(&exchange, 0, root, wanted);
+    finish(&exchange);
+}
+
+void hy_coll_node_fcollect(const char *call, hy_team_t *team, void *dest, const void *source,
+                           size_t bytes)
+{
+    exchange_t exchange = {.call = call,
+                           .team = team,
+                           .signature = hy_signature(HY_SYNC_FCOLLECT, 0, bytes),
+                           .rides = bytes <= hy_sync_capacity(team)};
+
+    aim(&exchange, dest, halyard_contiguous(hy_saturating_multiply(bytes, (size_t)team->size)),
+        source, bytes, bytes * (size_t)team->me);
+    offer(&exchange, source, bytes);
+    for (int step = 0; step < team->size; step++) {
+        const int member = member_at(team, step);
+
+        pull_bytes(&exchange, bytes * (size_t)member, member, bytes);
+    }
+    finish(&exchange);
+}
+
+static size_t offered_by(const hy_team_t *team, int member)
+{
+    return ((const offer_t *)hy_sync_inbox(team, member))->bytes;
+}
+
+void hy_coll_node_collect(const char *call, hy_team_t *team, void *dest, const void *source,
+                          size_t bytes)
+{
+    exchange_t exchange = {
+        .call = call, .team = team, .signature = hy_signature(HY_SYNC_COLLECT, 0, 0)};
+    size_t offset = 0, total = 0;
+
+    offer(&exchange, source, bytes);
+    for (int member = 0; member < team->size; member++) {
+        if (member == team->me)
+            offset = total;
+        total += offered_by(team, member);
+    }
+    aim(&exchange, dest, halyard_contiguous(total), source, bytes, offset);
+    for (int step = 0; step < team->size; step++) {
+        const int member = member_at(team, step);
+
+        if (member == 0)
+            offset = 0;
+        pull_bytes(&exchange, offset, member, offered_by(team, member));
+        offset += offered_by(team, member);
+    }
+    finish(&exchange);
+}
+
+void hy_coll_node_alltoall(const char *call, hy_team_t *team, hy_signature_t signature, void *dest,
+                           const void *source, const halyard_strides_t *share)
+{
+    const size_t count = share->count, size = share->block;
+    const halyard_strides_t all = {hy_saturating_multiply(count, (size_t)team->size), size,
+                                   share->dest_step, share->source_step};
+    const size_t source_span = halyard_span(&all, all.source_step);
+    exchange_t exchange = {.call = call,
+                           .team = team,
+                           .signature = signature,
+                           .rides = source_span <= hy_sync_capacity(team)};
+
+    aim(&exchange, dest, (halyard_strides_t){all.count, size, all.dest_step, all.dest_step}, source,
+        source_span, NOWHERE);
+    offer(&exchange, source, source_span);
+    for (int step = 0; step < team->size && count > 0; step++) {
+        const int member = member_at(team, step);
+
+        pull(&exchange, (size_t)member * count * all.dest_step, member,
+             (size_t)team->me * count * all.source_step, share);
+    }
+    finish(&exchange);
+}

@@ -1,0 +1,70 @@
+#include "diag/abort.h"
+
+#include "diag/exit_handshake.h"
+#include "diag/status.h"
+#include "util/clock.h"
+#include "util/error.h"
+
+#include <stdlib.h>
+
+#define NAP_NS HY_MILLISECOND
+#define HEAD_START_NS (500 * HY_MILLISECOND)
+#define CLAIM_TIMEOUT_NS (2 * HY_SECOND)
+
+static bool shares_with_pe_0;
+
+void hy_ending_follow(uint32_t news)
+{
+    if (news & HY_HOST_HAS_FLUSHED)
+        hy_global_exit_count_report();
+    else
+        hy_ending_word_advance(hy_memos_bulletin(),
+                               (news & HY_JOB_EXITS ? HY_JOB_EXITS : HY_JOB_ENDS) |
+                                   (news & HY_STATUS_MASK));
+}
+
+void hy_ending_poll(void)
+{
+    const uint32_t state = hy_ending_word(hy_memos_bulletin());
+
+    if (HY_LIKELY(!(state & (HY_JOB_ENDS | HY_JOB_EXITS))))
+        return;
+    if ((state & HY_JOB_EXITS) || hy_global_exit_was_called() || hy_global_exit_is_following())
+        hy_global_exit_follow((int)(state & HY_STATUS_MASK));
+    else
+        hy_terminate((int)(state & HY_STATUS_MASK));
+}
+
+void hy_ending_await(uint64_t nanoseconds)
+{
+    for (const uint64_t end = hy_nanoseconds() + nanoseconds; hy_nanoseconds() < end;
+         hy_sleep(NAP_NS))
+        hy_ending_poll();
+}
+
+void hy_ending_claim(void)
+{
+    /* The wait is bounded, in case the claimant dies before it has spoken. */
+    if (!hy_ending_word_change(hy_memos_bulletin(), HY_JOB_RUNS, HY_JOB_CLAIMED))
+        hy_ending_await(CLAIM_TIMEOUT_NS);
+}
+
+void hy_abort_set_shares_with_pe_0(bool shares)
+{
+    shares_with_pe_0 = shares;
+}
+
+void hy_abort_await_cause(void)
+{
+    hy_ending_await(HEAD_START_NS);
+}
+
+void hy_abort_with_message(const char *call, const char *text)
+{
+    /* If many fail together, PE 0's host speaks first, and the others are ended meanwhile. */
+    if (!shares_with_pe_0 && hy_error_pe() != 0)
+        hy_abort_await_cause();
+    hy_ending_claim();
+    hy_warn(call, "%s", text);
+    hy_terminate_job(EXIT_FAILURE);
+}

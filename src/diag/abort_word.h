@@ -1,0 +1,47 @@
+/* The word on the bulletin that says whether the job ends, for the host's PEs and for oshrun. */
+#ifndef HY_DIAG_ABORT_WORD_H
+#define HY_DIAG_ABORT_WORD_H
+
+#include "diag/status_table.h"
+
+/* It holds one of these. The last two have the job's status added. */
+enum {
+    HY_JOB_RUNS = 0,
+    HY_JOB_CLAIMED = 1,  /* A PE is printing why the job fails. */
+    HY_JOB_ENDS = 0x100, /* The PEs leave at once. */
+    HY_JOB_EXITS = 0x200 /* After shmem_global_exit: exit handlers and flushes may finish first. */
+};
+enum { HY_STATUS_MASK = 0xff };
+
+static inline uint32_t hy_ending_word(const hy_bulletin_t *bulletin)
+{
+    return atomic_load_explicit(&bulletin->ending, memory_order_acquire);
+}
+
+/* Returns whether it held `from`. */
+bool hy_ending_word_change(hy_bulletin_t *bulletin, uint32_t from, uint32_t to);
+
+/* Stores HY_JOB_ENDS or HY_JOB_EXITS with a status, unless the job is that far already, or claimed.
+ */
+void hy_ending_word_advance(hy_bulletin_t *bulletin, uint32_t to);
+
+/* Whether a PE is between init and finalize, and has yet to flush after a shmem_global_exit. */
+bool hy_page_owes_flush(const hy_page_t *page);
+
+static inline hy_exit_step_t hy_page_exit_step(const hy_page_t *page)
+{
+    return atomic_load_explicit(&page->exit_step, memory_order_acquire);
+}
+
+/* How long the PEs have for that. A job that has failed waits less. */
+static inline uint64_t hy_flush_patience(int status)
+{
+    return (status == 0 ? 5 : 2) * HY_SECOND;
+}
+
+/* Takes the PE, its host and that time in seconds. */
+#define HY_NOT_FLUSHED                                                                             \
+    "PE %d on %s did not flush its output within %d s of shmem_global_exit, so some may be lost; " \
+    "check whether it was stopped, or writes to something that does not take data"
+
+#endif

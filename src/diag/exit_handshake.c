@@ -1,0 +1,346 @@
+#include "diag/exit_handshake.h"
+
+#include "diag/status.h"
+#include "diag/terminate.h"
+#include "util/clock.h"
+#include "util/error.h"
+#include "util/flush.h"
+#include "util/system.h"
+#include "util/thread.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define CALL "shmem_global_exit"
+
+/* Often all PEs make the call, or one prints a last line first. They get this long to arrive. */
+#define GRACE_NS (250 * HY_MILLISECOND)
+
+/* Exit handlers may take any time if they write. Else they may be waiting for PEs that have left.
+ */
+enum { SILENT_SECONDS = 60, SILENT_SECONDS_AFTER_FAILURE = 5 };
+
+#define SHORTEST_NAP_NS HY_MILLISECOND
+#define LONGEST_NAP_NS (20 * HY_MILLISECOND)
+enum { NAP_DIVISOR = 10 };
+
+typedef enum { ROLE_NONE, ROLE_CALLER, ROLE_FOLLOWER } role_t;
+
+static _Atomic role_t role;
+static _Atomic pid_t caller; /* A forked child inherits the role, but is no PE. */
+static _Atomic uint64_t began_at;
+static atomic_int reports;
+
+/* The one thread that has taken the role, and whether it is among the program's exit handlers. */
+static _Thread_local bool has_role, is_in_handlers;
+
+static atomic_bool is_apart, is_watching;
+static pthread_t watcher;
+
+static role_t current_role(void)
+{
+    return atomic_load_explicit(&role, memory_order_acquire);
+}
+
+bool hy_global_exit_was_called(void)
+{
+    return current_role() == ROLE_CALLER;
+}
+
+bool hy_global_exit_is_following(void)
+{
+    return current_role() == ROLE_FOLLOWER;
+}
+
+void hy_global_exit_count_report(void)
+{
+    atomic_fetch_add_explicit(&reports, 1, memory_order_relaxed);
+}
+
+/* Counted from this PE's first call. */
+static uint64_t time_since_beginning(void)
+{
+    atomic_compare_exchange_strong_explicit(&began_at, &(uint64_t){0}, hy_nanoseconds(),
+                                            memory_order_relaxed, memory_order_relaxed);
+
+    const uint64_t beginning = atomic_load_explicit(&began_at, memory_order_relaxed);
+    return hy_nanoseconds() - beginning;
+}
+
+static bool is_in_grace(void)
+{
+    return time_since_beginning() < GRACE_NS && current_role() == ROLE_NONE;
+}
+
+static bool take_role(role_t wanted)
+{
+    has_role = atomic_compare_exchange_strong_explicit(&role, &(role_t){ROLE_NONE}, wanted,
+                                                       memory_order_acq_rel, memory_order_acquire);
+    return has_role;
+}
+
+static void nap(void)
+{
+    hy_nap(hy_max(time_since_beginning(), NAP_DIVISOR * SHORTEST_NAP_NS), NAP_DIVISOR,
+           LONGEST_NAP_NS);
+}
+
+static bool oshrun_follows(void)
+{
+    return hy_memos_have_launchers() && !atomic_load_explicit(&is_apart, memory_order_relaxed);
+}
+
+static void set_step(hy_exit_step_t step)
+{
+    atomic_store_explicit(&hy_memos_page()->exit_step, step, memory_order_release);
+}
+
+/* Returns whether all PEs of the host have finished. It ends the job if one is overdue. */
+static bool check_host(void)
+{
+    hy_bulletin_t *bulletin = hy_memos_bulletin();
+    const uint32_t word = hy_ending_word(bulletin);
+    const int status = (int)(word & HY_STATUS_MASK);
+    const hy_page_t *late = NULL;
+
+    if (!(word & HY_JOB_EXITS))
+        return false;
+    if (atomic_load_explicit(&bulletin->is_timed_out, memory_order_relaxed))
+        hy_terminate_job(HY_STATUS_TIMED_OUT);
+    for (int rank = hy_bulletin_count(bulletin); rank-- > 0;) {
+        if (hy_page_exit_step(&bulletin->pages[rank]) == HY_EXIT_IN_HANDLERS)
+            return false;
+        if (hy_page_owes_flush(&bulletin->pages[rank]))
+            late = &bulletin->pages[rank];
+    }
+    if (late && time_since_beginning() > hy_flush_patience(status) &&
+        hy_ending_word_change(bulletin, word, HY_JOB_CLAIMED)) {
+        hy_warn(CALL, HY_NOT_FLUSHED, hy_page_pe(late), hy_host_name().text,
+                (int)(hy_flush_patience(status) / HY_SECOND));
+        hy_terminate_job(status == 0 ? EXIT_FAILURE : status);
+    }
+    return !late;
+}
+
+/* Most launchers kill all PEs once one exits, so none does before all have finished. */
+static int await_other_pes(void)
+{
+    hy_bulletin_t *bulletin = hy_memos_bulletin();
+    uint32_t word;
+
+    while (!((word = hy_ending_word(bulletin)) & HY_JOB_ENDS)) {
+        bool have_finished = check_host();
+
+        if (hy_ending_hooks.have_all_hosts_flushed)
+            have_finished = hy_ending_hooks.have_all_hosts_flushed(
+                have_finished, atomic_load_explicit(&reports, memory_order_relaxed));
+        if (have_finished)
+            hy_ending_word_advance(bulletin, HY_JOB_ENDS | (word & HY_STATUS_MASK));
+        else
+            nap();
+    }
+    hy_terminate_notify((int)(word & HY_STATUS_MASK));
+    return (int)(word & HY_STATUS_MASK);
+}
+
+static void stop_work_and_spread_news(int status)
+{
+    hy_flush_streams();
+    if (hy_ending_hooks.stop_kernels)
+        hy_ending_hooks.stop_kernels();
+    if (hy_ending_hooks.tell_other_hosts)
+        hy_ending_hooks.tell_other_hosts(HY_JOB_EXITS | ((uint32_t)status & HY_STATUS_MASK));
+}
+
+/* The flush may be stuck, and then on a host of one PE only this thread can notice. */
+static _Noreturn void wait_for_thread_with_role(void)
+{
+    for (;; nap())
+        if (hy_global_exit_is_following() && !oshrun_follows())
+            (void)check_host();
+}
+
+/* glibc lets an exit handler call exit, which goes on with the next handler. */
+static _Noreturn void skip_rest_of_handler(int status)
+{
+    static bool has_warned;
+
+    if (!has_warned)
+        hy_warn(CALL,
+                "an exit handler waits in the library, but the job has ended; the rest of that "
+                "handler is skipped, so save its results before such a call");
+    has_warned = true;
+    exit(status);
+}
+
+static void follow_now(int status)
+{
+    if (take_role(ROLE_FOLLOWER)) {
+        hy_terminate_skip_flush();
+        stop_work_and_spread_news(status);
+        hy_flush_and_lock_streams();
+        set_step(HY_EXIT_FLUSHED);
+        _exit(oshrun_follows() ? status : await_other_pes());
+    }
+    /* A caller's other threads go on, since its handlers may need them. */
+    if (hy_global_exit_is_following())
+        wait_for_thread_with_role();
+}
+
+void hy_global_exit_follow(int status)
+{
+    if (is_in_handlers)
+        skip_rest_of_handler(status);
+    /* The wait may be about to end, and the program to make the call itself. */
+    if (!has_role && !is_in_grace())
+        follow_now(status);
+}
+
+bool hy_exit_is_in_handlers(void)
+{
+    return is_in_handlers;
+}
+
+void hy_exit_as_caller(int status)
+{
+    hy_bulletin_t *bulletin = hy_memos_bulletin();
+
+    if (is_in_handlers)
+        exit(status);
+    if (!take_role(ROLE_CALLER))
+        wait_for_thread_with_role();
+    atomic_store_explicit(&caller, getpid(), memory_order_relaxed);
+    set_step(HY_EXIT_IN_HANDLERS);
+    hy_ending_word_advance(bulletin, HY_JOB_EXITS | ((uint32_t)status & HY_STATUS_MASK));
+    /* It would take the other PEs' leaving for a fault of the network. */
+    if (hy_ending_hooks.stop_progress_thread)
+        hy_ending_hooks.stop_progress_thread();
+    stop_work_and_spread_news(status);
+    is_in_handlers = true;
+    exit(status);
+}
+
+void hy_exit_as_follower(int status)
+{
+    follow_now(status);
+    wait_for_thread_with_role();
+}
+
+void hy_global_exit_at_exit(void)
+{
+    const uint32_t word = hy_ending_word(hy_memos_bulletin());
+
+    if (!hy_global_exit_was_called()) {
+        if ((word & HY_JOB_EXITS) || hy_global_exit_is_following())
+            follow_now((int)(word & HY_STATUS_MASK));
+        return;
+    }
+    if (atomic_load_explicit(&caller, memory_order_relaxed) != getpid())
+        return;
+    if (!has_role)
+        wait_for_thread_with_role();
+    is_in_handlers = false;
+    if (oshrun_follows())
+        return;
+    hy_flush_streams();
+    set_step(HY_EXIT_FLUSHED);
+    (void)await_other_pes();
+}
+
+static bool program_handles_sigterm(void)
+{
+    struct sigaction action;
+
+    return sigaction(SIGTERM, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+           action.sa_handler != SIG_IGN;
+}
+
+/* By this process so far, or 0 if there is no telling. */
+static unsigned long long bytes_written(void)
+{
+    FILE *file = fopen("/proc/self/io", "re");
+    unsigned long long bytes = 0;
+    char line[64];
+
+    while (file && fgets(line, sizeof line, file))
+        if (strncmp(line, "wchar:", strlen("wchar:")) == 0)
+            bytes = strtoull(line + strlen("wchar:"), NULL, 10);
+    if (file)
+        (void)fclose(file);
+    return bytes;
+}
+
+/* A handler that calls MPI_Finalize, for one, would keep the job for ever. */
+static void watch_handlers(int status)
+{
+    const int limit = status == 0 ? SILENT_SECONDS : SILENT_SECONDS_AFTER_FAILURE;
+    unsigned long long before = bytes_written();
+
+    for (int silent = 0; silent < limit;) {
+        hy_sleep(HY_SECOND);
+        if (hy_page_exit_step(hy_memos_page()) != HY_EXIT_IN_HANDLERS)
+            return;
+
+        const unsigned long long now = bytes_written();
+        silent = now == before ? silent + 1 : 0;
+        before = now;
+    }
+    hy_warn(CALL,
+            "the exit handlers have written nothing for %d s, and are cut short; do not let them "
+            "wait for other processes, as MPI_Finalize does",
+            limit);
+    hy_terminate_job(status == 0 ? EXIT_FAILURE : status);
+}
+
+/* A PE that computes keeps its chance to handle the SIGTERM that the launcher sends next. */
+static void act_on(uint32_t word)
+{
+    if ((word & HY_JOB_ENDS) && current_role() == ROLE_NONE)
+        hy_flush_streams();
+    if (!(word & HY_JOB_EXITS))
+        return;
+    while (is_in_grace())
+        nap();
+    if (current_role() == ROLE_NONE && oshrun_follows() && program_handles_sigterm()) {
+        hy_flush_streams();
+        atomic_compare_exchange_strong_explicit(
+            &hy_memos_page()->exit_step, &(hy_exit_step_t){HY_EXIT_NOT_FLUSHED}, HY_EXIT_FLUSHED,
+            memory_order_release, memory_order_relaxed);
+    } else {
+        follow_now((int)(word & HY_STATUS_MASK));
+        watch_handlers((int)(word & HY_STATUS_MASK));
+    }
+}
+
+/* A signal handler could not do this, because stdio is not safe there. */
+static void *watch(void *unused)
+{
+    while (atomic_load_explicit(&is_watching, memory_order_acquire)) {
+        act_on(hy_ending_word(hy_memos_bulletin()));
+        hy_check_system(CALL, "wait for the job's end",
+                        TEMP_FAILURE_RETRY(sem_wait(&hy_memos_page()->ending_changed)));
+    }
+    return unused;
+}
+
+void hy_global_exit_enable(const char *call, bool has_other_pes, bool has_own_bulletin)
+{
+    atomic_store_explicit(&is_apart, has_own_bulletin, memory_order_relaxed);
+    if (!has_other_pes)
+        return;
+    hy_check_system(call, "make a semaphore", sem_init(&hy_memos_page()->ending_changed, 1, 0));
+    atomic_store_explicit(&is_watching, true, memory_order_release);
+    watcher = hy_thread_start(call, watch, NULL);
+}
+
+void hy_global_exit_disable(const char *call)
+{
+    if (atomic_exchange_explicit(&is_watching, false, memory_order_acq_rel)) {
+        hy_check_system(call, "dismiss a thread", sem_post(&hy_memos_page()->ending_changed));
+        hy_thread_join(call, watcher);
+    }
+    atomic_store_explicit(&is_apart, false, memory_order_relaxed);
+}

@@ -1,0 +1,260 @@
+#include "diag/report.h"
+
+#include "util/clock.h"
+#include "util/system.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LISTENING_NS (400 * HY_MILLISECOND)
+
+enum { MOST_RANGES = 32 };
+
+/* Each answer replaces the thread's memo, so a wait that has ended meanwhile is seldom shown. */
+enum { PROGRESS_REQUESTS = 40 };
+
+/* One thing that one PE is doing. A PE with no memos has a state without a call. */
+typedef struct {
+    int pe;
+    bool has_exited;
+    hy_memo_t memo;
+    int group; /* The first state like it. */
+} state_t;
+
+typedef struct {
+    const hy_bulletin_t *bulletin;
+    state_t *states; /* By ascending PE. */
+    int count;
+    int *pes; /* Room for a list of them. */
+} survey_t;
+
+typedef struct {
+    char text[2048];
+} line_t;
+
+HY_PRINTF(2) static void add(line_t *line, const char *format, ...)
+{
+    const size_t used = strlen(line->text);
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(line->text + used, sizeof line->text - used, format, arguments);
+    va_end(arguments);
+}
+
+/* As in "PEs 0-3,8". */
+static void add_pes(line_t *line, const int *pes, int count)
+{
+    int first = 0;
+
+    add(line, count == 1 ? "PE " : "PEs ");
+    for (int ranges = 0; first < count && ranges < MOST_RANGES; ranges++) {
+        int last = first;
+
+        while (last + 1 < count && pes[last + 1] == pes[last] + 1)
+            last++;
+        add(line, ranges > 0 ? ",%d" : "%d", pes[first]);
+        if (last > first)
+            add(line, "-%d", pes[last]);
+        first = last + 1;
+    }
+    if (first < count)
+        add(line, " and %d more", count - first);
+}
+
+static const char *without_memos(const hy_page_t *page)
+{
+    const hy_phase_t phase = hy_page_phase(page);
+    const int pid = atomic_load_explicit(&page->pid, memory_order_relaxed);
+
+    if (phase == HY_PHASE_GONE)
+        return "has exited";
+    if (!hy_process_fact(pid, "comm").text[0])
+        return "has exited, or cannot be seen";
+    if (hy_process_is_stopped(pid))
+        return "is stopped, by a signal or a debugger";
+    switch (phase) {
+    case HY_PHASE_ABSENT:
+        return "has not called shmem_init";
+    case HY_PHASE_STARTING:
+        return "is in shmem_init, which waits for all PEs";
+    case HY_PHASE_APART:
+        return "is in a job from shmemx_init_attr with other numbers, whose waits are not shown";
+    case HY_PHASE_PARTING:
+    case HY_PHASE_EXITING:
+        return "is finalizing";
+    case HY_PHASE_FINALIZED:
+        return "has finalized, and is still running";
+    default:
+        return "is in no wait of the library's: it computes, or waits for something else";
+    }
+}
+
+static void add_states(survey_t *survey, const hy_page_t *page, uint64_t since)
+{
+    hy_memo_t memos[HY_MEMOS_ON_A_PAGE];
+    int count = hy_page_read(page, since, memos);
+
+    if (count == 0) {
+        memos[count++] = (hy_memo_t){0};
+        snprintf(memos->what, sizeof memos->what, "%s", without_memos(page));
+    }
+    for (int i = 0; i < count; i++)
+        survey->states[survey->count++] = (state_t){
+            hy_page_pe(page), hy_page_phase(page) == HY_PHASE_EXITING, memos[i], .group = 0};
+}
+
+static bool are_at_one_meeting(const hy_memo_t *one, const hy_memo_t *other)
+{
+    return one->party.tag == other->party.tag && one->party.start == other->party.start;
+}
+
+static bool are_alike(const hy_memo_t *one, const hy_memo_t *other)
+{
+    return one->kind == other->kind && strcmp(one->call, other->call) == 0 &&
+           strcmp(one->what, other->what) == 0 &&
+           (one->kind != HY_MEMO_MEETING || are_at_one_meeting(one, other));
+}
+
+static bool has_joined(const survey_t *survey, int pe, const state_t *waiter)
+{
+    for (const state_t *state = survey->states; state < survey->states + survey->count; state++)
+        if (state->pe == pe && are_at_one_meeting(&state->memo, &waiter->memo))
+            return true;
+    return false;
+}
+
+static void add_absent(line_t *line, const survey_t *survey, const state_t *waiter)
+{
+    const hy_party_t *party = &waiter->memo.party;
+    int absent = 0, elsewhere = 0;
+
+    for (int i = 0; i < party->size; i++) {
+        const int pe = party->start + (party->stride > 0 ? i : party->size - 1 - i) * party->stride;
+
+        if (!hy_bulletin_page(survey->bulletin, pe))
+            elsewhere++;
+        else if (!has_joined(survey, pe, waiter))
+            survey->pes[absent++] = pe;
+    }
+    if (absent > 0) {
+        add_pes(line, survey->pes, absent);
+        add(line, " to join");
+    } else {
+        add(line, elsewhere > 0 ? "PEs on other hosts to join" : "the others, who have all joined");
+    }
+}
+
+static void print_group(const survey_t *survey, int first)
+{
+    const state_t *state = &survey->states[first];
+    const hy_memo_t *memo = &state->memo;
+    uint64_t longest = 0;
+    line_t line = {"halyard: "};
+    int count = 0;
+
+    for (const state_t *other = state; other < survey->states + survey->count; other++) {
+        if (other->group != first || (count > 0 && survey->pes[count - 1] == other->pe))
+            continue;
+        survey->pes[count++] = other->pe;
+        longest = hy_max(longest, other->memo.stamp - other->memo.began);
+    }
+    add_pes(&line, survey->pes, count);
+    add(&line, ": ");
+    if (memo->call[0])
+        add(&line, "%s%s: ", memo->call, state->has_exited ? " without shmem_finalize" : "");
+
+    /* The GPU's waits are only seen from the start of the inquiry. */
+    if (memo->kind == HY_MEMO_PROGRESS)
+        add(&line, "is making progress, and has just made this call");
+    else if (memo->kind == HY_MEMO_TEST)
+        add(&line, "keeps testing for ");
+    else if (memo->is_on_gpu)
+        add(&line, "waits for ");
+    else if (memo->call[0])
+        add(&line, "has waited %.1f s for ", (double)longest / (double)HY_SECOND);
+    if (memo->kind == HY_MEMO_MEETING)
+        add_absent(&line, survey, state);
+    add(&line, "%s", memo->what);
+    if (memo->detail[0])
+        add(&line, " (on PE %d: %s)", state->pe, memo->detail);
+    fprintf(stderr, "%s\n", line.text);
+}
+
+static void print_groups(survey_t *survey)
+{
+    state_t *states = survey->states;
+
+    for (int i = 0; i < survey->count; i++) {
+        int first = 0;
+
+        while (first < i &&
+               (states[first].group != first || !are_alike(&states[first].memo, &states[i].memo)))
+            first++;
+        states[i].group = first;
+    }
+    for (int i = 0; i < survey->count; i++)
+        if (states[i].group == i)
+            print_group(survey, i);
+}
+
+/* Nothing shows that CUDA holds up a launch, so this is only a suspicion. */
+static bool may_be_loading(const survey_t *survey, int pe)
+{
+    bool waits_on_gpu = false;
+
+    for (const state_t *state = survey->states; state < survey->states + survey->count; state++) {
+        if (state->pe == pe && state->memo.kind == HY_MEMO_PROGRESS)
+            return false;
+        waits_on_gpu |= state->pe == pe && state->memo.is_on_gpu;
+    }
+    return waits_on_gpu;
+}
+
+static void print_lazy_loading(const survey_t *survey, hy_gpu_loading_t loading, const char *which)
+{
+    const hy_page_t *pages = survey->bulletin->pages;
+    line_t line = {"halyard: "};
+    int count = 0;
+
+    for (const hy_page_t *page = pages; page < pages + hy_bulletin_count(survey->bulletin); page++)
+        if (hy_page_gpu(page) == loading && may_be_loading(survey, hy_page_pe(page)))
+            survey->pes[count++] = hy_page_pe(page);
+    if (count == 0)
+        return;
+    add_pes(&line, survey->pes, count);
+    fprintf(stderr,
+            "%s: CUDA loads %s at its first launch, which cannot happen while the GPU waits; if a "
+            "wait needs such a kernel, set CUDA_MODULE_LOADING=EAGER\n",
+            line.text, which);
+}
+
+void hy_report(hy_bulletin_t *bulletin)
+{
+    const size_t pages = (size_t)hy_bulletin_count(bulletin);
+    survey_t survey = {.bulletin = bulletin,
+                       .states = calloc(pages * HY_MEMOS_ON_A_PAGE, sizeof(state_t)),
+                       .pes = calloc(pages, sizeof(int))};
+    const uint64_t since = hy_nanoseconds();
+
+    hy_bulletin_inquire(bulletin, LISTENING_NS);
+    for (int i = 0; i < PROGRESS_REQUESTS; i++) {
+        atomic_fetch_add_explicit(&bulletin->progress_requests, 1, memory_order_relaxed);
+        hy_sleep(LISTENING_NS / PROGRESS_REQUESTS);
+    }
+    if (survey.states && survey.pes) {
+        for (size_t page = 0; page < pages; page++)
+            add_states(&survey, &bulletin->pages[page], since);
+        print_groups(&survey);
+        print_lazy_loading(&survey, HY_GPU_OTHER_FILES_LAZY,
+                           "a kernel of a file that does not include shmem.h");
+        print_lazy_loading(&survey, HY_GPU_ALL_FILES_LAZY,
+                           "each kernel of the program, with a driver before CUDA 12.4,");
+    } else {
+        fputs("halyard: there is no memory for a report of the PEs' waits\n", stderr);
+    }
+    free(survey.states);
+    free(survey.pes);
+}

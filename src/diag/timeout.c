@@ -1,0 +1,86 @@
+#include "diag/timeout.h"
+
+#include "diag/abort.h"
+#include "diag/report.h"
+#include "diag/wait_record.h"
+#include "util/error.h"
+#include "util/settings.h"
+#include "util/system.h"
+#include "util/thread.h"
+
+#include <semaphore.h>
+
+/* Each host reports on its own PEs, and the first must not end the others before they have. */
+#define GRACE_NS HY_SECOND
+
+static pthread_t watchdog;
+static sem_t dismissal;
+static bool is_running, is_one_of_several;
+static _Atomic uint64_t deadline;
+
+static void set_deadline(void)
+{
+    atomic_store_explicit(&deadline, hy_nanoseconds() + hy_settings.timeout * HY_SECOND,
+                          memory_order_relaxed);
+}
+
+/* Returns false if it was dismissed first. */
+static bool await_deadline(void)
+{
+    for (uint64_t end;
+         hy_nanoseconds() < (end = atomic_load_explicit(&deadline, memory_order_relaxed));) {
+        const struct timespec time = hy_timespec(end);
+
+        if (sem_clockwait(&dismissal, CLOCK_MONOTONIC, &time) == 0)
+            return false;
+    }
+    return true;
+}
+
+static void *watch(void *unused)
+{
+    if (!await_deadline())
+        return unused;
+
+    hy_bulletin_t *bulletin = hy_memos_bulletin();
+    if (atomic_exchange_explicit(&bulletin->is_timed_out, true, memory_order_relaxed))
+        return unused;
+    hy_warn("HALYARD_TIMEOUT", "the job's %zu s are over, so it ends; on %s:", hy_settings.timeout,
+            hy_host_name().text);
+    hy_report(bulletin);
+    if (is_one_of_several || hy_bulletin_count(bulletin) == 1)
+        hy_sleep(GRACE_NS);
+    hy_ending_claim();
+    hy_terminate_job(HY_STATUS_TIMED_OUT);
+}
+
+void hy_timeout_start(const char *call, bool has_other_hosts)
+{
+    if (hy_settings.timeout == 0 || hy_memos_have_launchers())
+        return;
+    if (atomic_load_explicit(&deadline, memory_order_relaxed) == 0)
+        set_deadline();
+    is_one_of_several = has_other_hosts;
+    hy_check_system(call, "make a semaphore", sem_init(&dismissal, 0, 0));
+    watchdog = hy_thread_start(call, watch, NULL);
+    is_running = true;
+}
+
+void hy_timeout_align(void)
+{
+    static bool is_aligned;
+
+    if (is_running && !is_aligned)
+        set_deadline();
+    is_aligned = true;
+}
+
+void hy_timeout_stop(const char *call)
+{
+    if (!is_running)
+        return;
+    is_running = false;
+    hy_check_system(call, "dismiss a thread", sem_post(&dismissal));
+    hy_thread_join(call, watchdog);
+    hy_check_system(call, "destroy a semaphore", sem_destroy(&dismissal));
+}

@@ -1,0 +1,185 @@
+#include "diag/wait.h"
+
+#include "diag/abort.h"
+#include "diag/status_table.h"
+
+#include <sched.h>
+
+enum { SPINS_WITH_A_CORE = 1000, SPINS_BEFORE_THE_HOOK = 8, TESTS_IN_A_TURN = 64 };
+enum { FIRST_NAP_AFTER_NS = 50000000, LONGEST_NAP_NS = 1000000 };
+
+enum { NAP_DIVISOR = 1000 };
+
+/* Linux's time slices are at least 0.7 ms. A thread that yields back sooner was waiting too. */
+enum { SLOW_YIELD_NS = 500000 };
+enum { PERIOD_GROWTH = 4, LONGEST_PERIOD_NS = 250000000 };
+
+/* A thread that sleeps instead of yielding first spins for about as long as a sleep takes. */
+enum { FIRST_SLEEP_AFTER_NS = 100000, SLEEP_DIVISOR = 16 };
+
+/* So many are traffic, which a napping waiter would slow. Fewer are a sign of life. */
+enum { EVENTS_THAT_ROUSE = 16 };
+
+unsigned hy_wait_spin_limit;
+
+static bool is_crowded;
+static unsigned (*progress)(bool is_blocked);
+
+typedef bool driver_t(void);
+static driver_t *_Atomic driver;
+
+static void choose_spin_limit(void)
+{
+    hy_wait_spin_limit = is_crowded ? 0 : progress ? SPINS_BEFORE_THE_HOOK : SPINS_WITH_A_CORE;
+}
+
+void hy_wait_configure(bool crowded)
+{
+    is_crowded = crowded;
+    choose_spin_limit();
+}
+
+bool hy_wait_is_crowded(void)
+{
+    return is_crowded;
+}
+
+void hy_wait_set_hook(unsigned (*hook)(bool is_blocked))
+{
+    progress = hook;
+    choose_spin_limit();
+}
+
+void hy_wait_set_driver(bool (*drive)(void))
+{
+    atomic_store_explicit(&driver, drive, memory_order_relaxed);
+}
+
+bool hy_wait_after_failed_test(void)
+{
+    static HY_THREAD_LOCAL unsigned failures;
+    static HY_THREAD_LOCAL uint64_t noted_at;
+    driver_t *drive = atomic_load_explicit(&driver, memory_order_relaxed);
+
+    if (progress)
+        progress(false);
+    if (HY_UNLIKELY(drive))
+        (void)drive();
+    if (HY_LIKELY(++failures % TESTS_IN_A_TURN != 0))
+        return false;
+    hy_ending_poll();
+    if (is_crowded)
+        (void)sched_yield();
+
+    const uint64_t now = hy_nanoseconds();
+    if (now - noted_at < HY_MEMO_PERIOD_NS)
+        return false;
+    noted_at = now;
+    return true;
+}
+
+/*
+ * A yield to a busy process loses the core for a whole time slice, however soon the wait ends. A
+ * sleep frees the core just as well, and Linux gives it back on time, but takes at least 50 us. So
+ * a thread sleeps instead for a period after its yields have been slow, and then tries them again.
+ */
+static HY_THREAD_LOCAL struct {
+    uint64_t period, period_ends;
+    uint64_t latest_end;
+    uint64_t others; /* The processor time of the process's other threads by then. */
+} slow_yields;
+
+/*
+ * Yields serve well enough unless the thread hardly runs between two slow ones. They also do if the
+ * time went to the process's own threads, which a sleeper would keep interrupting.
+ */
+static void note_slow_yield(uint64_t start, uint64_t end)
+{
+    const uint64_t half = (end - start) / 2, others = hy_other_threads_nanoseconds();
+
+    if (start < slow_yields.latest_end + half && others < slow_yields.others + half) {
+        const bool recurs = start < slow_yields.period_ends + slow_yields.period;
+
+        slow_yields.period =
+            hy_min(PERIOD_GROWTH * (recurs ? slow_yields.period : end - start), LONGEST_PERIOD_NS);
+        slow_yields.period_ends = end + slow_yields.period;
+    }
+    slow_yields.latest_end = end;
+    slow_yields.others = others;
+}
+
+/* Returns whether it yielded. */
+static bool yield_or_sleep(uint64_t now, uint64_t waited)
+{
+    if (now < slow_yields.period_ends) {
+        if (waited >= FIRST_SLEEP_AFTER_NS)
+            hy_nap(waited, SLEEP_DIVISOR, LONGEST_NAP_NS);
+        return false;
+    }
+    (void)sched_yield();
+    if (!is_crowded) {
+        const uint64_t end = hy_nanoseconds();
+
+        if (end - now >= SLOW_YIELD_NS)
+            note_slow_yield(now, end);
+    }
+    return true;
+}
+
+void hy_spin_give_way(void)
+{
+    (void)yield_or_sleep(hy_nanoseconds(), FIRST_SLEEP_AFTER_NS);
+}
+
+/* Returns whether anything has happened. */
+static bool run_hooks(hy_wait_t *wait, driver_t *drive)
+{
+    const unsigned events =
+        (progress ? progress(true) : 0) + (drive && drive() ? EVENTS_THAT_ROUSE : 0);
+
+    wait->events += events;
+    if (wait->events >= EVENTS_THAT_ROUSE) {
+        wait->since = wait->events = 0;
+        wait->naps = false;
+    }
+    return events > 0;
+}
+
+/* A memo bears the time before the latest look, so it is true however long ago that was. */
+static bool is_memo_due(hy_wait_t *wait, uint64_t now)
+{
+    const uint64_t before = wait->gave_way_at;
+
+    wait->gave_way_at = now;
+    if (wait->began == 0)
+        wait->began = wait->noted_at = now;
+    if (before < wait->noted_at + HY_MEMO_PERIOD_NS)
+        return false;
+    wait->noted_at = before;
+    return true;
+}
+
+bool hy_wait_give_way(hy_wait_t *wait)
+{
+    driver_t *drive =
+        wait->holds_others_up ? NULL : atomic_load_explicit(&driver, memory_order_relaxed);
+
+    hy_ending_poll();
+    if (progress || drive) {
+        /* The first event often ends the wait. One that goes on amid traffic needs memos too. */
+        if (run_hooks(wait, drive))
+            return wait->busy_steps++ > 0 && is_memo_due(wait, hy_nanoseconds());
+        if (!is_crowded && !wait->naps && wait->spins % TESTS_IN_A_TURN != 0)
+            return false;
+    }
+
+    const uint64_t now = hy_nanoseconds();
+    if (wait->since == 0)
+        wait->since = now;
+    wait->naps = now - wait->since >= FIRST_NAP_AFTER_NS;
+    if (wait->naps)
+        hy_nap(now - wait->since, NAP_DIVISOR, LONGEST_NAP_NS);
+    else if (yield_or_sleep(now, now - wait->since))
+        wait->spins = 0;
+    return is_memo_due(wait, now);
+}

@@ -1,0 +1,142 @@
+/* The GPU layer of a build without CUDA. */
+#include "gpu/gpu.h"
+#include "gpu/stream.h"
+
+#include "team/sync.h"
+
+#include <string.h>
+
+/* Nothing here can use its arguments. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#define NO_CUDA "no GPU: this Halyard was built without CUDA; configure it with --with-cuda=DIR"
+
+void hy_gpu_prepare(void)
+{
+}
+
+bool hy_gpu_is_available(void)
+{
+    return false;
+}
+
+bool hy_gpu_is_attached(hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA ", or use SHMEMX_SPACE_HOST");
+}
+
+bool hy_gpu_owns(const void *address)
+{
+    return false;
+}
+
+bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
+{
+    memmove(dest, source, bytes);
+    return true;
+}
+
+void hy_gpu_start(const char *call, hy_stand_in_t *stand_in)
+{
+}
+
+bool hy_gpu_open_heaps(const char *call)
+{
+    static const hy_reason_t why = {NO_CUDA ", or use SHMEMX_SPACE_HOST"};
+
+    return hy_sync_agree(call, &hy_world, false, &why);
+}
+
+bool hy_gpu_has_blocks(void)
+{
+    return false;
+}
+
+bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes,
+                          hy_ring_address_t *notice)
+{
+    return false;
+}
+
+bool hy_gpu_pin(const char *call, char *block, size_t bytes, hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA);
+}
+
+void hy_gpu_unpin(const char *call, char *block)
+{
+}
+
+void hy_gpu_note_host_heap(void)
+{
+}
+
+void hy_gpu_note_block(const char *call, const void *block, size_t bytes)
+{
+}
+
+void hy_gpu_drain(const char *call)
+{
+}
+
+void hy_gpu_finalize(const char *call)
+{
+}
+
+void hy_gpu_add_team(const char *call, const hy_team_t *team)
+{
+}
+
+void hy_gpu_remove_team(const char *call, const hy_team_t *team)
+{
+}
+
+bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, const void *source,
+                         size_t bytes, halyard_reduction_t reduction, halyard_element_t element)
+{
+    return false;
+}
+
+hy_gpu_role_t hy_gpu_take_role(hy_gpu_role_t role)
+{
+    return HY_WORKS_FOR_PROGRAM;
+}
+
+bool hy_gpu_add_module(const char *call, struct CUmod_st *module, hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA);
+}
+
+bool hy_gpu_remove_module(const char *call, struct CUmod_st *module, hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA);
+}
+
+bool hy_gpu_most_blocks(const char *call, const hy_launch_t *launch, int *blocks, hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA);
+}
+
+bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned grid[3], void **args,
+                   struct CUstream_st *stream, hy_reason_t *why)
+{
+    return hy_fail(why, NO_CUDA);
+}
+
+#define REFUSE(result, name, ...) \
+    result name(__VA_ARGS__)      \
+    {                             \
+        hy_fatal(call, NO_CUDA);  \
+    }
+#define REFUSE_CORE(core, ...) REFUSE(void, hy_stream_##core, const char *call, __VA_ARGS__)
+HY_STREAM_CORES(REFUSE_CORE)
+REFUSE(void, hy_gpu_route_from_gpu, const char *call, const hy_request_t *request)
+REFUSE(void, hy_gpu_download, const char *call, void *on_host, const void *on_gpu, size_t bytes)
+REFUSE(void, hy_gpu_upload, const char *call, void *on_gpu, const void *on_host, size_t bytes)
+REFUSE(void, hy_gpu_synchronize, const char *call)
+REFUSE(hy_gate_t *, hy_gate_take, const char *call, hy_reason_t *why)
+REFUSE(void, hy_gate_give_back, const char *call, hy_gate_t *gate)
+REFUSE(bool, hy_gate_would_capture, const char *call, hy_stream_t stream)
+REFUSE(void, hy_gate_visit, const char *call, hy_gate_t *gate, hy_stream_t stream)
+REFUSE(void, hy_gate_capture_visit, const char *call, hy_gate_t *gate, uint64_t errand,
+       hy_stream_t stream)

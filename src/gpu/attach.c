@@ -1,0 +1,215 @@
+/* Attaching and detaching the GPU. Every step that can fail is agreed on, so PEs never diverge. */
+#include "gpu/attachment.h"
+#include "gpu/registry.h"
+
+#include "boot/boot.h"
+#include "boot/job.h"
+#include "cuda/copy.h"
+#include "cuda/mapping.h"
+#include "gpu/launch.h"
+#include "memory/heap.h"
+#include "memory/memfd.h"
+#include "team/sync.h"
+#include "util/gpus.h"
+#include "util/settings.h"
+#include "util/thread.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* Our own memory, not the driver's, so that it outlives a context that the program destroys. */
+typedef struct {
+    halyard_board_t board;
+    halyard_ring_t ring;
+    hy_cpu_access_t cpu_access;
+    hy_gate_t gates[HY_GATES];
+    hy_marks_t marks;
+} pinned_t;
+
+hy_gpu_t hy_gpu;
+
+static pinned_t *pinned;
+
+void hy_gpu_prepare(void)
+{
+    hy_check_system("start-up", "set a CUDA variable",
+                    hy_set_gpu_connections(hy_boot_guess_npes_on_node()));
+}
+
+bool hy_gpu_is_available(void)
+{
+    hy_reason_t why;
+    int ngpus;
+
+    return hy_cuda_start(&ngpus, &why);
+}
+
+bool hy_gpu_is_attached(hy_reason_t *why)
+{
+    return hy_cuda_context || hy_fail(why, HY_NOT_ATTACHED);
+}
+
+bool hy_gpu_owns(const void *address)
+{
+    return hy_cuda_context && hy_cuda_is_gpu_memory(address);
+}
+
+bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
+{
+    hy_reason_t why;
+
+    if (hy_engine_copy(call, dest, source, bytes, &why))
+        return true;
+    hy_warn(call, "%s", why.text);
+    return false;
+}
+
+static bool equip(const char *call, hy_reason_t *why)
+{
+    pinned = mmap(NULL, sizeof *pinned, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    hy_check_system(call, "allocate memory to share with the GPU", pinned == MAP_FAILED ? -1 : 0);
+    hy_gpu.state.board = &pinned->board;
+    hy_gpu.state.ring = &pinned->ring;
+    hy_gpu.gates = pinned->gates;
+    hy_gpu.marks = &pinned->marks;
+    hy_gpu_set_sync_memops(call);
+    return hy_cuda_pin(call, &hy_heap_mappings, pinned, sizeof *pinned, why) &&
+           hy_kernels_load(why) && hy_cpu_access_start(&pinned->cpu_access, why);
+}
+
+void hy_gpu_synchronize(const char *call)
+{
+    if (hy_gpu_has_failed_since_reset())
+        hy_fatal(call, HY_FAILED_SINCE_RESET);
+    if (!hy_cuda_context_lives())
+        return;
+    hy_cuda_enter(call);
+    hy_cuda_check(call, "finish the GPU's work", hy_cuda.cuCtxSynchronize());
+    hy_cuda_leave(call);
+}
+
+void hy_gpu_drain(const char *call)
+{
+    if (!hy_cuda_context)
+        return;
+    hy_gpu_synchronize(call);
+    hy_cpu_access_drained();
+    hy_monitor_stop(call);
+}
+
+/* Also undoes an attachment that got only part of the way. */
+static void detach(const char *call)
+{
+    if (!hy_cuda_context)
+        return;
+
+    const bool context_lives = hy_cuda_context_lives();
+    if (context_lives)
+        hy_cuda_enter(call);
+    hy_loading_stop(call);
+    hy_constants_clear(call, context_lives && hy_gpu.state.n_pes > 0);
+    hy_cpu_access_stop(call, context_lives);
+    hy_gpu_heaps_close(call, context_lives);
+    hy_kernels_unload(call, context_lives);
+    hy_gpu_restore_sync_memops(call, context_lives);
+    if (context_lives)
+        hy_cuda_leave(call);
+    hy_unreserve(call, (char *)pinned, sizeof *pinned);
+    hy_cuda_context = NULL;
+    hy_gpu = (hy_gpu_t){0};
+    free(hy_job.gpu_links);
+    hy_job.gpu_links = NULL;
+}
+
+void hy_gpu_finalize(const char *call)
+{
+    detach(call);
+    hy_modules_forget(call);
+}
+
+static bool set_up(const char *call, int ngpus)
+{
+    hy_reason_t why;
+
+    /* A context comes with a thread, which must not take the program's signals. */
+    const sigset_t signals = hy_signals_block(call);
+    const bool is_equipped = hy_gpu_choose(ngpus, &why) && equip(call, &why);
+    hy_signals_restore(call, &signals);
+    if (!hy_sync_agree(call, &hy_world, is_equipped, &why))
+        return false;
+    hy_gpu_survey(call, ngpus);
+    return hy_sync_agree(call, &hy_world, hy_cpu_access_open(call, &why), &why) &&
+           hy_gpu_heaps_open(call);
+}
+
+static bool attach(const char *call, bool explain_absence)
+{
+    hy_reason_t why;
+    int ngpus = 0;
+
+    if (!hy_sync_agree(call, &hy_world, hy_cuda_start(&ngpus, &why), explain_absence ? &why : NULL))
+        return false;
+    if (!set_up(call, ngpus)) {
+        detach(call);
+        return false;
+    }
+    if (hy_job.spans_nodes)
+        hy_cpu_access_offer_to_ucx(call);
+    hy_gpu_add_existing_teams(call);
+    hy_gpu_blocks_start(call);
+    hy_constants_fill(call);
+    hy_loading_start(call);
+    hy_modules_fill(call);
+    hy_gpu_explain_reset_at_exit(call);
+    hy_cpu_access_admit(call);
+    hy_monitor_start(call);
+    return true;
+}
+
+/* With no GPU the program may have a CPU path, so nothing is said until it asks for GPU memory. */
+void hy_gpu_start(const char *call, hy_stand_in_t *stand_in)
+{
+    hy_stand_in = stand_in;
+    if (!hy_sync_agree(call, &hy_world, hy_registry_is_empty(call), NULL))
+        attach(call, hy_settings.debug);
+}
+
+static bool is_used_by_objects(const char *call)
+{
+    return hy_heap_used_by_teams(call, SHMEMX_SPACE_DEVICE) > 0 ||
+           hy_heap_used_by_teams(call, SHMEMX_SPACE_PINNED) > 0 || hy_gates_are_used();
+}
+
+/* Collective. Programs call cudaSetDevice or cudaDeviceReset after init, and before they allocate.
+ */
+static bool must_attach_again(const char *call)
+{
+    const bool context_lives = hy_cuda_context_lives();
+
+    if (hy_sync_agree(call, &hy_world, context_lives, NULL))
+        return !hy_gpu_heaps_are_used() &&
+               !hy_sync_agree(call, &hy_world, !hy_gpu_has_moved(call), NULL) &&
+               hy_sync_agree(call, &hy_world, !is_used_by_objects(call), NULL);
+    if (hy_gpu_has_blocks() || !hy_sync_agree(call, &hy_world, !is_used_by_objects(call), NULL)) {
+        if (!context_lives)
+            hy_fatal(call, HY_RESET_ADVICE);
+        /* The PE that was reset ends the job meanwhile. */
+        hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
+    }
+    return true;
+}
+
+bool hy_gpu_open_heaps(const char *call)
+{
+    if (hy_cuda_context && must_attach_again(call)) {
+        hy_gpu_drain(call);
+        hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
+        detach(call);
+    }
+    if (!hy_cuda_context)
+        return attach(call, true);
+
+    /* cudaSetDeviceFlags may have cleared it since init. */
+    hy_gpu_set_sync_memops(call);
+    return true;
+}

@@ -1,0 +1,130 @@
+/* The program's CUDA context, which the library borrows: choosing it, its flags, and resets. */
+#include "gpu/attachment.h"
+
+#include "boot/job.h"
+#include "util/gpus.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* CU_CTX_SYNC_MEMOPS, which the headers of CUDA 12.0 lack. */
+enum { SYNC_MEMOPS = 0x80 };
+
+static bool has_set_flag;
+static pid_t owner;
+
+static bool find_nearest(int ngpus, CUdevice *nearest, hy_reason_t *why)
+{
+    const char *action = "list the GPUs";
+    cpu_set_t near_gpu[HY_MOST_GPUS];
+    char bus_id[32];
+
+    ngpus = ngpus < HY_MOST_GPUS ? ngpus : HY_MOST_GPUS;
+    for (int gpu = 0; gpu < ngpus; gpu++) {
+        if (!hy_cuda_try(why, action, hy_cuda.cuDeviceGet(nearest, gpu)) ||
+            !hy_cuda_try(why, action, hy_cuda.cuDeviceGetPCIBusId(bus_id, sizeof bus_id, *nearest)))
+            return false;
+        hy_processors_near(bus_id, &near_gpu[gpu]);
+    }
+    return hy_cuda_try(
+        why, action,
+        hy_cuda.cuDeviceGet(nearest, hy_choose_gpu(hy_host.rank, hy_host.size, hy_job.processors,
+                                                   ngpus, near_gpu)));
+}
+
+/* A reset leaves the thread with its destroyed context, which still names the GPU. */
+static bool find_context(int ngpus, CUcontext *context, hy_reason_t *why)
+{
+    const char *action = "start using the GPU (under MPS, try a lower CUDA_DEVICE_MAX_CONNECTIONS)";
+
+    if (!hy_cuda_try(why, action, hy_cuda.cuCtxGetCurrent(context)))
+        return false;
+    if (!(*context ? hy_cuda_try(why, action, hy_cuda.cuCtxGetDevice(&hy_cuda_device))
+                   : find_nearest(ngpus, &hy_cuda_device, why)))
+        return false;
+
+    /* The primary context is never released: the program goes on using the GPU that we chose. */
+    if ((!*context || hy_cuda_is_gone(hy_cuda.cuCtxGetId(*context, &hy_cuda_context_id))) &&
+        !(hy_cuda_try(why, action, hy_cuda.cuDevicePrimaryCtxRetain(context, hy_cuda_device)) &&
+          hy_cuda_try(why, action, hy_cuda.cuCtxSetCurrent(*context))))
+        return false;
+    return hy_cuda_try(why, action, hy_cuda.cuCtxGetId(*context, &hy_cuda_context_id));
+}
+
+bool hy_gpu_choose(int ngpus, hy_reason_t *why)
+{
+    CUcontext context = NULL;
+
+    if (!find_context(ngpus, &context, why))
+        return false;
+    if (!hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED) ||
+        !hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM))
+        return hy_fail(why,
+                       "GPU %d cannot share memory with other processes and the host; use another, "
+                       "or SHMEMX_SPACE_HOST",
+                       hy_cuda_device);
+    hy_cuda_context = context;
+    return true;
+}
+
+bool hy_gpu_has_moved(const char *call)
+{
+    CUcontext current;
+
+    hy_cuda_check(call, "find the thread's GPU", hy_cuda.cuCtxGetCurrent(&current));
+    return current && current != hy_cuda_context;
+}
+
+static unsigned current_flags(const char *call)
+{
+    unsigned flags = 0;
+
+    hy_cuda_check(call, "read the context's flags", hy_cuda.cuCtxGetFlags(&flags));
+    return flags;
+}
+
+void hy_gpu_set_sync_memops(const char *call)
+{
+    hy_cuda_enter(call);
+
+    const unsigned flags = current_flags(call);
+    if (!(flags & SYNC_MEMOPS)) {
+        hy_cuda_check(call, "make cudaMemset and cudaMemcpy synchronous",
+                      hy_cuda.cuCtxSetFlags(flags | SYNC_MEMOPS));
+        has_set_flag = true;
+    }
+    hy_cuda_leave(call);
+}
+
+void hy_gpu_restore_sync_memops(const char *call, bool context_lives)
+{
+    if (has_set_flag && context_lives)
+        hy_cuda_check(call, "restore the context's flags",
+                      hy_cuda.cuCtxSetFlags(current_flags(call) & ~(unsigned)SYNC_MEMOPS));
+    has_set_flag = false;
+}
+
+bool hy_gpu_has_failed_since_reset(void)
+{
+    CUcontext ours;
+
+    if (!hy_cuda_context || hy_cuda_context_lives() ||
+        hy_cuda.cuCtxPushCurrent(hy_cuda_context) != CUDA_SUCCESS)
+        return false;
+
+    const CUresult result = hy_cuda.cuStreamQuery(CU_STREAM_LEGACY);
+    return hy_cuda.cuCtxPopCurrent(&ours) == CUDA_SUCCESS && result == CUDA_ERROR_LAUNCH_FAILED;
+}
+
+static void explain_failure(void)
+{
+    if (getpid() == owner && hy_gpu_has_failed_since_reset())
+        hy_warn("exit", HY_FAILED_SINCE_RESET);
+}
+
+void hy_gpu_explain_reset_at_exit(const char *call)
+{
+    if (owner == 0)
+        hy_check_system(call, "register an exit handler", -abs(atexit(explain_failure)));
+    owner = getpid();
+}

@@ -1,0 +1,314 @@
+/* The CPU's calls on GPU memory, as far as they need links or kernels. */
+#include "gpu/attachment.h"
+
+#include "boot/job.h"
+#include "gpu/launch.h"
+#include "rma/route.h"
+#include "rma/strided.h"
+#include "shm/shm.h"
+#include "ucx/net.h"
+#include "util/settings.h"
+#include "util/topology.h"
+
+#include <stdlib.h>
+
+/* A few copies are about as quick as a kernel, and they need no free multiprocessor. */
+#define MOST_BYTES_REDUCED_BY_CPU (16 * HY_KIB)
+
+/* From here on UCX is handed GPU memory, if it takes that. Less is quicker through the host. */
+#define LEAST_DIRECT_BYTES (64 * HY_KIB)
+#define STAGED_AT_ONCE HY_MIB
+
+/* Moving a gap of up to this size takes less time than a copy of its own for the next block. */
+#define LARGEST_DENSE_STEP (4 * HY_KIB)
+
+static HY_THREAD_LOCAL hy_gpu_role_t own_role;
+
+hy_word_task_t hy_atomic_task(const hy_request_t *request, uint64_t *old)
+{
+    return (hy_word_task_t){.word = (uintptr_t)hy_place_at(request->place, request->pe),
+                            .element = (halyard_element_t)request->bytes,
+                            .op = (int)request->atomic,
+                            .value = request->operand,
+                            .compare = request->compare,
+                            .fetched = old};
+}
+
+static void enqueue_atomic(const char *call, CUstream stream, const hy_request_t *request,
+                           uint64_t *old)
+{
+    const hy_word_task_t task = hy_atomic_task(request, old);
+
+    hy_kernel_launch(call, HY_KERNEL_ATOMIC, hy_gpu_spare_block(), stream, &task);
+}
+
+static CUresult launch_agent(CUstream stream, const hy_agent_task_t *task)
+{
+    return hy_kernel_try_launch(
+        HY_KERNEL_AGENT,
+        (hy_grid_t){HY_AGENT_LANES, hy_block_for(hy_gpu_spare_block().threads / 2).threads}, stream,
+        task);
+}
+
+/* A thread that kernels wait for leaves nothing with the engine, and must not wait for it. */
+static void settle(const char *call)
+{
+    if (own_role == HY_WORKS_FOR_PROGRAM)
+        hy_engine_settle(call);
+}
+
+/* Without MPS, contexts take turns on the GPU as processes do. */
+static bool agent_would_take_a_turn(bool has_second_context)
+{
+    return hy_gpu.plan.is_time_sliced || (has_second_context && !hy_gpu.is_under_mps);
+}
+
+/* Hands a request to a transport that takes only host memory for its local side. */
+static void submit_from_host(const char *call, const hy_request_t *request,
+                             void (*submit)(const char *, const hy_request_t *))
+{
+    if (!request->local || !hy_cuda_is_gpu_memory(request->local)) {
+        submit(call, request);
+        return;
+    }
+
+    settle(call);
+
+    hy_request_t piece = *request;
+    piece.local = hy_allocate(call, 1, hy_min(request->bytes, STAGED_AT_ONCE));
+    piece.is_nonblocking = false;
+    for (size_t done = 0; done < request->bytes; done += piece.bytes) {
+        char *own = (char *)request->local + done;
+
+        piece.place.offset = request->place.offset + done;
+        piece.bytes = hy_min(request->bytes - done, STAGED_AT_ONCE);
+        piece.has_signal = request->has_signal && done + piece.bytes == request->bytes;
+        if (piece.has_signal && done > 0 && hy_node_rank(request->pe) < 0)
+            hy_net_fence(call, request->completion);
+        if (request->operation == HY_PUT)
+            hy_staging_download(call, piece.local, own, piece.bytes);
+        submit(call, &piece);
+        if (request->operation != HY_PUT)
+            hy_staging_upload(call, own, piece.local, piece.bytes);
+    }
+    free(piece.local);
+}
+
+static void submit_far(const char *call, const hy_request_t *request)
+{
+    if (hy_gpu.state.direct_bytes == 0 || request->bytes < hy_gpu.state.direct_bytes ||
+        !hy_cuda_is_gpu_memory(request->local) || !hy_net_try_from_gpu(call, request))
+        submit_from_host(call, request, hy_net_submit);
+}
+
+static halyard_link_t link_needed(const hy_request_t *request)
+{
+    const bool has_atomic = request->operation == HY_ATOMIC || request->has_signal;
+    const bool only_stores =
+        request->atomic == HALYARD_ATOMIC_SET && (request->has_signal || !request->local);
+
+    return has_atomic && !only_stores ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED;
+}
+
+/* Within one well-linked node, only graphs and collectives across two memories need this. */
+static void move_out(const char *call)
+{
+    hy_reason_t why;
+
+    if (agent_would_take_a_turn(true))
+        hy_agent_allow(false);
+    if (!hy_staging_move_out(call, hy_served_atomics_load, &why))
+        hy_fatal(call, "%s", why.text);
+}
+
+static void submit_staged(const char *call, const hy_request_t *request)
+{
+    move_out(call);
+    hy_staging_server.submit(call, request);
+    hy_staging_server.finish(call);
+}
+
+static bool is_linked(const hy_request_t *request)
+{
+    const int rank = hy_node_rank(request->pe);
+
+    return rank >= 0 && hy_job.gpu_links[rank] >= link_needed(request);
+}
+
+static void submit_near(const char *call, const hy_request_t *request)
+{
+    if (!is_linked(request)) {
+        settle(call);
+        submit_from_host(call, request, hy_mailbox_transport.submit);
+    } else if (own_role == HY_WORKS_FOR_PROGRAM) {
+        hy_engine_submit(call, request);
+    } else if (own_role == HY_WORKS_IN_BACKGROUND && request->operation != HY_ATOMIC &&
+               hy_memory_kind(request->local, request->bytes) == HY_ON_GPU) {
+        submit_staged(call, request);
+    } else {
+        submit_from_host(call, request, submit_staged);
+    }
+}
+
+hy_gpu_role_t hy_gpu_take_role(hy_gpu_role_t role)
+{
+    const hy_gpu_role_t before = own_role;
+
+    own_role = role;
+    return before;
+}
+
+void hy_gpu_route_from_gpu(const char *call, const hy_request_t *request)
+{
+    move_out(call);
+    if (hy_place_is_on_gpu(request->place))
+        hy_route(call, request);
+    else
+        submit_from_host(call, request, hy_route);
+}
+
+void hy_gpu_download(const char *call, void *on_host, const void *on_gpu, size_t bytes)
+{
+    move_out(call);
+    hy_staging_download(call, on_host, on_gpu, bytes);
+}
+
+void hy_gpu_upload(const char *call, void *on_gpu, const void *on_host, size_t bytes)
+{
+    move_out(call);
+    hy_staging_upload(call, on_gpu, on_host, bytes);
+}
+
+/* Reads the gaps too. */
+static void get_densely(const char *call, const hy_request_t *first, halyard_strides_t strides)
+{
+    const size_t all = strides.count, most = STAGED_AT_ONCE / strides.source_step;
+    const bool lands_on_gpu = hy_cuda_is_gpu_memory(first->local);
+    hy_request_t piece = *first;
+
+    piece.local = hy_allocate(call, hy_min(all, most), strides.source_step);
+    for (size_t done = 0; done < all; done += most) {
+        char *dest = (char *)first->local + done * strides.dest_step;
+
+        strides.count = hy_min(all - done, most);
+        piece.place.offset = first->place.offset + done * strides.source_step;
+        piece.bytes = halyard_span(&strides, strides.source_step);
+        hy_route(call, &piece);
+        if (lands_on_gpu)
+            hy_staging_upload_strided(call, dest, piece.local, &strides);
+        else
+            hy_copy_strided(dest, piece.local, &strides);
+    }
+    free(piece.local);
+}
+
+static bool try_strided(const char *call, const hy_request_t *first,
+                        const halyard_strides_t *strides)
+{
+    settle(call);
+    if (strides->block > LARGEST_DENSE_STEP || strides->dest_step > HY_GIB)
+        return false;
+    if (first->operation == HY_GET && strides->source_step <= LARGEST_DENSE_STEP)
+        get_densely(call, first, *strides);
+    else if (first->operation == HY_PUT && is_linked(first) && !hy_cuda_is_gpu_memory(first->local))
+        hy_staging_upload_strided(call, hy_place_at(first->place, first->pe), first->local,
+                                  strides);
+    else
+        return false;
+    return true;
+}
+
+bool hy_cpu_access_start(hy_cpu_access_t *pinned, hy_reason_t *why)
+{
+    static const hy_transport_t near = {submit_near, try_strided}, far = {submit_far, try_strided};
+
+    hy_route_unmapped(SHMEMX_SPACE_DEVICE, &near);
+    hy_route_unmapped(HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, &near);
+    hy_route_far_gpus(&far);
+    hy_serve_gpu_with(&hy_staging_server);
+    return hy_engine_start(enqueue_atomic, launch_agent, &pinned->engine, why) &&
+           hy_staging_start(hy_serve_atomic, &pinned->staging, why) &&
+           hy_served_atomics_start(&pinned->receipt, why);
+}
+
+/* The program may have destroyed the context. */
+static bool try_enter(void)
+{
+    return hy_cuda.cuCtxPushCurrent(hy_staging_context()) == CUDA_SUCCESS;
+}
+
+bool hy_cpu_access_open(const char *call, hy_reason_t *why)
+{
+    const bool has_weak_links = hy_gpu.weakest_link < HALYARD_LINK_ATOMIC;
+
+    if ((has_weak_links || hy_job.spans_nodes) &&
+        !hy_staging_move_out(call, hy_served_atomics_rehearse, why))
+        return false;
+    if (has_weak_links)
+        hy_mailbox_start(call);
+    return true;
+}
+
+void hy_cpu_access_admit(const char *call)
+{
+    hy_engine_open(call, &hy_job.processors[hy_host.rank],
+                   hy_share_of_processors(hy_host.rank, hy_host.size, hy_job.processors),
+                   !agent_would_take_a_turn(hy_staging_context() != hy_cuda_context));
+    hy_route_settle_with(settle);
+}
+
+void hy_cpu_access_drained(void)
+{
+    hy_route_settle_with(NULL);
+}
+
+void hy_cpu_access_offer_to_ucx(const char *call)
+{
+    static hy_net_gpu_t gpu = {try_enter, hy_cuda_leave, NULL};
+
+    gpu.sample = hy_gpu.state.ledger;
+    if (hy_net_carry_gpu(call, &gpu))
+        hy_gpu.state.direct_bytes = LEAST_DIRECT_BYTES;
+    if (hy_settings.debug)
+        hy_warn(call, "GPU memory crosses the network %s",
+                hy_gpu.state.direct_bytes ? "through UCX" : "through pinned memory");
+}
+
+void hy_cpu_access_stop(const char *call, bool context_lives)
+{
+    if (hy_job.spans_nodes)
+        hy_net_carry_gpu(call, NULL);
+    hy_serve_gpu_with(NULL);
+    hy_served_atomics_stop(call, context_lives);
+    hy_staging_stop(call, context_lives);
+    hy_engine_stop(call, context_lives);
+}
+
+void hy_cpu_access_for_kernels(const char *call)
+{
+    own_role = HY_WORKS_FOR_KERNELS;
+    hy_cuda_swap_capture_mode(call, &(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
+}
+
+bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, const void *source,
+                         size_t bytes, halyard_reduction_t reduction, halyard_element_t element)
+{
+    const hy_team_task_t task = {
+        call, hy_gpu_describe_team(team),
+        halyard_collective(HALYARD_REDUCE, dest, source, halyard_contiguous(bytes), 0), reduction,
+        element};
+
+    /* A launch could block until the kernel that waits for this reduction has ended. */
+    if (own_role != HY_WORKS_FOR_PROGRAM || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
+        element == HALYARD_ELEMENT(long double) || !task.team.is_mapped)
+        return false;
+    settle(call);
+    hy_cuda_enter(call);
+    hy_kernel_launch(call, HY_KERNEL_SHARE,
+                     hy_grid_for(halyard_slice_bytes(bytes, team->size) / HALYARD_PACK_BYTES,
+                                 hy_gpu_full_grid()),
+                     hy_cuda_stream(), &task);
+    hy_cuda_finish(call);
+    hy_cuda_leave(call);
+    return true;
+}

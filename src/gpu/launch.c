@@ -1,0 +1,112 @@
+#include "gpu/launch.h"
+
+enum { FIRST_ARCH_WITH_DEPENDENT_LAUNCH = 90 };
+
+__asm__(".pushsection .rodata\n"
+        ".balign 64\n"
+        ".globl hy_fatbin\n"
+        ".hidden hy_fatbin\n"
+        "hy_fatbin: .incbin \"" HY_FATBIN_PATH "\"\n"
+        ".popsection");
+extern HY_HIDDEN const char hy_fatbin[];
+
+static CUmodule module;
+static CUfunction functions[HY_KERNEL_COUNT];
+static bool has_dependent_launch;
+
+#define KERNEL_NAME(id, name) "halyard_" #name,
+static const char *const names[] = {HY_KERNELS(KERNEL_NAME)};
+static const char action[] = "load Halyard's kernels";
+
+bool hy_kernel_load_apart(hy_kernel_t kernel, CUfunction *function, hy_reason_t *why)
+{
+    CUmodule apart;
+
+    return hy_cuda_try(why, action, hy_cuda.cuModuleLoadData(&apart, hy_fatbin)) &&
+           hy_cuda_try(why, action, hy_cuda.cuModuleGetFunction(function, apart, names[kernel]));
+}
+
+bool hy_kernels_load(hy_reason_t *why)
+{
+    int arch = 0;
+
+    if (!hy_cuda_try(why, action, hy_cuda.cuModuleLoadData(&module, hy_fatbin)))
+        return false;
+    for (int kernel = 0; kernel < HY_KERNEL_COUNT; kernel++)
+        if (!hy_cuda_try(why, action,
+                         hy_cuda.cuModuleGetFunction(&functions[kernel], module, names[kernel])) ||
+            !hy_cuda_try(why, action,
+                         hy_cuda.cuFuncGetAttribute(&arch, CU_FUNC_ATTRIBUTE_PTX_VERSION,
+                                                    functions[kernel])))
+            return false;
+
+    /* What counts is what the kernels were compiled for: older ones do not wait by themselves. */
+    has_dependent_launch = arch >= FIRST_ARCH_WITH_DEPENDENT_LAUNCH;
+    return true;
+}
+
+void hy_kernels_unload(const char *call, bool context_lives)
+{
+    if (module && context_lives)
+        hy_cuda_check(call, "unload Halyard's kernels", hy_cuda.cuModuleUnload(module));
+    module = NULL;
+}
+
+CUmodule hy_kernels_module(void)
+{
+    return module;
+}
+
+bool hy_is_capturing(const char *call, CUstream stream)
+{
+    CUstreamCaptureStatus status;
+
+    hy_cuda_check(call, "use the stream", hy_cuda.cuStreamIsCapturing(stream, &status));
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+static CUresult launch(CUfunction function, hy_grid_t grid, bool starts_early, CUstream stream,
+                       const void *arguments)
+{
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+    void *parameters[] = {(void *)arguments};
+    const CUlaunchConfig config = {.gridDimX = grid.blocks,
+                                   .gridDimY = 1,
+                                   .gridDimZ = 1,
+                                   .blockDimX = grid.threads,
+                                   .blockDimY = 1,
+                                   .blockDimZ = 1,
+                                   .hStream = stream,
+                                   .attrs = &early,
+                                   .numAttrs = starts_early};
+
+    return hy_cuda.cuLaunchKernelEx(&config, function, parameters, NULL);
+}
+
+void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
+                      const void *arguments)
+{
+    /*
+     * A grid that started early could fill the GPU while its predecessor waits for a peer. Those
+     * that wait themselves are sized so that two fit in the PE's share.
+     */
+    const bool starts_early = has_dependent_launch &&
+                              (grid.blocks == 1 || kernel == HY_KERNEL_COLLECTIVE) &&
+                              !hy_is_capturing(call, stream);
+
+    hy_cuda_check(call, "launch a kernel",
+                  launch(functions[kernel], grid, starts_early, stream, arguments));
+}
+
+CUresult hy_kernel_try_launch(hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
+                              const void *arguments)
+{
+    return launch(functions[kernel], grid, false, stream, arguments);
+}
+
+void hy_function_launch(const char *call, CUfunction function, hy_grid_t grid, CUstream stream,
+                        const void *arguments)
+{
+    hy_cuda_check(call, "launch a kernel", launch(function, grid, false, stream, arguments));
+}

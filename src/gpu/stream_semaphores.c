@@ -1,0 +1,77 @@
+/* Gates. A stream waits at one with memory operations, and so leaves the GPU to the CPU's work. */
+#include "gpu/attachment.h"
+
+#include "cuda/batch.h"
+
+hy_gate_t *hy_gate_take(const char *call, hy_reason_t *why)
+{
+    (void)call;
+    for (hy_gate_t *gate = hy_gpu.gates; gate < hy_gpu.gates + HY_GATES; gate++)
+        if (!atomic_exchange_explicit(&gate->is_taken, true, memory_order_acquire))
+            return gate;
+    hy_fail(why, "%d graphs have been launched on streams, which is the most; destroy some",
+            HY_GATES);
+    return NULL;
+}
+
+void hy_gate_give_back(const char *call, hy_gate_t *gate)
+{
+    (void)call;
+    atomic_store_explicit(&gate->is_taken, false, memory_order_release);
+}
+
+bool hy_gates_are_used(void)
+{
+    for (const hy_gate_t *gate = hy_gpu.gates; gate < hy_gpu.gates + HY_GATES; gate++)
+        if (atomic_load_explicit(&gate->is_taken, memory_order_relaxed))
+            return true;
+    return false;
+}
+
+bool hy_gate_would_capture(const char *call, CUstream stream)
+{
+    hy_gpu_enter(call);
+
+    const bool captures = hy_is_capturing(call, stream);
+    hy_cuda_leave(call);
+    return captures;
+}
+
+static void write_word(hy_batch_t *batch, _Atomic uint64_t *word, uint64_t value)
+{
+    hy_batch_write(batch, (uintptr_t)word, value, sizeof value);
+}
+
+static void await_word(hy_batch_t *batch, _Atomic uint64_t *word, uint64_t least)
+{
+    hy_batch_wait(batch, (uintptr_t)word, CU_STREAM_WAIT_VALUE_GEQ, least, sizeof least);
+}
+
+/* The visit before may be on another stream, and must not be overtaken. */
+void hy_gate_visit(const char *call, hy_gate_t *gate, CUstream stream)
+{
+    const uint64_t before = gate->enqueued++;
+    hy_batch_t batch;
+
+    hy_gpu_enter(call);
+    hy_batch_begin(&batch, call, stream);
+    if (atomic_load_explicit(&gate->released, memory_order_relaxed) < before)
+        await_word(&batch, &gate->released, before);
+    write_word(&batch, &gate->arrived, before + 1);
+    await_word(&batch, &gate->released, before + 1);
+    hy_batch_end(&batch);
+    hy_cuda_leave(call);
+}
+
+void hy_gate_capture_visit(const char *call, hy_gate_t *gate, uint64_t errand, CUstream stream)
+{
+    hy_batch_t batch;
+
+    hy_gpu_enter(call);
+    hy_batch_begin(&batch, call, stream);
+    write_word(&batch, &gate->errand, errand);
+    await_word(&batch, &gate->is_done, 1);
+    write_word(&batch, &gate->is_done, 0);
+    hy_batch_end(&batch);
+    hy_cuda_leave(call);
+}

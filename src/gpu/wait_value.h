@@ -1,0 +1,31 @@
+/*
+ * What a stream can wait for by itself, and how near that comes to a comparison. A stream has no
+ * ordinary "at least", so most comparisons become several waits in a row. The word may change
+ * between those, so a kernel then makes the comparison itself.
+ */
+#ifndef HY_GPU_WAIT_VALUE_H
+#define HY_GPU_WAIT_VALUE_H
+
+#include <halyard/operations.h>
+
+typedef enum {
+    HY_UNTIL_EQUAL,
+    HY_UNTIL_ANY_BIT, /* The word and the value have one in common. */
+    HY_UNTIL_REACHED  /* Their difference, taken as signed, is not negative. */
+} hy_until_t;
+
+typedef struct {
+    hy_until_t until;
+    uint64_t value;
+} hy_value_wait_t;
+
+/* A word that satisfies the comparison ends each of the waits. There may be none. */
+typedef struct {
+    unsigned count;
+    bool is_exact; /* There is at most one, and no other word ends it. */
+    hy_value_wait_t waits[64];
+} hy_stream_form_t;
+
+void hy_stream_form(int cmp, uint64_t value, halyard_element_t element, hy_stream_form_t *form);
+
+#endif

@@ -1,0 +1,13 @@
+/* Direct addresses of other PEs' symmetric memory. NULL where there is none. */
+#ifndef HY_RMA_POINTER_H
+#define HY_RMA_POINTER_H
+
+#include "util/base.h"
+
+bool hy_pe_exists(const char *call, int pe);
+bool hy_is_accessible(const char *call, const void *address, int pe);
+
+void *hy_pointer_for_cpu(const char *call, const void *address, int pe);
+void *hy_pointer_for_kernels(const char *call, const void *address, int pe);
+
+#endif

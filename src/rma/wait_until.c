@@ -1,0 +1,63 @@
+#include "rma/wait_until.h"
+
+#include "rma/check.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+uint64_t hy_watch_slowly(const char *call, const void *word, size_t size, int cmp)
+{
+    uint64_t seen = 0;
+    const hy_place_t place = hy_check_word(call, "the variable at", word, size);
+
+    hy_check_comparison(call, cmp);
+    if (!hy_place_is_on_gpu(place))
+        return hy_shm_load(word, size);
+
+    /* An atomic would need a multiprocessor. An aligned word is copied whole. */
+    hy_route(
+        call,
+        &(hy_request_t){
+            .operation = HY_GET, .pe = hy_job.pe, .place = place, .bytes = size, .local = &seen});
+    return seen;
+}
+
+hy_name_t hy_value_name(uint64_t bits, halyard_element_t element)
+{
+    const unsigned unused = 64 - 8 * (unsigned)halyard_element_size(element);
+    hy_name_t name;
+
+    if (element & HALYARD_SIGNED)
+        snprintf(name.text, sizeof name.text, "%" PRId64, (int64_t)(bits << unused) >> unused);
+    else
+        snprintf(name.text, sizeof name.text, "%" PRIu64, bits << unused >> unused);
+    return name;
+}
+
+const char *hy_comparison_sign(int cmp)
+{
+    static const char *const signs[] = {
+        [SHMEM_CMP_EQ] = "==", [SHMEM_CMP_NE] = "!=", [SHMEM_CMP_GT] = ">",
+        [SHMEM_CMP_GE] = ">=", [SHMEM_CMP_LT] = "<",  [SHMEM_CMP_LE] = "<="};
+
+    return signs[cmp];
+}
+
+void hy_look_describe(const hy_look_t *look, const char *which, hy_memo_t *memo)
+{
+    snprintf(memo->what, sizeof memo->what, "%.60s at %.32s to be %s %.20s; it is %.32s", which,
+             hy_segment_name_address(look->word).text, hy_comparison_sign(look->cmp),
+             hy_value_name(look->wanted, look->element).text,
+             look->is_unseen ? "hidden by a blocking CUDA call"
+                             : hy_value_name(look->seen, look->element).text);
+    snprintf(memo->detail, sizeof memo->detail, "%p", look->word);
+}
+
+void hy_memo_look(const hy_wait_t *wait, const char *call, const void *word, int cmp,
+                  uint64_t wanted, uint64_t seen, halyard_element_t element)
+{
+    hy_memo_t memo = hy_memo_of(wait, wait ? HY_MEMO_WORD : HY_MEMO_TEST, call);
+
+    hy_look_describe(&(hy_look_t){word, cmp, wanted, seen, element, false}, "the word", &memo);
+    hy_memo_post(&memo, -1);
+}

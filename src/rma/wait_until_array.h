@@ -1,0 +1,14 @@
+/* The CPU's untyped cores for waits and tests on arrays. */
+#ifndef HY_RMA_WAIT_UNTIL_ARRAY_H
+#define HY_RMA_WAIT_UNTIL_ARRAY_H
+
+#include "util/base.h"
+
+#include <halyard/operations.h>
+
+/* Each returns what the standard's routine of that name does. */
+int hy_watch_all(const char *call, const halyard_watch_t *watch);
+size_t hy_watch_any(const char *call, const halyard_watch_t *watch);
+size_t hy_watch_some(const char *call, const halyard_watch_t *watch, size_t *indices);
+
+#endif

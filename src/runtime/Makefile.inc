@@ -1,0 +1,9 @@
+libinternal_la_SOURCES += \
+	src/runtime/active_set.c src/runtime/active_set.h \
+	src/runtime/allocation.c src/runtime/allocation.h \
+	src/runtime/budget.c src/runtime/budget.h \
+	src/runtime/finalize_hook.h \
+	src/runtime/job.c src/runtime/job.h \
+	src/runtime/lifecycle.c src/runtime/lifecycle.h \
+	src/runtime/split.c src/runtime/split.h \
+	src/runtime/team_block.c src/runtime/team_block.h

@@ -1,0 +1,256 @@
+#include "runtime/allocation.h"
+
+#include "coll/barrier.h"
+#include "gpu/gpu.h"
+#include "memory/audit.h"
+#include "memory/heap.h"
+#include "rma/check.h"
+#include "rma/route.h"
+#include "runtime/budget.h"
+#include "team/signature.h"
+#include "team/sync.h"
+
+/* So much freed memory is kept, lest a loop that allocates fault it in again and again. */
+#define MOST_IDLE_BYTES (32 * HY_MIB)
+
+/* Under HALYARD_CHECK, so much after a block belongs to none. */
+enum { GUARD_BYTES = 256 };
+
+/* Guards and freed blocks take room, which a heap of a set size may not have. */
+static bool is_guarded(shmemx_space_t space)
+{
+    return hy_settings.check &&
+           (space != SHMEMX_SPACE_HOST || hy_settings.symmetric_size == HY_SIZE_UNSET);
+}
+
+static hy_signature_t allocation_signature(shmemx_space_t space, size_t bytes, size_t alignment)
+{
+    return hy_signature(HY_SYNC_ALLOCATE, space + HY_DETAIL_STEP * hy_log2(alignment), bytes);
+}
+
+static size_t take(const char *call, hy_heap_t *heap, size_t bytes, size_t alignment)
+{
+    if (alignment > heap->shape.alignment)
+        return HY_NO_OFFSET;
+    return hy_allocator_take(call, &heap->symmetric, bytes, alignment);
+}
+
+/* Collective. The GPU's driver refuses by itself what does not fit. */
+static bool system_can_hold(const char *call, shmemx_space_t space, size_t more, size_t asked)
+{
+    return space == SHMEMX_SPACE_DEVICE || hy_budget_covers(more) ||
+           hy_budget_measure(call, more, asked);
+}
+
+static bool make_room(const char *call, shmemx_space_t space, size_t bytes, size_t alignment)
+{
+    hy_reason_t why;
+
+    const bool grown =
+        system_can_hold(call, space, bytes, bytes) &&
+        hy_sync_agree(call, &hy_world, hy_heap_can_grow(space, bytes, alignment, &why), &why) &&
+        hy_heap_grow(call, space, bytes, alignment);
+
+    if (grown && space == SHMEMX_SPACE_HOST)
+        hy_gpu_note_host_heap();
+    if (!grown || space != SHMEMX_SPACE_HOST)
+        hy_budget_forget();
+    return grown;
+}
+
+/* A barrier in two halves. What overlaps the wait between them touches no symmetric memory. */
+HY_INLINE void arrive(const char *call, hy_signature_t signature)
+{
+    hy_quiet_before_release(call);
+    hy_sync_arrive(hy_team_near(&hy_world), signature, NULL, 0);
+}
+
+HY_INLINE void await(const char *call, hy_signature_t signature)
+{
+    hy_sync_await(call, hy_team_near(&hy_world), signature);
+    hy_sync_across(call, &hy_world, signature);
+}
+
+/* All PEs have met since the last use of what is now free. */
+static void limit_idle_memory(const char *call, shmemx_space_t space)
+{
+    if (space == SHMEMX_SPACE_HOST && hy_heaps[space].symmetric.idle_bytes > MOST_IDLE_BYTES) {
+        hy_heap_sweep(call, space);
+        hy_budget_forget();
+    }
+}
+
+static void record(const char *call, hy_place_t place, size_t bytes)
+{
+    hy_audit_set(call, place, bytes);
+    hy_gpu_note_block(call, hy_place_address(place), bytes);
+}
+
+/* While no block ties it down, the program may reset its GPU or choose another. */
+static bool open_gpu_heaps(const char *call, hy_signature_t signature)
+{
+    if (hy_gpu_has_blocks())
+        return true;
+    hy_sync(call, &hy_world, signature);
+    return hy_gpu_open_heaps(call);
+}
+
+/* It is still a barrier. PEs that have passed a good alignment find that the calls differ. */
+static HY_COLD void refuse_alignment(const char *call, size_t alignment)
+{
+    hy_reason_t why;
+
+    hy_fail(&why, "alignment %zu is not a power of two; pass one, such as 64", alignment);
+    hy_barrier(call, &hy_world);
+    (void)hy_sync_agree(call, &hy_world, false, &why);
+}
+
+void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes, size_t alignment,
+                            bool zeroed)
+{
+    hy_job_require(call);
+    hy_check_space(call, space);
+    if (bytes == 0)
+        return NULL;
+    if (HY_UNLIKELY(alignment == 0 || (alignment & (alignment - 1)) != 0)) {
+        refuse_alignment(call, alignment);
+        return NULL;
+    }
+
+    const hy_signature_t signature = allocation_signature(space, bytes, alignment);
+    const size_t room = hy_saturating_add(bytes, is_guarded(space) ? GUARD_BYTES : 0);
+    hy_heap_t *heap = &hy_heaps[space];
+
+    if (space != SHMEMX_SPACE_HOST && !open_gpu_heaps(call, signature))
+        return NULL;
+    arrive(call, signature);
+    size_t offset = take(call, heap, room, alignment);
+    await(call, signature);
+
+    const bool grows = offset == HY_NO_OFFSET;
+    if (grows) {
+        if (!make_room(call, space, room, alignment))
+            return NULL;
+        offset = take(call, heap, room, alignment);
+    } else if (space == SHMEMX_SPACE_HOST && !system_can_hold(call, space, 0, bytes)) {
+        hy_allocator_release(call, &heap->symmetric, offset);
+        limit_idle_memory(call, space);
+        return NULL;
+    }
+
+    char *block = hy_segments[space].base + offset;
+    heap->live_blocks++;
+    if (HY_UNLIKELY(hy_settings.check))
+        record(call, (hy_place_t){space, offset}, bytes);
+    if (zeroed)
+        heap->backing->zero(call, block, bytes);
+    if (zeroed || grows)
+        hy_sync(call, &hy_world, signature);
+    return block;
+}
+
+/* Returns its size. */
+static size_t find_block(const char *call, void *block, hy_place_t *place)
+{
+    size_t size = 0;
+
+    hy_job_require(call);
+    if (hy_segment_find(block, place) && place->segment < HY_SPACE_COUNT)
+        size = hy_settings.check
+                   ? hy_audit_size_at(call, *place)
+                   : hy_allocator_size_at(&hy_heaps[place->segment].symmetric, place->offset);
+    if (size == 0)
+        hy_fatal(call,
+                 "%p is not a live symmetric block; pass what shmem_malloc returned, and free it "
+                 "only once",
+                 block);
+    return size;
+}
+
+/* Under HALYARD_CHECK its room stays unused for a while, so that a stale pointer is caught. */
+static void release(const char *call, hy_place_t place)
+{
+    const shmemx_space_t space = (shmemx_space_t)place.segment;
+
+    hy_heaps[space].live_blocks--;
+    if (HY_LIKELY(!hy_settings.check)) {
+        hy_allocator_release(call, &hy_heaps[space].symmetric, place.offset);
+        return;
+    }
+    hy_audit_mark_freed(call, place);
+    hy_gpu_note_block(call, hy_place_address(place), 0);
+    for (size_t offset; (offset = hy_audit_drop(call, space, !is_guarded(space))) != HY_NO_OFFSET;)
+        hy_allocator_release(call, &hy_heaps[space].symmetric, offset);
+}
+
+void hy_symmetric_free(const char *call, void *block)
+{
+    hy_place_t place;
+
+    if (!block)
+        return;
+    find_block(call, block, &place);
+
+    const hy_signature_t signature =
+        hy_signature(HY_SYNC_FREE, (uint32_t)place.segment, place.offset);
+    arrive(call, signature);
+    release(call, place);
+    await(call, signature);
+    limit_idle_memory(call, (shmemx_space_t)place.segment);
+}
+
+/* By how much the heap must grow for its last block to take `bytes` where it is. Else 0. */
+static size_t shortfall_at_top(hy_place_t place, size_t bytes)
+{
+    const hy_heap_t *heap = &hy_heaps[SHMEMX_SPACE_HOST];
+    const size_t size = hy_allocator_size_at(&heap->symmetric, place.offset);
+    const size_t room = heap->symmetric.size - place.offset;
+
+    return place.segment == SHMEMX_SPACE_HOST && bytes > room &&
+                   bytes <= heap->shape.capacity - place.offset &&
+                   size + hy_allocator_free_tail(&heap->symmetric) == room
+               ? bytes - size
+               : 0;
+}
+
+void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
+{
+    hy_place_t place;
+
+    if (!block)
+        return hy_symmetric_allocate(call, SHMEMX_SPACE_HOST, bytes, 1, false);
+    if (bytes == 0) {
+        hy_symmetric_free(call, block);
+        return NULL;
+    }
+
+    const size_t old_size = find_block(call, block, &place);
+    const shmemx_space_t space = (shmemx_space_t)place.segment;
+    hy_allocator_t *allocator = &hy_heaps[space].symmetric;
+    void *resized = block;
+
+    hy_quiet_before_release(call);
+    hy_sync(call, &hy_world, hy_signature(HY_SYNC_RESIZE, space, place.offset));
+    hy_sync(call, &hy_world, allocation_signature(space, bytes, 1));
+    if (space == SHMEMX_SPACE_HOST && bytes > old_size &&
+        !system_can_hold(call, space, bytes - old_size, bytes))
+        return NULL;
+
+    const size_t shortfall = is_guarded(space) ? 0 : shortfall_at_top(place, bytes);
+    if (shortfall > 0 && !make_room(call, space, shortfall, 1))
+        return NULL;
+    if (!is_guarded(space) && hy_allocator_resize(call, allocator, place.offset, bytes)) {
+        if (hy_settings.check)
+            record(call, place, bytes);
+    } else {
+        resized = hy_symmetric_allocate(call, space, bytes, 1, false);
+        if (!resized)
+            return NULL;
+        hy_route_put(call, SHMEM_CTX_DEFAULT, resized, block, hy_min(old_size, bytes), hy_job.pe);
+        hy_settle(call);
+        release(call, place);
+    }
+    limit_idle_memory(call, space);
+    hy_barrier(call, &hy_world);
+    return resized;
+}

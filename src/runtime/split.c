@@ -1,0 +1,173 @@
+#include "runtime/split.h"
+
+#include "boot/job.h"
+#include "gpu/gpu.h"
+#include "rma/check.h"
+#include "rma/context.h"
+#include "team/sync.h"
+
+enum { MOST_AT_ONCE = 2 };
+
+/* A new team, in its parent's numbering. */
+typedef struct {
+    hy_new_team_t asked;
+    hy_subset_t members;
+} child_t;
+
+/* What each PE of the parent tells the others of its part about its new teams. */
+typedef struct {
+    struct {
+        uint64_t block_offset : 48, slot : 15, has_failed : 1;
+    } teams[MOST_AT_ONCE];
+} card_t;
+
+_Static_assert(sizeof(card_t) <= HY_SYNC_LEAST_BYTES, "the teams must fit any card");
+
+void hy_check_team_config(const char *call, const shmem_team_config_t *config, long mask)
+{
+    hy_check_flags(call, "config_mask", mask, SHMEM_TEAM_NUM_CONTEXTS, "SHMEM_TEAM_NUM_CONTEXTS");
+    if (mask != 0)
+        hy_check_local(call, "config", config);
+}
+
+static void check_and_clear(const char *call, hy_new_team_t asked)
+{
+    hy_job_require(call);
+    hy_check_team_config(call, asked.config, asked.mask);
+    hy_check_local(call, "the place for the new team", asked.handle);
+    *asked.handle = SHMEM_TEAM_INVALID;
+}
+
+static bool is_in(const hy_team_t *parent, const child_t *child)
+{
+    const hy_subset_t *members = &child->members;
+
+    return halyard_position_in(members->start, members->stride, members->size, parent->me) >= 0;
+}
+
+/* Each part of a team lies within one part of its parent. */
+static void adopt(const char *call, hy_team_t *parent, const child_t *child, int index,
+                  hy_team_t *team)
+{
+    hy_team_t *near = hy_team_near(team);
+    const int stride = child->members.stride;
+    const int first =
+        child->members.start + hy_team_near_start(team) * stride - hy_team_near_start(parent);
+
+    for (int member = 0; member < near->size; member++) {
+        const card_t *card = hy_sync_inbox(hy_team_near(parent), first + member * stride);
+
+        hy_team_link(near, member, card->teams[index].block_offset);
+        team->slots[member] = card->teams[index].slot;
+        if (team->slots[member] == HALYARD_NO_SLOT)
+            hy_team_release_slot(team);
+    }
+    if (child->asked.mask & SHMEM_TEAM_NUM_CONTEXTS)
+        team->config = *child->asked.config;
+    hy_team_publish(call, team);
+    hy_gpu_add_team(call, team);
+    *child->asked.handle = team->handle;
+}
+
+/* `count` is 0 if the arguments are bad, and `why` then says so. */
+static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
+                  const child_t *children, int count, hy_reason_t *why)
+{
+    hy_team_t *teams[MOST_AT_ONCE] = {NULL}, *near = hy_team_near(parent);
+    const uint64_t tag = hy_mix(parent->party.tag, parent->splits++);
+    card_t mine = {{{0}}};
+    bool ok = count > 0, all_ok = true;
+
+    for (int i = 0; i < count && ok; i++) {
+        if (!is_in(parent, &children[i]))
+            continue;
+        teams[i] = hy_team_new(call, parent, children[i].members, hy_mix(tag, (uint64_t)i), why);
+        ok = teams[i] != NULL;
+        if (ok) {
+            hy_team_take_slot(call, teams[i]);
+            mine.teams[i].block_offset = hy_team_near(teams[i])->block_offset;
+            mine.teams[i].slot = teams[i]->slot;
+        }
+    }
+
+    /* Meetings between nodes would overwrite the cards, so those come first. */
+    if (parent->part) {
+        hy_sync(call, parent, signature);
+        all_ok = hy_sync_least(call, parent, ok);
+    }
+    mine.teams[0].has_failed = !ok;
+    hy_sync_carry(call, near, signature, &mine, sizeof mine);
+    for (int member = 0; member < near->size; member++)
+        all_ok &= !((const card_t *)hy_sync_inbox(near, member))->teams[0].has_failed;
+
+    for (int i = 0; i < count; i++) {
+        if (teams[i] && all_ok)
+            adopt(call, parent, &children[i], i, teams[i]);
+        else if (teams[i])
+            hy_team_delete(call, teams[i]);
+    }
+    return all_ok || hy_sync_agree(call, parent, ok, why);
+}
+
+bool hy_split_strided(const char *call, shmem_team_t parent, int start, int stride, int size,
+                      hy_new_team_t team)
+{
+    check_and_clear(call, team);
+    if (parent == SHMEM_TEAM_INVALID)
+        return false;
+
+    hy_team_t *from = hy_team_of(call, parent);
+    const child_t child = {team, {start, size == 1 ? 1 : stride, size}};
+    const int64_t last = start + ((int64_t)size - 1) * child.members.stride;
+    const bool valid = size > 0 && child.members.stride != 0 && start >= 0 && start < from->size &&
+                       last >= 0 && last < from->size;
+    const uint64_t start_and_size = (uint64_t)(uint32_t)start << 32 | (uint32_t)size;
+    hy_reason_t why;
+
+    if (!valid)
+        hy_fail(&why,
+                "start %d, stride %d and size %d do not name distinct PEs of the parent team; keep "
+                "them all from 0 to %d",
+                start, stride, size, from->size - 1);
+    return split(call, from,
+                 hy_signature(HY_SYNC_SPLIT, (uint32_t)child.members.stride, start_and_size),
+                 &child, valid, &why);
+}
+
+bool hy_split_2d(const char *call, shmem_team_t parent, int xrange, hy_new_team_t row,
+                 hy_new_team_t column)
+{
+    check_and_clear(call, row);
+    check_and_clear(call, column);
+    if (parent == SHMEM_TEAM_INVALID)
+        return false;
+
+    hy_team_t *from = hy_team_of(call, parent);
+    const hy_signature_t signature = hy_signature(HY_SYNC_SPLIT_2D, 0, (uint32_t)xrange);
+    hy_reason_t why;
+
+    if (xrange < 1) {
+        hy_fail(&why, "xrange %d leaves no room for a PE in a row; pass at least 1", xrange);
+        return split(call, from, signature, NULL, 0, &why);
+    }
+
+    const int width = xrange < from->size ? xrange : from->size;
+    const int x = from->me % width, row_start = from->me - x, rest = from->size - row_start;
+    const child_t children[] = {{row, {row_start, 1, width < rest ? width : rest}},
+                                {column, {x, width, (from->size - x - 1) / width + 1}}};
+    return split(call, from, signature, children, HY_COUNT(children), &why);
+}
+
+void hy_team_destroy(const char *call, shmem_team_t handle)
+{
+    if (handle == SHMEM_TEAM_INVALID)
+        return;
+
+    hy_team_t *team = hy_team_of(call, handle);
+    if (hy_team_is_predefined(team))
+        hy_fatal(call, "a predefined team cannot be destroyed; leave it to shmem_finalize");
+    hy_contexts_destroy_all_of(call, team);
+    hy_sync_depart(call, team);
+    hy_gpu_remove_team(call, team);
+    hy_team_delete(call, team);
+}

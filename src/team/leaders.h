@@ -1,0 +1,47 @@
+/*
+ * What the leaders of a team's parts do together, on private host memory. Each takes a number of
+ * steps that is logarithmic in the number of parts, and every step is an exchange of mail.
+ */
+#ifndef HY_TEAM_LEADERS_H
+#define HY_TEAM_LEADERS_H
+
+#include "team/signature.h"
+#include "team/team.h"
+
+/* Combines two arrays by element. `results` may be either, but must not overlap them otherwise. */
+typedef void hy_combiner_t(void *results, const void *left, const void *right, size_t bytes);
+
+enum { HY_MEETING_MOST_BYTES = 4096 };
+
+/*
+ * Every collective starts so, which catches leaders that are in different ones. On return `data` is
+ * all their data combined, in the order of the parts and with the same bits for each.
+ */
+void hy_leaders_meet(const char *call, const hy_team_t *team, hy_signature_t signature, void *data,
+                     size_t bytes, hy_combiner_t *combine);
+
+/* An array with a block for each part. Block i is from offsets[i] to offsets[i + 1]. */
+typedef struct {
+    char *data;
+    const size_t *offsets;
+} hy_blocks_t;
+
+/* Each leader ends with the combination of everyone's copy of its own block. */
+void hy_leaders_reduce_scatter(const char *call, const hy_team_t *team, hy_blocks_t blocks,
+                               hy_combiner_t *combine);
+
+/* Each starts with its own block and ends with all. */
+void hy_leaders_allgather(const char *call, const hy_team_t *team, hy_blocks_t blocks);
+
+/* The member `root` stands in for its part's leader, and its data is only read. */
+void hy_leaders_broadcast(const char *call, const hy_team_t *team, void *data, size_t bytes,
+                          int root);
+
+/* Sends to the leader `ahead` parts on and receives from the one `behind`, unless that is 0. */
+void hy_leaders_shift(const char *call, const hy_team_t *team, int ahead, void *out, int behind,
+                      void *in, size_t bytes);
+
+/* Offsets that divide `bytes` evenly, at multiples of a cache line. The caller frees them. */
+size_t *hy_leaders_divide(const char *call, const hy_team_t *team, size_t bytes);
+
+#endif

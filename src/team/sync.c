@@ -1,0 +1,142 @@
+#include "team/sync.h"
+
+#include "diag/wait_record.h"
+#include "team/leaders.h"
+
+#include <string.h>
+
+static hy_signature_t signature_of(const hy_team_t *team, int member)
+{
+    const hy_sync_card_t *card = hy_sync_card(team, member, team->syncs);
+
+    return (hy_signature_t){card->code, card->argument};
+}
+
+static _Noreturn void reject_mismatch(const char *call, const hy_team_t *team, int member)
+{
+    hy_reject_mismatch(call, hy_team_job_pe(team, team->me), signature_of(team, team->me),
+                       hy_team_job_pe(team, member), signature_of(team, member));
+}
+
+HY_INLINE hy_sync_card_t *group_card(const hy_team_t *team, int leader, uint32_t count)
+{
+    return (hy_sync_card_t *)team->blocks[leader]->turns[count % 2].group;
+}
+
+HY_INLINE void await_each(const char *call, const hy_team_t *team, hy_members_t members,
+                          bool as_leaders, hy_signature_t signature)
+{
+    const uint32_t count = team->syncs;
+    hy_wait_t wait = {0};
+
+    for (int i = 0; i < members.count; i++) {
+        const int member = members.list[i];
+        const hy_sync_card_t *card =
+            as_leaders ? group_card(team, member, count) : hy_sync_card(team, member, count);
+
+        while (atomic_load_explicit(&card->count, memory_order_acquire) != count)
+            if (hy_wait_step(&wait))
+                hy_memo_meeting(&wait, call, &team->party, hy_team_job_pe(team, member));
+        if (HY_UNLIKELY(card->code != signature.code || card->argument != signature.argument))
+            reject_mismatch(call, team, member);
+    }
+}
+
+void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature)
+{
+    hy_memo_progress(call);
+    await_each(call, team, team->mates, false, signature);
+    if (team->leads)
+        hy_sync_post(group_card(team, team->me, team->syncs), team->syncs, signature);
+    await_each(call, team, team->leaders, true, signature);
+}
+
+void hy_sync_across(const char *call, hy_team_t *team, hy_signature_t signature)
+{
+    if (HY_LIKELY(!team->part))
+        return;
+    if (team->part->me == 0)
+        hy_leaders_meet(call, team, signature, NULL, 0, NULL);
+    hy_sync_carry(call, team->part, signature, NULL, 0);
+}
+
+void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature)
+{
+    hy_sync_carry(call, hy_team_near(team), signature, NULL, 0);
+    hy_sync_across(call, team, signature);
+}
+
+void hy_sync_depart(const char *call, hy_team_t *team)
+{
+    const hy_team_t *near = hy_team_near(team);
+    _Atomic int *departed = &near->blocks[near->me]->departed;
+
+    hy_sync(call, team, hy_signature(HY_SYNC_DESTROY, 0, 0));
+    for (int member = 0; member < near->size; member++)
+        atomic_fetch_add_explicit(&near->blocks[member]->departed, 1, memory_order_release);
+    for (hy_wait_t wait = {0}; atomic_load_explicit(departed, memory_order_acquire) < near->size;)
+        if (hy_wait_step(&wait))
+            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "the other members to leave the team");
+}
+
+static void take_least(void *results, const void *left, const void *right, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+        const uint64_t least = hy_min(halyard_word_from((const char *)left + at, sizeof least),
+                                      halyard_word_from((const char *)right + at, sizeof least));
+
+        memcpy((char *)results + at, &least, sizeof least);
+    }
+}
+
+static void find_least(const char *call, hy_team_t *team, uint64_t values[2])
+{
+    const hy_signature_t signature = hy_signature(HY_SYNC_INTERNAL, 0, 0);
+    const size_t bytes = 2 * sizeof *values;
+    hy_team_t *near = hy_team_near(team);
+
+    hy_sync_carry(call, near, signature, values, bytes);
+    for (int member = 0; member < near->size; member++)
+        take_least(values, values, hy_sync_inbox(near, member), bytes);
+    if (!team->part)
+        return;
+    if (near->me == 0)
+        hy_leaders_meet(call, team, signature, values, bytes, take_least);
+    hy_sync_carry(call, near, signature, values, bytes);
+    memcpy(values, hy_sync_inbox(near, 0), bytes);
+}
+
+uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value)
+{
+    uint64_t values[2] = {value};
+
+    find_least(call, team, values);
+    return values[0];
+}
+
+uint64_t hy_sync_most(const char *call, hy_team_t *team, uint64_t value)
+{
+    return ~hy_sync_least(call, team, ~value);
+}
+
+bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value)
+{
+    uint64_t values[2] = {value, ~value};
+
+    find_least(call, team, values);
+    return values[0] == ~values[1];
+}
+
+bool hy_sync_agree(const char *call, hy_team_t *team, bool ok, const hy_reason_t *why)
+{
+    const int first_to_fail =
+        (int)hy_sync_least(call, team, (uint64_t)(ok ? team->size : team->me));
+
+    if (first_to_fail == team->size)
+        return true;
+    if (first_to_fail == team->me && why)
+        hy_warn(call, "%s", why->text);
+    /* The others may exit over the failure, and the launcher would then end us unheard. */
+    hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
+    return false;
+}

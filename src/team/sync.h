@@ -1,0 +1,112 @@
+/*
+ * The meeting of a team's CPU threads, under every collective.
+ *
+ * Each member writes a card, which carries the call's signature and a little data. In a small team
+ * everyone reads all the others' cards. In a large one a leader reads those of its group, and
+ * everyone reads the leaders'.
+ *
+ * Cards serve within a node. In a team that spans nodes each part meets so, and then their leaders.
+ *
+ * A card has a cache line to itself, except in a team of two. Those share one, so that the transfer
+ * that lets a member write its card also brings it the other's.
+ */
+#ifndef HY_TEAM_SYNC_H
+#define HY_TEAM_SYNC_H
+
+#include "shm/copy.h"
+#include "team/signature.h"
+#include "team/team.h"
+#include "util/error.h"
+
+/* Every team's cards carry the least. Those with a whole line carry the most. */
+enum { HY_SYNC_LEAST_BYTES = 16, HY_SYNC_MOST_BYTES = 48 };
+
+typedef struct {
+    _Atomic uint32_t count; /* The owner's `syncs`, written last. */
+    uint32_t code;
+    uint64_t argument;
+    char data[];
+} hy_sync_card_t;
+
+_Static_assert(sizeof(hy_sync_card_t) + HY_SYNC_MOST_BYTES == HY_CACHE_LINE &&
+                   sizeof(hy_sync_card_t) + HY_SYNC_LEAST_BYTES == HY_CACHE_LINE / 2,
+               "a card must fill a line, or half of one");
+
+/*
+ * Syncs take turns with the lines, so a fast member cannot overwrite a card that is still being
+ * read: first it must pass the next sync, which the reader has to enter.
+ */
+struct hy_sync_block {
+    struct {
+        _Alignas(HY_CACHE_PAIR) char own[HY_CACHE_LINE];
+        char group[HY_CACHE_LINE];
+    } turns[2];
+    _Atomic int departed; /* How many members will never use this block again. */
+};
+
+/* Returns once all members have entered. Each then sees what the others wrote before entering. */
+void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature);
+
+/* A team's last sync. On return, nobody reads the caller's block any more. */
+void hy_sync_depart(const char *call, hy_team_t *team);
+
+HY_INLINE size_t hy_sync_capacity(const hy_team_t *team)
+{
+    return team->size == 2 ? HY_SYNC_LEAST_BYTES : HY_SYNC_MOST_BYTES;
+}
+
+HY_INLINE hy_sync_card_t *hy_sync_card(const hy_team_t *team, int member, uint32_t count)
+{
+    if (team->size == 2)
+        return (hy_sync_card_t *)&team->blocks[0]->turns[count % 2].own[member * HY_CACHE_LINE / 2];
+    return (hy_sync_card_t *)team->blocks[member]->turns[count % 2].own;
+}
+
+HY_INLINE void hy_sync_post(hy_sync_card_t *card, uint32_t count, hy_signature_t signature)
+{
+    card->code = signature.code;
+    card->argument = signature.argument;
+    atomic_store_explicit(&card->count, count, memory_order_release);
+}
+
+/*
+ * Within a node: a sync's two halves, for a caller with private work to do in between, or with data
+ * for the others of at most hy_sync_capacity bytes.
+ */
+HY_INLINE void hy_sync_arrive(hy_team_t *team, hy_signature_t signature, const void *data,
+                              size_t bytes)
+{
+    const uint32_t count = ++team->syncs;
+    hy_sync_card_t *card = hy_sync_card(team, team->me, count);
+
+    hy_copy(card->data, data, bytes);
+    hy_sync_post(card, count, signature);
+}
+
+void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature);
+
+HY_INLINE void hy_sync_carry(const char *call, hy_team_t *team, hy_signature_t signature,
+                             const void *data, size_t bytes)
+{
+    hy_sync_arrive(team, signature, data, bytes);
+    hy_sync_await(call, team, signature);
+}
+
+/* The data that `member` gave to the latest sync. It lasts until the caller's next. */
+HY_INLINE const void *hy_sync_inbox(const hy_team_t *team, int member)
+{
+    return hy_sync_card(team, member, team->syncs)->data;
+}
+
+/* Completes a sync of `team` whose near part has just met. */
+void hy_sync_across(const char *call, hy_team_t *team, hy_signature_t signature);
+
+/* The least and the most of the members' values, and whether they all passed the same. */
+uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value);
+uint64_t hy_sync_most(const char *call, hy_team_t *team, uint64_t value);
+bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value);
+
+/* Whether all members passed true. If not, the first that failed prints `why`, unless NULL. */
+bool hy_sync_agree(const char *call, hy_team_t *team, bool ok, const hy_reason_t *why);
+
+#endif

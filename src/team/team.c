@@ -1,0 +1,284 @@
+#include "team/team.h"
+
+#include "boot/job.h"
+#include "diag/wait.h"
+#include "memory/heap.h"
+#include "team/sync.h"
+#include "util/handle.h"
+#include "util/settings.h"
+#include "util/topology.h"
+
+#include <stdlib.h>
+
+/* Reading a card costs little beside a second step; see docs/performance.md. */
+enum { LARGEST_FLAT_TEAM = 32 };
+
+hy_team_t hy_world;
+
+static hy_team_t shared;
+static size_t twin_blocks; /* The offset of one for each lane of each slot. */
+static hy_team_t *_Atomic slot_owners[HALYARD_TEAM_SLOTS];
+static hy_handle_table_t handles = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Where PEs take turns on the processors, a second step would cost a second round of turns. */
+static bool syncs_in_groups(const hy_team_t *team)
+{
+    if (hy_settings.barrier != HY_BARRIER_AUTO)
+        return hy_settings.barrier == HY_BARRIER_GROUPED;
+    return team->size > LARGEST_FLAT_TEAM && !hy_wait_is_crowded();
+}
+
+static void plan_syncs(const char *call, hy_team_t *team)
+{
+    const size_t size = (size_t)team->size;
+    const bool grouped = syncs_in_groups(team);
+    int *caches = hy_allocate(call, 2 * size, sizeof(int)), *leader_of = caches + size;
+
+    for (int member = 0; member < team->size; member++)
+        caches[member] = hy_job.caches[hy_host_rank(hy_team_job_pe(team, member))];
+    if (grouped)
+        hy_choose_leaders(team->size, caches, leader_of);
+    team->leads = grouped && leader_of[team->me] == team->me;
+    team->mates.list = hy_allocate(call, 2 * size, sizeof(int));
+    team->leaders.list = team->mates.list + size;
+
+    /* Each member starts at its neighbour, so that they do not all poll one line. */
+    for (int step = 1; step < team->size; step++) {
+        const int member = (team->me + step) % team->size;
+
+        if (!grouped || leader_of[member] == team->me)
+            team->mates.list[team->mates.count++] = member;
+        else if (leader_of[member] == member)
+            team->leaders.list[team->leaders.count++] = member;
+    }
+    free(caches);
+}
+
+static hy_team_t numbered(hy_subset_t pes)
+{
+    return (hy_team_t){.me = halyard_position_in(pes.start, pes.stride, pes.size, hy_job.pe),
+                       .size = pes.size,
+                       .start = pes.start,
+                       .stride = pes.stride,
+                       .slot = HALYARD_NO_SLOT};
+}
+
+/* `team` takes over `parts`, which is empty or a single run if it has one node. */
+static void open_team(const char *call, hy_team_t *team, hy_subset_t pes, hy_runs_t parts,
+                      uint64_t tag, size_t block_offset)
+{
+    *team = numbered(pes);
+    team->party = (hy_party_t){tag, pes.start, pes.stride, pes.size, parts.count <= 1};
+    if (parts.count > 1) {
+        team->parts = parts;
+        team->own_part = hy_run_of(&parts, team->me);
+
+        const int *firsts = &parts.firsts[team->own_part];
+        team->part = hy_allocate(call, 1, sizeof *team);
+        *team->part = numbered(
+            (hy_subset_t){hy_team_job_pe(team, firsts[0]), pes.stride, firsts[1] - firsts[0]});
+    } else {
+        free(parts.firsts);
+    }
+
+    hy_team_t *near = hy_team_near(team);
+    near->blocks = hy_allocate(call, (size_t)near->size, sizeof(hy_sync_block_t *));
+    near->block_offset = block_offset;
+    near->party = team->party;
+    plan_syncs(call, near);
+}
+
+/* Where the runs of a team divide some of its members, in the numbering of those. */
+static hy_runs_t parts_among(const char *call, const hy_runs_t *runs, hy_subset_t members)
+{
+    hy_runs_t parts = {hy_allocate(call, (size_t)runs->count + 1, sizeof(int)), 0};
+
+    for (int first = 0; first < members.size && runs->count > 0;) {
+        const int number = members.start + first * members.stride;
+        const int *run = &runs->firsts[hy_run_of(runs, number)];
+
+        parts.firsts[parts.count++] = first;
+        first += 1 + ((members.stride > 0 ? run[1] - 1 : run[0]) - number) / members.stride;
+    }
+    parts.firsts[parts.count] = members.size;
+    return parts;
+}
+
+static size_t twin_block(uint32_t slot, unsigned lane)
+{
+    return twin_blocks + (slot * HALYARD_LANES + lane) * sizeof(hy_sync_block_t);
+}
+
+hy_team_t *hy_team_twin(const char *call, hy_team_t *team, halyard_lane_number_t lane)
+{
+    if (team->twins[lane])
+        return team->twins[lane];
+
+    hy_team_t *twin = team->twins[lane] = hy_allocate(call, 1, sizeof *twin);
+    open_team(call, twin, (hy_subset_t){team->start, team->stride, team->size},
+              parts_among(call, &team->parts, (hy_subset_t){0, 1, team->size}),
+              hy_team_lane_tag(team->party.tag, lane), twin_block(team->slot, lane));
+    /* Its waits hold up the GPU, and not the program's threads. */
+    twin->party.is_near = false;
+    for (int member = 0; member < hy_team_near(twin)->size; member++)
+        hy_team_link(hy_team_near(twin), member,
+                     twin_block(team->slots ? team->slots[member] : team->slot, lane));
+    return twin;
+}
+
+void hy_team_take_slot(const char *call, hy_team_t *team)
+{
+    team->slots = hy_allocate(call, (size_t)hy_team_near(team)->size, sizeof *team->slots);
+    for (uint32_t slot = HALYARD_PREDEFINED_TEAMS; slot < HALYARD_TEAM_SLOTS; slot++) {
+        hy_team_t *vacant = NULL;
+
+        if (!atomic_load_explicit(&slot_owners[slot], memory_order_relaxed) &&
+            atomic_compare_exchange_strong_explicit(&slot_owners[slot], &vacant, team,
+                                                    memory_order_acq_rel, memory_order_relaxed)) {
+            team->slot = slot;
+            return;
+        }
+    }
+}
+
+void hy_team_release_slot(hy_team_t *team)
+{
+    if (team->slot != HALYARD_NO_SLOT)
+        atomic_store_explicit(&slot_owners[team->slot], NULL, memory_order_release);
+    team->slot = HALYARD_NO_SLOT;
+}
+
+hy_team_t *hy_team_in_slot(uint32_t slot)
+{
+    hy_team_t *team = atomic_load_explicit(&slot_owners[slot], memory_order_acquire);
+
+    return team && team->handle != SHMEM_TEAM_INVALID ? team : NULL;
+}
+
+static void free_syncs(hy_team_t *team)
+{
+    hy_team_t *near = hy_team_near(team);
+
+    free(near->blocks);
+    free(near->mates.list);
+    free(team->part);
+    free(team->parts.firsts);
+}
+
+void hy_team_abandon(void *object)
+{
+    hy_team_t *team = object;
+
+    hy_team_release_slot(team);
+    free(team->slots);
+    free_syncs(team);
+    for (int lane = 0; lane < HALYARD_LANES; lane++) {
+        if (team->twins[lane])
+            free_syncs(team->twins[lane]);
+        free(team->twins[lane]);
+    }
+    if (hy_team_is_predefined(team))
+        *team = (hy_team_t){0};
+    else
+        free(team);
+}
+
+static void add_handle(const char *call, hy_team_t *team, bool predefined)
+{
+    team->handle = (shmem_team_t)hy_handle_add(call, &handles, team, predefined,
+                                               team->slot << HALYARD_SLOT_SHIFT);
+    hy_check_system(call, "record a team", team->handle ? 0 : -1);
+}
+
+static size_t take_blocks(const char *call, size_t count)
+{
+    return hy_heap_take_internal(call, SHMEMX_SPACE_HOST, count * sizeof(hy_sync_block_t)).offset;
+}
+
+static void predefine(const char *call, hy_team_t *team, hy_subset_t pes, hy_runs_t parts,
+                      uint32_t slot)
+{
+    open_team(call, team, pes, parts, hy_mix(0, slot), take_blocks(call, 1));
+
+    hy_team_t *near = hy_team_near(team);
+    for (int member = 0; member < near->size; member++)
+        hy_team_link(near, member, near->block_offset);
+    add_handle(call, team, true);
+    team->slot = slot;
+    atomic_store_explicit(&slot_owners[slot], team, memory_order_release);
+}
+
+void hy_teams_start(const char *call)
+{
+    const hy_subset_t all = {0, 1, hy_job.npes};
+
+    predefine(call, &hy_world, all, parts_among(call, &hy_runs, all), 0);
+    predefine(call, &shared, (hy_subset_t){hy_node.start, hy_node.stride, hy_node.size},
+              (hy_runs_t){0}, 1);
+    twin_blocks = take_blocks(call, (size_t)HALYARD_TEAM_SLOTS * HALYARD_LANES);
+}
+
+void hy_teams_stop(void)
+{
+    hy_handle_clear(&handles, hy_team_abandon);
+}
+
+hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t members, uint64_t tag,
+                       hy_reason_t *why)
+{
+    const size_t offset = hy_heap_try_internal(call, SHMEMX_SPACE_HOST, sizeof(hy_sync_block_t));
+
+    if (offset == HY_NO_OFFSET) {
+        hy_fail(why, "this PE is in too many teams; destroy some with shmem_team_destroy");
+        return NULL;
+    }
+
+    hy_team_t *team = hy_allocate(call, 1, sizeof *team);
+    const hy_subset_t pes = {hy_team_job_pe(parent, members.start),
+                             members.size > 1 ? parent->stride * members.stride : 1, members.size};
+
+    open_team(call, team, pes, parts_among(call, &parent->parts, members), tag, offset);
+    return team;
+}
+
+void hy_team_link(hy_team_t *part, int member, size_t block_offset)
+{
+    part->blocks[member] = (hy_sync_block_t *)hy_place_at(
+        (hy_place_t){SHMEMX_SPACE_HOST, block_offset}, hy_team_job_pe(part, member));
+}
+
+void hy_team_publish(const char *call, hy_team_t *team)
+{
+    add_handle(call, team, false);
+}
+
+void hy_team_delete(const char *call, hy_team_t *team)
+{
+    if (team->handle != SHMEM_TEAM_INVALID)
+        hy_handle_remove(call, &handles, (uintptr_t)team->handle);
+    hy_heap_release_internal(call, SHMEMX_SPACE_HOST, hy_team_near(team)->block_offset);
+    for (unsigned lane = 0; lane < HALYARD_LANES; lane++)
+        if (team->twins[lane])
+            memset(hy_segments[SHMEMX_SPACE_HOST].base + twin_block(team->slot, lane), 0,
+                   sizeof(hy_sync_block_t));
+    hy_team_abandon(team);
+}
+
+hy_team_t *hy_team_find(shmem_team_t handle)
+{
+    return hy_handle_find(&handles, (uintptr_t)handle);
+}
+
+hy_team_t *hy_team_of(const char *call, shmem_team_t handle)
+{
+    hy_team_t *team = hy_team_find(handle);
+
+    if (team)
+        return team;
+    hy_job_require(call);
+    if (handle == SHMEM_TEAM_INVALID)
+        hy_fatal(call, "SHMEM_TEAM_INVALID is not a team; call this only on the team's members");
+    hy_fatal(call,
+             "team %p was destroyed or never created; pass SHMEM_TEAM_WORLD or one from a split",
+             (void *)handle);
+}

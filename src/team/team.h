@@ -1,0 +1,118 @@
+/*
+ * Teams. One that spans nodes has parts: runs of members that share a node. The caller's part is a
+ * team in its own right, and the first member of each part is its leader.
+ */
+#ifndef HY_TEAM_TEAM_H
+#define HY_TEAM_TEAM_H
+
+#include "boot/placement.h"
+#include "diag/status_table.h"
+#include "util/error.h"
+
+#include <halyard/device/layout.h>
+#include <sys/queue.h>
+
+typedef struct hy_sync_block hy_sync_block_t;
+
+typedef struct {
+    int *list;
+    int count;
+} hy_members_t;
+
+typedef struct hy_team {
+    int me, size;
+    int start, stride; /* Member i is PE start + i * stride of the job. The stride is not 0. */
+
+    /* NULL within one node. Else the next five fields are the part's alone. */
+    struct hy_team *part;
+    uint32_t syncs;              /* How many this PE has entered. */
+    bool leads;                  /* Others learn from this PE that its mates have entered. */
+    hy_members_t mates, leaders; /* Those that this PE waits for, in a sync's two steps. */
+    hy_sync_block_t **blocks;    /* Each member's. */
+    size_t block_offset;         /* This PE's, in its host heap. */
+
+    hy_runs_t parts; /* In the team's numbering. Empty within one node. */
+    int own_part;
+    hy_party_t party; /* A part has its team's. No other team of its members has the same tag. */
+    uint64_t splits;  /* How many it has been the parent of. */
+
+    uint32_t slot;   /* This PE's, or HALYARD_NO_SLOT if kernels and streams cannot use the team. */
+    uint16_t *slots; /* Of each member of this PE's part. NULL for a predefined team. */
+    struct hy_team *twins[HALYARD_LANES];
+
+    shmem_team_t handle; /* SHMEM_TEAM_INVALID for an active set. */
+    shmem_team_config_t config;
+    LIST_HEAD(, hy_context) contexts;
+} hy_team_t;
+
+extern HY_HIDDEN hy_team_t hy_world;
+
+/* Local, but every PE must have taken the same blocks of its internal host region before. */
+void hy_teams_start(const char *call);
+void hy_teams_stop(void);
+
+/* Some of a team's members: start, start + stride and so on. */
+typedef struct {
+    int start, stride, size;
+} hy_subset_t;
+
+/*
+ * Makes this PE's record of a team, or returns NULL if there is no room. The members of each part
+ * then exchange their `block_offset`s, and link to each other.
+ */
+hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t members, uint64_t tag,
+                       hy_reason_t *why);
+void hy_team_link(hy_team_t *part, int member, size_t block_offset);
+
+/* The same members with a sync state of their own, for the collectives of a lane of a slot. */
+hy_team_t *hy_team_twin(const char *call, hy_team_t *team, halyard_lane_number_t lane);
+
+HY_INLINE uint64_t hy_team_lane_tag(uint64_t tag, halyard_lane_number_t lane)
+{
+    return hy_mix(~tag, lane);
+}
+
+/* Takes a slot for the team if one is free, and gives it back. */
+void hy_team_take_slot(const char *call, hy_team_t *team);
+void hy_team_release_slot(hy_team_t *team);
+
+/* The published team that has the slot, or NULL. */
+hy_team_t *hy_team_in_slot(uint32_t slot);
+
+/* Gives the team a handle. */
+void hy_team_publish(const char *call, hy_team_t *team);
+
+/* Local. No other PE may be using the team. */
+void hy_team_delete(const char *call, hy_team_t *team);
+
+/* For the end of the job. It leaves the team's sync block alone, which others may still read. */
+void hy_team_abandon(void *object);
+
+/* Unless `handle` is a live team, the first returns NULL and the second is fatal. */
+hy_team_t *hy_team_find(shmem_team_t handle);
+hy_team_t *hy_team_of(const char *call, shmem_team_t handle);
+
+/* The part of the team that shares the caller's node, which may be all of it. */
+HY_INLINE hy_team_t *hy_team_near(hy_team_t *team)
+{
+    return team->part ? team->part : team;
+}
+
+/* The team's number for the first member of that part. */
+HY_INLINE int hy_team_near_start(const hy_team_t *team)
+{
+    return team->part ? team->parts.firsts[team->own_part] : 0;
+}
+
+HY_INLINE bool hy_team_is_predefined(const hy_team_t *team)
+{
+    return team->handle == SHMEM_TEAM_WORLD || team->handle == SHMEM_TEAM_SHARED;
+}
+
+/* The job's number for a member, or -1 if there is no such member. */
+HY_INLINE int hy_team_job_pe(const hy_team_t *team, int member)
+{
+    return (unsigned)member < (unsigned)team->size ? team->start + member * team->stride : -1;
+}
+
+#endif

@@ -1,3 +1,0 @@
-include src/tools/oshrun/Makefile.inc
-include src/tools/oshinfo/Makefile.inc
-include src/tools/profile/Makefile.inc

@@ -1,0 +1,94 @@
+/* Which GPUs a PE maps, and what follows for the job, on described machines. */
+#include "gpu/p2p.h"
+#include "../support/check.h"
+
+#include "util/settings.h"
+
+enum { MOST = 8, MULTIPROCESSORS = 132 };
+
+static hy_gpu_card_t cards[MOST];
+
+/* One letter for the GPU of each PE, a capital if the PE is under MPS. Later letters are larger. */
+static int describe(const char *pes)
+{
+    for (size_t pe = 0; pes[pe]; pe++) {
+        const unsigned char gpu = (unsigned char)(pes[pe] | ' ');
+
+        cards[pe] = (hy_gpu_card_t){.id.bytes[15] = gpu,
+                                    .memory = gpu,
+                                    .multiprocessors = MULTIPROCESSORS,
+
+                                    .under_mps = pes[pe] < 'a'};
+    }
+    return (int)strlen(pes);
+}
+
+/* `seen` has a digit for GPU a, b and so on: 0 no peer access, 1 no atomics, 2 both, - hidden. */
+static void expect_links(const char *pes, const char *seen, const char *expected,
+                         halyard_link_t weakest)
+{
+    hy_gpu_view_t views[MOST];
+    uint8_t links[MOST];
+    int nviews = 0;
+
+    for (int gpu = 0; seen[gpu]; gpu++)
+        if (seen[gpu] != '-')
+            views[nviews++] = (hy_gpu_view_t){.id.bytes[15] = (unsigned char)('a' + gpu),
+                                              .is_reachable = seen[gpu] != '0',
+                                              .has_atomics = seen[gpu] != '1'};
+    CHECK(hy_choose_links(cards, describe(pes), views, nviews, links) == weakest);
+    for (size_t pe = 0; pes[pe]; pe++) {
+        static const char *const causes[] = {['-'] = "is hidden",
+                                             ['0'] = "no peer access",
+                                             ['1'] = "link has none",
+                                             ['2'] = "have peer access"};
+        const hy_gpu_id_t *own = &cards[0].id, *other = &cards[pe].id;
+        const char *text = hy_explain_link(links[pe], own, other, views, nviews);
+        const unsigned char state = (unsigned char)seen[pes[pe] - 'a'];
+
+        CHECK(links[pe] == expected[pe] - '0');
+        CHECK(strstr(text, state == '2' && pes[pe] == pes[0] ? "is the same" : causes[state]));
+        if (links[pe] != HALYARD_LINK_NONE)
+            CHECK(strstr(hy_explain_link(links[pe] - 1, own, other, views, nviews),
+                         "HALYARD_GPU_PEERS"));
+    }
+}
+
+static void expect_plan(int npes, size_t multiprocessors, bool system_scope, bool memops)
+{
+    const hy_gpu_plan_t plan = hy_plan_for_gpus(cards, npes);
+
+    CHECK(plan.multiprocessors == multiprocessors && plan.system_scope == system_scope &&
+          plan.waits_with_memops == memops);
+}
+
+int main(void)
+{
+    expect_links("aa", "20", "22", HALYARD_LINK_ATOMIC);
+    expect_links("abcd", "2222", "2222", HALYARD_LINK_ATOMIC);
+    expect_links("abcd", "2211", "2211", HALYARD_LINK_MAPPED);
+    expect_links("dcbaa", "2100", "00122", HALYARD_LINK_NONE);
+    expect_links("abc", "-22", "022", HALYARD_LINK_NONE);
+
+    expect_plan(describe("a"), 132, false, false);
+    CHECK(!hy_plan_for_gpus(cards, describe("ab")).is_time_sliced);
+    CHECK(hy_plan_for_gpus(cards, describe("aba")).is_time_sliced);
+    expect_plan(describe("aa"), 132, false, true);
+    expect_plan(describe("Aa"), 66, false, true);
+    expect_plan(describe("AAA"), 44, false, false);
+    expect_plan(describe("abc"), 132, true, false);
+    expect_plan(describe("aBB"), 66, true, false);
+    expect_plan(describe("abb"), 132, true, true);
+    CHECK(hy_plan_for_gpus(cards, describe("cbd")).capacity == 'b');
+
+    describe("AAA");
+    cards[2].multiprocessors = 2;
+    expect_plan(3, 1, false, false);
+
+    cards[1].scope = HY_SCOPE_SYSTEM;
+    cards[1].stream_wait = HY_STREAM_WAIT_MEMOP;
+    expect_plan(2, 66, true, false);
+    cards[0].stream_wait = HY_STREAM_WAIT_MEMOP;
+    expect_plan(2, 66, true, true);
+    return 0;
+}

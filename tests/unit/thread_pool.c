@@ -1,0 +1,93 @@
+/* Copying threads do each task once, stay on their processors, sleep, and can be done without. */
+#include "cuda/thread_pool.h"
+#include "../support/check.h"
+#include "cuda/copy_table.h"
+#include "diag/wait.h"
+
+#include <pthread.h>
+#include <time.h>
+
+enum { TASKS = HY_MOST_BUFFERS };
+
+static cpu_set_t theirs;
+static pthread_t caller;
+static int times_done[TASKS];
+static atomic_int done_by_helpers;
+
+static void task(const void *job, size_t index)
+{
+    cpu_set_t own;
+
+    CHECK(job == times_done && index < TASKS);
+    times_done[index]++;
+    if (pthread_equal(pthread_self(), caller)) {
+        hy_sleep(20000); /* So that helpers get a turn even on one processor. */
+    } else {
+        CHECK(sched_getaffinity(0, sizeof own, &own) == 0 && CPU_EQUAL(&own, &theirs));
+        atomic_fetch_add_explicit(&done_by_helpers, 1, memory_order_relaxed);
+    }
+}
+
+/* Returns how many of the tasks were not the caller's. */
+static int run_job(size_t helpers)
+{
+    hy_crew_begin(task, times_done, TASKS, helpers);
+    for (size_t index; (index = hy_crew_claim()) < TASKS; hy_crew_mark_done(index))
+        task(times_done, index);
+    for (unsigned spins = 0; hy_crew_count_done() < TASKS;)
+        hy_spin(&spins);
+    for (size_t i = 0; i < TASKS; i++)
+        CHECK(times_done[i]-- == 1);
+    return atomic_exchange_explicit(&done_by_helpers, 0, memory_order_relaxed);
+}
+
+static void expect_help(size_t helpers)
+{
+    int helped = 0;
+
+    for (int round = 0; round < 100 && helped == 0; round++) {
+        CHECK(hy_crew_rouse("test", 7) == helpers);
+        helped = run_job(helpers);
+    }
+    CHECK(helped > 0);
+}
+
+static double processor_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+static void expect_sleep(void)
+{
+    for (int naps = 0; hy_crew_is_awake(); naps++) {
+        CHECK(naps < 1000);
+        hy_sleep(10000000);
+    }
+    hy_sleep(100000000);
+
+    const double before = processor_seconds();
+    hy_sleep(300000000);
+    CHECK(processor_seconds() - before < 0.03);
+}
+
+int main(void)
+{
+    caller = pthread_self();
+    CPU_SET(sched_getcpu(), &theirs);
+    hy_crew_start(&theirs, 2);
+    expect_help(2);
+    expect_sleep();
+    CHECK(run_job(2) == 0);
+    expect_help(2);
+    hy_crew_stop("test");
+
+    hy_crew_start(&theirs, 0);
+    CHECK(hy_crew_rouse("test", 7) == 0 && !hy_crew_is_awake());
+    hy_crew_stop("test");
+
+    /* The system refuses a thread that could run nowhere. */
+    hy_crew_start(&(cpu_set_t){0}, 2);
+    CHECK(hy_crew_rouse("test", 7) == 0);
+    hy_crew_stop("test");
+    return 0;
+}

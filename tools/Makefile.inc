@@ -1,0 +1,3 @@
+include tools/oshrun/Makefile.inc
+include tools/oshinfo/Makefile.inc
+include tools/profile/Makefile.inc

@@ -1,0 +1,45 @@
+#include "global_exit.h"
+
+#include "diag/abort_word.h"
+#include "message.h"
+#include "output.h"
+#include "util/clock.h"
+#include "util/system.h"
+
+#include <signal.h>
+
+/* A longer gap means that oshrun was stopped, or waited for its reader, which is no PE's fault. */
+#define LONGEST_GAP_NS (100 * HY_MILLISECOND)
+
+/* A PE may be a wrapper's child, whose exit oshrun does not see. */
+static bool is_in_handlers(const hy_page_t *page)
+{
+    return hy_page_exit_step(page) == HY_EXIT_IN_HANDLERS && hy_page_phase(page) != HY_PHASE_GONE &&
+           kill(atomic_load_explicit(&page->pid, memory_order_relaxed), 0) == 0;
+}
+
+bool global_exit_is_under_way(const hy_bulletin_t *bulletin, int status)
+{
+    static uint64_t looked_at, waited;
+    const uint64_t now = hy_nanoseconds();
+
+    waited += hy_min(now - looked_at, LONGEST_GAP_NS);
+    looked_at = now;
+    for (int pe = 0; pe < hy_bulletin_count(bulletin); pe++)
+        if (is_in_handlers(&bulletin->pages[pe]) ||
+            (hy_page_owes_flush(&bulletin->pages[pe]) && waited < hy_flush_patience(status)))
+            return true;
+    return false;
+}
+
+bool global_exit_check_flushes(const hy_bulletin_t *bulletin, int status)
+{
+    for (int pe = 0; pe < hy_bulletin_count(bulletin); pe++) {
+        if (!hy_page_owes_flush(&bulletin->pages[pe]))
+            continue;
+        output_start_line();
+        say(HY_NOT_FLUSHED, pe, hy_host_name().text, (int)(hy_flush_patience(status) / HY_SECOND));
+        return false;
+    }
+    return true;
+}

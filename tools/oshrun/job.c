@@ -1,0 +1,405 @@
+#include "job.h"
+
+#include "binding.h"
+#include "diag/abort_word.h"
+#include "diag/report.h"
+#include "global_exit.h"
+#include "message.h"
+#include "output.h"
+#include "process.h"
+#include "server.h"
+#include "util/clock.h"
+#include "util/system.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Once a job is ending, PEs get a moment to leave by themselves, then SIGTERM, then SIGKILL. */
+enum { TERMINATE_AFTER_MS = 100, KILL_AFTER_MS = 800, TICK_MS = 10 };
+
+/* PE 0's unfinished line is taken for a prompt when everything has been quiet for this long. */
+enum { PROMPT_AFTER_MS = 100 };
+
+/* Nothing wakes oshrun for a shmem_global_exit whose PEs have wrappers that go on. */
+enum { LONGEST_SLEEP_MS = 500 };
+
+/* After that call, a child of a PE, such as a compressor, gets this long to finish its input. */
+enum { ORPHANS_PATIENCE_MS = 1000 };
+
+enum { SIGNALS_SLOT, NEWS_SLOT, FIRST_CHANNEL_SLOT, CHANNELS_PER_PE = 2 };
+
+static const job_t *job;
+static int npes, nrunning;
+static pid_t *processes; /* 0 for a PE that has gone. */
+static channel_t *channels;
+static struct pollfd *slots;
+
+static int exit_status;
+static int never_joined = -1; /* A PE that exited with 0 and never connected. */
+static long ending_since;     /* In milliseconds; 0 while the job runs. */
+static long started_at;
+static bool terminated, was_signalled;
+static bool is_exiting; /* A PE has called shmem_global_exit. */
+
+static long now_ms(void)
+{
+    return (long)(hy_nanoseconds() / HY_MILLISECOND);
+}
+
+static channel_t *channels_of(int pe)
+{
+    return &channels[(size_t)pe * CHANNELS_PER_PE];
+}
+
+static int bind_pe(int pe)
+{
+    return binding_apply(job->topology, pe);
+}
+
+static void start_pe(int pe)
+{
+    const int tag = job->options->tags_output ? pe : CHANNEL_NO_TAG;
+    const process_t process = {.path = job->path,
+                               .arguments = job->options->command,
+                               .environment = server_admit(pe),
+                               .standard = {pe == 0 ? STDIN_FILENO : process_null(),
+                                            channel_open(&channels_of(pe)[0], STDOUT_FILENO, tag),
+                                            channel_open(&channels_of(pe)[1], STDERR_FILENO, tag)},
+                               .death_signal = SIGKILL,
+                               .prepare = bind_pe,
+                               .prepare_argument = pe};
+
+    processes[pe] = process_start(&process);
+    if (processes[pe] < 0)
+        die(STATUS_CANNOT_RUN,
+            "cannot start %s: %s; check that it was built for this machine, or has a good #! line",
+            job->path, strerror(errno));
+    nrunning++;
+    atomic_compare_exchange_strong_explicit(&job->bulletin->pages[pe].pid, &(int){0}, processes[pe],
+                                            memory_order_relaxed, memory_order_relaxed);
+    server_free_environment(process.environment);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        must("close a descriptor", close(process.standard[fd]));
+}
+
+/* The first failure sets the status. */
+static void fail(int status)
+{
+    if (exit_status == 0 && !ending_since)
+        exit_status = status;
+}
+
+static void end_job(int status)
+{
+    fail(status);
+    if (!ending_since)
+        ending_since = now_ms();
+}
+
+/* PEs that wait in the library then flush their output, stop their kernels and leave. */
+static void call_off(int status)
+{
+    end_job(status);
+    hy_ending_word_advance(job->bulletin, HY_JOB_ENDS | (uint32_t)status);
+}
+
+static void notice_global_exit(void)
+{
+    const uint32_t word = hy_ending_word(job->bulletin);
+
+    if (is_exiting || !(word & HY_JOB_EXITS))
+        return;
+    is_exiting = true;
+    fail((int)(word & HY_STATUS_MASK));
+}
+
+static void heed_global_exit(void)
+{
+    notice_global_exit();
+    if (!is_exiting || ending_since)
+        return;
+
+    const uint32_t word = hy_ending_word(job->bulletin);
+    if (word & HY_JOB_ENDS)
+        end_job((int)(word & HY_STATUS_MASK));
+    else if (!global_exit_is_under_way(job->bulletin, exit_status))
+        end_job(global_exit_check_flushes(job->bulletin, exit_status) ? EXIT_SUCCESS
+                                                                      : EXIT_FAILURE);
+}
+
+static void heed_server(void)
+{
+    int status;
+
+    if (server_abort_requested(&status))
+        end_job(status);
+    if (!ending_since && !is_exiting && never_joined >= 0 && server_has_had_clients()) {
+        output_start_line();
+        say("PE %d exited without calling shmem_init, but other PEs did; call it on all of them",
+            never_joined);
+        call_off(EXIT_FAILURE);
+    }
+}
+
+static const char *advice_on(int signal_number)
+{
+    if (signal_number == SIGKILL)
+        return "; if nobody sent that, the machine may have run out of memory";
+    return signal_number == SIGSEGV || signal_number == SIGBUS
+               ? "; look for the cause with a debugger, or with " HY_OSHRUN " --check"
+               : "";
+}
+
+/* Returns the status that a shell would give. */
+static int report_signal(int pe, int number)
+{
+    output_start_line();
+    say("PE %d was killed by signal %d (%s) on %s%s", pe, number, strsignal(number),
+        hy_host_name().text, advice_on(number));
+    return STATUS_SIGNALLED + number;
+}
+
+/* An exit handler may fail, or a PE die before it has flushed. The others may still finish. */
+static void judge_global_exit(int pe, int how)
+{
+    const hy_exit_step_t step = hy_page_exit_step(&job->bulletin->pages[pe]);
+
+    if (WIFSIGNALED(how) && step != HY_EXIT_FLUSHED)
+        fail(report_signal(pe, WTERMSIG(how)));
+    else if (WIFEXITED(how) && step == HY_EXIT_IN_HANDLERS)
+        fail(WEXITSTATUS(how));
+}
+
+/* A PE that is outside init ... finalize, or in another group's job, is not asked to flush. */
+static void warn_if_unflushed(int pe, int how)
+{
+    static bool has_warned;
+    const hy_page_t *page = &job->bulletin->pages[pe];
+    const bool is_unflushed = is_exiting ? hy_page_exit_step(page) == HY_EXIT_NOT_FLUSHED
+                                         : hy_page_phase(page) == HY_PHASE_APART &&
+                                               server_client_state(pe) != CLIENT_ABORTED;
+
+    if (has_warned || exit_status != 0 || !WIFSIGNALED(how) || !is_unflushed)
+        return;
+    has_warned = true;
+    output_start_line();
+    say("PE %d was not in the job that called shmem_global_exit, and was ended without a flush; "
+        "make "
+        "that call only while all PEs are in one job",
+        pe);
+}
+
+static void judge_exit(int pe, int how)
+{
+    const client_state_t state = hy_page_phase(&job->bulletin->pages[pe]) == HY_PHASE_FINALIZED
+                                     ? CLIENT_FINALIZED
+                                     : server_client_state(pe);
+    const uint32_t word = hy_ending_word(job->bulletin);
+
+    if ((word & HY_JOB_ENDS) && WIFEXITED(how)) {
+        /* It has said why, but could not reach the server. */
+        end_job((int)(word & HY_STATUS_MASK));
+    } else if (how == 0 && state != CLIENT_CONNECTED) {
+        never_joined = state == CLIENT_ABSENT ? pe : never_joined;
+    } else if (WIFEXITED(how) && state == CLIENT_FINALIZED) {
+        fail(WEXITSTATUS(how)); /* Nobody waits for it, so the others may finish. */
+    } else if (WIFSIGNALED(how)) {
+        call_off(report_signal(pe, WTERMSIG(how)));
+    } else {
+        output_start_line();
+        say("PE %d exited with status %d%s on %s", pe, WEXITSTATUS(how),
+            state == CLIENT_CONNECTED ? " before shmem_finalize" : "", hy_host_name().text);
+        call_off(how == 0 ? EXIT_FAILURE : WEXITSTATUS(how));
+    }
+}
+
+static void reap(void)
+{
+    for (int pe = 0; pe < npes; pe++) {
+        int how;
+
+        if (!processes[pe] || must("wait for a PE", waitpid(processes[pe], &how, WNOHANG)) == 0)
+            continue;
+        processes[pe] = 0;
+        nrunning--;
+        channel_drain(&channels_of(pe)[0]);
+        channel_drain(&channels_of(pe)[1]);
+        notice_global_exit();
+        heed_server();
+        if (ending_since)
+            warn_if_unflushed(pe, how);
+        else if (is_exiting)
+            judge_global_exit(pe, how);
+        else
+            judge_exit(pe, how);
+        hy_page_set_phase(&job->bulletin->pages[pe], HY_PHASE_GONE);
+    }
+}
+
+static void signal_pes(int number)
+{
+    for (int pe = 0; pe < npes; pe++)
+        /* A PE that ended the job itself may still be in its exit handlers. */
+        if (processes[pe] && (number == SIGKILL || server_client_state(pe) != CLIENT_ABORTED))
+            (void)kill(processes[pe], number); /* If it has just exited, so much the better. */
+}
+
+static void report(const char *occasion)
+{
+    output_start_line();
+    say("%s after %.1f s; the PEs are here:", occasion, (double)(now_ms() - started_at) / 1000);
+    hy_report(job->bulletin);
+}
+
+/* In milliseconds. */
+static long time_left(void)
+{
+    const long limit = (long)job->options->timeout * 1000;
+
+    return limit > 0 ? started_at + limit - now_ms() : LONG_MAX;
+}
+
+static void heed_clock(void)
+{
+    if (ending_since || time_left() > 0)
+        return;
+    report("the job's time is over");
+    call_off(HY_STATUS_TIMED_OUT);
+}
+
+/* A reader of our output who has stopped must not keep the job from ending. */
+static bool is_out_of_patience(void)
+{
+    return was_signalled || process_is_told_to_end() || time_left() <= 0;
+}
+
+static void heed_signal(void)
+{
+    struct signalfd_siginfo received;
+
+    must("read a signal", read(job->signals, &received, sizeof received));
+    if (received.ssi_signo == SIGCHLD) {
+        reap();
+        return;
+    }
+    if (received.ssi_signo == SIGUSR1) {
+        if (!ending_since)
+            report("SIGUSR1 asks for a report");
+        return;
+    }
+    was_signalled = true;
+    end_job(STATUS_SIGNALLED + (int)received.ssi_signo);
+    /* The terminal sends its signals to the PEs too. */
+    if (received.ssi_code != SI_KERNEL)
+        signal_pes((int)received.ssi_signo);
+}
+
+static void escalate(void)
+{
+    const long waited = now_ms() - ending_since;
+
+    if (waited >= KILL_AFTER_MS) {
+        signal_pes(SIGKILL);
+    } else if (waited >= TERMINATE_AFTER_MS && !terminated) {
+        signal_pes(SIGTERM);
+        terminated = true;
+    }
+}
+
+/* Unfinished lines are only worth showing early to a person, or where no other PE can cut them. */
+static bool may_be_prompt(const channel_t *channel)
+{
+    return channel->length > 0 && (npes == 1 || isatty(channel->target));
+}
+
+static void watch_once(void)
+{
+    const int nchannels = npes * CHANNELS_PER_PE;
+    const bool prompting = may_be_prompt(&channels[0]) || may_be_prompt(&channels[1]);
+    const int quiet_for = prompting ? PROMPT_AFTER_MS : LONGEST_SLEEP_MS;
+    const long left = time_left();
+    const int patience = ending_since || is_exiting ? TICK_MS
+                         : left < 0                 ? 0
+                         : left < quiet_for         ? (int)left
+                                                    : quiet_for;
+
+    for (int i = 0; i < nchannels; i++)
+        slots[FIRST_CHANNEL_SLOT + i] = (struct pollfd){channels[i].fd, POLLIN, 0};
+
+    const int ready =
+        must("wait for the PEs",
+             TEMP_FAILURE_RETRY(poll(slots, (nfds_t)nchannels + FIRST_CHANNEL_SLOT, patience)));
+    for (int i = 0; i < nchannels; i++)
+        if (slots[FIRST_CHANNEL_SLOT + i].revents)
+            channel_pump(&channels[i]);
+    for (int i = 0; i < CHANNELS_PER_PE && ready == 0; i++)
+        if (may_be_prompt(&channels[i]))
+            channel_flush(&channels[i]);
+    if (slots[NEWS_SLOT].revents)
+        server_clear_news();
+    if (slots[SIGNALS_SLOT].revents)
+        heed_signal();
+    heed_global_exit();
+    heed_server();
+    heed_clock();
+    if (output_is_broken())
+        end_job(STATUS_SIGNALLED + SIGPIPE);
+    if (ending_since)
+        escalate();
+}
+
+/* Before MPS is stopped, also when oshrun itself fails. */
+static void kill_leftovers(void)
+{
+    if (nrunning > 0 || ending_since)
+        process_kill_orphans(job->mps_daemon, job->keeper);
+}
+
+static void await_orphans(void)
+{
+    const long end = now_ms() + ORPHANS_PATIENCE_MS;
+
+    while (now_ms() < end && !is_out_of_patience() &&
+           process_has_orphans(job->mps_daemon, job->keeper)) {
+        for (int i = 0; i < npes * CHANNELS_PER_PE; i++)
+            channel_pump(&channels[i]);
+        hy_sleep(TICK_MS * HY_MILLISECOND);
+    }
+    for (int i = 0; i < npes * CHANNELS_PER_PE; i++)
+        channel_drain(&channels[i]);
+}
+
+int job_run(const job_t *description)
+{
+    job = description;
+    npes = job->options->npes;
+    processes = must_have("allocate memory", calloc((size_t)npes, sizeof *processes));
+    channels =
+        must_have("allocate memory", calloc((size_t)npes * CHANNELS_PER_PE, sizeof *channels));
+    slots = must_have("allocate memory",
+                      calloc((size_t)npes * CHANNELS_PER_PE + FIRST_CHANNEL_SLOT, sizeof *slots));
+    slots[SIGNALS_SLOT] = (struct pollfd){job->signals, POLLIN, 0};
+    slots[NEWS_SLOT] = (struct pollfd){job->server_news, POLLIN, 0};
+    must("register a clean-up", -abs(atexit(kill_leftovers)));
+    output_start(is_out_of_patience);
+    started_at = now_ms();
+
+    for (int pe = 0; pe < npes; pe++)
+        start_pe(pe);
+    while (nrunning > 0)
+        watch_once();
+    if (is_exiting)
+        await_orphans();
+    for (int i = 0; i < npes * CHANNELS_PER_PE; i++)
+        channel_flush(&channels[i]);
+    if (!ending_since)
+        server_stop();
+    return exit_status;
+}

@@ -1,0 +1,42 @@
+/* What a wrapper does around the library's routine. */
+#ifndef HY_TOOLS_PROFILE_CALL_H
+#define HY_TOOLS_PROFILE_CALL_H
+
+#include "api/halves.h"
+#include "recorder.h"
+
+#include <pshmemx.h>
+
+typedef struct {
+    hy_routine_t *routine;
+    uint64_t start; /* 0 if it is not recorded. */
+    bool has_range;
+} hy_call_t;
+
+/* Starts the clock and the range, and declares `routine`, `call` and `twin`. */
+#define HY_BEGIN_CALL(routine_name, what)                                      \
+    static hy_routine_t routine = {.name = #routine_name, .activity = (what)}; \
+    hy_call_t call;                                                            \
+    void *twin = hy_call_begin(&call, &routine)
+
+/* The library's routine, after HY_BEGIN_CALL for it. */
+#define HY_TWIN(name) ((__typeof__(name) *)twin)
+
+/* The same for the profiler's own calls. */
+#define HY_LIBRARY(name)                               \
+    __extension__({                                    \
+        static void *_Atomic found;                    \
+        (__typeof__(name) *)hy_twin_of(#name, &found); \
+    })
+
+void *hy_twin_of(const char *name, void *_Atomic *found);
+
+/* Returns the twin. */
+void *hy_call_begin(hy_call_t *call, hy_routine_t *routine);
+
+void hy_call_end(const hy_call_t *call);
+void hy_call_end_sized(const hy_call_t *call, size_t bytes);
+void hy_call_end_transfer(const hy_call_t *call, size_t bytes, hy_flow_t flow, shmem_ctx_t ctx,
+                          int pe);
+
+#endif

@@ -1,0 +1,33 @@
+/* What this PE has done so far. Its memory does not grow with the number of calls. */
+#ifndef HY_TOOLS_PROFILE_RECORDER_H
+#define HY_TOOLS_PROFILE_RECORDER_H
+
+#include "share.h"
+
+/* One for each wrapper. */
+typedef struct {
+    const char *name;
+    hy_activity_t activity;
+    void *_Atomic twin;
+    hy_tally_t *_Atomic tallies; /* One for each stripe, from its first recorded call on. */
+    uint16_t entry;
+} hy_routine_t;
+
+/* Around the time that the library runs. `entered`: when shmem_init was called. */
+bool hy_recorder_open(int pe, int npes, uint64_t entered);
+void hy_recorder_close(void);
+
+/* For shmem_pcontrol. */
+void hy_recorder_switch(bool on);
+bool hy_recorder_is_on(void);
+
+/* The event's entry and thread need not be set. A `flow` counts only if it has a peer. */
+void hy_recorder_call(hy_routine_t *routine, hy_event_t event, bool has_size, hy_flow_t flow);
+
+/* `to_groups` times `unit`, for a call with many peers. */
+void hy_recorder_spread(hy_flow_t flow, const uint64_t *to_groups, size_t unit);
+
+/* A copy for the caller to free, or NULL if there is no memory. */
+hy_share_t *hy_recorder_share(void);
+
+#endif

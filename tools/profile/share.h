@@ -1,0 +1,80 @@
+/* A PE's share of the profile, as it travels to PE 0. */
+#ifndef HY_TOOLS_PROFILE_SHARE_H
+#define HY_TOOLS_PROFILE_SHARE_H
+
+#include "util/base.h"
+
+/* The heat map has at most so many rows. In a larger job, each stands for several PEs. */
+enum { HY_MOST_GROUPS = 64 };
+
+/* Class 0 is for no bytes, and class c for up to 2^(c - 1). The last takes all that are larger. */
+enum { HY_SIZE_CLASSES = 42 };
+
+enum { HY_NO_PEER = -1 };
+
+typedef enum { HY_WAITS, HY_MOVES, HY_ENQUEUES, HY_MANAGES, HY_ACTIVITIES } hy_activity_t;
+typedef enum { HY_SENT, HY_FETCHED, HY_FLOWS } hy_flow_t;
+
+typedef struct {
+    uint64_t calls, bytes, nanoseconds, longest;
+    uint64_t sizes[HY_SIZE_CLASSES];
+} hy_tally_t;
+
+typedef struct {
+    char name[60];
+    hy_activity_t activity;
+    hy_tally_t tally;
+} hy_entry_t;
+
+typedef struct {
+    uint64_t start, nanoseconds, bytes;
+    int32_t peer;
+    uint16_t entry, thread;
+} hy_event_t;
+
+typedef struct {
+    uint64_t calls, bytes;
+} hy_traffic_t;
+
+/* The entries follow it, and then the events. Times are by the clock of its host. */
+typedef struct {
+    uint64_t bytes; /* Of it all. */
+    uint64_t host;
+    uint64_t entered, started; /* The first shmem_init, which all PEs leave at about one time. */
+    uint64_t recorded;         /* For how long. */
+    uint32_t nentries, nevents;
+    hy_traffic_t traffic[HY_FLOWS][HY_MOST_GROUPS];
+} hy_share_t;
+
+static inline hy_entry_t *hy_entries_of(const hy_share_t *share)
+{
+    return (hy_entry_t *)(share + 1);
+}
+
+static inline hy_event_t *hy_events_of(const hy_share_t *share)
+{
+    return (hy_event_t *)(hy_entries_of(share) + share->nentries);
+}
+
+static inline int hy_group_size(int npes)
+{
+    return (npes + HY_MOST_GROUPS - 1) / HY_MOST_GROUPS;
+}
+
+static inline void hy_tally_add(hy_tally_t *sum, const hy_tally_t *more)
+{
+    sum->calls += more->calls;
+    sum->bytes += more->bytes;
+    sum->nanoseconds += more->nanoseconds;
+    sum->longest = hy_max(sum->longest, more->longest);
+    for (int i = 0; i < HY_SIZE_CLASSES; i++)
+        sum->sizes[i] += more->sizes[i];
+}
+
+static inline void hy_traffic_add(hy_traffic_t *sum, hy_traffic_t more)
+{
+    sum->calls += more.calls;
+    sum->bytes += more.bytes;
+}
+
+#endif

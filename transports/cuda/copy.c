@@ -1,0 +1,166 @@
+#include "cuda/copy.h"
+
+#include "cuda/paths.h"
+#include "cuda/ring_memory.h"
+#include "cuda/thread_pool.h"
+#include "util/settings.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static atomic_bool is_open;
+static hy_dma_t dma;
+static hy_ring_room_t room;
+
+void hy_engine_settle(const char *call)
+{
+    const CUresult result = hy_paths_settle();
+
+    if (HY_UNLIKELY(result != CUDA_SUCCESS))
+        hy_cuda_check_unless_gone(call, "complete an operation on GPU memory", result);
+}
+
+static CUresult copy_and_settle(const char *call, hy_gpu_copy_t *copy)
+{
+    CUresult result = hy_paths_settle();
+
+    if (result == CUDA_SUCCESS)
+        result = hy_paths_copy(call, copy);
+
+    /* What has come to pageable memory has come whole. */
+    return result == CUDA_SUCCESS && copy->dest_kind != HY_PAGEABLE ? hy_paths_settle() : result;
+}
+
+static bool is_on_host(const void *operand, hy_memory_kind_t kind)
+{
+    return kind == HY_FOREIGN ? !hy_cuda_is_gpu_memory(operand) : kind != HY_ON_GPU;
+}
+
+bool hy_engine_copy(const char *call, void *dest, const void *source, size_t bytes,
+                    hy_reason_t *why)
+{
+    hy_gpu_copy_t copy = {dest, source, bytes, HY_UNKNOWN_KIND, HY_UNKNOWN_KIND, false};
+
+    if (!atomic_load_explicit(&is_open, memory_order_acquire))
+        return hy_plain_copy_unattached(dest, source, bytes, why);
+    if (!hy_is_on_gpu(dest) && !hy_is_on_gpu(source)) {
+        copy.dest_kind = hy_operand_kind(dest, source, bytes);
+        if (is_on_host(dest, copy.dest_kind)) {
+            copy.source_kind = hy_operand_kind(source, dest, bytes);
+            if (is_on_host(source, copy.source_kind)) {
+                memmove(dest, source, bytes);
+                return true;
+            }
+        }
+    }
+    return hy_cuda_try(why, "copy GPU memory", copy_and_settle(call, &copy));
+}
+
+static void put(const char *call, const hy_request_t *request)
+{
+    hy_gpu_copy_t copy = {hy_place_at(request->place, request->pe),
+                          request->local,
+                          request->bytes,
+                          HY_ON_GPU,
+                          HY_UNKNOWN_KIND,
+                          request->is_nonblocking};
+
+    hy_cuda_check(call, "copy to GPU memory", hy_paths_copy(call, &copy));
+}
+
+static void get(const char *call, const hy_request_t *request)
+{
+    hy_gpu_copy_t copy = {request->local, hy_place_at(request->place, request->pe),
+                          request->bytes, HY_UNKNOWN_KIND,
+                          HY_ON_GPU,      request->is_nonblocking};
+
+    hy_cuda_check(call, "copy from GPU memory",
+                  request->is_nonblocking ? hy_paths_copy(call, &copy)
+                                          : copy_and_settle(call, &copy));
+}
+
+static void do_atomic(const char *call, const hy_request_t *request)
+{
+    uint64_t old;
+    const hy_word_order_t word = {request->atomic,  hy_place_at(request->place, request->pe),
+                                  request->bytes,   request->operand,
+                                  request->compare, request->local ? &old : NULL};
+    hy_reason_t why;
+
+    if (request->local)
+        hy_engine_settle(call);
+    if (!hy_paths_try_word(&word)) {
+        hy_cuda_check(call, "reach GPU memory", hy_agent_settle());
+        old = hy_plain_atomic(call, request);
+    }
+    if (request->local && !hy_engine_copy(call, request->local, &old, request->bytes, &why))
+        hy_fatal(call, "%s", why.text);
+}
+
+void hy_engine_submit(const char *call, const hy_request_t *request)
+{
+    if (request->operation == HY_PUT)
+        put(call, request);
+    else if (request->operation == HY_GET)
+        get(call, request);
+    else
+        do_atomic(call, request);
+    if (request->has_signal) {
+        const hy_request_t signal = hy_signal_request(request);
+
+        /* On the stream, the signal follows the data by itself. */
+        hy_cuda_check(call, "copy to GPU memory", hy_agent_settle());
+        do_atomic(call, &signal);
+    }
+}
+
+/* ---- Starting and stopping ---- */
+
+bool hy_engine_start(hy_cuda_atomic_t *atomic, hy_agent_launch_t *launch,
+                     hy_engine_shared_t *pinned, hy_reason_t *why)
+{
+    if (!hy_dma_start(&dma, why))
+        return false;
+    hy_plain_start(dma.stream, atomic, &pinned->answers);
+    return hy_agent_start(launch, pinned->mailboxes, why);
+}
+
+static void open_room(const char *call)
+{
+    const size_t bytes = hy_round_down(hy_settings.copy_pinned, hy_page_bytes());
+    hy_reason_t why;
+
+    hy_cuda_enter(call);
+    if (bytes > 0 && !hy_ring_room_open(call, &room, bytes, &why))
+        hy_warn(call,
+                "copies to and from the GPU are left to the driver, which is slower: %s; set a "
+                "smaller HALYARD_COPY_PINNED, or 0",
+                why.text);
+    hy_cuda_leave(call);
+}
+
+void hy_engine_open(const char *call, const cpu_set_t *processors, size_t cores, bool uses_agent)
+{
+    const size_t helpers = hy_min(hy_saturating_subtract(cores, 1), hy_settings.copy_threads);
+
+    uses_agent = uses_agent && hy_settings.copy_agent == HY_COPY_AGENT_AUTO;
+    open_room(call);
+    hy_crew_start(processors, helpers);
+    hy_agent_allow(uses_agent);
+    if (hy_settings.debug)
+        hy_warn(call, "copies have %zu bytes of pinned memory, up to %zu threads and %s agent",
+                room.bytes, helpers, uses_agent ? "an" : "no");
+    hy_paths_open(&dma, room);
+    atomic_store_explicit(&is_open, true, memory_order_release);
+}
+
+void hy_engine_stop(const char *call, bool context_lives)
+{
+    if (atomic_exchange_explicit(&is_open, false, memory_order_relaxed))
+        hy_paths_close();
+    hy_crew_stop(call);
+    hy_agent_stop(call, context_lives);
+    hy_plain_stop();
+    hy_dma_stop(call, &dma, context_lives);
+    hy_ring_room_close(call, &room, context_lives);
+}

@@ -1,0 +1,150 @@
+#include "cuda/driver_copy.h"
+
+#include "cuda/batch.h"
+#include "cuda/operand.h"
+#include "diag/wait.h"
+#include "util/thread.h"
+
+#include <string.h>
+
+/* Several times what a write takes when nothing is in its way. */
+enum { RECEIPT_PATIENCE_NS = 50000 };
+
+static CUstream stream;
+static hy_cuda_atomic_t *enqueue_atomic;
+static hy_cuda_answers_t *answers;
+static _Atomic uint32_t words_written;
+static pthread_mutex_t old_value_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void hy_plain_start(CUstream on, hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned)
+{
+    stream = on;
+    enqueue_atomic = atomic;
+    answers = pinned;
+}
+
+void hy_plain_stop(void)
+{
+    stream = NULL;
+}
+
+CUstream hy_cuda_stream(void)
+{
+    return stream;
+}
+
+void hy_cuda_finish(const char *call)
+{
+    hy_cuda_check(call, "reach GPU memory", hy_cuda.cuStreamSynchronize(stream));
+}
+
+/* A receipt in pinned memory arrives sooner than the driver notices. It is left the slow cases. */
+static void write_word(const char *call, const hy_request_t *request)
+{
+    const uint32_t number = atomic_fetch_add_explicit(&words_written, 1, memory_order_relaxed) + 1;
+    hy_batch_t batch;
+
+    hy_batch_begin(&batch, call, stream);
+    hy_batch_write(&batch, (uintptr_t)hy_place_at(request->place, request->pe), request->operand,
+                   request->bytes);
+    hy_batch_write(&batch, (uintptr_t)&answers->receipt, number, sizeof number);
+    hy_batch_end(&batch);
+
+    const uint64_t deadline = hy_nanoseconds() + RECEIPT_PATIENCE_NS;
+    for (unsigned spins = 0;
+         atomic_load_explicit(&answers->receipt, memory_order_acquire) != number; hy_spin(&spins)) {
+        if (hy_nanoseconds() > deadline) {
+            hy_cuda_finish(call);
+            return;
+        }
+    }
+}
+
+uint64_t hy_plain_atomic(const char *call, const hy_request_t *request)
+{
+    const char *action = "reach GPU memory";
+    hy_cuda_visit_t visit;
+    uint64_t old = 0;
+
+    hy_cuda_check(call, action, hy_cuda_visit(hy_cuda_context, &visit));
+
+    /* A stream write needs no SM, so it gets through beside a grid that fills the GPU. */
+    if (request->atomic == HALYARD_ATOMIC_SET && !request->local) {
+        write_word(call, request);
+    } else {
+        hy_lock(call, &old_value_lock);
+        enqueue_atomic(call, stream, request, &answers->old_value);
+        hy_cuda_finish(call);
+        old = answers->old_value;
+        hy_unlock(call, &old_value_lock);
+    }
+    hy_cuda_check(call, action, hy_cuda_depart(visit, CUDA_SUCCESS));
+    return old;
+}
+
+static CUresult copy_on(CUstream on, void *dest, const void *source, size_t bytes)
+{
+    const CUresult result =
+        hy_cuda.cuMemcpyAsync(hy_cuda_address(dest), hy_cuda_address(source), bytes, on);
+
+    return result == CUDA_SUCCESS ? hy_cuda.cuStreamSynchronize(on) : result;
+}
+
+CUresult hy_plain_copy(void *dest, const void *source, size_t bytes)
+{
+    hy_cuda_visit_t visit;
+    const CUresult result = hy_cuda_visit(hy_cuda_context, &visit);
+
+    return result == CUDA_SUCCESS ? hy_cuda_depart(visit, copy_on(stream, dest, source, bytes))
+                                  : result;
+}
+
+void hy_cuda_upload(const char *call, uint64_t address, const void *source, size_t bytes)
+{
+    hy_cuda_check(call, "copy to GPU memory", hy_plain_copy((void *)address, source, bytes));
+}
+
+void hy_cuda_zero(const char *call, void *address, size_t bytes)
+{
+    hy_cuda_enter(call);
+    hy_cuda_check(call, "zero GPU memory",
+                  hy_cuda.cuMemsetD8Async(hy_cuda_address(address), 0, bytes, stream));
+    hy_cuda_finish(call);
+    hy_cuda_leave(call);
+}
+
+static CUresult copy_on_new_stream(void *dest, const void *source, size_t bytes)
+{
+    CUstream on;
+    CUresult result = hy_cuda.cuStreamCreate(&on, CU_STREAM_NON_BLOCKING);
+
+    if (result != CUDA_SUCCESS)
+        return result;
+    result = copy_on(on, dest, source, bytes);
+
+    const CUresult destroyed = hy_cuda.cuStreamDestroy(on);
+    return result != CUDA_SUCCESS ? result : destroyed;
+}
+
+bool hy_plain_copy_unattached(void *dest, const void *source, size_t bytes, hy_reason_t *why)
+{
+    const bool has_driver = hy_cuda_load(why);
+    hy_memory_owner_t owner = has_driver ? hy_cuda_owner_of(dest) : (hy_memory_owner_t){0};
+    hy_cuda_visit_t visit;
+
+    if (has_driver && owner.type != CU_MEMORYTYPE_DEVICE)
+        owner = hy_cuda_owner_of(source);
+    if (owner.type != CU_MEMORYTYPE_DEVICE) {
+        memmove(dest, source, bytes);
+        return true;
+    }
+
+    /* Memory from a pool belongs to no context. */
+    if (!owner.context &&
+        !hy_cuda_try(why, "find the thread's GPU", hy_cuda.cuCtxGetCurrent(&owner.context)))
+        return false;
+    return hy_cuda_try(why, "select the memory's GPU (call cudaSetDevice)",
+                       hy_cuda_visit(owner.context, &visit)) &&
+           hy_cuda_try(why, "copy GPU memory",
+                       hy_cuda_depart(visit, copy_on_new_stream(dest, source, bytes)));
+}

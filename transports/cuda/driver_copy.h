@@ -1,0 +1,39 @@
+/*
+ * The driver's own ways to GPU memory, on a stream of the library's that waits for no other. They
+ * need no ring, no thread and no agent, so the engine can always fall back on them.
+ */
+#ifndef HY_TRANSPORTS_CUDA_DRIVER_COPY_H
+#define HY_TRANSPORTS_CUDA_DRIVER_COPY_H
+
+#include "cuda/driver.h"
+#include "transport.h"
+
+/* Enqueues a kernel that does an atomic request and stores the old value at `old`. */
+typedef void hy_cuda_atomic_t(const char *call, CUstream stream, const hy_request_t *request,
+                              uint64_t *old);
+
+/* In pinned memory. */
+typedef struct {
+    uint64_t old_value;
+    _Atomic uint32_t receipt; /* The number of the latest word written. */
+} hy_cuda_answers_t;
+
+/* The stream and `pinned` are in use until it stops. */
+void hy_plain_start(CUstream on, hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned);
+void hy_plain_stop(void);
+
+CUstream hy_cuda_stream(void);
+
+/* Waits for that stream. The caller has entered the context. */
+void hy_cuda_finish(const char *call);
+
+/* All of these block. */
+void hy_cuda_upload(const char *call, uint64_t address, const void *source, size_t bytes);
+void hy_cuda_zero(const char *call, void *address, size_t bytes);
+uint64_t hy_plain_atomic(const char *call, const hy_request_t *request); /* The old value. */
+CUresult hy_plain_copy(void *dest, const void *source, size_t bytes);
+
+/* The same where no GPU is attached. Any kind of memory will do, and there need be no driver. */
+bool hy_plain_copy_unattached(void *dest, const void *source, size_t bytes, hy_reason_t *why);
+
+#endif

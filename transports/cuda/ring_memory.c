@@ -1,0 +1,54 @@
+#include "cuda/ring_memory.h"
+
+#include "cuda/mapping.h"
+#include "memory/headroom.h"
+#include "memory/memfd.h"
+#include "util/topology.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Memory that is far from the GPU is only slower. */
+static void place_near_gpu(void *start, size_t bytes)
+{
+    char bus_id[32];
+    cpu_set_t near;
+
+    if (hy_cuda.cuDeviceGetPCIBusId(bus_id, sizeof bus_id, hy_cuda_device) != CUDA_SUCCESS)
+        return;
+    hy_processors_near(bus_id, &near);
+    if (CPU_COUNT(&near) < sysconf(_SC_NPROCESSORS_ONLN))
+        (void)hy_place_memory_near(&near, start, bytes);
+}
+
+bool hy_ring_room_open(const char *call, hy_ring_room_t *room, size_t bytes, hy_reason_t *why)
+{
+    const hy_room_t left = hy_room_measure("");
+
+    /* Pinning touches every page, and the kernel would answer too many by ending a process. */
+    if (bytes > hy_min(left.on_machine, left.in_cgroup) / 2)
+        return hy_fail(why, "the machine cannot spare %zu bytes", bytes);
+
+    char *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return hy_fail(why, "cannot map %zu bytes: %s", bytes, strerror(errno));
+    place_near_gpu(start, bytes);
+    if (!hy_cuda_pin_unrecorded(start, bytes, why)) {
+        hy_unreserve(call, start, bytes);
+        return false;
+    }
+    *room = (hy_ring_room_t){start, bytes, 0};
+    return true;
+}
+
+void hy_ring_room_close(const char *call, hy_ring_room_t *room, bool context_lives)
+{
+    if (!room->start)
+        return;
+    if (context_lives)
+        hy_cuda_unpin(call, room->start);
+    hy_unreserve(call, room->start, room->bytes);
+    *room = (hy_ring_room_t){0};
+}

@@ -1,0 +1,12 @@
+/* The pinned memory of the engine's rings. The caller has entered the context. */
+#ifndef HY_TRANSPORTS_CUDA_RING_MEMORY_H
+#define HY_TRANSPORTS_CUDA_RING_MEMORY_H
+
+#include "cuda/driver.h"
+#include "cuda/pipeline.h"
+
+/* Pins so many bytes near the attached GPU. If that is refused, the room stays empty. */
+bool hy_ring_room_open(const char *call, hy_ring_room_t *room, size_t bytes, hy_reason_t *why);
+void hy_ring_room_close(const char *call, hy_ring_room_t *room, bool context_lives);
+
+#endif
