@@ -17,7 +17,7 @@
 #undef HALYARD_DECLARE
 #define HALYARD_DECLARE(where, result, name, ...) HALYARD_CPU result pshmem_##name(__VA_ARGS__);
 
-#define HALYARD_TWIN(name) HALYARD_CPU __typeof__(name) p##name;
+#define HALYARD_PROFILING_NAME(name) HALYARD_CPU __typeof__(name) p##name;
 
 #ifdef __cplusplus
 extern "C" {
@@ -32,35 +32,35 @@ HALYARD_OLD_ATOMIC_ROUTINES
 HALYARD_OLD_WAIT_ROUTINES
 HALYARD_OLD_COLLECTIVE_ROUTINES
 
-HALYARD_TWIN(shmem_init) HALYARD_TWIN(shmem_init_thread) HALYARD_TWIN(shmem_finalize)
-HALYARD_TWIN(shmem_query_initialized) HALYARD_TWIN(shmem_query_thread)
-HALYARD_TWIN(shmem_info_get_version) HALYARD_TWIN(shmem_info_get_name)
-HALYARD_TWIN(shmem_my_pe) HALYARD_TWIN(shmem_n_pes) HALYARD_TWIN(shmem_pe_accessible)
-HALYARD_TWIN(shmem_addr_accessible) HALYARD_TWIN(shmem_ptr) HALYARD_TWIN(shmem_pcontrol)
+HALYARD_PROFILING_NAME(shmem_init) HALYARD_PROFILING_NAME(shmem_init_thread) HALYARD_PROFILING_NAME(shmem_finalize)
+HALYARD_PROFILING_NAME(shmem_query_initialized) HALYARD_PROFILING_NAME(shmem_query_thread)
+HALYARD_PROFILING_NAME(shmem_info_get_version) HALYARD_PROFILING_NAME(shmem_info_get_name)
+HALYARD_PROFILING_NAME(shmem_my_pe) HALYARD_PROFILING_NAME(shmem_n_pes) HALYARD_PROFILING_NAME(shmem_pe_accessible)
+HALYARD_PROFILING_NAME(shmem_addr_accessible) HALYARD_PROFILING_NAME(shmem_ptr) HALYARD_PROFILING_NAME(shmem_pcontrol)
 
-HALYARD_TWIN(shmem_malloc) HALYARD_TWIN(shmem_malloc_with_hints) HALYARD_TWIN(shmem_calloc)
-HALYARD_TWIN(shmem_align) HALYARD_TWIN(shmem_realloc) HALYARD_TWIN(shmem_free)
+HALYARD_PROFILING_NAME(shmem_malloc) HALYARD_PROFILING_NAME(shmem_malloc_with_hints) HALYARD_PROFILING_NAME(shmem_calloc)
+HALYARD_PROFILING_NAME(shmem_align) HALYARD_PROFILING_NAME(shmem_realloc) HALYARD_PROFILING_NAME(shmem_free)
 
-HALYARD_TWIN(shmem_team_my_pe) HALYARD_TWIN(shmem_team_n_pes)
-HALYARD_TWIN(shmem_team_split_strided) HALYARD_TWIN(shmem_team_split_2d)
-HALYARD_TWIN(shmem_team_destroy) HALYARD_TWIN(shmem_team_get_config)
-HALYARD_TWIN(shmem_team_translate_pe) HALYARD_TWIN(shmem_team_ptr)
+HALYARD_PROFILING_NAME(shmem_team_my_pe) HALYARD_PROFILING_NAME(shmem_team_n_pes)
+HALYARD_PROFILING_NAME(shmem_team_split_strided) HALYARD_PROFILING_NAME(shmem_team_split_2d)
+HALYARD_PROFILING_NAME(shmem_team_destroy) HALYARD_PROFILING_NAME(shmem_team_get_config)
+HALYARD_PROFILING_NAME(shmem_team_translate_pe) HALYARD_PROFILING_NAME(shmem_team_ptr)
 
-HALYARD_TWIN(shmem_ctx_create) HALYARD_TWIN(shmem_team_create_ctx) HALYARD_TWIN(shmem_ctx_destroy)
-HALYARD_TWIN(shmem_ctx_get_team) HALYARD_TWIN(shmem_ctx_session_start)
-HALYARD_TWIN(shmem_ctx_session_stop)
+HALYARD_PROFILING_NAME(shmem_ctx_create) HALYARD_PROFILING_NAME(shmem_team_create_ctx) HALYARD_PROFILING_NAME(shmem_ctx_destroy)
+HALYARD_PROFILING_NAME(shmem_ctx_get_team) HALYARD_PROFILING_NAME(shmem_ctx_session_start)
+HALYARD_PROFILING_NAME(shmem_ctx_session_stop)
 
-HALYARD_TWIN(shmem_signal_wait_until) HALYARD_TWIN(shmem_signal_fetch)
-HALYARD_TWIN(shmem_set_lock) HALYARD_TWIN(shmem_test_lock) HALYARD_TWIN(shmem_clear_lock)
-HALYARD_TWIN(shmem_fence) HALYARD_TWIN(shmem_ctx_fence) HALYARD_TWIN(shmem_quiet)
-HALYARD_TWIN(shmem_ctx_quiet) HALYARD_TWIN(shmem_pe_quiet) HALYARD_TWIN(shmem_ctx_pe_quiet)
-HALYARD_TWIN(shmem_barrier_all) HALYARD_TWIN(shmem_sync_all) HALYARD_TWIN(shmem_team_sync)
+HALYARD_PROFILING_NAME(shmem_signal_wait_until) HALYARD_PROFILING_NAME(shmem_signal_fetch)
+HALYARD_PROFILING_NAME(shmem_set_lock) HALYARD_PROFILING_NAME(shmem_test_lock) HALYARD_PROFILING_NAME(shmem_clear_lock)
+HALYARD_PROFILING_NAME(shmem_fence) HALYARD_PROFILING_NAME(shmem_ctx_fence) HALYARD_PROFILING_NAME(shmem_quiet)
+HALYARD_PROFILING_NAME(shmem_ctx_quiet) HALYARD_PROFILING_NAME(shmem_pe_quiet) HALYARD_PROFILING_NAME(shmem_ctx_pe_quiet)
+HALYARD_PROFILING_NAME(shmem_barrier_all) HALYARD_PROFILING_NAME(shmem_sync_all) HALYARD_PROFILING_NAME(shmem_team_sync)
 
-HALYARD_TWIN(start_pes) HALYARD_TWIN(_my_pe) HALYARD_TWIN(_num_pes)
-HALYARD_TWIN(shmalloc) HALYARD_TWIN(shmemalign) HALYARD_TWIN(shrealloc) HALYARD_TWIN(shfree)
-HALYARD_TWIN(shmem_set_cache_inv) HALYARD_TWIN(shmem_clear_cache_inv)
-HALYARD_TWIN(shmem_set_cache_line_inv) HALYARD_TWIN(shmem_clear_cache_line_inv)
-HALYARD_TWIN(shmem_udcflush) HALYARD_TWIN(shmem_udcflush_line)
+HALYARD_PROFILING_NAME(start_pes) HALYARD_PROFILING_NAME(_my_pe) HALYARD_PROFILING_NAME(_num_pes)
+HALYARD_PROFILING_NAME(shmalloc) HALYARD_PROFILING_NAME(shmemalign) HALYARD_PROFILING_NAME(shrealloc) HALYARD_PROFILING_NAME(shfree)
+HALYARD_PROFILING_NAME(shmem_set_cache_inv) HALYARD_PROFILING_NAME(shmem_clear_cache_inv)
+HALYARD_PROFILING_NAME(shmem_set_cache_line_inv) HALYARD_PROFILING_NAME(shmem_clear_cache_line_inv)
+HALYARD_PROFILING_NAME(shmem_udcflush) HALYARD_PROFILING_NAME(shmem_udcflush_line)
 
 HALYARD_CPU int pmy_pe(void);
 HALYARD_CPU int pnum_pes(void);

@@ -408,7 +408,7 @@ HALYARD_ATOMIC_ROUTINES
  * shmem_TYPE_wait_until_some, shmem_TYPE_test_some: write the index of every match to `indices`,
  * and return their number.
  */
-#define HALYARD_DECLARE_WATCHES(all_result, verb, suffix, type, values)                           \
+#define HALYARD_DECLARE_ARRAY_FORMS(all_result, verb, suffix, type, values)                           \
     HALYARD_ANY_ROUTINE(all_result, verb##_all##suffix, type *ivars, size_t nelems,               \
                         const int *status, int cmp, values)                                       \
     HALYARD_ANY_ROUTINE(size_t, verb##_any##suffix, type *ivars, size_t nelems,                   \
@@ -416,10 +416,10 @@ HALYARD_ATOMIC_ROUTINES
     HALYARD_ANY_ROUTINE(size_t, verb##_some##suffix, type *ivars, size_t nelems, size_t *indices, \
                         const int *status, int cmp, values)
 #define HALYARD_DECLARE_ARRAY_WAITS(name, type)                                                   \
-    HALYARD_DECLARE_WATCHES(void, name##_wait_until, , type, type cmp_value)                      \
-    HALYARD_DECLARE_WATCHES(void, name##_wait_until, _vector, type, const type *cmp_values)       \
-    HALYARD_DECLARE_WATCHES(int, name##_test, , type, type cmp_value)                             \
-    HALYARD_DECLARE_WATCHES(int, name##_test, _vector, type, const type *cmp_values)
+    HALYARD_DECLARE_ARRAY_FORMS(void, name##_wait_until, , type, type cmp_value)                      \
+    HALYARD_DECLARE_ARRAY_FORMS(void, name##_wait_until, _vector, type, const type *cmp_values)       \
+    HALYARD_DECLARE_ARRAY_FORMS(int, name##_test, , type, type cmp_value)                             \
+    HALYARD_DECLARE_ARRAY_FORMS(int, name##_test, _vector, type, const type *cmp_values)
 
 #define HALYARD_WAIT_ROUTINES                                                                     \
     HALYARD_STANDARD_AMO_TYPES(HALYARD_DECLARE_WAIT)                                              \

@@ -12,7 +12,7 @@ void hy_serve_gpu_with(const hy_server_t *server)
 
 void hy_serve(const char *call, const hy_request_t *request)
 {
-    if (hy_place_is_on_gpu(request->place)) {
+    if (hy_sym_offset_is_on_gpu(request->location)) {
         gpu->submit(call, request);
         gpu_is_busy = true;
     } else {

@@ -15,7 +15,7 @@ typedef enum { HY_PUT, HY_GET, HY_ATOMIC } hy_operation_t;
  */
 typedef struct {
     _Atomic uint64_t issued, completed;
-    TAILQ_HEAD(, hy_claim) claims; /* The incomplete ones, in order. */
+    TAILQ_HEAD(, hy_completion_entry) claims; /* The incomplete ones, in order. */
 
     /* The latest tickets of all, and of puts that UCX does: now, and at the latest fence. */
     uint64_t direct, fenced, fenced_direct;
@@ -27,12 +27,12 @@ typedef struct {
 typedef struct {
     hy_operation_t operation;
     int pe;
-    hy_place_t place;
+    hy_sym_offset_t location;
     size_t bytes; /* Not 0. */
     void *local;  /* A put's source, a get's dest, or NULL or room for an atomic's old value. */
 
     /* A put may carry a signal, to be applied with `atomic` and `operand` after its data. */
-    hy_place_t signal;
+    hy_sym_offset_t signal;
     uint64_t operand, compare;
     halyard_atomic_t atomic;
     bool has_signal;
@@ -55,7 +55,7 @@ static inline hy_request_t hy_signal_request(const hy_request_t *put)
 {
     return (hy_request_t){.operation = HY_ATOMIC,
                           .pe = put->pe,
-                          .place = put->signal,
+                          .location = put->signal,
                           .bytes = sizeof(uint64_t),
                           .atomic = put->atomic,
                           .operand = put->operand,

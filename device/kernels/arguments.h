@@ -16,13 +16,13 @@
     X(STORE, store) X(ATOMIC, atomic) X(WAIT, wait) X(CONSUME, consume) X(FENCE, fence)            \
     /* Of hy_served_task_t. */ \
     X(SERVED_ATOMIC, served_atomic) \
-    /* Of hy_agent_task_t. */ \
-    X(AGENT, agent) \
-    /* Of hy_order_task_t. */ \
-    X(ORDER_TRANSFER, order_transfer) X(ORDER_WORD, order_word) \
-    /* Of hy_handover_task_t. */ \
-    X(HAND_OVER, hand_over) \
-    /* Of hy_watch_task_t. */                                                                      \
+    /* Of hy_service_task_t. */ \
+    X(SERVICE, service) \
+    /* Of hy_proxy_task_t. */ \
+    X(PROXY_TRANSFER, proxy_transfer) X(PROXY_WORD, proxy_word) \
+    /* Of hy_fallback_task_t. */ \
+    X(HOST_FALLBACK, host_fallback) \
+    /* Of hy_array_wait_task_t. */                                                                      \
     X(WAIT_ALL, wait_all)                                                                          \
     /* Of hy_pair_task_t. */                                                                       \
     X(PAIR_BARRIER, pair_barrier)                                                                  \
@@ -30,7 +30,7 @@
     X(FOREST_SEND, forest_send) X(FOREST_RECEIVE, forest_receive) X(FOREST_GATHER, forest_gather) \
     /* Of hy_team_task_t. */                                                                       \
     X(BARRIER, barrier)                                                                            \
-    X(INBOX, inbox)           /* One block does a collective that fits the inboxes. */             \
+    X(LL, ll)           /* One block does a collective that fits the inboxes. */             \
     X(COLLECTIVE, collective) /* A grid does two barriers, and this PE's share between them. */    \
     X(SHARE, share)           /* A grid does the share alone, and so never waits. */
 /* clang-format on */
@@ -68,25 +68,25 @@ typedef struct {
 /* For the proxy. A put has a signal unless `sig_addr` is 0. */
 typedef struct {
     const char *call;
-    halyard_order_kind_t kind;
+    halyard_descriptor_kind_t kind;
     int pe;
     uint64_t symmetric;
     void *local; /* For a fetch, where the old value goes. */
     halyard_strides_t strides;
     halyard_atomic_t op;
     uint64_t value, compare, sig_addr;
-} hy_order_task_t;
+} hy_proxy_task_t;
 
 typedef struct {
     const char *call;
-    halyard_handover_t what;
+    halyard_fallback_t what;
     bool waits; /* Else memory operations follow. */
-} hy_handover_task_t;
+} hy_fallback_task_t;
 
 typedef struct {
     const char *call;
-    halyard_watch_t watch;
-} hy_watch_task_t;
+    halyard_array_wait_t array_wait;
+} hy_array_wait_task_t;
 
 /* The members of a team of two tell each other how many barriers they have entered, in two ways. */
 typedef struct {

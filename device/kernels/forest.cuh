@@ -186,7 +186,7 @@ HALYARD_DEVICE void give_credit(task_t task, hy_gpu_link_t *link, uint64_t numbe
     const uint64_t credit = (uint64_t)&port_for(task, link->far_port, number)->credit;
 
     if (link->outbox)
-        order_word(HALYARD_ORDER_UPDATE, HALYARD_ATOMIC_SET, credit, sizeof number, number, 0,
+        order_word(HALYARD_DESCRIPTOR_UPDATE, HALYARD_ATOMIC_SET, credit, sizeof number, number, 0,
                    link->pe);
     else
         release_signal<thread>(credit, number, SHMEM_SIGNAL_SET, false);
@@ -325,7 +325,7 @@ HALYARD_DEVICE void answer_leaves(task_t task)
 
 HALYARD_DEVICE void gather(task_t task)
 {
-    const size_t packs = (task.unit - 1) / HALYARD_PACK_BYTES + 1;
+    const size_t packs = (task.unit - 1) / HALYARD_VECTOR_BYTES + 1;
 
 #pragma unroll 1
     for (unsigned i = block::rank(); i < task.roots.nlinks; i += HY_FOREST_THREADS) {
@@ -340,7 +340,7 @@ HALYARD_DEVICE void gather(task_t task)
     block::sync();
 #pragma unroll 1
     for (size_t item = grid::rank(); item < task.stars.nstars * packs; item += grid::size())
-        gather_pack(task, &task.stars.stars[item / packs], item % packs * HALYARD_PACK_BYTES);
+        gather_pack(task, &task.stars.stars[item / packs], item % packs * HALYARD_VECTOR_BYTES);
     if (is_last_of(task.stars.blocks_done, gridDim.x))
         answer_leaves(task);
     if (task.fetches)

@@ -79,7 +79,7 @@ SPARE_KERNEL(served_atomic, hy_served_task_t)
 }
 
 /* Half the threads of a spare block, with twice the registers each. */
-BOUNDED_KERNEL(128, 8, agent, hy_agent_task_t)
+BOUNDED_KERNEL(128, 8, agent, hy_service_task_t)
 {
     agent::serve_lane(task);
 }
@@ -113,17 +113,17 @@ KERNEL(fence, hy_word_task_t)
     quiet();
 }
 
-KERNEL(wait_all, hy_watch_task_t)
+KERNEL(wait_all, hy_array_wait_task_t)
 {
     follow_predecessor();
-    watch_all<block>(task.call, &task.watch);
+    wait_array_all<block>(task.call, &task.array_wait);
 }
 
 /* ---- Orders for the proxy ---- */
 
-GRID_KERNEL(order_transfer, hy_order_task_t)
+GRID_KERNEL(proxy_transfer, hy_proxy_task_t)
 {
-    detour rest = {{task.kind == HALYARD_ORDER_PUT, task.pe, task.symmetric,
+    detour rest = {{task.kind == HALYARD_DESCRIPTOR_PUT, task.pe, task.symmetric,
                     static_cast<char *>(task.local), task.strides, 0, task.value, task.op},
                    {0, false, true},
                    task.sig_addr,
@@ -136,7 +136,7 @@ GRID_KERNEL(order_transfer, hy_order_task_t)
         move_by_proxy(block(), rest.put);
 }
 
-KERNEL(order_word, hy_order_task_t)
+KERNEL(proxy_word, hy_proxy_task_t)
 {
     follow_predecessor();
 
@@ -146,7 +146,7 @@ KERNEL(order_word, hy_order_task_t)
         store_relaxed((uint64_t)task.local, old, task.strides.block);
 }
 
-KERNEL(hand_over, hy_handover_task_t)
+KERNEL(host_fallback, hy_fallback_task_t)
 {
     follow_predecessor();
     hand_over(task.call, task.what, task.waits);
@@ -154,9 +154,9 @@ KERNEL(hand_over, hy_handover_task_t)
 
 /* ---- Collectives ---- */
 
-HALYARD_DEVICE party party_of(const hy_team_task_t &task)
+HALYARD_DEVICE wait_group party_of(const hy_team_task_t &task)
 {
-    return {task.call, task.team, HALYARD_STREAM_LANE};
+    return {task.call, task.team, HALYARD_STREAM_CHANNEL};
 }
 
 /* On one GPU, what earlier kernels wrote needs no release. */
@@ -165,7 +165,7 @@ HALYARD_DEVICE bool has_to_release(const hy_team_task_t &task)
     return halyard_state.system_scope || task.collective.pattern == HALYARD_COLLECT;
 }
 
-HALYARD_DEVICE void do_own_share(const party &us, const hy_team_task_t &task)
+HALYARD_DEVICE void do_own_share(const wait_group &us, const hy_team_task_t &task)
 {
     if (task.collective.pattern == HALYARD_REDUCE)
         do_share<grid>(us, task.collective, chosen{task.reduction, task.element});
@@ -176,7 +176,7 @@ HALYARD_DEVICE void do_own_share(const party &us, const hy_team_task_t &task)
 
 KERNEL(barrier, hy_team_task_t)
 {
-    const party us = party_of(task);
+    const wait_group us = party_of(task);
 
     follow_predecessor();
     announce_share<block>(us, task.collective);
@@ -194,9 +194,9 @@ KERNEL(pair_barrier, hy_pair_task_t)
     poll_until(task.call, task.from_other, SHMEM_CMP_GE, count, sizeof count);
 }
 
-KERNEL(inbox, hy_team_task_t)
+KERNEL(ll, hy_team_task_t)
 {
-    const party us = party_of(task);
+    const wait_group us = party_of(task);
 
     follow_predecessor();
     if (task.collective.pattern == HALYARD_REDUCE)
@@ -208,7 +208,7 @@ KERNEL(inbox, hy_team_task_t)
 /* Every block enters the first barrier for the PE, so that none depends on another's running. */
 GRID_KERNEL(collective, hy_team_task_t)
 {
-    const party us = party_of(task);
+    const wait_group us = party_of(task);
 
     follow_predecessor();
 
@@ -218,7 +218,7 @@ GRID_KERNEL(collective, hy_team_task_t)
     await_members<block>(us, count);
     block::sync();
     do_own_share(us, task);
-    if (is_last_block(&us.lane()->blocks_done, gridDim.x)) {
+    if (is_last_block(&us.channel()->blocks_done, gridDim.x)) {
         arrive<block>(us, count + 1);
         note_barriers<block>(us, count + 1);
         await_members<block>(us, count + 1);

@@ -23,13 +23,13 @@ enum { CLOCK_SLACK_NS = 2048 };
 struct notes {
     unsigned long long began; /* See time_of_first_block. */
     uint32_t worked_at;
-    hy_agent_order_t current[HY_COPY_LANES];
+    hy_service_command_t current[HY_COPY_LANES];
 };
-static __device__ notes all_notes[HY_AGENT_SHIFTS];
+static __device__ notes all_notes[HY_SERVICE_INSTANCES];
 
-HALYARD_DEVICE notes &notes_of(const hy_agent_task_t &task)
+HALYARD_DEVICE notes &notes_of(const hy_service_task_t &task)
 {
-    return all_notes[task.launch % HY_AGENT_SHIFTS];
+    return all_notes[task.launch % HY_SERVICE_INSTANCES];
 }
 
 HALYARD_DEVICE uint32_t nanoseconds()
@@ -41,7 +41,7 @@ HALYARD_DEVICE uint32_t nanoseconds()
 }
 
 /* On a crowded GPU the blocks run in turn, and must not each have a life of their own. */
-HALYARD_DEVICE uint32_t time_of_first_block(const hy_agent_task_t &task)
+HALYARD_DEVICE uint32_t time_of_first_block(const hy_service_task_t &task)
 {
     constexpr unsigned TIME_BITS = 24, TIME_MASK = (1U << TIME_BITS) - 1;
     const uint32_t now = nanoseconds();
@@ -66,12 +66,12 @@ struct lane {
     uint32_t began;
     hy_lane_state_t state;
 
-    HALYARD_METHOD uint32_t position(const hy_agent_task_t &task) const
+    HALYARD_METHOD uint32_t position(const hy_service_task_t &task) const
     {
         return (uint32_t)task.positions[blockIdx.x] + served;
     }
 
-    HALYARD_METHOD void publish(const hy_agent_task_t &task) const
+    HALYARD_METHOD void publish(const hy_service_task_t &task) const
     {
         store_relaxed((uint64_t)&task.mailbox->status[blockIdx.x].word,
                       (task.positions[blockIdx.x] + served) * HY_LANE_STATES + state,
@@ -79,13 +79,13 @@ struct lane {
     }
 
     /* The lanes retire together, so the work of each counts for all. */
-    HALYARD_METHOD void note_work(const hy_agent_task_t &task) const
+    HALYARD_METHOD void note_work(const hy_service_task_t &task) const
     {
         publish(task);
         store_relaxed((uint64_t)&notes_of(task).worked_at, nanoseconds(), sizeof(uint32_t));
     }
 
-    HALYARD_METHOD void check_clock(const hy_agent_task_t &task)
+    HALYARD_METHOD void check_clock(const hy_service_task_t &task)
     {
         const uint32_t worked_at = load_relaxed((uint64_t)&notes_of(task).worked_at, sizeof began);
         const uint32_t now = nanoseconds();
@@ -119,15 +119,15 @@ HALYARD_DEVICE uint4 load_unit(uint64_t address)
 HALYARD_DEVICE void copy_aligned_alike(uint64_t dest, uint64_t source, unsigned bytes)
 {
     constexpr unsigned LOADS = 8;
-    const unsigned head = min((unsigned)(0 - dest) % HY_AGENT_UNIT, bytes);
-    const unsigned tail = bytes - (bytes - head) % HY_AGENT_UNIT;
+    const unsigned head = min((unsigned)(0 - dest) % HY_SERVICE_UNIT, bytes);
+    const unsigned tail = bytes - (bytes - head) % HY_SERVICE_UNIT;
     const unsigned element = unit_dividing(dest | bytes | sizeof(uint64_t));
-    constexpr unsigned step = warp::LANES * HY_AGENT_UNIT;
+    constexpr unsigned step = warp::LANES * HY_SERVICE_UNIT;
 
 #pragma unroll 1
     for (unsigned at = head + threadIdx.x / warp::LANES * LOADS * step +
-                       threadIdx.x % warp::LANES * HY_AGENT_UNIT;
-         at < tail; at += LOADS * blockDim.x * HY_AGENT_UNIT) {
+                       threadIdx.x % warp::LANES * HY_SERVICE_UNIT;
+         at < tail; at += LOADS * blockDim.x * HY_SERVICE_UNIT) {
         uint4 units[LOADS];
 
 #pragma unroll
@@ -153,7 +153,7 @@ HALYARD_DEVICE void copy_aligned_alike(uint64_t dest, uint64_t source, unsigned 
  */
 
 struct copies {
-    HALYARD_METHOD unsigned take(const hy_agent_task_t &task, uint32_t position) const
+    HALYARD_METHOD unsigned take(const hy_service_task_t &task, uint32_t position) const
     {
         bool is_posted = true;
 
@@ -172,7 +172,7 @@ struct copies {
         return __syncthreads_and(is_posted) != 0;
     }
 
-    HALYARD_METHOD bool finish(const hy_agent_task_t &task) const
+    HALYARD_METHOD bool finish(const hy_service_task_t &task) const
     {
         const uint64_t *order = notes_of(task).current[blockIdx.x].words;
         const unsigned details = (unsigned)order[HY_ORDER_DETAILS];
@@ -189,7 +189,7 @@ HALYARD_DEVICE uint64_t with_top_bit(uint64_t word, bool is_set)
     return is_set ? word | HY_ORDER_LAP_BIT : word & ~HY_ORDER_LAP_BIT;
 }
 
-HALYARD_DEVICE void do_word(const hy_agent_task_t &task, const hy_agent_order_t &order)
+HALYARD_DEVICE void do_word(const hy_service_task_t &task, const hy_service_command_t &order)
 {
     const unsigned details = (unsigned)order.words[HY_ORDER_DETAILS];
     const unsigned size = details & HY_ORDER_BYTES;
@@ -218,8 +218,8 @@ HALYARD_DEVICE void do_word(const hy_agent_task_t &task, const hy_agent_order_t 
  * Each thread of a warp gets one of `window` orders. Two loads from one order would cross PCIe one
  * after the other, so neighbours load its halves.
  */
-HALYARD_DEVICE bool read_word_order(const hy_agent_task_t &task, uint32_t position, unsigned window,
-                                    hy_agent_order_t &order)
+HALYARD_DEVICE bool read_word_order(const hy_service_task_t &task, uint32_t position,
+                                    unsigned window, hy_service_command_t &order)
 {
     constexpr unsigned AT_ONCE = warp::LANES / 2;
     uint64_t halves[2][2] = {}, stale = 0;
@@ -249,9 +249,9 @@ HALYARD_DEVICE bool read_word_order(const hy_agent_task_t &task, uint32_t positi
 }
 
 /* Orders for the same word go one after another. Returns whether this thread had one. */
-HALYARD_DEVICE bool do_words(const hy_agent_task_t &task, uint32_t position, unsigned window)
+HALYARD_DEVICE bool do_words(const hy_service_task_t &task, uint32_t position, unsigned window)
 {
-    hy_agent_order_t order;
+    hy_service_command_t order;
     const unsigned posted = __ballot_sync(~0U, read_word_order(task, position, window, order));
     const unsigned unbroken = posted & ~(posted + 1);
 
@@ -277,7 +277,7 @@ struct words {
 
     unsigned window = SHORT_LOOK;
 
-    HALYARD_METHOD unsigned take(const hy_agent_task_t &task, uint32_t position)
+    HALYARD_METHOD unsigned take(const hy_service_task_t &task, uint32_t position)
     {
         const unsigned count =
             __syncthreads_count(threadIdx.x < warp::LANES && do_words(task, position, window));
@@ -286,14 +286,14 @@ struct words {
         return count;
     }
 
-    HALYARD_METHOD bool finish(const hy_agent_task_t &) const
+    HALYARD_METHOD bool finish(const hy_service_task_t &) const
     {
         return false;
     }
 };
 
 template <class Orders>
-HALYARD_DEVICE void serve(const hy_agent_task_t &task, Orders orders)
+HALYARD_DEVICE void serve(const hy_service_task_t &task, Orders orders)
 {
     lane own = {0, is_keeper() ? time_of_first_block(task) : 0, HY_LANE_COMING};
 
@@ -321,7 +321,7 @@ HALYARD_DEVICE void serve(const hy_agent_task_t &task, Orders orders)
         own.publish(task);
 }
 
-HALYARD_DEVICE void serve_lane(const hy_agent_task_t &task)
+HALYARD_DEVICE void serve_lane(const hy_service_task_t &task)
 {
     if (blockIdx.x == HY_WORD_LANE)
         serve(task, words());

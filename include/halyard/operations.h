@@ -108,7 +108,7 @@ typedef struct {
     bool is_vector; /* Then each element has its own of `values`, else all have `value`. */
     uint64_t value;
     const void *values;
-} halyard_watch_t;
+} halyard_array_wait_t;
 
 /* A lock is two 32-bit counters in PE 0's copy of the variable. */
 enum { HALYARD_LOCK_HOME = 0 };

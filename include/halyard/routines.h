@@ -141,30 +141,30 @@
         HALYARD_ARGUMENTS(ivar, cmp, cmp_value)                                                    \
         HALYARD_PLAIN_CALL(wait_until, ivar, cmp, (uint64_t)cmp_value, HALYARD_ELEMENT(type)))
 
-/* `values` is the last parameter, and `wanted` the last three fields of a halyard_watch_t. */
-#define HALYARD_WATCH(type, waits, wanted)                                                         \
-    const halyard_watch_t watch = {waits, ivars, nelems, HALYARD_ELEMENT(type), status, cmp,       \
+/* `values` is the last parameter, and `wanted` the last three fields of a halyard_array_wait_t. */
+#define HALYARD_ARRAY_WAIT(type, waits, wanted)                                                         \
+    const halyard_array_wait_t array_wait = {waits, ivars, nelems, HALYARD_ELEMENT(type), status, cmp,       \
                                    HALYARD_UNWRAP wanted}
-#define HALYARD_DEFINE_WATCH(result, name, verb, type, waits, values_type, values, wanted)         \
+#define HALYARD_DEFINE_ARRAY_FORM(result, name, verb, type, waits, values_type, values, wanted)         \
     HALYARD_PLAIN_ROUTINE(result, name,                                                            \
         (type *ivars, size_t nelems, const int *status, int cmp, values_type values),              \
         HALYARD_ARGUMENTS(ivars, nelems, status, cmp, values)                                      \
-        HALYARD_WATCH(type, waits, wanted); verb)
+        HALYARD_ARRAY_WAIT(type, waits, wanted); verb)
 #define HALYARD_DEFINE_SEARCHES(verb, suffix, type, waits, values_type, values, wanted)            \
-    HALYARD_DEFINE_WATCH(size_t, verb##_any##suffix,                                               \
-                         return HALYARD_PLAIN_CALL(watch_any, &watch), type, waits, values_type,   \
+    HALYARD_DEFINE_ARRAY_FORM(size_t, verb##_any##suffix,                                               \
+                         return HALYARD_PLAIN_CALL(wait_array_any, &array_wait), type, waits, values_type,   \
                          values, wanted)                                                           \
     HALYARD_PLAIN_ROUTINE(size_t, verb##_some##suffix,                                             \
         (type *ivars, size_t nelems, size_t *indices, const int *status, int cmp,                  \
          values_type values),                                                                      \
-        HALYARD_WATCH(type, waits, wanted);                                                        \
-        return HALYARD_PLAIN_CALL(watch_some, &watch, indices))
-#define HALYARD_DEFINE_WATCHES(wait, test, suffix, type, ...)                                      \
-    HALYARD_DEFINE_WATCH(void, wait##_all##suffix, HALYARD_PLAIN_CALL(watch_all, &watch), type,    \
+        HALYARD_ARRAY_WAIT(type, waits, wanted);                                                        \
+        return HALYARD_PLAIN_CALL(wait_array_some, &array_wait, indices))
+#define HALYARD_DEFINE_ARRAY_FORMS(wait, test, suffix, type, ...)                                      \
+    HALYARD_DEFINE_ARRAY_FORM(void, wait##_all##suffix, HALYARD_PLAIN_CALL(wait_array_all, &array_wait), type,    \
                          true, __VA_ARGS__)                                                        \
     HALYARD_RETURNING(                                                                             \
-        HALYARD_DEFINE_WATCH(int, test##_all##suffix,                                              \
-                             return HALYARD_PLAIN_CALL(watch_all, &watch), type, false,            \
+        HALYARD_DEFINE_ARRAY_FORM(int, test##_all##suffix,                                              \
+                             return HALYARD_PLAIN_CALL(wait_array_all, &array_wait), type, false,            \
                              __VA_ARGS__)                                                          \
         HALYARD_DEFINE_SEARCHES(wait, suffix, type, true, __VA_ARGS__)                             \
         HALYARD_DEFINE_SEARCHES(test, suffix, type, false, __VA_ARGS__))
@@ -174,9 +174,9 @@
     HALYARD_RETURNING(HALYARD_PLAIN_ROUTINE(int, name##_test,                                      \
         (type *ivar, int cmp, type cmp_value),                                                     \
         return HALYARD_PLAIN_CALL(test, ivar, cmp, (uint64_t)cmp_value, HALYARD_ELEMENT(type))))   \
-    HALYARD_DEFINE_WATCHES(name##_wait_until, name##_test, , type, type, cmp_value,                \
+    HALYARD_DEFINE_ARRAY_FORMS(name##_wait_until, name##_test, , type, type, cmp_value,                \
                            (false, (uint64_t)cmp_value, NULL))                                     \
-    HALYARD_DEFINE_WATCHES(name##_wait_until, name##_test, _vector, type, const type *,            \
+    HALYARD_DEFINE_ARRAY_FORMS(name##_wait_until, name##_test, _vector, type, const type *,            \
                            cmp_values, (true, 0, cmp_values))
 
 #define HALYARD_WAIT_FAMILY                                                                        \

@@ -47,7 +47,7 @@ static size_t checked_count(const char *call, int nreduce)
     DEFINE_TO_ALL(name##_xor_to_all, HALYARD_XOR, type)
 
 ON_SET(barrier, (HALYARD_ACTIVE_SET, long *pSync), hy_barrier(__func__, team))
-ON_SET(sync, (HALYARD_ACTIVE_SET, long *pSync), hy_meet(__func__, team))
+ON_SET(sync, (HALYARD_ACTIVE_SET, long *pSync), hy_team_sync(__func__, team))
 HALYARD_ACTIVE_SET_SIZES(DEFINE_EXCHANGES)
 HALYARD_OLD_REAL_TYPES(DEFINE_ARITHMETIC)
 HALYARD_COMPLEX_TYPES(DEFINE_ARITHMETIC)

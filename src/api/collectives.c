@@ -9,12 +9,12 @@ HY_ROUTINE(void, shmem_barrier_all, void)
 
 HY_ROUTINE(void, shmem_sync_all, void)
 {
-    hy_meet(__func__, &hy_world);
+    hy_team_sync(__func__, &hy_world);
 }
 
 HY_ROUTINE(int, shmem_team_sync, shmem_team_t team)
 {
-    hy_meet(__func__, hy_team_of(__func__, team));
+    hy_team_sync(__func__, hy_team_of(__func__, team));
     return 0;
 }
 

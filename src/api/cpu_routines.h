@@ -8,7 +8,7 @@
 #include <halyard/operations.h>
 
 #define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...) \
-    HY_WEAK_WITH_TWIN(shmem_##name, pshmem_##name)           \
+    HY_WEAK_WITH_PROFILING_NAME(shmem_##name, pshmem_##name) \
     result(shmem_##name) parameters                          \
     {                                                        \
         __VA_ARGS__;                                         \

@@ -3,11 +3,11 @@
 #include "api/twins.h"
 #include "gpu/stream.h"
 
-#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                        \
-    HY_WEAK_WITH_TWIN(shmemx_##name##_on_stream, pshmemx_##name##_on_stream)        \
-    result shmemx_##name##_on_stream(HALYARD_UNWRAP parameters, hy_stream_t stream) \
-    {                                                                               \
-        __VA_ARGS__;                                                                \
+#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                           \
+    HY_WEAK_WITH_PROFILING_NAME(shmemx_##name##_on_stream, pshmemx_##name##_on_stream) \
+    result shmemx_##name##_on_stream(HALYARD_UNWRAP parameters, hy_stream_t stream)    \
+    {                                                                                  \
+        __VA_ARGS__;                                                                   \
     }
 #define HALYARD_ROUTINE HALYARD_PLAIN_ROUTINE
 #define HALYARD_RETURNING(...)

@@ -25,7 +25,7 @@ void hy_boot_prepare(void)
         hy_rank_claim_at_load();
     if (!is_launched())
         return;
-    hy_memos_find_launchers(getenv("PMIX_NAMESPACE"), hy_error_pe());
+    hy_status_find_launchers_table(getenv("PMIX_NAMESPACE"), hy_error_pe());
     hy_boot_prepare_pmix();
     /* A launcher's pipe would be block-buffered, and lose the last lines of a PE that is killed. */
     (void)setvbuf(stdout, NULL, _IOLBF, 0);

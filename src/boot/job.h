@@ -13,7 +13,8 @@ typedef struct {
     bool spans_nodes;      /* So requests may outlast their calls. */
     cpu_set_t *processors; /* Those that each PE of the host may run on, by rank. */
     int *caches;           /* Likewise, its last cache. */
-    uint8_t *gpu_links;    /* A halyard_link_t to each PE of the node, while a GPU is attached. */
+    uint8_t
+        *p2p_levels; /* A halyard_p2p_level_t to each PE of the node, while a GPU is attached. */
 } hy_job_t;
 
 extern HY_HIDDEN hy_job_t hy_job;

@@ -147,7 +147,7 @@ static void tell_launcher(int status)
 void hy_boot_prepare_pmix(void)
 {
     launched = getpid();
-    hy_ending_hooks.tell_launcher = tell_launcher;
+    hy_terminate_hooks.tell_launcher = tell_launcher;
 }
 
 static void stop(const char *call)

@@ -13,10 +13,10 @@ HY_INLINE void hy_quiet_before_release(const char *call)
     if (HY_UNLIKELY(hy_job.spans_nodes))
         hy_quiet_all_but_private(call);
     else
-        hy_settle(call);
+        hy_local_flush(call);
 }
 
-HY_INLINE void hy_meet(const char *call, hy_team_t *team)
+HY_INLINE void hy_team_sync(const char *call, hy_team_t *team)
 {
     hy_job_require(call);
     hy_sync(call, team, hy_signature(HY_SYNC_BARRIER, 0, 0));
@@ -25,7 +25,7 @@ HY_INLINE void hy_meet(const char *call, hy_team_t *team)
 HY_INLINE void hy_barrier(const char *call, hy_team_t *team)
 {
     hy_quiet_before_release(call);
-    hy_meet(call, team);
+    hy_team_sync(call, team);
 }
 
 #endif

@@ -24,7 +24,7 @@ static const algorithms_t across_nodes = {hy_coll_net_broadcast, hy_coll_net_col
 
 static const algorithms_t *algorithms_for(const hy_team_t *team)
 {
-    return team->part ? &across_nodes : &within_node;
+    return team->node_team ? &across_nodes : &within_node;
 }
 
 static void broadcast(const char *call, hy_team_t *team, void *dest, const void *source,

@@ -48,13 +48,13 @@ HY_INLINE uint32_t read_counter(lock_t lock, int counter)
 HY_COLD static void leave_memo(const hy_wait_t *wait, const char *call, const long *variable,
                                uint32_t ticket, uint32_t serving)
 {
-    hy_memo_t memo = hy_memo_of(wait, wait ? HY_MEMO_WORD : HY_MEMO_TEST, call);
+    hy_wait_record_t record = hy_wait_record_make(wait, wait ? HY_WAIT_WORD : HY_WAIT_TEST, call);
 
-    snprintf(memo.what, sizeof memo.what, "the lock at %.40s",
+    snprintf(record.what, sizeof record.what, "the lock at %.40s",
              hy_segment_name_address(variable).text);
-    snprintf(memo.detail, sizeof memo.detail, "%p, ticket %u, while %u holds it", (void *)variable,
-             ticket, serving);
-    hy_memo_post(&memo, -1);
+    snprintf(record.detail, sizeof record.detail, "%p, ticket %u, while %u holds it",
+             (void *)variable, ticket, serving);
+    hy_wait_record_post(&record, -1);
 }
 
 void hy_set_lock(const char *call, long *variable)
@@ -94,6 +94,6 @@ void hy_clear_lock(const char *call, long *variable)
     if (HY_UNLIKELY(hy_job.spans_nodes))
         hy_quiet(call, SHMEM_CTX_DEFAULT);
     else
-        hy_settle(call);
+        hy_local_flush(call);
     on_counter(lock, HALYARD_ATOMIC_SET, HALYARD_LOCK_SERVING, serving + 1, 0);
 }

@@ -13,40 +13,40 @@
 
 static bool shares_with_pe_0;
 
-void hy_ending_follow(uint32_t news)
+void hy_abort_follow(uint32_t news)
 {
     if (news & HY_HOST_HAS_FLUSHED)
         hy_global_exit_count_report();
     else
-        hy_ending_word_advance(hy_memos_bulletin(),
-                               (news & HY_JOB_EXITS ? HY_JOB_EXITS : HY_JOB_ENDS) |
-                                   (news & HY_STATUS_MASK));
+        hy_abort_word_advance(hy_status_table(),
+                              (news & HY_JOB_EXITS ? HY_JOB_EXITS : HY_JOB_ENDS) |
+                                  (news & HY_EXIT_CODE_MASK));
 }
 
-void hy_ending_poll(void)
+void hy_abort_poll(void)
 {
-    const uint32_t state = hy_ending_word(hy_memos_bulletin());
+    const uint32_t state = hy_abort_word(hy_status_table());
 
     if (HY_LIKELY(!(state & (HY_JOB_ENDS | HY_JOB_EXITS))))
         return;
     if ((state & HY_JOB_EXITS) || hy_global_exit_was_called() || hy_global_exit_is_following())
-        hy_global_exit_follow((int)(state & HY_STATUS_MASK));
+        hy_global_exit_follow((int)(state & HY_EXIT_CODE_MASK));
     else
-        hy_terminate((int)(state & HY_STATUS_MASK));
+        hy_terminate((int)(state & HY_EXIT_CODE_MASK));
 }
 
-void hy_ending_await(uint64_t nanoseconds)
+void hy_abort_await(uint64_t nanoseconds)
 {
     for (const uint64_t end = hy_nanoseconds() + nanoseconds; hy_nanoseconds() < end;
          hy_sleep(NAP_NS))
-        hy_ending_poll();
+        hy_abort_poll();
 }
 
-void hy_ending_claim(void)
+void hy_abort_claim(void)
 {
     /* The wait is bounded, in case the claimant dies before it has spoken. */
-    if (!hy_ending_word_change(hy_memos_bulletin(), HY_JOB_RUNS, HY_JOB_CLAIMED))
-        hy_ending_await(CLAIM_TIMEOUT_NS);
+    if (!hy_abort_word_change(hy_status_table(), HY_JOB_RUNS, HY_JOB_CLAIMED))
+        hy_abort_await(CLAIM_TIMEOUT_NS);
 }
 
 void hy_abort_set_shares_with_pe_0(bool shares)
@@ -56,7 +56,7 @@ void hy_abort_set_shares_with_pe_0(bool shares)
 
 void hy_abort_await_cause(void)
 {
-    hy_ending_await(HEAD_START_NS);
+    hy_abort_await(HEAD_START_NS);
 }
 
 void hy_abort_with_message(const char *call, const char *text)
@@ -64,7 +64,7 @@ void hy_abort_with_message(const char *call, const char *text)
     /* If many fail together, PE 0's host speaks first, and the others are ended meanwhile. */
     if (!shares_with_pe_0 && hy_error_pe() != 0)
         hy_abort_await_cause();
-    hy_ending_claim();
+    hy_abort_claim();
     hy_warn(call, "%s", text);
     hy_terminate_job(EXIT_FAILURE);
 }

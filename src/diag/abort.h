@@ -9,16 +9,16 @@
 #include "diag/terminate.h"
 
 /* Returns only to the first caller on the host. Later ones leave with that caller's status. */
-void hy_ending_claim(void);
+void hy_abort_claim(void);
 
 /* Takes another host's news. The next poll acts on it, unless a PE here has a claim. */
-void hy_ending_follow(uint32_t news);
+void hy_abort_follow(uint32_t news);
 
 /* Leaves if the job has ended. */
-void hy_ending_poll(void);
+void hy_abort_poll(void);
 
 /* The same for so long, while someone who knows more may end it. */
-void hy_ending_await(uint64_t nanoseconds);
+void hy_abort_await(uint64_t nanoseconds);
 
 /* Whether this PE shares its abort word with PE 0. */
 void hy_abort_set_shares_with_pe_0(bool shares);

@@ -1,30 +1,30 @@
 #include "diag/abort_word.h"
 
-bool hy_ending_word_change(hy_bulletin_t *bulletin, uint32_t from, uint32_t to)
+bool hy_abort_word_change(hy_status_table_t *status_table, uint32_t from, uint32_t to)
 {
-    if (!atomic_compare_exchange_strong_explicit(&bulletin->ending, &from, to, memory_order_acq_rel,
-                                                 memory_order_acquire))
+    if (!atomic_compare_exchange_strong_explicit(&status_table->ending, &from, to,
+                                                 memory_order_acq_rel, memory_order_acquire))
         return false;
     /* Posting fails only if the count is at its limit, and then the thread wakes anyway. */
-    for (int rank = 0; rank < hy_bulletin_count(bulletin) && to != HY_JOB_CLAIMED; rank++)
-        (void)sem_post(&bulletin->pages[rank].ending_changed);
+    for (int rank = 0; rank < hy_status_table_count(status_table) && to != HY_JOB_CLAIMED; rank++)
+        (void)sem_post(&status_table->pages[rank].ending_changed);
     return true;
 }
 
-void hy_ending_word_advance(hy_bulletin_t *bulletin, uint32_t to)
+void hy_abort_word_advance(hy_status_table_t *status_table, uint32_t to)
 {
-    if (hy_ending_word_change(bulletin, HY_JOB_RUNS, to))
+    if (hy_abort_word_change(status_table, HY_JOB_RUNS, to))
         return;
 
-    const uint32_t found = hy_ending_word(bulletin);
+    const uint32_t found = hy_abort_word(status_table);
     if ((found & HY_JOB_EXITS) && (to & HY_JOB_ENDS))
-        (void)hy_ending_word_change(bulletin, found, to); /* Else another has just done so. */
+        (void)hy_abort_word_change(status_table, found, to); /* Else another has just done so. */
 }
 
-bool hy_page_owes_flush(const hy_page_t *page)
+bool hy_pe_status_owes_flush(const hy_pe_status_t *page)
 {
-    const hy_phase_t phase = hy_page_phase(page);
+    const hy_phase_t phase = hy_pe_status_phase(page);
 
-    return hy_page_exit_step(page) == HY_EXIT_NOT_FLUSHED && phase != HY_PHASE_ABSENT &&
-           phase != HY_PHASE_APART && phase != HY_PHASE_FINALIZED && phase != HY_PHASE_GONE;
+    return hy_pe_status_exit_step(page) == HY_EXIT_NOT_FLUSHED && phase != HY_PHASE_ABSENT &&
+           phase != HY_PHASE_OTHER_TABLE && phase != HY_PHASE_FINALIZED && phase != HY_PHASE_GONE;
 }

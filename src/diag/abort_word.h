@@ -11,30 +11,30 @@ enum {
     HY_JOB_ENDS = 0x100, /* The PEs leave at once. */
     HY_JOB_EXITS = 0x200 /* After shmem_global_exit: exit handlers and flushes may finish first. */
 };
-enum { HY_STATUS_MASK = 0xff };
+enum { HY_EXIT_CODE_MASK = 0xff };
 
-static inline uint32_t hy_ending_word(const hy_bulletin_t *bulletin)
+static inline uint32_t hy_abort_word(const hy_status_table_t *status_table)
 {
-    return atomic_load_explicit(&bulletin->ending, memory_order_acquire);
+    return atomic_load_explicit(&status_table->ending, memory_order_acquire);
 }
 
 /* Returns whether it held `from`. */
-bool hy_ending_word_change(hy_bulletin_t *bulletin, uint32_t from, uint32_t to);
+bool hy_abort_word_change(hy_status_table_t *status_table, uint32_t from, uint32_t to);
 
 /* Stores HY_JOB_ENDS or HY_JOB_EXITS with a status, unless the job is that far already, or claimed.
  */
-void hy_ending_word_advance(hy_bulletin_t *bulletin, uint32_t to);
+void hy_abort_word_advance(hy_status_table_t *status_table, uint32_t to);
 
 /* Whether a PE is between init and finalize, and has yet to flush after a shmem_global_exit. */
-bool hy_page_owes_flush(const hy_page_t *page);
+bool hy_pe_status_owes_flush(const hy_pe_status_t *page);
 
-static inline hy_exit_step_t hy_page_exit_step(const hy_page_t *page)
+static inline hy_exit_step_t hy_pe_status_exit_step(const hy_pe_status_t *page)
 {
     return atomic_load_explicit(&page->exit_step, memory_order_acquire);
 }
 
 /* How long the PEs have for that. A job that has failed waits less. */
-static inline uint64_t hy_flush_patience(int status)
+static inline uint64_t hy_flush_timeout(int status)
 {
     return (status == 0 ? 5 : 2) * HY_SECOND;
 }

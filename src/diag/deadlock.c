@@ -50,98 +50,102 @@ static _Noreturn void reject_exit(const char *call, int pe)
     hy_fatal(call, EXITED ", while other PEs wait for it; " EXIT_REMEDY, pe, hy_host_name().text);
 }
 
-static bool has_exited(const hy_page_t *page)
+static bool has_exited(const hy_pe_status_t *page)
 {
-    return page && hy_page_phase(page) == HY_PHASE_EXITING;
+    return page && hy_pe_status_phase(page) == HY_PHASE_EXITING;
 }
 
-void hy_stall_reject_if_exited(const char *call, int pe)
+void hy_deadlock_reject_if_exited(const char *call, int pe)
 {
-    if (has_exited(hy_bulletin_page(hy_memos_bulletin(), pe)))
+    if (has_exited(hy_status_table_find(hy_status_table(), pe)))
         reject_exit(call, pe);
 }
 
-static void look_for_exits(const hy_memo_t *memo)
+static void look_for_exits(const hy_wait_record_t *record)
 {
-    const hy_bulletin_t *bulletin = hy_memos_bulletin();
+    const hy_status_table_t *status_table = hy_status_table();
 
-    if (!atomic_load_explicit(&bulletin->has_exits, memory_order_acquire))
+    if (!atomic_load_explicit(&status_table->has_exits, memory_order_acquire))
         return;
-    for (int member = 0; member < memo->party.size; member++) {
-        const int pe = memo->party.start + member * memo->party.stride;
-        const hy_page_t *page = hy_bulletin_page(bulletin, pe);
+    for (int member = 0; member < record->wait_group.size; member++) {
+        const int pe = record->wait_group.start + member * record->wait_group.stride;
+        const hy_pe_status_t *page = hy_status_table_find(status_table, pe);
 
         if (has_exited(page) &&
             atomic_load_explicit(&page->phase_began, memory_order_relaxed) + HY_STALL_NS <=
-                memo->stamp)
-            reject_exit(memo->call, pe);
+                record->stamp)
+            reject_exit(record->call, pe);
     }
 }
 
-static bool holds_up(const hy_memo_t *ours, const hy_page_t *their_page, const hy_memo_t *theirs)
+static bool holds_up(const hy_wait_record_t *ours, const hy_pe_status_t *their_page,
+                     const hy_wait_record_t *theirs)
 {
-    const hy_party_t *party = &theirs->party;
-    const hy_interval_t both = hy_interval_overlap(hy_page_idle_wait(hy_memos_page(), ours),
-                                                   hy_page_idle_wait(their_page, theirs));
+    const hy_wait_group_t *wait_group = &theirs->wait_group;
+    const hy_interval_t both = hy_interval_overlap(hy_pe_status_idle_wait(hy_own_status(), ours),
+                                                   hy_pe_status_idle_wait(their_page, theirs));
 
-    return !theirs->is_on_gpu && party->is_near &&
-           (party->tag == 0 || party->tag != ours->party.tag) &&
-           halyard_position_in(party->start, party->stride, party->size, job.pe) >= 0 &&
-           hy_interval_milliseconds(both) >= HY_STILL_MS;
+    return !theirs->is_on_gpu && wait_group->is_intra_node &&
+           (wait_group->tag == 0 || wait_group->tag != ours->wait_group.tag) &&
+           halyard_position_in(wait_group->start, wait_group->stride, wait_group->size, job.pe) >=
+               0 &&
+           hy_interval_milliseconds(both) >= HY_STALL_MS;
 }
 
 /* Different collectives on one team are caught at once, by their signatures. */
-static void look_for_each_other(const hy_memo_t *ours, int awaited_pe)
+static void look_for_each_other(const hy_wait_record_t *ours, int awaited_pe)
 {
-    const hy_page_t *page = hy_bulletin_page(hy_memos_bulletin(), awaited_pe);
-    hy_memo_t memos[HY_MEMOS_ON_A_PAGE];
-    const int count = page && !has_exited(page) ? hy_page_read(page, ours->began, memos) : 0;
+    const hy_pe_status_t *page = hy_status_table_find(hy_status_table(), awaited_pe);
+    hy_wait_record_t records[HY_WAIT_RECORDS_OF_A_PE];
+    const int count = page && !has_exited(page) ? hy_pe_status_read(page, ours->began, records) : 0;
 
-    for (const hy_memo_t *theirs = memos; theirs < memos + count; theirs++)
+    for (const hy_wait_record_t *theirs = records; theirs < records + count; theirs++)
         if (holds_up(ours, page, theirs))
             hy_fatal(ours->call,
                      "PE %d waits for PE %d here, but PE %d waits for PE %d in %s%s; make the same "
                      "collective calls in the same order on all PEs",
                      job.pe, awaited_pe, awaited_pe, job.pe, theirs->call,
-                     ours->party.tag && theirs->party.tag ? ", on another team or active set" : "");
+                     ours->wait_group.tag && theirs->wait_group.tag
+                         ? ", on another team or active set"
+                         : "");
 }
 
 static bool is_first_to_have_exited(void)
 {
-    for (const hy_page_t *page = hy_memos_bulletin()->pages; page < hy_memos_page(); page++)
+    for (const hy_pe_status_t *page = hy_status_table()->pages; page < hy_own_status(); page++)
         if (has_exited(page))
             return false;
     return true;
 }
 
 /* Anyone might write a word, so a wait for one is hopeless only when all PEs wait. */
-static void watch_the_rest(const hy_memo_t *memo)
+static void watch_the_rest(const hy_wait_record_t *record)
 {
     static bool has_warned;
-    hy_bulletin_t *bulletin = hy_memos_bulletin();
+    hy_status_table_t *status_table = hy_status_table();
 
     if (!is_first_to_have_exited())
         return;
-    hy_bulletin_inquire(bulletin, HY_MEMO_LIFE_NS);
+    hy_status_table_request_dump(status_table, HY_WAIT_RECORD_LIFE_NS);
 
-    const hy_stillness_t here = hy_stillness_of(bulletin);
+    const hy_stall_t here = hy_stall_measure(status_table);
     bool has_waiter = here.has_waiter;
-    if (here.milliseconds >= HY_STILL_MS &&
-        (!job.are_other_hosts_stalled || job.are_other_hosts_stalled(memo->call, &has_waiter)) &&
+    if (here.milliseconds >= HY_STALL_MS &&
+        (!job.are_other_hosts_stalled || job.are_other_hosts_stalled(record->call, &has_waiter)) &&
         has_waiter)
-        reject_exit(memo->call, job.pe);
-    if (memo->stamp - memo->began >= WARN_AFTER_NS && !has_warned) {
+        reject_exit(record->call, job.pe);
+    if (record->stamp - record->began >= WARN_AFTER_NS && !has_warned) {
         has_warned = true;
-        hy_warn(memo->call,
+        hy_warn(record->call,
                 EXITED "; if PEs that still run wait for it, the job hangs: " EXIT_REMEDY, job.pe,
                 hy_host_name().text);
     }
 }
 
 /* A PE in the job's last meeting has done its part, whatever threads it still has. */
-static bool has_one_thread(const hy_page_t *page)
+static bool has_one_thread(const hy_pe_status_t *page)
 {
-    return hy_page_phase(page) != HY_PHASE_RUNNING ||
+    return hy_pe_status_phase(page) != HY_PHASE_RUNNING ||
            (!atomic_load_explicit(&page->has_background, memory_order_acquire) &&
             program_has_one_thread());
 }
@@ -150,49 +154,49 @@ static bool has_one_thread(const hy_page_t *page)
  * The waiter checks for itself, between its looks. A check made only at the verdict would miss a
  * thread or a transfer that has just ended a wait, and is gone.
  */
-static void check_idleness(const hy_memo_t *memo)
+static void check_idleness(const hy_wait_record_t *record)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static uint64_t begun, idle_at; /* The latter is 0 if the latest check found work. */
-    hy_page_t *page = hy_memos_page();
+    hy_pe_status_t *page = hy_own_status();
     hy_traffic_t traffic = {.has_arrived = true};
 
-    if (!hy_try_lock(memo->call, &lock))
+    if (!hy_try_lock(record->call, &lock))
         return;
     if (!has_one_thread(page)) {
         idle_at = 0;
-    } else if (!job.try_sample_traffic || job.try_sample_traffic(memo->call, &traffic)) {
+    } else if (!job.try_sample_traffic || job.try_sample_traffic(record->call, &traffic)) {
         if (traffic.has_arrived)
-            hy_page_note_idle(page, idle_at >= memo->began && traffic.begun == begun);
+            hy_pe_status_note_idle(page, idle_at >= record->began && traffic.begun == begun);
         idle_at = traffic.has_arrived ? hy_nanoseconds() : 0;
         begun = traffic.begun;
     }
-    hy_unlock(memo->call, &lock);
+    hy_unlock(record->call, &lock);
 }
 
-static void check_wait(const hy_memo_t *memo, int awaited_pe)
+static void check_wait(const hy_wait_record_t *record, int awaited_pe)
 {
-    const hy_phase_t phase = hy_page_phase(hy_memos_page());
+    const hy_phase_t phase = hy_pe_status_phase(hy_own_status());
 
-    check_idleness(memo);
-    if (phase == HY_PHASE_EXITING && memo->party.tag == job.world_tag)
-        watch_the_rest(memo);
-    if (!memo->party.is_near || memo->stamp - memo->began < HY_STALL_NS)
+    check_idleness(record);
+    if (phase == HY_PHASE_EXITING && record->wait_group.tag == job.world_tag)
+        watch_the_rest(record);
+    if (!record->wait_group.is_intra_node || record->stamp - record->began < HY_STALL_NS)
         return;
     if (phase == HY_PHASE_RUNNING)
-        look_for_exits(memo);
+        look_for_exits(record);
     if (phase != HY_PHASE_EXITING && awaited_pe >= 0)
-        look_for_each_other(memo, awaited_pe);
+        look_for_each_other(record, awaited_pe);
 }
 
 void hy_deadlock_start(const hy_deadlock_job_t *running)
 {
     job = *running;
     count_dependencies_threads();
-    hy_memos_set_judge(check_wait);
+    hy_wait_record_set_checker(check_wait);
 }
 
 void hy_deadlock_stop(void)
 {
-    hy_memos_set_judge(NULL);
+    hy_wait_record_set_checker(NULL);
 }

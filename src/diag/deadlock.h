@@ -27,6 +27,6 @@ void hy_deadlock_start(const hy_deadlock_job_t *job);
 void hy_deadlock_stop(void);
 
 /* Ends the job if `pe` is on this host, and has exited without finalizing. */
-void hy_stall_reject_if_exited(const char *call, int pe);
+void hy_deadlock_reject_if_exited(const char *call, int pe);
 
 #endif

@@ -84,42 +84,43 @@ static bool take_role(role_t wanted)
 
 static void nap(void)
 {
-    hy_nap(hy_max(time_since_beginning(), NAP_DIVISOR * SHORTEST_NAP_NS), NAP_DIVISOR,
-           LONGEST_NAP_NS);
+    hy_backoff_sleep(hy_max(time_since_beginning(), NAP_DIVISOR * SHORTEST_NAP_NS), NAP_DIVISOR,
+                     LONGEST_NAP_NS);
 }
 
 static bool oshrun_follows(void)
 {
-    return hy_memos_have_launchers() && !atomic_load_explicit(&is_apart, memory_order_relaxed);
+    return hy_status_has_launchers_table() &&
+           !atomic_load_explicit(&is_apart, memory_order_relaxed);
 }
 
 static void set_step(hy_exit_step_t step)
 {
-    atomic_store_explicit(&hy_memos_page()->exit_step, step, memory_order_release);
+    atomic_store_explicit(&hy_own_status()->exit_step, step, memory_order_release);
 }
 
 /* Returns whether all PEs of the host have finished. It ends the job if one is overdue. */
 static bool check_host(void)
 {
-    hy_bulletin_t *bulletin = hy_memos_bulletin();
-    const uint32_t word = hy_ending_word(bulletin);
-    const int status = (int)(word & HY_STATUS_MASK);
-    const hy_page_t *late = NULL;
+    hy_status_table_t *status_table = hy_status_table();
+    const uint32_t word = hy_abort_word(status_table);
+    const int status = (int)(word & HY_EXIT_CODE_MASK);
+    const hy_pe_status_t *late = NULL;
 
     if (!(word & HY_JOB_EXITS))
         return false;
-    if (atomic_load_explicit(&bulletin->is_timed_out, memory_order_relaxed))
-        hy_terminate_job(HY_STATUS_TIMED_OUT);
-    for (int rank = hy_bulletin_count(bulletin); rank-- > 0;) {
-        if (hy_page_exit_step(&bulletin->pages[rank]) == HY_EXIT_IN_HANDLERS)
+    if (atomic_load_explicit(&status_table->is_timed_out, memory_order_relaxed))
+        hy_terminate_job(HY_EXIT_CODE_TIMED_OUT);
+    for (int rank = hy_status_table_count(status_table); rank-- > 0;) {
+        if (hy_pe_status_exit_step(&status_table->pages[rank]) == HY_EXIT_IN_HANDLERS)
             return false;
-        if (hy_page_owes_flush(&bulletin->pages[rank]))
-            late = &bulletin->pages[rank];
+        if (hy_pe_status_owes_flush(&status_table->pages[rank]))
+            late = &status_table->pages[rank];
     }
-    if (late && time_since_beginning() > hy_flush_patience(status) &&
-        hy_ending_word_change(bulletin, word, HY_JOB_CLAIMED)) {
-        hy_warn(CALL, HY_NOT_FLUSHED, hy_page_pe(late), hy_host_name().text,
-                (int)(hy_flush_patience(status) / HY_SECOND));
+    if (late && time_since_beginning() > hy_flush_timeout(status) &&
+        hy_abort_word_change(status_table, word, HY_JOB_CLAIMED)) {
+        hy_warn(CALL, HY_NOT_FLUSHED, hy_pe_status_pe(late), hy_host_name().text,
+                (int)(hy_flush_timeout(status) / HY_SECOND));
         hy_terminate_job(status == 0 ? EXIT_FAILURE : status);
     }
     return !late;
@@ -128,31 +129,31 @@ static bool check_host(void)
 /* Most launchers kill all PEs once one exits, so none does before all have finished. */
 static int await_other_pes(void)
 {
-    hy_bulletin_t *bulletin = hy_memos_bulletin();
+    hy_status_table_t *status_table = hy_status_table();
     uint32_t word;
 
-    while (!((word = hy_ending_word(bulletin)) & HY_JOB_ENDS)) {
+    while (!((word = hy_abort_word(status_table)) & HY_JOB_ENDS)) {
         bool have_finished = check_host();
 
-        if (hy_ending_hooks.have_all_hosts_flushed)
-            have_finished = hy_ending_hooks.have_all_hosts_flushed(
+        if (hy_terminate_hooks.have_all_hosts_flushed)
+            have_finished = hy_terminate_hooks.have_all_hosts_flushed(
                 have_finished, atomic_load_explicit(&reports, memory_order_relaxed));
         if (have_finished)
-            hy_ending_word_advance(bulletin, HY_JOB_ENDS | (word & HY_STATUS_MASK));
+            hy_abort_word_advance(status_table, HY_JOB_ENDS | (word & HY_EXIT_CODE_MASK));
         else
             nap();
     }
-    hy_terminate_notify((int)(word & HY_STATUS_MASK));
-    return (int)(word & HY_STATUS_MASK);
+    hy_terminate_notify((int)(word & HY_EXIT_CODE_MASK));
+    return (int)(word & HY_EXIT_CODE_MASK);
 }
 
 static void stop_work_and_spread_news(int status)
 {
     hy_flush_streams();
-    if (hy_ending_hooks.stop_kernels)
-        hy_ending_hooks.stop_kernels();
-    if (hy_ending_hooks.tell_other_hosts)
-        hy_ending_hooks.tell_other_hosts(HY_JOB_EXITS | ((uint32_t)status & HY_STATUS_MASK));
+    if (hy_terminate_hooks.stop_kernels)
+        hy_terminate_hooks.stop_kernels();
+    if (hy_terminate_hooks.tell_other_hosts)
+        hy_terminate_hooks.tell_other_hosts(HY_JOB_EXITS | ((uint32_t)status & HY_EXIT_CODE_MASK));
 }
 
 /* The flush may be stuck, and then on a host of one PE only this thread can notice. */
@@ -206,7 +207,7 @@ bool hy_exit_is_in_handlers(void)
 
 void hy_exit_as_caller(int status)
 {
-    hy_bulletin_t *bulletin = hy_memos_bulletin();
+    hy_status_table_t *status_table = hy_status_table();
 
     if (is_in_handlers)
         exit(status);
@@ -214,10 +215,10 @@ void hy_exit_as_caller(int status)
         wait_for_thread_with_role();
     atomic_store_explicit(&caller, getpid(), memory_order_relaxed);
     set_step(HY_EXIT_IN_HANDLERS);
-    hy_ending_word_advance(bulletin, HY_JOB_EXITS | ((uint32_t)status & HY_STATUS_MASK));
+    hy_abort_word_advance(status_table, HY_JOB_EXITS | ((uint32_t)status & HY_EXIT_CODE_MASK));
     /* It would take the other PEs' leaving for a fault of the network. */
-    if (hy_ending_hooks.stop_progress_thread)
-        hy_ending_hooks.stop_progress_thread();
+    if (hy_terminate_hooks.stop_progress_thread)
+        hy_terminate_hooks.stop_progress_thread();
     stop_work_and_spread_news(status);
     is_in_handlers = true;
     exit(status);
@@ -231,11 +232,11 @@ void hy_exit_as_follower(int status)
 
 void hy_global_exit_at_exit(void)
 {
-    const uint32_t word = hy_ending_word(hy_memos_bulletin());
+    const uint32_t word = hy_abort_word(hy_status_table());
 
     if (!hy_global_exit_was_called()) {
         if ((word & HY_JOB_EXITS) || hy_global_exit_is_following())
-            follow_now((int)(word & HY_STATUS_MASK));
+            follow_now((int)(word & HY_EXIT_CODE_MASK));
         return;
     }
     if (atomic_load_explicit(&caller, memory_order_relaxed) != getpid())
@@ -281,7 +282,7 @@ static void watch_handlers(int status)
 
     for (int silent = 0; silent < limit;) {
         hy_sleep(HY_SECOND);
-        if (hy_page_exit_step(hy_memos_page()) != HY_EXIT_IN_HANDLERS)
+        if (hy_pe_status_exit_step(hy_own_status()) != HY_EXIT_IN_HANDLERS)
             return;
 
         const unsigned long long now = bytes_written();
@@ -307,11 +308,11 @@ static void act_on(uint32_t word)
     if (current_role() == ROLE_NONE && oshrun_follows() && program_handles_sigterm()) {
         hy_flush_streams();
         atomic_compare_exchange_strong_explicit(
-            &hy_memos_page()->exit_step, &(hy_exit_step_t){HY_EXIT_NOT_FLUSHED}, HY_EXIT_FLUSHED,
+            &hy_own_status()->exit_step, &(hy_exit_step_t){HY_EXIT_NOT_FLUSHED}, HY_EXIT_FLUSHED,
             memory_order_release, memory_order_relaxed);
     } else {
-        follow_now((int)(word & HY_STATUS_MASK));
-        watch_handlers((int)(word & HY_STATUS_MASK));
+        follow_now((int)(word & HY_EXIT_CODE_MASK));
+        watch_handlers((int)(word & HY_EXIT_CODE_MASK));
     }
 }
 
@@ -319,9 +320,9 @@ static void act_on(uint32_t word)
 static void *watch(void *unused)
 {
     while (atomic_load_explicit(&is_watching, memory_order_acquire)) {
-        act_on(hy_ending_word(hy_memos_bulletin()));
+        act_on(hy_abort_word(hy_status_table()));
         hy_check_system(CALL, "wait for the job's end",
-                        TEMP_FAILURE_RETRY(sem_wait(&hy_memos_page()->ending_changed)));
+                        TEMP_FAILURE_RETRY(sem_wait(&hy_own_status()->ending_changed)));
     }
     return unused;
 }
@@ -331,7 +332,7 @@ void hy_global_exit_enable(const char *call, bool has_other_pes, bool has_own_bu
     atomic_store_explicit(&is_apart, has_own_bulletin, memory_order_relaxed);
     if (!has_other_pes)
         return;
-    hy_check_system(call, "make a semaphore", sem_init(&hy_memos_page()->ending_changed, 1, 0));
+    hy_check_system(call, "make a semaphore", sem_init(&hy_own_status()->ending_changed, 1, 0));
     atomic_store_explicit(&is_watching, true, memory_order_release);
     watcher = hy_thread_start(call, watch, NULL);
 }
@@ -339,7 +340,7 @@ void hy_global_exit_enable(const char *call, bool has_other_pes, bool has_own_bu
 void hy_global_exit_disable(const char *call)
 {
     if (atomic_exchange_explicit(&is_watching, false, memory_order_acq_rel)) {
-        hy_check_system(call, "dismiss a thread", sem_post(&hy_memos_page()->ending_changed));
+        hy_check_system(call, "dismiss a thread", sem_post(&hy_own_status()->ending_changed));
         hy_thread_join(call, watcher);
     }
     atomic_store_explicit(&is_apart, false, memory_order_relaxed);

@@ -6,19 +6,19 @@
 
 void hy_global_exit(int status)
 {
-    const uint32_t word = hy_ending_word(hy_memos_bulletin());
+    const uint32_t word = hy_abort_word(hy_status_table());
 
     if (!hy_exit_is_in_handlers() && word != HY_JOB_RUNS && !(word & HY_JOB_EXITS))
-        hy_ending_claim();
+        hy_abort_claim();
     hy_exit_as_caller(status);
 }
 
 void hy_global_exit_without_handlers(int status)
 {
-    hy_bulletin_t *bulletin = hy_memos_bulletin();
+    hy_status_table_t *status_table = hy_status_table();
 
-    hy_ending_word_advance(bulletin, HY_JOB_EXITS | ((uint32_t)status & HY_STATUS_MASK));
-    if (!(hy_ending_word(bulletin) & HY_JOB_EXITS))
-        hy_ending_claim();
+    hy_abort_word_advance(status_table, HY_JOB_EXITS | ((uint32_t)status & HY_EXIT_CODE_MASK));
+    if (!(hy_abort_word(status_table) & HY_JOB_EXITS))
+        hy_abort_claim();
     hy_exit_as_follower(status);
 }

@@ -19,12 +19,12 @@ enum { PROGRESS_REQUESTS = 40 };
 typedef struct {
     int pe;
     bool has_exited;
-    hy_memo_t memo;
+    hy_wait_record_t record;
     int group; /* The first state like it. */
 } state_t;
 
 typedef struct {
-    const hy_bulletin_t *bulletin;
+    const hy_status_table_t *status_table;
     state_t *states; /* By ascending PE. */
     int count;
     int *pes; /* Room for a list of them. */
@@ -64,9 +64,9 @@ static void add_pes(line_t *line, const int *pes, int count)
         add(line, " and %d more", count - first);
 }
 
-static const char *without_memos(const hy_page_t *page)
+static const char *without_memos(const hy_pe_status_t *page)
 {
-    const hy_phase_t phase = hy_page_phase(page);
+    const hy_phase_t phase = hy_pe_status_phase(page);
     const int pid = atomic_load_explicit(&page->pid, memory_order_relaxed);
 
     if (phase == HY_PHASE_GONE)
@@ -80,9 +80,9 @@ static const char *without_memos(const hy_page_t *page)
         return "has not called shmem_init";
     case HY_PHASE_STARTING:
         return "is in shmem_init, which waits for all PEs";
-    case HY_PHASE_APART:
+    case HY_PHASE_OTHER_TABLE:
         return "is in a job from shmemx_init_attr with other numbers, whose waits are not shown";
-    case HY_PHASE_PARTING:
+    case HY_PHASE_FINALIZING:
     case HY_PHASE_EXITING:
         return "is finalizing";
     case HY_PHASE_FINALIZED:
@@ -92,49 +92,52 @@ static const char *without_memos(const hy_page_t *page)
     }
 }
 
-static void add_states(survey_t *survey, const hy_page_t *page, uint64_t since)
+static void add_states(survey_t *survey, const hy_pe_status_t *page, uint64_t since)
 {
-    hy_memo_t memos[HY_MEMOS_ON_A_PAGE];
-    int count = hy_page_read(page, since, memos);
+    hy_wait_record_t records[HY_WAIT_RECORDS_OF_A_PE];
+    int count = hy_pe_status_read(page, since, records);
 
     if (count == 0) {
-        memos[count++] = (hy_memo_t){0};
-        snprintf(memos->what, sizeof memos->what, "%s", without_memos(page));
+        records[count++] = (hy_wait_record_t){0};
+        snprintf(records->what, sizeof records->what, "%s", without_memos(page));
     }
     for (int i = 0; i < count; i++)
-        survey->states[survey->count++] = (state_t){
-            hy_page_pe(page), hy_page_phase(page) == HY_PHASE_EXITING, memos[i], .group = 0};
+        survey->states[survey->count++] =
+            (state_t){hy_pe_status_pe(page), hy_pe_status_phase(page) == HY_PHASE_EXITING,
+                      records[i], .group = 0};
 }
 
-static bool are_at_one_meeting(const hy_memo_t *one, const hy_memo_t *other)
+static bool are_at_one_meeting(const hy_wait_record_t *one, const hy_wait_record_t *other)
 {
-    return one->party.tag == other->party.tag && one->party.start == other->party.start;
+    return one->wait_group.tag == other->wait_group.tag &&
+           one->wait_group.start == other->wait_group.start;
 }
 
-static bool are_alike(const hy_memo_t *one, const hy_memo_t *other)
+static bool are_alike(const hy_wait_record_t *one, const hy_wait_record_t *other)
 {
     return one->kind == other->kind && strcmp(one->call, other->call) == 0 &&
            strcmp(one->what, other->what) == 0 &&
-           (one->kind != HY_MEMO_MEETING || are_at_one_meeting(one, other));
+           (one->kind != HY_WAIT_COLLECTIVE || are_at_one_meeting(one, other));
 }
 
 static bool has_joined(const survey_t *survey, int pe, const state_t *waiter)
 {
     for (const state_t *state = survey->states; state < survey->states + survey->count; state++)
-        if (state->pe == pe && are_at_one_meeting(&state->memo, &waiter->memo))
+        if (state->pe == pe && are_at_one_meeting(&state->record, &waiter->record))
             return true;
     return false;
 }
 
 static void add_absent(line_t *line, const survey_t *survey, const state_t *waiter)
 {
-    const hy_party_t *party = &waiter->memo.party;
+    const hy_wait_group_t *wait_group = &waiter->record.wait_group;
     int absent = 0, elsewhere = 0;
 
-    for (int i = 0; i < party->size; i++) {
-        const int pe = party->start + (party->stride > 0 ? i : party->size - 1 - i) * party->stride;
+    for (int i = 0; i < wait_group->size; i++) {
+        const int pe = wait_group->start +
+                       (wait_group->stride > 0 ? i : wait_group->size - 1 - i) * wait_group->stride;
 
-        if (!hy_bulletin_page(survey->bulletin, pe))
+        if (!hy_status_table_find(survey->status_table, pe))
             elsewhere++;
         else if (!has_joined(survey, pe, waiter))
             survey->pes[absent++] = pe;
@@ -150,7 +153,7 @@ static void add_absent(line_t *line, const survey_t *survey, const state_t *wait
 static void print_group(const survey_t *survey, int first)
 {
     const state_t *state = &survey->states[first];
-    const hy_memo_t *memo = &state->memo;
+    const hy_wait_record_t *record = &state->record;
     uint64_t longest = 0;
     line_t line = {"halyard: "};
     int count = 0;
@@ -159,27 +162,27 @@ static void print_group(const survey_t *survey, int first)
         if (other->group != first || (count > 0 && survey->pes[count - 1] == other->pe))
             continue;
         survey->pes[count++] = other->pe;
-        longest = hy_max(longest, other->memo.stamp - other->memo.began);
+        longest = hy_max(longest, other->record.stamp - other->record.began);
     }
     add_pes(&line, survey->pes, count);
     add(&line, ": ");
-    if (memo->call[0])
-        add(&line, "%s%s: ", memo->call, state->has_exited ? " without shmem_finalize" : "");
+    if (record->call[0])
+        add(&line, "%s%s: ", record->call, state->has_exited ? " without shmem_finalize" : "");
 
     /* The GPU's waits are only seen from the start of the inquiry. */
-    if (memo->kind == HY_MEMO_PROGRESS)
+    if (record->kind == HY_WAIT_PROGRESS)
         add(&line, "is making progress, and has just made this call");
-    else if (memo->kind == HY_MEMO_TEST)
+    else if (record->kind == HY_WAIT_TEST)
         add(&line, "keeps testing for ");
-    else if (memo->is_on_gpu)
+    else if (record->is_on_gpu)
         add(&line, "waits for ");
-    else if (memo->call[0])
+    else if (record->call[0])
         add(&line, "has waited %.1f s for ", (double)longest / (double)HY_SECOND);
-    if (memo->kind == HY_MEMO_MEETING)
+    if (record->kind == HY_WAIT_COLLECTIVE)
         add_absent(&line, survey, state);
-    add(&line, "%s", memo->what);
-    if (memo->detail[0])
-        add(&line, " (on PE %d: %s)", state->pe, memo->detail);
+    add(&line, "%s", record->what);
+    if (record->detail[0])
+        add(&line, " (on PE %d: %s)", state->pe, record->detail);
     fprintf(stderr, "%s\n", line.text);
 }
 
@@ -190,8 +193,8 @@ static void print_groups(survey_t *survey)
     for (int i = 0; i < survey->count; i++) {
         int first = 0;
 
-        while (first < i &&
-               (states[first].group != first || !are_alike(&states[first].memo, &states[i].memo)))
+        while (first < i && (states[first].group != first ||
+                             !are_alike(&states[first].record, &states[i].record)))
             first++;
         states[i].group = first;
     }
@@ -206,22 +209,23 @@ static bool may_be_loading(const survey_t *survey, int pe)
     bool waits_on_gpu = false;
 
     for (const state_t *state = survey->states; state < survey->states + survey->count; state++) {
-        if (state->pe == pe && state->memo.kind == HY_MEMO_PROGRESS)
+        if (state->pe == pe && state->record.kind == HY_WAIT_PROGRESS)
             return false;
-        waits_on_gpu |= state->pe == pe && state->memo.is_on_gpu;
+        waits_on_gpu |= state->pe == pe && state->record.is_on_gpu;
     }
     return waits_on_gpu;
 }
 
 static void print_lazy_loading(const survey_t *survey, hy_gpu_loading_t loading, const char *which)
 {
-    const hy_page_t *pages = survey->bulletin->pages;
+    const hy_pe_status_t *pages = survey->status_table->pages;
     line_t line = {"halyard: "};
     int count = 0;
 
-    for (const hy_page_t *page = pages; page < pages + hy_bulletin_count(survey->bulletin); page++)
-        if (hy_page_gpu(page) == loading && may_be_loading(survey, hy_page_pe(page)))
-            survey->pes[count++] = hy_page_pe(page);
+    for (const hy_pe_status_t *page = pages;
+         page < pages + hy_status_table_count(survey->status_table); page++)
+        if (hy_pe_status_gpu(page) == loading && may_be_loading(survey, hy_pe_status_pe(page)))
+            survey->pes[count++] = hy_pe_status_pe(page);
     if (count == 0)
         return;
     add_pes(&line, survey->pes, count);
@@ -231,22 +235,22 @@ static void print_lazy_loading(const survey_t *survey, hy_gpu_loading_t loading,
             line.text, which);
 }
 
-void hy_report(hy_bulletin_t *bulletin)
+void hy_report(hy_status_table_t *status_table)
 {
-    const size_t pages = (size_t)hy_bulletin_count(bulletin);
-    survey_t survey = {.bulletin = bulletin,
-                       .states = calloc(pages * HY_MEMOS_ON_A_PAGE, sizeof(state_t)),
+    const size_t pages = (size_t)hy_status_table_count(status_table);
+    survey_t survey = {.status_table = status_table,
+                       .states = calloc(pages * HY_WAIT_RECORDS_OF_A_PE, sizeof(state_t)),
                        .pes = calloc(pages, sizeof(int))};
     const uint64_t since = hy_nanoseconds();
 
-    hy_bulletin_inquire(bulletin, LISTENING_NS);
+    hy_status_table_request_dump(status_table, LISTENING_NS);
     for (int i = 0; i < PROGRESS_REQUESTS; i++) {
-        atomic_fetch_add_explicit(&bulletin->progress_requests, 1, memory_order_relaxed);
+        atomic_fetch_add_explicit(&status_table->progress_requests, 1, memory_order_relaxed);
         hy_sleep(LISTENING_NS / PROGRESS_REQUESTS);
     }
     if (survey.states && survey.pes) {
         for (size_t page = 0; page < pages; page++)
-            add_states(&survey, &bulletin->pages[page], since);
+            add_states(&survey, &status_table->pages[page], since);
         print_groups(&survey);
         print_lazy_loading(&survey, HY_GPU_OTHER_FILES_LAZY,
                            "a kernel of a file that does not include shmem.h");

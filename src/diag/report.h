@@ -5,6 +5,6 @@
 #include "diag/status_table.h"
 
 /* Listens for a moment, and then prints a line for each group of PEs in the same state. */
-void hy_report(hy_bulletin_t *bulletin);
+void hy_report(hy_status_table_t *status_table);
 
 #endif

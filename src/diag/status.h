@@ -5,22 +5,22 @@
 #include "diag/status_table.h"
 
 /* In the library's constructor: finds oshrun's bulletin, if there is one for this PMIx job. */
-void hy_memos_find_launchers(const char *job, int pe);
+void hy_status_find_launchers_table(const char *job, int pe);
 
 /* Whether there is, and whether it also suits a job in which this is `pe` of `npes`. */
-bool hy_memos_have_launchers(void);
-bool hy_memos_launchers_suits(int pe, int npes);
+bool hy_status_has_launchers_table(void);
+bool hy_status_launchers_table_suits(int pe, int npes);
 
 /* At the start of each init. */
-void hy_memos_begin_start(int pe);
+void hy_status_begin_init(int pe);
 
 /* Moves to the page of `rank` in zeroed memory that the host's PEs map, or back if that is NULL. */
-void hy_memos_share(hy_bulletin_t *shared, int count, int rank);
+void hy_status_share(hy_status_table_t *shared, int count, int rank);
 
-hy_bulletin_t *hy_memos_bulletin(void);
-hy_page_t *hy_memos_page(void);
-void hy_memos_set_phase(hy_phase_t phase);
-bool hy_memos_are_asked_for(uint64_t now);
+hy_status_table_t *hy_status_table(void);
+hy_pe_status_t *hy_own_status(void);
+void hy_status_set_phase(hy_phase_t phase);
+bool hy_status_is_dump_requested(uint64_t now);
 
 /* The bulletin's count, and what this thread last saw of it. */
 extern HY_HIDDEN atomic_uint *_Atomic hy_progress_requests;

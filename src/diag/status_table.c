@@ -4,32 +4,33 @@
 
 #include <string.h>
 
-enum { WORDS = sizeof(hy_memo_t) / sizeof(uint64_t), MOST_TRIES = 1000 };
+enum { WORDS = sizeof(hy_wait_record_t) / sizeof(uint64_t), MOST_TRIES = 1000 };
 
-const hy_page_t *hy_bulletin_page(const hy_bulletin_t *bulletin, int pe)
+const hy_pe_status_t *hy_status_table_find(const hy_status_table_t *status_table, int pe)
 {
-    const hy_page_t *page = bulletin->pages;
+    const hy_pe_status_t *page = status_table->pages;
 
-    for (int count = hy_bulletin_count(bulletin); count > 1; count -= count / 2)
-        if (hy_page_pe(page + count / 2) <= pe)
+    for (int count = hy_status_table_count(status_table); count > 1; count -= count / 2)
+        if (hy_pe_status_pe(page + count / 2) <= pe)
             page += count / 2;
-    return hy_page_pe(page) == pe ? page : NULL;
+    return hy_pe_status_pe(page) == pe ? page : NULL;
 }
 
-void hy_page_introduce(hy_page_t *page, int pe, int pid)
+void hy_pe_status_init(hy_pe_status_t *page, int pe, int pid)
 {
     atomic_store_explicit(&page->pe, pe, memory_order_relaxed);
     atomic_store_explicit(&page->pid, pid, memory_order_relaxed);
 }
 
-void hy_page_set_phase(hy_page_t *page, hy_phase_t phase)
+void hy_pe_status_set_phase(hy_pe_status_t *page, hy_phase_t phase)
 {
     atomic_store_explicit(&page->phase_began, hy_nanoseconds(), memory_order_relaxed);
     atomic_store_explicit(&page->phase, phase, memory_order_release);
 }
 
 /* Returns the version that it read, or 0 if the slot has no memo from `since` on. */
-static uint64_t read_slot(const hy_memo_slot_t *slot, uint64_t since, hy_memo_t *memo)
+static uint64_t read_slot(const hy_wait_record_entry_t *slot, uint64_t since,
+                          hy_wait_record_t *record)
 {
     uint64_t words[WORDS];
 
@@ -43,14 +44,15 @@ static uint64_t read_slot(const hy_memo_slot_t *slot, uint64_t since, hy_memo_t 
             words[i] = atomic_load_explicit(&slot->words[i], memory_order_acquire);
         if (version % 2 == 0 &&
             atomic_load_explicit(&slot->version, memory_order_relaxed) == version) {
-            memcpy(memo, words, sizeof *memo);
+            memcpy(record, words, sizeof *record);
             return version;
         }
     }
     return 0;
 }
 
-static bool write_slot(hy_memo_slot_t *slot, uint64_t version, const hy_memo_t *memo)
+static bool write_slot(hy_wait_record_entry_t *slot, uint64_t version,
+                       const hy_wait_record_t *record)
 {
     uint64_t words[WORDS];
 
@@ -58,52 +60,54 @@ static bool write_slot(hy_memo_slot_t *slot, uint64_t version, const hy_memo_t *
         !atomic_compare_exchange_strong_explicit(&slot->version, &version, version + 1,
                                                  memory_order_acquire, memory_order_relaxed))
         return false;
-    memcpy(words, memo, sizeof words);
+    memcpy(words, record, sizeof words);
     for (int i = 0; i < WORDS; i++)
         atomic_store_explicit(&slot->words[i], words[i], memory_order_release);
-    atomic_store_explicit(&slot->stamp, memo->stamp, memory_order_relaxed);
+    atomic_store_explicit(&slot->stamp, record->stamp, memory_order_relaxed);
     atomic_store_explicit(&slot->version, version + 2, memory_order_release);
     return true;
 }
 
-void hy_page_write(hy_page_t *page, hy_memo_t *memo)
+void hy_pe_status_write(hy_pe_status_t *page, hy_wait_record_t *record)
 {
-    hy_memo_slot_t *const first = page->memos + (memo->is_on_gpu ? HY_MEMOS_OF_A_KIND : 0);
-    const uint64_t since = hy_saturating_subtract(memo->stamp, HY_MEMO_LIFE_NS);
-    hy_memo_t old;
+    hy_wait_record_entry_t *const first =
+        page->records + (record->is_on_gpu ? HY_WAIT_RECORDS_OF_A_KIND : 0);
+    const uint64_t since = hy_saturating_subtract(record->stamp, HY_WAIT_RECORD_LIFE_NS);
+    hy_wait_record_t old;
 
-    for (hy_memo_slot_t *slot = first; slot < first + HY_MEMOS_OF_A_KIND; slot++) {
+    for (hy_wait_record_entry_t *slot = first; slot < first + HY_WAIT_RECORDS_OF_A_KIND; slot++) {
         const uint64_t version = read_slot(slot, since, &old);
 
-        if (version == 0 || old.owner != memo->owner)
+        if (version == 0 || old.owner != record->owner)
             continue;
-        memo->began = memo->began ? memo->began : old.began;
-        if (write_slot(slot, version, memo))
+        record->began = record->began ? record->began : old.began;
+        if (write_slot(slot, version, record))
             return;
     }
-    memo->began = memo->began ? memo->began : memo->stamp;
-    for (hy_memo_slot_t *slot = first; slot < first + HY_MEMOS_OF_A_KIND; slot++) {
+    record->began = record->began ? record->began : record->stamp;
+    for (hy_wait_record_entry_t *slot = first; slot < first + HY_WAIT_RECORDS_OF_A_KIND; slot++) {
         const uint64_t version = atomic_load_explicit(&slot->version, memory_order_acquire);
 
         if (atomic_load_explicit(&slot->stamp, memory_order_relaxed) < since &&
-            write_slot(slot, version, memo))
+            write_slot(slot, version, record))
             return;
     }
 }
 
-int hy_page_read(const hy_page_t *page, uint64_t since, hy_memo_t memos[HY_MEMOS_ON_A_PAGE])
+int hy_pe_status_read(const hy_pe_status_t *page, uint64_t since,
+                      hy_wait_record_t records[HY_WAIT_RECORDS_OF_A_PE])
 {
     int count = 0;
 
-    for (int slot = 0; slot < HY_MEMOS_ON_A_PAGE; slot++)
-        count += read_slot(&page->memos[slot], since, &memos[count]) != 0;
+    for (int slot = 0; slot < HY_WAIT_RECORDS_OF_A_PE; slot++)
+        count += read_slot(&page->records[slot], since, &records[count]) != 0;
     return count;
 }
 
-void hy_bulletin_inquire(hy_bulletin_t *bulletin, uint64_t nanoseconds)
+void hy_status_table_request_dump(hy_status_table_t *status_table, uint64_t nanoseconds)
 {
     const uint64_t end = hy_nanoseconds() + nanoseconds;
 
-    if (atomic_load_explicit(&bulletin->inquiry_ends, memory_order_relaxed) < end)
-        atomic_store_explicit(&bulletin->inquiry_ends, end, memory_order_relaxed);
+    if (atomic_load_explicit(&status_table->inquiry_ends, memory_order_relaxed) < end)
+        atomic_store_explicit(&status_table->inquiry_ends, end, memory_order_relaxed);
 }

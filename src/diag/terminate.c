@@ -8,7 +8,7 @@
 
 enum { NAP_NS = 1000000, MOST_NAPS = 2000 };
 
-hy_ending_hooks_t hy_ending_hooks;
+hy_terminate_hooks_t hy_terminate_hooks;
 
 static atomic_bool telling, told, skips_flush;
 
@@ -19,17 +19,17 @@ void hy_terminate_skip_flush(void)
 
 static uint32_t ends_with(int status)
 {
-    return HY_JOB_ENDS | ((uint32_t)status & HY_STATUS_MASK);
+    return HY_JOB_ENDS | ((uint32_t)status & HY_EXIT_CODE_MASK);
 }
 
 /* A second thread waits for the first, whose message its exit would cut short. */
 void hy_terminate_notify(int status)
 {
     if (!atomic_exchange_explicit(&telling, true, memory_order_acq_rel)) {
-        if (hy_ending_hooks.tell_other_hosts)
-            hy_ending_hooks.tell_other_hosts(ends_with(status));
-        if (hy_ending_hooks.tell_launcher)
-            hy_ending_hooks.tell_launcher(status);
+        if (hy_terminate_hooks.tell_other_hosts)
+            hy_terminate_hooks.tell_other_hosts(ends_with(status));
+        if (hy_terminate_hooks.tell_launcher)
+            hy_terminate_hooks.tell_launcher(status);
         atomic_store_explicit(&told, true, memory_order_release);
     }
     for (int nap = 0; nap < MOST_NAPS && !atomic_load_explicit(&told, memory_order_acquire); nap++)
@@ -41,17 +41,17 @@ void hy_terminate(int status)
 {
     if (!atomic_load_explicit(&skips_flush, memory_order_acquire))
         hy_flush_streams();
-    if (hy_ending_hooks.stop_kernels)
-        hy_ending_hooks.stop_kernels();
+    if (hy_terminate_hooks.stop_kernels)
+        hy_terminate_hooks.stop_kernels();
     hy_terminate_notify(status);
     _exit(status);
 }
 
 void hy_terminate_job(int status)
 {
-    hy_bulletin_t *bulletin = hy_memos_bulletin();
+    hy_status_table_t *status_table = hy_status_table();
 
-    while (!hy_ending_word_change(bulletin, hy_ending_word(bulletin), ends_with(status)))
+    while (!hy_abort_word_change(status_table, hy_abort_word(status_table), ends_with(status)))
         continue;
     hy_terminate(status);
 }

@@ -15,9 +15,9 @@ typedef struct {
     /* Called again and again, with the number of HY_HOST_HAS_FLUSHED that this PE has received. */
     bool (*have_all_hosts_flushed)(bool this_one_has, int reports);
     void (*tell_launcher)(int status);
-} hy_ending_hooks_t;
+} hy_terminate_hooks_t;
 
-extern HY_HIDDEN hy_ending_hooks_t hy_ending_hooks;
+extern HY_HIDDEN hy_terminate_hooks_t hy_terminate_hooks;
 
 /* Tells the other hosts and the launcher, once. The launcher may then kill this process. */
 void hy_terminate_notify(int status);

@@ -42,21 +42,21 @@ static void *watch(void *unused)
     if (!await_deadline())
         return unused;
 
-    hy_bulletin_t *bulletin = hy_memos_bulletin();
-    if (atomic_exchange_explicit(&bulletin->is_timed_out, true, memory_order_relaxed))
+    hy_status_table_t *status_table = hy_status_table();
+    if (atomic_exchange_explicit(&status_table->is_timed_out, true, memory_order_relaxed))
         return unused;
     hy_warn("HALYARD_TIMEOUT", "the job's %zu s are over, so it ends; on %s:", hy_settings.timeout,
             hy_host_name().text);
-    hy_report(bulletin);
-    if (is_one_of_several || hy_bulletin_count(bulletin) == 1)
+    hy_report(status_table);
+    if (is_one_of_several || hy_status_table_count(status_table) == 1)
         hy_sleep(GRACE_NS);
-    hy_ending_claim();
-    hy_terminate_job(HY_STATUS_TIMED_OUT);
+    hy_abort_claim();
+    hy_terminate_job(HY_EXIT_CODE_TIMED_OUT);
 }
 
 void hy_timeout_start(const char *call, bool has_other_hosts)
 {
-    if (hy_settings.timeout == 0 || hy_memos_have_launchers())
+    if (hy_settings.timeout == 0 || hy_status_has_launchers_table())
         return;
     if (atomic_load_explicit(&deadline, memory_order_relaxed) == 0)
         set_deadline();

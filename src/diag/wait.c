@@ -39,7 +39,7 @@ void hy_wait_configure(bool crowded)
     choose_spin_limit();
 }
 
-bool hy_wait_is_crowded(void)
+bool hy_wait_is_oversubscribed(void)
 {
     return is_crowded;
 }
@@ -67,12 +67,12 @@ bool hy_wait_after_failed_test(void)
         (void)drive();
     if (HY_LIKELY(++failures % TESTS_IN_A_TURN != 0))
         return false;
-    hy_ending_poll();
+    hy_abort_poll();
     if (is_crowded)
         (void)sched_yield();
 
     const uint64_t now = hy_nanoseconds();
-    if (now - noted_at < HY_MEMO_PERIOD_NS)
+    if (now - noted_at < HY_WAIT_RECORD_PERIOD_NS)
         return false;
     noted_at = now;
     return true;
@@ -113,7 +113,7 @@ static bool yield_or_sleep(uint64_t now, uint64_t waited)
 {
     if (now < slow_yields.period_ends) {
         if (waited >= FIRST_SLEEP_AFTER_NS)
-            hy_nap(waited, SLEEP_DIVISOR, LONGEST_NAP_NS);
+            hy_backoff_sleep(waited, SLEEP_DIVISOR, LONGEST_NAP_NS);
         return false;
     }
     (void)sched_yield();
@@ -153,7 +153,7 @@ static bool is_memo_due(hy_wait_t *wait, uint64_t now)
     wait->gave_way_at = now;
     if (wait->began == 0)
         wait->began = wait->noted_at = now;
-    if (before < wait->noted_at + HY_MEMO_PERIOD_NS)
+    if (before < wait->noted_at + HY_WAIT_RECORD_PERIOD_NS)
         return false;
     wait->noted_at = before;
     return true;
@@ -162,9 +162,9 @@ static bool is_memo_due(hy_wait_t *wait, uint64_t now)
 bool hy_wait_give_way(hy_wait_t *wait)
 {
     driver_t *drive =
-        wait->holds_others_up ? NULL : atomic_load_explicit(&driver, memory_order_relaxed);
+        wait->is_progress_thread ? NULL : atomic_load_explicit(&driver, memory_order_relaxed);
 
-    hy_ending_poll();
+    hy_abort_poll();
     if (progress || drive) {
         /* The first event often ends the wait. One that goes on amid traffic needs memos too. */
         if (run_hooks(wait, drive))
@@ -178,7 +178,7 @@ bool hy_wait_give_way(hy_wait_t *wait)
         wait->since = now;
     wait->naps = now - wait->since >= FIRST_NAP_AFTER_NS;
     if (wait->naps)
-        hy_nap(now - wait->since, NAP_DIVISOR, LONGEST_NAP_NS);
+        hy_backoff_sleep(now - wait->since, NAP_DIVISOR, LONGEST_NAP_NS);
     else if (yield_or_sleep(now, now - wait->since))
         wait->spins = 0;
     return is_memo_due(wait, now);

@@ -24,14 +24,14 @@ typedef struct {
     uint64_t since;      /* When spinning first ran out, or 0. */
     uint64_t began, gave_way_at, noted_at;
     bool naps;
-    bool holds_others_up; /* So it takes on no work of the driver's. */
+    bool is_progress_thread; /* So it takes on no work of the driver's. */
 } hy_wait_t;
 
 extern HY_HIDDEN unsigned hy_wait_spin_limit;
 
 /* `crowded`: there are more PEs than processors, so spinning only delays the PE waited for. */
 void hy_wait_configure(bool crowded);
-bool hy_wait_is_crowded(void);
+bool hy_wait_is_oversubscribed(void);
 
 /*
  * Waits and failed tests call `hook`, unless it is NULL. It returns how much has happened since the
@@ -61,7 +61,7 @@ HY_INLINE void hy_pause(void)
 HY_INLINE bool hy_wait_must_show_progress(const hy_wait_t *wait)
 {
     if (wait->spins != 0 || HY_LIKELY(!hy_is_progress_requested()) || wait->began != 0 ||
-        wait->holds_others_up)
+        wait->is_progress_thread)
         return false;
     hy_take_progress_request();
     return true;

@@ -4,71 +4,71 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static hy_memo_judge_t *_Atomic judge;
+static hy_wait_checker_t *_Atomic judge;
 
-void hy_memos_set_judge(hy_memo_judge_t *new_judge)
+void hy_wait_record_set_checker(hy_wait_checker_t *new_judge)
 {
     atomic_store_explicit(&judge, new_judge, memory_order_release);
 }
 
-hy_memo_t hy_memo_of(const hy_wait_t *wait, hy_memo_kind_t kind, const char *call)
+hy_wait_record_t hy_wait_record_make(const hy_wait_t *wait, hy_wait_kind_t kind, const char *call)
 {
     if (wait && wait->began == 0) {
-        kind = HY_MEMO_PROGRESS;
+        kind = HY_WAIT_PROGRESS;
         wait = NULL;
     }
 
-    hy_memo_t memo = {.owner = (uint64_t)pthread_self(),
-                      .began = wait ? wait->began : 0,
-                      .stamp = wait ? wait->noted_at : hy_nanoseconds(),
-                      .kind = kind};
+    hy_wait_record_t record = {.owner = (uint64_t)pthread_self(),
+                               .began = wait ? wait->began : 0,
+                               .stamp = wait ? wait->noted_at : hy_nanoseconds(),
+                               .kind = kind};
 
-    snprintf(memo.call, sizeof memo.call, "%s", call);
-    return memo;
+    snprintf(record.call, sizeof record.call, "%s", call);
+    return record;
 }
 
-void hy_memo_post(hy_memo_t *memo, int awaited_pe)
+void hy_wait_record_post(hy_wait_record_t *record, int awaited_pe)
 {
-    hy_memo_judge_t *const current = atomic_load_explicit(&judge, memory_order_acquire);
+    hy_wait_checker_t *const current = atomic_load_explicit(&judge, memory_order_acquire);
 
-    if (memo->kind == HY_MEMO_PROGRESS) {
-        memo->party = (hy_party_t){0};
-        memo->what[0] = memo->detail[0] = '\0';
+    if (record->kind == HY_WAIT_PROGRESS) {
+        record->wait_group = (hy_wait_group_t){0};
+        record->what[0] = record->detail[0] = '\0';
     }
-    hy_page_write(hy_memos_page(), memo);
-    if (current && hy_memo_blocks(memo))
-        current(memo, awaited_pe);
+    hy_pe_status_write(hy_own_status(), record);
+    if (current && hy_wait_record_blocks(record))
+        current(record, awaited_pe);
 }
 
-void hy_memo_wait(const hy_wait_t *wait, hy_memo_kind_t kind, const char *call, const char *format,
-                  ...)
+void hy_record_wait(const hy_wait_t *wait, hy_wait_kind_t kind, const char *call,
+                    const char *format, ...)
 {
     /* Traffic is no sign of progress: it may be one look of a long wait, as for a remote lock. */
-    if (kind == HY_MEMO_TRAFFIC && wait && wait->began == 0)
+    if (kind == HY_WAIT_TRAFFIC && wait && wait->began == 0)
         return;
 
-    hy_memo_t memo = hy_memo_of(wait, kind, call);
+    hy_wait_record_t record = hy_wait_record_make(wait, kind, call);
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(memo.what, sizeof memo.what, format, arguments);
+    vsnprintf(record.what, sizeof record.what, format, arguments);
     va_end(arguments);
-    hy_memo_post(&memo, -1);
+    hy_wait_record_post(&record, -1);
 }
 
-void hy_memo_answer_progress_request(const char *call)
+void hy_answer_progress_request(const char *call)
 {
-    hy_memo_t memo = hy_memo_of(NULL, HY_MEMO_PROGRESS, call);
+    hy_wait_record_t record = hy_wait_record_make(NULL, HY_WAIT_PROGRESS, call);
 
     hy_take_progress_request();
-    hy_memo_post(&memo, -1);
+    hy_wait_record_post(&record, -1);
 }
 
-void hy_memo_meeting(const hy_wait_t *wait, const char *call, const hy_party_t *party,
-                     int awaited_pe)
+void hy_record_collective_wait(const hy_wait_t *wait, const char *call,
+                               const hy_wait_group_t *wait_group, int awaited_pe)
 {
-    hy_memo_t memo = hy_memo_of(wait, HY_MEMO_MEETING, call);
+    hy_wait_record_t record = hy_wait_record_make(wait, HY_WAIT_COLLECTIVE, call);
 
-    memo.party = *party;
-    hy_memo_post(&memo, awaited_pe);
+    record.wait_group = *wait_group;
+    hy_wait_record_post(&record, awaited_pe);
 }

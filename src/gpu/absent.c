@@ -36,7 +36,7 @@ bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
     return true;
 }
 
-void hy_gpu_start(const char *call, hy_stand_in_t *stand_in)
+void hy_gpu_start(const char *call, hy_fallback_handler_t *stand_in)
 {
 }
 
@@ -97,9 +97,9 @@ bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, co
     return false;
 }
 
-hy_gpu_role_t hy_gpu_take_role(hy_gpu_role_t role)
+hy_gpu_exec_context_t hy_gpu_set_exec_context(hy_gpu_exec_context_t role)
 {
-    return HY_WORKS_FOR_PROGRAM;
+    return HY_EXEC_PROGRAM;
 }
 
 bool hy_gpu_add_module(const char *call, struct CUmod_st *module, hy_reason_t *why)
@@ -134,9 +134,10 @@ REFUSE(void, hy_gpu_route_from_gpu, const char *call, const hy_request_t *reques
 REFUSE(void, hy_gpu_download, const char *call, void *on_host, const void *on_gpu, size_t bytes)
 REFUSE(void, hy_gpu_upload, const char *call, void *on_gpu, const void *on_host, size_t bytes)
 REFUSE(void, hy_gpu_synchronize, const char *call)
-REFUSE(hy_gate_t *, hy_gate_take, const char *call, hy_reason_t *why)
-REFUSE(void, hy_gate_give_back, const char *call, hy_gate_t *gate)
-REFUSE(bool, hy_gate_would_capture, const char *call, hy_stream_t stream)
-REFUSE(void, hy_gate_visit, const char *call, hy_gate_t *gate, hy_stream_t stream)
-REFUSE(void, hy_gate_capture_visit, const char *call, hy_gate_t *gate, uint64_t errand,
+REFUSE(hy_stream_semaphore_t *, hy_stream_semaphore_take, const char *call, hy_reason_t *why)
+REFUSE(void, hy_stream_semaphore_give_back, const char *call, hy_stream_semaphore_t *gate)
+REFUSE(bool, hy_stream_semaphore_would_capture, const char *call, hy_stream_t stream)
+REFUSE(void, hy_stream_semaphore_enqueue, const char *call, hy_stream_semaphore_t *gate,
        hy_stream_t stream)
+REFUSE(void, hy_stream_semaphore_capture, const char *call, hy_stream_semaphore_t *gate,
+       uint64_t errand, hy_stream_t stream)

@@ -19,11 +19,11 @@
 
 /* Our own memory, not the driver's, so that it outlives a context that the program destroys. */
 typedef struct {
-    halyard_board_t board;
-    halyard_ring_t ring;
+    halyard_control_t control;
+    halyard_queue_t queue;
     hy_cpu_access_t cpu_access;
-    hy_gate_t gates[HY_GATES];
-    hy_marks_t marks;
+    hy_stream_semaphore_t gates[HY_STREAM_SEMAPHORES];
+    hy_wait_markers_t marks;
 } pinned_t;
 
 hy_gpu_t hy_gpu;
@@ -58,7 +58,7 @@ bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
 {
     hy_reason_t why;
 
-    if (hy_engine_copy(call, dest, source, bytes, &why))
+    if (hy_gpu_copy_blocking(call, dest, source, bytes, &why))
         return true;
     hy_warn(call, "%s", why.text);
     return false;
@@ -68,8 +68,8 @@ static bool equip(const char *call, hy_reason_t *why)
 {
     pinned = mmap(NULL, sizeof *pinned, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     hy_check_system(call, "allocate memory to share with the GPU", pinned == MAP_FAILED ? -1 : 0);
-    hy_gpu.state.board = &pinned->board;
-    hy_gpu.state.ring = &pinned->ring;
+    hy_gpu.state.control = &pinned->control;
+    hy_gpu.state.queue = &pinned->queue;
     hy_gpu.gates = pinned->gates;
     hy_gpu.marks = &pinned->marks;
     hy_gpu_set_sync_memops(call);
@@ -94,7 +94,7 @@ void hy_gpu_drain(const char *call)
         return;
     hy_gpu_synchronize(call);
     hy_cpu_access_drained();
-    hy_monitor_stop(call);
+    hy_proxy_thread_stop(call);
 }
 
 /* Also undoes an attachment that got only part of the way. */
@@ -117,8 +117,8 @@ static void detach(const char *call)
     hy_unreserve(call, (char *)pinned, sizeof *pinned);
     hy_cuda_context = NULL;
     hy_gpu = (hy_gpu_t){0};
-    free(hy_job.gpu_links);
-    hy_job.gpu_links = NULL;
+    free(hy_job.p2p_levels);
+    hy_job.p2p_levels = NULL;
 }
 
 void hy_gpu_finalize(const char *call)
@@ -137,7 +137,7 @@ static bool set_up(const char *call, int ngpus)
     hy_signals_restore(call, &signals);
     if (!hy_sync_agree(call, &hy_world, is_equipped, &why))
         return false;
-    hy_gpu_survey(call, ngpus);
+    hy_gpu_detect_topology(call, ngpus);
     return hy_sync_agree(call, &hy_world, hy_cpu_access_open(call, &why), &why) &&
            hy_gpu_heaps_open(call);
 }
@@ -162,14 +162,14 @@ static bool attach(const char *call, bool explain_absence)
     hy_modules_fill(call);
     hy_gpu_explain_reset_at_exit(call);
     hy_cpu_access_admit(call);
-    hy_monitor_start(call);
+    hy_proxy_thread_start(call);
     return true;
 }
 
 /* With no GPU the program may have a CPU path, so nothing is said until it asks for GPU memory. */
-void hy_gpu_start(const char *call, hy_stand_in_t *stand_in)
+void hy_gpu_start(const char *call, hy_fallback_handler_t *stand_in)
 {
-    hy_stand_in = stand_in;
+    hy_fallback_handler = stand_in;
     if (!hy_sync_agree(call, &hy_world, hy_registry_is_empty(call), NULL))
         attach(call, hy_settings.debug);
 }
@@ -177,7 +177,7 @@ void hy_gpu_start(const char *call, hy_stand_in_t *stand_in)
 static bool is_used_by_objects(const char *call)
 {
     return hy_heap_used_by_teams(call, SHMEMX_SPACE_DEVICE) > 0 ||
-           hy_heap_used_by_teams(call, SHMEMX_SPACE_PINNED) > 0 || hy_gates_are_used();
+           hy_heap_used_by_teams(call, SHMEMX_SPACE_PINNED) > 0 || hy_stream_semaphores_are_used();
 }
 
 /* Collective. Programs call cudaSetDevice or cudaDeviceReset after init, and before they allocate.

@@ -19,27 +19,27 @@ typedef struct {
 /* Many more would fill a stream's queue, and so block the CPU. */
 enum { HY_MOST_WAITS_BY_MEMOPS = 1024 };
 
-enum { HY_MARKS = 4096, HY_MOST_CHECKED_BLOCKS = 4096 };
+enum { HY_WAIT_MARKERS = 4096, HY_MOST_CHECKED_BLOCKS = 4096 };
 
 /* In pinned memory. */
 typedef struct {
-    _Atomic uint64_t marks[HY_MARKS];
+    _Atomic uint64_t marks[HY_WAIT_MARKERS];
     uint64_t room[HY_MOST_WAITS_BY_MEMOPS];
-} hy_marks_t;
+} hy_wait_markers_t;
 
 /* All zero while no GPU is attached. */
 typedef struct {
     halyard_state_t state;
     hy_gpu_plan_t plan;
     size_t multiprocessors, multiprocessor_threads;
-    halyard_link_t weakest_link; /* Between any two PEs of the node. */
-    uint64_t orders_seen;        /* The most that a CPU has found reserved in the ring. */
+    halyard_p2p_level_t weakest_link; /* Between any two PEs of the node. */
+    uint64_t orders_seen;             /* The most that a CPU has found reserved in the ring. */
     bool is_under_mps;
     bool reads_pageable; /* The GPU can address any host memory. */
-    hy_pair_t pairs[HALYARD_TEAM_SLOTS];
-    hy_party_t parties[HALYARD_TEAM_SLOTS]; /* They outlast their teams, for late reports. */
-    hy_gate_t *gates;
-    hy_marks_t *marks;
+    hy_pair_t pairs[HALYARD_GPU_TEAMS];
+    hy_wait_group_t parties[HALYARD_GPU_TEAMS]; /* They outlast their teams, for late reports. */
+    hy_stream_semaphore_t *gates;
+    hy_wait_markers_t *marks;
     uint64_t blocks; /* The address of HALYARD_CHECK's table. */
 } hy_gpu_t;
 
@@ -85,7 +85,7 @@ void hy_gpu_explain_reset_at_exit(const char *call);
 /* survey.c */
 
 /* Collective: compares the PEs' GPUs, and fills in what follows from that. */
-void hy_gpu_survey(const char *call, int ngpus);
+void hy_gpu_detect_topology(const char *call, int ngpus);
 
 /* blocks.c */
 
@@ -93,9 +93,9 @@ void hy_gpu_blocks_start(const char *call);
 
 /* gates.c */
 
-enum { HY_GATES = 1024 };
+enum { HY_STREAM_SEMAPHORES = 1024 };
 
-bool hy_gates_are_used(void);
+bool hy_stream_semaphores_are_used(void);
 
 /* heaps.c. Opening is collective. The caller has entered the context. */
 
@@ -136,7 +136,7 @@ void hy_gpu_add_existing_teams(const char *call);
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team);
 
 /* Those who meet in a lane of a slot. */
-hy_party_t hy_gpu_party(uint32_t slot, halyard_lane_number_t lane);
+hy_wait_group_t hy_gpu_wait_group(uint32_t gpu_index, halyard_channel_id_t channel);
 
 /* Fatal unless kernels and streams can ask for the team's collectives. */
 void hy_gpu_check_team(const char *call, const hy_team_t *team);
@@ -149,10 +149,10 @@ uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address)
 /* In pinned memory. */
 typedef struct {
     uint64_t old_value, ticket;
-} hy_atomic_receipt_t;
+} hy_atomic_result_t;
 
 /* The first in the program's context, and the others in the staging's own. */
-bool hy_served_atomics_start(hy_atomic_receipt_t *pinned, hy_reason_t *why);
+bool hy_served_atomics_start(hy_atomic_result_t *pinned, hy_reason_t *why);
 bool hy_served_atomics_load(hy_reason_t *why);
 bool hy_served_atomics_rehearse(hy_reason_t *why); /* Also loads. No kernel may be waiting. */
 void hy_served_atomics_stop(const char *call, bool context_lives);
@@ -163,8 +163,8 @@ hy_staging_atomic_t hy_serve_atomic;
 
 /* In pinned memory. */
 typedef struct {
-    hy_engine_shared_t engine;
-    hy_atomic_receipt_t receipt;
+    hy_gpu_copy_shared_t engine;
+    hy_atomic_result_t receipt;
     hy_staging_t staging;
 } hy_cpu_access_t;
 
@@ -199,10 +199,10 @@ void hy_proxy_stop(const char *call);
 
 /* stand_ins.c: a thread for each lane whose collectives have been handed over. */
 
-extern HY_HIDDEN hy_stand_in_t *hy_stand_in;
+extern HY_HIDDEN hy_fallback_handler_t *hy_fallback_handler;
 
-void hy_stand_ins_take(const char *call, const halyard_signed_handover_t *handover);
-void hy_stand_ins_stop(const char *call);
+void hy_fallback_workers_submit(const char *call, const halyard_fallback_request_t *handover);
+void hy_fallback_workers_stop(const char *call);
 
 /* monitor.c: the thread that is the proxy, hears kernels' reports and stops kernels at the end. */
 
@@ -210,8 +210,8 @@ void hy_stand_ins_stop(const char *call);
 enum { HY_CALLER_BYTES = 192 };
 void hy_name_caller(const halyard_caller_t *caller, char text[HY_CALLER_BYTES]);
 
-void hy_monitor_start(const char *call);
-void hy_monitor_stop(const char *call);
+void hy_proxy_thread_start(const char *call);
+void hy_proxy_thread_stop(const char *call);
 
 /* kernel_waits.c, for the monitor. */
 
@@ -231,16 +231,16 @@ typedef struct {
 
 /* Around the operations of a wait. Setting returns NULL if there is no mark left, which is
  * harmless. */
-void *hy_mark_set(hy_batch_t *batch, const hy_stream_wait_t *wait, uint64_t wanted);
-void hy_mark_clear(hy_batch_t *batch, void *mark);
+void *hy_wait_marker_set(hy_batch_t *batch, const hy_stream_wait_t *wait, uint64_t wanted);
+void hy_wait_marker_clear(hy_batch_t *batch, void *mark);
 
 /* Marks would slow a barrier by a third, so its own words are read, until the team is forgotten. */
-void hy_marks_note_barrier(const char *call, const hy_team_t *team);
-void hy_marks_forget_team(const char *call, const hy_team_t *team);
+void hy_wait_markers_note_barrier(const char *call, const hy_team_t *team);
+void hy_wait_markers_forget_team(const char *call, const hy_team_t *team);
 
 /* For the monitor, and once it has stopped. */
-void hy_marks_attend(uint64_t now);
-void hy_marks_stop(const char *call);
+void hy_wait_markers_attend(uint64_t now);
+void hy_wait_markers_stop(const char *call);
 
 /* operands.c. A failed check is fatal. `name` is the parameter's. */
 

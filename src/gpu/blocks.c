@@ -50,7 +50,7 @@ void hy_gpu_blocks_start(const char *call)
     if (!hy_settings.check)
         return;
     count = 0;
-    hy_cuda_upload(call, (uintptr_t)&hy_gpu.state.ledger->blocks, &hy_gpu.blocks,
+    hy_cuda_upload(call, (uintptr_t)&hy_gpu.state.device_state->blocks, &hy_gpu.blocks,
                    sizeof hy_gpu.blocks);
     for (int i = HY_SEGMENT_STATIC; i < HY_SEGMENT_COUNT; i++)
         if (hy_segment_size(&hy_segments[i]) > 0)

@@ -22,11 +22,11 @@
 /* Moving a gap of up to this size takes less time than a copy of its own for the next block. */
 #define LARGEST_DENSE_STEP (4 * HY_KIB)
 
-static HY_THREAD_LOCAL hy_gpu_role_t own_role;
+static HY_THREAD_LOCAL hy_gpu_exec_context_t own_role;
 
 hy_word_task_t hy_atomic_task(const hy_request_t *request, uint64_t *old)
 {
-    return (hy_word_task_t){.word = (uintptr_t)hy_place_at(request->place, request->pe),
+    return (hy_word_task_t){.word = (uintptr_t)hy_peer_address(request->location, request->pe),
                             .element = (halyard_element_t)request->bytes,
                             .op = (int)request->atomic,
                             .value = request->operand,
@@ -42,19 +42,19 @@ static void enqueue_atomic(const char *call, CUstream stream, const hy_request_t
     hy_kernel_launch(call, HY_KERNEL_ATOMIC, hy_gpu_spare_block(), stream, &task);
 }
 
-static CUresult launch_agent(CUstream stream, const hy_agent_task_t *task)
+static CUresult launch_agent(CUstream stream, const hy_service_task_t *task)
 {
     return hy_kernel_try_launch(
-        HY_KERNEL_AGENT,
-        (hy_grid_t){HY_AGENT_LANES, hy_block_for(hy_gpu_spare_block().threads / 2).threads}, stream,
-        task);
+        HY_KERNEL_SERVICE,
+        (hy_grid_t){HY_SERVICE_QUEUES, hy_block_for(hy_gpu_spare_block().threads / 2).threads},
+        stream, task);
 }
 
 /* A thread that kernels wait for leaves nothing with the engine, and must not wait for it. */
 static void settle(const char *call)
 {
-    if (own_role == HY_WORKS_FOR_PROGRAM)
-        hy_engine_settle(call);
+    if (own_role == HY_EXEC_PROGRAM)
+        hy_gpu_copy_flush(call);
 }
 
 /* Without MPS, contexts take turns on the GPU as processes do. */
@@ -80,7 +80,7 @@ static void submit_from_host(const char *call, const hy_request_t *request,
     for (size_t done = 0; done < request->bytes; done += piece.bytes) {
         char *own = (char *)request->local + done;
 
-        piece.place.offset = request->place.offset + done;
+        piece.location.offset = request->location.offset + done;
         piece.bytes = hy_min(request->bytes - done, STAGED_AT_ONCE);
         piece.has_signal = request->has_signal && done + piece.bytes == request->bytes;
         if (piece.has_signal && done > 0 && hy_node_rank(request->pe) < 0)
@@ -101,13 +101,13 @@ static void submit_far(const char *call, const hy_request_t *request)
         submit_from_host(call, request, hy_net_submit);
 }
 
-static halyard_link_t link_needed(const hy_request_t *request)
+static halyard_p2p_level_t link_needed(const hy_request_t *request)
 {
     const bool has_atomic = request->operation == HY_ATOMIC || request->has_signal;
     const bool only_stores =
         request->atomic == HALYARD_ATOMIC_SET && (request->has_signal || !request->local);
 
-    return has_atomic && !only_stores ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED;
+    return has_atomic && !only_stores ? HALYARD_P2P_ATOMIC : HALYARD_P2P_MAPPED;
 }
 
 /* Within one well-linked node, only graphs and collectives across two memories need this. */
@@ -116,8 +116,8 @@ static void move_out(const char *call)
     hy_reason_t why;
 
     if (agent_would_take_a_turn(true))
-        hy_agent_allow(false);
-    if (!hy_staging_move_out(call, hy_served_atomics_load, &why))
+        hy_service_allow(false);
+    if (!hy_staging_use_own_context(call, hy_served_atomics_load, &why))
         hy_fatal(call, "%s", why.text);
 }
 
@@ -132,17 +132,17 @@ static bool is_linked(const hy_request_t *request)
 {
     const int rank = hy_node_rank(request->pe);
 
-    return rank >= 0 && hy_job.gpu_links[rank] >= link_needed(request);
+    return rank >= 0 && hy_job.p2p_levels[rank] >= link_needed(request);
 }
 
 static void submit_near(const char *call, const hy_request_t *request)
 {
     if (!is_linked(request)) {
         settle(call);
-        submit_from_host(call, request, hy_mailbox_transport.submit);
-    } else if (own_role == HY_WORKS_FOR_PROGRAM) {
-        hy_engine_submit(call, request);
-    } else if (own_role == HY_WORKS_IN_BACKGROUND && request->operation != HY_ATOMIC &&
+        submit_from_host(call, request, hy_rpc_transport.submit);
+    } else if (own_role == HY_EXEC_PROGRAM) {
+        hy_gpu_copy_submit(call, request);
+    } else if (own_role == HY_EXEC_BACKGROUND && request->operation != HY_ATOMIC &&
                hy_memory_kind(request->local, request->bytes) == HY_ON_GPU) {
         submit_staged(call, request);
     } else {
@@ -150,9 +150,9 @@ static void submit_near(const char *call, const hy_request_t *request)
     }
 }
 
-hy_gpu_role_t hy_gpu_take_role(hy_gpu_role_t role)
+hy_gpu_exec_context_t hy_gpu_set_exec_context(hy_gpu_exec_context_t role)
 {
-    const hy_gpu_role_t before = own_role;
+    const hy_gpu_exec_context_t before = own_role;
 
     own_role = role;
     return before;
@@ -161,7 +161,7 @@ hy_gpu_role_t hy_gpu_take_role(hy_gpu_role_t role)
 void hy_gpu_route_from_gpu(const char *call, const hy_request_t *request)
 {
     move_out(call);
-    if (hy_place_is_on_gpu(request->place))
+    if (hy_sym_offset_is_on_gpu(request->location))
         hy_route(call, request);
     else
         submit_from_host(call, request, hy_route);
@@ -191,7 +191,7 @@ static void get_densely(const char *call, const hy_request_t *first, halyard_str
         char *dest = (char *)first->local + done * strides.dest_step;
 
         strides.count = hy_min(all - done, most);
-        piece.place.offset = first->place.offset + done * strides.source_step;
+        piece.location.offset = first->location.offset + done * strides.source_step;
         piece.bytes = halyard_span(&strides, strides.source_step);
         hy_route(call, &piece);
         if (lands_on_gpu)
@@ -211,7 +211,7 @@ static bool try_strided(const char *call, const hy_request_t *first,
     if (first->operation == HY_GET && strides->source_step <= LARGEST_DENSE_STEP)
         get_densely(call, first, *strides);
     else if (first->operation == HY_PUT && is_linked(first) && !hy_cuda_is_gpu_memory(first->local))
-        hy_staging_upload_strided(call, hy_place_at(first->place, first->pe), first->local,
+        hy_staging_upload_strided(call, hy_peer_address(first->location, first->pe), first->local,
                                   strides);
     else
         return false;
@@ -224,9 +224,9 @@ bool hy_cpu_access_start(hy_cpu_access_t *pinned, hy_reason_t *why)
 
     hy_route_unmapped(SHMEMX_SPACE_DEVICE, &near);
     hy_route_unmapped(HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, &near);
-    hy_route_far_gpus(&far);
+    hy_route_inter_node_gpus(&far);
     hy_serve_gpu_with(&hy_staging_server);
-    return hy_engine_start(enqueue_atomic, launch_agent, &pinned->engine, why) &&
+    return hy_gpu_copy_start(enqueue_atomic, launch_agent, &pinned->engine, why) &&
            hy_staging_start(hy_serve_atomic, &pinned->staging, why) &&
            hy_served_atomics_start(&pinned->receipt, why);
 }
@@ -239,35 +239,35 @@ static bool try_enter(void)
 
 bool hy_cpu_access_open(const char *call, hy_reason_t *why)
 {
-    const bool has_weak_links = hy_gpu.weakest_link < HALYARD_LINK_ATOMIC;
+    const bool has_weak_links = hy_gpu.weakest_link < HALYARD_P2P_ATOMIC;
 
     if ((has_weak_links || hy_job.spans_nodes) &&
-        !hy_staging_move_out(call, hy_served_atomics_rehearse, why))
+        !hy_staging_use_own_context(call, hy_served_atomics_rehearse, why))
         return false;
     if (has_weak_links)
-        hy_mailbox_start(call);
+        hy_rpc_start(call);
     return true;
 }
 
 void hy_cpu_access_admit(const char *call)
 {
-    hy_engine_open(call, &hy_job.processors[hy_host.rank],
-                   hy_share_of_processors(hy_host.rank, hy_host.size, hy_job.processors),
-                   !agent_would_take_a_turn(hy_staging_context() != hy_cuda_context));
-    hy_route_settle_with(settle);
+    hy_gpu_copy_open(call, &hy_job.processors[hy_host.rank],
+                     hy_share_of_processors(hy_host.rank, hy_host.size, hy_job.processors),
+                     !agent_would_take_a_turn(hy_staging_context() != hy_cuda_context));
+    hy_local_flush_set_handler(settle);
 }
 
 void hy_cpu_access_drained(void)
 {
-    hy_route_settle_with(NULL);
+    hy_local_flush_set_handler(NULL);
 }
 
 void hy_cpu_access_offer_to_ucx(const char *call)
 {
     static hy_net_gpu_t gpu = {try_enter, hy_cuda_leave, NULL};
 
-    gpu.sample = hy_gpu.state.ledger;
-    if (hy_net_carry_gpu(call, &gpu))
+    gpu.sample = hy_gpu.state.device_state;
+    if (hy_net_enable_gpu(call, &gpu))
         hy_gpu.state.direct_bytes = LEAST_DIRECT_BYTES;
     if (hy_settings.debug)
         hy_warn(call, "GPU memory crosses the network %s",
@@ -277,16 +277,16 @@ void hy_cpu_access_offer_to_ucx(const char *call)
 void hy_cpu_access_stop(const char *call, bool context_lives)
 {
     if (hy_job.spans_nodes)
-        hy_net_carry_gpu(call, NULL);
+        hy_net_enable_gpu(call, NULL);
     hy_serve_gpu_with(NULL);
     hy_served_atomics_stop(call, context_lives);
     hy_staging_stop(call, context_lives);
-    hy_engine_stop(call, context_lives);
+    hy_gpu_copy_stop(call, context_lives);
 }
 
 void hy_cpu_access_for_kernels(const char *call)
 {
-    own_role = HY_WORKS_FOR_KERNELS;
+    own_role = HY_EXEC_PROXY;
     hy_cuda_swap_capture_mode(call, &(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
 }
 
@@ -299,13 +299,13 @@ bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, co
         element};
 
     /* A launch could block until the kernel that waits for this reduction has ended. */
-    if (own_role != HY_WORKS_FOR_PROGRAM || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
+    if (own_role != HY_EXEC_PROGRAM || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
         element == HALYARD_ELEMENT(long double) || !task.team.is_mapped)
         return false;
     settle(call);
     hy_cuda_enter(call);
     hy_kernel_launch(call, HY_KERNEL_SHARE,
-                     hy_grid_for(halyard_slice_bytes(bytes, team->size) / HALYARD_PACK_BYTES,
+                     hy_grid_for(halyard_slice_bytes(bytes, team->size) / HALYARD_VECTOR_BYTES,
                                  hy_gpu_full_grid()),
                      hy_cuda_stream(), &task);
     hy_cuda_finish(call);

@@ -19,10 +19,11 @@ bool hy_gpu_owns(const void *address); /* Whether it is GPU memory. False if non
 bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes);
 
 /* Does on the CPUs what a kernel or a stream has handed over. */
-typedef void hy_stand_in_t(const char *call, hy_team_t *team, const halyard_handover_t *what);
+typedef void hy_fallback_handler_t(const char *call, hy_team_t *team,
+                                   const halyard_fallback_t *what);
 
 /* Collective: attaches the GPU if the program has device code and there is a GPU. */
-void hy_gpu_start(const char *call, hy_stand_in_t *stand_in);
+void hy_gpu_start(const char *call, hy_fallback_handler_t *stand_in);
 
 /* Collective: attaches it if need be, or again after a reset. Else one PE says why not. */
 bool hy_gpu_open_heaps(const char *call);
@@ -63,10 +64,10 @@ bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, co
  * A stream may be waiting for it, and the program for the stream, which blocks the program's
  * context. So it reaches GPU memory from another. */
 
-typedef enum { HY_WORKS_FOR_PROGRAM, HY_WORKS_FOR_KERNELS, HY_WORKS_IN_BACKGROUND } hy_gpu_role_t;
+typedef enum { HY_EXEC_PROGRAM, HY_EXEC_PROXY, HY_EXEC_BACKGROUND } hy_gpu_exec_context_t;
 
 /* Sets the thread's role, and returns the one before. */
-hy_gpu_role_t hy_gpu_take_role(hy_gpu_role_t role);
+hy_gpu_exec_context_t hy_gpu_set_exec_context(hy_gpu_exec_context_t role);
 
 /* For a request whose local operand is GPU memory, wherever its place is. */
 void hy_gpu_route_from_gpu(const char *call, const hy_request_t *request);
@@ -84,17 +85,18 @@ typedef struct {
     /* A captured visit leaves its errand. The CPU clears that, and at the end sets `is_done`. */
     _Atomic uint64_t errand, is_done;
     atomic_bool is_taken;
-} hy_gate_t;
+} hy_stream_semaphore_t;
 
 /* These need an attached GPU. Taking gives NULL if there is no gate left. */
-hy_gate_t *hy_gate_take(const char *call, hy_reason_t *why);
-void hy_gate_give_back(const char *call, hy_gate_t *gate);
-bool hy_gate_would_capture(const char *call, struct CUstream_st *stream);
+hy_stream_semaphore_t *hy_stream_semaphore_take(const char *call, hy_reason_t *why);
+void hy_stream_semaphore_give_back(const char *call, hy_stream_semaphore_t *gate);
+bool hy_stream_semaphore_would_capture(const char *call, struct CUstream_st *stream);
 
 /* Enqueue a visit: the next that is counted, or a captured one with an `errand` that is not 0. */
-void hy_gate_visit(const char *call, hy_gate_t *gate, struct CUstream_st *stream);
-void hy_gate_capture_visit(const char *call, hy_gate_t *gate, uint64_t errand,
-                           struct CUstream_st *stream);
+void hy_stream_semaphore_enqueue(const char *call, hy_stream_semaphore_t *gate,
+                                 struct CUstream_st *stream);
+void hy_stream_semaphore_capture(const char *call, hy_stream_semaphore_t *gate, uint64_t errand,
+                                 struct CUstream_st *stream);
 
 /* Waits for all the PE's GPU work, unless the program has reset its GPU. */
 void hy_gpu_synchronize(const char *call);

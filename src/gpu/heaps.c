@@ -58,7 +58,7 @@ static void map_peer(const char *call, int pe, int fd, void *context)
     growth_t *growth = context;
     const int rank = hy_node_rank(pe);
 
-    if (rank >= 0 && pe != hy_job.pe && hy_job.gpu_links[rank] != HALYARD_LINK_NONE && fd >= 0 &&
+    if (rank >= 0 && pe != hy_job.pe && hy_job.p2p_levels[rank] != HALYARD_P2P_NONE && fd >= 0 &&
         growth->ok)
         growth->ok =
             hy_cuda_map_peer(call, &hy_heap_mappings, growth_on(growth, SHMEMX_SPACE_DEVICE, rank),
@@ -89,7 +89,7 @@ static bool grow_on_gpu(const char *call, size_t offset, size_t bytes)
     if (!back_with_gpu_memory(call, offset, bytes))
         return false;
     hy_gpu.state.gpu_bytes = hy_settings.check ? 0 : offset + bytes;
-    note_in_ledger(call, &hy_gpu.state.ledger->gpu_bytes, offset + bytes);
+    note_in_ledger(call, &hy_gpu.state.device_state->gpu_bytes, offset + bytes);
     hy_constants_fill(call);
     return true;
 }
@@ -110,7 +110,7 @@ static bool grow_pinned(const char *call, size_t offset, size_t bytes)
                             bytes, &growth.why);
     if (!end_growth(call, &growth))
         return false;
-    note_in_ledger(call, &hy_gpu.state.ledger->pinned_bytes, offset + bytes);
+    note_in_ledger(call, &hy_gpu.state.device_state->pinned_bytes, offset + bytes);
     return true;
 }
 
@@ -134,8 +134,8 @@ static const hy_backing_t pinned_backing = {
 
 static uint64_t take_internal(const char *call, size_t bytes)
 {
-    return (uintptr_t)hy_place_at(hy_heap_take_internal(call, SHMEMX_SPACE_DEVICE, bytes),
-                                  hy_job.pe);
+    return (uintptr_t)hy_peer_address(hy_heap_take_internal(call, SHMEMX_SPACE_DEVICE, bytes),
+                                      hy_job.pe);
 }
 
 static halyard_heap_t describe_heap(shmemx_space_t space)
@@ -157,9 +157,10 @@ static size_t checked_blocks_bytes(void)
 /* Sizes what describe_to_kernels takes from the internal region, and returns its sum. */
 static size_t plan_internal_region(halyard_state_t *state)
 {
-    state->row_bytes = (uint32_t)hy_round_up((size_t)hy_node.size * sizeof(uint64_t), GRANULE);
-    state->team_bytes = (uint32_t)sizeof(halyard_team_block_t) + HALYARD_ROWS * state->row_bytes;
-    return hy_round_up((size_t)HALYARD_TEAM_SLOTS * state->team_bytes + GRANULE +
+    state->psync_bytes = (uint32_t)hy_round_up((size_t)hy_node.size * sizeof(uint64_t), GRANULE);
+    state->team_bytes =
+        (uint32_t)sizeof(halyard_team_block_t) + HALYARD_PSYNCS * state->psync_bytes;
+    return hy_round_up((size_t)HALYARD_GPU_TEAMS * state->team_bytes + GRANULE +
                            hy_round_up((size_t)hy_node.size, GRANULE) + checked_blocks_bytes(),
                        HY_HEAP_PAGE);
 }
@@ -179,8 +180,8 @@ static void describe_host_memory(halyard_range_t *range)
 
 void hy_gpu_note_host_heap(void)
 {
-    if (hy_gpu.state.board)
-        atomic_store_explicit(hy_shared64(&hy_gpu.state.board->host_bytes),
+    if (hy_gpu.state.control)
+        atomic_store_explicit(hy_shared64(&hy_gpu.state.control->host_bytes),
                               hy_segment_size(&hy_segments[SHMEMX_SPACE_HOST]),
                               memory_order_release);
 }
@@ -198,10 +199,11 @@ static void describe_to_kernels(const char *call, halyard_state_t *state)
     describe_host_memory(state->host);
     state->gpu = describe_heap(SHMEMX_SPACE_DEVICE);
     state->pinned = describe_heap(SHMEMX_SPACE_PINNED);
-    state->teams = take_internal(call, (size_t)HALYARD_TEAM_SLOTS * state->team_bytes);
-    state->ledger = (halyard_ledger_t *)take_internal(call, sizeof *state->ledger);
-    state->links = (const uint8_t *)take_internal(call, (size_t)hy_node.size);
-    hy_cuda_upload(call, (uintptr_t)state->links, hy_job.gpu_links, (size_t)hy_node.size);
+    state->teams = take_internal(call, (size_t)HALYARD_GPU_TEAMS * state->team_bytes);
+    state->device_state =
+        (halyard_device_state_t *)take_internal(call, sizeof *state->device_state);
+    state->p2p_levels = (const uint8_t *)take_internal(call, (size_t)hy_node.size);
+    hy_cuda_upload(call, (uintptr_t)state->p2p_levels, hy_job.p2p_levels, (size_t)hy_node.size);
     state->checks_blocks = (uint32_t)hy_settings.check;
     if (hy_settings.check)
         hy_gpu.blocks = take_internal(call, checked_blocks_bytes());

@@ -29,35 +29,37 @@ static bool has_moved_on(const halyard_report_t *report)
     return has_changed;
 }
 
-static hy_look_t look_of(const halyard_report_t *report)
+static hy_word_wait_t look_of(const halyard_report_t *report)
 {
     const int cmp = (int)(report->number % (1 << HALYARD_ELEMENT_SHIFT));
     const halyard_element_t element = (halyard_element_t)(report->number >> HALYARD_ELEMENT_SHIFT);
 
-    return (hy_look_t){(void *)report->address, cmp, report->value, report->seen, element, false};
+    return (hy_word_wait_t){
+        (void *)report->address, cmp, report->value, report->seen, element, false};
 }
 
-static void describe(const halyard_report_t *report, hy_memo_t *memo)
+static void describe(const halyard_report_t *report, hy_wait_record_t *record)
 {
     const halyard_caller_t *caller = &report->caller;
-    const uint64_t slot = (report->address - hy_gpu.state.teams) / hy_gpu.state.team_bytes;
+    const uint64_t gpu_index = (report->address - hy_gpu.state.teams) / hy_gpu.state.team_bytes;
 
-    if (slot < HALYARD_TEAM_SLOTS) {
-        memo->kind = HY_MEMO_MEETING;
-        memo->party = hy_gpu_party((uint32_t)slot,
-                                   caller->host_call ? HALYARD_STREAM_LANE : HALYARD_KERNEL_LANE);
+    if (gpu_index < HALYARD_GPU_TEAMS) {
+        record->kind = HY_WAIT_COLLECTIVE;
+        record->wait_group =
+            hy_gpu_wait_group((uint32_t)gpu_index,
+                              caller->host_call ? HALYARD_STREAM_CHANNEL : HALYARD_KERNEL_CHANNEL);
     } else {
-        const hy_look_t look = look_of(report);
+        const hy_word_wait_t look = look_of(report);
 
-        hy_look_describe(&look, "the word", memo);
+        hy_word_wait_describe(&look, "the word", record);
     }
     if (caller->host_call)
         return;
 
-    const size_t used = strlen(memo->detail);
-    snprintf(memo->call, sizeof memo->call, "%.*s in a kernel", (int)sizeof caller->call - 1,
+    const size_t used = strlen(record->detail);
+    snprintf(record->call, sizeof record->call, "%.*s in a kernel", (int)sizeof caller->call - 1,
              caller->call);
-    snprintf(memo->detail + used, sizeof memo->detail - used,
+    snprintf(record->detail + used, sizeof record->detail - used,
              "%sblock (%u,%u,%u), thread (%u,%u,%u)", used ? ", " : "", caller->block[0],
              caller->block[1], caller->block[2], caller->thread[0], caller->thread[1],
              caller->thread[2]);
@@ -66,22 +68,22 @@ static void describe(const halyard_report_t *report, hy_memo_t *memo)
 /* A grid's threads answer in no order, so all that are in one call share a memo. */
 static void post(const halyard_report_t *report, uint64_t now)
 {
-    hy_memo_t memo =
-        hy_memo_of(NULL, HY_MEMO_WORD, report->caller.host_call ? report->caller.host_call : "");
+    hy_wait_record_t record = hy_wait_record_make(
+        NULL, HY_WAIT_WORD, report->caller.host_call ? report->caller.host_call : "");
 
-    describe(report, &memo);
-    memo.is_on_gpu = true;
-    memo.owner = hy_hash_text(memo.call);
-    memo.stamp = inquiry.asked_at;
-    if (has_moved_on(report) || now - inquiry.answered_at > HY_MEMO_LIFE_NS)
-        memo.began = memo.stamp = now;
+    describe(report, &record);
+    record.is_on_gpu = true;
+    record.owner = hy_hash_text(record.call);
+    record.stamp = inquiry.asked_at;
+    if (has_moved_on(report) || now - inquiry.answered_at > HY_WAIT_RECORD_LIFE_NS)
+        record.began = record.stamp = now;
     inquiry.answered_at = now;
-    hy_memo_post(&memo, -1);
+    hy_wait_record_post(&record, -1);
 }
 
 static void print(const halyard_report_t *report)
 {
-    const hy_look_t look = look_of(report);
+    const hy_word_wait_t look = look_of(report);
     char call[HY_CALLER_BYTES];
 
     hy_name_caller(&report->caller, call);
@@ -93,7 +95,7 @@ static void print(const halyard_report_t *report)
 /* A thread that stands in for the kernel speaks for itself. */
 static bool is_for_stand_in(const halyard_report_t *report)
 {
-    return report->address - (uintptr_t)hy_gpu.state.ring < sizeof *hy_gpu.state.ring;
+    return report->address - (uintptr_t)hy_gpu.state.queue < sizeof *hy_gpu.state.queue;
 }
 
 void hy_kernel_waits_start(void)
@@ -103,22 +105,22 @@ void hy_kernel_waits_start(void)
 
 void hy_kernel_waits_attend(uint64_t now)
 {
-    halyard_board_t *board = hy_gpu.state.board;
-    const halyard_report_t *report = &board->wait;
+    halyard_control_t *control = hy_gpu.state.control;
+    const halyard_report_t *report = &control->wait;
     const uint32_t ticket =
-        atomic_load_explicit(hy_shared32(&board->wait_ticket), memory_order_relaxed);
-    const bool is_wanted = hy_memos_are_asked_for(now);
+        atomic_load_explicit(hy_shared32(&control->wait_ticket), memory_order_relaxed);
+    const bool is_wanted = hy_status_is_dump_requested(now);
     const bool prints = hy_settings.debug && now - inquiry.printed_at > HY_SECOND;
 
     if (!inquiry.is_asking) {
         inquiry.is_asking = is_wanted || prints;
         inquiry.asked_at = now;
         if (inquiry.is_asking)
-            atomic_store_explicit(hy_shared32(&board->wait_ticket), ticket + 1,
+            atomic_store_explicit(hy_shared32(&control->wait_ticket), ticket + 1,
                                   memory_order_release);
         return;
     }
-    if (atomic_load_explicit(hy_shared32(&board->wait.ticket), memory_order_acquire) != ticket)
+    if (atomic_load_explicit(hy_shared32(&control->wait.ticket), memory_order_acquire) != ticket)
         return;
     inquiry.is_asking = false;
     if (!halyard_is_comparison(look_of(report).cmp))

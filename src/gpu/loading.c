@@ -43,7 +43,7 @@ static void load_file(const char *call, const hy_device_file_t *file)
 
 static void note_for_reports(hy_gpu_loading_t loading)
 {
-    atomic_store_explicit(&hy_memos_page()->gpu, loading, memory_order_relaxed);
+    atomic_store_explicit(&hy_own_status()->gpu, loading, memory_order_relaxed);
 }
 
 void hy_loading_start(const char *call)

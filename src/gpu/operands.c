@@ -20,19 +20,19 @@ hy_target_t hy_gpu_check_operand(const char *call, const char *name, const void 
     if (bytes == 0)
         return (hy_target_t){0};
 
-    const hy_place_t place = hy_check_range(call, name, address, bytes, !(use & HY_WRITES));
+    const hy_sym_offset_t location = hy_check_range(call, name, address, bytes, !(use & HY_WRITES));
     if (use & HY_ON_WORD)
         hy_check_aligned(call, name, address, bytes);
 
-    const bool is_pinned = place.segment == SHMEMX_SPACE_PINNED;
+    const bool is_pinned = location.segment == SHMEMX_SPACE_PINNED;
     const int rank = hy_node_rank(pe);
-    const halyard_link_t link = rank < 0                    ? HALYARD_LINK_NONE
-                                : hy_place_is_on_gpu(place) ? hy_job.gpu_links[rank]
-                                : is_pinned                 ? HALYARD_LINK_MAPPED
-                                                            : HALYARD_LINK_NONE;
-    if (link < ((use & HY_ATOMICALLY) == HY_ATOMICALLY ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED))
+    const halyard_p2p_level_t link = rank < 0                            ? HALYARD_P2P_NONE
+                                     : hy_sym_offset_is_on_gpu(location) ? hy_job.p2p_levels[rank]
+                                     : is_pinned                         ? HALYARD_P2P_MAPPED
+                                                                         : HALYARD_P2P_NONE;
+    if (link < ((use & HY_ATOMICALLY) == HY_ATOMICALLY ? HALYARD_P2P_ATOMIC : HALYARD_P2P_MAPPED))
         return (hy_target_t){.by_proxy = true};
-    return (hy_target_t){(uintptr_t)hy_place_at(place, pe), is_pinned, false};
+    return (hy_target_t){(uintptr_t)hy_peer_address(location, pe), is_pinned, false};
 }
 
 /* Memory that a graph will allocate is unknown to the driver while the graph is captured. */

@@ -15,7 +15,7 @@ typedef struct {
     int multiprocessors; /* Those that the PE may use. */
     bool under_mps;
     unsigned char scope, stream_wait; /* The PE's settings. */
-} hy_gpu_card_t;
+} hy_gpu_info_t;
 
 /* What the driver says of the way from this PE's GPU to one that it can see, itself included. */
 typedef struct {
@@ -32,14 +32,15 @@ typedef struct {
     bool waits_with_memops;
 } hy_gpu_plan_t;
 
-/* Fills `links` with a halyard_link_t to each PE, and returns the weakest. */
-halyard_link_t hy_choose_links(const hy_gpu_card_t *cards, int npes, const hy_gpu_view_t *views,
-                               int nviews, uint8_t *links);
+/* Fills `p2p_levels` with a halyard_p2p_level_t to each PE, and returns the weakest. */
+halyard_p2p_level_t hy_choose_p2p_levels(const hy_gpu_info_t *cards, int npes,
+                                         const hy_gpu_view_t *views, int nviews,
+                                         uint8_t *p2p_levels);
 
 /* A constant text on what a `link` between two GPUs is, and why. A setting may have lowered it. */
-const char *hy_explain_link(halyard_link_t link, const hy_gpu_id_t *own, const hy_gpu_id_t *other,
-                            const hy_gpu_view_t *views, int nviews);
+const char *hy_explain_p2p_level(halyard_p2p_level_t link, const hy_gpu_id_t *own,
+                                 const hy_gpu_id_t *other, const hy_gpu_view_t *views, int nviews);
 
-hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_card_t *cards, int npes);
+hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_info_t *cards, int npes);
 
 #endif

@@ -9,50 +9,54 @@
 
 #define PROXY "the proxy for kernels and streams"
 
-static hy_order_reader_t reader;
+static hy_queue_reader_t reader;
 static shmem_ctx_t context;
 static hy_completion_t *completion;
 
-static void transfer(const halyard_order_t *order, char *data)
+static void transfer(const halyard_descriptor_t *descriptor, char *data)
 {
-    char *symmetric = (char *)order->address;
+    char *symmetric = (char *)descriptor->address;
 
-    if (order->signal) {
-        hy_put_signal_nbi(
-            PROXY, context, symmetric, data, order->block, (uint64_t *)order->signal, order->value,
-            order->atomic == HALYARD_ATOMIC_SET ? SHMEM_SIGNAL_SET : SHMEM_SIGNAL_ADD, order->pe);
+    if (descriptor->signal) {
+        hy_put_signal_nbi(PROXY, context, symmetric, data, descriptor->block,
+                          (uint64_t *)descriptor->signal, descriptor->value,
+                          descriptor->atomic == HALYARD_ATOMIC_SET ? SHMEM_SIGNAL_SET
+                                                                   : SHMEM_SIGNAL_ADD,
+                          descriptor->pe);
         return;
     }
-    for (uint32_t i = 0; i < order->count; i++, data += order->block, symmetric += order->step) {
-        if (order->kind == HALYARD_ORDER_PUT)
-            hy_put_nbi(PROXY, context, symmetric, data, order->block, order->pe);
+    for (uint32_t i = 0; i < descriptor->count;
+         i++, data += descriptor->block, symmetric += descriptor->step) {
+        if (descriptor->kind == HALYARD_DESCRIPTOR_PUT)
+            hy_put_nbi(PROXY, context, symmetric, data, descriptor->block, descriptor->pe);
         else
-            hy_get_nbi(PROXY, context, data, symmetric, order->block, order->pe);
+            hy_get_nbi(PROXY, context, data, symmetric, descriptor->block, descriptor->pe);
     }
 }
 
-static uint64_t begin(const halyard_order_t *order, char *data)
+static uint64_t begin(const halyard_descriptor_t *descriptor, char *data)
 {
-    switch (order->kind) {
-    case HALYARD_ORDER_PUT:
-    case HALYARD_ORDER_GET:
-        transfer(order, order->local ? (char *)order->local : data + order->skew);
+    switch (descriptor->kind) {
+    case HALYARD_DESCRIPTOR_PUT:
+    case HALYARD_DESCRIPTOR_GET:
+        transfer(descriptor,
+                 descriptor->local ? (char *)descriptor->local : data + descriptor->skew);
         break;
-    case HALYARD_ORDER_PUT_WORD:
-        hy_put_element(PROXY, context, (void *)order->address, &order->value, order->block,
-                       order->pe);
+    case HALYARD_DESCRIPTOR_PUT_WORD:
+        hy_put_element(PROXY, context, (void *)descriptor->address, &descriptor->value,
+                       descriptor->block, descriptor->pe);
         break;
-    case HALYARD_ORDER_UPDATE:
-    case HALYARD_ORDER_FETCH:
-        hy_atomic_nbi(PROXY, context, order->atomic, (void *)order->address, order->block,
-                      &order->value, &order->compare,
-                      order->kind == HALYARD_ORDER_FETCH ? data : NULL, order->pe);
+    case HALYARD_DESCRIPTOR_UPDATE:
+    case HALYARD_DESCRIPTOR_FETCH:
+        hy_atomic_nbi(PROXY, context, descriptor->atomic, (void *)descriptor->address,
+                      descriptor->block, &descriptor->value, &descriptor->compare,
+                      descriptor->kind == HALYARD_DESCRIPTOR_FETCH ? data : NULL, descriptor->pe);
         break;
-    case HALYARD_ORDER_FENCE:
+    case HALYARD_DESCRIPTOR_FENCE:
         hy_fence(PROXY, context);
         break;
     default:
-        hy_stand_ins_take(PROXY, (const halyard_signed_handover_t *)data);
+        hy_fallback_workers_submit(PROXY, (const halyard_fallback_request_t *)data);
     }
     return atomic_load_explicit(&completion->issued, memory_order_relaxed);
 }
@@ -65,40 +69,41 @@ static void push(void)
 
 bool hy_proxy_work(void)
 {
-    const bool has_begun = hy_orders_begin(&reader, begin, push);
-    const bool has_completed = hy_orders_complete(
+    const bool has_begun = hy_queue_issue(&reader, begin, push);
+    const bool has_completed = hy_queue_complete(
         &reader, atomic_load_explicit(&completion->completed, memory_order_acquire));
 
-    return hy_orders_free(&reader) || has_begun || has_completed;
+    return hy_queue_release(&reader) || has_begun || has_completed;
 }
 
 bool hy_proxy_is_waiting(void)
 {
-    return reader.completed < reader.begun;
+    return reader.completed < reader.issued;
 }
 
 /* A finished kernel's order may lie beyond a half-written one, so only the GPU knows the end. */
 static void complete_for_kernels(const char *call)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    _Atomic uint64_t *completed = hy_shared64(&reader.ring->completed.position);
+    _Atomic uint64_t *completed = hy_shared64(&reader.queue->completed.position);
     uint64_t reserved;
 
     hy_lock(call, &lock);
-    if (atomic_exchange_explicit(hy_shared64(&reader.ring->news.position), 0, memory_order_acq_rel))
-        hy_staging_download(call, &hy_gpu.orders_seen, &hy_gpu.state.ledger->reserved,
+    if (atomic_exchange_explicit(hy_shared64(&reader.queue->dirty.position), 0,
+                                 memory_order_acq_rel))
+        hy_staging_download(call, &hy_gpu.orders_seen, &hy_gpu.state.device_state->reserved,
                             sizeof hy_gpu.orders_seen);
     reserved = hy_gpu.orders_seen;
     hy_unlock(call, &lock);
     for (hy_wait_t wait = {0}; atomic_load_explicit(completed, memory_order_acquire) < reserved;)
         if (hy_wait_step(&wait))
-            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "the calls of kernels to complete");
+            hy_record_wait(&wait, HY_WAIT_TRAFFIC, call, "the calls of kernels to complete");
 }
 
 void hy_proxy_start(const char *call)
 {
-    reader.ring = hy_gpu.state.ring;
-    reader.begun = reader.completed = reader.freed = 0;
+    reader.queue = hy_gpu.state.queue;
+    reader.issued = reader.completed = reader.tail = 0;
     context = hy_context_create(call, &hy_world, SHMEM_CTX_PRIVATE);
     hy_check_system(call, "make the proxy's context", context == SHMEM_CTX_INVALID ? -1 : 0);
     completion = &hy_context_of(call, context)->completion;

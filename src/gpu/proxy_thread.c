@@ -51,10 +51,10 @@ static void flush_kernels_output(void)
 /* Under MPS, a process that ends while its kernels run can fail the GPU's other clients. */
 static void stop_kernels(void)
 {
-    hy_agent_allow(false);
-    atomic_store_explicit(hy_shared32(&hy_gpu.state.board->abort), 1, memory_order_release);
+    hy_service_allow(false);
+    atomic_store_explicit(hy_shared32(&hy_gpu.state.control->abort), 1, memory_order_release);
     hy_sleep(NAP_NS);
-    if (ticket_of(&hy_gpu.state.board->fault) != 0)
+    if (ticket_of(&hy_gpu.state.control->fault) != 0)
         flush_kernels_output();
 }
 
@@ -121,19 +121,19 @@ static _Noreturn void explain_fault(const halyard_report_t *report)
 
 static void read_board(uint64_t now)
 {
-    halyard_board_t *board = hy_gpu.state.board;
+    halyard_control_t *control = hy_gpu.state.control;
 
-    if (ticket_of(&board->fault) != 0)
-        explain_fault(&board->fault);
+    if (ticket_of(&control->fault) != 0)
+        explain_fault(&control->fault);
     hy_kernel_waits_attend(now);
-    hy_marks_attend(now);
-    hy_ending_poll();
+    hy_wait_markers_attend(now);
+    hy_abort_poll();
 }
 
 static void *watch(void *unused)
 {
     uint64_t worked_at = 0;
-    hy_wait_t wait = {.holds_others_up = true};
+    hy_wait_t wait = {.is_progress_thread = true};
 
     hy_cpu_access_for_kernels("the proxy");
     for (;;) {
@@ -144,35 +144,35 @@ static void *watch(void *unused)
         read_board(now);
         if (has_worked) {
             worked_at = now;
-            wait = (hy_wait_t){.holds_others_up = true};
+            wait = (hy_wait_t){.is_progress_thread = true};
         } else if (hy_proxy_is_waiting() || (!is_last_round && now - worked_at < SPIN_NS)) {
             if (hy_wait_step(&wait))
-                hy_memo_wait(&wait, HY_MEMO_TRAFFIC, "the proxy",
-                             "the calls of kernels to complete");
+                hy_record_wait(&wait, HY_WAIT_TRAFFIC, "the proxy",
+                               "the calls of kernels to complete");
         } else if (is_last_round) {
             return unused;
         } else {
-            hy_nap(now - worked_at, NAP_DIVISOR, NAP_NS);
+            hy_backoff_sleep(now - worked_at, NAP_DIVISOR, NAP_NS);
         }
     }
 }
 
-void hy_monitor_start(const char *call)
+void hy_proxy_thread_start(const char *call)
 {
     hy_proxy_start(call);
     hy_kernel_waits_start();
-    hy_ending_hooks.stop_kernels = stop_kernels;
+    hy_terminate_hooks.stop_kernels = stop_kernels;
     atomic_store_explicit(&running, true, memory_order_release);
     monitor = hy_thread_start(call, watch, NULL);
 }
 
-void hy_monitor_stop(const char *call)
+void hy_proxy_thread_stop(const char *call)
 {
     if (!atomic_exchange_explicit(&running, false, memory_order_acq_rel))
         return;
     hy_thread_join(call, monitor);
-    hy_marks_stop(call);
-    hy_stand_ins_stop(call);
+    hy_wait_markers_stop(call);
+    hy_fallback_workers_stop(call);
     hy_proxy_stop(call);
-    hy_ending_hooks.stop_kernels = NULL;
+    hy_terminate_hooks.stop_kernels = NULL;
 }

@@ -16,7 +16,7 @@
 /* Less than a time slice, and far more than a launch. */
 enum { PATIENCE_NS = 500000, CHECK_AFTER_NS = 1000000000 };
 
-static hy_atomic_receipt_t *receipt;
+static hy_atomic_result_t *receipt;
 static uint64_t tickets;
 static CUstream programs_stream;
 static CUfunction in_staging_context;
@@ -25,7 +25,7 @@ static hy_worker_t *runner;
 static hy_served_task_t runners_task;
 static atomic_bool runner_is_busy;
 
-bool hy_served_atomics_start(hy_atomic_receipt_t *pinned, hy_reason_t *why)
+bool hy_served_atomics_start(hy_atomic_result_t *pinned, hy_reason_t *why)
 {
     receipt = pinned;
     tickets = 0;
@@ -51,7 +51,7 @@ bool hy_served_atomics_rehearse(hy_reason_t *why)
 void hy_served_atomics_stop(const char *call, bool context_lives)
 {
     if (runner)
-        hy_worker_dismiss(call, runner);
+        hy_worker_join(call, runner);
     if (programs_stream && context_lives) {
         /* The kernel that lost the last race still has to touch the ledger. */
         hy_cuda_check(call, "finish an atomic", hy_cuda.cuStreamSynchronize(programs_stream));
@@ -97,17 +97,18 @@ static bool try_by_runner(const char *call, const hy_served_task_t *task)
         if (hy_nanoseconds() > deadline)
             return false;
     if (!runner)
-        runner = hy_worker_hire(call, run, &runners_task);
+        runner = hy_worker_spawn(call, run, &runners_task);
     runners_task = *task;
     atomic_store_explicit(&runner_is_busy, true, memory_order_relaxed);
-    hy_worker_ring(call, runner);
+    hy_worker_wake(call, runner);
     return is_done_within(PATIENCE_NS);
 }
 
 uint64_t hy_serve_atomic(const char *call, CUstream staging_stream, const hy_request_t *request)
 {
     const hy_served_task_t task = {hy_atomic_task(request, &receipt->old_value),
-                                   &hy_gpu.state.ledger->atomic_claim, ++tickets, &receipt->ticket};
+                                   &hy_gpu.state.device_state->atomic_claim, ++tickets,
+                                   &receipt->ticket};
 
     if (!in_staging_context)
         launch_in_programs_context(call, &task);

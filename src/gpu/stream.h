@@ -27,7 +27,7 @@ typedef struct CUstream_st *hy_stream_t;
     X(quiet, hy_stream_t stream)                                                                   \
     X(wait_until, hy_stream_t stream, const void *word, int cmp, uint64_t value,                   \
       halyard_element_t element)                                                                   \
-    X(watch_all, hy_stream_t stream, const halyard_watch_t *watch)                                 \
+    X(wait_array_all, hy_stream_t stream, const halyard_array_wait_t *array_wait)                                 \
     X(consume, hy_stream_t stream, uint64_t *sig_addr, uint64_t count)                             \
     X(barrier, hy_stream_t stream, shmem_team_t handle)                                            \
     X(broadcast, HY_STREAM_ARRAYS, size_t bytes, int root)                                         \

@@ -12,7 +12,7 @@
 static void copy_by_grid(const char *call, CUstream stream, const hy_copy_task_t *task)
 {
     const halyard_strides_t *strides = &task->strides;
-    const size_t items = strides->count * (strides->block / HALYARD_PACK_BYTES + 1);
+    const size_t items = strides->count * (strides->block / HALYARD_VECTOR_BYTES + 1);
 
     hy_kernel_launch(call, HY_KERNEL_COPY_STRIDED, hy_grid_for(items, hy_gpu_full_grid()), stream,
                      task);
@@ -62,22 +62,22 @@ static void copy(const char *call, CUstream stream, hy_copy_task_t task)
          (task.sig_op == SHMEM_SIGNAL_SET &&
           write_by_memop(call, stream, task.sig_addr, task.signal, sizeof task.signal))))
         return;
-    hy_kernel_launch(call, HY_KERNEL_COPY, hy_block_for(task.strides.block / HALYARD_PACK_BYTES),
+    hy_kernel_launch(call, HY_KERNEL_COPY, hy_block_for(task.strides.block / HALYARD_VECTOR_BYTES),
                      stream, &task);
 }
 
 /* A warp for each piece, as far as one block goes. */
-static void order_transfer(CUstream stream, const hy_order_task_t *task)
+static void order_transfer(CUstream stream, const hy_proxy_task_t *task)
 {
     const size_t pieces = task->strides.count * task->strides.block / HALYARD_PIECE_BYTES + 1;
 
-    hy_kernel_launch(task->call, HY_KERNEL_ORDER_TRANSFER,
+    hy_kernel_launch(task->call, HY_KERNEL_PROXY_TRANSFER,
                      hy_block_for(hy_min(32 * pieces, HY_GRID_BLOCK_THREADS)), stream, task);
 }
 
-static hy_target_t check_transfer(CUstream stream, const hy_order_task_t *task)
+static hy_target_t check_transfer(CUstream stream, const hy_proxy_task_t *task)
 {
-    const bool is_put = task->kind == HALYARD_ORDER_PUT;
+    const bool is_put = task->kind == HALYARD_DESCRIPTOR_PUT;
     const size_t span =
         halyard_span(&task->strides, is_put ? task->strides.dest_step : task->strides.source_step);
     const hy_target_t target =
@@ -92,9 +92,9 @@ static hy_target_t check_transfer(CUstream stream, const hy_order_task_t *task)
     return target;
 }
 
-static hy_copy_task_t as_copy(const hy_order_task_t *task, hy_target_t target)
+static hy_copy_task_t as_copy(const hy_proxy_task_t *task, hy_target_t target)
 {
-    const bool is_put = task->kind == HALYARD_ORDER_PUT;
+    const bool is_put = task->kind == HALYARD_DESCRIPTOR_PUT;
 
     return (hy_copy_task_t){.dest = is_put ? (void *)target.address : task->local,
                             .source = is_put ? task->local : (void *)target.address,
@@ -102,10 +102,11 @@ static hy_copy_task_t as_copy(const hy_order_task_t *task, hy_target_t target)
                             .is_pinned = target.is_pinned};
 }
 
-static hy_order_task_t describe(const char *call, halyard_order_kind_t kind, const void *symmetric,
-                                const void *local, halyard_strides_t strides, int pe)
+static hy_proxy_task_t describe(const char *call, halyard_descriptor_kind_t kind,
+                                const void *symmetric, const void *local, halyard_strides_t strides,
+                                int pe)
 {
-    return (hy_order_task_t){.call = call,
+    return (hy_proxy_task_t){.call = call,
                              .kind = kind,
                              .pe = pe,
                              .symmetric = (uintptr_t)symmetric,
@@ -113,7 +114,7 @@ static hy_order_task_t describe(const char *call, halyard_order_kind_t kind, con
                              .strides = strides};
 }
 
-static void transfer(CUstream stream, hy_order_task_t task)
+static void transfer(CUstream stream, hy_proxy_task_t task)
 {
     hy_gpu_enter(task.call);
 
@@ -128,7 +129,7 @@ static void transfer(CUstream stream, hy_order_task_t task)
 void hy_stream_put_strided(const char *call, hy_stream_t stream, void *dest, const void *source,
                            const halyard_strides_t *strides, int pe)
 {
-    transfer(stream, describe(call, HALYARD_ORDER_PUT, dest, source, *strides, pe));
+    transfer(stream, describe(call, HALYARD_DESCRIPTOR_PUT, dest, source, *strides, pe));
 }
 
 void hy_stream_put(const char *call, hy_stream_t stream, void *dest, const void *source,
@@ -139,57 +140,58 @@ void hy_stream_put(const char *call, hy_stream_t stream, void *dest, const void 
     hy_stream_put_strided(call, stream, dest, source, &whole, pe);
 }
 
-static void order_word(CUstream stream, halyard_order_kind_t kind, const hy_word_task_t *word,
+static void order_word(CUstream stream, halyard_descriptor_kind_t kind, const hy_word_task_t *word,
                        const void *symmetric, int pe)
 {
-    hy_order_task_t task =
+    hy_proxy_task_t task =
         describe(word->call, kind, symmetric, word->fetched, halyard_contiguous(word->element), pe);
 
     task.op = (halyard_atomic_t)word->op;
     task.value = word->value;
     task.compare = word->compare;
-    hy_kernel_launch(word->call, HY_KERNEL_ORDER_WORD, HY_ONE_THREAD, stream, &task);
+    hy_kernel_launch(word->call, HY_KERNEL_PROXY_WORD, HY_ONE_THREAD, stream, &task);
 }
 
 /* Data and signal go different ways only within a node, where the data's step completes it. */
 void hy_stream_put_signal(const char *call, hy_stream_t stream, void *dest, const void *source,
                           size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe)
 {
-    hy_order_task_t order =
-        describe(call, HALYARD_ORDER_PUT, dest, source, halyard_contiguous(bytes), pe);
+    hy_proxy_task_t descriptor =
+        describe(call, HALYARD_DESCRIPTOR_PUT, dest, source, halyard_contiguous(bytes), pe);
 
     hy_gpu_enter(call);
     hy_check_signal_op(call, sig_op);
 
-    const hy_target_t data = check_transfer(stream, &order);
+    const hy_target_t data = check_transfer(stream, &descriptor);
     const hy_target_t word =
         hy_gpu_check_operand(call, "sig_addr", sig_addr, sizeof *sig_addr, pe,
                              HY_WRITES | (sig_op == SHMEM_SIGNAL_ADD ? HY_ATOMICALLY : HY_ON_WORD));
-    hy_copy_task_t task = as_copy(&order, data);
+    hy_copy_task_t task = as_copy(&descriptor, data);
 
-    order.op = halyard_signal_atomic(sig_op);
-    order.value = task.signal = signal;
-    order.sig_addr = word.by_proxy ? (uintptr_t)sig_addr : 0;
+    descriptor.op = halyard_signal_atomic(sig_op);
+    descriptor.value = task.signal = signal;
+    descriptor.sig_addr = word.by_proxy ? (uintptr_t)sig_addr : 0;
     task.sig_addr = word.address;
     task.sig_op = sig_op;
     task.is_pinned |= word.is_pinned;
     if (data.by_proxy) {
-        order_transfer(stream, &order);
+        order_transfer(stream, &descriptor);
         task.strides.block = 0;
     }
     copy(call, stream, task);
     if (word.by_proxy && !data.by_proxy)
-        order_word(stream, HALYARD_ORDER_UPDATE,
-                   &(hy_word_task_t){
-                       .call = call, .value = signal, .op = order.op, .element = sizeof signal},
-                   sig_addr, pe);
+        order_word(
+            stream, HALYARD_DESCRIPTOR_UPDATE,
+            &(hy_word_task_t){
+                .call = call, .value = signal, .op = descriptor.op, .element = sizeof signal},
+            sig_addr, pe);
     hy_cuda_leave(call);
 }
 
 void hy_stream_get_strided(const char *call, hy_stream_t stream, void *dest, const void *source,
                            const halyard_strides_t *strides, int pe)
 {
-    transfer(stream, describe(call, HALYARD_ORDER_GET, source, dest, *strides, pe));
+    transfer(stream, describe(call, HALYARD_DESCRIPTOR_GET, source, dest, *strides, pe));
 }
 
 void hy_stream_get(const char *call, hy_stream_t stream, void *dest, const void *source,
@@ -214,7 +216,7 @@ void hy_stream_put_element(const char *call, hy_stream_t stream, void *dest, con
                                  .is_pinned = word.is_pinned};
 
     if (word.by_proxy)
-        order_word(stream, HALYARD_ORDER_PUT_WORD, &task, dest, pe);
+        order_word(stream, HALYARD_DESCRIPTOR_PUT_WORD, &task, dest, pe);
     else if (!write_by_memop(call, stream, task.word, task.value, size))
         hy_kernel_launch(call, HY_KERNEL_STORE, HY_ONE_THREAD, stream, &task);
     hy_cuda_leave(call);
@@ -241,7 +243,8 @@ void hy_stream_atomic(const char *call, hy_stream_t stream, halyard_atomic_t op,
         hy_check_aligned(call, "fetch", fetched, size);
     }
     if (word.by_proxy)
-        order_word(stream, fetched ? HALYARD_ORDER_FETCH : HALYARD_ORDER_UPDATE, &task, target, pe);
+        order_word(stream, fetched ? HALYARD_DESCRIPTOR_FETCH : HALYARD_DESCRIPTOR_UPDATE, &task,
+                   target, pe);
     else if (fetched || op != HALYARD_ATOMIC_SET ||
              !write_by_memop(call, stream, task.word, task.value, size))
         hy_kernel_launch(call, HY_KERNEL_ATOMIC, HY_ONE_THREAD, stream, &task);

@@ -3,32 +3,34 @@
 
 #include "cuda/batch.h"
 
-hy_gate_t *hy_gate_take(const char *call, hy_reason_t *why)
+hy_stream_semaphore_t *hy_stream_semaphore_take(const char *call, hy_reason_t *why)
 {
     (void)call;
-    for (hy_gate_t *gate = hy_gpu.gates; gate < hy_gpu.gates + HY_GATES; gate++)
+    for (hy_stream_semaphore_t *gate = hy_gpu.gates; gate < hy_gpu.gates + HY_STREAM_SEMAPHORES;
+         gate++)
         if (!atomic_exchange_explicit(&gate->is_taken, true, memory_order_acquire))
             return gate;
     hy_fail(why, "%d graphs have been launched on streams, which is the most; destroy some",
-            HY_GATES);
+            HY_STREAM_SEMAPHORES);
     return NULL;
 }
 
-void hy_gate_give_back(const char *call, hy_gate_t *gate)
+void hy_stream_semaphore_give_back(const char *call, hy_stream_semaphore_t *gate)
 {
     (void)call;
     atomic_store_explicit(&gate->is_taken, false, memory_order_release);
 }
 
-bool hy_gates_are_used(void)
+bool hy_stream_semaphores_are_used(void)
 {
-    for (const hy_gate_t *gate = hy_gpu.gates; gate < hy_gpu.gates + HY_GATES; gate++)
+    for (const hy_stream_semaphore_t *gate = hy_gpu.gates;
+         gate < hy_gpu.gates + HY_STREAM_SEMAPHORES; gate++)
         if (atomic_load_explicit(&gate->is_taken, memory_order_relaxed))
             return true;
     return false;
 }
 
-bool hy_gate_would_capture(const char *call, CUstream stream)
+bool hy_stream_semaphore_would_capture(const char *call, CUstream stream)
 {
     hy_gpu_enter(call);
 
@@ -48,7 +50,7 @@ static void await_word(hy_batch_t *batch, _Atomic uint64_t *word, uint64_t least
 }
 
 /* The visit before may be on another stream, and must not be overtaken. */
-void hy_gate_visit(const char *call, hy_gate_t *gate, CUstream stream)
+void hy_stream_semaphore_enqueue(const char *call, hy_stream_semaphore_t *gate, CUstream stream)
 {
     const uint64_t before = gate->enqueued++;
     hy_batch_t batch;
@@ -63,7 +65,8 @@ void hy_gate_visit(const char *call, hy_gate_t *gate, CUstream stream)
     hy_cuda_leave(call);
 }
 
-void hy_gate_capture_visit(const char *call, hy_gate_t *gate, uint64_t errand, CUstream stream)
+void hy_stream_semaphore_capture(const char *call, hy_stream_semaphore_t *gate, uint64_t errand,
+                                 CUstream stream)
 {
     hy_batch_t batch;
 

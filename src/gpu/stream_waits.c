@@ -22,26 +22,26 @@ static bool wait_by_memops(const char *call, CUstream stream, const void *words,
                                                     [HY_UNTIL_ANY_BIT] = CU_STREAM_WAIT_VALUE_AND,
                                                     [HY_UNTIL_REACHED] = CU_STREAM_WAIT_VALUE_GEQ};
     const size_t size = halyard_element_size(element);
-    hy_stream_form_t form;
+    hy_wait_value_plan_t form;
     hy_batch_t batch;
 
     if (!hy_gpu.plan.waits_with_memops || count > HY_MOST_WAITS_BY_MEMOPS)
         return false;
-    hy_stream_form(cmp, value, element, &form);
+    hy_wait_value_plan(cmp, value, element, &form);
 
     const size_t waits = hy_min(form.count, HY_MOST_WAITS_BY_MEMOPS / count);
     if (waits == 0)
         return form.is_exact;
     hy_batch_begin(&batch, call, stream);
 
-    void *mark = hy_mark_set(
+    void *mark = hy_wait_marker_set(
         &batch, &(hy_stream_wait_t){.words = words, .count = count, .cmp = cmp, .element = element},
         value);
     for (size_t i = 0; i < count; i++)
         for (const hy_value_wait_t *wait = form.waits; wait < form.waits + waits; wait++)
             hy_batch_wait(&batch, (uintptr_t)words + i * size, flags[wait->until], wait->value,
                           size);
-    hy_mark_clear(&batch, mark);
+    hy_wait_marker_clear(&batch, mark);
     hy_batch_end(&batch);
     return form.is_exact;
 }
@@ -64,29 +64,31 @@ void hy_stream_wait_until(const char *call, hy_stream_t stream, const void *word
     hy_cuda_leave(call);
 }
 
-static void wait_for_array(const char *call, CUstream stream, const halyard_watch_t *watch)
+static void wait_for_array(const char *call, CUstream stream,
+                           const halyard_array_wait_t *array_wait)
 {
-    const size_t size = halyard_element_size(watch->element);
-    const bool by_proxy = check_own(call, "ivars", watch->ivars, size);
+    const size_t size = halyard_element_size(array_wait->element);
+    const bool by_proxy = check_own(call, "ivars", array_wait->ivars, size);
 
-    hy_check_symmetric(call, "ivars", watch->ivars, halyard_bytes(watch->count, size));
-    if (watch->status)
-        hy_gpu_check_local(call, "status", watch->status, stream);
-    if (watch->is_vector)
-        hy_gpu_check_local(call, "cmp_values", watch->values, stream);
-    if (by_proxy || watch->status || watch->is_vector ||
-        !wait_by_memops(call, stream, watch->ivars, watch->count, watch->cmp, watch->value,
-                        watch->element))
-        hy_kernel_launch(call, HY_KERNEL_WAIT_ALL, hy_block_for(watch->count), stream,
-                         &(hy_watch_task_t){call, *watch});
+    hy_check_symmetric(call, "ivars", array_wait->ivars, halyard_bytes(array_wait->count, size));
+    if (array_wait->status)
+        hy_gpu_check_local(call, "status", array_wait->status, stream);
+    if (array_wait->is_vector)
+        hy_gpu_check_local(call, "cmp_values", array_wait->values, stream);
+    if (by_proxy || array_wait->status || array_wait->is_vector ||
+        !wait_by_memops(call, stream, array_wait->ivars, array_wait->count, array_wait->cmp,
+                        array_wait->value, array_wait->element))
+        hy_kernel_launch(call, HY_KERNEL_WAIT_ALL, hy_block_for(array_wait->count), stream,
+                         &(hy_array_wait_task_t){call, *array_wait});
 }
 
-void hy_stream_watch_all(const char *call, hy_stream_t stream, const halyard_watch_t *watch)
+void hy_stream_wait_array_all(const char *call, hy_stream_t stream,
+                              const halyard_array_wait_t *array_wait)
 {
     hy_gpu_enter(call);
-    hy_check_comparison(call, watch->cmp);
-    if (watch->count > 0)
-        wait_for_array(call, stream, watch);
+    hy_check_comparison(call, array_wait->cmp);
+    if (array_wait->count > 0)
+        wait_for_array(call, stream, array_wait);
     hy_cuda_leave(call);
 }
 

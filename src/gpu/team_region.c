@@ -28,7 +28,7 @@ static size_t backed;
 
 static char *chunk_of(int pe, size_t offset)
 {
-    return hy_place_at((hy_place_t){HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, offset}, pe);
+    return hy_peer_address((hy_sym_offset_t){HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, offset}, pe);
 }
 
 /* What a failed attempt has taken goes back, or it would leave the GPU full. */
@@ -53,7 +53,7 @@ static bool back_own(const char *call, size_t end, hy_reason_t *why)
 /* The caller holds the lock. */
 static bool is_missing(int pe, size_t offset)
 {
-    return pe != hy_job.pe && hy_job.gpu_links[hy_node_rank(pe)] != HALYARD_LINK_NONE &&
+    return pe != hy_job.pe && hy_job.p2p_levels[hy_node_rank(pe)] != HALYARD_P2P_NONE &&
            !hy_cuda_has_mapping_at(&chunks, chunk_of(pe, offset));
 }
 

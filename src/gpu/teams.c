@@ -8,22 +8,23 @@
 
 static uint64_t block_of(const hy_team_t *team)
 {
-    return halyard_team_block(&hy_gpu.state, team->slot);
+    return halyard_team_block(&hy_gpu.state, team->gpu_index);
 }
 
 uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address)
 {
-    const uint32_t slot = team->slots ? team->slots[member] : team->slot;
+    const uint32_t gpu_index = team->gpu_indices ? team->gpu_indices[member] : team->gpu_index;
 
-    return halyard_peer_address(
-        &hy_gpu.state.gpu, halyard_team_block(&hy_gpu.state, slot) + (address - block_of(team)),
-        hy_node.start + hy_node_rank(hy_team_job_pe(team, member)));
+    return halyard_peer_address(&hy_gpu.state.gpu,
+                                halyard_team_block(&hy_gpu.state, gpu_index) +
+                                    (address - block_of(team)),
+                                hy_node.start + hy_node_rank(hy_team_job_pe(team, member)));
 }
 
 /* All members get the same answer. */
 static bool is_mapped(const hy_team_t *team)
 {
-    return !team->part && (team->size == 1 || hy_gpu.weakest_link >= HALYARD_LINK_MAPPED);
+    return !team->node_team && (team->size == 1 || hy_gpu.weakest_link >= HALYARD_P2P_MAPPED);
 }
 
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
@@ -32,29 +33,30 @@ halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
                             .size = team->size,
                             .start = team->start,
                             .stride = team->stride,
-                            .slot = team->slot,
+                            .gpu_index = team->gpu_index,
                             .is_mapped = is_mapped(team),
                             .rank_stride = team->stride / hy_node.stride,
                             .num_contexts = team->config.num_contexts,
                             .handle = team->handle};
 }
 
-hy_party_t hy_gpu_party(uint32_t slot, halyard_lane_number_t lane)
+hy_wait_group_t hy_gpu_wait_group(uint32_t gpu_index, halyard_channel_id_t channel)
 {
-    hy_party_t party =
-        slot < HALYARD_PREDEFINED_TEAMS ? hy_team_in_slot(slot)->party : hy_gpu.parties[slot];
+    hy_wait_group_t wait_group = gpu_index < HALYARD_PREDEFINED_TEAMS
+                                     ? hy_team_at_gpu_index(gpu_index)->wait_group
+                                     : hy_gpu.parties[gpu_index];
 
-    party.tag = hy_team_lane_tag(party.tag, lane);
-    return party;
+    wait_group.tag = hy_team_channel_tag(wait_group.tag, channel);
+    return wait_group;
 }
 
 void hy_gpu_check_team(const char *call, const hy_team_t *team)
 {
-    if (team->slot == HALYARD_NO_SLOT)
+    if (team->gpu_index == HALYARD_NO_GPU_INDEX)
         hy_fatal(call,
                  "kernels and streams cannot use this team, because a member was in %d others from "
                  "splits when it was made; destroy some first",
-                 HALYARD_TEAM_SLOTS - HALYARD_PREDEFINED_TEAMS);
+                 HALYARD_GPU_TEAMS - HALYARD_PREDEFINED_TEAMS);
 }
 
 static void note_distances(const char *call, const hy_team_t *team)
@@ -63,7 +65,8 @@ static void note_distances(const char *call, const hy_team_t *team)
 
     for (int member = 0; member < team->size; member++)
         distances[member] = hy_gpu_in_block_of(team, member, block_of(team)) - block_of(team);
-    hy_cuda_upload(call, halyard_row_word(&hy_gpu.state, team->slot, HALYARD_DISTANCES_ROW, 0),
+    hy_cuda_upload(call,
+                   halyard_psync_word(&hy_gpu.state, team->gpu_index, HALYARD_PSYNC_DISTANCES, 0),
                    distances, (size_t)team->size * sizeof *distances);
     free(distances);
 }
@@ -71,11 +74,11 @@ static void note_distances(const char *call, const hy_team_t *team)
 /* Other members may be writing to the rest of the block already. */
 void hy_gpu_add_team(const char *call, const hy_team_t *team)
 {
-    if (!hy_cuda_context_lives() || team->slot == HALYARD_NO_SLOT)
+    if (!hy_cuda_context_lives() || team->gpu_index == HALYARD_NO_GPU_INDEX)
         return;
 
     const halyard_team_t description = hy_gpu_describe_team(team);
-    hy_gpu.parties[team->slot] = team->party;
+    hy_gpu.parties[team->gpu_index] = team->wait_group;
     if (description.is_mapped)
         note_distances(call, team);
     hy_cuda_upload(call, block_of(team), &description, sizeof description);
@@ -83,8 +86,9 @@ void hy_gpu_add_team(const char *call, const hy_team_t *team)
 
 void hy_gpu_add_existing_teams(const char *call)
 {
-    for (uint32_t slot = HALYARD_PREDEFINED_TEAMS; slot < HALYARD_TEAM_SLOTS; slot++) {
-        const hy_team_t *team = hy_team_in_slot(slot);
+    for (uint32_t gpu_index = HALYARD_PREDEFINED_TEAMS; gpu_index < HALYARD_GPU_TEAMS;
+         gpu_index++) {
+        const hy_team_t *team = hy_team_at_gpu_index(gpu_index);
 
         if (team)
             hy_gpu_add_team(call, team);
@@ -93,9 +97,9 @@ void hy_gpu_add_existing_teams(const char *call)
 
 void hy_gpu_remove_team(const char *call, const hy_team_t *team)
 {
-    if (!hy_cuda_context_lives() || team->slot == HALYARD_NO_SLOT)
+    if (!hy_cuda_context_lives() || team->gpu_index == HALYARD_NO_GPU_INDEX)
         return;
-    hy_marks_forget_team(call, team);
+    hy_wait_markers_forget_team(call, team);
     hy_cuda_zero(call, (void *)block_of(team), hy_gpu.state.team_bytes);
-    hy_gpu.pairs[team->slot] = (hy_pair_t){0};
+    hy_gpu.pairs[team->gpu_index] = (hy_pair_t){0};
 }

@@ -31,14 +31,14 @@ static hy_gpu_view_t view_of(const char *call, int gpu)
     hy_cuda_check(call, "list the GPUs", hy_cuda.cuDeviceGet(&device, gpu));
 
     hy_gpu_view_t view = {.id = identify(call, device)};
-    if (!hy_cuda_examine_link(gpu, &view.is_reachable, &view.has_atomics, &why))
+    if (!hy_cuda_query_p2p(gpu, &view.is_reachable, &view.has_atomics, &why))
         hy_fatal(call, "%s", why.text);
     return view;
 }
 
-static hy_gpu_card_t own_card(const char *call)
+static hy_gpu_info_t own_card(const char *call)
 {
-    hy_gpu_card_t card = {.id = identify(call, hy_cuda_device),
+    hy_gpu_info_t card = {.id = identify(call, hy_cuda_device),
                           .multiprocessors =
                               hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                           .under_mps = hy_cuda_attribute(ATTRIBUTE_MPS_ENABLED),
@@ -50,7 +50,7 @@ static hy_gpu_card_t own_card(const char *call)
     return card;
 }
 
-static void explain_links(const char *call, const hy_gpu_card_t *near, const hy_gpu_view_t *views,
+static void explain_links(const char *call, const hy_gpu_info_t *near, const hy_gpu_view_t *views,
                           int ngpus)
 {
     const char **paths = hy_allocate(call, (size_t)hy_job.npes, sizeof *paths);
@@ -59,33 +59,35 @@ static void explain_links(const char *call, const hy_gpu_card_t *near, const hy_
         const int rank = hy_node_rank(pe);
 
         paths[pe] = rank < 0 ? "the proxy and the network, because the node is another"
-                             : hy_explain_link(hy_job.gpu_links[rank], &near[hy_node.rank].id,
-                                               &near[rank].id, views, ngpus);
+                             : hy_explain_p2p_level(hy_job.p2p_levels[rank], &near[hy_node.rank].id,
+                                                    &near[rank].id, views, ngpus);
     }
     hy_explain_paths(call, "GPU memory", paths);
     free(paths);
 }
 
 /* `cards` are the host's. Returns this PE's weakest link. */
-static halyard_link_t find_links(const char *call, const hy_gpu_card_t *cards, int ngpus)
+static halyard_p2p_level_t find_links(const char *call, const hy_gpu_info_t *cards, int ngpus)
 {
-    static const halyard_link_t allowed[] = {[HY_GPU_PEERS_AUTO] = HALYARD_LINK_ATOMIC,
-                                             [HY_GPU_PEERS_NO_ATOMICS] = HALYARD_LINK_MAPPED,
-                                             [HY_GPU_PEERS_NONE] = HALYARD_LINK_NONE};
-    hy_gpu_card_t *near = hy_allocate(call, (size_t)hy_node.size, sizeof *near);
+    static const halyard_p2p_level_t allowed[] = {[HY_GPU_PEERS_AUTO] = HALYARD_P2P_ATOMIC,
+                                                  [HY_GPU_PEERS_NO_ATOMICS] = HALYARD_P2P_MAPPED,
+                                                  [HY_GPU_PEERS_NONE] = HALYARD_P2P_NONE};
+    hy_gpu_info_t *near = hy_allocate(call, (size_t)hy_node.size, sizeof *near);
     hy_gpu_view_t *views = hy_allocate(call, (size_t)ngpus, sizeof *views);
-    uint8_t *links = hy_job.gpu_links = hy_allocate(call, (size_t)hy_node.size, sizeof *links);
+    uint8_t *p2p_levels = hy_job.p2p_levels =
+        hy_allocate(call, (size_t)hy_node.size, sizeof *p2p_levels);
 
     for (int gpu = 0; gpu < ngpus; gpu++)
         views[gpu] = view_of(call, gpu);
     for (int rank = 0; rank < hy_node.size; rank++)
         near[rank] = cards[hy_host_rank(hy_node_pe(rank))];
 
-    halyard_link_t weakest = hy_choose_links(near, hy_node.size, views, ngpus, links);
+    halyard_p2p_level_t weakest =
+        hy_choose_p2p_levels(near, hy_node.size, views, ngpus, p2p_levels);
     for (int rank = 0; rank < hy_node.size; rank++)
-        if (rank != hy_node.rank && links[rank] > allowed[hy_settings.gpu_peers]) {
-            links[rank] = allowed[hy_settings.gpu_peers];
-            weakest = hy_min(weakest, links[rank]);
+        if (rank != hy_node.rank && p2p_levels[rank] > allowed[hy_settings.gpu_peers]) {
+            p2p_levels[rank] = allowed[hy_settings.gpu_peers];
+            weakest = hy_min(weakest, p2p_levels[rank]);
         }
     if (hy_settings.debug)
         explain_links(call, near, views, ngpus);
@@ -94,11 +96,11 @@ static halyard_link_t find_links(const char *call, const hy_gpu_card_t *cards, i
     return weakest;
 }
 
-void hy_gpu_survey(const char *call, int ngpus)
+void hy_gpu_detect_topology(const char *call, int ngpus)
 {
-    const hy_gpu_card_t mine = own_card(call);
+    const hy_gpu_info_t mine = own_card(call);
     const uint32_t consecutive = hy_node.stride == 1 ? (uint32_t)hy_node.size : 0;
-    hy_gpu_card_t *cards = hy_allocate(call, (size_t)hy_host.size, sizeof *cards);
+    hy_gpu_info_t *cards = hy_allocate(call, (size_t)hy_host.size, sizeof *cards);
     hy_gpu_plan_t *plan = &hy_gpu.plan;
 
     hy_ring_allgather(call, &mine, cards, sizeof mine);
@@ -107,7 +109,7 @@ void hy_gpu_survey(const char *call, int ngpus)
     plan->multiprocessors = hy_sync_least(call, &hy_world, plan->multiprocessors);
     plan->system_scope |= hy_job.spans_nodes;
 
-    const halyard_link_t own = find_links(call, cards, ngpus);
+    const halyard_p2p_level_t own = find_links(call, cards, ngpus);
     hy_gpu.weakest_link = hy_sync_least(call, hy_team_of(call, SHMEM_TEAM_SHARED), own);
     hy_gpu.multiprocessors = (size_t)mine.multiprocessors;
     hy_gpu.multiprocessor_threads =
@@ -115,9 +117,9 @@ void hy_gpu_survey(const char *call, int ngpus)
     hy_gpu.is_under_mps = mine.under_mps;
     hy_gpu.reads_pageable = hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
     hy_gpu.state.system_scope = plan->system_scope;
-    hy_gpu.state.mapped_pes = own >= HALYARD_LINK_MAPPED ? consecutive : 0;
-    hy_gpu.state.atomic_pes = own >= HALYARD_LINK_ATOMIC ? consecutive : 0;
-    hy_gpu.state.node_is_mapped = hy_gpu.weakest_link >= HALYARD_LINK_MAPPED;
+    hy_gpu.state.mapped_pes = own >= HALYARD_P2P_MAPPED ? consecutive : 0;
+    hy_gpu.state.atomic_pes = own >= HALYARD_P2P_ATOMIC ? consecutive : 0;
+    hy_gpu.state.node_is_mapped = hy_gpu.weakest_link >= HALYARD_P2P_MAPPED;
     if (hy_settings.debug)
         hy_warn(call, "GPU %d, %s MPS; %s scope; streams wait with %s", hy_cuda_device,
                 mine.under_mps ? "under" : "without", hy_gpu.plan.system_scope ? "system" : "GPU",

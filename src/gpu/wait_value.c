@@ -27,7 +27,7 @@ static interval_t interval_of(int cmp, uint64_t value, uint64_t least, uint64_t 
     }
 }
 
-static void append(hy_stream_form_t *form, hy_until_t until, uint64_t value)
+static void append(hy_wait_value_plan_t *form, hy_until_t until, uint64_t value)
 {
     form->waits[form->count++] = (hy_value_wait_t){until, value};
 }
@@ -37,14 +37,15 @@ static void append(hy_stream_form_t *form, hy_until_t until, uint64_t value)
  * one that `least` lacks. From the highest bit down, a growing word ends the last wait just in
  * time.
  */
-static void append_at_least(hy_stream_form_t *form, uint64_t least, uint64_t all_bits)
+static void append_at_least(hy_wait_value_plan_t *form, uint64_t least, uint64_t all_bits)
 {
     for (uint64_t bit = all_bits / 2 + 1; bit != 0; bit /= 2)
         if (least & bit)
             append(form, HY_UNTIL_ANY_BIT, bit | (all_bits & ~least & ~(bit - 1)));
 }
 
-void hy_stream_form(int cmp, uint64_t value, halyard_element_t element, hy_stream_form_t *form)
+void hy_wait_value_plan(int cmp, uint64_t value, halyard_element_t element,
+                        hy_wait_value_plan_t *form)
 {
     const size_t size = halyard_element_size(element);
     const uint64_t all_bits = UINT64_MAX >> (64 - 8 * size), top_bit = all_bits / 2 + 1;

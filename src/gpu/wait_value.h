@@ -24,8 +24,9 @@ typedef struct {
     unsigned count;
     bool is_exact; /* There is at most one, and no other word ends it. */
     hy_value_wait_t waits[64];
-} hy_stream_form_t;
+} hy_wait_value_plan_t;
 
-void hy_stream_form(int cmp, uint64_t value, halyard_element_t element, hy_stream_form_t *form);
+void hy_wait_value_plan(int cmp, uint64_t value, halyard_element_t element,
+                        hy_wait_value_plan_t *form);
 
 #endif

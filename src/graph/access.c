@@ -18,9 +18,9 @@ static bool find_pe(const hy_graph_t *graph, uint64_t member, int *pe, hy_reason
 }
 
 static bool find_word(const hy_graph_t *graph, const char *name, uint64_t address,
-                      bool may_be_constant, hy_place_t *place, hy_reason_t *why)
+                      bool may_be_constant, hy_sym_offset_t *location, hy_reason_t *why)
 {
-    return hy_graph_try_range(graph, name, address, sizeof(uint64_t), may_be_constant, place,
+    return hy_graph_try_range(graph, name, address, sizeof(uint64_t), may_be_constant, location,
                               why) &&
            hy_try_aligned(name, (const void *)address, sizeof(uint64_t), why);
 }
@@ -37,7 +37,7 @@ static bool aim(const hy_vertex_t *vertex, hy_request_t *request, hy_reason_t *w
            (request->bytes == 0 ||
             (hy_graph_try_range(vertex->graph, is_put ? "dest" : "source",
                                 arguments[is_put ? DEST : SOURCE], request->bytes, !is_put,
-                                &request->place, why) &&
+                                &request->location, why) &&
              hy_try_local(is_put ? "source" : "dest", request->local, why)));
 }
 
@@ -147,7 +147,7 @@ int hy_step_atomic(hy_vertex_t *vertex, hy_reason_t *why)
                                                           : HALYARD_ATOMIC_COMPARE_SWAP};
     if (!find_pe(vertex->graph, arguments[ATOMIC_PE], &request.pe, why) ||
         !find_word(vertex->graph, "addr", arguments[ATOMIC_ADDR], vertex->option == SHMEMX_OP_FETCH,
-                   &request.place, why))
+                   &request.location, why))
         return SHMEMX_ERROR_ARGUMENT;
     vertex->step = vertex->step == NEW ? FETCHED : SWAPPED;
     return hy_transfer_start(vertex, &request);
@@ -166,24 +166,24 @@ static bool has_come(hy_vertex_t *vertex)
                            HALYARD_ELEMENT(uint64_t));
 }
 
-void hy_watcher_describe(const hy_vertex_t *vertex, hy_memo_t *memo)
+void hy_watcher_describe(const hy_vertex_t *vertex, hy_wait_record_t *record)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
 
-    hy_look_describe(&(hy_look_t){(const void *)arguments[WATCHED_ADDR], vertex->option,
-                                  arguments[WATCHED_VALUE], vertex->value,
-                                  HALYARD_ELEMENT(uint64_t), false},
-                     "the word", memo);
+    hy_word_wait_describe(&(hy_word_wait_t){(const void *)arguments[WATCHED_ADDR], vertex->option,
+                                            arguments[WATCHED_VALUE], vertex->value,
+                                            HALYARD_ELEMENT(uint64_t), false},
+                          "the word", record);
 }
 
 int hy_step_wait_until(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
 
     if (vertex->step++ > 0)
         return 0;
     if (!find_word(vertex->graph, "sig_addr", hy_vertex_arguments(vertex)[WATCHED_ADDR], true,
-                   &place, why))
+                   &location, why))
         return SHMEMX_ERROR_ARGUMENT;
     if (has_come(vertex))
         return 0;

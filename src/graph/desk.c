@@ -35,7 +35,7 @@ hy_graph_launch_t *hy_desk_prepare(const char *call, hy_graph_t *graph, const ui
 static void begin_activity(void)
 {
     if (desk.activities++ == 0)
-        atomic_store_explicit(&hy_memos_page()->has_background, true, memory_order_relaxed);
+        atomic_store_explicit(&hy_own_status()->has_background, true, memory_order_relaxed);
 }
 
 void hy_desk_begin_activity(const char *call)
@@ -48,7 +48,7 @@ void hy_desk_begin_activity(const char *call)
 static void end_activity(void)
 {
     if (--desk.activities == 0)
-        atomic_store_explicit(&hy_memos_page()->has_background, false, memory_order_release);
+        atomic_store_explicit(&hy_own_status()->has_background, false, memory_order_release);
 }
 
 void hy_desk_end_activity(const char *call)

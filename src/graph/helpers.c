@@ -198,7 +198,7 @@ static void dismiss(const char *call, helper_t *helper)
     hired--;
     hy_desk_begin_activity(call);
     hy_scheduler_leave();
-    hy_worker_dismiss(call, helper->worker);
+    hy_worker_join(call, helper->worker);
     free(helper);
     hy_desk_end_activity(call);
     hy_scheduler_enter();
@@ -245,9 +245,9 @@ static helper_t *hire(const char *call)
 {
     helper_t *helper = hy_allocate(call, 1, sizeof *helper);
 
-    helper->worker = hy_worker_try_hire(call, help, helper, &hy_job.processors[hy_host.rank]);
+    helper->worker = hy_worker_try_spawn(call, help, helper, &hy_job.processors[hy_host.rank]);
     if (!helper->worker && hired == 0)
-        helper->worker = hy_worker_hire(call, help, helper);
+        helper->worker = hy_worker_spawn(call, help, helper);
     if (!helper->worker) {
         free(helper);
         return NULL;
@@ -278,7 +278,7 @@ void hy_helpers_staff(void)
         return;
     hy_worker_keep_off(helper->worker, &hy_job.processors[hy_host.rank],
                        hy_scheduler_launchers_processor());
-    hy_worker_ring(call, helper->worker);
+    hy_worker_wake(call, helper->worker);
 }
 
 void hy_helpers_dismiss(const char *call)

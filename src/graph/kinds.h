@@ -49,7 +49,7 @@ hy_step_t hy_step_put, hy_step_put_signal, hy_step_get, hy_step_atomic, hy_step_
 
 /* Makes ready the watchers whose words have come. */
 void hy_watchers_poll(hy_graph_t *graph);
-void hy_watcher_describe(const hy_vertex_t *vertex, hy_memo_t *memo);
+void hy_watcher_describe(const hy_vertex_t *vertex, hy_wait_record_t *record);
 
 /* ---- meeting.c and trees.c ---- */
 

@@ -19,7 +19,7 @@ int hy_graph_launch(const char *call, shmemx_graph_t handle, const uint64_t *par
 
     if (!graph)
         return SHMEMX_ERROR_ARGUMENT;
-    hy_settle(call);
+    hy_local_flush(call);
     hy_desk_leave(call, prepare(call, graph, params));
     hy_scheduler_nudge();
     return 0;
@@ -37,7 +37,7 @@ static int open_gate(const char *call, hy_graph_t *graph)
         return 0;
     if (!hy_gpu_is_attached(&why))
         return hy_failure_raise(&graph->reported, call, SHMEMX_ERROR_NO_GPU, "%s", why.text);
-    graph->gate = hy_gate_take(call, &why);
+    graph->gate = hy_stream_semaphore_take(call, &why);
     return graph->gate
                ? 0
                : hy_failure_raise(&graph->reported, call, SHMEMX_ERROR_NO_MEMORY, "%s", why.text);
@@ -56,7 +56,7 @@ static void capture(const char *call, hy_graph_launch_t *launch, struct CUstream
     STAILQ_INSERT_TAIL(&graph->captured, launch, in_queue);
     hy_scheduler_enlist(graph);
     hy_scheduler_leave();
-    hy_gate_capture_visit(call, graph->gate, (uintptr_t)launch, stream);
+    hy_stream_semaphore_capture(call, graph->gate, (uintptr_t)launch, stream);
 }
 
 int hy_graph_launch_on_stream(const char *call, shmemx_graph_t handle, const uint64_t *params,
@@ -69,17 +69,17 @@ int hy_graph_launch_on_stream(const char *call, shmemx_graph_t handle, const uin
         return code;
 
     hy_graph_launch_t *launch = prepare(call, graph, params);
-    if (hy_gate_would_capture(call, stream)) {
+    if (hy_stream_semaphore_would_capture(call, stream)) {
         capture(call, launch, stream);
         return 0;
     }
 
     /* The scheduler knows first, because enqueueing blocks if the stream is full or synchronous. */
-    hy_settle(call);
+    hy_local_flush(call);
     launch->visit = graph->gate->enqueued + 1;
     hy_desk_leave(call, launch);
     hy_scheduler_nudge();
-    hy_gate_visit(call, graph->gate, stream);
+    hy_stream_semaphore_enqueue(call, graph->gate, stream);
     return 0;
 }
 
@@ -187,7 +187,7 @@ static int ask(const char *call, shmemx_graph_t handle, shmemx_val_t value, bool
     } else if (!is_answered(&question)) {
         hy_scheduler_prefer(graph);
         if (hy_wait_after_failed_test())
-            hy_memo_wait(NULL, HY_MEMO_TEST, call, "a graph");
+            hy_record_wait(NULL, HY_WAIT_TEST, call, "a graph");
         if (!is_answered(&question))
             return SHMEMX_PENDING;
     }

@@ -73,7 +73,7 @@ static void free_graph(const char *call, hy_graph_t *graph)
         hy_desk_end_activity(call);
     free_launches(&graph->captured);
     if (graph->gate)
-        hy_gate_give_back(call, graph->gate);
+        hy_stream_semaphore_give_back(call, graph->gate);
     hy_allocator_destroy(&graph->blocks);
     hy_team_block_release(call, graph->space, graph->arena);
     hy_post_close(call, graph);

@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct hy_post {
     office_t *office;
-    hy_place_t place;
+    hy_sym_offset_t location;
     int nchannels; /* Two for each round. */
     channel_t channels[];
 } hy_post_t;
@@ -59,7 +59,7 @@ bool hy_post_open(const char *call, hy_team_t *team, hy_graph_t *graph)
     graph->post = hy_allocate(call, 1, sizeof(hy_post_t) + (size_t)nchannels * sizeof(channel_t));
     graph->post->office = memset(block, 0, bytes);
     graph->post->nchannels = nchannels;
-    (void)hy_segment_find(block, &graph->post->place);
+    (void)hy_segment_find(block, &graph->post->location);
     hy_post_forget_senders(graph);
     return true;
 }
@@ -78,7 +78,7 @@ int hy_post_rounds(const hy_graph_t *graph)
 
 uint64_t hy_post_address(const hy_graph_t *graph)
 {
-    return graph->post->place.offset;
+    return graph->post->location.offset;
 }
 
 void hy_post_forget_senders(hy_graph_t *graph)
@@ -100,12 +100,12 @@ static int sender_on(const hy_graph_t *graph, int channel)
     return receiver_on(graph, channel ^ 1);
 }
 
-static hy_place_t place_of(const hy_post_t *post, const void *own)
+static hy_sym_offset_t place_of(const hy_post_t *post, const void *own)
 {
-    hy_place_t place = post->place;
+    hy_sym_offset_t location = post->location;
 
-    place.offset += (size_t)((const char *)own - (const char *)post->office);
-    return place;
+    location.offset += (size_t)((const char *)own - (const char *)post->office);
+    return location;
 }
 
 /* A request that sets the copy of `word` on `member`. */
@@ -114,7 +114,7 @@ static hy_request_t setting(const hy_graph_t *graph, int member, const _Atomic u
 {
     return (hy_request_t){.operation = HY_ATOMIC,
                           .pe = hy_graph_job_pe(graph, member),
-                          .place = place_of(graph->post, (const void *)word),
+                          .location = place_of(graph->post, (const void *)word),
                           .bytes = sizeof value,
                           .atomic = HALYARD_ATOMIC_SET,
                           .operand = value,
@@ -153,8 +153,8 @@ int hy_post_send(hy_vertex_t *vertex, int round, hy_way_round_t direction, const
 
     request.operation = HY_PUT;
     request.has_signal = true;
-    request.signal = request.place;
-    request.place = place_of(post, &slot->note);
+    request.signal = request.location;
+    request.location = place_of(post, &slot->note);
     request.local = (void *)note;
     request.bytes = sizeof *note;
     hy_route(hy_vertex_call(vertex), &request);

@@ -23,10 +23,11 @@ typedef struct {
     uint64_t bytes;
     uint32_t root;
 
-    int holder; /* The member that has the data at `place`, unless they are few enough for `data`.
+    int holder; /* The member that has the data at `location`, unless they are few enough for
+                 * `data`.
                  */
     union {
-        hy_place_t place;
+        hy_sym_offset_t location;
         char data[HY_NOTE_DATA_BYTES];
     };
 } hy_note_t;

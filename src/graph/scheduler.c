@@ -34,7 +34,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, hy_graph) graphs = TAILQ_HEAD_INITIALIZER(graphs);
 static size_t listed, graphs_in_a_turn = FEW_GRAPHS;
 
-static hy_gpu_role_t holders_role;
+static hy_gpu_exec_context_t holders_role;
 static int graph_count;
 
 /* Threads poll these, so each is apart from what changes at other times. */
@@ -66,14 +66,14 @@ static void rouse(void)
     if (worker && !atomic_load_explicit(&signs.is_thread_awake, memory_order_seq_cst) &&
         is_thread_needed() &&
         !atomic_exchange_explicit(&signs.is_thread_awake, true, memory_order_seq_cst))
-        hy_worker_ring(HY_SCHEDULER, worker);
+        hy_worker_wake(HY_SCHEDULER, worker);
 }
 
 void hy_scheduler_enter(void)
 {
     if (!hy_try_lock(HY_SCHEDULER, &lock))
         hy_lock_as_contender(HY_SCHEDULER, &lock, &signs.contenders);
-    holders_role = hy_gpu_take_role(HY_WORKS_IN_BACKGROUND);
+    holders_role = hy_gpu_set_exec_context(HY_EXEC_BACKGROUND);
 }
 
 bool hy_scheduler_has_work(void)
@@ -92,7 +92,7 @@ void hy_scheduler_leave(void)
         rouse();
     }
     hy_helpers_staff();
-    (void)hy_gpu_take_role(holders_role);
+    (void)hy_gpu_set_exec_context(holders_role);
     hy_unlock(HY_SCHEDULER, &lock);
 }
 
@@ -179,7 +179,7 @@ static bool try_turn(void)
     if (!wants_turns() || atomic_load_explicit(&signs.contenders, memory_order_relaxed) > 0 ||
         !hy_try_lock(HY_SCHEDULER, &lock))
         return false;
-    holders_role = hy_gpu_take_role(HY_WORKS_IN_BACKGROUND);
+    holders_role = hy_gpu_set_exec_context(HY_EXEC_BACKGROUND);
 
     const size_t launches = hy_desk_has_launches() ? take_launches() : 0;
     hy_transfers_poll();
@@ -202,11 +202,11 @@ static void idle(uint64_t nanoseconds)
 {
     const bool has_core = atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed);
 
-    if (hy_wait_after_failed_test() && nanoseconds > HY_MEMO_PERIOD_NS)
+    if (hy_wait_after_failed_test() && nanoseconds > HY_WAIT_RECORD_PERIOD_NS)
         post_stalls();
     if (nanoseconds > (has_core ? LOOKING_WITH_A_CORE_NS : LOOKING_NS)) {
-        hy_ending_poll();
-        hy_nap(nanoseconds, NAP_DIVISOR, LONGEST_NAP_NS);
+        hy_abort_poll();
+        hy_backoff_sleep(nanoseconds, NAP_DIVISOR, LONGEST_NAP_NS);
     } else if (!has_core || hy_helpers_are_busy()) {
         (void)sched_yield();
     } else {
@@ -255,10 +255,10 @@ static void run_in_background(void *unused)
 static void start_thread(const char *call)
 {
     hy_worker_t *worker =
-        hy_worker_try_hire(call, run_in_background, NULL, &hy_job.processors[hy_host.rank]);
+        hy_worker_try_spawn(call, run_in_background, NULL, &hy_job.processors[hy_host.rank]);
 
     atomic_store_explicit(&signs.thread,
-                          worker ? worker : hy_worker_hire(call, run_in_background, NULL),
+                          worker ? worker : hy_worker_spawn(call, run_in_background, NULL),
                           memory_order_release);
 }
 
@@ -299,7 +299,7 @@ void hy_scheduler_stop_threads(const char *call)
 
     hy_helpers_dismiss(call);
     if (worker)
-        hy_worker_dismiss(call, worker);
+        hy_worker_join(call, worker);
     atomic_store_explicit(&signs.is_thread_awake, false, memory_order_relaxed);
     atomic_store_explicit(&signs.launchers_processor, -1, memory_order_relaxed);
 }
@@ -343,7 +343,7 @@ void hy_scheduler_nudge(void)
 void hy_scheduler_drive(const char *call, hy_graph_t *graph, bool (*is_over)(const void *argument),
                         const void *argument)
 {
-    hy_memo_progress(call);
+    hy_record_progress(call);
     if (is_over(argument))
         return;
     atomic_fetch_add_explicit(&signs.drivers, 1, memory_order_seq_cst);
@@ -358,8 +358,8 @@ void hy_scheduler_drive(const char *call, hy_graph_t *graph, bool (*is_over)(con
             !atomic_load_explicit(&signs.has_spare_core, memory_order_relaxed) &&
             hy_helpers_are_busy();
         if ((must_yield ? hy_wait_give_way(&wait) : hy_wait_step(&wait)) && wait.began != 0) {
-            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "a graph%s",
-                         hy_helpers_are_busy() ? ", while a callback or a file is at work" : "");
+            hy_record_wait(&wait, HY_WAIT_TRAFFIC, call, "a graph%s",
+                           hy_helpers_are_busy() ? ", while a callback or a file is at work" : "");
             post_stalls();
         }
     }

@@ -18,14 +18,14 @@ static const hy_vertex_t *waiting_collective(const hy_graph_t *graph)
     return NULL;
 }
 
-static hy_memo_t memo_for(const hy_vertex_t *vertex, hy_memo_kind_t kind)
+static hy_wait_record_t memo_for(const hy_vertex_t *vertex, hy_wait_kind_t kind)
 {
-    hy_memo_t memo = hy_memo_of(NULL, kind, "");
+    hy_wait_record_t record = hy_wait_record_make(NULL, kind, "");
 
-    memo.owner = hy_mix((uintptr_t)vertex, vertex->graph->number);
-    snprintf(memo.call, sizeof memo.call, "%.24s, %.24s in launch %" PRIu64, hy_vertex_call(vertex),
-             hy_vertex_name(vertex).text, vertex->graph->number);
-    return memo;
+    record.owner = hy_mix((uintptr_t)vertex, vertex->graph->number);
+    snprintf(record.call, sizeof record.call, "%.24s, %.24s in launch %" PRIu64,
+             hy_vertex_call(vertex), hy_vertex_name(vertex).text, vertex->graph->number);
+    return record;
 }
 
 void hy_graph_post_stall(const hy_graph_t *graph)
@@ -36,16 +36,16 @@ void hy_graph_post_stall(const hy_graph_t *graph)
     const hy_vertex_t *watcher = STAILQ_FIRST(&graph->watchers),
                       *collective = waiting_collective(graph);
     if (watcher) {
-        hy_memo_t memo = memo_for(watcher, HY_MEMO_WORD);
+        hy_wait_record_t record = memo_for(watcher, HY_WAIT_WORD);
 
-        hy_watcher_describe(watcher, &memo);
-        hy_memo_post(&memo, -1);
+        hy_watcher_describe(watcher, &record);
+        hy_wait_record_post(&record, -1);
     }
     if (collective) {
-        hy_memo_t memo = memo_for(collective, HY_MEMO_MEETING);
+        hy_wait_record_t record = memo_for(collective, HY_WAIT_COLLECTIVE);
 
-        memo.party = (hy_party_t){hy_hash_text(memo.call), graph->first_pe, graph->pe_stride,
-                                  graph->size, false};
-        hy_memo_post(&memo, -1);
+        record.wait_group = (hy_wait_group_t){hy_hash_text(record.call), graph->first_pe,
+                                              graph->pe_stride, graph->size, false};
+        hy_wait_record_post(&record, -1);
     }
 }

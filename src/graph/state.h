@@ -132,7 +132,7 @@ struct hy_graph {
     hy_failure_t refusal;  /* Of a change after the launch, until it has been reported. */
     hy_failure_t reported; /* The latest. */
 
-    hy_gate_t *gate;
+    hy_stream_semaphore_t *gate;
 
     /* Counts of launches, which waiters poll. `outcome` is the code of the one that ended last. */
     _Alignas(HY_CACHE_PAIR) _Atomic uint64_t launched, ended;

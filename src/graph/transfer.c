@@ -26,12 +26,13 @@ static hy_queue_t unfenced = STAILQ_HEAD_INITIALIZER(unfenced);
 bool hy_local_is_on_gpu(const void *local)
 {
     const hy_segment_t *statics = &hy_segments[HY_SEGMENT_STATIC];
-    hy_place_t place;
+    hy_sym_offset_t location;
 
     if (hy_is_in_heap(SHMEMX_SPACE_HOST, local) ||
         hy_segment_holds(statics, hy_segment_offset(statics, local), 0))
         return false;
-    return hy_segment_find(local, &place) ? hy_place_is_on_gpu(place) : hy_gpu_owns(local);
+    return hy_segment_find(local, &location) ? hy_sym_offset_is_on_gpu(location)
+                                             : hy_gpu_owns(local);
 }
 
 void hy_local_read(const char *call, void *on_host, const void *local, size_t bytes)
@@ -59,18 +60,18 @@ uint64_t hy_local_value(const char *call, const void *local, size_t bytes)
 }
 
 bool hy_graph_try_range(const hy_graph_t *graph, const char *name, uint64_t address, size_t bytes,
-                        bool may_be_constant, hy_place_t *place, hy_reason_t *why)
+                        bool may_be_constant, hy_sym_offset_t *location, hy_reason_t *why)
 {
     const size_t offset = address - (uintptr_t)graph->arena;
 
-    if (hy_host_heap_holds((const void *)address, bytes, place))
+    if (hy_host_heap_holds((const void *)address, bytes, location))
         return true;
     if (offset < graph->blocks.size && bytes > graph->blocks.size - offset)
         return hy_fail(why,
                        "%s %p (%zu bytes) runs past the end of the graph's arena; check the number "
                        "of bytes",
                        name, (void *)address, bytes);
-    return hy_try_range(name, (const void *)address, bytes, may_be_constant, place, why);
+    return hy_try_range(name, (const void *)address, bytes, may_be_constant, location, why);
 }
 
 static void submit(const char *call, const hy_request_t *request)
@@ -103,7 +104,7 @@ int hy_transfer_start(hy_vertex_t *vertex, hy_request_t *request)
     const size_t rest = request->bytes - vertex->moved;
 
     if (HY_UNLIKELY(request->bytes > LARGEST_SLICE)) {
-        request->place.offset += vertex->moved;
+        request->location.offset += vertex->moved;
         request->local = (char *)request->local + vertex->moved;
         request->bytes = hy_min(rest, LARGEST_SLICE);
         request->has_signal &= request->bytes == rest;

@@ -26,7 +26,7 @@ void hy_transfers_poll(void);
 
 /* As hy_try_range. It also keeps within the graph's arena. */
 bool hy_graph_try_range(const hy_graph_t *graph, const char *name, uint64_t address, size_t bytes,
-                        bool may_be_constant, hy_place_t *place, hy_reason_t *why);
+                        bool may_be_constant, hy_sym_offset_t *location, hy_reason_t *why);
 
 /* ---- Local memory, which may be the GPU's ---- */
 

@@ -30,8 +30,9 @@ static hy_note_t offer(const hy_vertex_t *vertex, hy_topic_t topic, const void *
     note.holder = vertex->graph->me;
     if (has_few(meeting))
         memcpy(note.data, meeting->few, sizeof note.data);
-    else if (!hy_segment_find(data, &note.place) ||
-             !hy_segment_holds(&hy_segments[note.place.segment], note.place.offset, note.bytes))
+    else if (!hy_segment_find(data, &note.location) ||
+             !hy_segment_holds(&hy_segments[note.location.segment], note.location.offset,
+                               note.bytes))
         note.holder = NO_HOLDER;
     return note;
 }
@@ -40,7 +41,7 @@ static int take_arrays(hy_vertex_t *vertex, size_t bytes, bool has_source, hy_re
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
     hy_meeting_t *meeting = vertex->meeting;
-    hy_place_t place;
+    hy_sym_offset_t location;
 
     meeting->dest = (char *)arguments[DEST];
     meeting->source = (const char *)arguments[SOURCE];
@@ -48,7 +49,7 @@ static int take_arrays(hy_vertex_t *vertex, size_t bytes, bool has_source, hy_re
     meeting->folded = 0;
     if (bytes == 0)
         return 0;
-    if (!hy_graph_try_range(vertex->graph, "dest", arguments[DEST], bytes, false, &place, why) ||
+    if (!hy_graph_try_range(vertex->graph, "dest", arguments[DEST], bytes, false, &location, why) ||
         (has_source && !(hy_try_local("source", meeting->source, why) &&
                          hy_try_overlap(meeting->dest, meeting->source, bytes, why))))
         return SHMEMX_ERROR_ARGUMENT;
@@ -67,7 +68,7 @@ static int copy_source_to_dest(hy_vertex_t *vertex)
 
     if (meeting->source == meeting->dest || hy_transfer_is_over(vertex, request.bytes))
         return 0;
-    (void)hy_segment_find(meeting->dest, &request.place);
+    (void)hy_segment_find(meeting->dest, &request.location);
     return hy_transfer_start(vertex, &request);
 }
 
@@ -77,11 +78,11 @@ static int fetch(hy_vertex_t *vertex, const hy_note_t *note, size_t offset, size
 {
     hy_request_t request = {.operation = HY_GET,
                             .pe = hy_graph_job_pe(vertex->graph, note->holder),
-                            .place = note->place,
+                            .location = note->location,
                             .bytes = bytes,
                             .local = local};
 
-    request.place.offset += offset;
+    request.location.offset += offset;
     return hy_transfer_is_over(vertex, bytes) ? 0 : hy_transfer_start(vertex, &request);
 }
 
@@ -109,7 +110,7 @@ static bool has_child_in(const hy_vertex_t *vertex, int round)
     return rank < 1 << round && rank + (1 << round) < vertex->graph->size;
 }
 
-static bool is_near(const hy_graph_t *graph, int member)
+static bool is_intra_node(const hy_graph_t *graph, int member)
 {
     return hy_node_rank(hy_graph_job_pe(graph, member % graph->size)) >= 0;
 }
@@ -121,8 +122,8 @@ static bool shares_the_offer(const hy_vertex_t *vertex, int round)
     const int holder = hy_meeting_note(vertex->meeting, HY_TOPIC_OFFER, 0)->holder;
 
     return has_few(vertex->meeting) || holder == graph->me ||
-           (holder != NO_HOLDER && is_near(graph, holder) &&
-            is_near(graph, graph->me + (1 << round)));
+           (holder != NO_HOLDER && is_intra_node(graph, holder) &&
+            is_intra_node(graph, graph->me + (1 << round)));
 }
 
 static int send_to_children(hy_vertex_t *vertex, bool those_that_share, const hy_note_t *note)
@@ -294,8 +295,8 @@ static int fold(hy_vertex_t *vertex, const hy_note_t *part, hy_reason_t *why)
 
         if (ends_turn(vertex))
             return SHMEMX_PENDING;
-        if (hy_place_is_mapped(part->place, pe))
-            fold_piece(vertex, hy_place_at(part->place, pe) + meeting->folded, bytes);
+        if (hy_sym_offset_is_mapped(part->location, pe))
+            fold_piece(vertex, hy_peer_address(part->location, pe) + meeting->folded, bytes);
         else if (fetch(vertex, part, meeting->folded, bytes, room_for(vertex, bytes)) == 0)
             fold_piece(vertex, meeting->room, bytes);
         else
@@ -324,15 +325,15 @@ static hy_note_t offer_dest_of(const hy_vertex_t *vertex, int member)
     hy_note_t note = hy_meeting_draft(vertex->meeting, HY_TOPIC_ROUND);
 
     note.holder = member;
-    (void)hy_segment_find(vertex->meeting->dest, &note.place);
+    (void)hy_segment_find(vertex->meeting->dest, &note.location);
     return note;
 }
 
 static int check_same_dest(const hy_vertex_t *vertex, const hy_note_t *part, hy_reason_t *why)
 {
-    const hy_place_t own = offer_dest_of(vertex, 0).place;
+    const hy_sym_offset_t own = offer_dest_of(vertex, 0).location;
 
-    if (part->place.segment == own.segment && part->place.offset == own.offset)
+    if (part->location.segment == own.segment && part->location.offset == own.offset)
         return 0;
     hy_fail(why, "PE %d has another dest; pass the same symmetric array on all members",
             hy_graph_job_pe(vertex->graph, part->holder));
@@ -350,8 +351,8 @@ static const char *read_terms(hy_vertex_t *vertex, int member, size_t bytes, cha
         hy_local_read(hy_vertex_call(vertex), scratch, meeting->source + meeting->folded, bytes);
         return scratch;
     }
-    if (hy_place_is_mapped(part.place, pe))
-        return hy_place_at(part.place, pe) + meeting->folded;
+    if (hy_sym_offset_is_mapped(part.location, pe))
+        return hy_peer_address(part.location, pe) + meeting->folded;
     return fetch(vertex, &part, meeting->folded, bytes, scratch) == 0 ? scratch : NULL;
 }
 

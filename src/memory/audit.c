@@ -64,13 +64,13 @@ static record_t *last_up_to(const book_t *book, size_t offset)
 }
 
 /* The last block that starts at or before the place. One with no bytes if there is none. */
-static record_t look_up(const char *call, hy_place_t place)
+static record_t look_up(const char *call, hy_sym_offset_t location)
 {
-    const book_t *book = &books[place.segment];
+    const book_t *book = &books[location.segment];
 
     hy_lock(call, &lock);
 
-    const record_t *last = last_up_to(book, place.offset);
+    const record_t *last = last_up_to(book, location.offset);
     const record_t found = last ? *last : (record_t){0};
     hy_unlock(call, &lock);
     return found;
@@ -93,34 +93,34 @@ static record_t *find_or_add(const char *call, book_t *book, size_t offset)
     return record;
 }
 
-void hy_audit_set(const char *call, hy_place_t place, size_t bytes)
+void hy_audit_set(const char *call, hy_sym_offset_t location, size_t bytes)
 {
     void *caller = hy_caller_find();
 
     hy_lock(call, &lock);
 
-    record_t *record = find_or_add(call, &books[place.segment], place.offset);
+    record_t *record = find_or_add(call, &books[location.segment], location.offset);
     record->bytes = bytes;
     record->call = call;
     record->allocated_at = caller;
     hy_unlock(call, &lock);
 }
 
-size_t hy_audit_size_at(const char *call, hy_place_t place)
+size_t hy_audit_size_at(const char *call, hy_sym_offset_t location)
 {
-    const record_t record = look_up(call, place);
+    const record_t record = look_up(call, location);
 
-    return record.offset == place.offset && !record.is_freed ? record.bytes : 0;
+    return record.offset == location.offset && !record.is_freed ? record.bytes : 0;
 }
 
-void hy_audit_mark_freed(const char *call, hy_place_t place)
+void hy_audit_mark_freed(const char *call, hy_sym_offset_t location)
 {
-    book_t *book = &books[place.segment];
+    book_t *book = &books[location.segment];
     void *caller = hy_caller_find();
 
     hy_lock(call, &lock);
 
-    record_t *record = last_up_to(book, place.offset);
+    record_t *record = last_up_to(book, location.offset);
     record->is_freed = true;
     record->freed_at = caller;
     book->freed[(book->oldest + book->nfreed++) % HY_COUNT(book->freed)] = record;
@@ -149,11 +149,11 @@ size_t hy_audit_drop(const char *call, shmemx_space_t space, bool all)
     return offset;
 }
 
-bool hy_audit_try(const char *name, hy_place_t place, size_t bytes, hy_reason_t *why)
+bool hy_audit_try(const char *name, hy_sym_offset_t location, size_t bytes, hy_reason_t *why)
 {
-    const record_t record = look_up(CHECKING, place);
-    const size_t inside = place.offset - record.offset;
-    const void *address = hy_place_address(place);
+    const record_t record = look_up(CHECKING, location);
+    const size_t inside = location.offset - record.offset;
+    const void *address = hy_local_address(location);
 
     if (record.is_freed && inside < record.bytes)
         return hy_fail(why,
@@ -164,7 +164,7 @@ bool hy_audit_try(const char *name, hy_place_t place, size_t bytes, hy_reason_t 
         return hy_fail(why,
                        "%s %p (%zu bytes) is in no block of the %s; check the index, and that the "
                        "block was not freed",
-                       name, address, bytes, hy_segment_name(place.segment));
+                       name, address, bytes, hy_segment_name(location.segment));
     return hy_saturating_add(inside, bytes) <= record.bytes ||
            hy_fail(
                why,

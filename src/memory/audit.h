@@ -9,19 +9,19 @@
 #include "util/error.h"
 
 /* A new block, or a new size for one. */
-void hy_audit_set(const char *call, hy_place_t place, size_t bytes);
+void hy_audit_set(const char *call, hy_sym_offset_t location, size_t bytes);
 
 /* The size of the live block that starts there, or 0. */
-size_t hy_audit_size_at(const char *call, hy_place_t place);
+size_t hy_audit_size_at(const char *call, hy_sym_offset_t location);
 
 /* A freed block is remembered until it is dropped. Only then may its room be used again. */
-void hy_audit_mark_freed(const char *call, hy_place_t place);
+void hy_audit_mark_freed(const char *call, hy_sym_offset_t location);
 
 /* Drops the oldest if too many are kept, or if `all`, and returns its offset. Else HY_NO_OFFSET. */
 size_t hy_audit_drop(const char *call, shmemx_space_t space, bool all);
 
 /* Whether a range that starts in a heap lies in one live block. `name` is the parameter's. */
-bool hy_audit_try(const char *name, hy_place_t place, size_t bytes, hy_reason_t *why);
+bool hy_audit_try(const char *name, hy_sym_offset_t location, size_t bytes, hy_reason_t *why);
 
 typedef void hy_block_visitor_t(const char *call, const void *block, size_t bytes);
 void hy_audit_each_live(const char *call, hy_block_visitor_t *visit);

@@ -72,7 +72,7 @@ static size_t room_on_machine(const char *root)
                                                read_meminfo(root, "Committed_AS:", 0)));
 }
 
-static void apply_cgroup(hy_room_t *room, const hierarchy_t *hierarchy, const char *folder)
+static void apply_cgroup(hy_headroom_t *room, const hierarchy_t *hierarchy, const char *folder)
 {
     const size_t limit = read_number(folder, hierarchy->limit, "", SIZE_MAX);
     struct stat identity;
@@ -92,7 +92,7 @@ static void apply_cgroup(hy_room_t *room, const hierarchy_t *hierarchy, const ch
 }
 
 /* Every ancestor's limit holds too. In a container, only the mount's own root may exist. */
-static void apply_lineage(hy_room_t *room, const hierarchy_t *hierarchy, const char *root,
+static void apply_lineage(hy_headroom_t *room, const hierarchy_t *hierarchy, const char *root,
                           const char *cgroup)
 {
     const size_t mount_length = strlen(root) + strlen(hierarchy->mount);
@@ -107,9 +107,9 @@ static void apply_lineage(hy_room_t *room, const hierarchy_t *hierarchy, const c
     }
 }
 
-hy_room_t hy_room_measure(const char *root)
+hy_headroom_t hy_headroom_measure(const char *root)
 {
-    hy_room_t room = {.on_machine = room_on_machine(root), .in_cgroup = SIZE_MAX};
+    hy_headroom_t room = {.on_machine = room_on_machine(root), .in_cgroup = SIZE_MAX};
     FILE *memberships = open_in(root, "proc/self/cgroup");
     char line[PATH_MAX];
 

@@ -9,9 +9,9 @@ typedef struct {
     size_t on_machine;
     size_t in_cgroup; /* The tightest of those that the process is in. */
     uint64_t cgroup;  /* Tells that one from others. */
-} hy_room_t;
+} hy_headroom_t;
 
 /* `root` is the folder that holds proc and sys: "" except in tests. */
-hy_room_t hy_room_measure(const char *root);
+hy_headroom_t hy_headroom_measure(const char *root);
 
 #endif

@@ -136,14 +136,14 @@ size_t hy_heap_try_internal(const char *call, shmemx_space_t space, size_t bytes
     return offset == HY_NO_OFFSET ? offset : hy_heap_internal_start(space) + offset;
 }
 
-hy_place_t hy_heap_take_internal(const char *call, shmemx_space_t space, size_t bytes)
+hy_sym_offset_t hy_heap_take_internal(const char *call, shmemx_space_t space, size_t bytes)
 {
     const size_t offset = hy_heap_try_internal(call, space, bytes);
 
     if (offset == HY_NO_OFFSET)
         hy_fatal(call, "the internal region of the %s has no room for %zu bytes; run fewer PEs",
                  hy_segment_name((int)space), bytes);
-    return (hy_place_t){(int)space, offset};
+    return (hy_sym_offset_t){(int)space, offset};
 }
 
 void hy_heap_release_internal(const char *call, shmemx_space_t space, size_t offset)

@@ -75,7 +75,7 @@ size_t hy_heap_internal_start(shmemx_space_t space);
  * Take a zeroed block of this PE's internal region. Local and thread-safe. If there is no room, the
  * first is fatal and the second returns HY_NO_OFFSET.
  */
-hy_place_t hy_heap_take_internal(const char *call, shmemx_space_t space, size_t bytes);
+hy_sym_offset_t hy_heap_take_internal(const char *call, shmemx_space_t space, size_t bytes);
 size_t hy_heap_try_internal(const char *call, shmemx_space_t space, size_t bytes);
 void hy_heap_release_internal(const char *call, shmemx_space_t space, size_t offset);
 

@@ -7,13 +7,13 @@
 hy_segment_t hy_segments[HY_SEGMENT_COUNT];
 halyard_window_t halyard_windows[2];
 
-bool hy_segment_find(const void *address, hy_place_t *place)
+bool hy_segment_find(const void *address, hy_sym_offset_t *location)
 {
     for (int index = 0; index < HY_SEGMENT_COUNT; index++) {
         const size_t offset = hy_segment_offset(&hy_segments[index], address);
 
         if (hy_segment_holds(&hy_segments[index], offset, 1)) {
-            *place = (hy_place_t){index, offset};
+            *location = (hy_sym_offset_t){index, offset};
             return true;
         }
     }
@@ -32,12 +32,12 @@ const char *hy_segment_name(int segment)
 hy_name_t hy_segment_name_address(const void *address)
 {
     hy_name_t name = {"an internal address"};
-    hy_place_t place;
+    hy_sym_offset_t location;
 
-    if (hy_segment_find(address, &place) &&
-        (place.segment < HY_SEGMENT_TEAMS || place.segment >= HY_SEGMENT_STATIC))
-        snprintf(name.text, sizeof name.text, "%s + %zu", hy_segment_name(place.segment),
-                 (size_t)place.offset);
+    if (hy_segment_find(address, &location) &&
+        (location.segment < HY_SEGMENT_TEAMS || location.segment >= HY_SEGMENT_STATIC))
+        snprintf(name.text, sizeof name.text, "%s + %zu", hy_segment_name(location.segment),
+                 (size_t)location.offset);
     return name;
 }
 

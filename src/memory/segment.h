@@ -33,7 +33,7 @@ typedef struct {
 /* A symmetric address in the form that means the same on every PE. */
 typedef struct {
     uint64_t segment : 8, offset : 56;
-} hy_place_t;
+} hy_sym_offset_t;
 
 extern HY_HIDDEN hy_segment_t hy_segments[HY_SEGMENT_COUNT];
 
@@ -59,27 +59,27 @@ HY_INLINE char *hy_segment_at(const hy_segment_t *segment, size_t offset, int ra
     return segment->first + (size_t)(unsigned)rank * segment->stride + offset;
 }
 
-HY_INLINE char *hy_place_at(hy_place_t place, int pe)
+HY_INLINE char *hy_peer_address(hy_sym_offset_t location, int pe)
 {
-    return hy_segment_at(&hy_segments[place.segment], place.offset, hy_node_rank(pe));
+    return hy_segment_at(&hy_segments[location.segment], location.offset, hy_node_rank(pe));
 }
 
-HY_INLINE bool hy_place_is_on_gpu(hy_place_t place)
+HY_INLINE bool hy_sym_offset_is_on_gpu(hy_sym_offset_t location)
 {
-    return place.segment == SHMEMX_SPACE_DEVICE ||
-           place.segment == HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE;
+    return location.segment == SHMEMX_SPACE_DEVICE ||
+           location.segment == HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE;
 }
 
-HY_INLINE bool hy_place_is_mapped(hy_place_t place, int pe)
+HY_INLINE bool hy_sym_offset_is_mapped(hy_sym_offset_t location, int pe)
 {
-    return hy_segments[place.segment].is_mapped &&
-           (hy_node_rank(pe) >= 0 || place.segment == HY_SEGMENT_CONSTANT);
+    return hy_segments[location.segment].is_mapped &&
+           (hy_node_rank(pe) >= 0 || location.segment == HY_SEGMENT_CONSTANT);
 }
 
 /* The symmetric address, as this PE's program knows it. */
-HY_INLINE char *hy_place_address(hy_place_t place)
+HY_INLINE char *hy_local_address(hy_sym_offset_t location)
 {
-    return hy_segments[place.segment].base + place.offset;
+    return hy_segments[location.segment].base + location.offset;
 }
 
 HY_INLINE bool hy_is_in_heap(shmemx_space_t space, const void *address)
@@ -98,7 +98,7 @@ HY_INLINE bool hy_is_on_gpu(const void *symmetric)
 }
 
 /* Finds the segment that holds the first byte of `address`. */
-bool hy_segment_find(const void *address, hy_place_t *place);
+bool hy_segment_find(const void *address, hy_sym_offset_t *location);
 
 /* For messages: "host heap", "static data" and so on. */
 const char *hy_segment_name(int segment);

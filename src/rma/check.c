@@ -13,18 +13,18 @@ bool hy_try_pe(int64_t pe, int npes, hy_reason_t *why)
 }
 
 bool hy_try_range(const char *name, const void *address, size_t bytes, bool may_be_constant,
-                  hy_place_t *place, hy_reason_t *why)
+                  hy_sym_offset_t *location, hy_reason_t *why)
 {
-    if (!hy_segment_find(address, place))
+    if (!hy_segment_find(address, location))
         return hy_fail(why, "%s %p (%zu bytes) is not symmetric; allocate it with shmem_malloc",
                        name, address, bytes);
-    if (!hy_segment_holds(&hy_segments[place->segment], place->offset, bytes))
+    if (!hy_segment_holds(&hy_segments[location->segment], location->offset, bytes))
         return hy_fail(
             why, "%s %p (%zu bytes) runs past the end of the %s; check the number of elements",
-            name, address, bytes, hy_segment_name(place->segment));
-    if (HY_UNLIKELY(hy_settings.check) && place->segment < HY_SPACE_COUNT && bytes > 0)
-        return hy_audit_try(name, *place, bytes, why);
-    return place->segment != HY_SEGMENT_CONSTANT || may_be_constant ||
+            name, address, bytes, hy_segment_name(location->segment));
+    if (HY_UNLIKELY(hy_settings.check) && location->segment < HY_SPACE_COUNT && bytes > 0)
+        return hy_audit_try(name, *location, bytes, why);
+    return location->segment != HY_SEGMENT_CONSTANT || may_be_constant ||
            hy_fail(why, "%s %p is read-only; declare it without const", name, address);
 }
 
@@ -76,26 +76,26 @@ void hy_check_pe(const char *call, int pe, int npes)
     insist(call, hy_try_pe(pe, npes, &why), &why);
 }
 
-hy_place_t hy_check_range(const char *call, const char *name, const void *address, size_t bytes,
-                          bool may_be_constant)
+hy_sym_offset_t hy_check_range(const char *call, const char *name, const void *address,
+                               size_t bytes, bool may_be_constant)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
     hy_reason_t why;
 
-    if (!hy_try_range(name, address, bytes, may_be_constant, &place, &why)) {
+    if (!hy_try_range(name, address, bytes, may_be_constant, &location, &why)) {
         hy_job_require(call);
         hy_fatal(call, "%s", why.text);
     }
-    return place;
+    return location;
 }
 
 void hy_check_local_block(const char *call, const char *name, const void *address, size_t bytes)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
 
-    if (hy_segment_find(address, &place) && place.segment < HY_SPACE_COUNT)
+    if (hy_segment_find(address, &location) && location.segment < HY_SPACE_COUNT)
         hy_check_range(call, name, address, bytes, true);
-    else if (!hy_job.gpu_links && !hy_process_has_range(address, bytes))
+    else if (!hy_job.p2p_levels && !hy_process_has_range(address, bytes))
         hy_fatal(call,
                  "%s %p (%zu bytes) is not all in this process's memory; check the pointer and the "
                  "number of elements",
@@ -109,12 +109,12 @@ void hy_check_aligned(const char *call, const char *name, const void *address, s
     insist(call, hy_try_aligned(name, address, size, &why), &why);
 }
 
-hy_place_t hy_check_word(const char *call, const char *name, const void *address, size_t size)
+hy_sym_offset_t hy_check_word(const char *call, const char *name, const void *address, size_t size)
 {
-    const hy_place_t place = hy_check_symmetric(call, name, address, size);
+    const hy_sym_offset_t location = hy_check_symmetric(call, name, address, size);
 
     hy_check_aligned(call, name, address, size);
-    return place;
+    return location;
 }
 
 hy_arrays_t hy_check_reduction(const char *call, const void *dest, const void *source, size_t bytes)

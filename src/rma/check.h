@@ -9,7 +9,7 @@
 /* The checks of the same names below, for a caller that reports a failure itself. */
 bool hy_try_pe(int64_t pe, int npes, hy_reason_t *why);
 bool hy_try_range(const char *name, const void *address, size_t bytes, bool may_be_constant,
-                  hy_place_t *place, hy_reason_t *why);
+                  hy_sym_offset_t *location, hy_reason_t *why);
 bool hy_try_local(const char *name, const void *address, hy_reason_t *why);
 bool hy_try_aligned(const char *name, const void *address, size_t size, hy_reason_t *why);
 bool hy_try_comparison(int cmp, hy_reason_t *why);
@@ -21,47 +21,48 @@ bool hy_try_overlap(const void *dest, const void *source, size_t bytes, hy_reaso
 /* `npes` is the size of the team that numbers `pe`. */
 void hy_check_pe(const char *call, int pe, int npes);
 
-hy_place_t hy_check_range(const char *call, const char *name, const void *address, size_t bytes,
-                          bool may_be_constant);
+hy_sym_offset_t hy_check_range(const char *call, const char *name, const void *address,
+                               size_t bytes, bool may_be_constant);
 
 /* Collectives and graphs check ranges on every call, so the commonest answer is inline. */
-HY_INLINE bool hy_host_heap_holds(const void *address, size_t bytes, hy_place_t *place)
+HY_INLINE bool hy_host_heap_holds(const void *address, size_t bytes, hy_sym_offset_t *location)
 {
     const hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_HOST];
     const size_t offset = hy_segment_offset(heap, address);
 
-    *place = (hy_place_t){SHMEMX_SPACE_HOST, offset};
+    *location = (hy_sym_offset_t){SHMEMX_SPACE_HOST, offset};
     return hy_segment_holds(heap, offset, bytes) && HY_LIKELY(!hy_settings.check);
 }
 
-HY_INLINE hy_place_t hy_check_range_quickly(const char *call, const char *name, const void *address,
-                                            size_t bytes, bool may_be_constant)
+HY_INLINE hy_sym_offset_t hy_check_range_quickly(const char *call, const char *name,
+                                                 const void *address, size_t bytes,
+                                                 bool may_be_constant)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
 
-    return hy_host_heap_holds(address, bytes, &place)
-               ? place
+    return hy_host_heap_holds(address, bytes, &location)
+               ? location
                : hy_check_range(call, name, address, bytes, may_be_constant);
 }
 
 /* `name` is the parameter's, such as "dest". `bytes` is not 0. A readable range may be const. */
-HY_INLINE hy_place_t hy_check_readable(const char *call, const char *name, const void *address,
-                                       size_t bytes)
+HY_INLINE hy_sym_offset_t hy_check_readable(const char *call, const char *name, const void *address,
+                                            size_t bytes)
 {
     return hy_check_range_quickly(call, name, address, bytes, true);
 }
 
-HY_INLINE hy_place_t hy_check_symmetric(const char *call, const char *name, const void *address,
-                                        size_t bytes)
+HY_INLINE hy_sym_offset_t hy_check_symmetric(const char *call, const char *name,
+                                             const void *address, size_t bytes)
 {
     return hy_check_range_quickly(call, name, address, bytes, false);
 }
 
 /* The same for a word that is accessed atomically, and so must be aligned. */
-hy_place_t hy_check_word(const char *call, const char *name, const void *address, size_t size);
+hy_sym_offset_t hy_check_word(const char *call, const char *name, const void *address, size_t size);
 
 typedef struct {
-    hy_place_t dest, source;
+    hy_sym_offset_t dest, source;
 } hy_arrays_t;
 
 /* The two arrays of a reduction or a scan. */

@@ -18,7 +18,7 @@ static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static shmem_ctx_t add(const char *call, hy_team_t *team, bool predefined)
 {
-    const uint32_t flags = team->slot << HALYARD_SLOT_SHIFT;
+    const uint32_t flags = team->gpu_index << HALYARD_GPU_INDEX_SHIFT;
     hy_context_t *context = calloc(1, sizeof *context);
 
     if (!context)
@@ -106,7 +106,7 @@ HY_INLINE bool may_have_requests(shmem_ctx_t handle)
 void hy_fence(const char *call, shmem_ctx_t handle)
 {
     check(call, handle);
-    hy_settle(call);
+    hy_local_flush(call);
     atomic_thread_fence(memory_order_release);
     if (may_have_requests(handle))
         hy_net_fence(call, &hy_context_of(call, handle)->completion);
@@ -114,7 +114,7 @@ void hy_fence(const char *call, shmem_ctx_t handle)
 
 void hy_context_complete(const char *call, shmem_ctx_t handle, int pe)
 {
-    hy_settle(call);
+    hy_local_flush(call);
     if (may_have_requests(handle))
         hy_net_complete(call, &hy_context_of(call, handle)->completion,
                         hy_context_job_pe(handle, pe));
@@ -129,7 +129,7 @@ static void complete_for_kernels(const char *call)
 void hy_quiet(const char *call, shmem_ctx_t handle)
 {
     check(call, handle);
-    hy_settle(call);
+    hy_local_flush(call);
     if (may_have_requests(handle)) {
         hy_net_complete(call, &hy_context_of(call, handle)->completion, HY_ANY_PE);
         complete_for_kernels(call);

@@ -1,8 +1,8 @@
 #include "rma/local_flush.h"
 
-hy_settle_t *_Atomic hy_route_settler;
+hy_local_flush_t *_Atomic hy_local_flush_handler;
 
-void hy_route_settle_with(hy_settle_t *settle)
+void hy_local_flush_set_handler(hy_local_flush_t *settle)
 {
-    atomic_store_explicit(&hy_route_settler, settle, memory_order_relaxed);
+    atomic_store_explicit(&hy_local_flush_handler, settle, memory_order_relaxed);
 }

@@ -5,13 +5,13 @@
 #include "util/base.h"
 
 /* Names what completes the requests that a transport of this node has left under way, or NULL. */
-typedef void hy_settle_t(const char *call);
-void hy_route_settle_with(hy_settle_t *settle);
-extern HY_HIDDEN hy_settle_t *_Atomic hy_route_settler;
+typedef void hy_local_flush_t(const char *call);
+void hy_local_flush_set_handler(hy_local_flush_t *settle);
+extern HY_HIDDEN hy_local_flush_t *_Atomic hy_local_flush_handler;
 
-HY_INLINE void hy_settle(const char *call)
+HY_INLINE void hy_local_flush(const char *call)
 {
-    hy_settle_t *settle = atomic_load_explicit(&hy_route_settler, memory_order_relaxed);
+    hy_local_flush_t *settle = atomic_load_explicit(&hy_local_flush_handler, memory_order_relaxed);
 
     if (HY_UNLIKELY(settle))
         settle(call);

@@ -13,31 +13,32 @@ bool hy_pe_exists(const char *call, int pe)
 
 bool hy_is_accessible(const char *call, const void *address, int pe)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
 
-    return hy_pe_exists(call, pe) && hy_segment_find(address, &place);
+    return hy_pe_exists(call, pe) && hy_segment_find(address, &location);
 }
 
 void *hy_pointer_for_cpu(const char *call, const void *address, int pe)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
 
-    if (!hy_pe_exists(call, pe) || !hy_segment_find(address, &place) || hy_place_is_on_gpu(place))
+    if (!hy_pe_exists(call, pe) || !hy_segment_find(address, &location) ||
+        hy_sym_offset_is_on_gpu(location))
         return NULL;
     if (pe == hy_job.pe)
         return (void *)address;
-    return hy_place_is_mapped(place, pe) ? hy_place_at(place, pe) : NULL;
+    return hy_sym_offset_is_mapped(location, pe) ? hy_peer_address(location, pe) : NULL;
 }
 
 void *hy_pointer_for_kernels(const char *call, const void *address, int pe)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
 
-    if (!hy_pe_exists(call, pe) || !hy_segment_find(address, &place) || hy_node_rank(pe) < 0)
+    if (!hy_pe_exists(call, pe) || !hy_segment_find(address, &location) || hy_node_rank(pe) < 0)
         return NULL;
-    return place.segment == SHMEMX_SPACE_PINNED ||
-                   (hy_place_is_on_gpu(place) &&
-                    hy_job.gpu_links[hy_node_rank(pe)] != HALYARD_LINK_NONE)
-               ? hy_place_at(place, pe)
+    return location.segment == SHMEMX_SPACE_PINNED ||
+                   (hy_sym_offset_is_on_gpu(location) &&
+                    hy_job.p2p_levels[hy_node_rank(pe)] != HALYARD_P2P_NONE)
+               ? hy_peer_address(location, pe)
                : NULL;
 }

@@ -13,23 +13,23 @@ void hy_route_unmapped(int segment, const hy_transport_t *transport)
     unmapped[segment] = transport;
 }
 
-void hy_route_far_gpus(const hy_transport_t *transport)
+void hy_route_inter_node_gpus(const hy_transport_t *transport)
 {
     far_gpus = transport;
 }
 
-static const hy_transport_t *transport_to(hy_place_t place, int pe)
+static const hy_transport_t *transport_to(hy_sym_offset_t location, int pe)
 {
-    if (hy_place_is_mapped(place, pe))
+    if (hy_sym_offset_is_mapped(location, pe))
         return &hy_mapped_transport;
     if (hy_node_rank(pe) >= 0)
-        return unmapped[place.segment];
-    return hy_place_is_on_gpu(place) ? far_gpus : &network;
+        return unmapped[location.segment];
+    return hy_sym_offset_is_on_gpu(location) ? far_gpus : &network;
 }
 
 void hy_route(const char *call, const hy_request_t *request)
 {
-    const hy_transport_t *transport = transport_to(request->place, request->pe);
+    const hy_transport_t *transport = transport_to(request->location, request->pe);
 
     if (!request->has_signal || hy_node_rank(request->pe) < 0 ||
         transport == transport_to(request->signal, request->pe)) {
@@ -43,9 +43,9 @@ void hy_route(const char *call, const hy_request_t *request)
 
     data.has_signal = false;
     transport->submit(call, &data);
-    hy_settle(call);
+    hy_local_flush(call);
     atomic_thread_fence(memory_order_seq_cst);
-    transport_to(signal.place, signal.pe)->submit(call, &signal);
+    transport_to(signal.location, signal.pe)->submit(call, &signal);
 }
 
 static hy_request_t begin(const char *call, shmem_ctx_t ctx, hy_operation_t operation, size_t bytes,
@@ -66,8 +66,8 @@ static void aim(const char *call, hy_request_t *request, const void *symmetric, 
 {
     const bool is_put = request->operation == HY_PUT;
 
-    request->place = is_put ? hy_check_symmetric(call, "dest", symmetric, request->bytes)
-                            : hy_check_readable(call, "source", symmetric, request->bytes);
+    request->location = is_put ? hy_check_symmetric(call, "dest", symmetric, request->bytes)
+                               : hy_check_readable(call, "source", symmetric, request->bytes);
     hy_check_local(call, is_put ? "source" : "dest", local);
     hy_check_local_range(call, is_put ? "source" : "dest", local, request->bytes);
     request->local = (void *)local;
@@ -97,13 +97,13 @@ void hy_route_strided(const char *call, shmem_ctx_t ctx, hy_operation_t operatio
     hy_check_local_range(call, is_put ? "source" : "dest", local,
                          halyard_span(strides, is_put ? strides->source_step : strides->dest_step));
 
-    const hy_transport_t *transport = transport_to(request.place, request.pe);
+    const hy_transport_t *transport = transport_to(request.location, request.pe);
     if (transport->try_strided && transport->try_strided(call, &request, strides))
         return;
     request.is_nonblocking = !is_put;
     for (size_t i = 0; i < strides->count; i++) {
         transport->submit(call, &request);
-        request.place.offset += is_put ? strides->dest_step : strides->source_step;
+        request.location.offset += is_put ? strides->dest_step : strides->source_step;
         request.local =
             (char *)request.local + (is_put ? strides->source_step : strides->dest_step);
     }
@@ -131,10 +131,10 @@ static void update(const char *call, hy_request_t *request, halyard_atomic_t op,
                    uint64_t operand, uint64_t compare, void *fetched)
 {
     if (op == HALYARD_ATOMIC_FETCH) {
-        request->place = hy_check_readable(call, "source", target, request->bytes);
+        request->location = hy_check_readable(call, "source", target, request->bytes);
         hy_check_aligned(call, "source", target, request->bytes);
     } else {
-        request->place = hy_check_word(call, "dest", target, request->bytes);
+        request->location = hy_check_word(call, "dest", target, request->bytes);
     }
     if (op == HALYARD_ATOMIC_FETCH || op == HALYARD_ATOMIC_COMPARE_SWAP)
         hy_check_local(call, "fetch", fetched);

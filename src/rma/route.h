@@ -9,7 +9,7 @@
 void hy_route_unmapped(int segment, const hy_transport_t *transport);
 
 /* Names the transport for GPU memory on other nodes, whose local operands may be GPU memory too. */
-void hy_route_far_gpus(const hy_transport_t *transport);
+void hy_route_inter_node_gpus(const hy_transport_t *transport);
 
 void hy_route(const char *call, const hy_request_t *request);
 

@@ -5,20 +5,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-uint64_t hy_watch_slowly(const char *call, const void *word, size_t size, int cmp)
+uint64_t hy_wait_until_slow(const char *call, const void *word, size_t size, int cmp)
 {
     uint64_t seen = 0;
-    const hy_place_t place = hy_check_word(call, "the variable at", word, size);
+    const hy_sym_offset_t location = hy_check_word(call, "the variable at", word, size);
 
     hy_check_comparison(call, cmp);
-    if (!hy_place_is_on_gpu(place))
+    if (!hy_sym_offset_is_on_gpu(location))
         return hy_shm_load(word, size);
 
     /* An atomic would need a multiprocessor. An aligned word is copied whole. */
-    hy_route(
-        call,
-        &(hy_request_t){
-            .operation = HY_GET, .pe = hy_job.pe, .place = place, .bytes = size, .local = &seen});
+    hy_route(call, &(hy_request_t){.operation = HY_GET,
+                                   .pe = hy_job.pe,
+                                   .location = location,
+                                   .bytes = size,
+                                   .local = &seen});
     return seen;
 }
 
@@ -43,21 +44,22 @@ const char *hy_comparison_sign(int cmp)
     return signs[cmp];
 }
 
-void hy_look_describe(const hy_look_t *look, const char *which, hy_memo_t *memo)
+void hy_word_wait_describe(const hy_word_wait_t *look, const char *which, hy_wait_record_t *record)
 {
-    snprintf(memo->what, sizeof memo->what, "%.60s at %.32s to be %s %.20s; it is %.32s", which,
+    snprintf(record->what, sizeof record->what, "%.60s at %.32s to be %s %.20s; it is %.32s", which,
              hy_segment_name_address(look->word).text, hy_comparison_sign(look->cmp),
              hy_value_name(look->wanted, look->element).text,
              look->is_unseen ? "hidden by a blocking CUDA call"
                              : hy_value_name(look->seen, look->element).text);
-    snprintf(memo->detail, sizeof memo->detail, "%p", look->word);
+    snprintf(record->detail, sizeof record->detail, "%p", look->word);
 }
 
-void hy_memo_look(const hy_wait_t *wait, const char *call, const void *word, int cmp,
-                  uint64_t wanted, uint64_t seen, halyard_element_t element)
+void hy_record_word_wait(const hy_wait_t *wait, const char *call, const void *word, int cmp,
+                         uint64_t wanted, uint64_t seen, halyard_element_t element)
 {
-    hy_memo_t memo = hy_memo_of(wait, wait ? HY_MEMO_WORD : HY_MEMO_TEST, call);
+    hy_wait_record_t record = hy_wait_record_make(wait, wait ? HY_WAIT_WORD : HY_WAIT_TEST, call);
 
-    hy_look_describe(&(hy_look_t){word, cmp, wanted, seen, element, false}, "the word", &memo);
-    hy_memo_post(&memo, -1);
+    hy_word_wait_describe(&(hy_word_wait_t){word, cmp, wanted, seen, element, false}, "the word",
+                          &record);
+    hy_wait_record_post(&record, -1);
 }

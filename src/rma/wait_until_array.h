@@ -7,8 +7,9 @@
 #include <halyard/operations.h>
 
 /* Each returns what the standard's routine of that name does. */
-int hy_watch_all(const char *call, const halyard_watch_t *watch);
-size_t hy_watch_any(const char *call, const halyard_watch_t *watch);
-size_t hy_watch_some(const char *call, const halyard_watch_t *watch, size_t *indices);
+int hy_wait_array_all(const char *call, const halyard_array_wait_t *array_wait);
+size_t hy_wait_array_any(const char *call, const halyard_array_wait_t *array_wait);
+size_t hy_wait_array_some(const char *call, const halyard_array_wait_t *array_wait,
+                          size_t *indices);
 
 #endif

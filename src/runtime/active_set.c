@@ -42,8 +42,8 @@ static size_t first_slot(const set_t *set)
 
 HY_INLINE hy_team_t *find(const set_t *set)
 {
-    for (size_t slot = first_slot(set);; slot = (slot + 1) % TABLE_SIZE) {
-        const set_t *entry = atomic_load_explicit(&table[slot], memory_order_acquire);
+    for (size_t gpu_index = first_slot(set);; gpu_index = (gpu_index + 1) % TABLE_SIZE) {
+        const set_t *entry = atomic_load_explicit(&table[gpu_index], memory_order_acquire);
 
         if (!entry)
             return NULL;
@@ -58,10 +58,10 @@ static void keep(const char *call, const set_t *set)
     set_t *entry = hy_allocate(call, 1, sizeof *entry);
 
     *entry = *set;
-    for (size_t slot = first_slot(set);; slot = (slot + 1) % TABLE_SIZE) {
+    for (size_t gpu_index = first_slot(set);; gpu_index = (gpu_index + 1) % TABLE_SIZE) {
         set_t *vacant = NULL;
 
-        if (atomic_compare_exchange_strong_explicit(&table[slot], &vacant, entry,
+        if (atomic_compare_exchange_strong_explicit(&table[gpu_index], &vacant, entry,
                                                     memory_order_release, memory_order_relaxed))
             return;
     }
@@ -101,7 +101,7 @@ static void write_own(const char *call, long *word, uint64_t value)
 
 static void link_members(const char *call, const set_t *set)
 {
-    hy_team_t *near = hy_team_near(set->team);
+    hy_team_t *near = hy_team_on_node(set->team);
 
     write_own(call, &set->psync[PSYNC_OFFSET], near->block_offset);
     write_own(call, &set->psync[PSYNC_NAME], name_of(set));
@@ -110,8 +110,8 @@ static void link_members(const char *call, const set_t *set)
 
         for (hy_wait_t wait = {0}; read_word(call, &set->psync[PSYNC_NAME], pe) != name_of(set);)
             if (hy_wait_step(&wait))
-                hy_memo_meeting(&wait, call, &near->party, pe);
-        hy_team_link(near, member, read_word(call, &set->psync[PSYNC_OFFSET], pe));
+                hy_record_collective_wait(&wait, call, &near->wait_group, pe);
+        hy_team_connect(near, member, read_word(call, &set->psync[PSYNC_OFFSET], pe));
     }
 }
 
@@ -120,8 +120,9 @@ __attribute__((noinline)) static hy_team_t *make_team(const char *call, int star
 {
     set_t set = {.start = start, .log_stride = log_stride, .size = size, .psync = psync};
     const hy_subset_t members = {start, check(call, &set), size};
-    const hy_place_t place = hy_check_symmetric(call, "pSync", psync, PSYNC_WORDS * sizeof *psync);
-    const uint64_t tag = hy_mix(hy_mix(name_of(&set), place.segment), place.offset);
+    const hy_sym_offset_t location =
+        hy_check_symmetric(call, "pSync", psync, PSYNC_WORDS * sizeof *psync);
+    const uint64_t tag = hy_mix(hy_mix(name_of(&set), location.segment), location.offset);
     hy_reason_t why;
 
     set.team = hy_team_new(call, &hy_world, members, tag, &why);
@@ -156,14 +157,14 @@ void hy_active_set_leave(const char *call, hy_team_t *team)
     if (HY_LIKELY(team != passing_team))
         return;
     passing_team = NULL;
-    hy_sync_depart(call, team);
+    hy_sync_last(call, team);
     hy_team_delete(call, team);
 }
 
 void hy_active_sets_stop(void)
 {
-    for (size_t slot = 0; slot < TABLE_SIZE; slot++) {
-        set_t *entry = atomic_exchange_explicit(&table[slot], NULL, memory_order_relaxed);
+    for (size_t gpu_index = 0; gpu_index < TABLE_SIZE; gpu_index++) {
+        set_t *entry = atomic_exchange_explicit(&table[gpu_index], NULL, memory_order_relaxed);
 
         if (entry)
             hy_team_abandon(entry->team);

@@ -62,12 +62,12 @@ static bool make_room(const char *call, shmemx_space_t space, size_t bytes, size
 HY_INLINE void arrive(const char *call, hy_signature_t signature)
 {
     hy_quiet_before_release(call);
-    hy_sync_arrive(hy_team_near(&hy_world), signature, NULL, 0);
+    hy_sync_arrive(hy_team_on_node(&hy_world), signature, NULL, 0);
 }
 
 HY_INLINE void await(const char *call, hy_signature_t signature)
 {
-    hy_sync_await(call, hy_team_near(&hy_world), signature);
+    hy_sync_await(call, hy_team_on_node(&hy_world), signature);
     hy_sync_across(call, &hy_world, signature);
 }
 
@@ -80,10 +80,10 @@ static void limit_idle_memory(const char *call, shmemx_space_t space)
     }
 }
 
-static void record(const char *call, hy_place_t place, size_t bytes)
+static void record(const char *call, hy_sym_offset_t location, size_t bytes)
 {
-    hy_audit_set(call, place, bytes);
-    hy_gpu_note_block(call, hy_place_address(place), bytes);
+    hy_audit_set(call, location, bytes);
+    hy_gpu_note_block(call, hy_local_address(location), bytes);
 }
 
 /* While no block ties it down, the program may reset its GPU or choose another. */
@@ -141,7 +141,7 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
     char *block = hy_segments[space].base + offset;
     heap->live_blocks++;
     if (HY_UNLIKELY(hy_settings.check))
-        record(call, (hy_place_t){space, offset}, bytes);
+        record(call, (hy_sym_offset_t){space, offset}, bytes);
     if (zeroed)
         heap->backing->zero(call, block, bytes);
     if (zeroed || grows)
@@ -150,15 +150,15 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
 }
 
 /* Returns its size. */
-static size_t find_block(const char *call, void *block, hy_place_t *place)
+static size_t find_block(const char *call, void *block, hy_sym_offset_t *location)
 {
     size_t size = 0;
 
     hy_job_require(call);
-    if (hy_segment_find(block, place) && place->segment < HY_SPACE_COUNT)
+    if (hy_segment_find(block, location) && location->segment < HY_SPACE_COUNT)
         size = hy_settings.check
-                   ? hy_audit_size_at(call, *place)
-                   : hy_allocator_size_at(&hy_heaps[place->segment].symmetric, place->offset);
+                   ? hy_audit_size_at(call, *location)
+                   : hy_allocator_size_at(&hy_heaps[location->segment].symmetric, location->offset);
     if (size == 0)
         hy_fatal(call,
                  "%p is not a live symmetric block; pass what shmem_malloc returned, and free it "
@@ -168,46 +168,46 @@ static size_t find_block(const char *call, void *block, hy_place_t *place)
 }
 
 /* Under HALYARD_CHECK its room stays unused for a while, so that a stale pointer is caught. */
-static void release(const char *call, hy_place_t place)
+static void release(const char *call, hy_sym_offset_t location)
 {
-    const shmemx_space_t space = (shmemx_space_t)place.segment;
+    const shmemx_space_t space = (shmemx_space_t)location.segment;
 
     hy_heaps[space].live_blocks--;
     if (HY_LIKELY(!hy_settings.check)) {
-        hy_allocator_release(call, &hy_heaps[space].symmetric, place.offset);
+        hy_allocator_release(call, &hy_heaps[space].symmetric, location.offset);
         return;
     }
-    hy_audit_mark_freed(call, place);
-    hy_gpu_note_block(call, hy_place_address(place), 0);
+    hy_audit_mark_freed(call, location);
+    hy_gpu_note_block(call, hy_local_address(location), 0);
     for (size_t offset; (offset = hy_audit_drop(call, space, !is_guarded(space))) != HY_NO_OFFSET;)
         hy_allocator_release(call, &hy_heaps[space].symmetric, offset);
 }
 
 void hy_symmetric_free(const char *call, void *block)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
 
     if (!block)
         return;
-    find_block(call, block, &place);
+    find_block(call, block, &location);
 
     const hy_signature_t signature =
-        hy_signature(HY_SYNC_FREE, (uint32_t)place.segment, place.offset);
+        hy_signature(HY_SYNC_FREE, (uint32_t)location.segment, location.offset);
     arrive(call, signature);
-    release(call, place);
+    release(call, location);
     await(call, signature);
-    limit_idle_memory(call, (shmemx_space_t)place.segment);
+    limit_idle_memory(call, (shmemx_space_t)location.segment);
 }
 
 /* By how much the heap must grow for its last block to take `bytes` where it is. Else 0. */
-static size_t shortfall_at_top(hy_place_t place, size_t bytes)
+static size_t shortfall_at_top(hy_sym_offset_t location, size_t bytes)
 {
     const hy_heap_t *heap = &hy_heaps[SHMEMX_SPACE_HOST];
-    const size_t size = hy_allocator_size_at(&heap->symmetric, place.offset);
-    const size_t room = heap->symmetric.size - place.offset;
+    const size_t size = hy_allocator_size_at(&heap->symmetric, location.offset);
+    const size_t room = heap->symmetric.size - location.offset;
 
-    return place.segment == SHMEMX_SPACE_HOST && bytes > room &&
-                   bytes <= heap->shape.capacity - place.offset &&
+    return location.segment == SHMEMX_SPACE_HOST && bytes > room &&
+                   bytes <= heap->shape.capacity - location.offset &&
                    size + hy_allocator_free_tail(&heap->symmetric) == room
                ? bytes - size
                : 0;
@@ -215,7 +215,7 @@ static size_t shortfall_at_top(hy_place_t place, size_t bytes)
 
 void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
 
     if (!block)
         return hy_symmetric_allocate(call, SHMEMX_SPACE_HOST, bytes, 1, false);
@@ -224,31 +224,31 @@ void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
         return NULL;
     }
 
-    const size_t old_size = find_block(call, block, &place);
-    const shmemx_space_t space = (shmemx_space_t)place.segment;
+    const size_t old_size = find_block(call, block, &location);
+    const shmemx_space_t space = (shmemx_space_t)location.segment;
     hy_allocator_t *allocator = &hy_heaps[space].symmetric;
     void *resized = block;
 
     hy_quiet_before_release(call);
-    hy_sync(call, &hy_world, hy_signature(HY_SYNC_RESIZE, space, place.offset));
+    hy_sync(call, &hy_world, hy_signature(HY_SYNC_RESIZE, space, location.offset));
     hy_sync(call, &hy_world, allocation_signature(space, bytes, 1));
     if (space == SHMEMX_SPACE_HOST && bytes > old_size &&
         !system_can_hold(call, space, bytes - old_size, bytes))
         return NULL;
 
-    const size_t shortfall = is_guarded(space) ? 0 : shortfall_at_top(place, bytes);
+    const size_t shortfall = is_guarded(space) ? 0 : shortfall_at_top(location, bytes);
     if (shortfall > 0 && !make_room(call, space, shortfall, 1))
         return NULL;
-    if (!is_guarded(space) && hy_allocator_resize(call, allocator, place.offset, bytes)) {
+    if (!is_guarded(space) && hy_allocator_resize(call, allocator, location.offset, bytes)) {
         if (hy_settings.check)
-            record(call, place, bytes);
+            record(call, location, bytes);
     } else {
         resized = hy_symmetric_allocate(call, space, bytes, 1, false);
         if (!resized)
             return NULL;
         hy_route_put(call, SHMEM_CTX_DEFAULT, resized, block, hy_min(old_size, bytes), hy_job.pe);
-        hy_settle(call);
-        release(call, place);
+        hy_local_flush(call);
+        release(call, location);
     }
     limit_idle_memory(call, space);
     hy_barrier(call, &hy_world);

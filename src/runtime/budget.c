@@ -17,7 +17,7 @@ enum { SHARE_KEPT_FREE = 32 };
 
 typedef struct {
     size_t owed; /* Promised by this PE's heap, and not yet taken from the system. */
-    hy_room_t room;
+    hy_headroom_t room;
 } account_t;
 
 static size_t covered;
@@ -58,7 +58,7 @@ bool hy_budget_measure(const char *call, size_t more, size_t asked)
 
     const size_t untouched = hy_saturating_subtract(
         in_use() + hy_heap_used_by_teams(call, SHMEMX_SPACE_HOST), hy_host_heap_resident(call));
-    const account_t mine = {hy_saturating_add(untouched, more), hy_room_measure("")};
+    const account_t mine = {hy_saturating_add(untouched, more), hy_headroom_measure("")};
     hy_ring_allgather(call, &mine, accounts, sizeof mine);
     for (size_t pe = 0; pe < npes; pe++) {
         owed = hy_saturating_add(owed, accounts[pe].owed);

@@ -36,7 +36,7 @@ static hy_boot_t boot;
 static bool has_spanned_nodes;
 static uint64_t stops;
 static void (*leave_launcher)(const char *call); /* NULL unless that is still to do. */
-static hy_bulletin_t *own_bulletin;              /* NULL where oshrun's serves. */
+static hy_status_table_t *own_bulletin;          /* NULL where oshrun's serves. */
 
 bool hy_job_take_settings(hy_reason_t *why)
 {
@@ -57,7 +57,7 @@ static void apply_settings(const char *call)
     if (boot.pe != 0)
         return;
     if (!hy_job_has_run())
-        hy_settings_warn_of_strangers(call);
+        hy_settings_warn_of_unknown(call);
     if (hy_settings.version || hy_settings.info)
         printf("%s (OpenSHMEM %d.%d)\n", PACKAGE_STRING, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION);
     if (hy_settings.info)
@@ -92,7 +92,7 @@ static void survey_processors(const char *call)
 
 static bool all_have_launchers_bulletin(const char *call)
 {
-    const bool has_it = hy_memos_launchers_suits(boot.pe, boot.npes);
+    const bool has_it = hy_status_launchers_table_suits(boot.pe, boot.npes);
     bool *answers = hy_allocate(call, (size_t)hy_host.size, sizeof has_it);
 
     hy_ring_allgather(call, &has_it, answers, sizeof has_it);
@@ -104,9 +104,9 @@ static bool all_have_launchers_bulletin(const char *call)
 
 static void open_own_bulletin(const char *call)
 {
-    own_bulletin = hy_memfd_map_common(call, hy_bulletin_bytes(hy_host.size));
-    hy_page_introduce(&own_bulletin->pages[hy_host.rank], boot.pe, getpid());
-    hy_memos_share(own_bulletin, hy_host.size, hy_host.rank);
+    own_bulletin = hy_memfd_map_common(call, hy_status_table_bytes(hy_host.size));
+    hy_pe_status_init(&own_bulletin->pages[hy_host.rank], boot.pe, getpid());
+    hy_status_share(own_bulletin, hy_host.size, hy_host.rank);
 }
 
 static void meet_the_host(const char *call)
@@ -134,9 +134,9 @@ static void open_statics(const char *call)
 
     hy_statics_open(call, mode, hy_sync_is_same(call, &hy_world, image->constant_bytes));
     if (mode == HY_STATICS_BY_REQUEST) {
-        hy_mailbox_start(call);
+        hy_rpc_start(call);
         for (int segment = HY_SEGMENT_STATIC; segment < HY_SEGMENT_CONSTANT; segment++)
-            hy_route_unmapped(segment, &hy_mailbox_transport);
+            hy_route_unmapped(segment, &hy_rpc_transport);
     }
     if (hy_settings.debug)
         hy_warn(call,
@@ -152,13 +152,13 @@ bool hy_job_has_group(const char *call, const shmemx_init_attr_t *attr)
 bool hy_job_start(const char *call, const shmemx_init_attr_t *attr)
 {
     hy_leaks_excuse(true);
-    hy_memos_begin_start(hy_error_pe());
+    hy_status_begin_init(hy_error_pe());
     hy_deadlock_prepare();
     hy_boot_claim_rank(call);
     if (!attr) {
         boot = hy_boot_start(call);
     } else if (!hy_boot_start_given(call, attr, &boot)) {
-        hy_memos_set_phase(hy_job_has_run() ? HY_PHASE_FINALIZED : HY_PHASE_ABSENT);
+        hy_status_set_phase(hy_job_has_run() ? HY_PHASE_FINALIZED : HY_PHASE_ABSENT);
         hy_leaks_excuse(false);
         return false;
     }
@@ -176,7 +176,7 @@ bool hy_job_start(const char *call, const shmemx_init_attr_t *attr)
 
     /* Here all PEs of a node take the same internal blocks, so the offsets need no exchange. */
     hy_host_heap_open(call, SHMEMX_SPACE_HOST, &hy_host_backing, hy_settings.symmetric_size);
-    hy_mailbox_open(hy_heap_take_internal(call, SHMEMX_SPACE_HOST, hy_mailbox_bytes()));
+    hy_rpc_open(hy_heap_take_internal(call, SHMEMX_SPACE_HOST, hy_rpc_bytes()));
     hy_job.pe = boot.pe;
     hy_job.npes = boot.npes;
     if (hy_settings.debug)
@@ -193,10 +193,10 @@ void hy_job_finish_start(const char *call)
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_START, 0, hy_settings.check));
     hy_deadlock_start(&(hy_deadlock_job_t){
         .pe = hy_job.pe,
-        .world_tag = hy_world.party.tag,
+        .world_tag = hy_world.wait_group.tag,
         .try_sample_traffic = hy_job.spans_nodes ? hy_net_try_sample_traffic : NULL,
         .are_other_hosts_stalled = hy_job.spans_nodes ? hy_net_are_other_hosts_stalled : NULL});
-    hy_memos_set_phase(HY_PHASE_RUNNING);
+    hy_status_set_phase(HY_PHASE_RUNNING);
     hy_timeout_align();
 }
 
@@ -205,22 +205,22 @@ static void complete_and_meet(const char *call, hy_phase_t phase, bool is_profil
     hy_quiet(call, SHMEM_CTX_DEFAULT);
     if (hy_job.spans_nodes)
         hy_net_drain(call);
-    hy_memos_set_phase(phase);
+    hy_status_set_phase(phase);
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_FINALIZE, 0, is_profiled));
 }
 
-void hy_job_part(const char *call, bool is_unannounced)
+void hy_job_final_barrier(const char *call, bool is_unannounced)
 {
     const bool is_profiled = &halyard_profiler_at_parting && halyard_profiler_at_parting;
 
-    hy_ending_poll();
-    complete_and_meet(call, is_unannounced ? HY_PHASE_EXITING : HY_PHASE_PARTING, is_profiled);
+    hy_abort_poll();
+    complete_and_meet(call, is_unannounced ? HY_PHASE_EXITING : HY_PHASE_FINALIZING, is_profiled);
     hy_deadlock_stop();
     if (is_profiled) {
         halyard_profiler_at_parting();
-        complete_and_meet(call, HY_PHASE_PARTING, is_profiled);
+        complete_and_meet(call, HY_PHASE_FINALIZING, is_profiled);
     }
-    hy_memos_set_phase(HY_PHASE_FINALIZED);
+    hy_status_set_phase(HY_PHASE_FINALIZED);
     if (hy_settings.check && hy_job.pe == 0)
         hy_audit_warn_of_leaks(call);
     if (hy_job.spans_nodes)
@@ -234,7 +234,7 @@ void hy_job_abandon(const char *call)
         hy_net_abandon(call);
 }
 
-void hy_job_sign_off(const char *call)
+void hy_job_leave_launcher(const char *call)
 {
     hy_leaks_excuse(true);
     if (leave_launcher)
@@ -245,17 +245,17 @@ void hy_job_sign_off(const char *call)
 
 void hy_job_stop(const char *call)
 {
-    hy_mailbox_stop(call);
+    hy_rpc_stop(call);
     hy_statics_close(call);
     hy_contexts_stop();
     hy_teams_stop();
     hy_abort_set_shares_with_pe_0(false);
     hy_timeout_stop(call);
     hy_global_exit_disable(call);
-    hy_memos_share(NULL, 0, 0);
-    hy_memos_set_phase(HY_PHASE_FINALIZED);
+    hy_status_share(NULL, 0, 0);
+    hy_status_set_phase(HY_PHASE_FINALIZED);
     if (own_bulletin)
-        hy_unreserve(call, (char *)own_bulletin, hy_bulletin_bytes(hy_host.size));
+        hy_unreserve(call, (char *)own_bulletin, hy_status_table_bytes(hy_host.size));
     own_bulletin = NULL;
     hy_audit_forget();
     hy_host_heap_close(call, SHMEMX_SPACE_HOST);
@@ -266,5 +266,5 @@ void hy_job_stop(const char *call)
 
     /* Across nodes another init needs a fence, which can hang once PEs have left the launcher. */
     if (!has_spanned_nodes && stops++ < MOST_SIGN_OFFS)
-        hy_job_sign_off(call);
+        hy_job_leave_launcher(call);
 }

@@ -20,13 +20,13 @@ void hy_job_finish_start(const char *call);
  * Collective: completes all requests and meets the others. Then no PE serves another node.
  * `is_unannounced`: the program should have finalized, but exits.
  */
-void hy_job_part(const char *call, bool is_unannounced);
+void hy_job_final_barrier(const char *call, bool is_unannounced);
 
 /* After parting. */
 void hy_job_stop(const char *call);
 
 /* For a process that is about to exit: after parting or stopping, and without either. */
-void hy_job_sign_off(const char *call);
+void hy_job_leave_launcher(const char *call);
 void hy_job_abandon(const char *call);
 
 #endif

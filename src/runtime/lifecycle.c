@@ -40,7 +40,7 @@ static void note_main_thread_exit(void *unused)
     hy_lock(call, &lock);
     has_main_thread_exited = true;
     if (!hy_is_initialized())
-        hy_job_sign_off(call);
+        hy_job_leave_launcher(call);
     hy_unlock(call, &lock);
 }
 
@@ -129,9 +129,9 @@ __attribute__((destructor(101))) static void finalize_at_exit(void)
     if (hy_job.spans_nodes)
         hy_gpu_drain("exit");
     if (hy_is_initialized())
-        hy_job_part("exit", !finalizes_by_exit);
+        hy_job_final_barrier("exit", !finalizes_by_exit);
     hy_global_exit_disable("exit");
-    hy_job_sign_off("exit");
+    hy_job_leave_launcher("exit");
 }
 
 static bool start_layers(const char *call, const shmemx_init_attr_t *attr)
@@ -144,7 +144,7 @@ static bool start_layers(const char *call, const shmemx_init_attr_t *attr)
         return false;
     hy_combine_select((hy_simd_t)hy_settings.simd);
     hy_budget_forget();
-    hy_gpu_start(call, hy_collective_for_gpu);
+    hy_gpu_start(call, hy_coll_host_fallback);
     hy_job_finish_start(call);
     return true;
 }
@@ -176,13 +176,13 @@ void hy_finalize(const char *call)
     }
     drain_layers(call);
     hy_gpu_drain(call);
-    hy_job_part(call, false);
+    hy_job_final_barrier(call, false);
     for (const hy_finalizer_t *layer = first_finalizer(); layer; layer = layer->next)
         layer->forget(call);
     hy_gpu_finalize(call);
     hy_active_sets_stop();
     hy_job_stop(call);
     if (has_main_thread_exited)
-        hy_job_sign_off(call);
+        hy_job_leave_launcher(call);
     hy_unlock(call, &lock);
 }

@@ -17,7 +17,7 @@ typedef struct {
 /* What each PE of the parent tells the others of its part about its new teams. */
 typedef struct {
     struct {
-        uint64_t block_offset : 48, slot : 15, has_failed : 1;
+        uint64_t block_offset : 48, gpu_index : 15, has_failed : 1;
     } teams[MOST_AT_ONCE];
 } card_t;
 
@@ -49,18 +49,18 @@ static bool is_in(const hy_team_t *parent, const child_t *child)
 static void adopt(const char *call, hy_team_t *parent, const child_t *child, int index,
                   hy_team_t *team)
 {
-    hy_team_t *near = hy_team_near(team);
+    hy_team_t *near = hy_team_on_node(team);
     const int stride = child->members.stride;
     const int first =
-        child->members.start + hy_team_near_start(team) * stride - hy_team_near_start(parent);
+        child->members.start + hy_team_node_start(team) * stride - hy_team_node_start(parent);
 
     for (int member = 0; member < near->size; member++) {
-        const card_t *card = hy_sync_inbox(hy_team_near(parent), first + member * stride);
+        const card_t *card = hy_sync_data(hy_team_on_node(parent), first + member * stride);
 
-        hy_team_link(near, member, card->teams[index].block_offset);
-        team->slots[member] = card->teams[index].slot;
-        if (team->slots[member] == HALYARD_NO_SLOT)
-            hy_team_release_slot(team);
+        hy_team_connect(near, member, card->teams[index].block_offset);
+        team->gpu_indices[member] = card->teams[index].gpu_index;
+        if (team->gpu_indices[member] == HALYARD_NO_GPU_INDEX)
+            hy_team_release_gpu_index(team);
     }
     if (child->asked.mask & SHMEM_TEAM_NUM_CONTEXTS)
         team->config = *child->asked.config;
@@ -73,8 +73,8 @@ static void adopt(const char *call, hy_team_t *parent, const child_t *child, int
 static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
                   const child_t *children, int count, hy_reason_t *why)
 {
-    hy_team_t *teams[MOST_AT_ONCE] = {NULL}, *near = hy_team_near(parent);
-    const uint64_t tag = hy_mix(parent->party.tag, parent->splits++);
+    hy_team_t *teams[MOST_AT_ONCE] = {NULL}, *near = hy_team_on_node(parent);
+    const uint64_t tag = hy_mix(parent->wait_group.tag, parent->splits++);
     card_t mine = {{{0}}};
     bool ok = count > 0, all_ok = true;
 
@@ -84,21 +84,21 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
         teams[i] = hy_team_new(call, parent, children[i].members, hy_mix(tag, (uint64_t)i), why);
         ok = teams[i] != NULL;
         if (ok) {
-            hy_team_take_slot(call, teams[i]);
-            mine.teams[i].block_offset = hy_team_near(teams[i])->block_offset;
-            mine.teams[i].slot = teams[i]->slot;
+            hy_team_take_gpu_index(call, teams[i]);
+            mine.teams[i].block_offset = hy_team_on_node(teams[i])->block_offset;
+            mine.teams[i].gpu_index = teams[i]->gpu_index;
         }
     }
 
     /* Meetings between nodes would overwrite the cards, so those come first. */
-    if (parent->part) {
+    if (parent->node_team) {
         hy_sync(call, parent, signature);
         all_ok = hy_sync_least(call, parent, ok);
     }
     mine.teams[0].has_failed = !ok;
-    hy_sync_carry(call, near, signature, &mine, sizeof mine);
+    hy_sync_with_data(call, near, signature, &mine, sizeof mine);
     for (int member = 0; member < near->size; member++)
-        all_ok &= !((const card_t *)hy_sync_inbox(near, member))->teams[0].has_failed;
+        all_ok &= !((const card_t *)hy_sync_data(near, member))->teams[0].has_failed;
 
     for (int i = 0; i < count; i++) {
         if (teams[i] && all_ok)
@@ -167,7 +167,7 @@ void hy_team_destroy(const char *call, shmem_team_t handle)
     if (hy_team_is_predefined(team))
         hy_fatal(call, "a predefined team cannot be destroyed; leave it to shmem_finalize");
     hy_contexts_destroy_all_of(call, team);
-    hy_sync_depart(call, team);
+    hy_sync_last(call, team);
     hy_gpu_remove_team(call, team);
     hy_team_delete(call, team);
 }

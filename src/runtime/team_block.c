@@ -80,13 +80,13 @@ static size_t agree_on_offset(const request_t *request)
 
 static bool machine_can_hold(const char *call, hy_team_t *team, size_t bytes)
 {
-    const int near = hy_team_near(team)->size;
+    const int near = hy_team_on_node(team)->size;
     hy_reason_t why;
 
     if (bytes < LEAST_BYTES_CHECKED)
         return true;
 
-    const hy_room_t room = hy_room_measure("");
+    const hy_headroom_t room = hy_headroom_measure("");
     const size_t spare = hy_min(room.on_machine, room.in_cgroup);
     hy_fail(&why,
             "no room for %zu bytes on each of %d PEs, with %zu MiB free; ask for less, or, if most "

@@ -32,7 +32,7 @@ static bool needs_proxy(const hy_link_t *link)
 {
     const int rank = hy_node_rank(link->pe);
 
-    return link->pe != hy_job.pe && (rank < 0 || hy_job.gpu_links[rank] == HALYARD_LINK_NONE);
+    return link->pe != hy_job.pe && (rank < 0 || hy_job.p2p_levels[rank] == HALYARD_P2P_NONE);
 }
 
 static hy_gpu_link_t describe_link(layout_t *layout, const hy_link_t *link)

@@ -190,7 +190,7 @@ static bool book(work_t *work)
     if (!desk)
         return false;
     *desk = work->own_desk;
-    hy_meet(call, work->team);
+    hy_team_sync(call, work->team);
     for (size_t i = 0; i < work->leaves->nlinks; i++) {
         const hy_link_t *link = &work->leaves->links[i];
         desk_t *booking = &work->bookings[i];

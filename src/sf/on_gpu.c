@@ -84,13 +84,13 @@ static void wait_by_memops(const char *call, CUstream stream, const hy_forest_t 
     const uint64_t half = (uintptr_t)gpu->block + hy_half_for(number, forest->half_bytes);
     hy_batch_begin(&batch, call, stream);
 
-    void *mark =
-        hy_mark_set(&batch, &(hy_stream_wait_t){.what = "its neighbours in the forest"}, number);
+    void *mark = hy_wait_marker_set(
+        &batch, &(hy_stream_wait_t){.what = "its neighbours in the forest"}, number);
     for (const hy_link_t *link = links->links; link < links->links + links->nlinks; link++)
         if (link != links->own)
             hy_batch_wait(&batch, half + link->port + word, CU_STREAM_WAIT_VALUE_GEQ, least,
                           sizeof least);
-    hy_mark_clear(&batch, mark);
+    hy_wait_marker_clear(&batch, mark);
     hy_batch_end(&batch);
 }
 
@@ -145,7 +145,7 @@ static void gather(const char *call, CUstream stream, const hy_forest_t *forest)
     task.old = exchange->old;
     forest->gpu->sent[HY_ROOTS] += task.fetches;
 
-    const size_t packs = task.stars.nstars * ((task.unit - 1) / HALYARD_PACK_BYTES + 1);
+    const size_t packs = task.stars.nstars * ((task.unit - 1) / HALYARD_VECTOR_BYTES + 1);
     launch(HY_KERNEL_FOREST_GATHER,
            hy_max((packs + HY_FOREST_THREADS - 1) / HY_FOREST_THREADS,
                   task.fetches ? task.side.far_tiles : 0),
@@ -188,7 +188,7 @@ static uint64_t download_word(const char *call, uint64_t address)
 {
     uint64_t word = 0;
 
-    hy_cuda_check(call, "read GPU memory", hy_plain_copy(&word, (void *)address, sizeof word));
+    hy_cuda_check(call, "read GPU memory", hy_driver_copy(&word, (void *)address, sizeof word));
     return word;
 }
 
@@ -207,8 +207,8 @@ static void await_credits(const char *call, const hy_forest_t *forest, int side)
             for (hy_wait_t wait = {0};
                  download_word(call, credit + hy_half_for(number, forest->half_bytes)) < number;)
                 if (hy_wait_give_way(&wait))
-                    hy_memo_wait(&wait, HY_MEMO_WORD, call, "PE %d to end an exchange",
-                                 links->links[i].pe);
+                    hy_record_wait(&wait, HY_WAIT_WORD, call, "PE %d to end an exchange",
+                                   links->links[i].pe);
     }
 }
 

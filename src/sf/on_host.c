@@ -122,13 +122,13 @@ HY_COLD static void leave_memo(const hy_wait_t *wait, const round_t *round, int 
 {
     static const char *const kinds[] = {
         [HY_SF_BCAST] = "broadcast", [HY_SF_REDUCE] = "reduce", [HY_SF_FETCH_OP] = "fetch-and-op"};
-    hy_memo_t memo = hy_memo_of(wait, HY_MEMO_WORD, "");
+    hy_wait_record_t record = hy_wait_record_make(wait, HY_WAIT_WORD, "");
 
-    snprintf(memo.call, sizeof memo.call, "%s of a %s", round->call,
+    snprintf(record.call, sizeof record.call, "%s of a %s", round->call,
              kinds[round->forest->exchange.kind]);
-    snprintf(memo.what, sizeof memo.what, "PE %d to %s", pe, deed);
-    memo.party = (hy_party_t){0, pe, 1, 1, hy_node_rank(pe) >= 0};
-    hy_memo_post(&memo, pe);
+    snprintf(record.what, sizeof record.what, "PE %d to %s", pe, deed);
+    record.wait_group = (hy_wait_group_t){0, pe, 1, 1, hy_node_rank(pe) >= 0};
+    hy_wait_record_post(&record, pe);
 }
 
 static uint64_t await_word(const round_t *round, const hy_link_t *link, const uint64_t *word,

@@ -15,24 +15,24 @@ typedef struct {
     const hy_team_t *team;
     int count, me;
     int root, root_part;
-    hy_letter_t letters[4];
+    hy_tagged_message_t letters[4];
     int nletters;
     bool opens;
 } circle_t;
 
 typedef struct {
     uint64_t code, argument;
-    _Alignas(max_align_t) char data[HY_MEETING_MOST_BYTES];
+    _Alignas(max_align_t) char data[HY_LEADERS_EAGER_BYTES];
 } note_t;
 
 static circle_t circle_of(const char *call, const hy_team_t *team, int root)
 {
     return (circle_t){.call = call,
                       .team = team,
-                      .count = team->parts.count,
-                      .me = team->own_part,
+                      .count = team->node_runs.count,
+                      .me = team->own_run,
                       .root = root,
-                      .root_part = root == NO_ROOT ? NO_ROOT : hy_run_of(&team->parts, root)};
+                      .root_part = root == NO_ROOT ? NO_ROOT : hy_run_of(&team->node_runs, root)};
 }
 
 /* Parts are counted round the circle, from at most one turn back. */
@@ -44,8 +44,9 @@ static int wrap(const circle_t *circle, int part)
 static int pe_of(const circle_t *circle, int part)
 {
     part = wrap(circle, part);
-    return hy_team_job_pe(
-        circle->team, part == circle->root_part ? circle->root : circle->team->parts.firsts[part]);
+    return hy_team_job_pe(circle->team, part == circle->root_part
+                                            ? circle->root
+                                            : circle->team->node_runs.firsts[part]);
 }
 
 /* A root has all the data already. */
@@ -53,14 +54,14 @@ static void address(circle_t *circle, int part, bool is_incoming, void *data, si
 {
     if (bytes > 0 && (is_incoming ? circle->me : wrap(circle, part)) != circle->root_part)
         circle->letters[circle->nletters++] =
-            (hy_letter_t){pe_of(circle, part), is_incoming, data, bytes};
+            (hy_tagged_message_t){pe_of(circle, part), is_incoming, data, bytes};
 }
 
 static void post(circle_t *circle)
 {
     if (circle->nletters > 0)
-        hy_net_mail(circle->call, &circle->team->party, circle->opens, circle->letters,
-                    circle->nletters);
+        hy_net_sendrecv(circle->call, &circle->team->wait_group, circle->opens, circle->letters,
+                        circle->nletters);
     circle->nletters = 0;
 }
 
@@ -90,8 +91,8 @@ static void confer(circle_t *circle, int part, note_t *mine, size_t bytes, hy_co
 }
 
 /* Recursive doubling among a power of two. First, as many as are over each join a neighbour. */
-void hy_leaders_meet(const char *call, const hy_team_t *team, hy_signature_t signature, void *data,
-                     size_t bytes, hy_combiner_t *combine)
+void hy_leaders_allreduce(const char *call, const hy_team_t *team, hy_signature_t signature,
+                          void *data, size_t bytes, hy_combiner_t *combine)
 {
     circle_t circle = circle_of(call, team, NO_ROOT);
     const int seats = 1 << hy_log2((size_t)circle.count), over = circle.count - seats;
@@ -202,7 +203,7 @@ void hy_leaders_allgather(const char *call, const hy_team_t *team, hy_blocks_t b
 
 size_t *hy_leaders_divide(const char *call, const hy_team_t *team, size_t bytes)
 {
-    const size_t count = (size_t)team->parts.count;
+    const size_t count = (size_t)team->node_runs.count;
     const size_t share = hy_round_up((bytes + count - 1) / count, HY_CACHE_LINE);
     size_t *offsets = hy_allocate(call, count + 1, sizeof *offsets);
 
@@ -214,15 +215,15 @@ size_t *hy_leaders_divide(const char *call, const hy_team_t *team, size_t bytes)
 /* A binomial tree. With `offsets`, each branch gets only the blocks of its own parts. */
 static void hand_down(circle_t *circle, hy_blocks_t blocks, size_t bytes)
 {
-    const int place = wrap(circle, circle->me - circle->root_part);
+    const int location = wrap(circle, circle->me - circle->root_part);
 
     for (int reach = 1 << (halvings_of(circle) - 1); reach > 0; reach /= 2) {
-        const bool receives = place % (2 * reach) == reach;
-        const int branch = receives ? place : place + reach;
+        const bool receives = location % (2 * reach) == reach;
+        const int branch = receives ? location : location + reach;
         const int other = receives ? circle->me - reach : circle->me + reach;
         const int rest = circle->count - branch;
 
-        if (place % reach != 0 || rest <= 0)
+        if (location % reach != 0 || rest <= 0)
             continue;
         if (blocks.offsets)
             address_blocks(circle, other, receives, blocks, circle->root_part + branch,

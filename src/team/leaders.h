@@ -11,14 +11,14 @@
 /* Combines two arrays by element. `results` may be either, but must not overlap them otherwise. */
 typedef void hy_combiner_t(void *results, const void *left, const void *right, size_t bytes);
 
-enum { HY_MEETING_MOST_BYTES = 4096 };
+enum { HY_LEADERS_EAGER_BYTES = 4096 };
 
 /*
  * Every collective starts so, which catches leaders that are in different ones. On return `data` is
  * all their data combined, in the order of the parts and with the same bits for each.
  */
-void hy_leaders_meet(const char *call, const hy_team_t *team, hy_signature_t signature, void *data,
-                     size_t bytes, hy_combiner_t *combine);
+void hy_leaders_allreduce(const char *call, const hy_team_t *team, hy_signature_t signature,
+                          void *data, size_t bytes, hy_combiner_t *combine);
 
 /* An array with a block for each part. Block i is from offsets[i] to offsets[i + 1]. */
 typedef struct {

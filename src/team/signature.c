@@ -103,9 +103,9 @@ void hy_reject_mismatch(const char *call, int pe, hy_signature_t its, int other_
     char texts[2][128];
 
     if (its.code == HY_SYNC_FINALIZE)
-        hy_stall_reject_if_exited(call, pe);
+        hy_deadlock_reject_if_exited(call, pe);
     if (others.code == HY_SYNC_FINALIZE)
-        hy_stall_reject_if_exited(call, other_pe);
+        hy_deadlock_reject_if_exited(call, other_pe);
     describe(its, texts[0], sizeof texts[0]);
     describe(others, texts[1], sizeof texts[1]);
     hy_fatal(call, "PE %d %s, but PE %d %s; %s on all PEs", pe, texts[0], other_pe, texts[1],

@@ -7,7 +7,7 @@
 
 static hy_signature_t signature_of(const hy_team_t *team, int member)
 {
-    const hy_sync_card_t *card = hy_sync_card(team, member, team->syncs);
+    const hy_sync_slot_t *card = hy_sync_slot(team, member, team->syncs);
 
     return (hy_signature_t){card->code, card->argument};
 }
@@ -18,9 +18,9 @@ static _Noreturn void reject_mismatch(const char *call, const hy_team_t *team, i
                        hy_team_job_pe(team, member), signature_of(team, member));
 }
 
-HY_INLINE hy_sync_card_t *group_card(const hy_team_t *team, int leader, uint32_t count)
+HY_INLINE hy_sync_slot_t *group_card(const hy_team_t *team, int leader, uint32_t count)
 {
-    return (hy_sync_card_t *)team->blocks[leader]->turns[count % 2].group;
+    return (hy_sync_slot_t *)team->blocks[leader]->turns[count % 2].group;
 }
 
 HY_INLINE void await_each(const char *call, const hy_team_t *team, hy_members_t members,
@@ -31,12 +31,13 @@ HY_INLINE void await_each(const char *call, const hy_team_t *team, hy_members_t 
 
     for (int i = 0; i < members.count; i++) {
         const int member = members.list[i];
-        const hy_sync_card_t *card =
-            as_leaders ? group_card(team, member, count) : hy_sync_card(team, member, count);
+        const hy_sync_slot_t *card =
+            as_leaders ? group_card(team, member, count) : hy_sync_slot(team, member, count);
 
         while (atomic_load_explicit(&card->count, memory_order_acquire) != count)
             if (hy_wait_step(&wait))
-                hy_memo_meeting(&wait, call, &team->party, hy_team_job_pe(team, member));
+                hy_record_collective_wait(&wait, call, &team->wait_group,
+                                          hy_team_job_pe(team, member));
         if (HY_UNLIKELY(card->code != signature.code || card->argument != signature.argument))
             reject_mismatch(call, team, member);
     }
@@ -44,31 +45,31 @@ HY_INLINE void await_each(const char *call, const hy_team_t *team, hy_members_t 
 
 void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature)
 {
-    hy_memo_progress(call);
-    await_each(call, team, team->mates, false, signature);
-    if (team->leads)
+    hy_record_progress(call);
+    await_each(call, team, team->group_members, false, signature);
+    if (team->is_group_leader)
         hy_sync_post(group_card(team, team->me, team->syncs), team->syncs, signature);
     await_each(call, team, team->leaders, true, signature);
 }
 
 void hy_sync_across(const char *call, hy_team_t *team, hy_signature_t signature)
 {
-    if (HY_LIKELY(!team->part))
+    if (HY_LIKELY(!team->node_team))
         return;
-    if (team->part->me == 0)
-        hy_leaders_meet(call, team, signature, NULL, 0, NULL);
-    hy_sync_carry(call, team->part, signature, NULL, 0);
+    if (team->node_team->me == 0)
+        hy_leaders_allreduce(call, team, signature, NULL, 0, NULL);
+    hy_sync_with_data(call, team->node_team, signature, NULL, 0);
 }
 
 void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature)
 {
-    hy_sync_carry(call, hy_team_near(team), signature, NULL, 0);
+    hy_sync_with_data(call, hy_team_on_node(team), signature, NULL, 0);
     hy_sync_across(call, team, signature);
 }
 
-void hy_sync_depart(const char *call, hy_team_t *team)
+void hy_sync_last(const char *call, hy_team_t *team)
 {
-    const hy_team_t *near = hy_team_near(team);
+    const hy_team_t *near = hy_team_on_node(team);
     _Atomic int *departed = &near->blocks[near->me]->departed;
 
     hy_sync(call, team, hy_signature(HY_SYNC_DESTROY, 0, 0));
@@ -76,7 +77,7 @@ void hy_sync_depart(const char *call, hy_team_t *team)
         atomic_fetch_add_explicit(&near->blocks[member]->departed, 1, memory_order_release);
     for (hy_wait_t wait = {0}; atomic_load_explicit(departed, memory_order_acquire) < near->size;)
         if (hy_wait_step(&wait))
-            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "the other members to leave the team");
+            hy_record_wait(&wait, HY_WAIT_TRAFFIC, call, "the other members to leave the team");
 }
 
 static void take_least(void *results, const void *left, const void *right, size_t bytes)
@@ -93,17 +94,17 @@ static void find_least(const char *call, hy_team_t *team, uint64_t values[2])
 {
     const hy_signature_t signature = hy_signature(HY_SYNC_INTERNAL, 0, 0);
     const size_t bytes = 2 * sizeof *values;
-    hy_team_t *near = hy_team_near(team);
+    hy_team_t *near = hy_team_on_node(team);
 
-    hy_sync_carry(call, near, signature, values, bytes);
+    hy_sync_with_data(call, near, signature, values, bytes);
     for (int member = 0; member < near->size; member++)
-        take_least(values, values, hy_sync_inbox(near, member), bytes);
-    if (!team->part)
+        take_least(values, values, hy_sync_data(near, member), bytes);
+    if (!team->node_team)
         return;
     if (near->me == 0)
-        hy_leaders_meet(call, team, signature, values, bytes, take_least);
-    hy_sync_carry(call, near, signature, values, bytes);
-    memcpy(values, hy_sync_inbox(near, 0), bytes);
+        hy_leaders_allreduce(call, team, signature, values, bytes, take_least);
+    hy_sync_with_data(call, near, signature, values, bytes);
+    memcpy(values, hy_sync_data(near, 0), bytes);
 }
 
 uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value)

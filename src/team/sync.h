@@ -26,10 +26,10 @@ typedef struct {
     uint32_t code;
     uint64_t argument;
     char data[];
-} hy_sync_card_t;
+} hy_sync_slot_t;
 
-_Static_assert(sizeof(hy_sync_card_t) + HY_SYNC_MOST_BYTES == HY_CACHE_LINE &&
-                   sizeof(hy_sync_card_t) + HY_SYNC_LEAST_BYTES == HY_CACHE_LINE / 2,
+_Static_assert(sizeof(hy_sync_slot_t) + HY_SYNC_MOST_BYTES == HY_CACHE_LINE &&
+                   sizeof(hy_sync_slot_t) + HY_SYNC_LEAST_BYTES == HY_CACHE_LINE / 2,
                "a card must fill a line, or half of one");
 
 /*
@@ -48,21 +48,21 @@ struct hy_sync_block {
 void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature);
 
 /* A team's last sync. On return, nobody reads the caller's block any more. */
-void hy_sync_depart(const char *call, hy_team_t *team);
+void hy_sync_last(const char *call, hy_team_t *team);
 
 HY_INLINE size_t hy_sync_capacity(const hy_team_t *team)
 {
     return team->size == 2 ? HY_SYNC_LEAST_BYTES : HY_SYNC_MOST_BYTES;
 }
 
-HY_INLINE hy_sync_card_t *hy_sync_card(const hy_team_t *team, int member, uint32_t count)
+HY_INLINE hy_sync_slot_t *hy_sync_slot(const hy_team_t *team, int member, uint32_t count)
 {
     if (team->size == 2)
-        return (hy_sync_card_t *)&team->blocks[0]->turns[count % 2].own[member * HY_CACHE_LINE / 2];
-    return (hy_sync_card_t *)team->blocks[member]->turns[count % 2].own;
+        return (hy_sync_slot_t *)&team->blocks[0]->turns[count % 2].own[member * HY_CACHE_LINE / 2];
+    return (hy_sync_slot_t *)team->blocks[member]->turns[count % 2].own;
 }
 
-HY_INLINE void hy_sync_post(hy_sync_card_t *card, uint32_t count, hy_signature_t signature)
+HY_INLINE void hy_sync_post(hy_sync_slot_t *card, uint32_t count, hy_signature_t signature)
 {
     card->code = signature.code;
     card->argument = signature.argument;
@@ -77,7 +77,7 @@ HY_INLINE void hy_sync_arrive(hy_team_t *team, hy_signature_t signature, const v
                               size_t bytes)
 {
     const uint32_t count = ++team->syncs;
-    hy_sync_card_t *card = hy_sync_card(team, team->me, count);
+    hy_sync_slot_t *card = hy_sync_slot(team, team->me, count);
 
     hy_copy(card->data, data, bytes);
     hy_sync_post(card, count, signature);
@@ -85,17 +85,17 @@ HY_INLINE void hy_sync_arrive(hy_team_t *team, hy_signature_t signature, const v
 
 void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature);
 
-HY_INLINE void hy_sync_carry(const char *call, hy_team_t *team, hy_signature_t signature,
-                             const void *data, size_t bytes)
+HY_INLINE void hy_sync_with_data(const char *call, hy_team_t *team, hy_signature_t signature,
+                                 const void *data, size_t bytes)
 {
     hy_sync_arrive(team, signature, data, bytes);
     hy_sync_await(call, team, signature);
 }
 
 /* The data that `member` gave to the latest sync. It lasts until the caller's next. */
-HY_INLINE const void *hy_sync_inbox(const hy_team_t *team, int member)
+HY_INLINE const void *hy_sync_data(const hy_team_t *team, int member)
 {
-    return hy_sync_card(team, member, team->syncs)->data;
+    return hy_sync_slot(team, member, team->syncs)->data;
 }
 
 /* Completes a sync of `team` whose near part has just met. */

@@ -17,7 +17,7 @@ hy_team_t hy_world;
 
 static hy_team_t shared;
 static size_t twin_blocks; /* The offset of one for each lane of each slot. */
-static hy_team_t *_Atomic slot_owners[HALYARD_TEAM_SLOTS];
+static hy_team_t *_Atomic slot_owners[HALYARD_GPU_TEAMS];
 static hy_handle_table_t handles = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Where PEs take turns on the processors, a second step would cost a second round of turns. */
@@ -25,7 +25,7 @@ static bool syncs_in_groups(const hy_team_t *team)
 {
     if (hy_settings.barrier != HY_BARRIER_AUTO)
         return hy_settings.barrier == HY_BARRIER_GROUPED;
-    return team->size > LARGEST_FLAT_TEAM && !hy_wait_is_crowded();
+    return team->size > LARGEST_FLAT_TEAM && !hy_wait_is_oversubscribed();
 }
 
 static void plan_syncs(const char *call, hy_team_t *team)
@@ -38,16 +38,16 @@ static void plan_syncs(const char *call, hy_team_t *team)
         caches[member] = hy_job.caches[hy_host_rank(hy_team_job_pe(team, member))];
     if (grouped)
         hy_choose_leaders(team->size, caches, leader_of);
-    team->leads = grouped && leader_of[team->me] == team->me;
-    team->mates.list = hy_allocate(call, 2 * size, sizeof(int));
-    team->leaders.list = team->mates.list + size;
+    team->is_group_leader = grouped && leader_of[team->me] == team->me;
+    team->group_members.list = hy_allocate(call, 2 * size, sizeof(int));
+    team->leaders.list = team->group_members.list + size;
 
     /* Each member starts at its neighbour, so that they do not all poll one line. */
     for (int step = 1; step < team->size; step++) {
         const int member = (team->me + step) % team->size;
 
         if (!grouped || leader_of[member] == team->me)
-            team->mates.list[team->mates.count++] = member;
+            team->group_members.list[team->group_members.count++] = member;
         else if (leader_of[member] == member)
             team->leaders.list[team->leaders.count++] = member;
     }
@@ -60,122 +60,127 @@ static hy_team_t numbered(hy_subset_t pes)
                        .size = pes.size,
                        .start = pes.start,
                        .stride = pes.stride,
-                       .slot = HALYARD_NO_SLOT};
+                       .gpu_index = HALYARD_NO_GPU_INDEX};
 }
 
-/* `team` takes over `parts`, which is empty or a single run if it has one node. */
-static void open_team(const char *call, hy_team_t *team, hy_subset_t pes, hy_runs_t parts,
+/* `team` takes over `node_runs`, which is empty or a single run if it has one node. */
+static void open_team(const char *call, hy_team_t *team, hy_subset_t pes, hy_runs_t node_runs,
                       uint64_t tag, size_t block_offset)
 {
     *team = numbered(pes);
-    team->party = (hy_party_t){tag, pes.start, pes.stride, pes.size, parts.count <= 1};
-    if (parts.count > 1) {
-        team->parts = parts;
-        team->own_part = hy_run_of(&parts, team->me);
+    team->wait_group =
+        (hy_wait_group_t){tag, pes.start, pes.stride, pes.size, node_runs.count <= 1};
+    if (node_runs.count > 1) {
+        team->node_runs = node_runs;
+        team->own_run = hy_run_of(&node_runs, team->me);
 
-        const int *firsts = &parts.firsts[team->own_part];
-        team->part = hy_allocate(call, 1, sizeof *team);
-        *team->part = numbered(
+        const int *firsts = &node_runs.firsts[team->own_run];
+        team->node_team = hy_allocate(call, 1, sizeof *team);
+        *team->node_team = numbered(
             (hy_subset_t){hy_team_job_pe(team, firsts[0]), pes.stride, firsts[1] - firsts[0]});
     } else {
-        free(parts.firsts);
+        free(node_runs.firsts);
     }
 
-    hy_team_t *near = hy_team_near(team);
+    hy_team_t *near = hy_team_on_node(team);
     near->blocks = hy_allocate(call, (size_t)near->size, sizeof(hy_sync_block_t *));
     near->block_offset = block_offset;
-    near->party = team->party;
+    near->wait_group = team->wait_group;
     plan_syncs(call, near);
 }
 
 /* Where the runs of a team divide some of its members, in the numbering of those. */
 static hy_runs_t parts_among(const char *call, const hy_runs_t *runs, hy_subset_t members)
 {
-    hy_runs_t parts = {hy_allocate(call, (size_t)runs->count + 1, sizeof(int)), 0};
+    hy_runs_t node_runs = {hy_allocate(call, (size_t)runs->count + 1, sizeof(int)), 0};
 
     for (int first = 0; first < members.size && runs->count > 0;) {
         const int number = members.start + first * members.stride;
         const int *run = &runs->firsts[hy_run_of(runs, number)];
 
-        parts.firsts[parts.count++] = first;
+        node_runs.firsts[node_runs.count++] = first;
         first += 1 + ((members.stride > 0 ? run[1] - 1 : run[0]) - number) / members.stride;
     }
-    parts.firsts[parts.count] = members.size;
-    return parts;
+    node_runs.firsts[node_runs.count] = members.size;
+    return node_runs;
 }
 
-static size_t twin_block(uint32_t slot, unsigned lane)
+static size_t twin_block(uint32_t gpu_index, unsigned channel)
 {
-    return twin_blocks + (slot * HALYARD_LANES + lane) * sizeof(hy_sync_block_t);
+    return twin_blocks + (gpu_index * HALYARD_CHANNELS + channel) * sizeof(hy_sync_block_t);
 }
 
-hy_team_t *hy_team_twin(const char *call, hy_team_t *team, halyard_lane_number_t lane)
+hy_team_t *hy_team_duplicate(const char *call, hy_team_t *team, halyard_channel_id_t channel)
 {
-    if (team->twins[lane])
-        return team->twins[lane];
+    if (team->duplicates[channel])
+        return team->duplicates[channel];
 
-    hy_team_t *twin = team->twins[lane] = hy_allocate(call, 1, sizeof *twin);
+    hy_team_t *twin = team->duplicates[channel] = hy_allocate(call, 1, sizeof *twin);
     open_team(call, twin, (hy_subset_t){team->start, team->stride, team->size},
-              parts_among(call, &team->parts, (hy_subset_t){0, 1, team->size}),
-              hy_team_lane_tag(team->party.tag, lane), twin_block(team->slot, lane));
+              parts_among(call, &team->node_runs, (hy_subset_t){0, 1, team->size}),
+              hy_team_channel_tag(team->wait_group.tag, channel),
+              twin_block(team->gpu_index, channel));
     /* Its waits hold up the GPU, and not the program's threads. */
-    twin->party.is_near = false;
-    for (int member = 0; member < hy_team_near(twin)->size; member++)
-        hy_team_link(hy_team_near(twin), member,
-                     twin_block(team->slots ? team->slots[member] : team->slot, lane));
+    twin->wait_group.is_intra_node = false;
+    for (int member = 0; member < hy_team_on_node(twin)->size; member++)
+        hy_team_connect(
+            hy_team_on_node(twin), member,
+            twin_block(team->gpu_indices ? team->gpu_indices[member] : team->gpu_index, channel));
     return twin;
 }
 
-void hy_team_take_slot(const char *call, hy_team_t *team)
+void hy_team_take_gpu_index(const char *call, hy_team_t *team)
 {
-    team->slots = hy_allocate(call, (size_t)hy_team_near(team)->size, sizeof *team->slots);
-    for (uint32_t slot = HALYARD_PREDEFINED_TEAMS; slot < HALYARD_TEAM_SLOTS; slot++) {
+    team->gpu_indices =
+        hy_allocate(call, (size_t)hy_team_on_node(team)->size, sizeof *team->gpu_indices);
+    for (uint32_t gpu_index = HALYARD_PREDEFINED_TEAMS; gpu_index < HALYARD_GPU_TEAMS;
+         gpu_index++) {
         hy_team_t *vacant = NULL;
 
-        if (!atomic_load_explicit(&slot_owners[slot], memory_order_relaxed) &&
-            atomic_compare_exchange_strong_explicit(&slot_owners[slot], &vacant, team,
+        if (!atomic_load_explicit(&slot_owners[gpu_index], memory_order_relaxed) &&
+            atomic_compare_exchange_strong_explicit(&slot_owners[gpu_index], &vacant, team,
                                                     memory_order_acq_rel, memory_order_relaxed)) {
-            team->slot = slot;
+            team->gpu_index = gpu_index;
             return;
         }
     }
 }
 
-void hy_team_release_slot(hy_team_t *team)
+void hy_team_release_gpu_index(hy_team_t *team)
 {
-    if (team->slot != HALYARD_NO_SLOT)
-        atomic_store_explicit(&slot_owners[team->slot], NULL, memory_order_release);
-    team->slot = HALYARD_NO_SLOT;
+    if (team->gpu_index != HALYARD_NO_GPU_INDEX)
+        atomic_store_explicit(&slot_owners[team->gpu_index], NULL, memory_order_release);
+    team->gpu_index = HALYARD_NO_GPU_INDEX;
 }
 
-hy_team_t *hy_team_in_slot(uint32_t slot)
+hy_team_t *hy_team_at_gpu_index(uint32_t gpu_index)
 {
-    hy_team_t *team = atomic_load_explicit(&slot_owners[slot], memory_order_acquire);
+    hy_team_t *team = atomic_load_explicit(&slot_owners[gpu_index], memory_order_acquire);
 
     return team && team->handle != SHMEM_TEAM_INVALID ? team : NULL;
 }
 
 static void free_syncs(hy_team_t *team)
 {
-    hy_team_t *near = hy_team_near(team);
+    hy_team_t *near = hy_team_on_node(team);
 
     free(near->blocks);
-    free(near->mates.list);
-    free(team->part);
-    free(team->parts.firsts);
+    free(near->group_members.list);
+    free(team->node_team);
+    free(team->node_runs.firsts);
 }
 
 void hy_team_abandon(void *object)
 {
     hy_team_t *team = object;
 
-    hy_team_release_slot(team);
-    free(team->slots);
+    hy_team_release_gpu_index(team);
+    free(team->gpu_indices);
     free_syncs(team);
-    for (int lane = 0; lane < HALYARD_LANES; lane++) {
-        if (team->twins[lane])
-            free_syncs(team->twins[lane]);
-        free(team->twins[lane]);
+    for (int channel = 0; channel < HALYARD_CHANNELS; channel++) {
+        if (team->duplicates[channel])
+            free_syncs(team->duplicates[channel]);
+        free(team->duplicates[channel]);
     }
     if (hy_team_is_predefined(team))
         *team = (hy_team_t){0};
@@ -186,7 +191,7 @@ void hy_team_abandon(void *object)
 static void add_handle(const char *call, hy_team_t *team, bool predefined)
 {
     team->handle = (shmem_team_t)hy_handle_add(call, &handles, team, predefined,
-                                               team->slot << HALYARD_SLOT_SHIFT);
+                                               team->gpu_index << HALYARD_GPU_INDEX_SHIFT);
     hy_check_system(call, "record a team", team->handle ? 0 : -1);
 }
 
@@ -195,17 +200,17 @@ static size_t take_blocks(const char *call, size_t count)
     return hy_heap_take_internal(call, SHMEMX_SPACE_HOST, count * sizeof(hy_sync_block_t)).offset;
 }
 
-static void predefine(const char *call, hy_team_t *team, hy_subset_t pes, hy_runs_t parts,
-                      uint32_t slot)
+static void predefine(const char *call, hy_team_t *team, hy_subset_t pes, hy_runs_t node_runs,
+                      uint32_t gpu_index)
 {
-    open_team(call, team, pes, parts, hy_mix(0, slot), take_blocks(call, 1));
+    open_team(call, team, pes, node_runs, hy_mix(0, gpu_index), take_blocks(call, 1));
 
-    hy_team_t *near = hy_team_near(team);
+    hy_team_t *near = hy_team_on_node(team);
     for (int member = 0; member < near->size; member++)
-        hy_team_link(near, member, near->block_offset);
+        hy_team_connect(near, member, near->block_offset);
     add_handle(call, team, true);
-    team->slot = slot;
-    atomic_store_explicit(&slot_owners[slot], team, memory_order_release);
+    team->gpu_index = gpu_index;
+    atomic_store_explicit(&slot_owners[gpu_index], team, memory_order_release);
 }
 
 void hy_teams_start(const char *call)
@@ -215,7 +220,7 @@ void hy_teams_start(const char *call)
     predefine(call, &hy_world, all, parts_among(call, &hy_runs, all), 0);
     predefine(call, &shared, (hy_subset_t){hy_node.start, hy_node.stride, hy_node.size},
               (hy_runs_t){0}, 1);
-    twin_blocks = take_blocks(call, (size_t)HALYARD_TEAM_SLOTS * HALYARD_LANES);
+    twin_blocks = take_blocks(call, (size_t)HALYARD_GPU_TEAMS * HALYARD_CHANNELS);
 }
 
 void hy_teams_stop(void)
@@ -237,14 +242,14 @@ hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t me
     const hy_subset_t pes = {hy_team_job_pe(parent, members.start),
                              members.size > 1 ? parent->stride * members.stride : 1, members.size};
 
-    open_team(call, team, pes, parts_among(call, &parent->parts, members), tag, offset);
+    open_team(call, team, pes, parts_among(call, &parent->node_runs, members), tag, offset);
     return team;
 }
 
-void hy_team_link(hy_team_t *part, int member, size_t block_offset)
+void hy_team_connect(hy_team_t *part, int member, size_t block_offset)
 {
-    part->blocks[member] = (hy_sync_block_t *)hy_place_at(
-        (hy_place_t){SHMEMX_SPACE_HOST, block_offset}, hy_team_job_pe(part, member));
+    part->blocks[member] = (hy_sync_block_t *)hy_peer_address(
+        (hy_sym_offset_t){SHMEMX_SPACE_HOST, block_offset}, hy_team_job_pe(part, member));
 }
 
 void hy_team_publish(const char *call, hy_team_t *team)
@@ -256,10 +261,10 @@ void hy_team_delete(const char *call, hy_team_t *team)
 {
     if (team->handle != SHMEM_TEAM_INVALID)
         hy_handle_remove(call, &handles, (uintptr_t)team->handle);
-    hy_heap_release_internal(call, SHMEMX_SPACE_HOST, hy_team_near(team)->block_offset);
-    for (unsigned lane = 0; lane < HALYARD_LANES; lane++)
-        if (team->twins[lane])
-            memset(hy_segments[SHMEMX_SPACE_HOST].base + twin_block(team->slot, lane), 0,
+    hy_heap_release_internal(call, SHMEMX_SPACE_HOST, hy_team_on_node(team)->block_offset);
+    for (unsigned channel = 0; channel < HALYARD_CHANNELS; channel++)
+        if (team->duplicates[channel])
+            memset(hy_segments[SHMEMX_SPACE_HOST].base + twin_block(team->gpu_index, channel), 0,
                    sizeof(hy_sync_block_t));
     hy_team_abandon(team);
 }

@@ -24,21 +24,23 @@ typedef struct hy_team {
     int start, stride; /* Member i is PE start + i * stride of the job. The stride is not 0. */
 
     /* NULL within one node. Else the next five fields are the part's alone. */
-    struct hy_team *part;
-    uint32_t syncs;              /* How many this PE has entered. */
-    bool leads;                  /* Others learn from this PE that its mates have entered. */
-    hy_members_t mates, leaders; /* Those that this PE waits for, in a sync's two steps. */
-    hy_sync_block_t **blocks;    /* Each member's. */
-    size_t block_offset;         /* This PE's, in its host heap. */
+    struct hy_team *node_team;
+    uint32_t syncs;       /* How many this PE has entered. */
+    bool is_group_leader; /* Others learn from this PE that its mates have entered. */
+    hy_members_t group_members, leaders; /* Those that this PE waits for, in a sync's two steps. */
+    hy_sync_block_t **blocks;            /* Each member's. */
+    size_t block_offset;                 /* This PE's, in its host heap. */
 
-    hy_runs_t parts; /* In the team's numbering. Empty within one node. */
-    int own_part;
-    hy_party_t party; /* A part has its team's. No other team of its members has the same tag. */
-    uint64_t splits;  /* How many it has been the parent of. */
+    hy_runs_t node_runs; /* In the team's numbering. Empty within one node. */
+    int own_run;
+    hy_wait_group_t
+        wait_group;  /* A part has its team's. No other team of its members has the same tag. */
+    uint64_t splits; /* How many it has been the parent of. */
 
-    uint32_t slot;   /* This PE's, or HALYARD_NO_SLOT if kernels and streams cannot use the team. */
-    uint16_t *slots; /* Of each member of this PE's part. NULL for a predefined team. */
-    struct hy_team *twins[HALYARD_LANES];
+    uint32_t gpu_index; /* This PE's, or HALYARD_NO_GPU_INDEX if kernels and streams cannot use the
+                           team. */
+    uint16_t *gpu_indices; /* Of each member of this PE's part. NULL for a predefined team. */
+    struct hy_team *duplicates[HALYARD_CHANNELS];
 
     shmem_team_t handle; /* SHMEM_TEAM_INVALID for an active set. */
     shmem_team_config_t config;
@@ -62,22 +64,22 @@ typedef struct {
  */
 hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t members, uint64_t tag,
                        hy_reason_t *why);
-void hy_team_link(hy_team_t *part, int member, size_t block_offset);
+void hy_team_connect(hy_team_t *part, int member, size_t block_offset);
 
 /* The same members with a sync state of their own, for the collectives of a lane of a slot. */
-hy_team_t *hy_team_twin(const char *call, hy_team_t *team, halyard_lane_number_t lane);
+hy_team_t *hy_team_duplicate(const char *call, hy_team_t *team, halyard_channel_id_t channel);
 
-HY_INLINE uint64_t hy_team_lane_tag(uint64_t tag, halyard_lane_number_t lane)
+HY_INLINE uint64_t hy_team_channel_tag(uint64_t tag, halyard_channel_id_t channel)
 {
-    return hy_mix(~tag, lane);
+    return hy_mix(~tag, channel);
 }
 
 /* Takes a slot for the team if one is free, and gives it back. */
-void hy_team_take_slot(const char *call, hy_team_t *team);
-void hy_team_release_slot(hy_team_t *team);
+void hy_team_take_gpu_index(const char *call, hy_team_t *team);
+void hy_team_release_gpu_index(hy_team_t *team);
 
 /* The published team that has the slot, or NULL. */
-hy_team_t *hy_team_in_slot(uint32_t slot);
+hy_team_t *hy_team_at_gpu_index(uint32_t gpu_index);
 
 /* Gives the team a handle. */
 void hy_team_publish(const char *call, hy_team_t *team);
@@ -93,15 +95,15 @@ hy_team_t *hy_team_find(shmem_team_t handle);
 hy_team_t *hy_team_of(const char *call, shmem_team_t handle);
 
 /* The part of the team that shares the caller's node, which may be all of it. */
-HY_INLINE hy_team_t *hy_team_near(hy_team_t *team)
+HY_INLINE hy_team_t *hy_team_on_node(hy_team_t *team)
 {
-    return team->part ? team->part : team;
+    return team->node_team ? team->node_team : team;
 }
 
 /* The team's number for the first member of that part. */
-HY_INLINE int hy_team_near_start(const hy_team_t *team)
+HY_INLINE int hy_team_node_start(const hy_team_t *team)
 {
-    return team->part ? team->parts.firsts[team->own_part] : 0;
+    return team->node_team ? team->node_runs.firsts[team->own_run] : 0;
 }
 
 HY_INLINE bool hy_team_is_predefined(const hy_team_t *team)

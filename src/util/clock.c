@@ -32,7 +32,7 @@ void hy_sleep(uint64_t nanoseconds)
     (void)nanosleep(&span, NULL); /* A signal only shortens it. */
 }
 
-void hy_nap(uint64_t waited, unsigned divisor, uint64_t longest)
+void hy_backoff_sleep(uint64_t waited, unsigned divisor, uint64_t longest)
 {
     hy_sleep(hy_min(waited / divisor, longest));
 }

@@ -15,6 +15,6 @@ struct timespec hy_timespec(uint64_t nanoseconds);
 void hy_sleep(uint64_t nanoseconds);
 
 /* Sleeps for a share of the wait so far, which bounds what napping can add to it. */
-void hy_nap(uint64_t waited, unsigned divisor, uint64_t longest);
+void hy_backoff_sleep(uint64_t waited, unsigned divisor, uint64_t longest);
 
 #endif

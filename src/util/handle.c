@@ -12,14 +12,14 @@ static uint32_t take_index(hy_handle_table_t *table)
     uint32_t index = table->first_free;
 
     if (index != 0) {
-        table->first_free = hy_handle_slot(table, index)->next_free;
+        table->first_free = hy_handle_entry(table, index)->next_free;
         return index;
     }
     index = table->last_index + 1;
     if (index == INDICES)
         return 0;
-    if (!hy_handle_slot(table, index)) {
-        hy_handle_slot_t *chunk = calloc(HY_HANDLES_PER_CHUNK, sizeof *chunk);
+    if (!hy_handle_entry(table, index)) {
+        hy_handle_entry_t *chunk = calloc(HY_HANDLES_PER_CHUNK, sizeof *chunk);
 
         if (!chunk)
             return 0;
@@ -37,7 +37,7 @@ uintptr_t hy_handle_add(const char *call, hy_handle_table_t *table, void *object
 
     uintptr_t handle = take_index(table);
     if (handle != 0) {
-        hy_handle_slot_t *slot = hy_handle_slot(table, (uint32_t)handle);
+        hy_handle_entry_t *slot = hy_handle_entry(table, (uint32_t)handle);
 
         if (!predefined)
             handle |= (uintptr_t)++table->generation << 32 | flags;
@@ -54,7 +54,7 @@ void *hy_handle_remove(const char *call, hy_handle_table_t *table, uintptr_t han
 
     void *object = hy_handle_find(table, handle);
     if (object) {
-        hy_handle_slot_t *slot = hy_handle_slot(table, (uint32_t)handle);
+        hy_handle_entry_t *slot = hy_handle_entry(table, (uint32_t)handle);
 
         atomic_store_explicit(&slot->handle, 0, memory_order_release);
         slot->next_free = table->first_free;
@@ -67,7 +67,7 @@ void *hy_handle_remove(const char *call, hy_handle_table_t *table, uintptr_t han
 void hy_handle_each(hy_handle_table_t *table, void (*visit)(void *object))
 {
     for (uint32_t index = 1; index <= table->last_index; index++) {
-        hy_handle_slot_t *slot = hy_handle_slot(table, index);
+        hy_handle_entry_t *slot = hy_handle_entry(table, index);
 
         if (atomic_load_explicit(&slot->handle, memory_order_relaxed) != 0)
             visit(slot->object);

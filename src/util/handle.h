@@ -15,13 +15,13 @@ typedef struct {
     _Atomic uintptr_t handle; /* 0 while the slot is free. */
     void *object;
     uint32_t next_free;
-} hy_handle_slot_t;
+} hy_handle_entry_t;
 
 typedef struct {
     pthread_mutex_t lock;
     uint32_t last_index, first_free; /* Index 0 is the invalid handle's. */
     uint32_t generation;
-    hy_handle_slot_t *_Atomic chunks[HY_HANDLE_CHUNKS];
+    hy_handle_entry_t *_Atomic chunks[HY_HANDLE_CHUNKS];
 } hy_handle_table_t;
 
 /*
@@ -40,9 +40,9 @@ void hy_handle_each(hy_handle_table_t *table, void (*visit)(void *object));
 /* Empties the table, and hands each live object to `destroy`. */
 void hy_handle_clear(hy_handle_table_t *table, void (*destroy)(void *object));
 
-HY_INLINE hy_handle_slot_t *hy_handle_slot(hy_handle_table_t *table, uint32_t index)
+HY_INLINE hy_handle_entry_t *hy_handle_entry(hy_handle_table_t *table, uint32_t index)
 {
-    hy_handle_slot_t *chunk = atomic_load_explicit(
+    hy_handle_entry_t *chunk = atomic_load_explicit(
         &table->chunks[index / HY_HANDLES_PER_CHUNK % HY_HANDLE_CHUNKS], memory_order_acquire);
 
     return chunk ? &chunk[index % HY_HANDLES_PER_CHUNK] : NULL;
@@ -51,7 +51,7 @@ HY_INLINE hy_handle_slot_t *hy_handle_slot(hy_handle_table_t *table, uint32_t in
 /* NULL if `handle` is not live. */
 HY_INLINE void *hy_handle_find(hy_handle_table_t *table, uintptr_t handle)
 {
-    hy_handle_slot_t *slot = hy_handle_slot(table, (uint32_t)handle);
+    hy_handle_entry_t *slot = hy_handle_entry(table, (uint32_t)handle);
 
     return slot && atomic_load_explicit(&slot->handle, memory_order_acquire) == handle
                ? slot->object

@@ -180,7 +180,7 @@ static void warn_if_strange(const char *call, const char *name, size_t length)
                 (int)length, name, nearest->name);
 }
 
-void hy_settings_warn_of_strangers(const char *call)
+void hy_settings_warn_of_unknown(const char *call)
 {
     for (char **variable = environ; variable && *variable; variable++)
         warn_if_strange(call, *variable, strcspn(*variable, "="));

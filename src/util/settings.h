@@ -45,7 +45,7 @@ extern HY_HIDDEN hy_settings_t hy_settings;
 bool hy_settings_read(hy_reason_t *why);
 
 /* Of variables that look like settings, but are none. */
-void hy_settings_warn_of_strangers(const char *call);
+void hy_settings_warn_of_unknown(const char *call);
 void hy_settings_describe(FILE *out);
 
 #endif

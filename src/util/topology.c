@@ -84,7 +84,7 @@ static bool bind_memory(hwloc_topology_t topology, const cpu_set_t *processors, 
 }
 
 /* Discovering only the memory nodes is quick. With no flag the binding is a preference. */
-bool hy_place_memory_near(const cpu_set_t *processors, void *start, size_t bytes)
+bool hy_bind_memory_near(const cpu_set_t *processors, void *start, size_t bytes)
 {
     hwloc_topology_t topology;
 

@@ -25,7 +25,7 @@ hy_name_t hy_processors_list(const cpu_set_t *processors);
 void hy_processors_near(const char *bus_id, cpu_set_t *processors);
 
 /* Asks that untouched pages be taken from the memory of `processors`. Returns whether they will. */
-bool hy_place_memory_near(const cpu_set_t *processors, void *start, size_t bytes);
+bool hy_bind_memory_near(const cpu_set_t *processors, void *start, size_t bytes);
 
 bool hy_processors_overlap(const cpu_set_t *a, const cpu_set_t *b);
 

@@ -71,7 +71,7 @@ static void forget(const char *call, hy_worker_t *worker)
     free(worker);
 }
 
-hy_worker_t *hy_worker_hire(const char *call, void (*job)(void *argument), void *argument)
+hy_worker_t *hy_worker_spawn(const char *call, void (*job)(void *argument), void *argument)
 {
     hy_worker_t *worker = describe(call, job, argument);
 
@@ -79,8 +79,8 @@ hy_worker_t *hy_worker_hire(const char *call, void (*job)(void *argument), void 
     return worker;
 }
 
-hy_worker_t *hy_worker_try_hire(const char *call, void (*job)(void *argument), void *argument,
-                                const cpu_set_t *processors)
+hy_worker_t *hy_worker_try_spawn(const char *call, void (*job)(void *argument), void *argument,
+                                 const cpu_set_t *processors)
 {
     hy_worker_t *worker = describe(call, job, argument);
 
@@ -90,7 +90,7 @@ hy_worker_t *hy_worker_try_hire(const char *call, void (*job)(void *argument), v
     return NULL;
 }
 
-void hy_worker_ring(const char *call, hy_worker_t *worker)
+void hy_worker_wake(const char *call, hy_worker_t *worker)
 {
     hy_check_system(call, "wake a thread", sem_post(&worker->bell));
 }
@@ -121,10 +121,10 @@ hy_worker_state_t hy_worker_state(const hy_worker_t *worker)
     return HY_WORKER_SLEEPS;
 }
 
-void hy_worker_dismiss(const char *call, hy_worker_t *worker)
+void hy_worker_join(const char *call, hy_worker_t *worker)
 {
     atomic_store_explicit(&worker->is_dismissed, true, memory_order_release);
-    hy_worker_ring(call, worker);
+    hy_worker_wake(call, worker);
     hy_thread_join(call, worker->thread);
     forget(call, worker);
 }

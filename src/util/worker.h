@@ -7,12 +7,12 @@
 typedef struct hy_worker hy_worker_t;
 
 /* The job sees what was written before the ring. */
-hy_worker_t *hy_worker_hire(const char *call, void (*job)(void *argument), void *argument);
-void hy_worker_ring(const char *call, hy_worker_t *worker);
+hy_worker_t *hy_worker_spawn(const char *call, void (*job)(void *argument), void *argument);
+void hy_worker_wake(const char *call, hy_worker_t *worker);
 
 /* One that runs on `processors`, or NULL if the system refuses. */
-hy_worker_t *hy_worker_try_hire(const char *call, void (*job)(void *argument), void *argument,
-                                const cpu_set_t *processors);
+hy_worker_t *hy_worker_try_spawn(const char *call, void (*job)(void *argument), void *argument,
+                                 const cpu_set_t *processors);
 
 /* Keeps it to `processors` other than `avoided`, if the system lets it. One caller at a time. */
 void hy_worker_keep_off(hy_worker_t *worker, const cpu_set_t *processors, int avoided);
@@ -23,6 +23,6 @@ typedef enum { HY_WORKER_RUNS, HY_WORKER_AWAITS_DISK, HY_WORKER_SLEEPS } hy_work
 hy_worker_state_t hy_worker_state(const hy_worker_t *worker);
 
 /* Waits for a job that is running. */
-void hy_worker_dismiss(const char *call, hy_worker_t *worker);
+void hy_worker_join(const char *call, hy_worker_t *worker);
 
 #endif

@@ -6,7 +6,7 @@
  * nobody leaves a sync whose signatures differ, and only such a sync is rejected; nobody touches a
  * block whose owner has departed; no deadlock.
  *
- * Bounds: MEMBERS do SYNCS syncs, the last of them hy_sync_depart, and counts wrap at MODULUS.
+ * Bounds: MEMBERS do SYNCS syncs, the last of them hy_sync_last, and counts wrap at MODULUS.
  * GROUP_SIZE 0 is the flat form. In the last sync, any members may give a second signature.
  *
  * Spin assumes sequential consistency. In the code the order comes from the release of a card's
@@ -170,7 +170,7 @@ active [MEMBERS] proctype member() {
             step = 1
         }
 
-        /* hy_sync_inbox */
+        /* hy_sync_data */
         do
         :: atomic {
             TOUCH(OWN_CARD(NEIGHBOUR));

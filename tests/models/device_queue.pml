@@ -14,7 +14,7 @@
  * orders, the `done` flags of collectives, and the lanes of a crew.
  *
  * Spin assumes sequential consistency. In the code the order comes from these releases and
- * acquires: post and hy_order_is_posted; give_up and the same; hy_cursor_publish and await_cursor;
+ * acquires: post and hy_descriptor_is_posted; give_up and the same; hy_queue_index_publish and await_cursor;
  * the maximum and acquire_looks in await_known; and those of the context's `completed`.
  */
 #ifndef THREADS

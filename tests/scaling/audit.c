@@ -16,9 +16,9 @@ hy_name_t hy_caller_name(void *caller)
     return (hy_name_t){""};
 }
 
-static hy_place_t place_of(int block)
+static hy_sym_offset_t place_of(int block)
 {
-    return (hy_place_t){SHMEMX_SPACE_HOST, (size_t)block * 64};
+    return (hy_sym_offset_t){SHMEMX_SPACE_HOST, (size_t)block * 64};
 }
 
 /* Each block is added and dropped below all the others. */

@@ -6,7 +6,7 @@
 
 enum { MOST = 8, MULTIPROCESSORS = 132 };
 
-static hy_gpu_card_t cards[MOST];
+static hy_gpu_info_t cards[MOST];
 
 /* One letter for the GPU of each PE, a capital if the PE is under MPS. Later letters are larger. */
 static int describe(const char *pes)
@@ -14,7 +14,7 @@ static int describe(const char *pes)
     for (size_t pe = 0; pes[pe]; pe++) {
         const unsigned char gpu = (unsigned char)(pes[pe] | ' ');
 
-        cards[pe] = (hy_gpu_card_t){.id.bytes[15] = gpu,
+        cards[pe] = (hy_gpu_info_t){.id.bytes[15] = gpu,
                                     .memory = gpu,
                                     .multiprocessors = MULTIPROCESSORS,
 
@@ -25,10 +25,10 @@ static int describe(const char *pes)
 
 /* `seen` has a digit for GPU a, b and so on: 0 no peer access, 1 no atomics, 2 both, - hidden. */
 static void expect_links(const char *pes, const char *seen, const char *expected,
-                         halyard_link_t weakest)
+                         halyard_p2p_level_t weakest)
 {
     hy_gpu_view_t views[MOST];
-    uint8_t links[MOST];
+    uint8_t p2p_levels[MOST];
     int nviews = 0;
 
     for (int gpu = 0; seen[gpu]; gpu++)
@@ -36,20 +36,20 @@ static void expect_links(const char *pes, const char *seen, const char *expected
             views[nviews++] = (hy_gpu_view_t){.id.bytes[15] = (unsigned char)('a' + gpu),
                                               .is_reachable = seen[gpu] != '0',
                                               .has_atomics = seen[gpu] != '1'};
-    CHECK(hy_choose_links(cards, describe(pes), views, nviews, links) == weakest);
+    CHECK(hy_choose_p2p_levels(cards, describe(pes), views, nviews, p2p_levels) == weakest);
     for (size_t pe = 0; pes[pe]; pe++) {
         static const char *const causes[] = {['-'] = "is hidden",
                                              ['0'] = "no peer access",
                                              ['1'] = "link has none",
                                              ['2'] = "have peer access"};
         const hy_gpu_id_t *own = &cards[0].id, *other = &cards[pe].id;
-        const char *text = hy_explain_link(links[pe], own, other, views, nviews);
+        const char *text = hy_explain_p2p_level(p2p_levels[pe], own, other, views, nviews);
         const unsigned char state = (unsigned char)seen[pes[pe] - 'a'];
 
-        CHECK(links[pe] == expected[pe] - '0');
+        CHECK(p2p_levels[pe] == expected[pe] - '0');
         CHECK(strstr(text, state == '2' && pes[pe] == pes[0] ? "is the same" : causes[state]));
-        if (links[pe] != HALYARD_LINK_NONE)
-            CHECK(strstr(hy_explain_link(links[pe] - 1, own, other, views, nviews),
+        if (p2p_levels[pe] != HALYARD_P2P_NONE)
+            CHECK(strstr(hy_explain_p2p_level(p2p_levels[pe] - 1, own, other, views, nviews),
                          "HALYARD_GPU_PEERS"));
     }
 }
@@ -64,11 +64,11 @@ static void expect_plan(int npes, size_t multiprocessors, bool system_scope, boo
 
 int main(void)
 {
-    expect_links("aa", "20", "22", HALYARD_LINK_ATOMIC);
-    expect_links("abcd", "2222", "2222", HALYARD_LINK_ATOMIC);
-    expect_links("abcd", "2211", "2211", HALYARD_LINK_MAPPED);
-    expect_links("dcbaa", "2100", "00122", HALYARD_LINK_NONE);
-    expect_links("abc", "-22", "022", HALYARD_LINK_NONE);
+    expect_links("aa", "20", "22", HALYARD_P2P_ATOMIC);
+    expect_links("abcd", "2222", "2222", HALYARD_P2P_ATOMIC);
+    expect_links("abcd", "2211", "2211", HALYARD_P2P_MAPPED);
+    expect_links("dcbaa", "2100", "00122", HALYARD_P2P_NONE);
+    expect_links("abc", "-22", "022", HALYARD_P2P_NONE);
 
     expect_plan(describe("a"), 132, false, false);
     CHECK(!hy_plan_for_gpus(cards, describe("ab")).is_time_sliced);

@@ -8,7 +8,7 @@
 enum { GUARD = 256, LARGEST = 5 << 19, ROOM = 1 << 17, UNTOUCHED = 0xee };
 
 typedef struct {
-    hy_mover_t mover;
+    hy_copy_backend_t mover;
     size_t gives_up_at; /* It sends no slice from this one on. */
     size_t sent;
     bool has_arrived[LARGEST / HY_BUFFER_GRAIN];
@@ -38,8 +38,8 @@ static void deliver(test_mover_t *self, const hy_transfer_t *transfer, size_t sl
 }
 
 /* A slice arrives as early as it can, or as late. */
-static bool send_some(hy_mover_t *mover, const hy_transfer_t *transfer, hy_progress_t *progress,
-                      size_t end)
+static bool send_some(hy_copy_backend_t *mover, const hy_transfer_t *transfer,
+                      hy_progress_t *progress, size_t end)
 {
     test_mover_t *self = (test_mover_t *)mover;
 
@@ -56,7 +56,8 @@ static bool send_some(hy_mover_t *mover, const hy_transfer_t *transfer, hy_progr
     return true;
 }
 
-static bool poll_some(hy_mover_t *mover, const hy_transfer_t *transfer, hy_progress_t *progress)
+static bool poll_some(hy_copy_backend_t *mover, const hy_transfer_t *transfer,
+                      hy_progress_t *progress)
 {
     CHECK(progress->moved < progress->sent && hy_transfer_awaits_arrivals(transfer));
     for (size_t more = below(progress->sent - progress->moved + 1); more > 0; more--)
@@ -73,12 +74,12 @@ static void check_transfer(hy_direction_t direction, size_t bytes, hy_copy_row_t
 {
     static test_mover_t mover = {.mover = {send_some, poll_some}};
     char *to = dest + GUARD + below(GUARD), *from = source + below(GUARD);
-    hy_ring_room_t room = {pinned, below(2) ? ROOM : HY_LEAST_RING_ROOM << below(8), 0};
+    hy_ring_memory_t room = {pinned, below(2) ? ROOM : HY_LEAST_RING_ROOM << below(8), 0};
     hy_transfer_t transfer = {.direction = direction,
                               .on_host = direction == HY_TO_GPU ? from : to,
                               .on_gpu = direction == HY_TO_GPU ? to : from,
                               .bytes = bytes,
-                              .helpers = hy_crew_rouse("test", row.helpers)};
+                              .helpers = hy_thread_pool_wake("test", row.helpers)};
 
     memset(to - GUARD, UNTOUCHED, bytes + 2 * GUARD);
     hy_pipeline_plan(&transfer, row, &room);
@@ -115,7 +116,7 @@ static void test_transfers(void)
 /* Small puts lie side by side until the room is full. */
 static void test_room(void)
 {
-    hy_ring_room_t room = {pinned, 1024, 0};
+    hy_ring_memory_t room = {pinned, 1024, 0};
     hy_transfer_t transfer = {.on_gpu = dest + 120, .bytes = 16};
 
     hy_pipeline_plan(&transfer, (hy_copy_row_t){0, 4096, 8, 0}, &room);
@@ -140,9 +141,9 @@ int main(void)
         source[i] = (char)below(UNTOUCHED);
     CHECK(hy_copy_select(HY_SIMD_AUTO, HY_MIB));
     CHECK(sched_getaffinity(0, sizeof processors, &processors) == 0);
-    hy_crew_start(&processors, 3);
+    hy_thread_pool_start(&processors, 3);
     test_room();
     test_transfers();
-    hy_crew_stop("test");
+    hy_thread_pool_stop("test");
     return 0;
 }

@@ -13,24 +13,24 @@ static struct {
 
 static char *mailboxes;
 
-static hy_place_t place_of(const void *address)
+static hy_sym_offset_t place_of(const void *address)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
 
-    CHECK(hy_segment_find(address, &place));
-    return place;
+    CHECK(hy_segment_find(address, &location));
+    return location;
 }
 
 static void submit(hy_request_t request)
 {
-    hy_mailbox_transport.submit("test", &request);
+    hy_rpc_transport.submit("test", &request);
 }
 
 static void open_segments(void)
 {
     hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_HOST], *data = &hy_segments[HY_SEGMENT_STATIC];
 
-    hy_segment_lay_out(heap, mailboxes, hy_mailbox_bytes(), true);
+    hy_segment_lay_out(heap, mailboxes, hy_rpc_bytes(), true);
     heap->base = hy_segment_at(heap, 0, hy_node.rank);
     data->base = (char *)&private_data;
     hy_segment_set_size(data, sizeof private_data);
@@ -41,7 +41,7 @@ static void put_and_get(int pe, size_t bytes, uint64_t *seed)
 {
     static char sent[LARGEST], back[LARGEST];
     hy_request_t request = {
-        .pe = pe, .place = place_of(private_data.rows[hy_node.rank]), .bytes = bytes};
+        .pe = pe, .location = place_of(private_data.rows[hy_node.rank]), .bytes = bytes};
 
     for (size_t i = 0; i < bytes; i++)
         sent[i] = (char)next_random(seed);
@@ -66,7 +66,7 @@ static uint64_t fetch_increment(int pe)
 
     submit((hy_request_t){.operation = HY_ATOMIC,
                           .pe = pe,
-                          .place = place_of(&private_data.count),
+                          .location = place_of(&private_data.count),
                           .bytes = sizeof old,
                           .local = &old,
                           .atomic = HALYARD_ATOMIC_ADD,
@@ -80,8 +80,8 @@ static void be_pe(int rank)
 
     hy_node = (hy_node_t){.stride = 1, .size = PES, .rank = rank};
     open_segments();
-    hy_mailbox_open((hy_place_t){SHMEMX_SPACE_HOST, 0});
-    hy_mailbox_start("test");
+    hy_rpc_open((hy_sym_offset_t){SHMEMX_SPACE_HOST, 0});
+    hy_rpc_start("test");
     for (int round = 0; round < ROUNDS; round++) {
         for (int pe = 0; pe < PES; pe++) {
             const uint64_t old = fetch_increment(pe);
@@ -92,7 +92,7 @@ static void be_pe(int rank)
         }
     }
     meet_processes();
-    hy_mailbox_stop("test");
+    hy_rpc_stop("test");
     CHECK(private_data.count == (uint64_t)PES * ROUNDS);
     for (int pe = 0; pe < PES; pe++)
         CHECK(private_data.signals[pe] == ROUNDS);
@@ -100,7 +100,7 @@ static void be_pe(int rank)
 
 int main(void)
 {
-    mailboxes = shared_memory(PES * hy_mailbox_bytes());
+    mailboxes = shared_memory(PES * hy_rpc_bytes());
     run_processes(PES, be_pe);
     return 0;
 }

@@ -31,10 +31,10 @@ static void task(const void *job, size_t index)
 /* Returns how many of the tasks were not the caller's. */
 static int run_job(size_t helpers)
 {
-    hy_crew_begin(task, times_done, TASKS, helpers);
-    for (size_t index; (index = hy_crew_claim()) < TASKS; hy_crew_mark_done(index))
+    hy_thread_pool_begin(task, times_done, TASKS, helpers);
+    for (size_t index; (index = hy_thread_pool_claim()) < TASKS; hy_thread_pool_mark_done(index))
         task(times_done, index);
-    for (unsigned spins = 0; hy_crew_count_done() < TASKS;)
+    for (unsigned spins = 0; hy_thread_pool_count_done() < TASKS;)
         hy_spin(&spins);
     for (size_t i = 0; i < TASKS; i++)
         CHECK(times_done[i]-- == 1);
@@ -46,7 +46,7 @@ static void expect_help(size_t helpers)
     int helped = 0;
 
     for (int round = 0; round < 100 && helped == 0; round++) {
-        CHECK(hy_crew_rouse("test", 7) == helpers);
+        CHECK(hy_thread_pool_wake("test", 7) == helpers);
         helped = run_job(helpers);
     }
     CHECK(helped > 0);
@@ -59,7 +59,7 @@ static double processor_seconds(void)
 
 static void expect_sleep(void)
 {
-    for (int naps = 0; hy_crew_is_awake(); naps++) {
+    for (int naps = 0; hy_thread_pool_is_awake(); naps++) {
         CHECK(naps < 1000);
         hy_sleep(10000000);
     }
@@ -74,20 +74,20 @@ int main(void)
 {
     caller = pthread_self();
     CPU_SET(sched_getcpu(), &theirs);
-    hy_crew_start(&theirs, 2);
+    hy_thread_pool_start(&theirs, 2);
     expect_help(2);
     expect_sleep();
     CHECK(run_job(2) == 0);
     expect_help(2);
-    hy_crew_stop("test");
+    hy_thread_pool_stop("test");
 
-    hy_crew_start(&theirs, 0);
-    CHECK(hy_crew_rouse("test", 7) == 0 && !hy_crew_is_awake());
-    hy_crew_stop("test");
+    hy_thread_pool_start(&theirs, 0);
+    CHECK(hy_thread_pool_wake("test", 7) == 0 && !hy_thread_pool_is_awake());
+    hy_thread_pool_stop("test");
 
     /* The system refuses a thread that could run nowhere. */
-    hy_crew_start(&(cpu_set_t){0}, 2);
-    CHECK(hy_crew_rouse("test", 7) == 0);
-    hy_crew_stop("test");
+    hy_thread_pool_start(&(cpu_set_t){0}, 2);
+    CHECK(hy_thread_pool_wake("test", 7) == 0);
+    hy_thread_pool_stop("test");
     return 0;
 }

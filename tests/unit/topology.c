@@ -60,7 +60,7 @@ static void test_placing_memory(void)
 
     CHECK(page != MAP_FAILED && sched_getaffinity(0, sizeof own, &own) == 0);
 
-    const bool is_placed = hy_place_memory_near(&own, page, 4096);
+    const bool is_placed = hy_bind_memory_near(&own, page, 4096);
     const bool has_policies = syscall(SYS_get_mempolicy, &policy, NULL, 0, page, MPOL_F_ADDR) == 0;
     CHECK(is_placed == has_policies && is_placed == (policy != MPOL_DEFAULT));
     CHECK(munmap(page, 4096) == 0);

@@ -2,7 +2,7 @@
 #include "gpu/wait_value.h"
 #include "../support/check.h"
 
-static bool ends_all(const hy_stream_form_t *form, uint64_t word, uint64_t top_bit)
+static bool ends_all(const hy_wait_value_plan_t *form, uint64_t word, uint64_t top_bit)
 {
     bool ends = true;
 
@@ -17,9 +17,9 @@ static bool ends_all(const hy_stream_form_t *form, uint64_t word, uint64_t top_b
 static void check(int cmp, uint64_t value, uint64_t word, halyard_element_t element)
 {
     const uint64_t top_bit = (uint64_t)1 << (8 * halyard_element_size(element) - 1);
-    hy_stream_form_t form;
+    hy_wait_value_plan_t form;
 
-    hy_stream_form(cmp, value, element, &form);
+    hy_wait_value_plan(cmp, value, element, &form);
     CHECK(!form.is_exact || form.count <= 1);
     if (form.count > 0 || form.is_exact)
         CHECK(ends_all(&form, word & (2 * top_bit - 1), top_bit) ==
@@ -29,9 +29,9 @@ static void check(int cmp, uint64_t value, uint64_t word, halyard_element_t elem
 static void expect_form(int cmp, uint64_t value, halyard_element_t element, unsigned count,
                         bool is_exact)
 {
-    hy_stream_form_t form;
+    hy_wait_value_plan_t form;
 
-    hy_stream_form(cmp, value, element, &form);
+    hy_wait_value_plan(cmp, value, element, &form);
     CHECK(form.count == count && form.is_exact == is_exact);
 }
 

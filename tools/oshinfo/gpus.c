@@ -28,7 +28,7 @@ static bool print_peers(int gpu, int ngpus, hy_reason_t *why)
 
         if (other == gpu)
             continue;
-        if (!hy_cuda_examine_link(other, &is_reachable, &has_atomics, why))
+        if (!hy_cuda_query_p2p(other, &is_reachable, &has_atomics, why))
             return false;
         print_row("", "to GPU %d: %s", other,
                   !is_reachable ? "no peer access"

@@ -73,7 +73,7 @@ static bool print_report(void)
     puts("\nSettings");
     hy_settings_describe(stdout);
     (void)fflush(stdout); /* The caller looks for errors. */
-    hy_settings_warn_of_strangers(TOOL);
+    hy_settings_warn_of_unknown(TOOL);
     if (!are_settings_good)
         hy_warn(TOOL, "%s", why.text);
     return are_settings_good;

@@ -8,21 +8,21 @@
 #include <unistd.h>
 
 /* A file in the folder would send every long wait to the disk. */
-hy_bulletin_t *bulletin_create(const char *folder, const char *name, int npes)
+hy_status_table_t *bulletin_create(const char *folder, const char *name, int npes)
 {
     const char *action = "create shared memory (see ulimit -f)";
-    const size_t bytes = hy_bulletin_bytes(npes);
+    const size_t bytes = hy_status_table_bytes(npes);
     const int fd = must(action, memfd_create("halyard-bulletin", MFD_CLOEXEC));
 
     must(action, fchmod(fd, S_IRUSR | S_IWUSR));
     must(action, ftruncate(fd, (off_t)bytes));
 
-    hy_bulletin_t *bulletin = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    must(action, bulletin == MAP_FAILED ? -1 : 0);
-    bulletin->magic = HY_BULLETIN_MAGIC;
-    atomic_store_explicit(&bulletin->count, npes, memory_order_relaxed);
+    hy_status_table_t *status_table = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    must(action, status_table == MAP_FAILED ? -1 : 0);
+    status_table->magic = HY_STATUS_TABLE_MAGIC;
+    atomic_store_explicit(&status_table->count, npes, memory_order_relaxed);
     for (int pe = 0; pe < npes; pe++)
-        hy_page_introduce(&bulletin->pages[pe], pe, 0);
+        hy_pe_status_init(&status_table->pages[pe], pe, 0);
 
     char *target = formatted("/proc/%ld/fd/%d", (long)getpid(), fd),
          *link = formatted("%s/%s", folder, name);
@@ -30,5 +30,5 @@ hy_bulletin_t *bulletin_create(const char *folder, const char *name, int npes)
     (void)!symlink(target, link);
     free(target);
     free(link);
-    return bulletin;
+    return status_table;
 }

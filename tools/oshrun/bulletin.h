@@ -5,6 +5,6 @@
 #include "diag/status_table.h"
 
 /* Makes one, and the link in `folder` by which the PEs of the PMIx job `name` find it. */
-hy_bulletin_t *bulletin_create(const char *folder, const char *name, int npes);
+hy_status_table_t *bulletin_create(const char *folder, const char *name, int npes);
 
 #endif

@@ -6,9 +6,9 @@
 
 /* Call every few milliseconds. It limits the time for flushes; a PE limits that for its handlers.
  */
-bool global_exit_is_under_way(const hy_bulletin_t *bulletin, int status);
+bool global_exit_is_under_way(const hy_status_table_t *status_table, int status);
 
 /* Afterwards: returns whether all PEs have flushed, and names one that has not. */
-bool global_exit_check_flushes(const hy_bulletin_t *bulletin, int status);
+bool global_exit_check_flushes(const hy_status_table_t *status_table, int status);
 
 #endif

@@ -82,8 +82,9 @@ static void start_pe(int pe)
             "cannot start %s: %s; check that it was built for this machine, or has a good #! line",
             job->path, strerror(errno));
     nrunning++;
-    atomic_compare_exchange_strong_explicit(&job->bulletin->pages[pe].pid, &(int){0}, processes[pe],
-                                            memory_order_relaxed, memory_order_relaxed);
+    atomic_compare_exchange_strong_explicit(&job->status_table->pages[pe].pid, &(int){0},
+                                            processes[pe], memory_order_relaxed,
+                                            memory_order_relaxed);
     server_free_environment(process.environment);
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
         must("close a descriptor", close(process.standard[fd]));
@@ -107,17 +108,17 @@ static void end_job(int status)
 static void call_off(int status)
 {
     end_job(status);
-    hy_ending_word_advance(job->bulletin, HY_JOB_ENDS | (uint32_t)status);
+    hy_abort_word_advance(job->status_table, HY_JOB_ENDS | (uint32_t)status);
 }
 
 static void notice_global_exit(void)
 {
-    const uint32_t word = hy_ending_word(job->bulletin);
+    const uint32_t word = hy_abort_word(job->status_table);
 
     if (is_exiting || !(word & HY_JOB_EXITS))
         return;
     is_exiting = true;
-    fail((int)(word & HY_STATUS_MASK));
+    fail((int)(word & HY_EXIT_CODE_MASK));
 }
 
 static void heed_global_exit(void)
@@ -126,12 +127,12 @@ static void heed_global_exit(void)
     if (!is_exiting || ending_since)
         return;
 
-    const uint32_t word = hy_ending_word(job->bulletin);
+    const uint32_t word = hy_abort_word(job->status_table);
     if (word & HY_JOB_ENDS)
-        end_job((int)(word & HY_STATUS_MASK));
-    else if (!global_exit_is_under_way(job->bulletin, exit_status))
-        end_job(global_exit_check_flushes(job->bulletin, exit_status) ? EXIT_SUCCESS
-                                                                      : EXIT_FAILURE);
+        end_job((int)(word & HY_EXIT_CODE_MASK));
+    else if (!global_exit_is_under_way(job->status_table, exit_status))
+        end_job(global_exit_check_flushes(job->status_table, exit_status) ? EXIT_SUCCESS
+                                                                          : EXIT_FAILURE);
 }
 
 static void heed_server(void)
@@ -169,7 +170,7 @@ static int report_signal(int pe, int number)
 /* An exit handler may fail, or a PE die before it has flushed. The others may still finish. */
 static void judge_global_exit(int pe, int how)
 {
-    const hy_exit_step_t step = hy_page_exit_step(&job->bulletin->pages[pe]);
+    const hy_exit_step_t step = hy_pe_status_exit_step(&job->status_table->pages[pe]);
 
     if (WIFSIGNALED(how) && step != HY_EXIT_FLUSHED)
         fail(report_signal(pe, WTERMSIG(how)));
@@ -181,9 +182,9 @@ static void judge_global_exit(int pe, int how)
 static void warn_if_unflushed(int pe, int how)
 {
     static bool has_warned;
-    const hy_page_t *page = &job->bulletin->pages[pe];
-    const bool is_unflushed = is_exiting ? hy_page_exit_step(page) == HY_EXIT_NOT_FLUSHED
-                                         : hy_page_phase(page) == HY_PHASE_APART &&
+    const hy_pe_status_t *page = &job->status_table->pages[pe];
+    const bool is_unflushed = is_exiting ? hy_pe_status_exit_step(page) == HY_EXIT_NOT_FLUSHED
+                                         : hy_pe_status_phase(page) == HY_PHASE_OTHER_TABLE &&
                                                server_client_state(pe) != CLIENT_ABORTED;
 
     if (has_warned || exit_status != 0 || !WIFSIGNALED(how) || !is_unflushed)
@@ -198,14 +199,15 @@ static void warn_if_unflushed(int pe, int how)
 
 static void judge_exit(int pe, int how)
 {
-    const client_state_t state = hy_page_phase(&job->bulletin->pages[pe]) == HY_PHASE_FINALIZED
-                                     ? CLIENT_FINALIZED
-                                     : server_client_state(pe);
-    const uint32_t word = hy_ending_word(job->bulletin);
+    const client_state_t state =
+        hy_pe_status_phase(&job->status_table->pages[pe]) == HY_PHASE_FINALIZED
+            ? CLIENT_FINALIZED
+            : server_client_state(pe);
+    const uint32_t word = hy_abort_word(job->status_table);
 
     if ((word & HY_JOB_ENDS) && WIFEXITED(how)) {
         /* It has said why, but could not reach the server. */
-        end_job((int)(word & HY_STATUS_MASK));
+        end_job((int)(word & HY_EXIT_CODE_MASK));
     } else if (how == 0 && state != CLIENT_CONNECTED) {
         never_joined = state == CLIENT_ABSENT ? pe : never_joined;
     } else if (WIFEXITED(how) && state == CLIENT_FINALIZED) {
@@ -239,7 +241,7 @@ static void reap(void)
             judge_global_exit(pe, how);
         else
             judge_exit(pe, how);
-        hy_page_set_phase(&job->bulletin->pages[pe], HY_PHASE_GONE);
+        hy_pe_status_set_phase(&job->status_table->pages[pe], HY_PHASE_GONE);
     }
 }
 
@@ -255,7 +257,7 @@ static void report(const char *occasion)
 {
     output_start_line();
     say("%s after %.1f s; the PEs are here:", occasion, (double)(now_ms() - started_at) / 1000);
-    hy_report(job->bulletin);
+    hy_report(job->status_table);
 }
 
 /* In milliseconds. */
@@ -271,7 +273,7 @@ static void heed_clock(void)
     if (ending_since || time_left() > 0)
         return;
     report("the job's time is over");
-    call_off(HY_STATUS_TIMED_OUT);
+    call_off(HY_EXIT_CODE_TIMED_OUT);
 }
 
 /* A reader of our output who has stopped must not keep the job from ending. */

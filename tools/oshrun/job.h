@@ -14,7 +14,7 @@ typedef struct {
     hwloc_topology_t topology;
     int signals, server_news; /* Descriptors to watch. */
     pid_t mps_daemon, keeper;
-    hy_bulletin_t *bulletin;
+    hy_status_table_t *status_table;
 } job_t;
 
 /* Returns oshrun's exit status. */

@@ -48,7 +48,7 @@ int main(int argc, char **argv)
     must("set a variable", hy_set_gpu_connections(options.npes));
     job.mps_daemon = mps_start(&options, folder);
     job.server_news = server_start(job.topology, folder, options.npes);
-    job.bulletin = bulletin_create(folder, server_job_name(), options.npes);
+    job.status_table = bulletin_create(folder, server_job_name(), options.npes);
 
     const int status = job_run(&job);
     profiler_check(status);

@@ -28,7 +28,7 @@ static HY_COLD void *find_twin(const char *name)
     return twin;
 }
 
-void *hy_twin_of(const char *name, void *_Atomic *found)
+void *hy_profiling_name_of(const char *name, void *_Atomic *found)
 {
     void *twin = atomic_load_explicit(found, memory_order_relaxed);
 
@@ -39,7 +39,7 @@ void *hy_twin_of(const char *name, void *_Atomic *found)
 
 void *hy_call_begin(hy_call_t *call, hy_routine_t *routine)
 {
-    void *twin = hy_twin_of(routine->name, &routine->twin);
+    void *twin = hy_profiling_name_of(routine->name, &routine->twin);
 
     call->routine = routine;
     call->has_range = hy_range_push(routine->name);

@@ -20,16 +20,16 @@ typedef struct {
     void *twin = hy_call_begin(&call, &routine)
 
 /* The library's routine, after HY_BEGIN_CALL for it. */
-#define HY_TWIN(name) ((__typeof__(name) *)twin)
+#define HY_PROFILING_NAME(name) ((__typeof__(name) *)twin)
 
 /* The same for the profiler's own calls. */
-#define HY_LIBRARY(name)                               \
-    __extension__({                                    \
-        static void *_Atomic found;                    \
-        (__typeof__(name) *)hy_twin_of(#name, &found); \
+#define HY_LIBRARY(name)                                         \
+    __extension__({                                              \
+        static void *_Atomic found;                              \
+        (__typeof__(name) *)hy_profiling_name_of(#name, &found); \
     })
 
-void *hy_twin_of(const char *name, void *_Atomic *found);
+void *hy_profiling_name_of(const char *name, void *_Atomic *found);
 
 /* Returns the twin. */
 void *hy_call_begin(hy_call_t *call, hy_routine_t *routine);

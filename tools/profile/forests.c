@@ -79,8 +79,8 @@ int shmemx_sf_create(shmem_team_t team, size_t nroots, size_t nleaves, const siz
                      shmemx_space_t space, shmemx_sf_t *sf)
 {
     HY_BEGIN_CALL(shmemx_sf_create, HY_WAITS);
-    const int error = HY_TWIN(shmemx_sf_create)(team, nroots, nleaves, leaf_index, root_of_leaf,
-                                                max_unit_bytes, space, sf);
+    const int error = HY_PROFILING_NAME(shmemx_sf_create)(team, nroots, nleaves, leaf_index,
+                                                          root_of_leaf, max_unit_bytes, space, sf);
 
     hy_call_end(&call);
     if (!error)
@@ -93,7 +93,7 @@ void shmemx_sf_destroy(shmemx_sf_t sf)
     forget(sf);
 
     HY_BEGIN_CALL(shmemx_sf_destroy, HY_WAITS);
-    HY_TWIN(shmemx_sf_destroy)(sf);
+    HY_PROFILING_NAME(shmemx_sf_destroy)(sf);
     hy_call_end(&call);
 }
 
@@ -121,7 +121,7 @@ static int end_exchange(const hy_call_t *call, int error, const forest_t *forest
     {                                                                                              \
         const forest_t *forest = hy_recorder_is_on() ? look_up(sf) : NULL;                         \
         HY_BEGIN_CALL(name, activity);                                                             \
-        return end_exchange(&call, HY_TWIN(name)(sf, type, width, __VA_ARGS__), forest, type,      \
+        return end_exchange(&call, HY_PROFILING_NAME(name)(sf, type, width, __VA_ARGS__), forest, type,      \
                             width, flows);                                                    \
     }
 #define WRAP_BOTH(name, flows, parameters, ...)                                               \

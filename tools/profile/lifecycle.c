@@ -54,7 +54,7 @@ void shmem_init(void)
     const uint64_t entered = hy_nanoseconds();
     HY_BEGIN_CALL(shmem_init, HY_MANAGES);
 
-    HY_TWIN(shmem_init)();
+    HY_PROFILING_NAME(shmem_init)();
     start(&call, entered);
 }
 
@@ -62,7 +62,7 @@ int shmem_init_thread(int requested, int *provided)
 {
     const uint64_t entered = hy_nanoseconds();
     HY_BEGIN_CALL(shmem_init_thread, HY_MANAGES);
-    const int result = HY_TWIN(shmem_init_thread)(requested, provided);
+    const int result = HY_PROFILING_NAME(shmem_init_thread)(requested, provided);
 
     start(&call, entered);
     return result;
@@ -72,7 +72,7 @@ int shmemx_init_attr(const shmemx_init_attr_t *attr)
 {
     const uint64_t entered = hy_nanoseconds();
     HY_BEGIN_CALL(shmemx_init_attr, HY_MANAGES);
-    const int result = HY_TWIN(shmemx_init_attr)(attr);
+    const int result = HY_PROFILING_NAME(shmemx_init_attr)(attr);
 
     if (result == 0)
         start(&call, entered);
@@ -86,7 +86,7 @@ void start_pes(int npes)
     const uint64_t entered = hy_nanoseconds();
     HY_BEGIN_CALL(start_pes, HY_MANAGES);
 
-    HY_TWIN(start_pes)(npes);
+    HY_PROFILING_NAME(start_pes)(npes);
     start(&call, entered);
 }
 
@@ -95,7 +95,7 @@ void shmem_finalize(void)
     HY_BEGIN_CALL(shmem_finalize, HY_WAITS);
 
     finalizing = &call;
-    HY_TWIN(shmem_finalize)();
+    HY_PROFILING_NAME(shmem_finalize)();
     if (finalizing)
         hy_call_end(&call);
     finalizing = NULL;

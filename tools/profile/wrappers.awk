@@ -72,7 +72,7 @@ function read_parameters(parameters,    count, each, i, names) {
 function wrap(result, name, parameters,    flat, call) {
     flat = parameters
     sub(/\(\*fn\)\([^)]*\)/, "@", flat)
-    call = "HY_TWIN(" name ")(" read_parameters(flat) ")"
+    call = "HY_PROFILING_NAME(" name ")(" read_parameters(flat) ")"
     print result "(" name ")(" parameters ")\n{\n    HY_BEGIN_CALL(" name ", " activity(name) ");"
     if (result ~ /^ *void *$/)
         print "    " call ";\n    " ending(name) ";\n}\n"

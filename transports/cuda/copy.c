@@ -10,9 +10,9 @@
 
 static atomic_bool is_open;
 static hy_dma_t dma;
-static hy_ring_room_t room;
+static hy_ring_memory_t room;
 
-void hy_engine_settle(const char *call)
+void hy_gpu_copy_flush(const char *call)
 {
     const CUresult result = hy_paths_settle();
 
@@ -36,13 +36,13 @@ static bool is_on_host(const void *operand, hy_memory_kind_t kind)
     return kind == HY_FOREIGN ? !hy_cuda_is_gpu_memory(operand) : kind != HY_ON_GPU;
 }
 
-bool hy_engine_copy(const char *call, void *dest, const void *source, size_t bytes,
-                    hy_reason_t *why)
+bool hy_gpu_copy_blocking(const char *call, void *dest, const void *source, size_t bytes,
+                          hy_reason_t *why)
 {
     hy_gpu_copy_t copy = {dest, source, bytes, HY_UNKNOWN_KIND, HY_UNKNOWN_KIND, false};
 
     if (!atomic_load_explicit(&is_open, memory_order_acquire))
-        return hy_plain_copy_unattached(dest, source, bytes, why);
+        return hy_driver_copy_unattached(dest, source, bytes, why);
     if (!hy_is_on_gpu(dest) && !hy_is_on_gpu(source)) {
         copy.dest_kind = hy_operand_kind(dest, source, bytes);
         if (is_on_host(dest, copy.dest_kind)) {
@@ -58,7 +58,7 @@ bool hy_engine_copy(const char *call, void *dest, const void *source, size_t byt
 
 static void put(const char *call, const hy_request_t *request)
 {
-    hy_gpu_copy_t copy = {hy_place_at(request->place, request->pe),
+    hy_gpu_copy_t copy = {hy_peer_address(request->location, request->pe),
                           request->local,
                           request->bytes,
                           HY_ON_GPU,
@@ -70,7 +70,7 @@ static void put(const char *call, const hy_request_t *request)
 
 static void get(const char *call, const hy_request_t *request)
 {
-    hy_gpu_copy_t copy = {request->local, hy_place_at(request->place, request->pe),
+    hy_gpu_copy_t copy = {request->local, hy_peer_address(request->location, request->pe),
                           request->bytes, HY_UNKNOWN_KIND,
                           HY_ON_GPU,      request->is_nonblocking};
 
@@ -82,22 +82,22 @@ static void get(const char *call, const hy_request_t *request)
 static void do_atomic(const char *call, const hy_request_t *request)
 {
     uint64_t old;
-    const hy_word_order_t word = {request->atomic,  hy_place_at(request->place, request->pe),
+    const hy_word_order_t word = {request->atomic,  hy_peer_address(request->location, request->pe),
                                   request->bytes,   request->operand,
                                   request->compare, request->local ? &old : NULL};
     hy_reason_t why;
 
     if (request->local)
-        hy_engine_settle(call);
+        hy_gpu_copy_flush(call);
     if (!hy_paths_try_word(&word)) {
-        hy_cuda_check(call, "reach GPU memory", hy_agent_settle());
-        old = hy_plain_atomic(call, request);
+        hy_cuda_check(call, "reach GPU memory", hy_service_flush());
+        old = hy_driver_atomic(call, request);
     }
-    if (request->local && !hy_engine_copy(call, request->local, &old, request->bytes, &why))
+    if (request->local && !hy_gpu_copy_blocking(call, request->local, &old, request->bytes, &why))
         hy_fatal(call, "%s", why.text);
 }
 
-void hy_engine_submit(const char *call, const hy_request_t *request)
+void hy_gpu_copy_submit(const char *call, const hy_request_t *request)
 {
     if (request->operation == HY_PUT)
         put(call, request);
@@ -109,20 +109,20 @@ void hy_engine_submit(const char *call, const hy_request_t *request)
         const hy_request_t signal = hy_signal_request(request);
 
         /* On the stream, the signal follows the data by itself. */
-        hy_cuda_check(call, "copy to GPU memory", hy_agent_settle());
+        hy_cuda_check(call, "copy to GPU memory", hy_service_flush());
         do_atomic(call, &signal);
     }
 }
 
 /* ---- Starting and stopping ---- */
 
-bool hy_engine_start(hy_cuda_atomic_t *atomic, hy_agent_launch_t *launch,
-                     hy_engine_shared_t *pinned, hy_reason_t *why)
+bool hy_gpu_copy_start(hy_cuda_atomic_t *atomic, hy_service_launch_t *launch,
+                       hy_gpu_copy_shared_t *pinned, hy_reason_t *why)
 {
     if (!hy_dma_start(&dma, why))
         return false;
-    hy_plain_start(dma.stream, atomic, &pinned->answers);
-    return hy_agent_start(launch, pinned->mailboxes, why);
+    hy_driver_copy_start(dma.stream, atomic, &pinned->answers);
+    return hy_service_start(launch, pinned->mailboxes, why);
 }
 
 static void open_room(const char *call)
@@ -131,7 +131,7 @@ static void open_room(const char *call)
     hy_reason_t why;
 
     hy_cuda_enter(call);
-    if (bytes > 0 && !hy_ring_room_open(call, &room, bytes, &why))
+    if (bytes > 0 && !hy_ring_memory_open(call, &room, bytes, &why))
         hy_warn(call,
                 "copies to and from the GPU are left to the driver, which is slower: %s; set a "
                 "smaller HALYARD_COPY_PINNED, or 0",
@@ -139,14 +139,14 @@ static void open_room(const char *call)
     hy_cuda_leave(call);
 }
 
-void hy_engine_open(const char *call, const cpu_set_t *processors, size_t cores, bool uses_agent)
+void hy_gpu_copy_open(const char *call, const cpu_set_t *processors, size_t cores, bool uses_agent)
 {
     const size_t helpers = hy_min(hy_saturating_subtract(cores, 1), hy_settings.copy_threads);
 
     uses_agent = uses_agent && hy_settings.copy_agent == HY_COPY_AGENT_AUTO;
     open_room(call);
-    hy_crew_start(processors, helpers);
-    hy_agent_allow(uses_agent);
+    hy_thread_pool_start(processors, helpers);
+    hy_service_allow(uses_agent);
     if (hy_settings.debug)
         hy_warn(call, "copies have %zu bytes of pinned memory, up to %zu threads and %s agent",
                 room.bytes, helpers, uses_agent ? "an" : "no");
@@ -154,13 +154,13 @@ void hy_engine_open(const char *call, const cpu_set_t *processors, size_t cores,
     atomic_store_explicit(&is_open, true, memory_order_release);
 }
 
-void hy_engine_stop(const char *call, bool context_lives)
+void hy_gpu_copy_stop(const char *call, bool context_lives)
 {
     if (atomic_exchange_explicit(&is_open, false, memory_order_relaxed))
         hy_paths_close();
-    hy_crew_stop(call);
-    hy_agent_stop(call, context_lives);
-    hy_plain_stop();
+    hy_thread_pool_stop(call);
+    hy_service_stop(call, context_lives);
+    hy_driver_copy_stop();
     hy_dma_stop(call, &dma, context_lives);
-    hy_ring_room_close(call, &room, context_lives);
+    hy_ring_memory_close(call, &room, context_lives);
 }

@@ -12,26 +12,26 @@
 
 /* In pinned memory. */
 typedef struct {
-    hy_agent_mailbox_t mailboxes[HY_AGENT_SHIFTS];
+    hy_service_queues_t mailboxes[HY_SERVICE_INSTANCES];
     hy_cuda_answers_t answers;
-} hy_engine_shared_t;
+} hy_gpu_copy_shared_t;
 
 /* `pinned` is zeroed, and the engine's until it stops. The caller has entered the context. */
-bool hy_engine_start(hy_cuda_atomic_t *atomic, hy_agent_launch_t *launch,
-                     hy_engine_shared_t *pinned, hy_reason_t *why);
-void hy_engine_stop(const char *call, bool context_lives);
+bool hy_gpu_copy_start(hy_cuda_atomic_t *atomic, hy_service_launch_t *launch,
+                       hy_gpu_copy_shared_t *pinned, hy_reason_t *why);
+void hy_gpu_copy_stop(const char *call, bool context_lives);
 
 /* Once the GPU is attached. `cores` of the `processors` are this PE's to use. It cannot fail. */
-void hy_engine_open(const char *call, const cpu_set_t *processors, size_t cores, bool uses_agent);
+void hy_gpu_copy_open(const char *call, const cpu_set_t *processors, size_t cores, bool uses_agent);
 
 /* A put, an atomic that fetches nothing or a non-blocking get may be incomplete on return. */
-void hy_engine_submit(const char *call, const hy_request_t *request);
+void hy_gpu_copy_submit(const char *call, const hy_request_t *request);
 
 /* Completes what any thread has submitted. */
-void hy_engine_settle(const char *call);
+void hy_gpu_copy_flush(const char *call);
 
 /* Between any two kinds of memory, with a GPU attached or not. It blocks. */
-bool hy_engine_copy(const char *call, void *dest, const void *source, size_t bytes,
-                    hy_reason_t *why);
+bool hy_gpu_copy_blocking(const char *call, void *dest, const void *source, size_t bytes,
+                          hy_reason_t *why);
 
 #endif

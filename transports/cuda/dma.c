@@ -36,8 +36,8 @@ static bool mark(hy_dma_t *dma, size_t moved)
     return succeeds(dma, hy_cuda.cuEventRecord(dma->marks[index].event, dma->stream));
 }
 
-static bool send_pieces(hy_mover_t *self, const hy_transfer_t *transfer, hy_progress_t *progress,
-                        size_t end)
+static bool send_pieces(hy_copy_backend_t *self, const hy_transfer_t *transfer,
+                        hy_progress_t *progress, size_t end)
 {
     hy_dma_t *dma = (hy_dma_t *)self;
 
@@ -65,7 +65,8 @@ static bool send_pieces(hy_mover_t *self, const hy_transfer_t *transfer, hy_prog
     return true;
 }
 
-static bool poll_pieces(hy_mover_t *self, const hy_transfer_t *transfer, hy_progress_t *progress)
+static bool poll_pieces(hy_copy_backend_t *self, const hy_transfer_t *transfer,
+                        hy_progress_t *progress)
 {
     hy_dma_t *dma = (hy_dma_t *)self;
     const size_t oldest = dma->passed % HY_DMA_MARKS;
@@ -87,7 +88,7 @@ static bool poll_pieces(hy_mover_t *self, const hy_transfer_t *transfer, hy_prog
 
 bool hy_dma_start(hy_dma_t *dma, hy_reason_t *why)
 {
-    dma->mover = (hy_mover_t){send_pieces, poll_pieces};
+    dma->mover = (hy_copy_backend_t){send_pieces, poll_pieces};
     for (size_t i = 0; i < HY_DMA_MARKS; i++)
         if (!hy_cuda_try(why, "create an event",
                          hy_cuda.cuEventCreate(&dma->marks[i].event, CU_EVENT_DISABLE_TIMING)))

@@ -8,7 +8,7 @@
 enum { HY_DMA_MARKS = 8 };
 
 typedef struct {
-    hy_mover_t mover;
+    hy_copy_backend_t mover;
     CUstream stream;
     CUresult failure; /* Of its latest call of the driver: why it gave up, if it did. */
 

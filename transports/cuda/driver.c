@@ -126,7 +126,7 @@ int hy_cuda_attribute(CUdevice_attribute attribute)
                                                                                            : 0;
 }
 
-bool hy_cuda_examine_link(int gpu, bool *is_reachable, bool *has_atomics, hy_reason_t *why)
+bool hy_cuda_query_p2p(int gpu, bool *is_reachable, bool *has_atomics, hy_reason_t *why)
 {
     int access = 1, atomics = 1;
     CUdevice other;
@@ -194,21 +194,21 @@ static CUresult first_failure(CUresult first, CUresult second)
     return first != CUDA_SUCCESS ? first : second;
 }
 
-static CUresult pop_if_pushed(hy_cuda_visit_t visit, CUresult result)
+static CUresult pop_if_pushed(hy_cuda_guard_t visit, CUresult result)
 {
     CUcontext ours;
 
     return visit.has_pushed ? first_failure(result, hy_cuda.cuCtxPopCurrent(&ours)) : result;
 }
 
-CUresult hy_cuda_visit(CUcontext context, hy_cuda_visit_t *visit)
+CUresult hy_cuda_guard_enter(CUcontext context, hy_cuda_guard_t *visit)
 {
     CUcontext current = NULL;
     CUresult result = context && context == hy_cuda_context ? context_status() : CUDA_SUCCESS;
 
     if (result == CUDA_SUCCESS)
         result = hy_cuda.cuCtxGetCurrent(&current);
-    *visit = (hy_cuda_visit_t){CU_STREAM_CAPTURE_MODE_RELAXED, !current || current != context};
+    *visit = (hy_cuda_guard_t){CU_STREAM_CAPTURE_MODE_RELAXED, !current || current != context};
     if (result == CUDA_SUCCESS && visit->has_pushed)
         result = hy_cuda.cuCtxPushCurrent(context);
     if (result != CUDA_SUCCESS)
@@ -217,7 +217,7 @@ CUresult hy_cuda_visit(CUcontext context, hy_cuda_visit_t *visit)
     return result == CUDA_SUCCESS ? result : pop_if_pushed(*visit, result);
 }
 
-CUresult hy_cuda_depart(hy_cuda_visit_t visit, CUresult result)
+CUresult hy_cuda_guard_leave(hy_cuda_guard_t visit, CUresult result)
 {
     return pop_if_pushed(visit, first_failure(result, hy_cuda.cuThreadExchangeStreamCaptureMode(
                                                           &visit.callers_mode)));

@@ -73,7 +73,7 @@ bool hy_cuda_try(hy_reason_t *why, const char *action, CUresult result);
 int hy_cuda_attribute(CUdevice_attribute attribute);
 
 /* What the attached GPU can do in the memory of GPU number `gpu`, which may be itself. */
-bool hy_cuda_examine_link(int gpu, bool *is_reachable, bool *has_atomics, hy_reason_t *why);
+bool hy_cuda_query_p2p(int gpu, bool *is_reachable, bool *has_atomics, hy_reason_t *why);
 
 /* Any thread may call us, so each use of the driver stands between these. A reset is fatal. */
 void hy_cuda_enter(const char *call);
@@ -92,9 +92,9 @@ void hy_cuda_swap_capture_mode(const char *call, CUstreamCaptureMode *mode);
 typedef struct {
     CUstreamCaptureMode callers_mode;
     bool has_pushed;
-} hy_cuda_visit_t;
-CUresult hy_cuda_visit(CUcontext context, hy_cuda_visit_t *visit);
-CUresult hy_cuda_depart(hy_cuda_visit_t visit, CUresult result);
+} hy_cuda_guard_t;
+CUresult hy_cuda_guard_enter(CUcontext context, hy_cuda_guard_t *visit);
+CUresult hy_cuda_guard_leave(hy_cuda_guard_t visit, CUresult result);
 
 /* After cudaDeviceReset, or in an exit handler, the driver has freed all that the context had. */
 static inline bool hy_cuda_is_gone(CUresult result)

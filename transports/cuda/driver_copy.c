@@ -16,14 +16,14 @@ static hy_cuda_answers_t *answers;
 static _Atomic uint32_t words_written;
 static pthread_mutex_t old_value_lock = PTHREAD_MUTEX_INITIALIZER;
 
-void hy_plain_start(CUstream on, hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned)
+void hy_driver_copy_start(CUstream on, hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned)
 {
     stream = on;
     enqueue_atomic = atomic;
     answers = pinned;
 }
 
-void hy_plain_stop(void)
+void hy_driver_copy_stop(void)
 {
     stream = NULL;
 }
@@ -45,8 +45,8 @@ static void write_word(const char *call, const hy_request_t *request)
     hy_batch_t batch;
 
     hy_batch_begin(&batch, call, stream);
-    hy_batch_write(&batch, (uintptr_t)hy_place_at(request->place, request->pe), request->operand,
-                   request->bytes);
+    hy_batch_write(&batch, (uintptr_t)hy_peer_address(request->location, request->pe),
+                   request->operand, request->bytes);
     hy_batch_write(&batch, (uintptr_t)&answers->receipt, number, sizeof number);
     hy_batch_end(&batch);
 
@@ -60,13 +60,13 @@ static void write_word(const char *call, const hy_request_t *request)
     }
 }
 
-uint64_t hy_plain_atomic(const char *call, const hy_request_t *request)
+uint64_t hy_driver_atomic(const char *call, const hy_request_t *request)
 {
     const char *action = "reach GPU memory";
-    hy_cuda_visit_t visit;
+    hy_cuda_guard_t visit;
     uint64_t old = 0;
 
-    hy_cuda_check(call, action, hy_cuda_visit(hy_cuda_context, &visit));
+    hy_cuda_check(call, action, hy_cuda_guard_enter(hy_cuda_context, &visit));
 
     /* A stream write needs no SM, so it gets through beside a grid that fills the GPU. */
     if (request->atomic == HALYARD_ATOMIC_SET && !request->local) {
@@ -78,7 +78,7 @@ uint64_t hy_plain_atomic(const char *call, const hy_request_t *request)
         old = answers->old_value;
         hy_unlock(call, &old_value_lock);
     }
-    hy_cuda_check(call, action, hy_cuda_depart(visit, CUDA_SUCCESS));
+    hy_cuda_check(call, action, hy_cuda_guard_leave(visit, CUDA_SUCCESS));
     return old;
 }
 
@@ -90,18 +90,18 @@ static CUresult copy_on(CUstream on, void *dest, const void *source, size_t byte
     return result == CUDA_SUCCESS ? hy_cuda.cuStreamSynchronize(on) : result;
 }
 
-CUresult hy_plain_copy(void *dest, const void *source, size_t bytes)
+CUresult hy_driver_copy(void *dest, const void *source, size_t bytes)
 {
-    hy_cuda_visit_t visit;
-    const CUresult result = hy_cuda_visit(hy_cuda_context, &visit);
+    hy_cuda_guard_t visit;
+    const CUresult result = hy_cuda_guard_enter(hy_cuda_context, &visit);
 
-    return result == CUDA_SUCCESS ? hy_cuda_depart(visit, copy_on(stream, dest, source, bytes))
+    return result == CUDA_SUCCESS ? hy_cuda_guard_leave(visit, copy_on(stream, dest, source, bytes))
                                   : result;
 }
 
 void hy_cuda_upload(const char *call, uint64_t address, const void *source, size_t bytes)
 {
-    hy_cuda_check(call, "copy to GPU memory", hy_plain_copy((void *)address, source, bytes));
+    hy_cuda_check(call, "copy to GPU memory", hy_driver_copy((void *)address, source, bytes));
 }
 
 void hy_cuda_zero(const char *call, void *address, size_t bytes)
@@ -126,11 +126,11 @@ static CUresult copy_on_new_stream(void *dest, const void *source, size_t bytes)
     return result != CUDA_SUCCESS ? result : destroyed;
 }
 
-bool hy_plain_copy_unattached(void *dest, const void *source, size_t bytes, hy_reason_t *why)
+bool hy_driver_copy_unattached(void *dest, const void *source, size_t bytes, hy_reason_t *why)
 {
     const bool has_driver = hy_cuda_load(why);
     hy_memory_owner_t owner = has_driver ? hy_cuda_owner_of(dest) : (hy_memory_owner_t){0};
-    hy_cuda_visit_t visit;
+    hy_cuda_guard_t visit;
 
     if (has_driver && owner.type != CU_MEMORYTYPE_DEVICE)
         owner = hy_cuda_owner_of(source);
@@ -144,7 +144,7 @@ bool hy_plain_copy_unattached(void *dest, const void *source, size_t bytes, hy_r
         !hy_cuda_try(why, "find the thread's GPU", hy_cuda.cuCtxGetCurrent(&owner.context)))
         return false;
     return hy_cuda_try(why, "select the memory's GPU (call cudaSetDevice)",
-                       hy_cuda_visit(owner.context, &visit)) &&
+                       hy_cuda_guard_enter(owner.context, &visit)) &&
            hy_cuda_try(why, "copy GPU memory",
-                       hy_cuda_depart(visit, copy_on_new_stream(dest, source, bytes)));
+                       hy_cuda_guard_leave(visit, copy_on_new_stream(dest, source, bytes)));
 }

@@ -19,8 +19,8 @@ typedef struct {
 } hy_cuda_answers_t;
 
 /* The stream and `pinned` are in use until it stops. */
-void hy_plain_start(CUstream on, hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned);
-void hy_plain_stop(void);
+void hy_driver_copy_start(CUstream on, hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned);
+void hy_driver_copy_stop(void);
 
 CUstream hy_cuda_stream(void);
 
@@ -30,10 +30,10 @@ void hy_cuda_finish(const char *call);
 /* All of these block. */
 void hy_cuda_upload(const char *call, uint64_t address, const void *source, size_t bytes);
 void hy_cuda_zero(const char *call, void *address, size_t bytes);
-uint64_t hy_plain_atomic(const char *call, const hy_request_t *request); /* The old value. */
-CUresult hy_plain_copy(void *dest, const void *source, size_t bytes);
+uint64_t hy_driver_atomic(const char *call, const hy_request_t *request); /* The old value. */
+CUresult hy_driver_copy(void *dest, const void *source, size_t bytes);
 
 /* The same where no GPU is attached. Any kind of memory will do, and there need be no driver. */
-bool hy_plain_copy_unattached(void *dest, const void *source, size_t bytes, hy_reason_t *why);
+bool hy_driver_copy_unattached(void *dest, const void *source, size_t bytes, hy_reason_t *why);
 
 #endif

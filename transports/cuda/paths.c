@@ -26,7 +26,7 @@ static atomic_bool is_free;
 
 /* The holder's. */
 static hy_dma_t *dma;
-static hy_ring_room_t room;
+static hy_ring_memory_t room;
 static uint64_t released_at, since_last;
 
 /* Counts of the times that work was left on the stream. */
@@ -64,14 +64,14 @@ static void note_stream_use(void)
 static CUresult settle_stream(void)
 {
     const uint64_t uses = atomic_load_explicit(&stream_used, memory_order_acquire);
-    hy_cuda_visit_t visit;
+    hy_cuda_guard_t visit;
 
     if (HY_LIKELY(uses == atomic_load_explicit(&stream_settled, memory_order_acquire)))
         return CUDA_SUCCESS;
 
-    CUresult result = hy_cuda_visit(hy_cuda_context, &visit);
+    CUresult result = hy_cuda_guard_enter(hy_cuda_context, &visit);
     if (result == CUDA_SUCCESS)
-        result = hy_cuda_depart(visit, hy_cuda.cuStreamSynchronize(dma->stream));
+        result = hy_cuda_guard_leave(visit, hy_cuda.cuStreamSynchronize(dma->stream));
     if (result == CUDA_SUCCESS)
         atomic_store_explicit(&stream_settled, uses, memory_order_release);
     return result;
@@ -79,7 +79,7 @@ static CUresult settle_stream(void)
 
 CUresult hy_paths_settle(void)
 {
-    const CUresult result = hy_agent_settle();
+    const CUresult result = hy_service_flush();
 
     return result == CUDA_SUCCESS ? settle_stream() : result;
 }
@@ -90,26 +90,26 @@ CUresult hy_paths_settle(void)
 
 static bool takes_agent(size_t bytes)
 {
-    return hy_agent_is_worth_trying(bytes, since_last) && settle_stream() == CUDA_SUCCESS;
+    return hy_service_is_worth_trying(bytes, since_last) && settle_stream() == CUDA_SUCCESS;
 }
 
-static bool enter_stream(hy_cuda_visit_t *visit)
+static bool enter_stream(hy_cuda_guard_t *visit)
 {
-    return hy_agent_settle() == CUDA_SUCCESS &&
-           hy_cuda_visit(hy_cuda_context, visit) == CUDA_SUCCESS;
+    return hy_service_flush() == CUDA_SUCCESS &&
+           hy_cuda_guard_enter(hy_cuda_context, visit) == CUDA_SUCCESS;
 }
 
 /* What goes wrong here stays wrong, and is reported by the next call of the driver. */
-static void leave_stream(hy_cuda_visit_t visit, bool has_left_work)
+static void leave_stream(hy_cuda_guard_t visit, bool has_left_work)
 {
     if (has_left_work)
         note_stream_use();
-    (void)hy_cuda_depart(visit, CUDA_SUCCESS);
+    (void)hy_cuda_guard_leave(visit, CUDA_SUCCESS);
 }
 
 static bool take_room(hy_transfer_t *transfer)
 {
-    if (hy_agent_is_settled() && stream_is_settled())
+    if (hy_service_is_flushed() && stream_is_settled())
         hy_pipeline_recycle(&room);
     if (hy_pipeline_take_room(transfer, &room))
         return true;
@@ -124,10 +124,10 @@ static size_t call_helpers(const char *call, size_t wanted, size_t bytes)
 {
     if (wanted == 0)
         return 0;
-    if (bytes >= LEAST_BYTES_FOR_SLEEPERS || hy_crew_is_awake())
-        return hy_crew_rouse(call, wanted);
+    if (bytes >= LEAST_BYTES_FOR_SLEEPERS || hy_thread_pool_is_awake())
+        return hy_thread_pool_wake(call, wanted);
     if (since_last < ROUSING_GAP_NS)
-        hy_crew_rouse(call, wanted);
+        hy_thread_pool_wake(call, wanted);
     return 0;
 }
 
@@ -135,7 +135,7 @@ static size_t call_helpers(const char *call, size_t wanted, size_t bytes)
 
 static size_t stage_for_agent(const hy_transfer_t *transfer)
 {
-    const size_t done = hy_pipeline_run(transfer, &hy_agent_mover);
+    const size_t done = hy_pipeline_run(transfer, &hy_service_backend);
 
     if (transfer->direction == HY_TO_GPU && transfer->helpers == 0)
         hy_pipeline_warm(&room, transfer->bytes);
@@ -144,7 +144,7 @@ static size_t stage_for_agent(const hy_transfer_t *transfer)
 
 static size_t stage_for_dma(const hy_transfer_t *transfer)
 {
-    hy_cuda_visit_t visit;
+    hy_cuda_guard_t visit;
 
     if (!enter_stream(&visit))
         return 0;
@@ -179,16 +179,17 @@ static size_t stage(const char *call, const hy_gpu_copy_t *copy, bool asks_agent
 
 static size_t move_directly(const hy_gpu_copy_t *copy)
 {
-    hy_cuda_visit_t visit;
+    hy_cuda_guard_t visit;
 
     if (copy->bytes <= MOST_DIRECT_BYTES_FOR_AGENT &&
-        ((uintptr_t)copy->dest - (uintptr_t)copy->source) % HY_AGENT_UNIT == 0 &&
+        ((uintptr_t)copy->dest - (uintptr_t)copy->source) % HY_SERVICE_UNIT == 0 &&
         takes_agent(copy->bytes)) {
         const bool is_taken =
-            hy_agent_copy(copy->dest, copy->source, copy->bytes, copy->dest_kind == HY_PINNED);
+            hy_service_copy(copy->dest, copy->source, copy->bytes, copy->dest_kind == HY_PINNED);
 
-        return is_taken && (copy->keeps_operands || hy_agent_settle() == CUDA_SUCCESS) ? copy->bytes
-                                                                                       : 0;
+        return is_taken && (copy->keeps_operands || hy_service_flush() == CUDA_SUCCESS)
+                   ? copy->bytes
+                   : 0;
     }
     if (!copy->keeps_operands || !enter_stream(&visit))
         return 0;
@@ -211,7 +212,7 @@ static bool move_word(const hy_gpu_copy_t *copy)
                                       stores ? halyard_word_from(copy->source, copy->bytes) : 0,
                                   .old = stores ? NULL : &old};
 
-    if (!takes_agent(copy->bytes) || !hy_agent_do_word(&word))
+    if (!takes_agent(copy->bytes) || !hy_service_do_word(&word))
         return false;
     if (!stores)
         memcpy(copy->dest, &old, copy->bytes);
@@ -247,11 +248,11 @@ CUresult hy_paths_copy(const char *call, hy_gpu_copy_t *copy)
     CUresult result = CUDA_SUCCESS;
 
     if (done < copy->bytes)
-        result = hy_agent_settle();
+        result = hy_service_flush();
     if (done < copy->bytes && result == CUDA_SUCCESS)
-        result = hy_plain_copy(copy->dest + done, copy->source + done, copy->bytes - done);
+        result = hy_driver_copy(copy->dest + done, copy->source + done, copy->bytes - done);
     if (holds)
-        release(done == copy->bytes && done <= sizeof(uint64_t) && !hy_agent_is_settled());
+        release(done == copy->bytes && done <= sizeof(uint64_t) && !hy_service_is_flushed());
     return result;
 }
 
@@ -260,12 +261,12 @@ bool hy_paths_try_word(const hy_word_order_t *word)
     if (!try_hold())
         return false;
 
-    const bool is_taken = takes_agent(word->size) && hy_agent_do_word(word);
+    const bool is_taken = takes_agent(word->size) && hy_service_do_word(word);
     release(true);
     return is_taken;
 }
 
-void hy_paths_open(hy_dma_t *its_dma, hy_ring_room_t its_room)
+void hy_paths_open(hy_dma_t *its_dma, hy_ring_memory_t its_room)
 {
     dma = its_dma;
     room = its_room;

@@ -18,13 +18,13 @@ typedef struct {
 } hy_gpu_copy_t;
 
 /* Both are in use until the paths close. The room may be empty. */
-void hy_paths_open(hy_dma_t *dma, hy_ring_room_t room);
+void hy_paths_open(hy_dma_t *dma, hy_ring_memory_t room);
 void hy_paths_close(void);
 
 /* Does the copy, or leaves it under way. It may fill in the kinds. */
 CUresult hy_paths_copy(const char *call, hy_gpu_copy_t *copy);
 
-/* False if the agent does not take it, as hy_agent_do_word. */
+/* False if the agent does not take it, as hy_service_do_word. */
 bool hy_paths_try_word(const hy_word_order_t *word);
 
 /* Completes what any thread has left under way. */

@@ -9,7 +9,7 @@
 
 #define RECYCLED_BYTES (64 * HY_KIB)
 
-void hy_pipeline_plan(hy_transfer_t *transfer, hy_copy_row_t row, const hy_ring_room_t *room)
+void hy_pipeline_plan(hy_transfer_t *transfer, hy_copy_row_t row, const hy_ring_memory_t *room)
 {
     const size_t usable = hy_round_down(room->bytes, HY_BUFFER_GRAIN) - HY_BUFFER_GRAIN;
 
@@ -20,7 +20,7 @@ void hy_pipeline_plan(hy_transfer_t *transfer, hy_copy_row_t row, const hy_ring_
     transfer->count = hy_min(hy_min(row.count, transfer->slices), usable / transfer->buffer);
 }
 
-bool hy_pipeline_take_room(hy_transfer_t *transfer, hy_ring_room_t *room)
+bool hy_pipeline_take_room(hy_transfer_t *transfer, hy_ring_memory_t *room)
 {
     const size_t skew = (uintptr_t)transfer->on_gpu % HY_BUFFER_GRAIN;
     const size_t bytes = hy_round_up(
@@ -33,17 +33,17 @@ bool hy_pipeline_take_room(hy_transfer_t *transfer, hy_ring_room_t *room)
     return true;
 }
 
-static size_t next_start(const hy_ring_room_t *room)
+static size_t next_start(const hy_ring_memory_t *room)
 {
     return room->used < RECYCLED_BYTES ? room->used : 0;
 }
 
-void hy_pipeline_recycle(hy_ring_room_t *room)
+void hy_pipeline_recycle(hy_ring_memory_t *room)
 {
     room->used = next_start(room);
 }
 
-void hy_pipeline_warm(const hy_ring_room_t *room, size_t bytes)
+void hy_pipeline_warm(const hy_ring_memory_t *room, size_t bytes)
 {
     const size_t start = next_start(room);
     const size_t end = hy_min(start + hy_min(bytes, RECYCLED_BYTES / 2), room->bytes);
@@ -146,18 +146,18 @@ static void copy_alone(const hy_transfer_t *transfer, course_t *course)
 static void copy_with_crew(const hy_transfer_t *transfer, course_t *course)
 {
     if (!course->has_own)
-        course->own = hy_crew_claim();
+        course->own = hy_thread_pool_claim();
     course->has_own = course->own >= course->copyable;
     if (!course->has_own) {
         copy_slice(transfer, course->own);
-        hy_crew_mark_done(course->own);
+        hy_thread_pool_mark_done(course->own);
     } else if (course->own < transfer->slices) {
         course->warmed = warm(transfer, course->warmed, course->own, 1);
     }
-    course->copied = hy_crew_count_done();
+    course->copied = hy_thread_pool_count_done();
 }
 
-static bool see_to_mover(const hy_transfer_t *transfer, hy_mover_t *mover, course_t *course)
+static bool see_to_mover(const hy_transfer_t *transfer, hy_copy_backend_t *mover, course_t *course)
 {
     const size_t ready = transfer->direction == HY_TO_GPU
                              ? course->copied
@@ -174,11 +174,11 @@ static void dismiss_crew(const hy_transfer_t *transfer, const course_t *course)
 {
     atomic_store_explicit(&notice.is_final, true, memory_order_release);
     if (course->has_own && course->own < transfer->slices)
-        hy_crew_mark_done(course->own);
-    hy_crew_cut_short();
+        hy_thread_pool_mark_done(course->own);
+    hy_thread_pool_cut_short();
 }
 
-size_t hy_pipeline_run(const hy_transfer_t *transfer, hy_mover_t *mover)
+size_t hy_pipeline_run(const hy_transfer_t *transfer, hy_copy_backend_t *mover)
 {
     const bool fills = transfer->direction == HY_TO_GPU, has_crew = transfer->helpers > 0;
     course_t course = {.copyable = fills ? transfer->count : 0};
@@ -187,7 +187,8 @@ size_t hy_pipeline_run(const hy_transfer_t *transfer, hy_mover_t *mover)
     if (has_crew) {
         atomic_store_explicit(&notice.copyable, course.copyable, memory_order_relaxed);
         atomic_store_explicit(&notice.is_final, false, memory_order_relaxed);
-        hy_crew_begin(help_with_slice, transfer, (uint32_t)transfer->slices, transfer->helpers);
+        hy_thread_pool_begin(help_with_slice, transfer, (uint32_t)transfer->slices,
+                             transfer->helpers);
     }
     for (unsigned spins = 0; *done < transfer->slices;) {
         const size_t before = course.copied;

@@ -11,7 +11,7 @@
 typedef struct {
     char *start; /* Aligned to HY_BUFFER_GRAIN. */
     size_t bytes, used;
-} hy_ring_room_t;
+} hy_ring_memory_t;
 
 typedef struct {
     hy_direction_t direction;
@@ -30,35 +30,36 @@ typedef struct {
 } hy_progress_t;
 
 /* Both return false if the mover can do no more of the transfer. */
-typedef struct hy_mover {
+typedef struct hy_copy_backend {
     /* Starts on slices below `end`. It may hold back some, unless no other can become ready. */
-    bool (*send)(struct hy_mover *self, const hy_transfer_t *transfer, hy_progress_t *progress,
-                 size_t end);
+    bool (*send)(struct hy_copy_backend *self, const hy_transfer_t *transfer,
+                 hy_progress_t *progress, size_t end);
 
     /* Notes which have arrived. */
-    bool (*poll)(struct hy_mover *self, const hy_transfer_t *transfer, hy_progress_t *progress);
-} hy_mover_t;
+    bool (*poll)(struct hy_copy_backend *self, const hy_transfer_t *transfer,
+                 hy_progress_t *progress);
+} hy_copy_backend_t;
 
 /* The least that any transfer can do with. */
 enum { HY_LEAST_RING_ROOM = 2 * HY_BUFFER_GRAIN };
 
 /* Lays out the ring of a transfer as the row says, but no larger than it needs and all the room. */
-void hy_pipeline_plan(hy_transfer_t *transfer, hy_copy_row_t row, const hy_ring_room_t *room);
+void hy_pipeline_plan(hy_transfer_t *transfer, hy_copy_row_t row, const hy_ring_memory_t *room);
 
 /* False if the rest of the room is too small. */
-bool hy_pipeline_take_room(hy_transfer_t *transfer, hy_ring_room_t *room);
+bool hy_pipeline_take_room(hy_transfer_t *transfer, hy_ring_memory_t *room);
 
 /* For a room that is idle. Small rings move on through its start, and so can be warmed. */
-void hy_pipeline_recycle(hy_ring_room_t *room);
+void hy_pipeline_recycle(hy_ring_memory_t *room);
 
 /* While the GPU reads one small ring, takes what is likely to be the next into the cache. */
-void hy_pipeline_warm(const hy_ring_room_t *room, size_t bytes);
+void hy_pipeline_warm(const hy_ring_memory_t *room, size_t bytes);
 
 /*
  * Returns when the host's side is done with; slices for the GPU may still be under way. The result
  * is the number of bytes dealt with, which is less than all if the mover gave up.
  */
-size_t hy_pipeline_run(const hy_transfer_t *transfer, hy_mover_t *mover);
+size_t hy_pipeline_run(const hy_transfer_t *transfer, hy_copy_backend_t *mover);
 
 static inline bool hy_transfer_awaits_arrivals(const hy_transfer_t *transfer)
 {
@@ -75,9 +76,9 @@ static inline hy_run_t hy_transfer_run(const hy_transfer_t *transfer, size_t fir
 {
     const size_t offset = first * transfer->buffer;
     /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a plan has at least one buffer. */
-    const size_t place = first % transfer->count;
+    const size_t location = first % transfer->count;
 
-    return (hy_run_t){transfer->on_host + offset, transfer->ring + place * transfer->buffer,
+    return (hy_run_t){transfer->on_host + offset, transfer->ring + location * transfer->buffer,
                       transfer->on_gpu + offset,
                       hy_min(slices * transfer->buffer, transfer->bytes - offset)};
 }

@@ -20,12 +20,12 @@ static void place_near_gpu(void *start, size_t bytes)
         return;
     hy_processors_near(bus_id, &near);
     if (CPU_COUNT(&near) < sysconf(_SC_NPROCESSORS_ONLN))
-        (void)hy_place_memory_near(&near, start, bytes);
+        (void)hy_bind_memory_near(&near, start, bytes);
 }
 
-bool hy_ring_room_open(const char *call, hy_ring_room_t *room, size_t bytes, hy_reason_t *why)
+bool hy_ring_memory_open(const char *call, hy_ring_memory_t *room, size_t bytes, hy_reason_t *why)
 {
-    const hy_room_t left = hy_room_measure("");
+    const hy_headroom_t left = hy_headroom_measure("");
 
     /* Pinning touches every page, and the kernel would answer too many by ending a process. */
     if (bytes > hy_min(left.on_machine, left.in_cgroup) / 2)
@@ -39,16 +39,16 @@ bool hy_ring_room_open(const char *call, hy_ring_room_t *room, size_t bytes, hy_
         hy_unreserve(call, start, bytes);
         return false;
     }
-    *room = (hy_ring_room_t){start, bytes, 0};
+    *room = (hy_ring_memory_t){start, bytes, 0};
     return true;
 }
 
-void hy_ring_room_close(const char *call, hy_ring_room_t *room, bool context_lives)
+void hy_ring_memory_close(const char *call, hy_ring_memory_t *room, bool context_lives)
 {
     if (!room->start)
         return;
     if (context_lives)
         hy_cuda_unpin(call, room->start);
     hy_unreserve(call, room->start, room->bytes);
-    *room = (hy_ring_room_t){0};
+    *room = (hy_ring_memory_t){0};
 }

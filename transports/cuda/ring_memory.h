@@ -6,7 +6,7 @@
 #include "cuda/pipeline.h"
 
 /* Pins so many bytes near the attached GPU. If that is refused, the room stays empty. */
-bool hy_ring_room_open(const char *call, hy_ring_room_t *room, size_t bytes, hy_reason_t *why);
-void hy_ring_room_close(const char *call, hy_ring_room_t *room, bool context_lives);
+bool hy_ring_memory_open(const char *call, hy_ring_memory_t *room, size_t bytes, hy_reason_t *why);
+void hy_ring_memory_close(const char *call, hy_ring_memory_t *room, bool context_lives);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct {
 } ticket_t;
 
 typedef struct {
-    hy_agent_order_t order;
+    hy_service_command_t order;
     size_t lane;
     ticket_t *ticket; /* Filled in once the order is taken. */
 } draft_t;
@@ -39,7 +39,7 @@ static void write_order(const draft_t *draft, uint64_t wrong_lap)
     const bool is_word = draft->lane == HY_WORD_LANE;
     const uint64_t lap =
         is_word ? HY_ORDER_LAP(position, HY_WORD_ORDERS) : HY_ORDER_LAP(position, HY_COPY_ORDERS);
-    hy_agent_order_t *cell =
+    hy_service_command_t *cell =
         is_word ? &hy_serving_shift->mailbox->words[position % HY_WORD_ORDERS]
                 : &hy_serving_shift->mailbox->copies[draft->lane][position % HY_COPY_ORDERS];
 
@@ -159,7 +159,7 @@ static bool await_answer(const hy_shift_t *shift, uint64_t *old)
     return true;
 }
 
-bool hy_agent_do_word(const hy_word_order_t *word)
+bool hy_service_do_word(const hy_word_order_t *word)
 {
     const uint64_t details = word->size | (uint64_t)word->atomic << HY_ORDER_ATOMIC_SHIFT |
                              (word->old ? HY_ORDER_FOR_CPU : 0) |
@@ -186,7 +186,7 @@ static draft_t draft_copy(size_t lane, char *dest, const char *source, size_t by
     return (draft_t){{{(uintptr_t)dest, (uintptr_t)source, 0, details}}, lane, ticket};
 }
 
-bool hy_agent_copy(char *dest, const char *source, size_t bytes, bool dest_is_pinned)
+bool hy_service_copy(char *dest, const char *source, size_t bytes, bool dest_is_pinned)
 {
     const size_t piece = hy_round_up((bytes - 1) / HY_COPY_LANES + 1, LEAST_DIRECT_PIECE);
     static ticket_t unused;
@@ -212,8 +212,8 @@ static bool confirm_slices(hy_progress_t *progress)
     return false;
 }
 
-static bool send_slices(hy_mover_t *self, const hy_transfer_t *transfer, hy_progress_t *progress,
-                        size_t end)
+static bool send_slices(hy_copy_backend_t *self, const hy_transfer_t *transfer,
+                        hy_progress_t *progress, size_t end)
 {
     const bool fills = transfer->direction == HY_TO_GPU;
 
@@ -244,7 +244,8 @@ static bool send_slices(hy_mover_t *self, const hy_transfer_t *transfer, hy_prog
            confirm_slices(progress);
 }
 
-static bool poll_slices(hy_mover_t *self, const hy_transfer_t *transfer, hy_progress_t *progress)
+static bool poll_slices(hy_copy_backend_t *self, const hy_transfer_t *transfer,
+                        hy_progress_t *progress)
 {
     static unsigned spins;
     const size_t before = progress->moved;
@@ -264,4 +265,4 @@ static bool poll_slices(hy_mover_t *self, const hy_transfer_t *transfer, hy_prog
     return true;
 }
 
-hy_mover_t hy_agent_mover = {send_slices, poll_slices};
+hy_copy_backend_t hy_service_backend = {send_slices, poll_slices};

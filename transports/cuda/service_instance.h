@@ -8,10 +8,10 @@
 #include "cuda/service.h"
 
 typedef struct {
-    hy_agent_mailbox_t *mailbox;
+    hy_service_queues_t *mailbox;
     CUstream stream;
-    _Atomic uint64_t taken[HY_AGENT_LANES];
-    uint64_t known_done[HY_AGENT_LANES]; /* Spares the poster a look at a status. */
+    _Atomic uint64_t taken[HY_SERVICE_QUEUES];
+    uint64_t known_done[HY_SERVICE_QUEUES]; /* Spares the poster a look at a status. */
 } hy_shift_t;
 
 /* Or NULL. */

@@ -17,13 +17,13 @@
 #include <stdint.h>
 
 /* The first lanes copy. The last does words, of which a warp takes many at a look. */
-enum { HY_COPY_LANES = 16, HY_WORD_LANE = HY_COPY_LANES, HY_AGENT_LANES };
+enum { HY_COPY_LANES = 16, HY_WORD_LANE = HY_COPY_LANES, HY_SERVICE_QUEUES };
 
 /* Few enough that a closing lane is soon through them. */
 enum { HY_COPY_ORDERS = 4, HY_WORD_ORDERS = 512, HY_LARGEST_COPY_ORDER = 32768 };
 
 /* A copy's source and dest differ by a multiple of this. */
-enum { HY_AGENT_UNIT = 16 };
+enum { HY_SERVICE_UNIT = 16 };
 
 /* A status is the number of orders done, times HY_LANE_STATES, plus one of these. */
 typedef enum {
@@ -55,28 +55,28 @@ enum {
 
 typedef struct {
     uint64_t words[HY_ORDER_WORDS];
-} hy_agent_order_t;
+} hy_service_command_t;
 
 typedef struct {
     struct {
         alignas(128) uint64_t word;
-    } status[HY_AGENT_LANES];
+    } status[HY_SERVICE_QUEUES];
 
     /* The halves of an old value, each with the lap bit set. The CPU clears them once read. */
     alignas(128) uint64_t answer[2];
 
-    alignas(128) hy_agent_order_t copies[HY_COPY_LANES][HY_COPY_ORDERS];
-    hy_agent_order_t words[HY_WORD_ORDERS];
-} hy_agent_mailbox_t;
+    alignas(128) hy_service_command_t copies[HY_COPY_LANES][HY_COPY_ORDERS];
+    hy_service_command_t words[HY_WORD_ORDERS];
+} hy_service_queues_t;
 
 /* Launches take turns with the mailboxes, so that one can start while another still serves. */
-enum { HY_AGENT_SHIFTS = 2 };
+enum { HY_SERVICE_INSTANCES = 2 };
 
 typedef struct {
-    hy_agent_mailbox_t *mailbox;
+    hy_service_queues_t *mailbox;
     uint64_t launch; /* Counts from 1. */
-    uint64_t positions[HY_AGENT_LANES];
+    uint64_t positions[HY_SERVICE_QUEUES];
     uint32_t idle_ns; /* It retires when it has had no order for so long. */
-} hy_agent_task_t;
+} hy_service_task_t;
 
 #endif

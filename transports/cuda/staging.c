@@ -9,18 +9,18 @@
 #include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static hy_cuda_visit_t visit;
+static hy_cuda_guard_t visit;
 static CUcontext own_context; /* Or NULL. */
 static hy_dma_t in_programs_context, in_own_context, *dma;
 static bool is_busy;
 static hy_staging_atomic_t *run_atomic;
-static hy_ring_room_t room;
+static hy_ring_memory_t room;
 static hy_batch_t stores; /* Not yet enqueued. */
 
 bool hy_staging_start(hy_staging_atomic_t *atomic, hy_staging_t *pinned, hy_reason_t *why)
 {
     run_atomic = atomic;
-    room = (hy_ring_room_t){pinned->room, sizeof pinned->room, 0};
+    room = (hy_ring_memory_t){pinned->room, sizeof pinned->room, 0};
     stores.count = 0;
     dma = &in_programs_context;
     return hy_dma_start(dma, why);
@@ -42,7 +42,8 @@ static bool create_context(bool (*furnish)(hy_reason_t *why), hy_reason_t *why)
     return hy_cuda_try(why, action, hy_cuda.cuCtxPopCurrent(&popped)) && is_ready;
 }
 
-bool hy_staging_move_out(const char *call, bool (*furnish)(hy_reason_t *why), hy_reason_t *why)
+bool hy_staging_use_own_context(const char *call, bool (*furnish)(hy_reason_t *why),
+                                hy_reason_t *why)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     bool has_moved = true;
@@ -79,14 +80,14 @@ void hy_staging_stop(const char *call, bool context_lives)
 static void enter(const char *call)
 {
     hy_lock(call, &lock);
-    hy_cuda_check(call, "select the GPU", hy_cuda_visit(hy_staging_context(), &visit));
+    hy_cuda_check(call, "select the GPU", hy_cuda_guard_enter(hy_staging_context(), &visit));
     stores.call = call;
     stores.stream = dma->stream;
 }
 
 static void leave(const char *call)
 {
-    hy_cuda_check(call, "restore the thread's GPU", hy_cuda_depart(visit, CUDA_SUCCESS));
+    hy_cuda_check(call, "restore the thread's GPU", hy_cuda_guard_leave(visit, CUDA_SUCCESS));
     hy_unlock(call, &lock);
 }
 
@@ -163,7 +164,7 @@ static void download(const char *call, char *on_host, const char *on_gpu, size_t
 
 static void do_atomic(const char *call, const hy_request_t *request)
 {
-    char *word = hy_place_at(request->place, request->pe);
+    char *word = hy_peer_address(request->location, request->pe);
 
     if (request->atomic == HALYARD_ATOMIC_FETCH) {
         download(call, request->local, word, request->bytes);
@@ -181,7 +182,7 @@ static void do_atomic(const char *call, const hy_request_t *request)
 
 static void submit(const char *call, const hy_request_t *request)
 {
-    char *target = hy_place_at(request->place, request->pe);
+    char *target = hy_peer_address(request->location, request->pe);
 
     enter(call);
     if (request->operation == HY_PUT)

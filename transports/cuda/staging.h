@@ -28,7 +28,8 @@ void hy_staging_stop(const char *call, bool context_lives);
  * While a thread of the program waits for a kernel in cudaMemcpy, cudaFree or a first launch, no
  * copy can be made in its context. This moves to a second one, once, and calls `furnish` in it.
  */
-bool hy_staging_move_out(const char *call, bool (*furnish)(hy_reason_t *why), hy_reason_t *why);
+bool hy_staging_use_own_context(const char *call, bool (*furnish)(hy_reason_t *why),
+                                hy_reason_t *why);
 
 /* The context of its copies. */
 CUcontext hy_staging_context(void);

@@ -21,7 +21,7 @@ _Static_assert(MARKS > HY_MOST_BUFFERS + HY_MOST_HELPERS, "a mark is read before
 
 static struct {
     /* These hold for as long as a claimed task is not done. */
-    _Alignas(HY_CACHE_PAIR) hy_crew_task_t *task;
+    _Alignas(HY_CACHE_PAIR) hy_thread_pool_task_t *task;
     const void *job;
     uint64_t first; /* The number of tasks in earlier jobs. */
 
@@ -46,13 +46,13 @@ static size_t next_task_in(uint64_t tasks_and_claims)
                                                                : SIZE_MAX;
 }
 
-size_t hy_crew_claim(void)
+size_t hy_thread_pool_claim(void)
 {
     return next_task_in(
         atomic_fetch_add_explicit(&board.tasks_and_claims, 1, memory_order_acquire));
 }
 
-void hy_crew_mark_done(size_t index)
+void hy_thread_pool_mark_done(size_t index)
 {
     const uint64_t number = board.first + index;
 
@@ -65,9 +65,9 @@ static bool try_tasks(size_t rank)
             SIZE_MAX ||
         rank >= atomic_load_explicit(&board.wanted, memory_order_relaxed))
         return false;
-    for (size_t index; (index = hy_crew_claim()) != SIZE_MAX;) {
+    for (size_t index; (index = hy_thread_pool_claim()) != SIZE_MAX;) {
         board.task(board.job, index);
-        hy_crew_mark_done(index);
+        hy_thread_pool_mark_done(index);
     }
     return true;
 }
@@ -76,7 +76,7 @@ static void wake(const char *call, helper_t *helper)
 {
     if (!atomic_load_explicit(&helper->is_awake, memory_order_relaxed) &&
         !atomic_exchange_explicit(&helper->is_awake, true, memory_order_relaxed))
-        hy_worker_ring(call, helper->worker);
+        hy_worker_wake(call, helper->worker);
 }
 
 /* Each waking is a system call, so the first helper spares the caller all but one. */
@@ -113,19 +113,19 @@ static void help(void *argument)
     atomic_store_explicit(&self->is_awake, false, memory_order_relaxed);
 }
 
-void hy_crew_start(const cpu_set_t *processors, size_t most)
+void hy_thread_pool_start(const cpu_set_t *processors, size_t most)
 {
     their_processors = *processors;
     most_helpers = hy_min(most, HY_MOST_HELPERS);
 }
 
 /* The first goes first, because it rings for the others. */
-void hy_crew_stop(const char *call)
+void hy_thread_pool_stop(const char *call)
 {
     if (hy_settings.debug)
         hy_warn(call, "%zu copying threads were started", nhired);
     for (size_t i = 0; i < nhired; i++) {
-        hy_worker_dismiss(call, helpers[i].worker);
+        hy_worker_join(call, helpers[i].worker);
         atomic_store_explicit(&helpers[i].is_awake, false, memory_order_relaxed);
     }
     nhired = most_helpers = 0;
@@ -136,7 +136,7 @@ static void hire(const char *call, size_t count)
     while (nhired < hy_min(count, most_helpers)) {
         helper_t *helper = &helpers[nhired];
 
-        helper->worker = hy_worker_try_hire(call, help, helper, &their_processors);
+        helper->worker = hy_worker_try_spawn(call, help, helper, &their_processors);
         if (helper->worker)
             nhired++;
         else
@@ -144,24 +144,25 @@ static void hire(const char *call, size_t count)
     }
 }
 
-size_t hy_crew_rouse(const char *call, size_t count)
+size_t hy_thread_pool_wake(const char *call, size_t count)
 {
     hire(call, count);
     count = hy_min(count, nhired);
     atomic_store_explicit(&nroused, count, memory_order_release);
-    if (hy_crew_is_awake())
+    if (hy_thread_pool_is_awake())
         wake_the_others();
     else if (count > 0)
         wake(call, &helpers[0]);
     return count;
 }
 
-bool hy_crew_is_awake(void)
+bool hy_thread_pool_is_awake(void)
 {
     return atomic_load_explicit(&helpers[0].is_awake, memory_order_relaxed);
 }
 
-void hy_crew_begin(hy_crew_task_t *task, const void *job, uint32_t tasks, size_t count)
+void hy_thread_pool_begin(hy_thread_pool_task_t *task, const void *job, uint32_t tasks,
+                          size_t count)
 {
     board.task = task;
     board.job = job;
@@ -170,7 +171,7 @@ void hy_crew_begin(hy_crew_task_t *task, const void *job, uint32_t tasks, size_t
     atomic_store_explicit(&board.tasks_and_claims, (uint64_t)tasks << 32, memory_order_release);
 }
 
-size_t hy_crew_count_done(void)
+size_t hy_thread_pool_count_done(void)
 {
     while (atomic_load_explicit(&board.marks[tasks_done % MARKS].successor, memory_order_acquire) ==
            tasks_done + 1)
@@ -178,11 +179,11 @@ size_t hy_crew_count_done(void)
     return tasks_done - board.first;
 }
 
-void hy_crew_cut_short(void)
+void hy_thread_pool_cut_short(void)
 {
     const uint64_t word =
         atomic_exchange_explicit(&board.tasks_and_claims, 0, memory_order_relaxed);
 
-    for (unsigned spins = 0; hy_crew_count_done() < hy_min((uint32_t)word, word >> 32);)
+    for (unsigned spins = 0; hy_thread_pool_count_done() < hy_min((uint32_t)word, word >> 32);)
         hy_spin(&spins);
 }

@@ -3,9 +3,9 @@
 #include "shm/copy.h"
 #include "shm/shm.h"
 
-static void execute(const hy_request_t *request, char *(*address_of)(hy_place_t, int))
+static void execute(const hy_request_t *request, char *(*address_of)(hy_sym_offset_t, int))
 {
-    char *target = address_of(request->place, request->pe);
+    char *target = address_of(request->location, request->pe);
 
     if (request->operation == HY_PUT)
         hy_copy(target, request->local, request->bytes);
@@ -19,15 +19,15 @@ static void execute(const hy_request_t *request, char *(*address_of)(hy_place_t,
                       request->operand, 0, NULL);
 }
 
-static char *peer_address(hy_place_t place, int pe)
+static char *peer_address(hy_sym_offset_t location, int pe)
 {
-    return hy_place_at(place, pe);
+    return hy_peer_address(location, pe);
 }
 
-static char *own_address(hy_place_t place, int pe)
+static char *own_address(hy_sym_offset_t location, int pe)
 {
     (void)pe;
-    return hy_place_address(place);
+    return hy_local_address(location);
 }
 
 static void submit(const char *call, const hy_request_t *request)

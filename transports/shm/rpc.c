@@ -22,21 +22,21 @@ typedef struct {
     char data[64 * HY_KIB];
 } mailbox_t;
 
-static hy_place_t mailboxes;
+static hy_sym_offset_t mailboxes;
 static bool serving;
 static pthread_t server;
 
 static mailbox_t *mailbox_of(int pe)
 {
-    return (mailbox_t *)hy_place_at(mailboxes, pe);
+    return (mailbox_t *)hy_peer_address(mailboxes, pe);
 }
 
 static mailbox_t *own_mailbox(void)
 {
-    return (mailbox_t *)hy_place_address(mailboxes);
+    return (mailbox_t *)hy_local_address(mailboxes);
 }
 
-size_t hy_mailbox_bytes(void)
+size_t hy_rpc_bytes(void)
 {
     return sizeof(mailbox_t);
 }
@@ -83,17 +83,17 @@ static void exchange(const char *call, const hy_request_t *request)
 
     for (hy_wait_t wait = {0}; !try_take(mailbox);)
         if (hy_wait_step(&wait))
-            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "PE %d to take a request", request->pe);
+            hy_record_wait(&wait, HY_WAIT_TRAFFIC, call, "PE %d to take a request", request->pe);
     mailbox->request = *request;
     if (request->operation == HY_PUT && request->local)
         memcpy(mailbox->data, request->local, request->bytes);
     post(call, mailbox, POSTED);
 
     /* The server may need this very core. */
-    for (hy_wait_t wait = {.holds_others_up = true};
+    for (hy_wait_t wait = {.is_progress_thread = true};
          atomic_load_explicit(&mailbox->state, memory_order_acquire) != ANSWERED;)
         if (hy_wait_give_way(&wait))
-            hy_memo_wait(&wait, HY_MEMO_TRAFFIC, call, "PE %d to answer a request", request->pe);
+            hy_record_wait(&wait, HY_WAIT_TRAFFIC, call, "PE %d to answer a request", request->pe);
     if (request->operation != HY_PUT && request->local)
         memcpy(request->local, mailbox->data, request->bytes);
     atomic_store_explicit(&mailbox->state, FREE, memory_order_release);
@@ -114,20 +114,20 @@ static void submit(const char *call, const hy_request_t *request)
         piece.has_signal = false;
         exchange(call, &piece);
         rest.local = (char *)rest.local + piece.bytes;
-        rest.place.offset += piece.bytes;
+        rest.location.offset += piece.bytes;
         rest.bytes -= piece.bytes;
     }
     exchange(call, &rest);
 }
 
-const hy_transport_t hy_mailbox_transport = {.submit = submit};
+const hy_transport_t hy_rpc_transport = {.submit = submit};
 
-void hy_mailbox_open(hy_place_t place)
+void hy_rpc_open(hy_sym_offset_t location)
 {
-    mailboxes = place;
+    mailboxes = location;
 }
 
-void hy_mailbox_start(const char *call)
+void hy_rpc_start(const char *call)
 {
     if (serving)
         return;
@@ -135,7 +135,7 @@ void hy_mailbox_start(const char *call)
     server = hy_thread_start(call, serve, NULL);
 }
 
-void hy_mailbox_stop(const char *call)
+void hy_rpc_stop(const char *call)
 {
     if (!serving)
         return;

@@ -11,15 +11,15 @@ extern HY_HIDDEN const hy_transport_t hy_mapped_transport;
 void hy_shm_serve(const hy_request_t *request);
 
 /* For memory that is out of reach: a thread of its owner serves a mailbox. */
-extern HY_HIDDEN const hy_transport_t hy_mailbox_transport;
+extern HY_HIDDEN const hy_transport_t hy_rpc_transport;
 
-size_t hy_mailbox_bytes(void);
+size_t hy_rpc_bytes(void);
 
-/* Every PE of the node has a zeroed mailbox at `place`. */
-void hy_mailbox_open(hy_place_t place);
+/* Every PE of the node has a zeroed mailbox at `location`. */
+void hy_rpc_open(hy_sym_offset_t location);
 
 /* Starts the thread, unless it runs. */
-void hy_mailbox_start(const char *call);
-void hy_mailbox_stop(const char *call);
+void hy_rpc_start(const char *call);
+void hy_rpc_stop(const char *call);
 
 #endif

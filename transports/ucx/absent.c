@@ -24,6 +24,6 @@ REFUSE(void, complete_shared, const char *call)
 REFUSE(bool, try_sample_traffic, const char *call, hy_traffic_t *traffic)
 REFUSE(bool, carry_gpu, const char *call, const hy_net_gpu_t *gpu)
 REFUSE(bool, try_from_gpu, const char *call, const hy_request_t *request)
-REFUSE(void, mail, const char *call, const hy_party_t *party, bool opens,
-       const hy_letter_t *letters, int count)
+REFUSE(void, mail, const char *call, const hy_wait_group_t *wait_group, bool opens,
+       const hy_tagged_message_t *letters, int count)
 REFUSE(bool, are_other_hosts_stalled, const char *call, bool *has_waiter)

@@ -43,7 +43,7 @@ static void flush(hy_peer_t *peer)
     hy_flight_follow(puts, hy_ucx.ucp_ep_flush_nbx(peer->endpoint, &parameters));
 }
 
-static bool concerns(const hy_claim_t *claim, int pe)
+static bool concerns(const hy_completion_entry_t *claim, int pe)
 {
     return pe == HY_ANY_PE || claim->flight->peer->pe == pe;
 }
@@ -53,7 +53,7 @@ static bool push(const char *call, hy_completion_t *completion, uint64_t ticket,
 {
     bool is_any_left = false;
 
-    for (hy_claim_t *claim = TAILQ_FIRST(&completion->claims), *next;
+    for (hy_completion_entry_t *claim = TAILQ_FIRST(&completion->claims), *next;
          claim && claim->ticket <= ticket; claim = next) {
         hy_peer_t *peer = claim->flight->peer;
 
@@ -115,7 +115,7 @@ static size_t send_record(transfer_t *transfer)
     const hy_request_t *rest = &transfer->rest;
     const size_t bytes = hy_min(rest->bytes, HY_RECORD_MOST_BYTES);
     const hy_record_t record = {rest->operation == HY_PUT ? HY_RECORD_PUT : HY_RECORD_GET, 0,
-                                (uint32_t)bytes, rest->place};
+                                (uint32_t)bytes, rest->location};
 
     if (rest->operation == HY_PUT) {
         const size_t signal_bytes = rest->has_signal ? sizeof record + sizeof rest->operand : 0;
@@ -160,7 +160,7 @@ static size_t send_directly(transfer_t *transfer, const hy_key_t *key)
 {
     const hy_request_t *rest = &transfer->rest;
     hy_peer_t *peer = transfer->peer;
-    const size_t offset = (size_t)rest->place.offset - (size_t)key->place.offset;
+    const size_t offset = (size_t)rest->location.offset - (size_t)key->location.offset;
     const size_t bytes = hy_min(hy_min(rest->bytes, key->head.bytes - offset), LARGEST_PIECE);
     const bool copies = rest->has_signal && !rest->is_nonblocking &&
                         rest->bytes <= MOST_BYTES_COPIED &&
@@ -240,12 +240,12 @@ static void send_pieces(transfer_t *transfer)
     for (;;) {
         make_room(call, transfer->peer);
 
-        const hy_key_t *key = wants_key ? hy_key_find(call, transfer->peer, rest->place) : NULL;
+        const hy_key_t *key = wants_key ? hy_key_find(call, transfer->peer, rest->location) : NULL;
         const size_t done = key && key->rkey ? send_directly(transfer, key) : send_record(transfer);
         if (done == rest->bytes)
             break;
         rest->bytes -= done;
-        rest->place.offset += done;
+        rest->location.offset += done;
         rest->local = (char *)rest->local + done;
         hy_outbox_attend(call, false);
     }
@@ -280,17 +280,17 @@ void hy_net_submit(const char *call, const hy_request_t *request)
 }
 
 /* Waits for the keys, because records cannot take GPU memory meanwhile. */
-static bool has_keys(const char *call, hy_peer_t *peer, hy_place_t place, size_t bytes)
+static bool has_keys(const char *call, hy_peer_t *peer, hy_sym_offset_t location, size_t bytes)
 {
-    const size_t end = place.offset + bytes;
+    const size_t end = location.offset + bytes;
 
-    for (hy_wait_t wait = {0}; place.offset < end;) {
-        const hy_key_t *key = hy_key_find(call, peer, place);
+    for (hy_wait_t wait = {0}; location.offset < end;) {
+        const hy_key_t *key = hy_key_find(call, peer, location);
 
         if (!key)
             hy_net_pause(call, &wait);
         else if (key->rkey)
-            place.offset = key->place.offset + key->head.bytes;
+            location.offset = key->location.offset + key->head.bytes;
         else
             return false;
     }
@@ -302,7 +302,7 @@ bool hy_net_try_from_gpu(const char *call, const hy_request_t *request)
     hy_net_lock(call);
 
     hy_peer_t *peer = hy_peer_connected(call, request->pe);
-    if (!hy_network.gpu || !has_keys(call, peer, request->place, request->bytes)) {
+    if (!hy_network.gpu || !has_keys(call, peer, request->location, request->bytes)) {
         hy_net_unlock_and_nudge(call);
         return false;
     }

@@ -137,9 +137,9 @@ void hy_net_start(const char *call, const hy_boot_t *boot)
     hy_inbox_listen(call);
     publish_card(call, boot);
     owner = getpid();
-    hy_ending_hooks.tell_other_hosts = tell_other_hosts;
-    hy_ending_hooks.have_all_hosts_flushed = have_all_hosts_flushed;
-    hy_ending_hooks.stop_progress_thread = stop_progress_thread;
+    hy_terminate_hooks.tell_other_hosts = tell_other_hosts;
+    hy_terminate_hooks.have_all_hosts_flushed = have_all_hosts_flushed;
+    hy_terminate_hooks.stop_progress_thread = stop_progress_thread;
     hy_progress_start(call);
 }
 
@@ -161,9 +161,9 @@ void hy_net_abandon(const char *call)
 {
     hy_progress_stop(call);
     hy_wait_set_hook(NULL);
-    hy_ending_hooks.tell_other_hosts = NULL;
-    hy_ending_hooks.have_all_hosts_flushed = NULL;
-    hy_ending_hooks.stop_progress_thread = NULL;
+    hy_terminate_hooks.tell_other_hosts = NULL;
+    hy_terminate_hooks.have_all_hosts_flushed = NULL;
+    hy_terminate_hooks.stop_progress_thread = NULL;
 }
 
 void hy_net_stop(const char *call)

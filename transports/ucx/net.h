@@ -54,7 +54,7 @@ typedef struct {
 } hy_net_gpu_t;
 
 /* Lets UCX at GPU memory if it can and should take that, and returns whether. NULL undoes it. */
-bool hy_net_carry_gpu(const char *call, const hy_net_gpu_t *gpu);
+bool hy_net_enable_gpu(const char *call, const hy_net_gpu_t *gpu);
 
 /* Submits a put or a get whose local side is GPU memory, unless UCX cannot do that itself. */
 bool hy_net_try_from_gpu(const char *call, const hy_request_t *request);
@@ -67,13 +67,13 @@ typedef struct {
     bool is_incoming;
     void *data;
     size_t bytes;
-} hy_letter_t;
+} hy_tagged_message_t;
 
 /*
  * Returns once the incoming letters are there, and the data of the others is free. `opens`: they
  * are a collective's first, so the wait is for the program and not for the network.
  */
-void hy_net_mail(const char *call, const hy_party_t *party, bool opens, const hy_letter_t *letters,
-                 int count);
+void hy_net_sendrecv(const char *call, const hy_wait_group_t *wait_group, bool opens,
+                     const hy_tagged_message_t *letters, int count);
 
 #endif

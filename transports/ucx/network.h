@@ -17,12 +17,12 @@ typedef struct hy_flight hy_flight_t;
 typedef STAILQ_HEAD(hy_flights, hy_flight) hy_flights_t;
 
 /* A context's share in a flight. */
-typedef struct hy_claim {
-    TAILQ_ENTRY(hy_claim) in_completion;
+typedef struct hy_completion_entry {
+    TAILQ_ENTRY(hy_completion_entry) in_completion;
     hy_completion_t *completion;
     hy_flight_t *flight;
     uint64_t ticket;
-} hy_claim_t;
+} hy_completion_entry_t;
 
 /* Something under way: a message, an answer that is owed to us, or an operation of UCX's. */
 struct hy_flight {
@@ -31,7 +31,8 @@ struct hy_flight {
     unsigned holds; /* It lands when the last is released. */
     size_t weight;  /* About the memory that it keeps. */
 
-    hy_claim_t claims[HY_FLIGHT_CLAIMS + 1]; /* The extra one is for hy_network.shared. */
+    hy_completion_entry_t
+        claims[HY_FLIGHT_CLAIMS + 1]; /* The extra one is for hy_network.shared. */
     int nclaims;
     _Atomic int *waiter;               /* A blocked caller's count of flights, or NULL. */
     hy_flight_t *parent;               /* Held until this one lands, or NULL. */
@@ -47,7 +48,7 @@ struct hy_flight {
 /* A range of a peer's memory that UCX can reach. With no `rkey` it is left to records. */
 typedef struct hy_key {
     SLIST_ENTRY(hy_key) in_peer;
-    hy_place_t place;
+    hy_sym_offset_t location;
     hy_key_head_t head;
     ucp_rkey_h rkey;
 } hy_key_t;
@@ -73,12 +74,12 @@ struct hy_peer {
     uint64_t sent, received;
     hy_early_t *early;
     bool is_owed_receipt, is_owed_answers, is_owed_key, owes_key;
-    hy_place_t key_place; /* That it asked about. */
+    hy_sym_offset_t key_place; /* That it asked about. */
     SLIST_HEAD(, hy_key) keys;
 
     bool has_unconfirmed_letters; /* No message that wants a receipt has followed them. */
     bool is_owed_stillness, owes_stillness;
-    hy_stillness_t stillness; /* Of its host, as it last said. */
+    hy_stall_t stillness; /* Of its host, as it last said. */
 
     unsigned silent_ticks;
     uint64_t lost_at; /* When its connection failed, or 0. */
@@ -134,7 +135,7 @@ void hy_net_poll(void);
 void hy_net_pause(const char *call, hy_wait_t *wait);
 
 /* Unlocks, and waits until the count is 0, or until the ticket is complete. */
-void hy_net_await_flights(const char *call, _Atomic int *count, const hy_party_t *meeting);
+void hy_net_await_flights(const char *call, _Atomic int *count, const hy_wait_group_t *meeting);
 void hy_net_await_ticket(const char *call, hy_completion_t *completion, uint64_t ticket);
 
 void hy_progress_start(const char *call);
@@ -203,7 +204,7 @@ void hy_inbox_listen(const char *call);
 /* keys.c */
 
 /* NULL if the peer has yet to tell, in which case it has been asked. */
-const hy_key_t *hy_key_find(const char *call, hy_peer_t *peer, hy_place_t place);
+const hy_key_t *hy_key_find(const char *call, hy_peer_t *peer, hy_sym_offset_t location);
 void hy_key_give(const char *call, hy_peer_t *peer);
 void hy_key_take(hy_peer_t *peer, const hy_record_t *record, const char *payload);
 bool hy_keys_would_pin_pages(const char *call);

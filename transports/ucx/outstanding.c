@@ -79,7 +79,7 @@ HY_INLINE uint64_t find_ticket(const hy_flight_t *flight, const hy_completion_t 
 
 static uint64_t add_claim(hy_flight_t *flight, hy_completion_t *completion)
 {
-    hy_claim_t *claim = &flight->claims[flight->nclaims++];
+    hy_completion_entry_t *claim = &flight->claims[flight->nclaims++];
 
     claim->completion = completion;
     claim->flight = flight;
@@ -105,7 +105,7 @@ uint64_t hy_flight_join(hy_flight_t *flight, hy_completion_t *completion)
 }
 
 /* Its owner may destroy the completion as soon as it has seen the store. */
-static void settle(hy_claim_t *claim)
+static void settle(hy_completion_entry_t *claim)
 {
     hy_completion_t *completion = claim->completion;
 
@@ -113,7 +113,7 @@ static void settle(hy_claim_t *claim)
     hy_network.promises--;
     hy_network.claims_settled++;
 
-    const hy_claim_t *oldest = TAILQ_FIRST(&completion->claims);
+    const hy_completion_entry_t *oldest = TAILQ_FIRST(&completion->claims);
     atomic_store_explicit(&completion->completed,
                           oldest ? oldest->ticket - 1
                                  : atomic_load_explicit(&completion->issued, memory_order_relaxed),

@@ -130,9 +130,9 @@ hy_peer_t *hy_peer_connected(const char *call, int pe)
 
 /* An answer to an earlier question that comes meanwhile serves as well. */
 /* Returns false if the answer is slow to come. */
-static bool ask_for_stall(const char *call, int pe, hy_stillness_t *answer)
+static bool ask_for_stall(const char *call, int pe, hy_stall_t *answer)
 {
-    const uint64_t deadline = hy_nanoseconds() + HY_MEMO_PERIOD_NS;
+    const uint64_t deadline = hy_nanoseconds() + HY_WAIT_RECORD_PERIOD_NS;
 
     hy_net_lock(call);
 
@@ -223,7 +223,7 @@ bool hy_net_are_other_hosts_stalled(const char *call, bool *has_waiter)
     const uint64_t start = hy_nanoseconds();
 
     for (int asked = 0; asked < hy_runs.count; asked++, run = (run + 1) % hy_runs.count) {
-        hy_stillness_t there;
+        hy_stall_t there;
 
         if (hy_host_rank(hy_runs.firsts[run]) >= 0)
             continue;

@@ -57,7 +57,7 @@ void hy_net_unlock(const char *call)
     hy_unlock(call, &lock);
 }
 
-bool hy_net_carry_gpu(const char *call, const hy_net_gpu_t *gpu)
+bool hy_net_enable_gpu(const char *call, const hy_net_gpu_t *gpu)
 {
     hy_lock(call, &lock);
 
@@ -135,7 +135,7 @@ static unsigned poll_for_waiter(bool is_blocked)
 
 static void note_traffic(const char *call, const hy_wait_t *wait)
 {
-    hy_memo_wait(wait, HY_MEMO_TRAFFIC, call, "the network");
+    hy_record_wait(wait, HY_WAIT_TRAFFIC, call, "the network");
 }
 
 void hy_net_pause(const char *call, hy_wait_t *wait)
@@ -150,7 +150,7 @@ typedef struct {
     _Atomic int *flights; /* Unless there is a completion. */
     hy_completion_t *completion;
     uint64_t ticket;
-    const hy_party_t *meeting; /* Unless it is only traffic. */
+    const hy_wait_group_t *meeting; /* Unless it is only traffic. */
 } goal_t;
 
 HY_INLINE bool is_reached(goal_t goal)
@@ -165,7 +165,7 @@ HY_INLINE bool is_reached(goal_t goal)
 static bool poll_eagerly(goal_t goal)
 {
     hy_outbox_close_all();
-    for (int polls = 0; polls < POLLS_WITH_THE_LOCK && !hy_wait_is_crowded() &&
+    for (int polls = 0; polls < POLLS_WITH_THE_LOCK && !hy_wait_is_oversubscribed() &&
                         atomic_load_explicit(&contenders, memory_order_relaxed) == 0;
          polls++) {
         poll_once(true);
@@ -183,7 +183,7 @@ static void await(const char *call, goal_t goal)
 
         const bool is_memo_due = hy_wait_give_way(&wait);
         if (is_memo_due && goal.meeting)
-            hy_memo_meeting(&wait, call, goal.meeting, -1);
+            hy_record_collective_wait(&wait, call, goal.meeting, -1);
         else if (is_memo_due)
             note_traffic(call, &wait);
         hy_net_lock(call);
@@ -192,7 +192,7 @@ static void await(const char *call, goal_t goal)
     hy_net_unlock_and_nudge(call);
 }
 
-void hy_net_await_flights(const char *call, _Atomic int *count, const hy_party_t *meeting)
+void hy_net_await_flights(const char *call, _Atomic int *count, const hy_wait_group_t *meeting)
 {
     if (atomic_load_explicit(count, memory_order_acquire) == 0)
         hy_net_unlock_and_nudge(call);
@@ -239,7 +239,7 @@ static void *serve(void *unused)
     while (is_running()) {
         const uint64_t now = hy_nanoseconds();
 
-        hy_ending_poll();
+        hy_abort_poll();
         if (now >= next_tick) {
             hy_net_lock(HY_NETWORK);
             next_tick = now + hy_peers_watch(next_tick == 0);

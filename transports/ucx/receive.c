@@ -18,7 +18,7 @@ static void answer(hy_peer_t *peer, hy_request_t *request)
 static void serve(hy_peer_t *peer, const hy_record_t *record, const char *payload)
 {
     hy_request_t request = {.pe = hy_network.boot.pe,
-                            .place = record->place,
+                            .location = record->location,
                             .bytes = record->bytes,
                             .atomic = (halyard_atomic_t)record->atomic};
 
@@ -58,7 +58,7 @@ static const char *take_record(hy_peer_t *peer, const hy_record_t *record, const
         return take_answer(peer, record, payload);
     case HY_RECORD_ASK_KEY:
         peer->is_owed_key = true;
-        peer->key_place = record->place;
+        peer->key_place = record->location;
         return NULL;
     case HY_RECORD_KEY:
         if (!peer->owes_key)
@@ -92,13 +92,14 @@ static const char *take_records(hy_peer_t *peer, const char *message, size_t byt
 /* UCX does not promise that messages keep their order. */
 static void keep_for_later(hy_peer_t *peer, uint64_t number, const char *message, size_t bytes)
 {
-    hy_early_t *early = hy_allocate(HY_NETWORK, 1, sizeof *early + bytes), **place = &peer->early;
+    hy_early_t *early = hy_allocate(HY_NETWORK, 1, sizeof *early + bytes),
+               **location = &peer->early;
 
-    while (*place && (*place)->number < number)
-        place = &(*place)->next;
-    *early = (hy_early_t){*place, number, bytes};
+    while (*location && (*location)->number < number)
+        location = &(*location)->next;
+    *early = (hy_early_t){*location, number, bytes};
     memcpy(early->message, message, bytes);
-    *place = early;
+    *location = early;
 }
 
 static const char *take_in_order(hy_peer_t *peer, uint64_t number, const char *message,
@@ -147,7 +148,7 @@ const char *hy_inbox_accept(const char *message, size_t bytes)
     peer->silent_ticks = 0;
     peer->has_left |= header.notice == HY_NOTICE_FAREWELL;
     if (header.notice == HY_NOTICE_JOB_ENDS)
-        hy_ending_follow(header.status);
+        hy_abort_follow(header.status);
     peer->is_owed_stillness |= header.notice == HY_NOTICE_ASKS_STILLNESS;
     if (header.notice == HY_NOTICE_STILLNESS) {
         memcpy(&peer->stillness, &header.status, sizeof header.status);

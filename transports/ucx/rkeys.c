@@ -61,14 +61,14 @@ bool hy_keys_try_gpu(const char *call, void *sample)
     return memory != NULL;
 }
 
-static const region_t *region_around(const char *call, hy_place_t place)
+static const region_t *region_around(const char *call, hy_sym_offset_t location)
 {
-    const hy_segment_t *segment = &hy_segments[place.segment];
-    const bool is_on_gpu = hy_place_is_on_gpu(place);
-    region_t *region = newest[place.segment];
+    const hy_segment_t *segment = &hy_segments[location.segment];
+    const bool is_on_gpu = hy_sym_offset_is_on_gpu(location);
+    region_t *region = newest[location.segment];
 
-    if (region && place.offset < region->end) {
-        while (place.offset < region->begin)
+    if (region && location.offset < region->end) {
+        while (location.offset < region->begin)
             region = region->older;
         return region;
     }
@@ -78,14 +78,14 @@ static const region_t *region_around(const char *call, hy_place_t place)
     if (!is_on_gpu || hy_network.gpu)
         growth->memory = try_register(segment->base + growth->begin, growth->end - growth->begin,
                                       is_on_gpu ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST);
-    return newest[place.segment] = growth;
+    return newest[location.segment] = growth;
 }
 
 void hy_key_give(const char *call, hy_peer_t *peer)
 {
     const region_t *region = region_around(call, peer->key_place);
-    const hy_place_t start = {peer->key_place.segment, region->begin};
-    const hy_key_head_t head = {(uintptr_t)hy_place_address(start), region->end - region->begin};
+    const hy_sym_offset_t start = {peer->key_place.segment, region->begin};
+    const hy_key_head_t head = {(uintptr_t)hy_local_address(start), region->end - region->begin};
     void *packed = NULL;
     size_t bytes = 0;
 
@@ -108,7 +108,7 @@ void hy_key_take(hy_peer_t *peer, const hy_record_t *record, const char *payload
 {
     hy_key_t *key = hy_allocate(HY_NETWORK, 1, sizeof *key);
 
-    key->place = record->place;
+    key->location = record->location;
     memcpy(&key->head, payload, sizeof key->head);
     if (record->bytes > sizeof key->head &&
         hy_ucx.ucp_ep_rkey_unpack(peer->endpoint, payload + sizeof key->head, &key->rkey) != UCS_OK)
@@ -118,14 +118,14 @@ void hy_key_take(hy_peer_t *peer, const hy_record_t *record, const char *payload
     hy_network.promises--;
 }
 
-const hy_key_t *hy_key_find(const char *call, hy_peer_t *peer, hy_place_t place)
+const hy_key_t *hy_key_find(const char *call, hy_peer_t *peer, hy_sym_offset_t location)
 {
     for (hy_key_t *key = SLIST_FIRST(&peer->keys); key; key = SLIST_NEXT(key, in_peer))
-        if (key->place.segment == place.segment &&
-            (size_t)place.offset - (size_t)key->place.offset < key->head.bytes)
+        if (key->location.segment == location.segment &&
+            (size_t)location.offset - (size_t)key->location.offset < key->head.bytes)
             return key;
     if (!peer->owes_key) {
-        hy_outbox_add(call, peer, (hy_record_t){HY_RECORD_ASK_KEY, 0, 1, place}, NULL);
+        hy_outbox_add(call, peer, (hy_record_t){HY_RECORD_ASK_KEY, 0, 1, location}, NULL);
         hy_outbox_close(peer);
         peer->owes_key = true;
         hy_network.promises++;

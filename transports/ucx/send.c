@@ -93,7 +93,7 @@ void hy_outbox_add_atomic(const char *call, hy_peer_t *peer, const hy_request_t 
 {
     const hy_record_t record = {request->local ? HY_RECORD_FETCH : HY_RECORD_UPDATE,
                                 (uint16_t)request->atomic, (uint32_t)request->bytes,
-                                request->place};
+                                request->location};
     const uint64_t operands[] = {request->operand, request->compare};
 
     memcpy(hy_outbox_add(call, peer, record, completion), operands, hy_record_payload(&record));
@@ -137,11 +137,11 @@ void hy_outbox_send_notice(const char *call, hy_peer_t *peer, hy_notice_t notice
 
 static void tell_stillness(const char *call, hy_peer_t *peer)
 {
-    hy_bulletin_t *bulletin = hy_memos_bulletin();
-    const hy_stillness_t stillness = hy_stillness_of(bulletin);
+    hy_status_table_t *status_table = hy_status_table();
+    const hy_stall_t stillness = hy_stall_measure(status_table);
     uint16_t bits;
 
-    hy_bulletin_inquire(bulletin, HY_SECOND);
+    hy_status_table_request_dump(status_table, HY_SECOND);
     memcpy(&bits, &stillness, sizeof bits);
     peer->is_owed_stillness = false;
     hy_outbox_send_notice(call, peer, HY_NOTICE_STILLNESS, bits);

@@ -16,14 +16,14 @@ static ucp_tag_t tag_from(uint64_t tag, int sender)
     return hy_mix(tag ^ hy_network.token, (uint64_t)sender);
 }
 
-void hy_net_mail(const char *call, const hy_party_t *party, bool opens, const hy_letter_t *letters,
-                 int count)
+void hy_net_sendrecv(const char *call, const hy_wait_group_t *wait_group, bool opens,
+                     const hy_tagged_message_t *letters, int count)
 {
-    const uint64_t tag = party->tag;
+    const uint64_t tag = wait_group->tag;
     _Atomic int awaited = 0;
 
     hy_net_lock(call);
-    for (const hy_letter_t *letter = letters; letter < letters + count; letter++) {
+    for (const hy_tagged_message_t *letter = letters; letter < letters + count; letter++) {
         hy_peer_t *peer = hy_peer_connected(call, letter->pe);
         hy_flight_t *flight = hy_flight_new(call, peer, 0, &awaited);
         ucp_request_param_t parameters = hy_flight_parameters(flight);
@@ -40,5 +40,5 @@ void hy_net_mail(const char *call, const hy_party_t *party, bool opens, const hy
                                                 tag_from(tag, hy_network.boot.pe), &parameters));
         }
     }
-    hy_net_await_flights(call, &awaited, opens ? party : NULL);
+    hy_net_await_flights(call, &awaited, opens ? wait_group : NULL);
 }

@@ -10,12 +10,12 @@ bool hy_wire_read_header(const void *message, size_t bytes, uint64_t token, hy_h
     return header->token == token;
 }
 
-static const char *check_range(hy_place_t place, size_t bytes)
+static const char *check_range(hy_sym_offset_t location, size_t bytes)
 {
     /* Constants are read at home, and never written. */
-    if (place.segment >= HY_SEGMENT_CONSTANT)
+    if (location.segment >= HY_SEGMENT_CONSTANT)
         return "names no kind of symmetric memory";
-    if (!hy_segment_holds(&hy_segments[place.segment], place.offset, bytes))
+    if (!hy_segment_holds(&hy_segments[location.segment], location.offset, bytes))
         return "reaches beyond this PE's symmetric memory";
     return NULL;
 }
@@ -28,9 +28,9 @@ static const char *check_atomic(const hy_record_t *record)
     if (record->atomic > HALYARD_ATOMIC_XOR || (has_to_fetch && record->kind != HY_RECORD_FETCH))
         return "has an unknown atomic";
     if ((record->bytes != sizeof(uint32_t) && record->bytes != sizeof(uint64_t)) ||
-        record->place.offset % record->bytes != 0)
+        record->location.offset % record->bytes != 0)
         return "has an atomic on no aligned word";
-    return check_range(record->place, record->bytes);
+    return check_range(record->location, record->bytes);
 }
 
 static const char *check_record(const hy_record_t *record)
@@ -41,13 +41,13 @@ static const char *check_record(const hy_record_t *record)
     case HY_RECORD_PUT:
     case HY_RECORD_GET:
     case HY_RECORD_ASK_KEY:
-        return check_range(record->place, record->bytes);
+        return check_range(record->location, record->bytes);
     case HY_RECORD_UPDATE:
     case HY_RECORD_FETCH:
         return check_atomic(record);
     case HY_RECORD_KEY:
         return record->bytes < sizeof(hy_key_head_t) ? "has a key that is cut short"
-                                                     : check_range(record->place, 1);
+                                                     : check_range(record->location, 1);
     case HY_RECORD_ANSWER:
         return NULL;
     default:

@@ -37,7 +37,7 @@ typedef enum {
 typedef struct {
     uint16_t kind, atomic;
     uint32_t bytes;
-    hy_place_t place;
+    hy_sym_offset_t location;
 } hy_record_t;
 
 /* Of the range that starts at the record's place. */

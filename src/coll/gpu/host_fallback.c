@@ -4,14 +4,14 @@
 #include "coll/collectives.h"
 
 /* An all-to-all's share still has its elements for blocks. */
-void hy_collective_for_gpu(const char *call, hy_team_t *team, const halyard_handover_t *what)
+void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fallback_t *what)
 {
     const halyard_collective_t *task = &what->task;
     const halyard_strides_t *share = &task->share;
     const size_t bytes = halyard_share_bytes(task);
 
     if (what->is_barrier)
-        hy_meet(call, team);
+        hy_team_sync(call, team);
     else if (task->pattern == HALYARD_BROADCAST)
         hy_broadcast(call, team, task->dest, task->source, bytes, task->root);
     else if (task->pattern == HALYARD_COLLECT)

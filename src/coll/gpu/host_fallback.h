@@ -6,6 +6,6 @@
 #include <halyard/device/queue.h>
 
 /* Does on `team` what a kernel or a stream has handed over. */
-void hy_collective_for_gpu(const char *call, hy_team_t *team, const halyard_handover_t *what);
+void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fallback_t *what);
 
 #endif

@@ -13,7 +13,7 @@
 
 static uint64_t row_word(const hy_team_t *team, unsigned row, int member)
 {
-    return halyard_row_word(&hy_gpu.state, team->slot, row, member);
+    return halyard_psync_word(&hy_gpu.state, team->gpu_index, row, member);
 }
 
 /*
@@ -26,24 +26,25 @@ static void meet_by_memops(hy_batch_t *batch, const hy_team_t *team)
 
     for (int step = 1; step < team->size; step++) {
         const uint64_t flag = hy_gpu_in_block_of(team, (team->me + step) % team->size,
-                                                 row_word(team, HALYARD_FLAGS_ROW, team->me));
+                                                 row_word(team, HALYARD_PSYNC_FLAGS, team->me));
 
         hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 0, size);
         hy_batch_write(batch, flag, 1, size);
     }
     for (int step = 1; step < team->size; step++) {
-        const uint64_t flag = row_word(team, HALYARD_FLAGS_ROW, (team->me + step) % team->size);
+        const uint64_t flag = row_word(team, HALYARD_PSYNC_FLAGS, (team->me + step) % team->size);
 
         hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 1, size);
         hy_batch_write(batch, flag, 0, size);
     }
-    hy_marks_note_barrier(batch->call, team);
+    hy_wait_markers_note_barrier(batch->call, team);
 }
 
 /* Before a collect, the members also tell each other the sizes of their shares. */
 static void barrier(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
 {
-    const uint64_t own_size = row_word(team, HALYARD_SIZES_ROW + HALYARD_STREAM_LANE, team->me);
+    const uint64_t own_size =
+        row_word(team, HALYARD_PSYNC_SIZES + HALYARD_STREAM_CHANNEL, team->me);
     hy_batch_t batch;
 
     if (!hy_gpu.plan.waits_with_memops) {
@@ -66,11 +67,11 @@ static void barrier(CUstream stream, const hy_team_t *team, const hy_team_task_t
  */
 static void pair_barrier(const char *call, CUstream stream, const hy_team_t *team)
 {
-    hy_pair_t *pair = &hy_gpu.pairs[team->slot];
-    const uint64_t own = row_word(team, HALYARD_FLAGS_ROW, team->me);
+    hy_pair_t *pair = &hy_gpu.pairs[team->gpu_index];
+    const uint64_t own = row_word(team, HALYARD_PSYNC_FLAGS, team->me);
     const hy_pair_task_t task = {.call = call,
                                  .to_other = hy_gpu_in_block_of(team, 1 - team->me, own),
-                                 .from_other = row_word(team, HALYARD_FLAGS_ROW, 1 - team->me),
+                                 .from_other = row_word(team, HALYARD_PSYNC_FLAGS, 1 - team->me),
                                  .by_kernels = (uint64_t *)own,
                                  .by_memops = pair->by_memops};
     hy_batch_t batch;
@@ -87,21 +88,21 @@ static void pair_barrier(const char *call, CUstream stream, const hy_team_t *tea
     hy_batch_wait(&batch, task.from_other, CU_STREAM_WAIT_VALUE_GEQ, pair->by_memops,
                   sizeof(uint64_t));
     hy_batch_end(&batch);
-    hy_marks_note_barrier(call, team);
+    hy_wait_markers_note_barrier(call, team);
 }
 
 /* Where PEs take turns on the GPU, a kernel that waited would keep the others' from starting. */
 static void hand_over(CUstream stream, const hy_team_task_t *task, bool is_barrier)
 {
-    const uint32_t slot = task->team.slot;
-    const uint64_t done = (uintptr_t)&hy_gpu.state.ring->done[slot][HALYARD_STREAM_LANE];
-    const hy_handover_task_t handover = {
-        task->call,
-        {slot, HALYARD_STREAM_LANE, is_barrier, task->reduction, task->element, task->collective},
-        !hy_gpu.plan.waits_with_memops};
+    const uint32_t gpu_index = task->team.gpu_index;
+    const uint64_t done = (uintptr_t)&hy_gpu.state.queue->done[gpu_index][HALYARD_STREAM_CHANNEL];
+    const hy_fallback_task_t handover = {task->call,
+                                         {gpu_index, HALYARD_STREAM_CHANNEL, is_barrier,
+                                          task->reduction, task->element, task->collective},
+                                         !hy_gpu.plan.waits_with_memops};
     hy_batch_t batch;
 
-    hy_kernel_launch(task->call, HY_KERNEL_HAND_OVER, HY_ONE_THREAD, stream, &handover);
+    hy_kernel_launch(task->call, HY_KERNEL_HOST_FALLBACK, HY_ONE_THREAD, stream, &handover);
     if (handover.waits)
         return;
     hy_batch_begin(&batch, task->call, stream);
@@ -156,13 +157,13 @@ static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t
     const size_t share = halyard_share_bytes(collective);
     const size_t work =
         collective->pattern == HALYARD_REDUCE ? halyard_slice_bytes(share, team->size) : share;
-    const size_t items = halyard_has_no_gaps(&collective->share) ? work / HALYARD_PACK_BYTES
+    const size_t items = halyard_has_no_gaps(&collective->share) ? work / HALYARD_VECTOR_BYTES
                                                                  : collective->share.count;
     const bool kernels_wait = !hy_gpu.plan.waits_with_memops;
 
-    if (kernels_wait && halyard_fits_inbox(collective, team->size)) {
-        hy_kernel_launch(task->call, HY_KERNEL_INBOX,
-                         hy_block_for((size_t)team->size << halyard_inbox_shift((unsigned)share)),
+    if (kernels_wait && halyard_fits_ll(collective, team->size)) {
+        hy_kernel_launch(task->call, HY_KERNEL_LL,
+                         hy_block_for((size_t)team->size << halyard_ll_shift((unsigned)share)),
                          stream, task);
     } else if (kernels_wait && work < FULL_GRID_BYTES) {
         hy_kernel_launch(task->call, HY_KERNEL_COLLECTIVE,
@@ -178,10 +179,10 @@ static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t
 /* Even an empty array counts, so that all members choose alike. */
 static bool is_in_host_memory(const void *array)
 {
-    hy_place_t place;
+    hy_sym_offset_t location;
 
-    return hy_segment_find(array, &place) && place.segment != SHMEMX_SPACE_DEVICE &&
-           place.segment != SHMEMX_SPACE_PINNED;
+    return hy_segment_find(array, &location) && location.segment != SHMEMX_SPACE_DEVICE &&
+           location.segment != SHMEMX_SPACE_PINNED;
 }
 
 static void run(const char *call, CUstream stream, const hy_team_t *team,

@@ -25,12 +25,12 @@ typedef struct {
     size_t side, parcel_bytes;
 } alltoall_t;
 
-static size_t largest_part(const hy_runs_t *parts)
+static size_t largest_part(const hy_runs_t *node_runs)
 {
     size_t largest = 0;
 
-    for (int part = 0; part < parts->count; part++)
-        largest = hy_max(largest, (size_t)(parts->firsts[part + 1] - parts->firsts[part]));
+    for (int part = 0; part < node_runs->count; part++)
+        largest = hy_max(largest, (size_t)(node_runs->firsts[part + 1] - node_runs->firsts[part]));
     return largest;
 }
 
@@ -48,20 +48,22 @@ static void copy_row(const alltoall_t *task, int pe, char *row, bool is_source)
         hy_put_strided(task->call, SHMEM_CTX_DEFAULT, task->dest, row,
                        &(halyard_strides_t){count, share->block, share->dest_step, share->block},
                        pe);
-    hy_settle(task->call);
+    hy_local_flush(task->call);
 }
 
 /* Parcel i is for the part i places on while it is packed, and from the one i places back after. */
 static void sort_row(const alltoall_t *task, size_t member, char *row, char *parcels, bool packs)
 {
-    const hy_runs_t *parts = &task->team->parts;
-    const int me = task->team->own_part;
+    const hy_runs_t *node_runs = &task->team->node_runs;
+    const int me = task->team->own_run;
 
-    for (int part = 0; part < parts->count; part++) {
-        const int distance = ((packs ? part - me : me - part) + parts->count) % parts->count;
+    for (int part = 0; part < node_runs->count; part++) {
+        const int distance =
+            ((packs ? part - me : me - part) + node_runs->count) % node_runs->count;
         char *parcel = parcels + (size_t)distance * task->parcel_bytes;
 
-        for (size_t other = 0; other < (size_t)(parts->firsts[part + 1] - parts->firsts[part]);
+        for (size_t other = 0;
+             other < (size_t)(node_runs->firsts[part + 1] - node_runs->firsts[part]);
              other++, row += task->share_bytes) {
             if (packs)
                 memcpy(parcel + (member * task->side + other) * task->share_bytes, row,
@@ -76,7 +78,7 @@ static void sort_row(const alltoall_t *task, size_t member, char *row, char *par
 /* Bruck's algorithm: a parcel moves on by each power of two that its distance has in it. */
 static void pass_parcels(const alltoall_t *task, char *parcels)
 {
-    const size_t count = (size_t)task->team->parts.count, size = task->parcel_bytes;
+    const size_t count = (size_t)task->team->node_runs.count, size = task->parcel_bytes;
     char *out = hy_allocate(task->call, count, size), *in = out + count / 2 * size;
 
     for (size_t bit = 1; bit < count; bit *= 2) {
@@ -94,8 +96,9 @@ static void pass_parcels(const alltoall_t *task, char *parcels)
 
 static void relay(const alltoall_t *task)
 {
-    const hy_team_t *part = task->team->part;
-    char *parcels = hy_allocate(task->call, (size_t)task->team->parts.count, task->parcel_bytes);
+    const hy_team_t *part = task->team->node_team;
+    char *parcels =
+        hy_allocate(task->call, (size_t)task->team->node_runs.count, task->parcel_bytes);
     char *row = hy_allocate(task->call, (size_t)task->team->size, task->share_bytes);
 
     for (int member = 0; member < part->size; member++) {
@@ -141,7 +144,7 @@ void hy_coll_net_alltoall(const char *call, hy_team_t *team, hy_signature_t sign
                        .source = source,
                        .share = *share,
                        .share_bytes = halyard_bytes(share->count, share->block),
-                       .side = largest_part(&team->parts)};
+                       .side = largest_part(&team->node_runs)};
     halyard_strides_t all = *share;
 
     all.count = halyard_bytes(share->count, (size_t)team->size);
@@ -157,10 +160,10 @@ void hy_coll_net_alltoall(const char *call, hy_team_t *team, hy_signature_t sign
     if (task.share_bytes == 0)
         return;
     if (task.share_bytes <= LARGEST_RELAYED_SHARE &&
-        task.parcel_bytes <= MOST_BYTES_RELAYED / (size_t)team->parts.count) {
-        if (team->part->me == 0)
+        task.parcel_bytes <= MOST_BYTES_RELAYED / (size_t)team->node_runs.count) {
+        if (team->node_team->me == 0)
             relay(&task);
-        hy_sync(call, team->part, signature);
+        hy_sync(call, team->node_team, signature);
         return;
     }
 

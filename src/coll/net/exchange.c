@@ -13,21 +13,22 @@ void hy_coll_net_broadcast(const char *call, hy_team_t *team, void *dest, const 
                            size_t bytes, int root, bool to_root)
 {
     const bool is_root = team->me == root;
-    const bool root_is_near = hy_run_of(&team->parts, root) == team->own_part;
-    const int speaker = root_is_near ? root - hy_team_near_start(team) : 0;
+    const bool root_is_near = hy_run_of(&team->node_runs, root) == team->own_run;
+    const int speaker = root_is_near ? root - hy_team_node_start(team) : 0;
     const void *array = is_root ? source : dest;
 
     hy_sync(call, team, hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes));
     if (bytes == 0)
         return;
-    if (team->part->me == speaker) {
+    if (team->node_team->me == speaker) {
         hy_check_range(call, is_root ? "source" : "dest", array, bytes, is_root);
 
         char *work = hy_coll_stage(call, array, bytes, 0, is_root ? bytes : 0);
         hy_leaders_broadcast(call, team, work, bytes, root);
         hy_coll_unstage(call, array, work, is_root ? 0 : bytes);
     }
-    hy_coll_node_broadcast(call, team->part, dest, array, bytes, speaker, root_is_near && to_root);
+    hy_coll_node_broadcast(call, team->node_team, dest, array, bytes, speaker,
+                           root_is_near && to_root);
 }
 
 /* Each part has collected its shares in its block of dest. Only the leader has `offsets`. */
@@ -35,30 +36,31 @@ static void share_blocks(const char *call, hy_team_t *team, hy_signature_t signa
                          const size_t *offsets, size_t total)
 {
     if (offsets) {
-        const size_t begin = offsets[team->own_part], end = offsets[team->own_part + 1];
+        const size_t begin = offsets[team->own_run], end = offsets[team->own_run + 1];
         char *work = hy_coll_stage(call, dest, total, begin, end - begin);
 
-        if (total > 0 && total <= HY_MEETING_MOST_BYTES) {
-            char all[HY_MEETING_MOST_BYTES];
+        if (total > 0 && total <= HY_LEADERS_EAGER_BYTES) {
+            char all[HY_LEADERS_EAGER_BYTES];
 
             memset(all, 0, total);
             memcpy(all + begin, work + begin, end - begin);
-            hy_leaders_meet(call, team, signature, all, total, hy_combiner(HALYARD_OR, 1, total));
+            hy_leaders_allreduce(call, team, signature, all, total,
+                                 hy_combiner(HALYARD_OR, 1, total));
             memcpy(work, all, total);
         } else {
-            hy_leaders_meet(call, team, signature, NULL, 0, NULL);
+            hy_leaders_allreduce(call, team, signature, NULL, 0, NULL);
             hy_leaders_allgather(call, team, (hy_blocks_t){work, offsets});
         }
         hy_coll_unstage(call, dest, work, total);
     }
-    hy_coll_node_broadcast(call, team->part, dest, dest, total, 0, false);
+    hy_coll_node_broadcast(call, team->node_team, dest, dest, total, 0, false);
 }
 
 static size_t *new_offsets(const char *call, const hy_team_t *team, size_t step)
 {
-    size_t *offsets = hy_allocate(call, (size_t)team->parts.count + 1, sizeof *offsets);
+    size_t *offsets = hy_allocate(call, (size_t)team->node_runs.count + 1, sizeof *offsets);
 
-    for (int part = 0; part <= team->parts.count; part++)
+    for (int part = 0; part <= team->node_runs.count; part++)
         offsets[part] = (size_t)part * step;
     return offsets;
 }
@@ -67,14 +69,14 @@ void hy_coll_net_fcollect(const char *call, hy_team_t *team, void *dest, const v
                           size_t bytes)
 {
     const size_t total = hy_saturating_multiply(bytes, (size_t)team->size);
-    size_t *offsets = team->part->me == 0 ? new_offsets(call, team, 0) : NULL;
+    size_t *offsets = team->node_team->me == 0 ? new_offsets(call, team, 0) : NULL;
 
     if (total > 0)
         hy_check_symmetric(call, "dest", dest, total);
-    for (int part = 0; offsets && part <= team->parts.count; part++)
-        offsets[part] = bytes * (size_t)team->parts.firsts[part];
-    hy_coll_node_fcollect(call, team->part, (char *)dest + bytes * (size_t)hy_team_near_start(team),
-                          source, bytes);
+    for (int part = 0; offsets && part <= team->node_runs.count; part++)
+        offsets[part] = bytes * (size_t)team->node_runs.firsts[part];
+    hy_coll_node_fcollect(call, team->node_team,
+                          (char *)dest + bytes * (size_t)hy_team_node_start(team), source, bytes);
     share_blocks(call, team, hy_signature(HY_SYNC_FCOLLECT, 0, bytes), dest, offsets, total);
     free(offsets);
 }
@@ -85,11 +87,11 @@ static size_t *agree_on_offsets(const char *call, const hy_team_t *team, hy_sign
 {
     size_t *offsets = new_offsets(call, team, 0), *words = new_offsets(call, team, sizeof *words);
 
-    offsets[team->own_part + 1] = own_bytes;
-    hy_leaders_meet(call, team, signature, NULL, 0, NULL);
+    offsets[team->own_run + 1] = own_bytes;
+    hy_leaders_allreduce(call, team, signature, NULL, 0, NULL);
     hy_leaders_allgather(call, team, (hy_blocks_t){(char *)&offsets[1], words});
     free(words);
-    for (int part = 0; part < team->parts.count; part++)
+    for (int part = 0; part < team->node_runs.count; part++)
         offsets[part + 1] = hy_saturating_add(offsets[part], offsets[part + 1]);
     return offsets;
 }
@@ -98,22 +100,22 @@ void hy_coll_net_collect(const char *call, hy_team_t *team, void *dest, const vo
                          size_t bytes)
 {
     const hy_signature_t signature = hy_signature(HY_SYNC_COLLECT, 0, 0);
-    hy_team_t *part = team->part;
+    hy_team_t *part = team->node_team;
     size_t *offsets = NULL, own_bytes = 0;
     struct {
         size_t begin, total;
     } plan = {0};
 
-    hy_sync_carry(call, part, signature, &bytes, sizeof bytes);
+    hy_sync_with_data(call, part, signature, &bytes, sizeof bytes);
     if (part->me == 0) {
         for (int member = 0; member < part->size; member++)
-            own_bytes = hy_saturating_add(own_bytes, *(const size_t *)hy_sync_inbox(part, member));
+            own_bytes = hy_saturating_add(own_bytes, *(const size_t *)hy_sync_data(part, member));
         offsets = agree_on_offsets(call, team, signature, own_bytes);
-        plan.begin = offsets[team->own_part];
-        plan.total = offsets[team->parts.count];
+        plan.begin = offsets[team->own_run];
+        plan.total = offsets[team->node_runs.count];
     }
-    hy_sync_carry(call, part, signature, &plan, sizeof plan);
-    memcpy(&plan, hy_sync_inbox(part, 0), sizeof plan);
+    hy_sync_with_data(call, part, signature, &plan, sizeof plan);
+    memcpy(&plan, hy_sync_data(part, 0), sizeof plan);
     if (plan.total > 0) {
         hy_check_symmetric(call, "dest", dest, plan.total);
         hy_coll_node_collect(call, part, (char *)dest + plan.begin, source, bytes);

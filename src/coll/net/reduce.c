@@ -55,7 +55,7 @@ static char *floats_of(const reduction_t *reduction, const char *terms, size_t o
 
     if (reduction->low_bits) {
         hy_get(reduction->call, SHMEM_CTX_DEFAULT, floats + 2 * bytes, reduction->low_bits + offset,
-               bytes, hy_team_job_pe(reduction->team->part, 1));
+               bytes, hy_team_job_pe(reduction->team->node_team, 1));
         hy_floats_join(floats, terms, floats + 2 * bytes, bytes);
     } else {
         reduction->accumulator.widen(floats, terms, bytes);
@@ -70,10 +70,10 @@ static void reduce_by_blocks(const reduction_t *reduction, char *work, char *par
     const hy_team_t *team = reduction->team;
     const hy_accumulator_t *accumulator = &reduction->accumulator;
     size_t *offsets = hy_leaders_divide(call, team, bytes);
-    size_t *partial_offsets = hy_allocate(call, (size_t)team->parts.count + 1, sizeof *offsets);
-    const int own = team->own_part;
+    size_t *partial_offsets = hy_allocate(call, (size_t)team->node_runs.count + 1, sizeof *offsets);
+    const int own = team->own_run;
 
-    for (int part = 0; part <= team->parts.count; part++)
+    for (int part = 0; part <= team->node_runs.count; part++)
         partial_offsets[part] = hy_partial_bytes(accumulator, offsets[part]);
     hy_leaders_reduce_scatter(call, team, (hy_blocks_t){partials, partial_offsets},
                               accumulator->add_partials);
@@ -93,8 +93,8 @@ static void reduce_piece(const reduction_t *reduction, size_t offset, size_t byt
     char *partials = accumulator->widen ? floats_of(reduction, work, offset, bytes) : work;
 
     if (fits_meeting) {
-        hy_leaders_meet(call, reduction->team, reduction->signature, partials,
-                        hy_partial_bytes(accumulator, bytes), accumulator->add_partials);
+        hy_leaders_allreduce(call, reduction->team, reduction->signature, partials,
+                             hy_partial_bytes(accumulator, bytes), accumulator->add_partials);
         hy_accumulator_results(accumulator, work, partials, bytes);
     } else {
         reduce_by_blocks(reduction, work, partials, bytes);
@@ -107,10 +107,10 @@ static void reduce_piece(const reduction_t *reduction, size_t offset, size_t byt
 static void lead_reduction(const reduction_t *reduction, size_t bytes)
 {
     const bool fits_meeting =
-        hy_partial_bytes(&reduction->accumulator, bytes) <= HY_MEETING_MOST_BYTES;
+        hy_partial_bytes(&reduction->accumulator, bytes) <= HY_LEADERS_EAGER_BYTES;
 
     if (!fits_meeting)
-        hy_leaders_meet(reduction->call, reduction->team, reduction->signature, NULL, 0, NULL);
+        hy_leaders_allreduce(reduction->call, reduction->team, reduction->signature, NULL, 0, NULL);
     for (size_t done = 0; done < bytes; done += REDUCED_AT_ONCE)
         reduce_piece(reduction, done, hy_min(bytes - done, REDUCED_AT_ONCE), fits_meeting);
 }
@@ -118,7 +118,7 @@ static void lead_reduction(const reduction_t *reduction, size_t bytes)
 /* Fills `before` with the sum of the earlier parts' totals, except in the first part. */
 static void scan_across(const scan_t *scan, size_t term_bytes)
 {
-    const int me = scan->team->own_part, later = scan->team->parts.count - 1 - me;
+    const int me = scan->team->own_run, later = scan->team->node_runs.count - 1 - me;
     const size_t bytes = hy_partial_bytes(&scan->accumulator, term_bytes);
     hy_combiner_t *combine = scan->accumulator.add_partials;
 
@@ -144,27 +144,27 @@ static void scan_across(const scan_t *scan, size_t term_bytes)
 
 static const char *read_terms(const scan_t *scan, int member, size_t offset, size_t bytes)
 {
-    const hy_arrays_t *arrays = hy_sync_inbox(scan->team->part, member);
+    const hy_arrays_t *arrays = hy_sync_data(scan->team->node_team, member);
 
-    hy_get(scan->call, SHMEM_CTX_DEFAULT, scan->terms, hy_place_address(arrays->source) + offset,
-           bytes, hy_team_job_pe(scan->team->part, member));
+    hy_get(scan->call, SHMEM_CTX_DEFAULT, scan->terms, hy_local_address(arrays->source) + offset,
+           bytes, hy_team_job_pe(scan->team->node_team, member));
     return scan->terms;
 }
 
 /* By now `earlier` is free. */
 static void deliver(const scan_t *scan, int member, size_t offset, size_t bytes)
 {
-    const hy_arrays_t *arrays = hy_sync_inbox(scan->team->part, member);
+    const hy_arrays_t *arrays = hy_sync_data(scan->team->node_team, member);
 
-    hy_put(scan->call, SHMEM_CTX_DEFAULT, hy_place_address(arrays->dest) + offset,
+    hy_put(scan->call, SHMEM_CTX_DEFAULT, hy_local_address(arrays->dest) + offset,
            hy_accumulator_results(&scan->accumulator, scan->earlier, scan->before, bytes), bytes,
-           hy_team_job_pe(scan->team->part, member));
+           hy_team_job_pe(scan->team->node_team, member));
 }
 
 static void scan_piece(const scan_t *scan, size_t offset, size_t bytes)
 {
     const hy_accumulator_t *accumulator = &scan->accumulator;
-    const int members = scan->team->part->size;
+    const int members = scan->team->node_team->size;
 
     hy_accumulator_start(accumulator, scan->total, read_terms(scan, 0, offset, bytes), bytes);
     for (int member = 1; member < members; member++)
@@ -178,14 +178,14 @@ static void scan_piece(const scan_t *scan, size_t offset, size_t bytes)
         if (scan->is_exclusive)
             deliver(scan, member, offset, bytes);
         /* Adding to the zeros would lose the sign of a negative zero. */
-        if (member == 0 && scan->team->own_part == 0)
+        if (member == 0 && scan->team->own_run == 0)
             hy_accumulator_start(accumulator, scan->before, terms, bytes);
         else
             accumulator->add_terms(scan->before, scan->before, terms, bytes);
         if (!scan->is_exclusive)
             deliver(scan, member, offset, bytes);
     }
-    hy_settle(scan->call);
+    hy_local_flush(scan->call);
 }
 
 static void lead_scan(const char *call, hy_team_t *team, size_t bytes, bool is_exclusive,
@@ -198,7 +198,7 @@ static void lead_scan(const char *call, hy_team_t *team, size_t bytes, bool is_e
                          .team = team,
                          .accumulator = *accumulator,
                          .is_exclusive = is_exclusive,
-                         .is_pipelined = bytes / SCANNED_AT_ONCE >= (size_t)team->parts.count,
+                         .is_pipelined = bytes / SCANNED_AT_ONCE >= (size_t)team->node_runs.count,
                          .total = scratch,
                          .before = scratch + partial,
                          .earlier = scratch + 2 * partial,
@@ -215,7 +215,7 @@ void hy_coll_net_reduce(const char *call, hy_team_t *team, hy_signature_t signat
 {
     const size_t bytes = hy_saturating_multiply(count, halyard_element_size(element));
     const hy_accumulator_t accumulator = hy_accumulator(kind, element, bytes);
-    hy_team_t *part = team->part;
+    hy_team_t *part = team->node_team;
 
     if (bytes == 0) {
         hy_sync(call, team, signature);
@@ -236,9 +236,9 @@ void hy_coll_net_reduce(const char *call, hy_team_t *team, hy_signature_t signat
     } else {
         const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);
 
-        hy_sync_carry(call, part, signature, &arrays, sizeof arrays);
+        hy_sync_with_data(call, part, signature, &arrays, sizeof arrays);
         if (part->me == 0) {
-            hy_leaders_meet(call, team, signature, NULL, 0, NULL);
+            hy_leaders_allreduce(call, team, signature, NULL, 0, NULL);
             lead_scan(call, team, bytes, kind == HALYARD_SUM_EXSCAN, &accumulator);
         }
         hy_sync(call, part, signature);

@@ -22,6 +22,6 @@ void hy_coll_unstage(const char *call, const void *array, char *work, size_t byt
     if (work == array)
         return;
     hy_route_put(call, SHMEM_CTX_DEFAULT, (void *)array, work, bytes_written, hy_job.pe);
-    hy_settle(call);
+    hy_local_flush(call);
     free(work);
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 /* What the sync carries of a source that does not ride in it. */
 typedef struct {
-    hy_place_t place;
+    hy_sym_offset_t location;
     size_t bytes;
 } offer_t;
 
@@ -40,12 +40,12 @@ static void offer(const exchange_t *exchange, const void *source, size_t bytes)
     offer_t mine = {.bytes = bytes};
 
     if (bytes > 0)
-        mine.place = hy_check_readable(exchange->call, "source", source, bytes);
+        mine.location = hy_check_readable(exchange->call, "source", source, bytes);
     if (exchange->rides)
-        hy_sync_carry(exchange->call, exchange->team, exchange->signature,
-                      hy_readable(exchange->call, source, bytes, room), bytes);
+        hy_sync_with_data(exchange->call, exchange->team, exchange->signature,
+                          hy_readable(exchange->call, source, bytes, room), bytes);
     else
-        hy_sync_carry(exchange->call, exchange->team, exchange->signature, &mine, sizeof mine);
+        hy_sync_with_data(exchange->call, exchange->team, exchange->signature, &mine, sizeof mine);
 }
 
 /* A source at `own_offset` of dest is where it belongs, so nothing lands on it. */
@@ -73,7 +73,7 @@ static void finish(const exchange_t *exchange)
                        &exchange->layout, hy_job.pe);
         free(exchange->landing);
     }
-    hy_settle(exchange->call);
+    hy_local_flush(exchange->call);
 }
 
 /* A get cannot bring host memory to the GPU, but a put can. */
@@ -96,7 +96,7 @@ static void pull(const exchange_t *exchange, size_t dest_offset, int member, siz
                  const halyard_strides_t *strides)
 {
     char *dest = exchange->landing + dest_offset;
-    const void *inbox = hy_sync_inbox(exchange->team, member);
+    const void *inbox = hy_sync_data(exchange->team, member);
     const int pe = hy_team_job_pe(exchange->team, member);
 
     if (exchange->rides) {
@@ -105,11 +105,11 @@ static void pull(const exchange_t *exchange, size_t dest_offset, int member, siz
         return;
     }
 
-    const hy_place_t place = ((const offer_t *)inbox)->place;
-    const char *source = hy_place_address(place) + offset;
+    const hy_sym_offset_t location = ((const offer_t *)inbox)->location;
+    const char *source = hy_local_address(location) + offset;
     if (pe == hy_job.pe && source == dest)
         return;
-    if (!hy_place_is_on_gpu(place) && hy_is_on_gpu(dest))
+    if (!hy_sym_offset_is_on_gpu(location) && hy_is_on_gpu(dest))
         pull_to_gpu(exchange->call, dest, source, strides, pe);
     else
         hy_get_strided(exchange->call, SHMEM_CTX_DEFAULT, dest, source, strides, pe);
@@ -166,7 +166,7 @@ void hy_coll_node_fcollect(const char *call, hy_team_t *team, void *dest, const 
 
 static size_t offered_by(const hy_team_t *team, int member)
 {
-    return ((const offer_t *)hy_sync_inbox(team, member))->bytes;
+    return ((const offer_t *)hy_sync_data(team, member))->bytes;
 }
 
 void hy_coll_node_collect(const char *call, hy_team_t *team, void *dest, const void *source,

@@ -44,26 +44,26 @@ static void reduce_cards(const char *call, hy_team_t *team, halyard_reduction_t 
     hy_sync_await(call, team, signature);
 
     if (members > 0)
-        hy_accumulator_start(&accumulator, partials, hy_sync_inbox(team, 0), bytes);
+        hy_accumulator_start(&accumulator, partials, hy_sync_data(team, 0), bytes);
     else
         memset(partials, 0, sizeof partials);
     for (int member = 1; member < members; member++)
-        accumulator.add_terms(partials, partials, hy_sync_inbox(team, member), bytes);
+        accumulator.add_terms(partials, partials, hy_sync_data(team, member), bytes);
     hy_put(call, SHMEM_CTX_DEFAULT, dest,
            hy_accumulator_results(&accumulator, terms, partials, bytes), bytes, hy_job.pe);
-    hy_settle(call);
+    hy_local_flush(call);
 }
 
 /* Returns where the member's terms can be read: in place, or in `room` if they had to be copied. */
 static const char *terms_of(const reduction_t *reduction, int member, size_t offset, size_t bytes,
                             char *room, bool must_copy)
 {
-    const hy_arrays_t *arrays = hy_sync_inbox(reduction->team, member);
-    const char *source = hy_place_address(arrays->source) + offset;
+    const hy_arrays_t *arrays = hy_sync_data(reduction->team, member);
+    const char *source = hy_local_address(arrays->source) + offset;
     const int pe = hy_team_job_pe(reduction->team, member);
 
-    if (!must_copy && hy_place_is_mapped(arrays->source, pe))
-        return hy_place_at(arrays->source, pe) + offset;
+    if (!must_copy && hy_sym_offset_is_mapped(arrays->source, pe))
+        return hy_peer_address(arrays->source, pe) + offset;
     hy_get(reduction->call, SHMEM_CTX_DEFAULT, room, source, bytes, pe);
     return room;
 }
@@ -71,9 +71,9 @@ static const char *terms_of(const reduction_t *reduction, int member, size_t off
 static void deliver(const reduction_t *reduction, int member, size_t offset, const char *results,
                     size_t bytes)
 {
-    const hy_arrays_t *arrays = hy_sync_inbox(reduction->team, member);
+    const hy_arrays_t *arrays = hy_sync_data(reduction->team, member);
 
-    hy_put(reduction->call, SHMEM_CTX_DEFAULT, hy_place_address(arrays->dest) + offset, results,
+    hy_put(reduction->call, SHMEM_CTX_DEFAULT, hy_local_address(arrays->dest) + offset, results,
            bytes, hy_team_job_pe(reduction->team, member));
 }
 
@@ -118,13 +118,13 @@ static void reduce_tile(const reduction_t *reduction, const tile_t *tile, size_t
                         size_t bytes)
 {
     const hy_team_t *team = reduction->team;
-    const hy_place_t own = ((const hy_arrays_t *)hy_sync_inbox(team, team->me))->dest;
+    const hy_sym_offset_t own = ((const hy_arrays_t *)hy_sync_data(team, team->me))->dest;
     const bool ends_in_dest =
-        team->size > 1 && !hy_place_is_on_gpu(own) && !reduction->accumulator.round;
+        team->size > 1 && !hy_sym_offset_is_on_gpu(own) && !reduction->accumulator.round;
     const char *so_far = start_tile(reduction, tile, offset, bytes, team->size == 1);
 
     for (int member = 1; member < team->size; member++) {
-        char *results = ends_in_dest && member == team->size - 1 ? hy_place_address(own) + offset
+        char *results = ends_in_dest && member == team->size - 1 ? hy_local_address(own) + offset
                                                                  : tile->partials;
 
         reduction->accumulator.add_terms(
@@ -159,7 +159,8 @@ static bool takes_requests(const hy_team_t *team, const hy_arrays_t *arrays)
 {
     const int next = hy_team_job_pe(team, (team->me + 1) % team->size);
 
-    return !hy_place_is_mapped(arrays->source, next) || !hy_place_is_mapped(arrays->dest, next);
+    return !hy_sym_offset_is_mapped(arrays->source, next) ||
+           !hy_sym_offset_is_mapped(arrays->dest, next);
 }
 
 /* Each member works out one slice for everyone, and alone touches that slice. */
@@ -188,7 +189,7 @@ static bool is_all_on_gpu(const hy_team_t *team, const hy_arrays_t *own)
         own->dest.segment == SHMEMX_SPACE_DEVICE && own->source.segment == SHMEMX_SPACE_DEVICE;
 
     for (int member = 0; member < team->size && is_on_gpu; member++)
-        is_on_gpu = memcmp(hy_sync_inbox(team, member), own, sizeof *own) == 0;
+        is_on_gpu = memcmp(hy_sync_data(team, member), own, sizeof *own) == 0;
     return is_on_gpu;
 }
 
@@ -207,11 +208,11 @@ void hy_coll_node_reduce(const char *call, hy_team_t *team, hy_signature_t signa
 
     const reduction_t reduction = {call, team, kind, hy_accumulator(kind, element, bytes), false};
     const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);
-    hy_sync_carry(call, team, signature, &arrays, sizeof arrays);
+    hy_sync_with_data(call, team, signature, &arrays, sizeof arrays);
     if (!is_all_on_gpu(team, &arrays) ||
         !hy_gpu_reduce_slice(call, team, dest, source, bytes, kind, element))
         reduce_own_slice(&reduction, &arrays, bytes);
-    hy_settle(call);
+    hy_local_flush(call);
     hy_sync(call, team, signature);
 }
 
@@ -222,11 +223,11 @@ const char *hy_reduce_to_floats(const char *call, hy_team_t *part, hy_signature_
     const reduction_t reduction = {call, part, kind, *accumulator, true};
     const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);
 
-    hy_sync_carry(call, part, signature, &arrays, sizeof arrays);
+    hy_sync_with_data(call, part, signature, &arrays, sizeof arrays);
 
-    const char *low_bits = hy_place_address(((const hy_arrays_t *)hy_sync_inbox(part, 1))->dest);
+    const char *low_bits = hy_local_address(((const hy_arrays_t *)hy_sync_data(part, 1))->dest);
     reduce_own_slice(&reduction, &arrays, bytes);
-    hy_settle(call);
+    hy_local_flush(call);
     hy_sync(call, part, signature);
     return low_bits;
 }

@@ -94,7 +94,7 @@ HALYARD_COLD void put_element_slowly(const char *call, uint64_t address, uint64_
     const uint64_t way = reach_slowly(call, HALYARD_BAD_WORD, address, size, pe, true);
 
     if (way == BY_PROXY) {
-        order_word(HALYARD_ORDER_PUT_WORD, HALYARD_ATOMIC_SET, address, size, value, 0, pe);
+        order_word(HALYARD_DESCRIPTOR_PUT_WORD, HALYARD_ATOMIC_SET, address, size, value, 0, pe);
         return;
     }
     store_relaxed(way, value, size);
@@ -165,8 +165,8 @@ HALYARD_COLD void signal_by_proxy(detour &rest)
         return;
     if (way.has_data)
         fence();
-    order_word(HALYARD_ORDER_UPDATE, way.put.op, way.sig_addr, sizeof(uint64_t), way.put.value, 0,
-               way.put.pe);
+    order_word(HALYARD_DESCRIPTOR_UPDATE, way.put.op, way.sig_addr, sizeof(uint64_t), way.put.value,
+               0, way.put.pe);
 }
 
 template <class Group>
@@ -208,8 +208,8 @@ HALYARD_COLD uint64_t atomic_slowly(const char *call, halyard_atomic_t op, uint6
         reach_slowly(call, HALYARD_BAD_ATOMIC, address, size, pe, op != HALYARD_ATOMIC_FETCH);
 
     if (way == BY_PROXY)
-        return order_word(fetching ? HALYARD_ORDER_FETCH : HALYARD_ORDER_UPDATE, op, address, size,
-                          operand, compare, pe);
+        return order_word(fetching ? HALYARD_DESCRIPTOR_FETCH : HALYARD_DESCRIPTOR_UPDATE, op,
+                          address, size, operand, compare, pe);
     return sized_atomic(op, way, size, operand, compare, true);
 }
 

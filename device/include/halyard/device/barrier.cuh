@@ -10,21 +10,21 @@ namespace halyard
 {
 
 /* Those who meet: a team's kernels, or its streams. `call` is for reports. */
-struct party {
+struct wait_group {
     const char *call;
     halyard_team_t team;
-    halyard_lane_number_t number;
+    halyard_channel_id_t number;
 
-    HALYARD_METHOD halyard_lane_t *lane() const
+    HALYARD_METHOD halyard_channel_t *channel() const
     {
-        return &((halyard_team_block_t *)halyard_team_block(&halyard_state, team.slot))
-                    ->lanes[number];
+        return &((halyard_team_block_t *)halyard_team_block(&halyard_state, team.gpu_index))
+                    ->channels[number];
     }
 };
 
 /* Writes this PE's word of a row on every member. */
 template <class Group>
-HALYARD_DEVICE void tell_members(const party &us, halyard_row_t row, uint64_t value)
+HALYARD_DEVICE void tell_members(const wait_group &us, halyard_psync_t row, uint64_t value)
 {
     const uint64_t word = row_word(us.team, row + us.number, us.team.me);
 
@@ -33,9 +33,9 @@ HALYARD_DEVICE void tell_members(const party &us, halyard_row_t row, uint64_t va
         store_relaxed(in_block_of(us.team, member, word), value, sizeof value);
 }
 
-HALYARD_DEVICE uint64_t barriers_entered(const party &us)
+HALYARD_DEVICE uint64_t barriers_entered(const wait_group &us)
 {
-    return load_relaxed((uint64_t)&us.lane()->barriers, sizeof(uint64_t));
+    return load_relaxed((uint64_t)&us.channel()->barriers, sizeof(uint64_t));
 }
 
 /*
@@ -44,33 +44,33 @@ HALYARD_DEVICE uint64_t barriers_entered(const party &us)
  * `releases` may be false if the caller's kernel has written nothing.
  */
 template <class Group>
-HALYARD_DEVICE void arrive(const party &us, uint64_t count, bool releases = true)
+HALYARD_DEVICE void arrive(const wait_group &us, uint64_t count, bool releases = true)
 {
     if (releases && (int)Group::rank() < us.team.size)
         memory_fence();
-    tell_members<Group>(us, HALYARD_BARRIERS_ROW, count);
+    tell_members<Group>(us, HALYARD_PSYNC_BARRIERS, count);
 }
 
 template <class Group>
-HALYARD_DEVICE void await_members(const party &us, uint64_t count)
+HALYARD_DEVICE void await_members(const wait_group &us, uint64_t count)
 {
 #pragma unroll 1
     for (int member = (int)Group::rank(); member < us.team.size; member += (int)Group::size())
         if (member != us.team.me)
-            poll_until(us.call, row_word(us.team, HALYARD_BARRIERS_ROW + us.number, member),
+            poll_until(us.call, row_word(us.team, HALYARD_PSYNC_BARRIERS + us.number, member),
                        SHMEM_CMP_GE, count, sizeof count);
 }
 
 template <class Group>
-HALYARD_DEVICE void note_barriers(const party &us, uint64_t count)
+HALYARD_DEVICE void note_barriers(const wait_group &us, uint64_t count)
 {
     if (Group::rank() == 0)
-        store_relaxed((uint64_t)&us.lane()->barriers, count, sizeof count);
+        store_relaxed((uint64_t)&us.channel()->barriers, count, sizeof count);
 }
 
 /* Until the first sync, part of the group may be in an earlier collective. */
 template <class Group>
-HALYARD_DEVICE void barrier_of(const party &us, bool releases = true)
+HALYARD_DEVICE void barrier_of(const wait_group &us, bool releases = true)
 {
     Group::sync();
 
@@ -85,14 +85,14 @@ HALYARD_DEVICE void barrier_of(const party &us, bool releases = true)
 template <class Group>
 HALYARD_DEVICE void barrier(const char *call, shmem_team_t team)
 {
-    const party us = {call, team_of<Group>(call, team), HALYARD_KERNEL_LANE};
+    const wait_group us = {call, team_of<Group>(call, team), HALYARD_KERNEL_CHANNEL};
 
     if (HALYARD_UNLIKELY(halyard_state.spans_nodes | !us.team.is_mapped)) {
         Group::sync();
         if (Group::rank() == 0 && us.team.is_mapped)
             await_all_orders();
         else if (Group::rank() == 0)
-            hand_over(call, {us.team.slot, us.number, true, {}, 0, {}}, true);
+            hand_over(call, {us.team.gpu_index, us.number, true, {}, 0, {}}, true);
         Group::sync();
         if (!us.team.is_mapped)
             return;

@@ -100,14 +100,14 @@ HALYARD_DEVICE int host_range_of(uint64_t address)
 HALYARD_DEVICE bool is_in_host_range(int range, uint64_t address, size_t bytes)
 {
     const uint64_t offset = address - halyard_state.host[range].base;
-    const uint64_t known = (uint64_t)&halyard_state.ledger->host_bytes;
+    const uint64_t known = (uint64_t)&halyard_state.device_state->host_bytes;
 
     if (bytes > halyard_state.host[range].bytes - offset)
         return false;
     if (range > 0 || offset + bytes <= load_relaxed(known, sizeof known))
         return true;
 
-    const uint64_t grown = load_relaxed((uint64_t)&halyard_state.board->host_bytes, sizeof grown);
+    const uint64_t grown = load_relaxed((uint64_t)&halyard_state.control->host_bytes, sizeof grown);
     store_relaxed(known, grown, sizeof grown);
     return offset + bytes <= grown;
 }
@@ -121,9 +121,9 @@ HALYARD_DEVICE uint64_t find_way(halyard_event_t kind, uint64_t address, size_t 
 {
     const bool is_atomic = kind == HALYARD_BAD_ATOMIC, in_host = is_pinned(address);
     const halyard_heap_t &heap = in_host ? halyard_state.pinned : halyard_state.gpu;
-    const halyard_ledger_t *ledger = halyard_state.ledger;
+    const halyard_device_state_t *device_state = halyard_state.device_state;
 
-    if (!ledger || !is_pe(pe) || (kind != HALYARD_BAD_RANGE && (address & (bytes - 1)) != 0))
+    if (!device_state || !is_pe(pe) || (kind != HALYARD_BAD_RANGE && (address & (bytes - 1)) != 0))
         return NO_WAY;
     if (address - heap.base >= heap.stride) {
         const int range = host_range_of(address);
@@ -135,12 +135,12 @@ HALYARD_DEVICE uint64_t find_way(halyard_event_t kind, uint64_t address, size_t 
     }
 
     const uint64_t grown = load_relaxed(
-        (uint64_t)(in_host ? &ledger->pinned_bytes : &ledger->gpu_bytes), sizeof grown);
+        (uint64_t)(in_host ? &device_state->pinned_bytes : &device_state->gpu_bytes), sizeof grown);
     const int rank = node_rank(pe);
     if (!holds(heap, grown, address, bytes))
         return NO_WAY;
-    if (rank < 0 || (in_host ? (int)HALYARD_LINK_MAPPED : halyard_state.links[rank]) <
-                        (is_atomic ? HALYARD_LINK_ATOMIC : HALYARD_LINK_MAPPED))
+    if (rank < 0 || (in_host ? (int)HALYARD_P2P_MAPPED : halyard_state.p2p_levels[rank]) <
+                        (is_atomic ? HALYARD_P2P_ATOMIC : HALYARD_P2P_MAPPED))
         return BY_PROXY;
     return halyard_peer_address(&heap, address, halyard_state.node_start + rank);
 }
@@ -149,7 +149,7 @@ HALYARD_DEVICE uint64_t find_way(halyard_event_t kind, uint64_t address, size_t 
 HALYARD_DEVICE bool is_in_a_block(uint64_t address, size_t bytes)
 {
 #pragma unroll 1
-    for (const halyard_block_t *block = halyard_state.ledger->blocks;; block++) {
+    for (const halyard_block_t *block = halyard_state.device_state->blocks;; block++) {
         const uint64_t end = load_relaxed((uint64_t)&block->end, sizeof end);
 
         if (end == 0)

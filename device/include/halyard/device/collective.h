@@ -88,9 +88,9 @@ HALYARD_SHARED bool halyard_clashes(const halyard_collective_t *collective, int 
 }
 
 /* In an inbox, each member's share has room for 2 to this power packs. */
-HALYARD_SHARED unsigned halyard_inbox_shift(unsigned bytes)
+HALYARD_SHARED unsigned halyard_ll_shift(unsigned bytes)
 {
-    const unsigned last_pack = bytes > 0 ? (bytes - 1) / HALYARD_PACK_BYTES : 0;
+    const unsigned last_pack = bytes > 0 ? (bytes - 1) / HALYARD_VECTOR_BYTES : 0;
 
 #ifdef __CUDA_ARCH__
     return 32 - (unsigned)__clz((int)last_pack);
@@ -100,14 +100,13 @@ HALYARD_SHARED unsigned halyard_inbox_shift(unsigned bytes)
 }
 
 /* All members get the same answer. */
-HALYARD_SHARED bool halyard_fits_inbox(const halyard_collective_t *collective, int members)
+HALYARD_SHARED bool halyard_fits_ll(const halyard_collective_t *collective, int members)
 {
     const size_t bytes = halyard_share_bytes(collective);
 
     return collective->pattern != HALYARD_COLLECT && halyard_has_no_gaps(&collective->share) &&
-           bytes <= HALYARD_INBOX_PACKS * HALYARD_PACK_BYTES &&
-           (unsigned)members <= (unsigned)HALYARD_INBOX_PACKS >>
-               halyard_inbox_shift((unsigned)bytes);
+           bytes <= HALYARD_LL_PACKETS * HALYARD_VECTOR_BYTES &&
+           (unsigned)members <= (unsigned)HALYARD_LL_PACKETS >> halyard_ll_shift((unsigned)bytes);
 }
 
 #endif

@@ -12,7 +12,7 @@ namespace halyard
 {
 
 /* Both return whether the GPU can address what they check. */
-HALYARD_DEVICE bool check_dest(const party &us, const halyard_collective_t &task, size_t span,
+HALYARD_DEVICE bool check_dest(const wait_group &us, const halyard_collective_t &task, size_t span,
                                size_t own_offset)
 {
     const bool is_addressable = check_own(us.call, HALYARD_BAD_RANGE, task.dest, span);
@@ -22,7 +22,7 @@ HALYARD_DEVICE bool check_dest(const party &us, const halyard_collective_t &task
     return is_addressable;
 }
 
-HALYARD_DEVICE bool check_arrays(const party &us, const halyard_collective_t &task)
+HALYARD_DEVICE bool check_arrays(const wait_group &us, const halyard_collective_t &task)
 {
     const int members = us.team.size;
     const bool has_source = check_own(us.call, HALYARD_BAD_RANGE, task.source,
@@ -57,14 +57,14 @@ struct copies {
 
 /* Before the first barrier. */
 template <class Group>
-HALYARD_DEVICE void announce_share(const party &us, const halyard_collective_t &task)
+HALYARD_DEVICE void announce_share(const wait_group &us, const halyard_collective_t &task)
 {
     if (task.pattern == HALYARD_COLLECT)
-        tell_members<Group>(us, HALYARD_SIZES_ROW, halyard_share_bytes(&task));
+        tell_members<Group>(us, HALYARD_PSYNC_SIZES, halyard_share_bytes(&task));
 }
 
 /* After it: where this PE's share of a collect belongs. */
-HALYARD_DEVICE size_t place_share(const party &us, const halyard_collective_t &task)
+HALYARD_DEVICE size_t place_share(const wait_group &us, const halyard_collective_t &task)
 {
     size_t own_offset = 0, total = 0;
 
@@ -72,7 +72,7 @@ HALYARD_DEVICE size_t place_share(const party &us, const halyard_collective_t &t
     for (int member = 0; member < us.team.size; member++) {
         if (member == us.team.me)
             own_offset = total;
-        total += load_relaxed(row_word(us.team, HALYARD_SIZES_ROW + us.number, member),
+        total += load_relaxed(row_word(us.team, HALYARD_PSYNC_SIZES + us.number, member),
                               sizeof(uint64_t));
     }
     check_dest(us, task, total, own_offset);
@@ -84,7 +84,7 @@ HALYARD_DEVICE size_t place_share(const party &us, const halyard_collective_t &t
  * with itself so that they do not all write to one.
  */
 template <class Group>
-HALYARD_DEVICE void do_share(const party &us, const halyard_collective_t &task, moving)
+HALYARD_DEVICE void do_share(const wait_group &us, const halyard_collective_t &task, moving)
 {
     const copies dests(us.team, task.dest), sources(us.team, task.source);
     const int me = us.team.me, members = us.team.size;
@@ -109,7 +109,8 @@ HALYARD_DEVICE void do_share(const party &us, const halyard_collective_t &task, 
  * a member's terms are read before its results are written, so dest may be source.
  */
 template <class Group, class Combine>
-HALYARD_DEVICE void do_share(const party &us, const halyard_collective_t &task, Combine combine)
+HALYARD_DEVICE void do_share(const wait_group &us, const halyard_collective_t &task,
+                             Combine combine)
 {
     const copies dests(us.team, task.dest), sources(us.team, task.source);
     const int members = us.team.size;
@@ -149,24 +150,24 @@ HALYARD_DEVICE void do_share(const party &us, const halyard_collective_t &task, 
     compiler_fence();
 }
 
-HALYARD_DEVICE halyard_handover_t handover_of(const party &us, const halyard_collective_t &task,
-                                              moving)
+HALYARD_DEVICE halyard_fallback_t handover_of(const wait_group &us,
+                                              const halyard_collective_t &task, moving)
 {
-    return {us.team.slot, us.number, false, {}, 0, task};
+    return {us.team.gpu_index, us.number, false, {}, 0, task};
 }
 
 template <class Combine>
-HALYARD_DEVICE halyard_handover_t handover_of(const party &us, const halyard_collective_t &task,
-                                              Combine)
+HALYARD_DEVICE halyard_fallback_t handover_of(const wait_group &us,
+                                              const halyard_collective_t &task, Combine)
 {
-    return {us.team.slot, us.number, false, Combine::reduction, Combine::element, task};
+    return {us.team.gpu_index, us.number, false, Combine::reduction, Combine::element, task};
 }
 
 template <class Group, class Combine>
 HALYARD_DEVICE void run(const char *call, const halyard_team_t &team,
                         const halyard_collective_t &task, Combine combine)
 {
-    const party us = {call, team, HALYARD_KERNEL_LANE};
+    const wait_group us = {call, team, HALYARD_KERNEL_CHANNEL};
     const bool is_addressable = check_arrays(us, task);
 
     Group::sync();
@@ -176,7 +177,7 @@ HALYARD_DEVICE void run(const char *call, const halyard_team_t &team,
         Group::sync();
         return;
     }
-    if (__builtin_expect(halyard_fits_inbox(&task, team.size), 1)) {
+    if (__builtin_expect(halyard_fits_ll(&task, team.size), 1)) {
         compiler_fence();
         use_inboxes<Group>(us, task, combine);
         compiler_fence();

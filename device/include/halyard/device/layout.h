@@ -53,12 +53,12 @@ typedef struct {
     uint32_t wait_ticket; /* From the host: a new number asks one waiting thread to report. */
     uint64_t host_bytes;  /* From the host: how far the host heap has grown. */
     halyard_report_t fault, wait;
-} halyard_board_t;
+} halyard_control_t;
 
 /* ---- The job ---- */
 
 /* What this PE's GPU can do with the GPU memory of another PE. */
-typedef enum { HALYARD_LINK_NONE, HALYARD_LINK_MAPPED, HALYARD_LINK_ATOMIC } halyard_link_t;
+typedef enum { HALYARD_P2P_NONE, HALYARD_P2P_MAPPED, HALYARD_P2P_ATOMIC } halyard_p2p_level_t;
 
 /* Heaps start and end at multiples of 2 to this power. */
 enum { HALYARD_PAGE_SHIFT = 21 };
@@ -79,7 +79,7 @@ typedef struct {
 } halyard_block_t;
 
 /* See orders.h. */
-typedef struct halyard_ring halyard_ring_t;
+typedef struct halyard_queue halyard_queue_t;
 
 /* What changes while kernels run, and so is in GPU memory. */
 typedef struct {
@@ -88,10 +88,10 @@ typedef struct {
     uint64_t host_bytes;              /* The board's, as last seen. */
     uint64_t atomic_claim;            /* The latest ticket of an atomic that was served. */
     uint64_t reserved;                /* The positions that have been taken in the ring. */
-    uint64_t completed, freed;        /* The ring's, as last seen. */
-    uint32_t board_tick, abort; /* When a waiting thread last read the board, and what it said. */
+    uint64_t completed, tail;         /* The ring's, as last seen. */
+    uint32_t control_tick, abort; /* When a waiting thread last read the board, and what it said. */
     const halyard_block_t *blocks; /* With `checks_blocks`. They end with one that ends at 0. */
-} halyard_ledger_t;
+} halyard_device_state_t;
 
 /*
  * Each file of device code has a constant copy, which is all zero while no GPU is attached. That of
@@ -106,13 +106,13 @@ typedef struct {
     uint32_t node_is_mapped;         /* Every GPU of the node reaches all the others. */
     uint32_t spans_nodes;
     uint32_t system_scope; /* Else GPU scope is enough. */
-    uint32_t team_bytes, row_bytes;
+    uint32_t team_bytes, psync_bytes;
     uint32_t checks_blocks;
-    uint64_t teams;       /* The block of slot 0. */
-    const uint8_t *links; /* In GPU memory: a halyard_link_t for each rank. */
-    halyard_ledger_t *ledger;
-    halyard_board_t *board;
-    halyard_ring_t *ring;
+    uint64_t teams;            /* The block of slot 0. */
+    const uint8_t *p2p_levels; /* In GPU memory: a halyard_p2p_level_t for each rank. */
+    halyard_device_state_t *device_state;
+    halyard_control_t *control;
+    halyard_queue_t *queue;
     uint64_t direct_bytes; /* From this size on UCX takes GPU memory itself. 0 for never. */
     halyard_range_t host[HALYARD_HOST_RANGES]; /* The heap's is all that it could grow to. */
 } halyard_state_t;
@@ -131,13 +131,13 @@ HALYARD_SHARED uint64_t halyard_peer_address(const halyard_heap_t *heap, uint64_
  * team and of its contexts carry that number, except that the predefined teams' are one more than
  * theirs. */
 
-enum { HALYARD_PREDEFINED_TEAMS = 2, HALYARD_TEAM_SLOTS = 128 };
-enum { HALYARD_SLOT_SHIFT = 20, HALYARD_NO_SLOT = 0xfff };
+enum { HALYARD_PREDEFINED_TEAMS = 2, HALYARD_GPU_TEAMS = 128 };
+enum { HALYARD_GPU_INDEX_SHIFT = 20, HALYARD_NO_GPU_INDEX = 0xfff };
 
 typedef struct {
     int32_t me, size;
     int32_t start, stride; /* Member i is PE start + i * stride. */
-    uint32_t slot;
+    uint32_t gpu_index;
     uint32_t is_mapped;  /* The members' GPUs reach each other. Else CPUs do their collectives. */
     int32_t rank_stride; /* If so, the stride among the node's ranks. */
     int32_t num_contexts;
@@ -145,49 +145,54 @@ typedef struct {
 } halyard_team_t;
 
 /* Small collectives travel in packs of 16 bytes. In an inbox, each 4 of them lie beside a flag. */
-enum { HALYARD_PACK_BYTES = 16, HALYARD_INBOX_PACKS = 1024 };
+enum { HALYARD_VECTOR_BYTES = 16, HALYARD_LL_PACKETS = 1024 };
 typedef struct {
-    uint64_t words[HALYARD_PACK_BYTES / sizeof(uint32_t)];
-} halyard_flagged_pack_t;
+    uint64_t words[HALYARD_VECTOR_BYTES / sizeof(uint32_t)];
+} halyard_ll_packet_t;
 
 /* Kernels and streams each have a lane, so their collectives can overlap. */
-typedef enum { HALYARD_KERNEL_LANE, HALYARD_STREAM_LANE, HALYARD_LANES } halyard_lane_number_t;
+typedef enum {
+    HALYARD_KERNEL_CHANNEL,
+    HALYARD_STREAM_CHANNEL,
+    HALYARD_CHANNELS
+} halyard_channel_id_t;
 
 typedef struct {
     uint64_t barriers;    /* How many this PE has entered. */
     uint32_t turn;        /* The flag of the latest small collective. */
     uint32_t blocks_done; /* Of a grid that shares one collective. */
     char rest_of_the_line[240];
-    halyard_flagged_pack_t inboxes[2][HALYARD_INBOX_PACKS];
-} halyard_lane_t;
+    halyard_ll_packet_t ll_buffers[2][HALYARD_LL_PACKETS];
+} halyard_channel_t;
 
 /* The start of a block. Its rows follow. */
 typedef struct {
     halyard_team_t team;
     char rest_of_the_line[256 - sizeof(halyard_team_t)];
-    halyard_lane_t lanes[HALYARD_LANES];
+    halyard_channel_t channels[HALYARD_CHANNELS];
 } halyard_team_block_t;
 
 /* A row has a 64-bit word for each member. The first two kinds are there for each lane. */
 typedef enum {
-    HALYARD_BARRIERS_ROW,
-    HALYARD_SIZES_ROW = HALYARD_BARRIERS_ROW + HALYARD_LANES, /* Of the shares in a collect. */
-    HALYARD_FLAGS_ROW = HALYARD_SIZES_ROW + HALYARD_LANES,    /* For memory operations. */
-    HALYARD_DISTANCES_ROW, /* From this block to each member's. */
-    HALYARD_ROWS
-} halyard_row_t;
+    HALYARD_PSYNC_BARRIERS,
+    HALYARD_PSYNC_SIZES =
+        HALYARD_PSYNC_BARRIERS + HALYARD_CHANNELS,                /* Of the shares in a collect. */
+    HALYARD_PSYNC_FLAGS = HALYARD_PSYNC_SIZES + HALYARD_CHANNELS, /* For memory operations. */
+    HALYARD_PSYNC_DISTANCES, /* From this block to each member's. */
+    HALYARD_PSYNCS
+} halyard_psync_t;
 
-HALYARD_SHARED uint64_t halyard_team_block(const halyard_state_t *state, uint32_t slot)
+HALYARD_SHARED uint64_t halyard_team_block(const halyard_state_t *state, uint32_t gpu_index)
 {
-    return state->teams + slot * state->team_bytes;
+    return state->teams + gpu_index * state->team_bytes;
 }
 
 /* This PE's copy of the word for `member`. */
-HALYARD_SHARED uint64_t halyard_row_word(const halyard_state_t *state, uint32_t slot, unsigned row,
-                                         int member)
+HALYARD_SHARED uint64_t halyard_psync_word(const halyard_state_t *state, uint32_t gpu_index,
+                                           unsigned row, int member)
 {
-    return halyard_team_block(state, slot) + sizeof(halyard_team_block_t) +
-           (row * state->row_bytes + (uint32_t)member * (uint32_t)sizeof(uint64_t));
+    return halyard_team_block(state, gpu_index) + sizeof(halyard_team_block_t) +
+           (row * state->psync_bytes + (uint32_t)member * (uint32_t)sizeof(uint64_t));
 }
 
 /* ---- Registration ---- */

@@ -24,13 +24,13 @@ struct moving {
 enum { LAST_TURN = 1 << 16 };
 
 struct turn {
-    const party &us;
+    const wait_group &us;
     const halyard_collective_t &task;
     unsigned number, bytes, shift;
 
-    HALYARD_METHOD turn(const party &party, const halyard_collective_t &collective)
-        : us(party), task(collective), number(party.lane()->turn + 1),
-          bytes((unsigned)halyard_share_bytes(&collective)), shift(halyard_inbox_shift(bytes))
+    HALYARD_METHOD turn(const wait_group &wait_group, const halyard_collective_t &collective)
+        : us(wait_group), task(collective), number(wait_group.channel()->turn + 1),
+          bytes((unsigned)halyard_share_bytes(&collective)), shift(halyard_ll_shift(bytes))
     {
     }
 
@@ -42,7 +42,7 @@ struct turn {
 
     HALYARD_METHOD unsigned offset_of(unsigned item) const
     {
-        return (item & ((1U << shift) - 1)) * HALYARD_PACK_BYTES;
+        return (item & ((1U << shift) - 1)) * HALYARD_VECTOR_BYTES;
     }
 
     /* The bytes of data in a pack. The first pack is sent even if it has none. */
@@ -55,8 +55,8 @@ struct turn {
 
     HALYARD_METHOD uint64_t place(int sender, unsigned offset) const
     {
-        return (uint64_t)&us.lane()
-            ->inboxes[number % 2][((unsigned)sender << shift) + offset / HALYARD_PACK_BYTES];
+        return (uint64_t)&us.channel()
+            ->ll_buffers[number % 2][((unsigned)sender << shift) + offset / HALYARD_VECTOR_BYTES];
     }
 
     HALYARD_METHOD uint64_t flagged(uint32_t data) const
@@ -150,8 +150,8 @@ HALYARD_DEVICE void receive_shares(const turn &now, Combine combine)
         combine.reduction <= HALYARD_SUM ? members : me + (combine.reduction == HALYARD_SUM_INSCAN);
 
 #pragma unroll 1
-    for (unsigned offset = Group::rank() * HALYARD_PACK_BYTES; offset < now.bytes || offset == 0;
-         offset += Group::size() * HALYARD_PACK_BYTES) {
+    for (unsigned offset = Group::rank() * HALYARD_VECTOR_BYTES; offset < now.bytes || offset == 0;
+         offset += Group::size() * HALYARD_VECTOR_BYTES) {
         const pack own = now.own_pack(me, offset);
         partials so_far = {};
 
@@ -171,29 +171,30 @@ HALYARD_DEVICE void receive_shares(const turn &now, Combine combine)
 
 /* Nobody writes to the inboxes until all members have done this, and met. */
 template <class Group>
-HALYARD_DEVICE void restart_turns(const party &us)
+HALYARD_DEVICE void restart_turns(const wait_group &us)
 {
-    pack *inboxes = reinterpret_cast<pack *>(us.lane()->inboxes);
+    pack *ll_buffers = reinterpret_cast<pack *>(us.channel()->ll_buffers);
 
 #pragma unroll 1
-    for (unsigned i = Group::rank(); i < sizeof us.lane()->inboxes / sizeof(pack);
+    for (unsigned i = Group::rank(); i < sizeof us.channel()->ll_buffers / sizeof(pack);
          i += Group::size())
-        inboxes[i] = {0, 0, 0, 0};
+        ll_buffers[i] = {0, 0, 0, 0};
     if (Group::rank() == 0)
-        us.lane()->turn = 0;
+        us.channel()->turn = 0;
     barrier_of<Group>(us);
 }
 
 /* For a collective that fits. The group has just synchronized, and does so again at the end. */
 template <class Group, class Combine>
-HALYARD_DEVICE void use_inboxes(const party &us, const halyard_collective_t &task, Combine combine)
+HALYARD_DEVICE void use_inboxes(const wait_group &us, const halyard_collective_t &task,
+                                Combine combine)
 {
     const turn now(us, task);
 
     send_shares<Group>(now);
     Group::sync();
     if (Group::rank() == 0)
-        us.lane()->turn = now.number;
+        us.channel()->turn = now.number;
     receive_shares<Group>(now, combine);
     Group::sync();
     if (HALYARD_UNLIKELY(now.number == LAST_TURN))

@@ -22,7 +22,7 @@ namespace halyard
  * Each look crosses PCIe, so a thread that is further from its turn looks less often. The proxy
  * knows what this waits for, and reports that itself.
  */
-HALYARD_DEVICE uint64_t await_cursor(const halyard_cursor_t *cursor, uint64_t wanted)
+HALYARD_DEVICE uint64_t await_cursor(const halyard_queue_index_t *cursor, uint64_t wanted)
 {
     enum { NS_FOR_EACH_POSITION = 16, LONGEST_NAP_NS = 200000, LOOKS_BETWEEN_CHECKS = 256 };
     uint64_t seen;
@@ -39,7 +39,8 @@ HALYARD_DEVICE uint64_t await_cursor(const halyard_cursor_t *cursor, uint64_t wa
 }
 
 /* The same, with a copy in GPU memory that often makes a look needless. */
-HALYARD_DEVICE void await_known(const halyard_cursor_t *cursor, uint64_t *copy, uint64_t wanted)
+HALYARD_DEVICE void await_known(const halyard_queue_index_t *cursor, uint64_t *copy,
+                                uint64_t wanted)
 {
     if (look((uint64_t)copy, sizeof wanted) < wanted)
         asm volatile("red.release.gpu.global.max.u64 [%0], %1;" ::"l"(copy),
@@ -50,101 +51,103 @@ HALYARD_DEVICE void await_known(const halyard_cursor_t *cursor, uint64_t *copy, 
 
 HALYARD_DEVICE void await_completion(uint64_t position)
 {
-    await_known(&halyard_state.ring->completed, &halyard_state.ledger->completed, position);
+    await_known(&halyard_state.queue->completed, &halyard_state.device_state->completed, position);
 }
 
 /* A full ring holds the caller back. */
 HALYARD_DEVICE uint64_t reserve(unsigned units)
 {
-    halyard_ledger_t *ledger = halyard_state.ledger;
-    const uint64_t position = word_atomic(HALYARD_ATOMIC_ADD, (uint64_t)&ledger->reserved,
+    halyard_device_state_t *device_state = halyard_state.device_state;
+    const uint64_t position = word_atomic(HALYARD_ATOMIC_ADD, (uint64_t)&device_state->reserved,
                                           uint64_t(units), uint64_t(0), true);
 
-    if (position + units > HALYARD_RING_POSITIONS)
-        await_known(&halyard_state.ring->freed, &ledger->freed,
-                    position + units - HALYARD_RING_POSITIONS);
+    if (position + units > HALYARD_QUEUE_ENTRIES)
+        await_known(&halyard_state.queue->tail, &device_state->tail,
+                    position + units - HALYARD_QUEUE_ENTRIES);
     return position;
 }
 
 /* Releases the order, its data, and all that the caller has written. */
-HALYARD_DEVICE void post(uint64_t position, halyard_order_t order)
+HALYARD_DEVICE void post(uint64_t position, halyard_descriptor_t descriptor)
 {
-    halyard_order_t *record = halyard_order_at(halyard_state.ring, position);
+    halyard_descriptor_t *record = halyard_descriptor_at(halyard_state.queue, position);
 
-    order.stamp = 0;
-    *record = order;
-    store_released((uint64_t)&record->stamp, position + 1);
+    descriptor.sequence = 0;
+    *record = descriptor;
+    store_released((uint64_t)&record->sequence, position + 1);
 }
 
 /* After posting a put or an update. */
 HALYARD_DEVICE void see_off(uint64_t position, int pe)
 {
     if (node_rank(pe) >= 0)
-        await_cursor(&halyard_state.ring->begun, position + 1);
+        await_cursor(&halyard_state.queue->issued, position + 1);
     else
-        store_relaxed((uint64_t)&halyard_state.ring->news, 1, sizeof(uint64_t));
+        store_relaxed((uint64_t)&halyard_state.queue->dirty, 1, sizeof(uint64_t));
 }
 
 /* Once what came back has been read. */
 HALYARD_DEVICE void give_up(uint64_t position)
 {
-    store_released((uint64_t)&halyard_order_at(halyard_state.ring, position)->stamp, 0);
+    store_released((uint64_t)&halyard_descriptor_at(halyard_state.queue, position)->sequence, 0);
 }
 
-HALYARD_DEVICE halyard_order_t new_order(halyard_order_kind_t kind, uint64_t address, size_t bytes,
-                                         int pe)
+HALYARD_DEVICE halyard_descriptor_t new_order(halyard_descriptor_kind_t kind, uint64_t address,
+                                              size_t bytes, int pe)
 {
-    halyard_order_t order = {};
+    halyard_descriptor_t descriptor = {};
 
-    order.kind = (uint8_t)kind;
-    order.units = 1;
-    order.pe = pe;
-    order.address = address;
-    order.block = bytes;
-    order.count = 1;
-    return order;
+    descriptor.kind = (uint8_t)kind;
+    descriptor.units = 1;
+    descriptor.pe = pe;
+    descriptor.address = address;
+    descriptor.block = bytes;
+    descriptor.count = 1;
+    return descriptor;
 }
 
 /* An order on one word. A get or a fetch returns what it read. */
-HALYARD_COLD uint64_t order_word(halyard_order_kind_t kind, halyard_atomic_t op, uint64_t address,
-                                 size_t size, uint64_t value, uint64_t compare, int pe)
+HALYARD_COLD uint64_t order_word(halyard_descriptor_kind_t kind, halyard_atomic_t op,
+                                 uint64_t address, size_t size, uint64_t value, uint64_t compare,
+                                 int pe)
 {
     const uint64_t position = reserve(1);
-    halyard_order_t order = new_order(kind, address, size, pe);
+    halyard_descriptor_t descriptor = new_order(kind, address, size, pe);
 
-    order.atomic = (uint8_t)op;
-    order.value = value;
-    order.compare = compare;
-    post(position, order);
-    if (kind != HALYARD_ORDER_GET && kind != HALYARD_ORDER_FETCH) {
+    descriptor.atomic = (uint8_t)op;
+    descriptor.value = value;
+    descriptor.compare = compare;
+    post(position, descriptor);
+    if (kind != HALYARD_DESCRIPTOR_GET && kind != HALYARD_DESCRIPTOR_FETCH) {
         see_off(position, pe);
         return 0;
     }
     await_completion(position + 1);
-    value = load_relaxed((uint64_t)halyard_data_at(halyard_state.ring, position), size);
+    value = load_relaxed((uint64_t)halyard_data_at(halyard_state.queue, position), size);
     give_up(position);
     return value;
 }
 
 HALYARD_DEVICE uint64_t read_by_proxy(uint64_t address, size_t size, int pe)
 {
-    return order_word(HALYARD_ORDER_GET, HALYARD_ATOMIC_FETCH, address, size, 0, 0, pe);
+    return order_word(HALYARD_DESCRIPTOR_GET, HALYARD_ATOMIC_FETCH, address, size, 0, 0, pe);
 }
 
 /* ---- Ordering. The ring does not tell whose orders are whose, so both cover all so far. ---- */
 
 HALYARD_COLD void order_fence()
 {
-    const halyard_ledger_t *ledger = halyard_state.ledger;
+    const halyard_device_state_t *device_state = halyard_state.device_state;
 
-    if (load_relaxed((uint64_t)&ledger->completed, sizeof(uint64_t)) <
-        load_relaxed((uint64_t)&ledger->reserved, sizeof(uint64_t)))
-        post(reserve(1), new_order(HALYARD_ORDER_FENCE, 0, 0, 0));
+    if (load_relaxed((uint64_t)&device_state->completed, sizeof(uint64_t)) <
+        load_relaxed((uint64_t)&device_state->reserved, sizeof(uint64_t)))
+        post(reserve(1), new_order(HALYARD_DESCRIPTOR_FENCE, 0, 0, 0));
 }
 
 HALYARD_COLD void await_all_orders()
 {
-    await_completion(load_relaxed((uint64_t)&halyard_state.ledger->reserved, sizeof(uint64_t)));
+    await_completion(
+        load_relaxed((uint64_t)&halyard_state.device_state->reserved, sizeof(uint64_t)));
 }
 
 HALYARD_DEVICE void fence()
@@ -225,25 +228,26 @@ HALYARD_DEVICE unsigned units_of(stacked_piece part)
     return (skew_of(part) + part.count * part.bytes - 1) / HALYARD_UNIT_BYTES + 1;
 }
 
-HALYARD_DEVICE halyard_order_t order_for(stacked_transfer all, stacked_piece part)
+HALYARD_DEVICE halyard_descriptor_t order_for(stacked_transfer all, stacked_piece part)
 {
-    halyard_order_t order = new_order(all.is_put ? HALYARD_ORDER_PUT : HALYARD_ORDER_GET,
-                                      part.symmetric, part.bytes, all.pe);
+    halyard_descriptor_t descriptor =
+        new_order(all.is_put ? HALYARD_DESCRIPTOR_PUT : HALYARD_DESCRIPTOR_GET, part.symmetric,
+                  part.bytes, all.pe);
 
-    order.count = part.count;
-    order.step = (uint32_t)part.symmetric_step;
-    order.skew = (uint8_t)skew_of(part);
-    order.units = (uint8_t)units_of(part);
-    order.atomic = (uint8_t)all.op;
-    order.value = all.value;
-    order.signal = all.signal;
-    return order;
+    descriptor.count = part.count;
+    descriptor.step = (uint32_t)part.symmetric_step;
+    descriptor.skew = (uint8_t)skew_of(part);
+    descriptor.units = (uint8_t)units_of(part);
+    descriptor.atomic = (uint8_t)all.op;
+    descriptor.value = all.value;
+    descriptor.signal = all.signal;
+    return descriptor;
 }
 
 template <class Crew>
 HALYARD_DEVICE void copy_piece(bool is_put, stacked_piece part, uint64_t position)
 {
-    char *data = halyard_data_at(halyard_state.ring, position) + skew_of(part);
+    char *data = halyard_data_at(halyard_state.queue, position) + skew_of(part);
     char *to = is_put ? data : part.local, *from = is_put ? part.local : data;
     const unsigned bytes = part.bytes;
 
@@ -291,11 +295,12 @@ HALYARD_DEVICE bool goes_directly(const transfer &all)
 HALYARD_DEVICE void move_directly(stacked_transfer all)
 {
     const uint64_t position = reserve(1);
-    halyard_order_t order = new_order(all.is_put ? HALYARD_ORDER_PUT : HALYARD_ORDER_GET,
-                                      all.symmetric, all.strides.block, all.pe);
+    halyard_descriptor_t descriptor =
+        new_order(all.is_put ? HALYARD_DESCRIPTOR_PUT : HALYARD_DESCRIPTOR_GET, all.symmetric,
+                  all.strides.block, all.pe);
 
-    order.local = (uint64_t)all.local;
-    post(position, order);
+    descriptor.local = (uint64_t)all.local;
+    post(position, descriptor);
     await_completion(position + 1);
 }
 
@@ -364,18 +369,18 @@ HALYARD_DEVICE void move_by_proxy(Group, transfer &all)
 /* ---- Collectives ---- */
 
 /* For one thread. The order only hands the work on, so that it does not hold up the ring. */
-HALYARD_COLD void hand_over(const char *call, halyard_handover_t what, bool waits)
+HALYARD_COLD void hand_over(const char *call, halyard_fallback_t what, bool waits)
 {
-    const uint64_t done = (uint64_t)&halyard_state.ring->done[what.slot][what.lane];
+    const uint64_t done = (uint64_t)&halyard_state.queue->done[what.gpu_index][what.channel];
 
     if (what.is_barrier)
         await_all_orders();
 
     const uint64_t position = reserve(1);
-    auto *data = (halyard_signed_handover_t *)halyard_data_at(halyard_state.ring, position);
+    auto *data = (halyard_fallback_request_t *)halyard_data_at(halyard_state.queue, position);
     data->what = what;
     name_caller(&data->caller, call);
-    post(position, new_order(HALYARD_ORDER_COLLECTIVE, 0, 0, 0));
+    post(position, new_order(HALYARD_DESCRIPTOR_COLLECTIVE, 0, 0, 0));
     if (!waits)
         return;
     poll_until(call, done, SHMEM_CMP_NE, 0, sizeof(uint32_t));

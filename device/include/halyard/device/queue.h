@@ -10,17 +10,17 @@
 
 #include <halyard/device/collective.h>
 
-enum { HALYARD_RING_POSITIONS = 8192, HALYARD_UNIT_BYTES = 256, HALYARD_PIECE_BYTES = 16384 };
+enum { HALYARD_QUEUE_ENTRIES = 8192, HALYARD_UNIT_BYTES = 256, HALYARD_PIECE_BYTES = 16384 };
 
 typedef enum {
-    HALYARD_ORDER_PUT, /* It may carry a signal: `atomic`, `value` and `signal`. */
-    HALYARD_ORDER_GET,
-    HALYARD_ORDER_PUT_WORD,
-    HALYARD_ORDER_UPDATE,
-    HALYARD_ORDER_FETCH, /* An atomic whose old value comes back as data. */
-    HALYARD_ORDER_FENCE,
-    HALYARD_ORDER_COLLECTIVE /* Its data is a halyard_signed_handover_t. */
-} halyard_order_kind_t;
+    HALYARD_DESCRIPTOR_PUT, /* It may carry a signal: `atomic`, `value` and `signal`. */
+    HALYARD_DESCRIPTOR_GET,
+    HALYARD_DESCRIPTOR_PUT_WORD,
+    HALYARD_DESCRIPTOR_UPDATE,
+    HALYARD_DESCRIPTOR_FETCH, /* An atomic whose old value comes back as data. */
+    HALYARD_DESCRIPTOR_FENCE,
+    HALYARD_DESCRIPTOR_COLLECTIVE /* Its data is a halyard_fallback_request_t. */
+} halyard_descriptor_kind_t;
 
 typedef struct __attribute__((aligned(16))) {
     uint8_t kind, atomic;
@@ -38,51 +38,52 @@ typedef struct __attribute__((aligned(16))) {
     uint64_t local; /* GPU memory that stands in for the data, or 0. */
 
     /* The position plus 1, written last. Whoever has read what came back sets it to 0. */
-    uint64_t stamp;
-} halyard_order_t;
+    uint64_t sequence;
+} halyard_descriptor_t;
 
 /* A collective that the CPUs are to do. With `is_barrier` there is no `task`. */
 typedef struct {
-    uint32_t slot;
-    halyard_lane_number_t lane;
+    uint32_t gpu_index;
+    halyard_channel_id_t channel;
     uint32_t is_barrier;
     halyard_reduction_t reduction;
     halyard_element_t element;
     halyard_collective_t task;
-} halyard_handover_t;
+} halyard_fallback_t;
 
 typedef struct {
-    halyard_handover_t what;
+    halyard_fallback_t what;
     halyard_caller_t caller;
-} halyard_signed_handover_t;
+} halyard_fallback_request_t;
 
 /* On a line of its own, which the GPU polls. */
 typedef struct __attribute__((aligned(128))) {
     uint64_t position;
-} halyard_cursor_t;
+} halyard_queue_index_t;
 
-struct halyard_ring {
-    halyard_order_t orders[HALYARD_RING_POSITIONS];
-    char data[HALYARD_RING_POSITIONS * HALYARD_UNIT_BYTES + 2 * HALYARD_PIECE_BYTES];
+struct halyard_queue {
+    halyard_descriptor_t descriptors[HALYARD_QUEUE_ENTRIES];
+    char data[HALYARD_QUEUE_ENTRIES * HALYARD_UNIT_BYTES + 2 * HALYARD_PIECE_BYTES];
 
     /* All orders before these have been begun, are complete at their targets, and may be reused. */
-    halyard_cursor_t begun, completed, freed;
+    halyard_queue_index_t issued, completed, tail;
 
     /* From kernels: an order has been left that may still be under way when its kernel ends. */
-    halyard_cursor_t news;
+    halyard_queue_index_t dirty;
 
     /* The CPUs raise a lane's flag when its collective is done, and the GPU lowers it. */
-    uint32_t done[HALYARD_TEAM_SLOTS][HALYARD_LANES];
+    uint32_t done[HALYARD_GPU_TEAMS][HALYARD_CHANNELS];
 };
 
-HALYARD_SHARED halyard_order_t *halyard_order_at(halyard_ring_t *ring, uint64_t position)
+HALYARD_SHARED halyard_descriptor_t *halyard_descriptor_at(halyard_queue_t *queue,
+                                                           uint64_t position)
 {
-    return &ring->orders[position % HALYARD_RING_POSITIONS];
+    return &queue->descriptors[position % HALYARD_QUEUE_ENTRIES];
 }
 
-HALYARD_SHARED char *halyard_data_at(halyard_ring_t *ring, uint64_t position)
+HALYARD_SHARED char *halyard_data_at(halyard_queue_t *queue, uint64_t position)
 {
-    return &ring->data[position % HALYARD_RING_POSITIONS * HALYARD_UNIT_BYTES];
+    return &queue->data[position % HALYARD_QUEUE_ENTRIES * HALYARD_UNIT_BYTES];
 }
 
 #endif

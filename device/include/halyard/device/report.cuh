@@ -55,7 +55,7 @@ HALYARD_DEVICE void try_report(halyard_report_t *report, uint32_t *claim, uint32
 /* Exiting, not trapping: under MPS a trap would fail every other process on the GPU. */
 HALYARD_DEVICE void exit_if_aborted()
 {
-    if (load_relaxed((uint64_t)&halyard_state.board->abort, sizeof(uint32_t)))
+    if (load_relaxed((uint64_t)&halyard_state.control->abort, sizeof(uint32_t)))
         asm volatile("exit;");
 }
 
@@ -81,18 +81,18 @@ HALYARD_DEVICE bool is_first_in_tick(uint32_t *latest)
 HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint64_t wanted,
                               uint64_t seen)
 {
-    halyard_board_t *board = halyard_state.board;
-    halyard_ledger_t *ledger = halyard_state.ledger;
+    halyard_control_t *control = halyard_state.control;
+    halyard_device_state_t *device_state = halyard_state.device_state;
 
-    if (is_first_in_tick(&ledger->board_tick)) {
-        if (load_relaxed((uint64_t)&board->abort, sizeof(uint32_t)))
-            store_relaxed((uint64_t)&ledger->abort, 1, sizeof(uint32_t));
+    if (is_first_in_tick(&device_state->control_tick)) {
+        if (load_relaxed((uint64_t)&control->abort, sizeof(uint32_t)))
+            store_relaxed((uint64_t)&device_state->abort, 1, sizeof(uint32_t));
         else
-            try_report(&board->wait, &ledger->wait_claim,
-                       (uint32_t)load_relaxed((uint64_t)&board->wait_ticket, sizeof(uint32_t)),
+            try_report(&control->wait, &device_state->wait_claim,
+                       (uint32_t)load_relaxed((uint64_t)&control->wait_ticket, sizeof(uint32_t)),
                        call, HALYARD_WAITING, address, wanted, seen, cmp);
     }
-    if (load_relaxed((uint64_t)&ledger->abort, sizeof(uint32_t)))
+    if (load_relaxed((uint64_t)&device_state->abort, sizeof(uint32_t)))
         asm volatile("exit;");
 }
 
@@ -101,10 +101,10 @@ HALYARD_COLD __attribute__((noreturn)) void fail(const char *call, halyard_event
                                                  uint64_t address, uint64_t value, int64_t number)
 {
     /* Before shmem_init or after shmem_finalize there is nobody to tell. */
-    if (!halyard_state.board)
+    if (!halyard_state.control)
         __trap();
-    try_report(&halyard_state.board->fault, &halyard_state.ledger->fault_claim, 1, call, event,
-               address, value, 0, number);
+    try_report(&halyard_state.control->fault, &halyard_state.device_state->fault_claim, 1, call,
+               event, address, value, 0, number);
     for (;;) {
         exit_if_aborted();
         __nanosleep(100000);

@@ -9,30 +9,31 @@ namespace halyard
 
 HALYARD_DEVICE uint32_t slot_in(const void *handle)
 {
-    return (uint32_t)(uint64_t)handle >> HALYARD_SLOT_SHIFT;
+    return (uint32_t)(uint64_t)handle >> HALYARD_GPU_INDEX_SHIFT;
 }
 
 /* Its size is 0 if the slot is free. */
-HALYARD_DEVICE halyard_team_t team_in(uint32_t slot)
+HALYARD_DEVICE halyard_team_t team_in(uint32_t gpu_index)
 {
     const halyard_state_t &job = halyard_state;
 
-    if (slot == 0)
-        return {job.my_pe, job.n_pes,       0, 1, slot, job.node_is_mapped & !job.spans_nodes, 1,
-                0,         SHMEM_TEAM_WORLD};
-    if (slot == 1)
+    if (gpu_index == 0)
+        return {job.my_pe, job.n_pes, 0,
+                1,         gpu_index, job.node_is_mapped & !job.spans_nodes,
+                1,         0,         SHMEM_TEAM_WORLD};
+    if (gpu_index == 1)
         return {job.node_rank,
                 job.node_size,
                 job.node_start,
                 job.node_stride,
-                slot,
+                gpu_index,
                 job.node_is_mapped,
                 1,
                 0,
                 SHMEM_TEAM_SHARED};
-    if (slot >= HALYARD_TEAM_SLOTS)
+    if (gpu_index >= HALYARD_GPU_TEAMS)
         return {};
-    return *(const halyard_team_t *)halyard_team_block(&halyard_state, slot);
+    return *(const halyard_team_t *)halyard_team_block(&halyard_state, gpu_index);
 }
 
 HALYARD_DEVICE halyard_team_t find_team(const char *call, shmem_team_t handle)
@@ -82,15 +83,15 @@ HALYARD_DEVICE int job_pe(const char *call, shmem_ctx_t ctx, int pe)
 
 HALYARD_DEVICE uint64_t row_word(const halyard_team_t &team, unsigned row, int member)
 {
-    return halyard_row_word(&halyard_state, team.slot, row, member);
+    return halyard_psync_word(&halyard_state, team.gpu_index, row, member);
 }
 
 /* Where `member` has what this PE has at `address` of the team's block. */
 HALYARD_DEVICE uint64_t in_block_of(const halyard_team_t &team, int member, uint64_t address)
 {
-    if (team.slot < HALYARD_PREDEFINED_TEAMS)
+    if (team.gpu_index < HALYARD_PREDEFINED_TEAMS)
         return halyard_peer_address(&halyard_state.gpu, address, team.start + member);
-    return address + *(const uint64_t *)row_word(team, HALYARD_DISTANCES_ROW, member);
+    return address + *(const uint64_t *)row_word(team, HALYARD_PSYNC_DISTANCES, member);
 }
 
 } // namespace halyard
