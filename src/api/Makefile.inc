@@ -15,5 +15,5 @@ libinternal_la_SOURCES += \
 	src/api/setup.c \
 	src/api/streams.c \
 	src/api/teams.c \
-	src/api/twins.h \
+	src/api/profiling.h \
 	src/api/waits.c

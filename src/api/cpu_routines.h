@@ -3,7 +3,7 @@
 #define HY_API_CPU_ROUTINES_H
 
 #include "api/halves.h"
-#include "api/twins.h"
+#include "api/profiling.h"
 
 #include <halyard/operations.h>
 

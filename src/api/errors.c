@@ -1,5 +1,5 @@
 /* The meanings of the error codes. */
-#include "api/twins.h"
+#include "api/profiling.h"
 
 HY_ROUTINE(const char *, shmemx_strerror, int code)
 {

@@ -1,5 +1,5 @@
 /* Star forests. */
-#include "api/twins.h"
+#include "api/profiling.h"
 #include "sf/sf.h"
 
 #define BY_CPU .call = __func__

@@ -1,5 +1,5 @@
 /* Asynchronous graphs. */
-#include "api/twins.h"
+#include "api/profiling.h"
 #include "graph/graph.h"
 
 #define ARGUMENTS(...)                                                                     \

@@ -1,5 +1,5 @@
 /* Modules of device code, and collective launches. */
-#include "api/twins.h"
+#include "api/profiling.h"
 #include "gpu/gpu.h"
 
 static int status_of(const char *call, bool ok, const hy_reason_t *why)

@@ -1,6 +1,6 @@
 /* Calls on streams. */
 #include "api/halves.h"
-#include "api/twins.h"
+#include "api/profiling.h"
 #include "gpu/stream.h"
 
 #define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                           \

@@ -45,8 +45,8 @@ HY_INLINE uint32_t read_counter(lock_t lock, int counter)
     return on_counter(lock, HALYARD_ATOMIC_FETCH, counter, 0, 0);
 }
 
-HY_COLD static void leave_memo(const hy_wait_t *wait, const char *call, const long *variable,
-                               uint32_t ticket, uint32_t serving)
+HY_COLD static void record_wait(const hy_wait_t *wait, const char *call, const long *variable,
+                                uint32_t ticket, uint32_t serving)
 {
     hy_wait_record_t record = hy_wait_record_make(wait, wait ? HY_WAIT_WORD : HY_WAIT_TEST, call);
 
@@ -66,7 +66,7 @@ void hy_set_lock(const char *call, long *variable)
     for (hy_wait_t wait = {0};
          HY_UNLIKELY((serving = read_counter(lock, HALYARD_LOCK_SERVING)) != ticket);)
         if (hy_wait_step(&wait))
-            leave_memo(&wait, call, variable, ticket, serving);
+            record_wait(&wait, call, variable, ticket, serving);
 }
 
 bool hy_test_lock(const char *call, long *variable)
@@ -79,7 +79,7 @@ bool hy_test_lock(const char *call, long *variable)
     if (next == serving)
         return true;
     if (hy_wait_after_failed_test())
-        leave_memo(NULL, call, variable, next, serving);
+        record_wait(NULL, call, variable, next, serving);
     return false;
 }
 

@@ -141,13 +141,13 @@ HY_INLINE void hy_atomic_by(hy_route_atomic_t *route, const char *call, shmem_ct
 #define hy_atomic(...) hy_atomic_by(hy_route_atomic, __VA_ARGS__)
 #define hy_atomic_nbi(...) hy_atomic_by(hy_route_atomic_nbi, __VA_ARGS__)
 
-/* This PE's own symmetric data where the CPU can read it: in place, or else copied to `room`. */
-HY_INLINE const void *hy_readable(const char *call, const void *source, size_t bytes, void *room)
+/* This PE's own symmetric data where the CPU can read it: in place, or else copied to `scratch`. */
+HY_INLINE const void *hy_readable(const char *call, const void *source, size_t bytes, void *scratch)
 {
     if (HY_LIKELY(!hy_is_on_gpu(source)))
         return source;
-    hy_route_get(call, SHMEM_CTX_DEFAULT, room, source, bytes, hy_job.pe);
-    return room;
+    hy_route_get(call, SHMEM_CTX_DEFAULT, scratch, source, bytes, hy_job.pe);
+    return scratch;
 }
 
 /* For the library's own algorithms: a fetching atomic on the default context. */

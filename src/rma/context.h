@@ -1,4 +1,4 @@
-/* Contexts. Each has a team, and its own account of what is under way to other nodes. */
+/* Contexts. Each belongs to a team, and tracks its own outstanding requests to other nodes. */
 #ifndef HY_RMA_CONTEXT_H
 #define HY_RMA_CONTEXT_H
 
@@ -21,7 +21,7 @@ extern HY_HIDDEN void (*hy_complete_for_kernels)(const char *call);
 void hy_contexts_start(const char *call);
 void hy_contexts_stop(void);
 
-/* Returns SHMEM_CTX_INVALID if there is no room. */
+/* Returns SHMEM_CTX_INVALID if memory or handles have run out. */
 shmem_ctx_t hy_context_create(const char *call, hy_team_t *team, long options);
 void hy_context_destroy(const char *call, shmem_ctx_t handle);
 void hy_contexts_destroy_all_of(const char *call, hy_team_t *team);

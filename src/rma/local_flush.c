@@ -2,7 +2,7 @@
 
 hy_local_flush_t *_Atomic hy_local_flush_handler;
 
-void hy_local_flush_set_handler(hy_local_flush_t *settle)
+void hy_local_flush_set_handler(hy_local_flush_t *handler)
 {
-    atomic_store_explicit(&hy_local_flush_handler, settle, memory_order_relaxed);
+    atomic_store_explicit(&hy_local_flush_handler, handler, memory_order_relaxed);
 }

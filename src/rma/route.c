@@ -6,7 +6,7 @@
 #include "ucx/net.h"
 
 static const hy_transport_t network = {.submit = hy_net_submit};
-static const hy_transport_t *unmapped[HY_SEGMENT_COUNT], *far_gpus;
+static const hy_transport_t *unmapped[HY_SEGMENT_COUNT], *inter_node_gpus;
 
 void hy_route_unmapped(int segment, const hy_transport_t *transport)
 {
@@ -15,7 +15,7 @@ void hy_route_unmapped(int segment, const hy_transport_t *transport)
 
 void hy_route_inter_node_gpus(const hy_transport_t *transport)
 {
-    far_gpus = transport;
+    inter_node_gpus = transport;
 }
 
 static const hy_transport_t *transport_to(hy_sym_offset_t location, int pe)
@@ -24,7 +24,7 @@ static const hy_transport_t *transport_to(hy_sym_offset_t location, int pe)
         return &hy_mapped_transport;
     if (hy_node_rank(pe) >= 0)
         return unmapped[location.segment];
-    return hy_sym_offset_is_on_gpu(location) ? far_gpus : &network;
+    return hy_sym_offset_is_on_gpu(location) ? inter_node_gpus : &network;
 }
 
 void hy_route(const char *call, const hy_request_t *request)
@@ -62,7 +62,8 @@ static hy_request_t begin(const char *call, shmem_ctx_t ctx, hy_operation_t oper
 }
 
 /* Completes a put or a get with its two buffers. */
-static void aim(const char *call, hy_request_t *request, const void *symmetric, const void *local)
+static void set_buffers(const char *call, hy_request_t *request, const void *symmetric,
+                        const void *local)
 {
     const bool is_put = request->operation == HY_PUT;
 
@@ -78,7 +79,7 @@ static void transfer(const char *call, hy_request_t *request, const void *symmet
 {
     if (request->bytes == 0)
         return;
-    aim(call, request, symmetric, local);
+    set_buffers(call, request, symmetric, local);
     hy_route(call, request);
 }
 
@@ -93,7 +94,7 @@ void hy_route_strided(const char *call, shmem_ctx_t ctx, hy_operation_t operatio
         transfer(call, &request, symmetric, local);
         return;
     }
-    aim(call, &request, symmetric, local);
+    set_buffers(call, &request, symmetric, local);
     hy_check_local_range(call, is_put ? "source" : "dest", local,
                          halyard_span(strides, is_put ? strides->source_step : strides->dest_step));
 

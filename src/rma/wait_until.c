@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-uint64_t hy_wait_until_slow(const char *call, const void *word, size_t size, int cmp)
+uint64_t hy_wait_word_load_slow(const char *call, const void *word, size_t size, int cmp)
 {
     uint64_t seen = 0;
     const hy_sym_offset_t location = hy_check_word(call, "the variable at", word, size);
@@ -44,14 +44,14 @@ const char *hy_comparison_sign(int cmp)
     return signs[cmp];
 }
 
-void hy_word_wait_describe(const hy_word_wait_t *look, const char *which, hy_wait_record_t *record)
+void hy_word_wait_describe(const hy_word_wait_t *poll, const char *which, hy_wait_record_t *record)
 {
     snprintf(record->what, sizeof record->what, "%.60s at %.32s to be %s %.20s; it is %.32s", which,
-             hy_segment_name_address(look->word).text, hy_comparison_sign(look->cmp),
-             hy_value_name(look->wanted, look->element).text,
-             look->is_unseen ? "hidden by a blocking CUDA call"
-                             : hy_value_name(look->seen, look->element).text);
-    snprintf(record->detail, sizeof record->detail, "%p", look->word);
+             hy_segment_name_address(poll->word).text, hy_comparison_sign(poll->cmp),
+             hy_value_name(poll->wanted, poll->element).text,
+             poll->is_unseen ? "hidden by a blocking CUDA call"
+                             : hy_value_name(poll->seen, poll->element).text);
+    snprintf(record->detail, sizeof record->detail, "%p", poll->word);
 }
 
 void hy_record_word_wait(const hy_wait_t *wait, const char *call, const void *word, int cmp,

@@ -6,9 +6,9 @@
 #include "rma/access.h"
 
 /* Checks the arguments, and reads a word of any segment. */
-uint64_t hy_wait_until_slow(const char *call, const void *word, size_t size, int cmp);
+uint64_t hy_wait_word_load_slow(const char *call, const void *word, size_t size, int cmp);
 
-/* A look that failed. */
+/* A wait for one word, and what its latest poll saw. */
 typedef struct {
     const void *word;
     int cmp;
@@ -21,19 +21,19 @@ const char *hy_comparison_sign(int cmp);
 hy_name_t hy_value_name(uint64_t bits, halyard_element_t element);
 
 /* `which` is "the word" or the like. */
-void hy_word_wait_describe(const hy_word_wait_t *look, const char *which, hy_wait_record_t *record);
+void hy_word_wait_describe(const hy_word_wait_t *poll, const char *which, hy_wait_record_t *record);
 
 /* A test has no `wait`. */
 HY_COLD void hy_record_word_wait(const hy_wait_t *wait, const char *call, const void *word, int cmp,
                                  uint64_t wanted, uint64_t seen, halyard_element_t element);
 
-HY_INLINE uint64_t hy_wait_or_test(const char *call, const void *word, size_t size, int cmp)
+HY_INLINE uint64_t hy_wait_word_load(const char *call, const void *word, size_t size, int cmp)
 {
     char *mapped;
 
     if (!HY_LIKELY(halyard_is_comparison(cmp)) ||
         !hy_mapped_word(SHMEM_CTX_DEFAULT, word, size, hy_job.pe, &mapped))
-        return hy_wait_until_slow(call, word, size, cmp);
+        return hy_wait_word_load_slow(call, word, size, cmp);
     return hy_shm_load(mapped, size);
 }
 
@@ -42,7 +42,7 @@ HY_INLINE uint64_t hy_wait_until(const char *call, const void *word, int cmp, ui
                                  halyard_element_t element)
 {
     for (hy_wait_t wait = {0};;) {
-        const uint64_t seen = hy_wait_or_test(call, word, halyard_element_size(element), cmp);
+        const uint64_t seen = hy_wait_word_load(call, word, halyard_element_size(element), cmp);
 
         if (halyard_compare(seen, cmp, value, element))
             return seen;
@@ -54,7 +54,7 @@ HY_INLINE uint64_t hy_wait_until(const char *call, const void *word, int cmp, ui
 HY_INLINE int hy_test(const char *call, const void *word, int cmp, uint64_t value,
                       halyard_element_t element)
 {
-    const uint64_t seen = hy_wait_or_test(call, word, halyard_element_size(element), cmp);
+    const uint64_t seen = hy_wait_word_load(call, word, halyard_element_size(element), cmp);
 
     if (halyard_compare(seen, cmp, value, element))
         return 1;

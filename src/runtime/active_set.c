@@ -14,8 +14,8 @@
 /* Past this many, a team is made for one call and destroyed after it. */
 enum { MOST_KEPT = 1024, TABLE_BITS = 11, TABLE_SIZE = 1 << TABLE_BITS };
 
-/* A member shows its sync block in its own pSync. The name tells which set that is for. */
-enum { PSYNC_NAME, PSYNC_OFFSET, PSYNC_WORDS };
+/* A member publishes its sync block in its own pSync. The ID tells which set that is for. */
+enum { PSYNC_ID, PSYNC_OFFSET, PSYNC_WORDS };
 
 typedef struct {
     int start, log_stride, size;
@@ -26,24 +26,24 @@ typedef struct {
 /* Entries stay until the end, so finding one takes no lock. */
 static set_t *_Atomic table[TABLE_SIZE];
 static atomic_int kept;
-static HY_THREAD_LOCAL hy_team_t *passing_team;
+static HY_THREAD_LOCAL hy_team_t *temporary_team;
 
 /* Differs from set to set, and from what a pSync is likely to hold. */
-static uint64_t name_of(const set_t *set)
+static uint64_t id_of(const set_t *set)
 {
     return (uint64_t)0x5a << 56 | (uint64_t)(uint8_t)set->log_stride << 48 |
            (uint64_t)(uint32_t)set->start << 24 | (uint32_t)set->size;
 }
 
-static size_t first_slot(const set_t *set)
+static size_t first_index(const set_t *set)
 {
-    return hy_hash(name_of(set) + (uintptr_t)set->psync, TABLE_BITS);
+    return hy_hash(id_of(set) + (uintptr_t)set->psync, TABLE_BITS);
 }
 
 HY_INLINE hy_team_t *find(const set_t *set)
 {
-    for (size_t gpu_index = first_slot(set);; gpu_index = (gpu_index + 1) % TABLE_SIZE) {
-        const set_t *entry = atomic_load_explicit(&table[gpu_index], memory_order_acquire);
+    for (size_t index = first_index(set);; index = (index + 1) % TABLE_SIZE) {
+        const set_t *entry = atomic_load_explicit(&table[index], memory_order_acquire);
 
         if (!entry)
             return NULL;
@@ -58,10 +58,10 @@ static void keep(const char *call, const set_t *set)
     set_t *entry = hy_allocate(call, 1, sizeof *entry);
 
     *entry = *set;
-    for (size_t gpu_index = first_slot(set);; gpu_index = (gpu_index + 1) % TABLE_SIZE) {
-        set_t *vacant = NULL;
+    for (size_t index = first_index(set);; index = (index + 1) % TABLE_SIZE) {
+        set_t *expected = NULL;
 
-        if (atomic_compare_exchange_strong_explicit(&table[gpu_index], &vacant, entry,
+        if (atomic_compare_exchange_strong_explicit(&table[index], &expected, entry,
                                                     memory_order_release, memory_order_relaxed))
             return;
     }
@@ -99,19 +99,19 @@ static void write_own(const char *call, long *word, uint64_t value)
     hy_atomic_word(call, HALYARD_ATOMIC_SET, word, sizeof *word, value, 0, hy_job.pe);
 }
 
-static void link_members(const char *call, const set_t *set)
+static void connect_members(const char *call, const set_t *set)
 {
-    hy_team_t *near = hy_team_on_node(set->team);
+    hy_team_t *node_team = hy_team_on_node(set->team);
 
-    write_own(call, &set->psync[PSYNC_OFFSET], near->block_offset);
-    write_own(call, &set->psync[PSYNC_NAME], name_of(set));
-    for (int member = 0; member < near->size; member++) {
-        const int pe = hy_team_job_pe(near, member);
+    write_own(call, &set->psync[PSYNC_OFFSET], node_team->block_offset);
+    write_own(call, &set->psync[PSYNC_ID], id_of(set));
+    for (int member = 0; member < node_team->size; member++) {
+        const int pe = hy_team_job_pe(node_team, member);
 
-        for (hy_wait_t wait = {0}; read_word(call, &set->psync[PSYNC_NAME], pe) != name_of(set);)
+        for (hy_wait_t wait = {0}; read_word(call, &set->psync[PSYNC_ID], pe) != id_of(set);)
             if (hy_wait_step(&wait))
-                hy_record_collective_wait(&wait, call, &near->wait_group, pe);
-        hy_team_connect(near, member, read_word(call, &set->psync[PSYNC_OFFSET], pe));
+                hy_record_collective_wait(&wait, call, &node_team->wait_group, pe);
+        hy_team_connect(node_team, member, read_word(call, &set->psync[PSYNC_OFFSET], pe));
     }
 }
 
@@ -122,24 +122,24 @@ __attribute__((noinline)) static hy_team_t *make_team(const char *call, int star
     const hy_subset_t members = {start, check(call, &set), size};
     const hy_sym_offset_t location =
         hy_check_symmetric(call, "pSync", psync, PSYNC_WORDS * sizeof *psync);
-    const uint64_t tag = hy_mix(hy_mix(name_of(&set), location.segment), location.offset);
+    const uint64_t tag = hy_mix(hy_mix(id_of(&set), location.segment), location.offset);
     hy_reason_t why;
 
     set.team = hy_team_new(call, &hy_world, members, tag, &why);
     if (!set.team)
         hy_fatal(call, "%s", why.text);
-    link_members(call, &set);
+    connect_members(call, &set);
 
     const bool has_room = atomic_fetch_add_explicit(&kept, 1, memory_order_relaxed) < MOST_KEPT;
     if (hy_sync_agree(call, set.team, has_room, NULL)) {
         keep(call, &set);
     } else {
         atomic_fetch_sub_explicit(&kept, 1, memory_order_relaxed);
-        passing_team = set.team;
+        temporary_team = set.team;
     }
 
     /* All have read it by now, and the collective's own sync keeps them from its next use. */
-    write_own(call, &set.psync[PSYNC_NAME], SHMEM_SYNC_VALUE);
+    write_own(call, &set.psync[PSYNC_ID], SHMEM_SYNC_VALUE);
     write_own(call, &set.psync[PSYNC_OFFSET], SHMEM_SYNC_VALUE);
     return set.team;
 }
@@ -154,17 +154,17 @@ hy_team_t *hy_active_set_enter(const char *call, int start, int log_stride, int 
 
 void hy_active_set_leave(const char *call, hy_team_t *team)
 {
-    if (HY_LIKELY(team != passing_team))
+    if (HY_LIKELY(team != temporary_team))
         return;
-    passing_team = NULL;
+    temporary_team = NULL;
     hy_sync_last(call, team);
     hy_team_delete(call, team);
 }
 
 void hy_active_sets_stop(void)
 {
-    for (size_t gpu_index = 0; gpu_index < TABLE_SIZE; gpu_index++) {
-        set_t *entry = atomic_exchange_explicit(&table[gpu_index], NULL, memory_order_relaxed);
+    for (size_t index = 0; index < TABLE_SIZE; index++) {
+        set_t *entry = atomic_exchange_explicit(&table[index], NULL, memory_order_relaxed);
 
         if (entry)
             hy_team_abandon(entry->team);

@@ -16,7 +16,7 @@
 /* Under HALYARD_CHECK, so much after a block belongs to none. */
 enum { GUARD_BYTES = 256 };
 
-/* Guards and freed blocks take room, which a heap of a set size may not have. */
+/* Guards and freed blocks use capacity, which a heap of a set size may not have to spare. */
 static bool is_guarded(shmemx_space_t space)
 {
     return hy_settings.check &&
@@ -42,7 +42,7 @@ static bool system_can_hold(const char *call, shmemx_space_t space, size_t more,
            hy_budget_measure(call, more, asked);
 }
 
-static bool make_room(const char *call, shmemx_space_t space, size_t bytes, size_t alignment)
+static bool grow_heap(const char *call, shmemx_space_t space, size_t bytes, size_t alignment)
 {
     hy_reason_t why;
 
@@ -71,7 +71,7 @@ HY_INLINE void await(const char *call, hy_signature_t signature)
     hy_sync_across(call, &hy_world, signature);
 }
 
-/* All PEs have met since the last use of what is now free. */
+/* The caller has passed a barrier since the last use of what is now free. */
 static void limit_idle_memory(const char *call, shmemx_space_t space)
 {
     if (space == SHMEMX_SPACE_HOST && hy_heaps[space].symmetric.idle_bytes > MOST_IDLE_BYTES) {
@@ -86,7 +86,7 @@ static void record(const char *call, hy_sym_offset_t location, size_t bytes)
     hy_gpu_note_block(call, hy_local_address(location), bytes);
 }
 
-/* While no block ties it down, the program may reset its GPU or choose another. */
+/* While it has no block there, the program may reset its GPU or choose another. */
 static bool open_gpu_heaps(const char *call, hy_signature_t signature)
 {
     if (hy_gpu_has_blocks())
@@ -118,20 +118,20 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
     }
 
     const hy_signature_t signature = allocation_signature(space, bytes, alignment);
-    const size_t room = hy_saturating_add(bytes, is_guarded(space) ? GUARD_BYTES : 0);
+    const size_t extent = hy_saturating_add(bytes, is_guarded(space) ? GUARD_BYTES : 0);
     hy_heap_t *heap = &hy_heaps[space];
 
     if (space != SHMEMX_SPACE_HOST && !open_gpu_heaps(call, signature))
         return NULL;
     arrive(call, signature);
-    size_t offset = take(call, heap, room, alignment);
+    size_t offset = take(call, heap, extent, alignment);
     await(call, signature);
 
     const bool grows = offset == HY_NO_OFFSET;
     if (grows) {
-        if (!make_room(call, space, room, alignment))
+        if (!grow_heap(call, space, extent, alignment))
             return NULL;
-        offset = take(call, heap, room, alignment);
+        offset = take(call, heap, extent, alignment);
     } else if (space == SHMEMX_SPACE_HOST && !system_can_hold(call, space, 0, bytes)) {
         hy_allocator_release(call, &heap->symmetric, offset);
         limit_idle_memory(call, space);
@@ -167,7 +167,7 @@ static size_t find_block(const char *call, void *block, hy_sym_offset_t *locatio
     return size;
 }
 
-/* Under HALYARD_CHECK its room stays unused for a while, so that a stale pointer is caught. */
+/* Under HALYARD_CHECK its range stays unused for a while, so that a stale pointer is caught. */
 static void release(const char *call, hy_sym_offset_t location)
 {
     const shmemx_space_t space = (shmemx_space_t)location.segment;
@@ -204,11 +204,11 @@ static size_t shortfall_at_top(hy_sym_offset_t location, size_t bytes)
 {
     const hy_heap_t *heap = &hy_heaps[SHMEMX_SPACE_HOST];
     const size_t size = hy_allocator_size_at(&heap->symmetric, location.offset);
-    const size_t room = heap->symmetric.size - location.offset;
+    const size_t extent = heap->symmetric.size - location.offset;
 
-    return location.segment == SHMEMX_SPACE_HOST && bytes > room &&
+    return location.segment == SHMEMX_SPACE_HOST && bytes > extent &&
                    bytes <= heap->shape.capacity - location.offset &&
-                   size + hy_allocator_free_tail(&heap->symmetric) == room
+                   size + hy_allocator_free_tail(&heap->symmetric) == extent
                ? bytes - size
                : 0;
 }
@@ -237,7 +237,7 @@ void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
         return NULL;
 
     const size_t shortfall = is_guarded(space) ? 0 : shortfall_at_top(location, bytes);
-    if (shortfall > 0 && !make_room(call, space, shortfall, 1))
+    if (shortfall > 0 && !grow_heap(call, space, shortfall, 1))
         return NULL;
     if (!is_guarded(space) && hy_allocator_resize(call, allocator, location.offset, bytes)) {
         if (hy_settings.check)

@@ -29,14 +29,17 @@
 #include <string.h>
 #include <unistd.h>
 
-/* PMIx loses some 150 KiB with each, so a program that goes on restarting signs off at its exit. */
-enum { MOST_SIGN_OFFS = 16 };
+/*
+ * PMIx leaks about 150 KiB each time that it is finalized and started again, so a program that
+ * keeps restarting leaves the launcher only at its exit.
+ */
+enum { MOST_LAUNCHER_RECONNECTS = 16 };
 
 static hy_boot_t boot;
 static bool has_spanned_nodes;
 static uint64_t stops;
 static void (*leave_launcher)(const char *call); /* NULL unless that is still to do. */
-static hy_status_table_t *own_bulletin;          /* NULL where oshrun's serves. */
+static hy_status_table_t *own_table;             /* NULL where oshrun's serves. */
 
 bool hy_job_take_settings(hy_reason_t *why)
 {
@@ -64,33 +67,33 @@ static void apply_settings(const char *call)
         hy_settings_describe(stdout);
 }
 
-static void survey_processors(const char *call)
+static void gather_processors(const char *call)
 {
     struct {
         cpu_set_t processors;
         long cache;
-    } mine, *cards = hy_allocate(call, (size_t)hy_host.size, sizeof mine);
+    } mine, *peers = hy_allocate(call, (size_t)hy_host.size, sizeof mine);
     cpu_set_t all;
 
     /* This fails only on a machine with more processors than the set holds. */
     if (sched_getaffinity(0, sizeof mine.processors, &mine.processors) != 0)
         memset(&mine.processors, 0xff, sizeof mine.processors);
     mine.cache = hy_last_cache_of(&mine.processors);
-    hy_ring_allgather(call, &mine, cards, sizeof mine);
+    hy_ring_allgather(call, &mine, peers, sizeof mine);
 
     hy_job.processors = hy_allocate(call, (size_t)hy_host.size, sizeof *hy_job.processors);
     hy_job.caches = hy_allocate(call, (size_t)hy_host.size, sizeof *hy_job.caches);
     CPU_ZERO(&all);
     for (int rank = 0; rank < hy_host.size; rank++) {
-        hy_job.processors[rank] = cards[rank].processors;
-        hy_job.caches[rank] = (int)cards[rank].cache;
-        CPU_OR(&all, &all, &cards[rank].processors);
+        hy_job.processors[rank] = peers[rank].processors;
+        hy_job.caches[rank] = (int)peers[rank].cache;
+        CPU_OR(&all, &all, &peers[rank].processors);
     }
     hy_wait_configure(CPU_COUNT(&all) < hy_host.size);
-    free(cards);
+    free(peers);
 }
 
-static bool all_have_launchers_bulletin(const char *call)
+static bool all_have_launchers_table(const char *call)
 {
     const bool has_it = hy_status_launchers_table_suits(boot.pe, boot.npes);
     bool *answers = hy_allocate(call, (size_t)hy_host.size, sizeof has_it);
@@ -102,22 +105,22 @@ static bool all_have_launchers_bulletin(const char *call)
     return all_have_it;
 }
 
-static void open_own_bulletin(const char *call)
+static void open_own_table(const char *call)
 {
-    own_bulletin = hy_memfd_map_common(call, hy_status_table_bytes(hy_host.size));
-    hy_pe_status_init(&own_bulletin->pages[hy_host.rank], boot.pe, getpid());
-    hy_status_share(own_bulletin, hy_host.size, hy_host.rank);
+    own_table = hy_memfd_map_common(call, hy_status_table_bytes(hy_host.size));
+    hy_pe_status_init(&own_table->pages[hy_host.rank], boot.pe, getpid());
+    hy_status_share(own_table, hy_host.size, hy_host.rank);
 }
 
-static void meet_the_host(const char *call)
+static void connect_host(const char *call)
 {
     const size_t most = hy_settings.pes_per_node;
 
     hy_placement_find(call, boot.pe, boot.npes, boot.hosts, most > 0 ? most : SIZE_MAX);
     hy_ring_connect(call, &boot);
-    if (!all_have_launchers_bulletin(call))
-        open_own_bulletin(call);
-    hy_global_exit_enable(call, boot.npes > 1, own_bulletin != NULL);
+    if (!all_have_launchers_table(call))
+        open_own_table(call);
+    hy_global_exit_enable(call, boot.npes > 1, own_table != NULL);
     hy_abort_set_shares_with_pe_0(hy_host_rank(0) == 0);
 }
 
@@ -166,8 +169,8 @@ bool hy_job_start(const char *call, const shmemx_init_attr_t *attr)
         leave_launcher = boot.stop;
     apply_settings(call);
     hy_timeout_start(call, boot.hosts != NULL);
-    meet_the_host(call);
-    survey_processors(call);
+    connect_host(call);
+    gather_processors(call);
     if (hy_node.size < boot.npes) {
         hy_net_start(call, &boot);
         hy_job.spans_nodes = has_spanned_nodes = true;
@@ -200,7 +203,7 @@ void hy_job_finish_start(const char *call)
     hy_timeout_align();
 }
 
-static void complete_and_meet(const char *call, hy_phase_t phase, bool is_profiled)
+static void quiet_and_sync(const char *call, hy_phase_t phase, bool is_profiled)
 {
     hy_quiet(call, SHMEM_CTX_DEFAULT);
     if (hy_job.spans_nodes)
@@ -214,11 +217,11 @@ void hy_job_final_barrier(const char *call, bool is_unannounced)
     const bool is_profiled = &halyard_profiler_at_parting && halyard_profiler_at_parting;
 
     hy_abort_poll();
-    complete_and_meet(call, is_unannounced ? HY_PHASE_EXITING : HY_PHASE_FINALIZING, is_profiled);
+    quiet_and_sync(call, is_unannounced ? HY_PHASE_EXITING : HY_PHASE_FINALIZING, is_profiled);
     hy_deadlock_stop();
     if (is_profiled) {
         halyard_profiler_at_parting();
-        complete_and_meet(call, HY_PHASE_FINALIZING, is_profiled);
+        quiet_and_sync(call, HY_PHASE_FINALIZING, is_profiled);
     }
     hy_status_set_phase(HY_PHASE_FINALIZED);
     if (hy_settings.check && hy_job.pe == 0)
@@ -254,9 +257,9 @@ void hy_job_stop(const char *call)
     hy_global_exit_disable(call);
     hy_status_share(NULL, 0, 0);
     hy_status_set_phase(HY_PHASE_FINALIZED);
-    if (own_bulletin)
-        hy_unreserve(call, (char *)own_bulletin, hy_status_table_bytes(hy_host.size));
-    own_bulletin = NULL;
+    if (own_table)
+        hy_unreserve(call, (char *)own_table, hy_status_table_bytes(hy_host.size));
+    own_table = NULL;
     hy_audit_forget();
     hy_host_heap_close(call, SHMEMX_SPACE_HOST);
     hy_job_clear();
@@ -265,6 +268,6 @@ void hy_job_stop(const char *call)
         boot.stop(call);
 
     /* Across nodes another init needs a fence, which can hang once PEs have left the launcher. */
-    if (!has_spanned_nodes && stops++ < MOST_SIGN_OFFS)
+    if (!has_spanned_nodes && stops++ < MOST_LAUNCHER_RECONNECTS)
         hy_job_leave_launcher(call);
 }

@@ -4,7 +4,7 @@
 
 #include "boot/job.h"
 
-/* Local, and part of starting. It fails if a setting cannot be used. */
+/* The first step of a start, which is local. It fails if a setting cannot be used. */
 bool hy_job_take_settings(hy_reason_t *why);
 
 /* Collective. `attr` may be NULL. It fails, and says why, if some of its group are in a job. */
@@ -17,15 +17,18 @@ bool hy_job_has_group(const char *call, const shmemx_init_attr_t *attr);
 void hy_job_finish_start(const char *call);
 
 /*
- * Collective: completes all requests and meets the others. Then no PE serves another node.
- * `is_unannounced`: the program should have finalized, but exits.
+ * The finalize barrier. It completes all requests first, and afterwards no PE serves another node.
+ * `is_unannounced` says that the program exits although it should have finalized.
  */
 void hy_job_final_barrier(const char *call, bool is_unannounced);
 
-/* After parting. */
+/* Frees everything. It follows the finalize barrier. */
 void hy_job_stop(const char *call);
 
-/* For a process that is about to exit: after parting or stopping, and without either. */
+/*
+ * A process that is about to exit calls the first after the finalize barrier, or the second if it
+ * skips that barrier.
+ */
 void hy_job_leave_launcher(const char *call);
 void hy_job_abandon(const char *call);
 

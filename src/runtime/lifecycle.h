@@ -13,7 +13,7 @@ int hy_init(const char *call, bool nests, const shmemx_init_attr_t *attr);
 void hy_finalize(const char *call);
 bool hy_is_initialized(void);
 
-/* What a layer above does in each finalize. It is static, and may be handed over again. */
+/* What a layer above does in each finalize. It is static, and may be registered again. */
 typedef struct hy_finalizer {
     void (*drain)(const char *call);  /* Unless NULL, completes its work. Also at exit. */
     void (*forget)(const char *call); /* Frees its objects, once no PE communicates. */

@@ -14,14 +14,14 @@ typedef struct {
     hy_subset_t members;
 } child_t;
 
-/* What each PE of the parent tells the others of its part about its new teams. */
+/* What each PE of the parent tells the others on its node about its new teams. */
 typedef struct {
     struct {
         uint64_t block_offset : 48, gpu_index : 15, has_failed : 1;
     } teams[MOST_AT_ONCE];
-} card_t;
+} split_info_t;
 
-_Static_assert(sizeof(card_t) <= HY_SYNC_LEAST_BYTES, "the teams must fit any card");
+_Static_assert(sizeof(split_info_t) <= HY_SYNC_LEAST_BYTES, "the teams must fit any sync slot");
 
 void hy_check_team_config(const char *call, const shmem_team_config_t *config, long mask)
 {
@@ -45,20 +45,22 @@ static bool is_in(const hy_team_t *parent, const child_t *child)
     return halyard_position_in(members->start, members->stride, members->size, parent->me) >= 0;
 }
 
-/* Each part of a team lies within one part of its parent. */
-static void adopt(const char *call, hy_team_t *parent, const child_t *child, int index,
-                  hy_team_t *team)
+/*
+ * Each node run of a team lies within one of its parent's, so the parent's sync slots have it all.
+ */
+static void finish_team(const char *call, hy_team_t *parent, const child_t *child, int index,
+                        hy_team_t *team)
 {
-    hy_team_t *near = hy_team_on_node(team);
+    hy_team_t *node_team = hy_team_on_node(team);
     const int stride = child->members.stride;
     const int first =
         child->members.start + hy_team_node_start(team) * stride - hy_team_node_start(parent);
 
-    for (int member = 0; member < near->size; member++) {
-        const card_t *card = hy_sync_data(hy_team_on_node(parent), first + member * stride);
+    for (int member = 0; member < node_team->size; member++) {
+        const split_info_t *slot = hy_sync_data(hy_team_on_node(parent), first + member * stride);
 
-        hy_team_connect(near, member, card->teams[index].block_offset);
-        team->gpu_indices[member] = card->teams[index].gpu_index;
+        hy_team_connect(node_team, member, slot->teams[index].block_offset);
+        team->gpu_indices[member] = slot->teams[index].gpu_index;
         if (team->gpu_indices[member] == HALYARD_NO_GPU_INDEX)
             hy_team_release_gpu_index(team);
     }
@@ -73,9 +75,9 @@ static void adopt(const char *call, hy_team_t *parent, const child_t *child, int
 static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
                   const child_t *children, int count, hy_reason_t *why)
 {
-    hy_team_t *teams[MOST_AT_ONCE] = {NULL}, *near = hy_team_on_node(parent);
+    hy_team_t *teams[MOST_AT_ONCE] = {NULL}, *node_team = hy_team_on_node(parent);
     const uint64_t tag = hy_mix(parent->wait_group.tag, parent->splits++);
-    card_t mine = {{{0}}};
+    split_info_t mine = {{{0}}};
     bool ok = count > 0, all_ok = true;
 
     for (int i = 0; i < count && ok; i++) {
@@ -90,19 +92,19 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
         }
     }
 
-    /* Meetings between nodes would overwrite the cards, so those come first. */
+    /* Syncs between nodes would overwrite the data in the sync slots, so those come first. */
     if (parent->node_team) {
         hy_sync(call, parent, signature);
         all_ok = hy_sync_least(call, parent, ok);
     }
     mine.teams[0].has_failed = !ok;
-    hy_sync_with_data(call, near, signature, &mine, sizeof mine);
-    for (int member = 0; member < near->size; member++)
-        all_ok &= !((const card_t *)hy_sync_data(near, member))->teams[0].has_failed;
+    hy_sync_with_data(call, node_team, signature, &mine, sizeof mine);
+    for (int member = 0; member < node_team->size; member++)
+        all_ok &= !((const split_info_t *)hy_sync_data(node_team, member))->teams[0].has_failed;
 
     for (int i = 0; i < count; i++) {
         if (teams[i] && all_ok)
-            adopt(call, parent, &children[i], i, teams[i]);
+            finish_team(call, parent, &children[i], i, teams[i]);
         else if (teams[i])
             hy_team_delete(call, teams[i]);
     }

@@ -9,7 +9,7 @@
 
 #include <unistd.h>
 
-/* Measuring the machine's room is slow, so smaller blocks go unchecked. */
+/* Measuring the machine's headroom is slow, so smaller blocks go unchecked. */
 #define LEAST_BYTES_CHECKED (32 * HY_MIB)
 
 enum { ROUNDS_FROM_THE_BOTTOM = 4, PROBES = 8 };
@@ -22,8 +22,8 @@ typedef struct {
 } request_t;
 
 /*
- * Each member offers its lowest room from `*least` on, and the next round starts at the highest
- * offer. Returns whether the search is over; `*least` is then the block, or HY_NO_OFFSET.
+ * Each member proposes its lowest gap from `*least` on, and the next round starts at the highest
+ * proposal. Returns whether the search is over; `*least` is then the block, or HY_NO_OFFSET.
  */
 static bool search(const request_t *request, size_t *least, size_t rounds)
 {
@@ -43,11 +43,11 @@ static bool search(const request_t *request, size_t *least, size_t rounds)
     return *least == HY_NO_OFFSET;
 }
 
-/* The highest start among the members' gaps at or after `near`. */
-static size_t latest_gap(const request_t *request, size_t near)
+/* The highest start among the members' gaps at or after `from`. */
+static size_t latest_gap(const request_t *request, size_t from)
 {
     return hy_sync_most(request->call, request->team,
-                        hy_heap_find_team_gap(request->call, request->space, request->bytes, near));
+                        hy_heap_find_team_gap(request->call, request->space, request->bytes, from));
 }
 
 /*
@@ -80,24 +80,24 @@ static size_t agree_on_offset(const request_t *request)
 
 static bool machine_can_hold(const char *call, hy_team_t *team, size_t bytes)
 {
-    const int near = hy_team_on_node(team)->size;
+    const int npes = hy_team_on_node(team)->size;
     hy_reason_t why;
 
     if (bytes < LEAST_BYTES_CHECKED)
         return true;
 
-    const hy_headroom_t room = hy_headroom_measure("");
-    const size_t spare = hy_min(room.on_machine, room.in_cgroup);
+    const hy_headroom_t headroom = hy_headroom_measure("");
+    const size_t spare = hy_min(headroom.on_machine, headroom.in_cgroup);
     hy_fail(&why,
             "no room for %zu bytes on each of %d PEs, with %zu MiB free; ask for less, or, if most "
             "of it stays untouched, set HALYARD_MEMORY_CHECK=off",
-            bytes, near, spare / HY_MIB);
+            bytes, npes, spare / HY_MIB);
     return hy_sync_agree(
         call, team,
-        hy_settings.memory_check == HY_MEMORY_CHECK_OFF || bytes <= spare / (size_t)near, &why);
+        hy_settings.memory_check == HY_MEMORY_CHECK_OFF || bytes <= spare / (size_t)npes, &why);
 }
 
-/* Only addresses so far. */
+/* Reserves the addresses, which have no memory behind them yet. */
 static size_t reserve(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes)
 {
     hy_reason_t why;
@@ -140,9 +140,9 @@ static bool back_with_host_memory(const char *call, hy_team_t *team, shmemx_spac
     return space == SHMEMX_SPACE_HOST || pin(call, team, block_at(space, offset), bytes);
 }
 
-/* Only GPU memory needs a `notice`. */
+/* Only GPU memory needs a `socket_address`. */
 static char *take(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes,
-                  hy_ring_address_t *notice)
+                  hy_ring_address_t *socket_address)
 {
     const size_t most = hy_sync_most(call, team, hy_max(bytes, 1));
     const size_t offset = reserve(call, team, space, most);
@@ -152,7 +152,7 @@ static char *take(const char *call, hy_team_t *team, shmemx_space_t space, size_
 
     char *block = block_at(space, offset);
     const bool is_backed = space == SHMEMX_SPACE_DEVICE
-                               ? hy_gpu_back_for_team(call, team, offset, most, notice)
+                               ? hy_gpu_back_for_team(call, team, offset, most, socket_address)
                                : back_with_host_memory(call, team, space, offset, most);
     if (!is_backed) {
         hy_heap_release_for_team(call, space, offset);
@@ -173,9 +173,10 @@ char *hy_team_block_take(const char *call, hy_team_t *team, shmemx_space_t space
         return take(call, team, space,
                     hy_round_up(hy_min(hy_max(bytes, 1), SIZE_MAX / 2), hy_page_bytes()), NULL);
 
-    char *notice = take(call, team, SHMEMX_SPACE_HOST, sizeof(hy_ring_address_t), NULL);
-    char *block = notice ? take(call, team, space, bytes, (hy_ring_address_t *)notice) : NULL;
-    hy_team_block_release(call, SHMEMX_SPACE_HOST, notice);
+    char *socket_address = take(call, team, SHMEMX_SPACE_HOST, sizeof(hy_ring_address_t), NULL);
+    char *block =
+        socket_address ? take(call, team, space, bytes, (hy_ring_address_t *)socket_address) : NULL;
+    hy_team_block_release(call, SHMEMX_SPACE_HOST, socket_address);
     return block;
 }
 

@@ -11,8 +11,9 @@
 #include <shmemx.h>
 
 /*
- * Collective. The block is as large as the most that a member asks for, and is not zeroed. If any
- * has no room, all get NULL and one prints why. Any `space` but the host's needs an attached GPU.
+ * Collective. The block is as large as the most that a member asks for, and is not zeroed. If it
+ * does not fit on some member, all get NULL and one prints why. Any `space` but the host's needs an
+ * attached GPU.
  */
 char *hy_team_block_take(const char *call, hy_team_t *team, shmemx_space_t space, size_t bytes);
 

@@ -4,201 +4,205 @@
 
 #include <stdlib.h>
 
-/* From here on, sending everything to several parts costs more than twice the steps. */
+/* From this size on, a scatter and an allgather beat sending everything down a tree. */
 #define LEAST_BYTES_SCATTERED (128 * HY_KIB)
 
 enum { NO_ROOT = -1 };
 
-/* The leaders, numbered by their parts, and their letters for one step. */
+/* The leaders, numbered by their node runs, and this one's messages for the current step. */
 typedef struct {
     const char *call;
     const hy_team_t *team;
     int count, me;
-    int root, root_part;
-    hy_tagged_message_t letters[4];
-    int nletters;
-    bool opens;
-} circle_t;
+    int root, root_run;
+    hy_tagged_message_t messages[4];
+    int message_count;
+    bool is_first_step;
+} leaders_t;
 
 typedef struct {
     uint64_t code, argument;
     _Alignas(max_align_t) char data[HY_LEADERS_EAGER_BYTES];
-} note_t;
+} eager_message_t;
 
-static circle_t circle_of(const char *call, const hy_team_t *team, int root)
+static leaders_t leaders_of(const char *call, const hy_team_t *team, int root)
 {
-    return (circle_t){.call = call,
-                      .team = team,
-                      .count = team->node_runs.count,
-                      .me = team->own_run,
-                      .root = root,
-                      .root_part = root == NO_ROOT ? NO_ROOT : hy_run_of(&team->node_runs, root)};
+    return (leaders_t){.call = call,
+                       .team = team,
+                       .count = team->node_runs.count,
+                       .me = team->own_run,
+                       .root = root,
+                       .root_run = root == NO_ROOT ? NO_ROOT : hy_run_of(&team->node_runs, root)};
 }
 
-/* Parts are counted round the circle, from at most one turn back. */
-static int wrap(const circle_t *circle, int part)
+/* Run numbers wrap around. `run` may be negative, by at most the number of runs. */
+static int wrap(const leaders_t *leaders, int run)
 {
-    return (part + circle->count) % circle->count;
+    return (run + leaders->count) % leaders->count;
 }
 
-static int pe_of(const circle_t *circle, int part)
+static int pe_of(const leaders_t *leaders, int run)
 {
-    part = wrap(circle, part);
-    return hy_team_job_pe(circle->team, part == circle->root_part
-                                            ? circle->root
-                                            : circle->team->node_runs.firsts[part]);
+    run = wrap(leaders, run);
+    return hy_team_job_pe(leaders->team, run == leaders->root_run
+                                             ? leaders->root
+                                             : leaders->team->node_runs.firsts[run]);
 }
 
-/* A root has all the data already. */
-static void address(circle_t *circle, int part, bool is_incoming, void *data, size_t bytes)
+/* Adds a message to the step. None goes to a root, which has all the data already. */
+static void add_message(leaders_t *leaders, int run, bool is_incoming, void *data, size_t bytes)
 {
-    if (bytes > 0 && (is_incoming ? circle->me : wrap(circle, part)) != circle->root_part)
-        circle->letters[circle->nletters++] =
-            (hy_tagged_message_t){pe_of(circle, part), is_incoming, data, bytes};
+    if (bytes > 0 && (is_incoming ? leaders->me : wrap(leaders, run)) != leaders->root_run)
+        leaders->messages[leaders->message_count++] =
+            (hy_tagged_message_t){pe_of(leaders, run), is_incoming, data, bytes};
 }
 
-static void post(circle_t *circle)
+static void exchange_messages(leaders_t *leaders)
 {
-    if (circle->nletters > 0)
-        hy_net_sendrecv(circle->call, &circle->team->wait_group, circle->opens, circle->letters,
-                        circle->nletters);
-    circle->nletters = 0;
+    if (leaders->message_count > 0)
+        hy_net_sendrecv(leaders->call, &leaders->team->wait_group, leaders->is_first_step,
+                        leaders->messages, leaders->message_count);
+    leaders->message_count = 0;
 }
 
-/* Exchanges notes with `part`. With no `combine`, their data replaces ours. */
-static void confer(circle_t *circle, int part, note_t *mine, size_t bytes, hy_combiner_t *combine,
-                   bool sends, bool receives)
+/* Sends to and receives from the leader of `run`. With no `combine`, its data replaces ours. */
+static void sendrecv(leaders_t *leaders, int run, eager_message_t *mine, size_t bytes,
+                     hy_combiner_t *combine, bool sends, bool receives)
 {
-    note_t theirs;
+    eager_message_t theirs;
 
     theirs.code = theirs.argument = 0;
-    address(circle, part, true, &theirs, receives ? sizeof theirs : 0);
-    address(circle, part, false, mine, sends ? offsetof(note_t, data) + bytes : 0);
-    post(circle);
+    add_message(leaders, run, true, &theirs, receives ? sizeof theirs : 0);
+    add_message(leaders, run, false, mine, sends ? offsetof(eager_message_t, data) + bytes : 0);
+    exchange_messages(leaders);
     if (!receives)
         return;
     if (theirs.code != mine->code || theirs.argument != mine->argument)
-        hy_reject_mismatch(circle->call, pe_of(circle, circle->me),
+        hy_reject_mismatch(leaders->call, pe_of(leaders, leaders->me),
                            (hy_signature_t){(uint32_t)mine->code, mine->argument},
-                           pe_of(circle, part),
+                           pe_of(leaders, run),
                            (hy_signature_t){(uint32_t)theirs.code, theirs.argument});
     if (!combine)
         memcpy(mine->data, theirs.data, bytes);
-    else if (part < circle->me)
+    else if (run < leaders->me)
         combine(mine->data, theirs.data, mine->data, bytes);
     else
         combine(mine->data, mine->data, theirs.data, bytes);
 }
 
-/* Recursive doubling among a power of two. First, as many as are over each join a neighbour. */
+/*
+ * Recursive doubling needs a power of two, so first each excess leader gives its data to a
+ * neighbour, from which it gets the result at the end.
+ */
 void hy_leaders_allreduce(const char *call, const hy_team_t *team, hy_signature_t signature,
                           void *data, size_t bytes, hy_combiner_t *combine)
 {
-    circle_t circle = circle_of(call, team, NO_ROOT);
-    const int seats = 1 << hy_log2((size_t)circle.count), over = circle.count - seats;
-    const int me = circle.me, seat = me < 2 * over ? me / 2 : me - over;
-    const bool is_paired = me < 2 * over;
-    note_t mine;
+    leaders_t leaders = leaders_of(call, team, NO_ROOT);
+    const int ranks = 1 << hy_log2((size_t)leaders.count), excess = leaders.count - ranks;
+    const int me = leaders.me, rank = me < 2 * excess ? me / 2 : me - excess;
+    const bool is_paired = me < 2 * excess;
+    eager_message_t mine;
 
-    circle.opens = true;
+    leaders.is_first_step = true;
     mine.code = signature.code;
     mine.argument = signature.argument;
     if (bytes > 0)
         memcpy(mine.data, data, bytes);
     if (is_paired && me % 2 == 1) {
-        confer(&circle, me - 1, &mine, bytes, NULL, true, true);
+        sendrecv(&leaders, me - 1, &mine, bytes, NULL, true, true);
     } else {
-        confer(&circle, me + 1, &mine, bytes, combine, false, is_paired);
-        for (int bit = 1; bit < seats; bit *= 2) {
-            const int other = seat ^ bit;
+        sendrecv(&leaders, me + 1, &mine, bytes, combine, false, is_paired);
+        for (int bit = 1; bit < ranks; bit *= 2) {
+            const int other = rank ^ bit;
 
-            confer(&circle, other < over ? 2 * other : other + over, &mine, bytes, combine, true,
-                   true);
+            sendrecv(&leaders, other < excess ? 2 * other : other + excess, &mine, bytes, combine,
+                     true, true);
         }
-        confer(&circle, me + 1, &mine, bytes, combine, is_paired, false);
+        sendrecv(&leaders, me + 1, &mine, bytes, combine, is_paired, false);
     }
     if (bytes > 0)
         memcpy(data, mine.data, bytes);
 }
 
-/* Blocks that follow each other round the circle are at most two ranges of bytes. */
+/* Consecutive blocks may wrap around, so they are at most two ranges of bytes. */
 typedef struct {
     size_t offsets[2], sizes[2];
 } ranges_t;
 
-static ranges_t ranges_of(const circle_t *circle, hy_blocks_t blocks, int first, int count)
+static ranges_t ranges_of(const leaders_t *leaders, hy_blocks_t blocks, int first, int count)
 {
-    first = wrap(circle, first);
+    first = wrap(leaders, first);
 
-    const int end = first + count < circle->count ? first + count : circle->count;
+    const int end = first + count < leaders->count ? first + count : leaders->count;
     return (ranges_t){
         {blocks.offsets[first], 0},
         {blocks.offsets[end] - blocks.offsets[first], blocks.offsets[first + count - end]}};
 }
 
-static void address_blocks(circle_t *circle, int part, bool is_incoming, hy_blocks_t blocks,
-                           int first, int count)
+static void add_blocks(leaders_t *leaders, int run, bool is_incoming, hy_blocks_t blocks, int first,
+                       int count)
 {
-    const ranges_t ranges = ranges_of(circle, blocks, first, count);
+    const ranges_t ranges = ranges_of(leaders, blocks, first, count);
 
     for (int i = 0; i < 2; i++)
-        address(circle, part, is_incoming, blocks.data + ranges.offsets[i], ranges.sizes[i]);
+        add_message(leaders, run, is_incoming, blocks.data + ranges.offsets[i], ranges.sizes[i]);
 }
 
 /* How many blocks a leader deals with after so many halvings, rounding up. */
-static int held_after(const circle_t *circle, int halvings)
+static int held_after(const leaders_t *leaders, int halvings)
 {
-    return ((circle->count - 1) >> halvings) + 1;
+    return ((leaders->count - 1) >> halvings) + 1;
 }
 
-static int halvings_of(const circle_t *circle)
+static int halvings_of(const leaders_t *leaders)
 {
-    return (int)hy_log2((size_t)circle->count - 1) + 1;
+    return (int)hy_log2((size_t)leaders->count - 1) + 1;
 }
 
 /*
- * A leader holds the blocks from its own onwards, and in each step hands the far half to the leader
- * of the first of those. Each block but its own leaves it once, whatever the number of parts.
+ * A leader holds the blocks from its own onwards, and in each step sends the later half to the
+ * leader of the first of those. Each block but its own leaves it once, whatever the number of
+ * leaders.
  */
 void hy_leaders_reduce_scatter(const char *call, const hy_team_t *team, hy_blocks_t blocks,
                                hy_combiner_t *combine)
 {
-    circle_t circle = circle_of(call, team, NO_ROOT);
+    leaders_t leaders = leaders_of(call, team, NO_ROOT);
 
-    for (int step = 0; step < halvings_of(&circle); step++) {
-        const int kept = held_after(&circle, step + 1), given = held_after(&circle, step) - kept;
-        const ranges_t ranges = ranges_of(&circle, blocks, circle.me, given);
-        char *room = hy_allocate(call, 1, ranges.sizes[0] + ranges.sizes[1] + 1);
-        char *terms[] = {room, room + ranges.sizes[0]};
+    for (int step = 0; step < halvings_of(&leaders); step++) {
+        const int kept = held_after(&leaders, step + 1), given = held_after(&leaders, step) - kept;
+        const ranges_t ranges = ranges_of(&leaders, blocks, leaders.me, given);
+        char *scratch = hy_allocate(call, 1, ranges.sizes[0] + ranges.sizes[1] + 1);
+        char *terms[] = {scratch, scratch + ranges.sizes[0]};
 
         for (int i = 0; i < 2; i++)
-            address(&circle, circle.me - kept, true, terms[i], ranges.sizes[i]);
-        address_blocks(&circle, circle.me + kept, false, blocks, circle.me + kept, given);
-        post(&circle);
+            add_message(&leaders, leaders.me - kept, true, terms[i], ranges.sizes[i]);
+        add_blocks(&leaders, leaders.me + kept, false, blocks, leaders.me + kept, given);
+        exchange_messages(&leaders);
         for (int i = 0; i < 2; i++)
             combine(blocks.data + ranges.offsets[i], blocks.data + ranges.offsets[i], terms[i],
                     ranges.sizes[i]);
-        free(room);
+        free(scratch);
     }
 }
 
 /* The same steps, backwards. */
-static void allgather(circle_t *circle, hy_blocks_t blocks)
+static void allgather(leaders_t *leaders, hy_blocks_t blocks)
 {
-    for (int step = halvings_of(circle) - 1; step >= 0; step--) {
-        const int held = held_after(circle, step + 1), gained = held_after(circle, step) - held;
+    for (int step = halvings_of(leaders) - 1; step >= 0; step--) {
+        const int held = held_after(leaders, step + 1), gained = held_after(leaders, step) - held;
 
-        address_blocks(circle, circle->me + held, true, blocks, circle->me + held, gained);
-        address_blocks(circle, circle->me - held, false, blocks, circle->me, gained);
-        post(circle);
+        add_blocks(leaders, leaders->me + held, true, blocks, leaders->me + held, gained);
+        add_blocks(leaders, leaders->me - held, false, blocks, leaders->me, gained);
+        exchange_messages(leaders);
     }
 }
 
 void hy_leaders_allgather(const char *call, const hy_team_t *team, hy_blocks_t blocks)
 {
-    circle_t circle = circle_of(call, team, NO_ROOT);
+    leaders_t leaders = leaders_of(call, team, NO_ROOT);
 
-    allgather(&circle, blocks);
+    allgather(&leaders, blocks);
 }
 
 size_t *hy_leaders_divide(const char *call, const hy_team_t *team, size_t bytes)
@@ -207,52 +211,52 @@ size_t *hy_leaders_divide(const char *call, const hy_team_t *team, size_t bytes)
     const size_t share = hy_round_up((bytes + count - 1) / count, HY_CACHE_LINE);
     size_t *offsets = hy_allocate(call, count + 1, sizeof *offsets);
 
-    for (size_t part = 0; part <= count; part++)
-        offsets[part] = hy_min(part * share, bytes);
+    for (size_t run = 0; run <= count; run++)
+        offsets[run] = hy_min(run * share, bytes);
     return offsets;
 }
 
-/* A binomial tree. With `offsets`, each branch gets only the blocks of its own parts. */
-static void hand_down(circle_t *circle, hy_blocks_t blocks, size_t bytes)
+/* With `offsets` this is a scatter: each subtree gets only the blocks of its own runs. */
+static void binomial_broadcast(leaders_t *leaders, hy_blocks_t blocks, size_t bytes)
 {
-    const int location = wrap(circle, circle->me - circle->root_part);
+    const int distance_from_root = wrap(leaders, leaders->me - leaders->root_run);
 
-    for (int reach = 1 << (halvings_of(circle) - 1); reach > 0; reach /= 2) {
-        const bool receives = location % (2 * reach) == reach;
-        const int branch = receives ? location : location + reach;
-        const int other = receives ? circle->me - reach : circle->me + reach;
-        const int rest = circle->count - branch;
+    for (int reach = 1 << (halvings_of(leaders) - 1); reach > 0; reach /= 2) {
+        const bool receives = distance_from_root % (2 * reach) == reach;
+        const int branch = receives ? distance_from_root : distance_from_root + reach;
+        const int other = receives ? leaders->me - reach : leaders->me + reach;
+        const int rest = leaders->count - branch;
 
-        if (location % reach != 0 || rest <= 0)
+        if (distance_from_root % reach != 0 || rest <= 0)
             continue;
         if (blocks.offsets)
-            address_blocks(circle, other, receives, blocks, circle->root_part + branch,
-                           rest < reach ? rest : reach);
+            add_blocks(leaders, other, receives, blocks, leaders->root_run + branch,
+                       rest < reach ? rest : reach);
         else
-            address(circle, other, receives, blocks.data, bytes);
-        post(circle);
+            add_message(leaders, other, receives, blocks.data, bytes);
+        exchange_messages(leaders);
     }
 }
 
 void hy_leaders_broadcast(const char *call, const hy_team_t *team, void *data, size_t bytes,
                           int root)
 {
-    circle_t circle = circle_of(call, team, root);
-    const bool scatters = bytes >= LEAST_BYTES_SCATTERED && circle.count > 2;
+    leaders_t leaders = leaders_of(call, team, root);
+    const bool scatters = bytes >= LEAST_BYTES_SCATTERED && leaders.count > 2;
     size_t *offsets = scatters ? hy_leaders_divide(call, team, bytes) : NULL;
 
-    hand_down(&circle, (hy_blocks_t){data, offsets}, bytes);
+    binomial_broadcast(&leaders, (hy_blocks_t){data, offsets}, bytes);
     if (scatters)
-        allgather(&circle, (hy_blocks_t){data, offsets});
+        allgather(&leaders, (hy_blocks_t){data, offsets});
     free(offsets);
 }
 
 void hy_leaders_shift(const char *call, const hy_team_t *team, int ahead, void *out, int behind,
                       void *in, size_t bytes)
 {
-    circle_t circle = circle_of(call, team, NO_ROOT);
+    leaders_t leaders = leaders_of(call, team, NO_ROOT);
 
-    address(&circle, circle.me - behind, true, in, behind > 0 ? bytes : 0);
-    address(&circle, circle.me + ahead, false, out, ahead > 0 ? bytes : 0);
-    post(&circle);
+    add_message(&leaders, leaders.me - behind, true, in, behind > 0 ? bytes : 0);
+    add_message(&leaders, leaders.me + ahead, false, out, ahead > 0 ? bytes : 0);
+    exchange_messages(&leaders);
 }

@@ -1,6 +1,6 @@
 /*
- * What the leaders of a team's parts do together, on private host memory. Each takes a number of
- * steps that is logarithmic in the number of parts, and every step is an exchange of mail.
+ * Collectives among the leaders of a team's node runs, on private host memory. Each takes a number
+ * of steps that is logarithmic in the number of leaders, and each step exchanges tagged messages.
  */
 #ifndef HY_TEAM_LEADERS_H
 #define HY_TEAM_LEADERS_H
@@ -14,13 +14,14 @@ typedef void hy_combiner_t(void *results, const void *left, const void *right, s
 enum { HY_LEADERS_EAGER_BYTES = 4096 };
 
 /*
- * Every collective starts so, which catches leaders that are in different ones. On return `data` is
- * all their data combined, in the order of the parts and with the same bits for each.
+ * Every collective across nodes starts with this, which also catches leaders that are in different
+ * ones. On return `data` is all their data combined in run order, with the same bits for each. It
+ * is at most HY_LEADERS_EAGER_BYTES.
  */
 void hy_leaders_allreduce(const char *call, const hy_team_t *team, hy_signature_t signature,
                           void *data, size_t bytes, hy_combiner_t *combine);
 
-/* An array with a block for each part. Block i is from offsets[i] to offsets[i + 1]. */
+/* An array with a block for each run. Block i is from offsets[i] to offsets[i + 1]. */
 typedef struct {
     char *data;
     const size_t *offsets;
@@ -33,11 +34,11 @@ void hy_leaders_reduce_scatter(const char *call, const hy_team_t *team, hy_block
 /* Each starts with its own block and ends with all. */
 void hy_leaders_allgather(const char *call, const hy_team_t *team, hy_blocks_t blocks);
 
-/* The member `root` stands in for its part's leader, and its data is only read. */
+/* The member `root` acts as its run's leader, and its data is only read. */
 void hy_leaders_broadcast(const char *call, const hy_team_t *team, void *data, size_t bytes,
                           int root);
 
-/* Sends to the leader `ahead` parts on and receives from the one `behind`, unless that is 0. */
+/* Sends to the leader `ahead` runs on, and receives from the one `behind` runs back. 0 is none. */
 void hy_leaders_shift(const char *call, const hy_team_t *team, int ahead, void *out, int behind,
                       void *in, size_t bytes);
 

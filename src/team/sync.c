@@ -7,9 +7,9 @@
 
 static hy_signature_t signature_of(const hy_team_t *team, int member)
 {
-    const hy_sync_slot_t *card = hy_sync_slot(team, member, team->syncs);
+    const hy_sync_slot_t *slot = hy_sync_slot(team, member, team->sync_count);
 
-    return (hy_signature_t){card->code, card->argument};
+    return (hy_signature_t){slot->code, slot->argument};
 }
 
 static _Noreturn void reject_mismatch(const char *call, const hy_team_t *team, int member)
@@ -18,27 +18,27 @@ static _Noreturn void reject_mismatch(const char *call, const hy_team_t *team, i
                        hy_team_job_pe(team, member), signature_of(team, member));
 }
 
-HY_INLINE hy_sync_slot_t *group_card(const hy_team_t *team, int leader, uint32_t count)
+HY_INLINE hy_sync_slot_t *group_slot(const hy_team_t *team, int leader, uint32_t count)
 {
-    return (hy_sync_slot_t *)team->blocks[leader]->turns[count % 2].group;
+    return (hy_sync_slot_t *)team->blocks[leader]->lines[count % 2].group;
 }
 
 HY_INLINE void await_each(const char *call, const hy_team_t *team, hy_members_t members,
                           bool as_leaders, hy_signature_t signature)
 {
-    const uint32_t count = team->syncs;
+    const uint32_t count = team->sync_count;
     hy_wait_t wait = {0};
 
     for (int i = 0; i < members.count; i++) {
         const int member = members.list[i];
-        const hy_sync_slot_t *card =
-            as_leaders ? group_card(team, member, count) : hy_sync_slot(team, member, count);
+        const hy_sync_slot_t *slot =
+            as_leaders ? group_slot(team, member, count) : hy_sync_slot(team, member, count);
 
-        while (atomic_load_explicit(&card->count, memory_order_acquire) != count)
+        while (atomic_load_explicit(&slot->count, memory_order_acquire) != count)
             if (hy_wait_step(&wait))
                 hy_record_collective_wait(&wait, call, &team->wait_group,
                                           hy_team_job_pe(team, member));
-        if (HY_UNLIKELY(card->code != signature.code || card->argument != signature.argument))
+        if (HY_UNLIKELY(slot->code != signature.code || slot->argument != signature.argument))
             reject_mismatch(call, team, member);
     }
 }
@@ -48,7 +48,7 @@ void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature)
     hy_record_progress(call);
     await_each(call, team, team->group_members, false, signature);
     if (team->is_group_leader)
-        hy_sync_post(group_card(team, team->me, team->syncs), team->syncs, signature);
+        hy_sync_post(group_slot(team, team->me, team->sync_count), team->sync_count, signature);
     await_each(call, team, team->leaders, true, signature);
 }
 
@@ -69,13 +69,14 @@ void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature)
 
 void hy_sync_last(const char *call, hy_team_t *team)
 {
-    const hy_team_t *near = hy_team_on_node(team);
-    _Atomic int *departed = &near->blocks[near->me]->departed;
+    const hy_team_t *node_team = hy_team_on_node(team);
+    _Atomic int *finished = &node_team->blocks[node_team->me]->finished;
 
     hy_sync(call, team, hy_signature(HY_SYNC_DESTROY, 0, 0));
-    for (int member = 0; member < near->size; member++)
-        atomic_fetch_add_explicit(&near->blocks[member]->departed, 1, memory_order_release);
-    for (hy_wait_t wait = {0}; atomic_load_explicit(departed, memory_order_acquire) < near->size;)
+    for (int member = 0; member < node_team->size; member++)
+        atomic_fetch_add_explicit(&node_team->blocks[member]->finished, 1, memory_order_release);
+    for (hy_wait_t wait = {0};
+         atomic_load_explicit(finished, memory_order_acquire) < node_team->size;)
         if (hy_wait_step(&wait))
             hy_record_wait(&wait, HY_WAIT_TRAFFIC, call, "the other members to leave the team");
 }
@@ -94,17 +95,17 @@ static void find_least(const char *call, hy_team_t *team, uint64_t values[2])
 {
     const hy_signature_t signature = hy_signature(HY_SYNC_INTERNAL, 0, 0);
     const size_t bytes = 2 * sizeof *values;
-    hy_team_t *near = hy_team_on_node(team);
+    hy_team_t *node_team = hy_team_on_node(team);
 
-    hy_sync_with_data(call, near, signature, values, bytes);
-    for (int member = 0; member < near->size; member++)
-        take_least(values, values, hy_sync_data(near, member), bytes);
+    hy_sync_with_data(call, node_team, signature, values, bytes);
+    for (int member = 0; member < node_team->size; member++)
+        take_least(values, values, hy_sync_data(node_team, member), bytes);
     if (!team->node_team)
         return;
-    if (near->me == 0)
+    if (node_team->me == 0)
         hy_leaders_allreduce(call, team, signature, values, bytes, take_least);
-    hy_sync_with_data(call, near, signature, values, bytes);
-    memcpy(values, hy_sync_data(near, 0), bytes);
+    hy_sync_with_data(call, node_team, signature, values, bytes);
+    memcpy(values, hy_sync_data(node_team, 0), bytes);
 }
 
 uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value)

@@ -1,14 +1,15 @@
 /*
- * The meeting of a team's CPU threads, under every collective.
+ * The barrier of a team's CPU threads, under every collective.
  *
- * Each member writes a card, which carries the call's signature and a little data. In a small team
- * everyone reads all the others' cards. In a large one a leader reads those of its group, and
- * everyone reads the leaders'.
+ * Each member writes a sync slot, which carries the call's signature and a little data. In a small
+ * team everyone reads all the others' slots. In a large one a group leader reads those of its
+ * group, and everyone reads the group leaders'.
  *
- * Cards serve within a node. In a team that spans nodes each part meets so, and then their leaders.
+ * Slots serve within a node. In a team that spans nodes each node team syncs in that way, before
+ * and after the leaders sync with each other.
  *
- * A card has a cache line to itself, except in a team of two. Those share one, so that the transfer
- * that lets a member write its card also brings it the other's.
+ * A slot has a cache line to itself, except in a team of two. Those share one, so that the transfer
+ * that lets a member write its slot also brings it the other's.
  */
 #ifndef HY_TEAM_SYNC_H
 #define HY_TEAM_SYNC_H
@@ -18,11 +19,11 @@
 #include "team/team.h"
 #include "util/error.h"
 
-/* Every team's cards carry the least. Those with a whole line carry the most. */
+/* Every team's slots can carry the least, and those with a whole line the most. */
 enum { HY_SYNC_LEAST_BYTES = 16, HY_SYNC_MOST_BYTES = 48 };
 
 typedef struct {
-    _Atomic uint32_t count; /* The owner's `syncs`, written last. */
+    _Atomic uint32_t count; /* The owner's `sync_count`, written last. */
     uint32_t code;
     uint64_t argument;
     char data[];
@@ -30,18 +31,18 @@ typedef struct {
 
 _Static_assert(sizeof(hy_sync_slot_t) + HY_SYNC_MOST_BYTES == HY_CACHE_LINE &&
                    sizeof(hy_sync_slot_t) + HY_SYNC_LEAST_BYTES == HY_CACHE_LINE / 2,
-               "a card must fill a line, or half of one");
+               "a slot must fill a line, or half of one");
 
 /*
- * Syncs take turns with the lines, so a fast member cannot overwrite a card that is still being
- * read: first it must pass the next sync, which the reader has to enter.
+ * Consecutive syncs alternate between two lines, so a fast member cannot overwrite a slot that is
+ * still being read: first it must pass the next sync, which the reader has to enter.
  */
 struct hy_sync_block {
     struct {
         _Alignas(HY_CACHE_PAIR) char own[HY_CACHE_LINE];
         char group[HY_CACHE_LINE];
-    } turns[2];
-    _Atomic int departed; /* How many members will never use this block again. */
+    } lines[2];
+    _Atomic int finished; /* How many members will never use this block again. */
 };
 
 /* Returns once all members have entered. Each then sees what the others wrote before entering. */
@@ -58,15 +59,15 @@ HY_INLINE size_t hy_sync_capacity(const hy_team_t *team)
 HY_INLINE hy_sync_slot_t *hy_sync_slot(const hy_team_t *team, int member, uint32_t count)
 {
     if (team->size == 2)
-        return (hy_sync_slot_t *)&team->blocks[0]->turns[count % 2].own[member * HY_CACHE_LINE / 2];
-    return (hy_sync_slot_t *)team->blocks[member]->turns[count % 2].own;
+        return (hy_sync_slot_t *)&team->blocks[0]->lines[count % 2].own[member * HY_CACHE_LINE / 2];
+    return (hy_sync_slot_t *)team->blocks[member]->lines[count % 2].own;
 }
 
-HY_INLINE void hy_sync_post(hy_sync_slot_t *card, uint32_t count, hy_signature_t signature)
+HY_INLINE void hy_sync_post(hy_sync_slot_t *slot, uint32_t count, hy_signature_t signature)
 {
-    card->code = signature.code;
-    card->argument = signature.argument;
-    atomic_store_explicit(&card->count, count, memory_order_release);
+    slot->code = signature.code;
+    slot->argument = signature.argument;
+    atomic_store_explicit(&slot->count, count, memory_order_release);
 }
 
 /*
@@ -76,11 +77,11 @@ HY_INLINE void hy_sync_post(hy_sync_slot_t *card, uint32_t count, hy_signature_t
 HY_INLINE void hy_sync_arrive(hy_team_t *team, hy_signature_t signature, const void *data,
                               size_t bytes)
 {
-    const uint32_t count = ++team->syncs;
-    hy_sync_slot_t *card = hy_sync_slot(team, team->me, count);
+    const uint32_t count = ++team->sync_count;
+    hy_sync_slot_t *slot = hy_sync_slot(team, team->me, count);
 
-    hy_copy(card->data, data, bytes);
-    hy_sync_post(card, count, signature);
+    hy_copy(slot->data, data, bytes);
+    hy_sync_post(slot, count, signature);
 }
 
 void hy_sync_await(const char *call, hy_team_t *team, hy_signature_t signature);
@@ -95,10 +96,10 @@ HY_INLINE void hy_sync_with_data(const char *call, hy_team_t *team, hy_signature
 /* The data that `member` gave to the latest sync. It lasts until the caller's next. */
 HY_INLINE const void *hy_sync_data(const hy_team_t *team, int member)
 {
-    return hy_sync_slot(team, member, team->syncs)->data;
+    return hy_sync_slot(team, member, team->sync_count)->data;
 }
 
-/* Completes a sync of `team` whose near part has just met. */
+/* Completes a sync of `team` after that of its node team. */
 void hy_sync_across(const char *call, hy_team_t *team, hy_signature_t signature);
 
 /* The least and the most of the members' values, and whether they all passed the same. */

@@ -10,17 +10,18 @@
 
 #include <stdlib.h>
 
-/* Reading a card costs little beside a second step; see docs/performance.md. */
+/* Reading another sync slot costs little beside a second step; see docs/performance.md. */
 enum { LARGEST_FLAT_TEAM = 32 };
 
 hy_team_t hy_world;
 
 static hy_team_t shared;
-static size_t twin_blocks; /* The offset of one for each lane of each slot. */
-static hy_team_t *_Atomic slot_owners[HALYARD_GPU_TEAMS];
+static size_t
+    duplicate_blocks; /* The offset of an array with one for each channel of each GPU index. */
+static hy_team_t *_Atomic gpu_index_owners[HALYARD_GPU_TEAMS];
 static hy_handle_table_t handles = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* Where PEs take turns on the processors, a second step would cost a second round of turns. */
+/* On an oversubscribed host, a second step would cost a second round of the scheduler. */
 static bool syncs_in_groups(const hy_team_t *team)
 {
     if (hy_settings.barrier != HY_BARRIER_AUTO)
@@ -82,15 +83,15 @@ static void open_team(const char *call, hy_team_t *team, hy_subset_t pes, hy_run
         free(node_runs.firsts);
     }
 
-    hy_team_t *near = hy_team_on_node(team);
-    near->blocks = hy_allocate(call, (size_t)near->size, sizeof(hy_sync_block_t *));
-    near->block_offset = block_offset;
-    near->wait_group = team->wait_group;
-    plan_syncs(call, near);
+    hy_team_t *node_team = hy_team_on_node(team);
+    node_team->blocks = hy_allocate(call, (size_t)node_team->size, sizeof(hy_sync_block_t *));
+    node_team->block_offset = block_offset;
+    node_team->wait_group = team->wait_group;
+    plan_syncs(call, node_team);
 }
 
 /* Where the runs of a team divide some of its members, in the numbering of those. */
-static hy_runs_t parts_among(const char *call, const hy_runs_t *runs, hy_subset_t members)
+static hy_runs_t runs_among(const char *call, const hy_runs_t *runs, hy_subset_t members)
 {
     hy_runs_t node_runs = {hy_allocate(call, (size_t)runs->count + 1, sizeof(int)), 0};
 
@@ -105,9 +106,9 @@ static hy_runs_t parts_among(const char *call, const hy_runs_t *runs, hy_subset_
     return node_runs;
 }
 
-static size_t twin_block(uint32_t gpu_index, unsigned channel)
+static size_t duplicate_block(uint32_t gpu_index, unsigned channel)
 {
-    return twin_blocks + (gpu_index * HALYARD_CHANNELS + channel) * sizeof(hy_sync_block_t);
+    return duplicate_blocks + (gpu_index * HALYARD_CHANNELS + channel) * sizeof(hy_sync_block_t);
 }
 
 hy_team_t *hy_team_duplicate(const char *call, hy_team_t *team, halyard_channel_id_t channel)
@@ -115,18 +116,19 @@ hy_team_t *hy_team_duplicate(const char *call, hy_team_t *team, halyard_channel_
     if (team->duplicates[channel])
         return team->duplicates[channel];
 
-    hy_team_t *twin = team->duplicates[channel] = hy_allocate(call, 1, sizeof *twin);
-    open_team(call, twin, (hy_subset_t){team->start, team->stride, team->size},
-              parts_among(call, &team->node_runs, (hy_subset_t){0, 1, team->size}),
+    hy_team_t *duplicate = team->duplicates[channel] = hy_allocate(call, 1, sizeof *duplicate);
+    open_team(call, duplicate, (hy_subset_t){team->start, team->stride, team->size},
+              runs_among(call, &team->node_runs, (hy_subset_t){0, 1, team->size}),
               hy_team_channel_tag(team->wait_group.tag, channel),
-              twin_block(team->gpu_index, channel));
+              duplicate_block(team->gpu_index, channel));
     /* Its waits hold up the GPU, and not the program's threads. */
-    twin->wait_group.is_intra_node = false;
-    for (int member = 0; member < hy_team_on_node(twin)->size; member++)
+    duplicate->wait_group.is_intra_node = false;
+    for (int member = 0; member < hy_team_on_node(duplicate)->size; member++)
         hy_team_connect(
-            hy_team_on_node(twin), member,
-            twin_block(team->gpu_indices ? team->gpu_indices[member] : team->gpu_index, channel));
-    return twin;
+            hy_team_on_node(duplicate), member,
+            duplicate_block(team->gpu_indices ? team->gpu_indices[member] : team->gpu_index,
+                            channel));
+    return duplicate;
 }
 
 void hy_team_take_gpu_index(const char *call, hy_team_t *team)
@@ -135,10 +137,10 @@ void hy_team_take_gpu_index(const char *call, hy_team_t *team)
         hy_allocate(call, (size_t)hy_team_on_node(team)->size, sizeof *team->gpu_indices);
     for (uint32_t gpu_index = HALYARD_PREDEFINED_TEAMS; gpu_index < HALYARD_GPU_TEAMS;
          gpu_index++) {
-        hy_team_t *vacant = NULL;
+        hy_team_t *expected = NULL;
 
-        if (!atomic_load_explicit(&slot_owners[gpu_index], memory_order_relaxed) &&
-            atomic_compare_exchange_strong_explicit(&slot_owners[gpu_index], &vacant, team,
+        if (!atomic_load_explicit(&gpu_index_owners[gpu_index], memory_order_relaxed) &&
+            atomic_compare_exchange_strong_explicit(&gpu_index_owners[gpu_index], &expected, team,
                                                     memory_order_acq_rel, memory_order_relaxed)) {
             team->gpu_index = gpu_index;
             return;
@@ -149,23 +151,23 @@ void hy_team_take_gpu_index(const char *call, hy_team_t *team)
 void hy_team_release_gpu_index(hy_team_t *team)
 {
     if (team->gpu_index != HALYARD_NO_GPU_INDEX)
-        atomic_store_explicit(&slot_owners[team->gpu_index], NULL, memory_order_release);
+        atomic_store_explicit(&gpu_index_owners[team->gpu_index], NULL, memory_order_release);
     team->gpu_index = HALYARD_NO_GPU_INDEX;
 }
 
 hy_team_t *hy_team_at_gpu_index(uint32_t gpu_index)
 {
-    hy_team_t *team = atomic_load_explicit(&slot_owners[gpu_index], memory_order_acquire);
+    hy_team_t *team = atomic_load_explicit(&gpu_index_owners[gpu_index], memory_order_acquire);
 
     return team && team->handle != SHMEM_TEAM_INVALID ? team : NULL;
 }
 
 static void free_syncs(hy_team_t *team)
 {
-    hy_team_t *near = hy_team_on_node(team);
+    hy_team_t *node_team = hy_team_on_node(team);
 
-    free(near->blocks);
-    free(near->group_members.list);
+    free(node_team->blocks);
+    free(node_team->group_members.list);
     free(team->node_team);
     free(team->node_runs.firsts);
 }
@@ -205,22 +207,22 @@ static void predefine(const char *call, hy_team_t *team, hy_subset_t pes, hy_run
 {
     open_team(call, team, pes, node_runs, hy_mix(0, gpu_index), take_blocks(call, 1));
 
-    hy_team_t *near = hy_team_on_node(team);
-    for (int member = 0; member < near->size; member++)
-        hy_team_connect(near, member, near->block_offset);
+    hy_team_t *node_team = hy_team_on_node(team);
+    for (int member = 0; member < node_team->size; member++)
+        hy_team_connect(node_team, member, node_team->block_offset);
     add_handle(call, team, true);
     team->gpu_index = gpu_index;
-    atomic_store_explicit(&slot_owners[gpu_index], team, memory_order_release);
+    atomic_store_explicit(&gpu_index_owners[gpu_index], team, memory_order_release);
 }
 
 void hy_teams_start(const char *call)
 {
     const hy_subset_t all = {0, 1, hy_job.npes};
 
-    predefine(call, &hy_world, all, parts_among(call, &hy_runs, all), 0);
+    predefine(call, &hy_world, all, runs_among(call, &hy_runs, all), 0);
     predefine(call, &shared, (hy_subset_t){hy_node.start, hy_node.stride, hy_node.size},
               (hy_runs_t){0}, 1);
-    twin_blocks = take_blocks(call, (size_t)HALYARD_GPU_TEAMS * HALYARD_CHANNELS);
+    duplicate_blocks = take_blocks(call, (size_t)HALYARD_GPU_TEAMS * HALYARD_CHANNELS);
 }
 
 void hy_teams_stop(void)
@@ -242,14 +244,14 @@ hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t me
     const hy_subset_t pes = {hy_team_job_pe(parent, members.start),
                              members.size > 1 ? parent->stride * members.stride : 1, members.size};
 
-    open_team(call, team, pes, parts_among(call, &parent->node_runs, members), tag, offset);
+    open_team(call, team, pes, runs_among(call, &parent->node_runs, members), tag, offset);
     return team;
 }
 
-void hy_team_connect(hy_team_t *part, int member, size_t block_offset)
+void hy_team_connect(hy_team_t *node_team, int member, size_t block_offset)
 {
-    part->blocks[member] = (hy_sync_block_t *)hy_peer_address(
-        (hy_sym_offset_t){SHMEMX_SPACE_HOST, block_offset}, hy_team_job_pe(part, member));
+    node_team->blocks[member] = (hy_sync_block_t *)hy_peer_address(
+        (hy_sym_offset_t){SHMEMX_SPACE_HOST, block_offset}, hy_team_job_pe(node_team, member));
 }
 
 void hy_team_publish(const char *call, hy_team_t *team)
@@ -264,8 +266,8 @@ void hy_team_delete(const char *call, hy_team_t *team)
     hy_heap_release_internal(call, SHMEMX_SPACE_HOST, hy_team_on_node(team)->block_offset);
     for (unsigned channel = 0; channel < HALYARD_CHANNELS; channel++)
         if (team->duplicates[channel])
-            memset(hy_segments[SHMEMX_SPACE_HOST].base + twin_block(team->gpu_index, channel), 0,
-                   sizeof(hy_sync_block_t));
+            memset(hy_segments[SHMEMX_SPACE_HOST].base + duplicate_block(team->gpu_index, channel),
+                   0, sizeof(hy_sync_block_t));
     hy_team_abandon(team);
 }
 

@@ -1,6 +1,7 @@
 /*
- * Teams. One that spans nodes has parts: runs of members that share a node. The caller's part is a
- * team in its own right, and the first member of each part is its leader.
+ * Teams. One that spans nodes is divided into node runs: consecutive members that share a node. The
+ * caller's run is a team in its own right, its node team, and the first member of each run is its
+ * leader.
  */
 #ifndef HY_TEAM_TEAM_H
 #define HY_TEAM_TEAM_H
@@ -23,10 +24,10 @@ typedef struct hy_team {
     int me, size;
     int start, stride; /* Member i is PE start + i * stride of the job. The stride is not 0. */
 
-    /* NULL within one node. Else the next five fields are the part's alone. */
+    /* NULL within one node. Otherwise only the node team uses the sync state below. */
     struct hy_team *node_team;
-    uint32_t syncs;       /* How many this PE has entered. */
-    bool is_group_leader; /* Others learn from this PE that its mates have entered. */
+    uint32_t sync_count;                 /* How many this PE has entered. */
+    bool is_group_leader;                /* Others learn from this PE that its group has entered. */
     hy_members_t group_members, leaders; /* Those that this PE waits for, in a sync's two steps. */
     hy_sync_block_t **blocks;            /* Each member's. */
     size_t block_offset;                 /* This PE's, in its host heap. */
@@ -34,12 +35,11 @@ typedef struct hy_team {
     hy_runs_t node_runs; /* In the team's numbering. Empty within one node. */
     int own_run;
     hy_wait_group_t
-        wait_group;  /* A part has its team's. No other team of its members has the same tag. */
+        wait_group; /* Its tag is unique among its members' teams, but shared with the node team. */
     uint64_t splits; /* How many it has been the parent of. */
 
-    uint32_t gpu_index; /* This PE's, or HALYARD_NO_GPU_INDEX if kernels and streams cannot use the
-                           team. */
-    uint16_t *gpu_indices; /* Of each member of this PE's part. NULL for a predefined team. */
+    uint32_t gpu_index;    /* HALYARD_NO_GPU_INDEX if the GPU cannot use the team. */
+    uint16_t *gpu_indices; /* Of each member of the node team. NULL if predefined. */
     struct hy_team *duplicates[HALYARD_CHANNELS];
 
     shmem_team_t handle; /* SHMEM_TEAM_INVALID for an active set. */
@@ -59,14 +59,14 @@ typedef struct {
 } hy_subset_t;
 
 /*
- * Makes this PE's record of a team, or returns NULL if there is no room. The members of each part
- * then exchange their `block_offset`s, and link to each other.
+ * Makes this PE's object for a team, or returns NULL if it is in too many. The members of each node
+ * team then exchange their `block_offset`s, and connect to each other.
  */
 hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t members, uint64_t tag,
                        hy_reason_t *why);
-void hy_team_connect(hy_team_t *part, int member, size_t block_offset);
+void hy_team_connect(hy_team_t *node_team, int member, size_t block_offset);
 
-/* The same members with a sync state of their own, for the collectives of a lane of a slot. */
+/* The same members with a sync state of their own, for the host fallbacks of one channel. */
 hy_team_t *hy_team_duplicate(const char *call, hy_team_t *team, halyard_channel_id_t channel);
 
 HY_INLINE uint64_t hy_team_channel_tag(uint64_t tag, halyard_channel_id_t channel)
@@ -74,11 +74,11 @@ HY_INLINE uint64_t hy_team_channel_tag(uint64_t tag, halyard_channel_id_t channe
     return hy_mix(~tag, channel);
 }
 
-/* Takes a slot for the team if one is free, and gives it back. */
+/* Takes a GPU index for the team if one is free, and gives it back. */
 void hy_team_take_gpu_index(const char *call, hy_team_t *team);
 void hy_team_release_gpu_index(hy_team_t *team);
 
-/* The published team that has the slot, or NULL. */
+/* The published team that has the index, or NULL. */
 hy_team_t *hy_team_at_gpu_index(uint32_t gpu_index);
 
 /* Gives the team a handle. */
@@ -94,13 +94,13 @@ void hy_team_abandon(void *object);
 hy_team_t *hy_team_find(shmem_team_t handle);
 hy_team_t *hy_team_of(const char *call, shmem_team_t handle);
 
-/* The part of the team that shares the caller's node, which may be all of it. */
+/* The node team, or the team itself if it has one node. */
 HY_INLINE hy_team_t *hy_team_on_node(hy_team_t *team)
 {
     return team->node_team ? team->node_team : team;
 }
 
-/* The team's number for the first member of that part. */
+/* The team's number for the first member of its node team. */
 HY_INLINE int hy_team_node_start(const hy_team_t *team)
 {
     return team->node_team ? team->node_runs.firsts[team->own_run] : 0;

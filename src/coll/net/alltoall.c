@@ -1,4 +1,6 @@
-/* All-to-alls across nodes. Small shares go by way of the leaders, and large ones directly. */
+/*
+ * Small shares are relayed by the leaders. Each member gets large ones directly from their sources.
+ */
 #include "coll/net/alltoall.h"
 
 #include "rma/access.h"
@@ -21,111 +23,113 @@ typedef struct {
     halyard_strides_t share;
     size_t share_bytes;
 
-    /* A parcel has a cell for each sender of one part and each receiver of another. */
-    size_t side, parcel_bytes;
+    /* A Bruck block has a cell for each sender of one node run and each receiver of another. */
+    size_t side, block_bytes;
 } alltoall_t;
 
-static size_t largest_part(const hy_runs_t *node_runs)
+static size_t largest_run(const hy_runs_t *node_runs)
 {
     size_t largest = 0;
 
-    for (int part = 0; part < node_runs->count; part++)
-        largest = hy_max(largest, (size_t)(node_runs->firsts[part + 1] - node_runs->firsts[part]));
+    for (int run = 0; run < node_runs->count; run++)
+        largest = hy_max(largest, (size_t)(node_runs->firsts[run + 1] - node_runs->firsts[run]));
     return largest;
 }
 
-/* A member's whole array as packed `row`: from its source, or to its dest. */
-static void copy_row(const alltoall_t *task, int pe, char *row, bool is_source)
+/* Packs a member's whole source, or unpacks into its whole dest. */
+static void copy_packed(const alltoall_t *task, int pe, char *packed, bool is_source)
 {
     const halyard_strides_t *share = &task->share;
     const size_t count = share->count * (size_t)task->team->size;
 
     if (is_source)
-        hy_get_strided(task->call, SHMEM_CTX_DEFAULT, row, task->source,
+        hy_get_strided(task->call, SHMEM_CTX_DEFAULT, packed, task->source,
                        &(halyard_strides_t){count, share->block, share->block, share->source_step},
                        pe);
     else
-        hy_put_strided(task->call, SHMEM_CTX_DEFAULT, task->dest, row,
+        hy_put_strided(task->call, SHMEM_CTX_DEFAULT, task->dest, packed,
                        &(halyard_strides_t){count, share->block, share->dest_step, share->block},
                        pe);
     hy_local_flush(task->call);
 }
 
-/* Parcel i is for the part i places on while it is packed, and from the one i places back after. */
-static void sort_row(const alltoall_t *task, size_t member, char *row, char *parcels, bool packs)
+/*
+ * Before the exchange, block i is for the run that is i further on. Afterwards it is from the run
+ * that is i further back.
+ */
+static void transpose(const alltoall_t *task, size_t member, char *packed, char *blocks, bool packs)
 {
     const hy_runs_t *node_runs = &task->team->node_runs;
     const int me = task->team->own_run;
 
-    for (int part = 0; part < node_runs->count; part++) {
-        const int distance =
-            ((packs ? part - me : me - part) + node_runs->count) % node_runs->count;
-        char *parcel = parcels + (size_t)distance * task->parcel_bytes;
+    for (int run = 0; run < node_runs->count; run++) {
+        const int distance = ((packs ? run - me : me - run) + node_runs->count) % node_runs->count;
+        char *block = blocks + (size_t)distance * task->block_bytes;
 
         for (size_t other = 0;
-             other < (size_t)(node_runs->firsts[part + 1] - node_runs->firsts[part]);
-             other++, row += task->share_bytes) {
+             other < (size_t)(node_runs->firsts[run + 1] - node_runs->firsts[run]);
+             other++, packed += task->share_bytes) {
             if (packs)
-                memcpy(parcel + (member * task->side + other) * task->share_bytes, row,
+                memcpy(block + (member * task->side + other) * task->share_bytes, packed,
                        task->share_bytes);
             else
-                memcpy(row, parcel + (other * task->side + member) * task->share_bytes,
+                memcpy(packed, block + (other * task->side + member) * task->share_bytes,
                        task->share_bytes);
         }
     }
 }
 
-/* Bruck's algorithm: a parcel moves on by each power of two that its distance has in it. */
-static void pass_parcels(const alltoall_t *task, char *parcels)
+/* In Bruck's algorithm a block moves on by each power of two that its distance contains. */
+static void bruck_exchange(const alltoall_t *task, char *blocks)
 {
-    const size_t count = (size_t)task->team->node_runs.count, size = task->parcel_bytes;
+    const size_t count = (size_t)task->team->node_runs.count, size = task->block_bytes;
     char *out = hy_allocate(task->call, count, size), *in = out + count / 2 * size;
 
     for (size_t bit = 1; bit < count; bit *= 2) {
         size_t bytes = 0;
 
         for (size_t i = bit; i < count; i = (i + 1) | bit, bytes += size)
-            memcpy(out + bytes, parcels + i * size, size);
+            memcpy(out + bytes, blocks + i * size, size);
         hy_leaders_shift(task->call, task->team, (int)bit, out, (int)bit, in, bytes);
         bytes = 0;
         for (size_t i = bit; i < count; i = (i + 1) | bit, bytes += size)
-            memcpy(parcels + i * size, in + bytes, size);
+            memcpy(blocks + i * size, in + bytes, size);
     }
     free(out);
 }
 
 static void relay(const alltoall_t *task)
 {
-    const hy_team_t *part = task->team->node_team;
-    char *parcels =
-        hy_allocate(task->call, (size_t)task->team->node_runs.count, task->parcel_bytes);
-    char *row = hy_allocate(task->call, (size_t)task->team->size, task->share_bytes);
+    const hy_team_t *run = task->team->node_team;
+    char *blocks = hy_allocate(task->call, (size_t)task->team->node_runs.count, task->block_bytes);
+    char *packed = hy_allocate(task->call, (size_t)task->team->size, task->share_bytes);
 
-    for (int member = 0; member < part->size; member++) {
-        copy_row(task, hy_team_job_pe(part, member), row, true);
-        sort_row(task, (size_t)member, row, parcels, true);
+    for (int member = 0; member < run->size; member++) {
+        copy_packed(task, hy_team_job_pe(run, member), packed, true);
+        transpose(task, (size_t)member, packed, blocks, true);
     }
-    pass_parcels(task, parcels);
-    for (int member = 0; member < part->size; member++) {
-        sort_row(task, (size_t)member, row, parcels, false);
-        copy_row(task, hy_team_job_pe(part, member), row, false);
+    bruck_exchange(task, blocks);
+    for (int member = 0; member < run->size; member++) {
+        transpose(task, (size_t)member, packed, blocks, false);
+        copy_packed(task, hy_team_job_pe(run, member), packed, false);
     }
-    free(row);
-    free(parcels);
+    free(packed);
+    free(blocks);
 }
 
-/* Into dest, or into a packed `row` if that is not NULL. Each member starts with itself. */
-static void pull_shares(const alltoall_t *task, char *row)
+/* Into dest, or into a packed `packed` if that is not NULL. Each member starts with itself. */
+static void pull_shares(const alltoall_t *task, char *packed)
 {
     const hy_team_t *team = task->team;
     halyard_strides_t share = task->share;
     const char *source = task->source + (size_t)team->me * share.count * share.source_step;
 
-    if (row)
+    if (packed)
         share.dest_step = share.block;
     for (int step = 0; step < team->size; step++) {
         const int member = (team->me + step) % team->size, pe = hy_team_job_pe(team, member);
-        char *dest = (row ? row : task->dest) + (size_t)member * share.count * share.dest_step;
+        char *dest =
+            (packed ? packed : task->dest) + (size_t)member * share.count * share.dest_step;
 
         if (halyard_has_no_gaps(&share))
             hy_get_nbi(task->call, SHMEM_CTX_DEFAULT, dest, source, task->share_bytes, pe);
@@ -144,11 +148,11 @@ void hy_coll_net_alltoall(const char *call, hy_team_t *team, hy_signature_t sign
                        .source = source,
                        .share = *share,
                        .share_bytes = halyard_bytes(share->count, share->block),
-                       .side = largest_part(&team->node_runs)};
+                       .side = largest_run(&team->node_runs)};
     halyard_strides_t all = *share;
 
     all.count = halyard_bytes(share->count, (size_t)team->size);
-    task.parcel_bytes = halyard_bytes(task.side * task.side, task.share_bytes);
+    task.block_bytes = halyard_bytes(task.side * task.side, task.share_bytes);
 
     const size_t dest_span = halyard_span(&all, all.dest_step);
     const size_t source_span = halyard_span(&all, all.source_step);
@@ -160,7 +164,7 @@ void hy_coll_net_alltoall(const char *call, hy_team_t *team, hy_signature_t sign
     if (task.share_bytes == 0)
         return;
     if (task.share_bytes <= LARGEST_RELAYED_SHARE &&
-        task.parcel_bytes <= MOST_BYTES_RELAYED / (size_t)team->node_runs.count) {
+        task.block_bytes <= MOST_BYTES_RELAYED / (size_t)team->node_runs.count) {
         if (team->node_team->me == 0)
             relay(&task);
         hy_sync(call, team->node_team, signature);
@@ -168,12 +172,12 @@ void hy_coll_net_alltoall(const char *call, hy_team_t *team, hy_signature_t sign
     }
 
     /* Others still read the source, and a get cannot bring host memory to the GPU. */
-    char *row = hy_is_on_gpu(dest) || halyard_overlap(dest, dest_span, source, source_span)
-                    ? hy_allocate(call, (size_t)team->size, task.share_bytes)
-                    : NULL;
-    pull_shares(&task, row);
+    char *packed = hy_is_on_gpu(dest) || halyard_overlap(dest, dest_span, source, source_span)
+                       ? hy_allocate(call, (size_t)team->size, task.share_bytes)
+                       : NULL;
+    pull_shares(&task, packed);
     hy_sync(call, team, signature);
-    if (row)
-        copy_row(&task, hy_job.pe, row, false);
-    free(row);
+    if (packed)
+        copy_packed(&task, hy_job.pe, packed, false);
+    free(packed);
 }

@@ -13,25 +13,25 @@ void hy_coll_net_broadcast(const char *call, hy_team_t *team, void *dest, const 
                            size_t bytes, int root, bool to_root)
 {
     const bool is_root = team->me == root;
-    const bool root_is_near = hy_run_of(&team->node_runs, root) == team->own_run;
-    const int speaker = root_is_near ? root - hy_team_node_start(team) : 0;
+    const bool root_is_on_node = hy_run_of(&team->node_runs, root) == team->own_run;
+    const int local_root = root_is_on_node ? root - hy_team_node_start(team) : 0;
     const void *array = is_root ? source : dest;
 
     hy_sync(call, team, hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes));
     if (bytes == 0)
         return;
-    if (team->node_team->me == speaker) {
+    if (team->node_team->me == local_root) {
         hy_check_range(call, is_root ? "source" : "dest", array, bytes, is_root);
 
         char *work = hy_coll_stage(call, array, bytes, 0, is_root ? bytes : 0);
         hy_leaders_broadcast(call, team, work, bytes, root);
         hy_coll_unstage(call, array, work, is_root ? 0 : bytes);
     }
-    hy_coll_node_broadcast(call, team->node_team, dest, array, bytes, speaker,
-                           root_is_near && to_root);
+    hy_coll_node_broadcast(call, team->node_team, dest, array, bytes, local_root,
+                           root_is_on_node && to_root);
 }
 
-/* Each part has collected its shares in its block of dest. Only the leader has `offsets`. */
+/* Each node team has collected its shares in its block of dest. Only the leader has `offsets`. */
 static void share_blocks(const char *call, hy_team_t *team, hy_signature_t signature, char *dest,
                          const size_t *offsets, size_t total)
 {
@@ -60,8 +60,8 @@ static size_t *new_offsets(const char *call, const hy_team_t *team, size_t step)
 {
     size_t *offsets = hy_allocate(call, (size_t)team->node_runs.count + 1, sizeof *offsets);
 
-    for (int part = 0; part <= team->node_runs.count; part++)
-        offsets[part] = (size_t)part * step;
+    for (int run = 0; run <= team->node_runs.count; run++)
+        offsets[run] = (size_t)run * step;
     return offsets;
 }
 
@@ -73,15 +73,15 @@ void hy_coll_net_fcollect(const char *call, hy_team_t *team, void *dest, const v
 
     if (total > 0)
         hy_check_symmetric(call, "dest", dest, total);
-    for (int part = 0; offsets && part <= team->node_runs.count; part++)
-        offsets[part] = bytes * (size_t)team->node_runs.firsts[part];
+    for (int run = 0; offsets && run <= team->node_runs.count; run++)
+        offsets[run] = bytes * (size_t)team->node_runs.firsts[run];
     hy_coll_node_fcollect(call, team->node_team,
                           (char *)dest + bytes * (size_t)hy_team_node_start(team), source, bytes);
     share_blocks(call, team, hy_signature(HY_SYNC_FCOLLECT, 0, bytes), dest, offsets, total);
     free(offsets);
 }
 
-/* For a leader, from the size of its own part's shares. */
+/* The leaders work out where each node's shares go, from the total size of each node's. */
 static size_t *agree_on_offsets(const char *call, const hy_team_t *team, hy_signature_t signature,
                                 size_t own_bytes)
 {
@@ -91,8 +91,8 @@ static size_t *agree_on_offsets(const char *call, const hy_team_t *team, hy_sign
     hy_leaders_allreduce(call, team, signature, NULL, 0, NULL);
     hy_leaders_allgather(call, team, (hy_blocks_t){(char *)&offsets[1], words});
     free(words);
-    for (int part = 0; part < team->node_runs.count; part++)
-        offsets[part + 1] = hy_saturating_add(offsets[part], offsets[part + 1]);
+    for (int run = 0; run < team->node_runs.count; run++)
+        offsets[run + 1] = hy_saturating_add(offsets[run], offsets[run + 1]);
     return offsets;
 }
 
@@ -100,25 +100,26 @@ void hy_coll_net_collect(const char *call, hy_team_t *team, void *dest, const vo
                          size_t bytes)
 {
     const hy_signature_t signature = hy_signature(HY_SYNC_COLLECT, 0, 0);
-    hy_team_t *part = team->node_team;
+    hy_team_t *node_team = team->node_team;
     size_t *offsets = NULL, own_bytes = 0;
     struct {
         size_t begin, total;
     } plan = {0};
 
-    hy_sync_with_data(call, part, signature, &bytes, sizeof bytes);
-    if (part->me == 0) {
-        for (int member = 0; member < part->size; member++)
-            own_bytes = hy_saturating_add(own_bytes, *(const size_t *)hy_sync_data(part, member));
+    hy_sync_with_data(call, node_team, signature, &bytes, sizeof bytes);
+    if (node_team->me == 0) {
+        for (int member = 0; member < node_team->size; member++)
+            own_bytes =
+                hy_saturating_add(own_bytes, *(const size_t *)hy_sync_data(node_team, member));
         offsets = agree_on_offsets(call, team, signature, own_bytes);
         plan.begin = offsets[team->own_run];
         plan.total = offsets[team->node_runs.count];
     }
-    hy_sync_with_data(call, part, signature, &plan, sizeof plan);
-    memcpy(&plan, hy_sync_data(part, 0), sizeof plan);
+    hy_sync_with_data(call, node_team, signature, &plan, sizeof plan);
+    memcpy(&plan, hy_sync_data(node_team, 0), sizeof plan);
     if (plan.total > 0) {
         hy_check_symmetric(call, "dest", dest, plan.total);
-        hy_coll_node_collect(call, part, (char *)dest + plan.begin, source, bytes);
+        hy_coll_node_collect(call, node_team, (char *)dest + plan.begin, source, bytes);
         share_blocks(call, team, signature, dest, offsets, plan.total);
     }
     free(offsets);

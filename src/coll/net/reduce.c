@@ -24,8 +24,8 @@ typedef struct {
     hy_signature_t signature;
     hy_accumulator_t accumulator;
     char *dest;
-    const char *terms;    /* The part's, combined. */
-    const char *low_bits; /* See hy_reduce_to_floats. Else NULL. */
+    const char *terms;    /* Those of the node team, already combined. */
+    const char *low_bits; /* See hy_coll_node_reduce_to_floats. Else NULL. */
 } reduction_t;
 
 /* Each `bytes` is that of the terms, but `total`, `before` and `earlier` are partial results. */
@@ -73,8 +73,8 @@ static void reduce_by_blocks(const reduction_t *reduction, char *work, char *par
     size_t *partial_offsets = hy_allocate(call, (size_t)team->node_runs.count + 1, sizeof *offsets);
     const int own = team->own_run;
 
-    for (int part = 0; part <= team->node_runs.count; part++)
-        partial_offsets[part] = hy_partial_bytes(accumulator, offsets[part]);
+    for (int run = 0; run <= team->node_runs.count; run++)
+        partial_offsets[run] = hy_partial_bytes(accumulator, offsets[run]);
     hy_leaders_reduce_scatter(call, team, (hy_blocks_t){partials, partial_offsets},
                               accumulator->add_partials);
     hy_accumulator_results(accumulator, work + offsets[own], partials + partial_offsets[own],
@@ -84,15 +84,14 @@ static void reduce_by_blocks(const reduction_t *reduction, char *work, char *par
     free(offsets);
 }
 
-static void reduce_piece(const reduction_t *reduction, size_t offset, size_t bytes,
-                         bool fits_meeting)
+static void reduce_piece(const reduction_t *reduction, size_t offset, size_t bytes, bool is_eager)
 {
     const char *call = reduction->call;
     const hy_accumulator_t *accumulator = &reduction->accumulator;
     char *work = open_terms(call, reduction->dest + offset, reduction->terms + offset, bytes);
     char *partials = accumulator->widen ? floats_of(reduction, work, offset, bytes) : work;
 
-    if (fits_meeting) {
+    if (is_eager) {
         hy_leaders_allreduce(call, reduction->team, reduction->signature, partials,
                              hy_partial_bytes(accumulator, bytes), accumulator->add_partials);
         hy_accumulator_results(accumulator, work, partials, bytes);
@@ -106,16 +105,16 @@ static void reduce_piece(const reduction_t *reduction, size_t offset, size_t byt
 
 static void lead_reduction(const reduction_t *reduction, size_t bytes)
 {
-    const bool fits_meeting =
+    const bool is_eager =
         hy_partial_bytes(&reduction->accumulator, bytes) <= HY_LEADERS_EAGER_BYTES;
 
-    if (!fits_meeting)
+    if (!is_eager)
         hy_leaders_allreduce(reduction->call, reduction->team, reduction->signature, NULL, 0, NULL);
     for (size_t done = 0; done < bytes; done += REDUCED_AT_ONCE)
-        reduce_piece(reduction, done, hy_min(bytes - done, REDUCED_AT_ONCE), fits_meeting);
+        reduce_piece(reduction, done, hy_min(bytes - done, REDUCED_AT_ONCE), is_eager);
 }
 
-/* Fills `before` with the sum of the earlier parts' totals, except in the first part. */
+/* Fills `before` with the sum of the earlier node runs' totals, except in the first run. */
 static void scan_across(const scan_t *scan, size_t term_bytes)
 {
     const int me = scan->team->own_run, later = scan->team->node_runs.count - 1 - me;
@@ -215,32 +214,32 @@ void hy_coll_net_reduce(const char *call, hy_team_t *team, hy_signature_t signat
 {
     const size_t bytes = hy_saturating_multiply(count, halyard_element_size(element));
     const hy_accumulator_t accumulator = hy_accumulator(kind, element, bytes);
-    hy_team_t *part = team->node_team;
+    hy_team_t *node_team = team->node_team;
 
     if (bytes == 0) {
         hy_sync(call, team, signature);
     } else if (kind <= HALYARD_SUM) {
         reduction_t reduction = {
-            call, team, signature, accumulator, dest, part->size > 1 ? dest : source, NULL};
+            call, team, signature, accumulator, dest, node_team->size > 1 ? dest : source, NULL};
 
-        if (part->size == 1)
+        if (node_team->size == 1)
             hy_check_reduction(call, dest, source, bytes);
         else if (accumulator.widen)
-            reduction.low_bits =
-                hy_reduce_to_floats(call, part, signature, dest, source, bytes, kind, &accumulator);
+            reduction.low_bits = hy_coll_node_reduce_to_floats(call, node_team, signature, dest,
+                                                               source, bytes, kind, &accumulator);
         else
-            hy_coll_node_reduce(call, part, signature, dest, source, count, kind, element);
-        if (part->me == 0)
+            hy_coll_node_reduce(call, node_team, signature, dest, source, count, kind, element);
+        if (node_team->me == 0)
             lead_reduction(&reduction, bytes);
-        hy_coll_node_broadcast(call, part, dest, dest, bytes, 0, false);
+        hy_coll_node_broadcast(call, node_team, dest, dest, bytes, 0, false);
     } else {
         const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);
 
-        hy_sync_with_data(call, part, signature, &arrays, sizeof arrays);
-        if (part->me == 0) {
+        hy_sync_with_data(call, node_team, signature, &arrays, sizeof arrays);
+        if (node_team->me == 0) {
             hy_leaders_allreduce(call, team, signature, NULL, 0, NULL);
             lead_scan(call, team, bytes, kind == HALYARD_SUM_EXSCAN, &accumulator);
         }
-        hy_sync(call, part, signature);
+        hy_sync(call, node_team, signature);
     }
 }

@@ -5,8 +5,9 @@
 #include <stddef.h>
 
 /*
- * This PE's own symmetric array where a leader can work on it: in place, or for GPU memory in a
- * copy, which gets the array's `filled_bytes` at `filled`. Closing may write the copy back.
+ * Returns this PE's symmetric array where a leader can work on it. That is the array itself, or for
+ * GPU memory a host copy, which gets `filled_bytes` of the array from offset `filled`. Unstaging
+ * writes the start of such a copy back, and frees it.
  */
 char *hy_coll_stage(const char *call, const void *array, size_t bytes, size_t filled,
                     size_t filled_bytes);

@@ -1,7 +1,7 @@
 /*
- * Broadcasts, collects and all-to-alls within a node. Each member offers its source in a sync and
- * pulls what it needs from the others, and a second sync frees the sources. A small source rides in
- * the first sync, and needs no second.
+ * A small source is eager: it travels in the sync slot, so one sync is enough. A larger one uses a
+ * rendezvous: each member publishes where its source is and gets what it needs from the others, and
+ * a second sync tells them that their sources are free.
  */
 #include "coll/node/exchange.h"
 
@@ -13,65 +13,65 @@
 #include <stdlib.h>
 
 /* An offset that no source has. */
-#define NOWHERE (SIZE_MAX / 2)
+#define NO_OFFSET (SIZE_MAX / 2)
 
 typedef struct {
     const char *call;
     hy_team_t *team;
     hy_signature_t signature;
-    bool rides; /* The same on all members. */
+    bool is_eager; /* The same on all members. */
 
     char *dest;
-    halyard_strides_t layout; /* Of all that lands in dest, with dest's step on both sides. */
-    char *landing; /* dest, or a private buffer if that overlaps what others still read. */
+    halyard_strides_t layout; /* Of all that is written to dest, with dest's step on both sides. */
+    char *target; /* dest, or a private buffer if that overlaps what others still read. */
 } exchange_t;
 
-/* What the sync carries of a source that does not ride in it. */
+/* The sync carries this in place of a source that is not eager. */
 typedef struct {
     hy_sym_offset_t location;
     size_t bytes;
-} offer_t;
+} rendezvous_t;
 
-_Static_assert(sizeof(offer_t) <= HY_SYNC_LEAST_BYTES, "an offer must fit any card");
+_Static_assert(sizeof(rendezvous_t) <= HY_SYNC_LEAST_BYTES, "a rendezvous must fit any sync slot");
 
-static void offer(const exchange_t *exchange, const void *source, size_t bytes)
+static void publish_source(const exchange_t *exchange, const void *source, size_t bytes)
 {
-    char room[HY_SYNC_MOST_BYTES];
-    offer_t mine = {.bytes = bytes};
+    char scratch[HY_SYNC_MOST_BYTES];
+    rendezvous_t mine = {.bytes = bytes};
 
     if (bytes > 0)
         mine.location = hy_check_readable(exchange->call, "source", source, bytes);
-    if (exchange->rides)
+    if (exchange->is_eager)
         hy_sync_with_data(exchange->call, exchange->team, exchange->signature,
-                          hy_readable(exchange->call, source, bytes, room), bytes);
+                          hy_readable(exchange->call, source, bytes, scratch), bytes);
     else
         hy_sync_with_data(exchange->call, exchange->team, exchange->signature, &mine, sizeof mine);
 }
 
-/* A source at `own_offset` of dest is where it belongs, so nothing lands on it. */
-static void aim(exchange_t *exchange, char *dest, halyard_strides_t layout, const char *source,
-                size_t source_bytes, size_t own_offset)
+/* A source at `own_offset` of dest is already where it belongs, so nothing overwrites it. */
+static void set_target(exchange_t *exchange, char *dest, halyard_strides_t layout,
+                       const char *source, size_t source_bytes, size_t own_offset)
 {
     const size_t span = halyard_span(&layout, layout.dest_step);
 
-    exchange->landing = exchange->dest = dest;
+    exchange->target = exchange->dest = dest;
     exchange->layout = layout;
     if (span == 0)
         return;
     hy_check_symmetric(exchange->call, "dest", dest, span);
-    if (!exchange->rides && halyard_overlap(dest, span, source, source_bytes) &&
+    if (!exchange->is_eager && halyard_overlap(dest, span, source, source_bytes) &&
         (uintptr_t)source - (uintptr_t)dest != own_offset)
-        exchange->landing = hy_allocate(exchange->call, 1, span);
+        exchange->target = hy_allocate(exchange->call, 1, span);
 }
 
 static void finish(const exchange_t *exchange)
 {
-    if (!exchange->rides)
+    if (!exchange->is_eager)
         hy_sync(exchange->call, exchange->team, exchange->signature);
-    if (exchange->landing != exchange->dest) {
-        hy_put_strided(exchange->call, SHMEM_CTX_DEFAULT, exchange->dest, exchange->landing,
+    if (exchange->target != exchange->dest) {
+        hy_put_strided(exchange->call, SHMEM_CTX_DEFAULT, exchange->dest, exchange->target,
                        &exchange->layout, hy_job.pe);
-        free(exchange->landing);
+        free(exchange->target);
     }
     hy_local_flush(exchange->call);
 }
@@ -91,21 +91,21 @@ static void pull_to_gpu(const char *call, char *dest, const char *source,
     free(staging);
 }
 
-/* Copies to `dest_offset` of this PE's dest, from `offset` of what `member` offered. */
+/* Copies to `dest_offset` of this PE's dest, from `offset` of the member's source. */
 static void pull(const exchange_t *exchange, size_t dest_offset, int member, size_t offset,
                  const halyard_strides_t *strides)
 {
-    char *dest = exchange->landing + dest_offset;
-    const void *inbox = hy_sync_data(exchange->team, member);
+    char *dest = exchange->target + dest_offset;
+    const void *published = hy_sync_data(exchange->team, member);
     const int pe = hy_team_job_pe(exchange->team, member);
 
-    if (exchange->rides) {
-        hy_put_strided(exchange->call, SHMEM_CTX_DEFAULT, dest, (const char *)inbox + offset,
+    if (exchange->is_eager) {
+        hy_put_strided(exchange->call, SHMEM_CTX_DEFAULT, dest, (const char *)published + offset,
                        strides, hy_job.pe);
         return;
     }
 
-    const hy_sym_offset_t location = ((const offer_t *)inbox)->location;
+    const hy_sym_offset_t location = ((const rendezvous_t *)published)->location;
     const char *source = hy_local_address(location) + offset;
     if (pe == hy_job.pe && source == dest)
         return;
@@ -135,12 +135,12 @@ void hy_coll_node_broadcast(const char *call, hy_team_t *team, void *dest, const
     exchange_t exchange = {.call = call,
                            .team = team,
                            .signature = hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes),
-                           .rides = bytes <= hy_sync_capacity(team)};
-    const size_t offered = team->me == root ? bytes : 0;
+                           .is_eager = bytes <= hy_sync_capacity(team)};
+    const size_t source_bytes = team->me == root ? bytes : 0;
     const size_t wanted = team->me != root || to_root ? bytes : 0;
 
-    aim(&exchange, dest, halyard_contiguous(wanted), source, offered, 0);
-    offer(&exchange, source, offered);
+    set_target(&exchange, dest, halyard_contiguous(wanted), source, source_bytes, 0);
+    publish_source(&exchange, source, source_bytes);
     pull_bytes(&exchange, 0, root, wanted);
     finish(&exchange);
 }
@@ -151,11 +151,12 @@ void hy_coll_node_fcollect(const char *call, hy_team_t *team, void *dest, const 
     exchange_t exchange = {.call = call,
                            .team = team,
                            .signature = hy_signature(HY_SYNC_FCOLLECT, 0, bytes),
-                           .rides = bytes <= hy_sync_capacity(team)};
+                           .is_eager = bytes <= hy_sync_capacity(team)};
 
-    aim(&exchange, dest, halyard_contiguous(hy_saturating_multiply(bytes, (size_t)team->size)),
-        source, bytes, bytes * (size_t)team->me);
-    offer(&exchange, source, bytes);
+    set_target(&exchange, dest,
+               halyard_contiguous(hy_saturating_multiply(bytes, (size_t)team->size)), source, bytes,
+               bytes * (size_t)team->me);
+    publish_source(&exchange, source, bytes);
     for (int step = 0; step < team->size; step++) {
         const int member = member_at(team, step);
 
@@ -164,9 +165,9 @@ void hy_coll_node_fcollect(const char *call, hy_team_t *team, void *dest, const 
     finish(&exchange);
 }
 
-static size_t offered_by(const hy_team_t *team, int member)
+static size_t bytes_of(const hy_team_t *team, int member)
 {
-    return ((const offer_t *)hy_sync_data(team, member))->bytes;
+    return ((const rendezvous_t *)hy_sync_data(team, member))->bytes;
 }
 
 void hy_coll_node_collect(const char *call, hy_team_t *team, void *dest, const void *source,
@@ -176,20 +177,20 @@ void hy_coll_node_collect(const char *call, hy_team_t *team, void *dest, const v
         .call = call, .team = team, .signature = hy_signature(HY_SYNC_COLLECT, 0, 0)};
     size_t offset = 0, total = 0;
 
-    offer(&exchange, source, bytes);
+    publish_source(&exchange, source, bytes);
     for (int member = 0; member < team->size; member++) {
         if (member == team->me)
             offset = total;
-        total += offered_by(team, member);
+        total += bytes_of(team, member);
     }
-    aim(&exchange, dest, halyard_contiguous(total), source, bytes, offset);
+    set_target(&exchange, dest, halyard_contiguous(total), source, bytes, offset);
     for (int step = 0; step < team->size; step++) {
         const int member = member_at(team, step);
 
         if (member == 0)
             offset = 0;
-        pull_bytes(&exchange, offset, member, offered_by(team, member));
-        offset += offered_by(team, member);
+        pull_bytes(&exchange, offset, member, bytes_of(team, member));
+        offset += bytes_of(team, member);
     }
     finish(&exchange);
 }
@@ -204,11 +205,11 @@ void hy_coll_node_alltoall(const char *call, hy_team_t *team, hy_signature_t sig
     exchange_t exchange = {.call = call,
                            .team = team,
                            .signature = signature,
-                           .rides = source_span <= hy_sync_capacity(team)};
+                           .is_eager = source_span <= hy_sync_capacity(team)};
 
-    aim(&exchange, dest, (halyard_strides_t){all.count, size, all.dest_step, all.dest_step}, source,
-        source_span, NOWHERE);
-    offer(&exchange, source, source_span);
+    set_target(&exchange, dest, (halyard_strides_t){all.count, size, all.dest_step, all.dest_step},
+               source, source_span, NO_OFFSET);
+    publish_source(&exchange, source, source_span);
     for (int step = 0; step < team->size && count > 0; step++) {
         const int member = member_at(team, step);
 

@@ -1,4 +1,4 @@
-/* Reductions and scans within a node. Terms are combined in team order, so results repeat. */
+/* Terms are combined in team order, so every run gives the same results. */
 #include "coll/node/reduce.h"
 
 #include "coll/accumulator.h"
@@ -17,7 +17,7 @@ typedef struct {
     hy_team_t *team;
     halyard_reduction_t kind;
     hy_accumulator_t accumulator;
-    bool keeps_floats; /* See hy_reduce_to_floats. */
+    bool keeps_floats; /* See hy_coll_node_reduce_to_floats. */
 } reduction_t;
 
 /* Scratch for one tile. Only an accumulator that rounds has `rounded`. */
@@ -25,11 +25,11 @@ typedef struct {
     char *partials, *terms, *rounded;
 } tile_t;
 
-/* A member shows them if its terms do not ride in the sync. */
-_Static_assert(sizeof(hy_arrays_t) <= HY_SYNC_LEAST_BYTES, "the places must fit any card");
+/* A member publishes them when its terms are too large to be eager. */
+_Static_assert(sizeof(hy_arrays_t) <= HY_SYNC_LEAST_BYTES, "the offsets must fit any sync slot");
 
-/* The terms ride in the cards, so one sync does it all. */
-static void reduce_cards(const char *call, hy_team_t *team, halyard_reduction_t kind,
+/* The terms travel in the sync slots, so one sync is enough. */
+static void reduce_eager(const char *call, hy_team_t *team, halyard_reduction_t kind,
                          halyard_element_t element, void *dest, const void *source, size_t bytes,
                          hy_signature_t signature)
 {
@@ -54,9 +54,10 @@ static void reduce_cards(const char *call, hy_team_t *team, halyard_reduction_t 
     hy_local_flush(call);
 }
 
-/* Returns where the member's terms can be read: in place, or in `room` if they had to be copied. */
+/* Returns where the member's terms can be read: in place, or in `scratch` if they had to be copied.
+ */
 static const char *terms_of(const reduction_t *reduction, int member, size_t offset, size_t bytes,
-                            char *room, bool must_copy)
+                            char *scratch, bool must_copy)
 {
     const hy_arrays_t *arrays = hy_sync_data(reduction->team, member);
     const char *source = hy_local_address(arrays->source) + offset;
@@ -64,8 +65,8 @@ static const char *terms_of(const reduction_t *reduction, int member, size_t off
 
     if (!must_copy && hy_sym_offset_is_mapped(arrays->source, pe))
         return hy_peer_address(arrays->source, pe) + offset;
-    hy_get(reduction->call, SHMEM_CTX_DEFAULT, room, source, bytes, pe);
-    return room;
+    hy_get(reduction->call, SHMEM_CTX_DEFAULT, scratch, source, bytes, pe);
+    return scratch;
 }
 
 static void deliver(const reduction_t *reduction, int member, size_t offset, const char *results,
@@ -143,7 +144,9 @@ static void reduce_tile(const reduction_t *reduction, const tile_t *tile, size_t
             deliver(reduction, member, offset, so_far, bytes);
 }
 
-/* `scratch` has twice `tile_bytes`. Floats leave room for half as many terms. */
+/*
+ * `scratch` has twice `tile_bytes`. With partial results in floats, a tile has half as many terms.
+ */
 static void reduce_range(const reduction_t *reduction, size_t begin, size_t end, char *scratch,
                          size_t tile_bytes)
 {
@@ -202,7 +205,7 @@ void hy_coll_node_reduce(const char *call, hy_team_t *team, hy_signature_t signa
     if (bytes <= hy_sync_capacity(team)) {
         if (bytes > 0)
             hy_check_readable(call, "source", source, bytes);
-        reduce_cards(call, team, kind, element, dest, source, bytes, signature);
+        reduce_eager(call, team, kind, element, dest, source, bytes, signature);
         return;
     }
 
@@ -216,18 +219,20 @@ void hy_coll_node_reduce(const char *call, hy_team_t *team, hy_signature_t signa
     hy_sync(call, team, signature);
 }
 
-const char *hy_reduce_to_floats(const char *call, hy_team_t *part, hy_signature_t signature,
-                                void *dest, const void *source, size_t bytes,
-                                halyard_reduction_t kind, const hy_accumulator_t *accumulator)
+const char *hy_coll_node_reduce_to_floats(const char *call, hy_team_t *node_team,
+                                          hy_signature_t signature, void *dest, const void *source,
+                                          size_t bytes, halyard_reduction_t kind,
+                                          const hy_accumulator_t *accumulator)
 {
-    const reduction_t reduction = {call, part, kind, *accumulator, true};
+    const reduction_t reduction = {call, node_team, kind, *accumulator, true};
     const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);
 
-    hy_sync_with_data(call, part, signature, &arrays, sizeof arrays);
+    hy_sync_with_data(call, node_team, signature, &arrays, sizeof arrays);
 
-    const char *low_bits = hy_local_address(((const hy_arrays_t *)hy_sync_data(part, 1))->dest);
+    const char *low_bits =
+        hy_local_address(((const hy_arrays_t *)hy_sync_data(node_team, 1))->dest);
     reduce_own_slice(&reduction, &arrays, bytes);
     hy_local_flush(call);
-    hy_sync(call, part, signature);
+    hy_sync(call, node_team, signature);
     return low_bits;
 }

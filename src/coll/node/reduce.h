@@ -11,11 +11,13 @@ void hy_coll_node_reduce(const char *call, hy_team_t *team, hy_signature_t signa
                          halyard_element_t element);
 
 /*
- * A reduction by a part of two or more members whose results stay floats. Those need twice the room
- * of one dest, so member 0's gets their high 16 bits. Returns member 1's, which gets the low ones.
+ * A reduction by a node team of two or more members whose results stay floats. Those are twice as
+ * large as one dest, so member 0's dest gets their high 16 bits. Returns member 1's dest, which
+ * gets the low ones.
  */
-const char *hy_reduce_to_floats(const char *call, hy_team_t *part, hy_signature_t signature,
-                                void *dest, const void *source, size_t bytes,
-                                halyard_reduction_t kind, const hy_accumulator_t *accumulator);
+const char *hy_coll_node_reduce_to_floats(const char *call, hy_team_t *node_team,
+                                          hy_signature_t signature, void *dest, const void *source,
+                                          size_t bytes, halyard_reduction_t kind,
+                                          const hy_accumulator_t *accumulator);
 
 #endif

@@ -1,6 +1,6 @@
-/* Gives each routine its profiling twin. */
-#ifndef HY_API_TWINS_H
-#define HY_API_TWINS_H
+/* Gives each routine its profiling name, which starts with pshmem. */
+#ifndef HY_API_PROFILING_H
+#define HY_API_PROFILING_H
 
 #include <pshmemx.h>
 
