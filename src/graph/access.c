@@ -1,5 +1,5 @@
-/* Vertices that put, get, do atomics and watch words. */
-#include "graph/kinds.h"
+#include "graph/access.h"
+
 #include "graph/transfer.h"
 #include "rma/check.h"
 #include "rma/wait_until.h"
@@ -7,7 +7,7 @@
 
 enum { DEST, SOURCE, BYTES, PE, SIG_ADDR, SIGNAL };
 enum { ATOMIC_ADDR, ATOMIC_OPERAND, ATOMIC_PE };
-enum { WATCHED_ADDR, WATCHED_VALUE };
+enum { WAIT_ADDR, WAIT_VALUE };
 
 static bool find_pe(const hy_graph_t *graph, uint64_t member, int *pe, hy_reason_t *why)
 {
@@ -26,7 +26,7 @@ static bool find_word(const hy_graph_t *graph, const char *name, uint64_t addres
 }
 
 /* Completes a put or a get from the vertex's arguments. */
-static bool aim(const hy_vertex_t *vertex, hy_request_t *request, hy_reason_t *why)
+static bool fill_request(const hy_vertex_t *vertex, hy_request_t *request, hy_reason_t *why)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
     const bool is_put = request->operation == HY_PUT;
@@ -41,13 +41,13 @@ static bool aim(const hy_vertex_t *vertex, hy_request_t *request, hy_reason_t *w
              hy_try_local(is_put ? "source" : "dest", request->local, why)));
 }
 
-static int move(hy_vertex_t *vertex, hy_operation_t operation, hy_reason_t *why)
+static int transfer(hy_vertex_t *vertex, hy_operation_t operation, hy_reason_t *why)
 {
-    if (vertex->moved > 0 && hy_transfer_is_over(vertex, hy_vertex_arguments(vertex)[BYTES]))
+    if (vertex->transferred > 0 && hy_transfer_is_done(vertex, hy_vertex_arguments(vertex)[BYTES]))
         return 0;
 
     hy_request_t request = {.operation = operation};
-    if (!aim(vertex, &request, why))
+    if (!fill_request(vertex, &request, why))
         return SHMEMX_ERROR_ARGUMENT;
     return request.bytes > 0 ? hy_transfer_start(vertex, &request) : 0;
 }
@@ -55,13 +55,13 @@ static int move(hy_vertex_t *vertex, hy_operation_t operation, hy_reason_t *why)
 int hy_step_put(hy_vertex_t *vertex, hy_reason_t *why)
 {
     vertex->value = hy_vertex_arguments(vertex)[BYTES];
-    return move(vertex, HY_PUT, why);
+    return transfer(vertex, HY_PUT, why);
 }
 
 int hy_step_get(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
-    const int code = move(vertex, HY_GET, why);
+    const int code = transfer(vertex, HY_GET, why);
 
     if (code == 0)
         vertex->value =
@@ -74,14 +74,14 @@ int hy_step_put_signal(hy_vertex_t *vertex, hy_reason_t *why)
     const uint64_t *arguments = hy_vertex_arguments(vertex);
 
     vertex->value = arguments[BYTES];
-    if (vertex->moved > 0 && hy_transfer_is_over(vertex, arguments[BYTES]))
+    if (vertex->transferred > 0 && hy_transfer_is_done(vertex, arguments[BYTES]))
         return 0;
 
     hy_request_t request = {.operation = HY_PUT,
                             .has_signal = true,
                             .atomic = halyard_signal_atomic(vertex->option),
                             .operand = arguments[SIGNAL]};
-    if (!aim(vertex, &request, why) ||
+    if (!fill_request(vertex, &request, why) ||
         !find_word(vertex->graph, "sig_addr", arguments[SIG_ADDR], false, &request.signal, why))
         return SHMEMX_ERROR_ARGUMENT;
     if (request.bytes == 0)
@@ -130,7 +130,7 @@ int hy_step_atomic(hy_vertex_t *vertex, hy_reason_t *why)
     uint64_t operand = arguments[ATOMIC_OPERAND];
 
     if (vertex->step != NEW) {
-        (void)hy_transfer_is_over(vertex, sizeof operand);
+        (void)hy_transfer_is_done(vertex, sizeof operand);
         operand = replacement(vertex->option, vertex->value, operand);
         if (operand == vertex->value ||
             (vertex->step == SWAPPED && vertex->value == vertex->expected))
@@ -153,25 +153,25 @@ int hy_step_atomic(hy_vertex_t *vertex, hy_reason_t *why)
     return hy_transfer_start(vertex, &request);
 }
 
-static bool has_come(hy_vertex_t *vertex)
+static bool condition_holds(hy_vertex_t *vertex)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
-    const void *word = (const void *)arguments[WATCHED_ADDR];
+    const void *word = (const void *)arguments[WAIT_ADDR];
 
     if (hy_local_is_on_gpu(word))
         hy_gpu_download(hy_vertex_call(vertex), &vertex->value, word, sizeof vertex->value);
     else
         vertex->value = hy_shm_load(word, sizeof vertex->value);
-    return halyard_compare(vertex->value, vertex->option, arguments[WATCHED_VALUE],
+    return halyard_compare(vertex->value, vertex->option, arguments[WAIT_VALUE],
                            HALYARD_ELEMENT(uint64_t));
 }
 
-void hy_watcher_describe(const hy_vertex_t *vertex, hy_wait_record_t *record)
+void hy_graph_describe_word_wait(const hy_vertex_t *vertex, hy_wait_record_t *record)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
 
-    hy_word_wait_describe(&(hy_word_wait_t){(const void *)arguments[WATCHED_ADDR], vertex->option,
-                                            arguments[WATCHED_VALUE], vertex->value,
+    hy_word_wait_describe(&(hy_word_wait_t){(const void *)arguments[WAIT_ADDR], vertex->option,
+                                            arguments[WAIT_VALUE], vertex->value,
                                             HALYARD_ELEMENT(uint64_t), false},
                           "the word", record);
 }
@@ -182,27 +182,27 @@ int hy_step_wait_until(hy_vertex_t *vertex, hy_reason_t *why)
 
     if (vertex->step++ > 0)
         return 0;
-    if (!find_word(vertex->graph, "sig_addr", hy_vertex_arguments(vertex)[WATCHED_ADDR], true,
+    if (!find_word(vertex->graph, "sig_addr", hy_vertex_arguments(vertex)[WAIT_ADDR], true,
                    &location, why))
         return SHMEMX_ERROR_ARGUMENT;
-    if (has_come(vertex))
+    if (condition_holds(vertex))
         return 0;
-    STAILQ_INSERT_TAIL(&vertex->graph->watchers, vertex, in_queue);
+    STAILQ_INSERT_TAIL(&vertex->graph->word_waits, vertex, in_queue);
     vertex->graph->waiting++;
     return SHMEMX_PENDING;
 }
 
-void hy_watchers_poll(hy_graph_t *graph)
+void hy_graph_poll_word_waits(hy_graph_t *graph)
 {
-    hy_queue_t unseen = STAILQ_HEAD_INITIALIZER(unseen);
+    hy_queue_t unchecked = STAILQ_HEAD_INITIALIZER(unchecked);
 
-    STAILQ_CONCAT(&unseen, &graph->watchers);
-    for (hy_vertex_t *vertex; (vertex = hy_queue_take(&unseen));) {
-        if (has_come(vertex)) {
+    STAILQ_CONCAT(&unchecked, &graph->word_waits);
+    for (hy_vertex_t *vertex; (vertex = hy_queue_take(&unchecked));) {
+        if (condition_holds(vertex)) {
             graph->waiting--;
             hy_vertex_make_ready(vertex);
         } else {
-            STAILQ_INSERT_TAIL(&graph->watchers, vertex, in_queue);
+            STAILQ_INSERT_TAIL(&graph->word_waits, vertex, in_queue);
         }
     }
 }

@@ -1,7 +1,5 @@
 #include "graph/backlog.h"
 
-#include "graph/kinds.h"
-
 #include <stdlib.h>
 
 hy_backlog_t hy_backlogs[HY_BACKLOGS] = {TAILQ_HEAD_INITIALIZER(hy_backlogs[0]),
@@ -13,7 +11,7 @@ hy_vertex_t *hy_backlog_merge(hy_vertex_t *one, hy_vertex_t *other)
     hy_vertex_t *root, **link = &root;
 
     while (one && other) {
-        hy_vertex_t *least = one->rank < other->rank ? one : other;
+        hy_vertex_t *least = one->order < other->order ? one : other;
 
         other = least == one ? other : one;
         one = least->right;
@@ -25,7 +23,7 @@ hy_vertex_t *hy_backlog_merge(hy_vertex_t *one, hy_vertex_t *other)
     return root;
 }
 
-void hy_backlog_forget(hy_backlog_id_t id, hy_graph_t *graph)
+void hy_backlog_drop_graph(hy_backlog_id_t id, hy_graph_t *graph)
 {
     hy_backlog_entry_t *entry = &graph->backlogs[id];
 
@@ -34,61 +32,61 @@ void hy_backlog_forget(hy_backlog_id_t id, hy_graph_t *graph)
     entry->heap = NULL;
 }
 
-static bool needs_rank(const hy_vertex_t *vertex)
+static bool needs_order(const hy_vertex_t *vertex)
 {
-    return hy_kinds[vertex->kind].chore || vertex->kind == HY_VERTEX_ALLOC_PRIVATE;
+    return hy_kinds[vertex->kind].is_blocking || vertex->kind == HY_VERTEX_ALLOC_PRIVATE;
 }
 
 /* In a graph that is one line, or has one vertex to rank, the order is given. */
-static bool has_choices(const hy_graph_t *graph)
+static bool order_matters(const hy_graph_t *graph)
 {
-    uint32_t ranked = 0;
+    uint32_t ordered = 0;
     bool branches = graph->roots.count > 1;
 
     for (uint32_t i = 0; i < graph->vertices.count; i++) {
-        ranked += needs_rank(&graph->vertices.items[i]);
+        ordered += needs_order(&graph->vertices.items[i]);
         branches |= graph->vertices.items[i].nedges > 1;
     }
-    return ranked > 1 && branches;
+    return ordered > 1 && branches;
 }
 
 /*
  * A depth-first search goes backwards from each vertex that nothing follows, and ranks a vertex
  * after all that it needs. So a chain's ranks are adjacent, in whatever order the program made it.
  */
-void hy_backlog_rank(const char *call, hy_graph_t *graph)
+void hy_backlog_assign_order(const char *call, hy_graph_t *graph)
 {
     const uint32_t count = graph->vertices.count;
     hy_vertex_t *vertices = graph->vertices.items;
 
-    if (!has_choices(graph))
+    if (!order_matters(graph))
         return;
 
     struct {
         uint32_t next_edge, end_edge, parent;
         bool is_seen;
-    } *visits = hy_allocate(call, count, sizeof *visits);
+    } *search = hy_allocate(call, count, sizeof *search);
     for (uint32_t i = 0, edges = 0; i < count; i++) {
-        visits[i].next_edge = edges;
-        visits[i].end_edge = edges += vertices[i].ninputs;
-        visits[i].parent = HY_NO_INDEX;
+        search[i].next_edge = edges;
+        search[i].end_edge = edges += vertices[i].ninputs;
+        search[i].parent = HY_NO_INDEX;
     }
-    for (uint32_t sink = 0, rank = 0; sink < count; sink++) {
+    for (uint32_t sink = 0, order = 0; sink < count; sink++) {
         for (uint32_t at = vertices[sink].nedges == 0 ? sink : HY_NO_INDEX; at != HY_NO_INDEX;) {
-            if (visits[at].next_edge == visits[at].end_edge) {
-                if (needs_rank(&vertices[at]))
-                    vertices[at].rank = rank++;
-                at = visits[at].parent;
+            if (search[at].next_edge == search[at].end_edge) {
+                if (needs_order(&vertices[at]))
+                    vertices[at].order = order++;
+                at = search[at].parent;
                 continue;
             }
 
-            const uint32_t source = graph->edges.items[visits[at].next_edge++].source;
-            if (!visits[source].is_seen) {
-                visits[source].is_seen = true;
-                visits[source].parent = at;
+            const uint32_t source = graph->edges.items[search[at].next_edge++].source;
+            if (!search[source].is_seen) {
+                search[source].is_seen = true;
+                search[source].parent = at;
                 at = source;
             }
         }
     }
-    free(visits);
+    free(search);
 }

@@ -48,15 +48,15 @@ HY_INLINE hy_vertex_t *hy_backlog_take(hy_backlog_id_t id)
 }
 
 /* From now on, the launch goes before those that have not been served. */
-HY_INLINE void hy_backlog_note_served(hy_backlog_id_t id, hy_graph_t *graph)
+HY_INLINE void hy_backlog_mark_served(hy_backlog_id_t id, hy_graph_t *graph)
 {
     graph->backlogs[id].served_launch = graph->number;
 }
 
 /* Drops all of the graph's vertices. */
-void hy_backlog_forget(hy_backlog_id_t id, hy_graph_t *graph);
+void hy_backlog_drop_graph(hy_backlog_id_t id, hy_graph_t *graph);
 
 /* Gives the vertices their ranks. The edges must still be in the order of their targets. */
-void hy_backlog_rank(const char *call, hy_graph_t *graph);
+void hy_backlog_assign_order(const char *call, hy_graph_t *graph);
 
 #endif

@@ -1,5 +1,6 @@
-/* Vertices that allocate and free. */
-#include "graph/meeting.h"
+#include "graph/blocks.h"
+
+#include "graph/coll_task.h"
 #include "graph/quota.h"
 
 #include <stdlib.h>
@@ -7,11 +8,11 @@
 enum { GPU_GRANULE = 256 };
 
 /* A graph keeps so much of its freed private blocks, whose pages would else be faulted in anew. */
-#define MOST_BYTES_KEPT (64 * HY_MIB)
+#define MAX_CACHED_BYTES (64 * HY_MIB)
 
 typedef struct hy_private_block {
-    size_t room;
-    bool is_kept;
+    size_t capacity;
+    bool is_cached;
     _Alignas(HY_CACHE_LINE) char data[];
 } private_block_t;
 
@@ -32,7 +33,7 @@ void hy_blocks_open(const char *call, hy_graph_t *graph, size_t arena_bytes)
         hy_allocator_extend(call, &graph->blocks, arena_bytes, false);
 }
 
-static void give_back(hy_vertex_t *alloc)
+static void release_symmetric(hy_vertex_t *alloc)
 {
     if (alloc->is_held)
         hy_allocator_release(hy_vertex_call(alloc), &alloc->graph->blocks,
@@ -44,10 +45,10 @@ void hy_blocks_empty_arena(hy_graph_t *graph)
 {
     for (uint32_t i = graph->last_symmetric_alloc; graph->blocks.used_bytes > 0;
          i = graph->vertices.items[i].partner)
-        give_back(&graph->vertices.items[i]);
+        release_symmetric(&graph->vertices.items[i]);
 }
 
-static void drop(hy_vertex_t *alloc)
+static void free_private(hy_vertex_t *alloc)
 {
     free(alloc->block);
     alloc->block = NULL;
@@ -60,23 +61,23 @@ int hy_step_alloc_private(hy_vertex_t *vertex, hy_reason_t *why)
     /* Only a block that will be freed can make room for another. */
     if (vertex->has_free && !hy_quota_acquire(HY_MEMORY, vertex))
         return SHMEMX_PENDING;
-    if (vertex->block && vertex->block->is_kept)
-        vertex->graph->kept_bytes -= vertex->block->room;
-    if (!vertex->block || vertex->block->room < bytes) {
-        const size_t room = hy_round_up(hy_max(bytes, 1), HY_CACHE_LINE);
+    if (vertex->block && vertex->block->is_cached)
+        vertex->graph->cached_bytes -= vertex->block->capacity;
+    if (!vertex->block || vertex->block->capacity < bytes) {
+        const size_t capacity = hy_round_up(hy_max(bytes, 1), HY_CACHE_LINE);
 
-        drop(vertex);
+        free_private(vertex);
         if (bytes < PTRDIFF_MAX / 2)
-            vertex->block = aligned_alloc(HY_CACHE_LINE, sizeof(private_block_t) + room);
+            vertex->block = aligned_alloc(HY_CACHE_LINE, sizeof(private_block_t) + capacity);
         if (!vertex->block && vertex->has_free && hy_quota_retry(HY_MEMORY, vertex))
             return SHMEMX_PENDING;
         if (!vertex->block) {
             hy_fail(why, "no memory for a private block of %zu bytes; check the size", bytes);
             return SHMEMX_ERROR_NO_MEMORY;
         }
-        vertex->block->room = room;
+        vertex->block->capacity = capacity;
     }
-    vertex->block->is_kept = false;
+    vertex->block->is_cached = false;
     vertex->value = (uintptr_t)vertex->block->data;
     return 0;
 }
@@ -99,8 +100,8 @@ static int take_from_arena(hy_vertex_t *vertex, hy_reason_t *why)
     }
     vertex->is_held = true;
     vertex->value = (uintptr_t)vertex->graph->arena + offset;
-    vertex->meeting->own.bytes = bytes;
-    vertex->meeting->own.root = (uint32_t)(offset / blocks->granule);
+    vertex->coll_task->own.bytes = bytes;
+    vertex->coll_task->own.root = (uint32_t)(offset / blocks->granule);
     return 0;
 }
 
@@ -110,19 +111,20 @@ static int take_from_arena(hy_vertex_t *vertex, hy_reason_t *why)
  */
 int hy_step_alloc_symmetric(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    static hy_step_t *const phases[] = {take_from_arena, hy_meeting_greet, hy_meeting_await_all,
-                                        NULL};
+    static hy_step_t *const phases[] = {take_from_arena, hy_coll_task_send_handshake,
+                                        hy_coll_task_barrier, NULL};
 
-    return hy_meeting_step(vertex, phases, why);
+    return hy_coll_task_step(vertex, phases, why);
 }
 
-static void keep_or_drop(hy_vertex_t *alloc)
+static void cache_or_free(hy_vertex_t *alloc)
 {
-    alloc->block->is_kept = alloc->block->room <= MOST_BYTES_KEPT - alloc->graph->kept_bytes;
-    if (alloc->block->is_kept)
-        alloc->graph->kept_bytes += alloc->block->room;
+    alloc->block->is_cached =
+        alloc->block->capacity <= MAX_CACHED_BYTES - alloc->graph->cached_bytes;
+    if (alloc->block->is_cached)
+        alloc->graph->cached_bytes += alloc->block->capacity;
     else
-        drop(alloc);
+        free_private(alloc);
 }
 
 int hy_step_free(hy_vertex_t *vertex, hy_reason_t *why)
@@ -131,9 +133,9 @@ int hy_step_free(hy_vertex_t *vertex, hy_reason_t *why)
 
     (void)why;
     if (alloc->kind == HY_VERTEX_ALLOC_SYMMETRIC) {
-        give_back(alloc);
+        release_symmetric(alloc);
     } else {
-        keep_or_drop(alloc);
+        cache_or_free(alloc);
         hy_quota_release(HY_MEMORY, alloc);
     }
     return 0;

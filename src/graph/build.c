@@ -1,41 +1,44 @@
-/* Adding vertices to a graph, and freezing it. */
+#include "graph/build.h"
+
 #include "graph/backlog.h"
+#include "graph/coll_task.h"
 #include "graph/failure.h"
-#include "graph/meeting.h"
+#include "graph/handles.h"
 #include "rma/check.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PARAMS = 65536, FIRST_ROOM = 16 };
+enum { MAX_PARAMS = 65536, INITIAL_CAPACITY = 16 };
 
 /* Returns the array, with room for one more than `count`. */
-static void *with_room(const char *call, void *items, uint32_t count, uint32_t *room, size_t size)
+static void *reserve_one(const char *call, void *items, uint32_t count, uint32_t *capacity,
+                         size_t size)
 {
-    if (HY_LIKELY(count < *room))
+    if (HY_LIKELY(count < *capacity))
         return items;
 
-    const size_t more = hy_max(2 * (size_t)count, FIRST_ROOM);
-    items = more < HY_NO_INDEX ? realloc(items, more * size) : NULL;
+    const size_t new_capacity = hy_max(2 * (size_t)count, INITIAL_CAPACITY);
+    items = new_capacity < HY_NO_INDEX ? realloc(items, new_capacity * size) : NULL;
     if (!items)
         hy_fatal(call,
                  "no memory for a graph with over %" PRIu32 " nodes or arguments; build a "
                  "smaller one, and launch it several times",
                  count);
-    *room = (uint32_t)more;
+    *capacity = (uint32_t)new_capacity;
     return items;
 }
 
-#define APPEND(call, array, ...)                                                                 \
-    do {                                                                                         \
-        (array).items =                                                                          \
-            with_room(call, (array).items, (array).count, &(array).room, sizeof *(array).items); \
-        (array).items[(array).count++] = __VA_ARGS__;                                            \
+#define APPEND(call, array, ...)                                                           \
+    do {                                                                                   \
+        (array).items = reserve_one(call, (array).items, (array).count, &(array).capacity, \
+                                    sizeof *(array).items);                                \
+        (array).items[(array).count++] = __VA_ARGS__;                                      \
     } while (0)
 
-hy_vertex_t *hy_graph_giver(hy_graph_t *graph, const char *name, shmemx_val_t value,
-                            hy_reason_t *why)
+hy_vertex_t *hy_graph_producer(hy_graph_t *graph, const char *name, shmemx_val_t value,
+                               hy_reason_t *why)
 {
     const bool is_own = value.owner == (uintptr_t)graph->handle;
 
@@ -62,9 +65,9 @@ static hy_vertex_t *newest(hy_graph_t *graph)
 }
 
 /* The newest vertex is the target. */
-static void add_edge(const char *call, hy_graph_t *graph, uint32_t source, uint32_t slot)
+static void add_edge(const char *call, hy_graph_t *graph, uint32_t source, uint32_t argument_index)
 {
-    APPEND(call, graph->edges, (hy_edge_t){source, graph->vertices.count - 1, slot});
+    APPEND(call, graph->edges, (hy_edge_t){source, graph->vertices.count - 1, argument_index});
     graph->vertices.items[source].nedges++;
     newest(graph)->ninputs++;
 }
@@ -78,39 +81,39 @@ static void follow_all(const char *call, hy_graph_t *graph)
 }
 
 static bool depend(const char *call, hy_graph_t *graph, const char *name, shmemx_val_t value,
-                   uint32_t slot, hy_reason_t *why)
+                   uint32_t argument_index, hy_reason_t *why)
 {
     if (value.owner == HALYARD_OWNER_OF_CONSTANTS)
         return true;
-    if (value.owner == HALYARD_OWNER_OF_ALL && slot == HY_NO_INDEX) {
+    if (value.owner == HALYARD_OWNER_OF_ALL && argument_index == HY_NO_INDEX) {
         follow_all(call, graph);
         return true;
     }
 
-    const hy_vertex_t *giver = hy_graph_giver(graph, name, value, why);
-    if (giver)
-        add_edge(call, graph, hy_vertex_index(giver), slot);
-    return giver != NULL;
+    const hy_vertex_t *producer = hy_graph_producer(graph, name, value, why);
+    if (producer)
+        add_edge(call, graph, hy_vertex_index(producer), argument_index);
+    return producer != NULL;
 }
 
-static bool take_arguments(const char *call, hy_graph_t *graph, const hy_blueprint_t *blueprint,
-                           hy_reason_t *why)
+static bool take_arguments(const char *call, hy_graph_t *graph,
+                           const hy_vertex_params_t *vertex_params, hy_reason_t *why)
 {
-    const bool is_join = blueprint->kind == HY_VERTEX_JOIN;
+    const bool is_join = vertex_params->kind == HY_VERTEX_JOIN;
 
-    if (blueprint->narguments > 0 && !blueprint->arguments)
+    if (vertex_params->narguments > 0 && !vertex_params->arguments)
         return hy_fail(why, "%s is NULL; pass an array of n values", is_join ? "vals" : "args");
-    for (size_t i = 0; i < blueprint->narguments; i++) {
-        const char *name = hy_argument_name(blueprint->kind, i);
-        const uint32_t slot = is_join ? HY_NO_INDEX : graph->arguments.count;
+    for (size_t i = 0; i < vertex_params->narguments; i++) {
+        const char *name = hy_argument_name(vertex_params->kind, i);
+        const uint32_t argument_index = is_join ? HY_NO_INDEX : graph->arguments.count;
 
         if (!is_join)
-            APPEND(call, graph->arguments, blueprint->arguments[i].bits);
-        if (!depend(call, graph, name ? name : "an element of the array", blueprint->arguments[i],
-                    slot, why))
+            APPEND(call, graph->arguments, vertex_params->arguments[i].bits);
+        if (!depend(call, graph, name ? name : "an element of the array",
+                    vertex_params->arguments[i], argument_index, why))
             return false;
     }
-    return depend(call, graph, "after", blueprint->after, HY_NO_INDEX, why);
+    return depend(call, graph, "after", vertex_params->after, HY_NO_INDEX, why);
 }
 
 /* All members then change their arenas alike. */
@@ -139,7 +142,7 @@ static bool set_up_alloc(const char *call, hy_graph_t *graph, hy_vertex_t *verte
 static bool set_up_free(const char *call, hy_graph_t *graph, hy_vertex_t *vertex,
                         shmemx_val_t address, hy_reason_t *why)
 {
-    hy_vertex_t *alloc = hy_graph_giver(graph, "addr", address, why);
+    hy_vertex_t *alloc = hy_graph_producer(graph, "addr", address, why);
 
     if (!alloc ||
         (alloc->kind != HY_VERTEX_ALLOC_PRIVATE && alloc->kind != HY_VERTEX_ALLOC_SYMMETRIC))
@@ -156,26 +159,27 @@ static bool set_up_free(const char *call, hy_graph_t *graph, hy_vertex_t *vertex
 
 static bool set_up_param(hy_graph_t *graph, unsigned index, hy_reason_t *why)
 {
-    if (index >= MOST_PARAMS)
-        return hy_fail(why, "index %u is too large; pass one below %d", index, MOST_PARAMS);
+    if (index >= MAX_PARAMS)
+        return hy_fail(why, "index %u is too large; pass one below %d", index, MAX_PARAMS);
     graph->nparams = (uint32_t)hy_max(graph->nparams, index + 1);
     return true;
 }
 
-static bool can_reduce(const hy_blueprint_t *blueprint, hy_arithmetic_t *arithmetic,
+static bool can_reduce(const hy_vertex_params_t *vertex_params, hy_arithmetic_t *arithmetic,
                        hy_reason_t *why)
 {
-    return hy_arithmetic_of(blueprint->type, (shmemx_op_t)blueprint->option, arithmetic, why) &&
+    return hy_arithmetic_of(vertex_params->type, (shmemx_op_t)vertex_params->option, arithmetic,
+                            why) &&
            (arithmetic->combines ||
             hy_fail(why, "the operator combines nothing; pass SHMEMX_OP_SUM or the like"));
 }
 
-static bool set_up(const char *call, hy_graph_t *graph, const hy_blueprint_t *blueprint,
+static bool set_up(const char *call, hy_graph_t *graph, const hy_vertex_params_t *vertex_params,
                    hy_arithmetic_t *arithmetic, hy_reason_t *why)
 {
     hy_vertex_t *vertex = newest(graph);
 
-    switch (blueprint->kind) {
+    switch (vertex_params->kind) {
     case HY_VERTEX_PARAM:
         return set_up_param(graph, (unsigned)vertex->option, why);
     case HY_VERTEX_PUT_SIGNAL:
@@ -185,40 +189,40 @@ static bool set_up(const char *call, hy_graph_t *graph, const hy_blueprint_t *bl
     case HY_VERTEX_WAIT_UNTIL:
         return hy_try_comparison(vertex->option, why);
     case HY_VERTEX_REDUCE:
-        return can_reduce(blueprint, arithmetic, why);
+        return can_reduce(vertex_params, arithmetic, why);
     case HY_VERTEX_ALLOC_PRIVATE:
         return set_up_alloc(call, graph, vertex, why);
     case HY_VERTEX_FREE:
-        return set_up_free(call, graph, vertex, blueprint->arguments[0], why);
+        return set_up_free(call, graph, vertex, vertex_params->arguments[0], why);
     case HY_VERTEX_CALL:
-        vertex->callback = blueprint->callback;
+        vertex->callback = vertex_params->callback;
         return vertex->callback || hy_fail(why, "fn is NULL; pass a function");
     default:
         return true;
     }
 }
 
-static void note_mistake(const char *call, hy_graph_t *graph, uint32_t index,
-                         const hy_reason_t *why)
+static void raise_build_error(const char *call, hy_graph_t *graph, uint32_t index,
+                              const hy_reason_t *why)
 {
-    if (!graph->mistake.code)
-        hy_failure_raise(&graph->mistake, call, SHMEMX_ERROR_ARGUMENT, "node %" PRIu32 ": %s",
+    if (!graph->build_error.code)
+        hy_failure_raise(&graph->build_error, call, SHMEMX_ERROR_ARGUMENT, "node %" PRIu32 ": %s",
                          index, why->text);
 }
 
 static bool can_change(const char *call, hy_graph_t *graph, uint32_t index)
 {
-    if (graph->is_frozen && !graph->refusal.code)
-        hy_failure_raise(&graph->refusal, call, SHMEMX_ERROR_ORDER,
+    if (graph->is_frozen && !graph->change_error.code)
+        hy_failure_raise(&graph->change_error, call, SHMEMX_ERROR_ORDER,
                          "node %" PRIu32 ": the graph has been launched, so it stays as it is; use "
                          "parameters for what changes, or make another graph",
                          index);
     return !graph->is_frozen;
 }
 
-shmemx_val_t hy_graph_add(shmemx_graph_t handle, const hy_blueprint_t *blueprint)
+shmemx_val_t hy_graph_add(shmemx_graph_t handle, const hy_vertex_params_t *vertex_params)
 {
-    const char *call = hy_kinds[blueprint->kind].call;
+    const char *call = hy_kinds[vertex_params->kind].call;
     hy_graph_t *graph = hy_graph_of(call, handle);
     const uint32_t index = graph->vertices.count;
     hy_arithmetic_t arithmetic = {0};
@@ -229,13 +233,13 @@ shmemx_val_t hy_graph_add(shmemx_graph_t handle, const hy_blueprint_t *blueprint
     APPEND(call, graph->vertices,
            (hy_vertex_t){.graph = graph,
                          .first_argument = graph->arguments.count,
-                         .option = blueprint->option,
-                         .kind = (uint8_t)blueprint->kind});
-    if (!take_arguments(call, graph, blueprint, &why) ||
-        !set_up(call, graph, blueprint, &arithmetic, &why))
-        note_mistake(call, graph, index, &why);
+                         .option = vertex_params->option,
+                         .kind = (uint8_t)vertex_params->kind});
+    if (!take_arguments(call, graph, vertex_params, &why) ||
+        !set_up(call, graph, vertex_params, &arithmetic, &why))
+        raise_build_error(call, graph, index, &why);
     if (hy_kinds[newest(graph)->kind].is_collective) {
-        hy_meeting_new(newest(graph), graph->collectives.count, blueprint->type, arithmetic);
+        hy_coll_task_new(newest(graph), graph->collectives.count, vertex_params->type, arithmetic);
         APPEND(call, graph->collectives, index);
     }
     return halyard_val((uintptr_t)handle, index);
@@ -245,13 +249,13 @@ void hy_graph_label(const char *call, shmemx_graph_t handle, shmemx_val_t value,
 {
     hy_graph_t *graph = hy_graph_of(call, handle);
     hy_reason_t why;
-    hy_vertex_t *vertex = hy_graph_giver(graph, "node", value, &why);
+    hy_vertex_t *vertex = hy_graph_producer(graph, "node", value, &why);
 
     if (!can_change(call, graph, vertex ? hy_vertex_index(vertex) : graph->vertices.count))
         return;
     if (!vertex) {
-        if (!graph->mistake.code)
-            hy_failure_raise(&graph->mistake, call, SHMEMX_ERROR_ARGUMENT, "%s", why.text);
+        if (!graph->build_error.code)
+            hy_failure_raise(&graph->build_error, call, SHMEMX_ERROR_ARGUMENT, "%s", why.text);
         return;
     }
     free(vertex->label);
@@ -285,7 +289,7 @@ void hy_graph_freeze(const char *call, hy_graph_t *graph)
         if (vertex->ninputs == 0)
             APPEND(call, graph->roots, i);
     }
-    hy_backlog_rank(call, graph);
+    hy_backlog_assign_order(call, graph);
     sort_edges(call, graph);
-    hy_post_announce(call, graph);
+    hy_control_channel_send_collective_count(call, graph);
 }

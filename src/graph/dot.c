@@ -1,7 +1,8 @@
-/* A graph in the language of Graphviz. */
+#include "graph/dot.h"
+
 #include "graph/failure.h"
-#include "graph/kinds.h"
-#include "graph/scheduler.h"
+#include "graph/handles.h"
+#include "graph/worker_pool.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -16,7 +17,7 @@ enum { STOPPED = HY_STATES };
 
 static const struct {
     const char *name, *colour;
-} looks[] = {
+} styles[] = {
     [HY_NOT_STARTED] = {"not started", "white"}, [HY_RUNNING] = {"running", "gold"},
     [HY_DONE] = {"done", "palegreen"},           [HY_FAILED] = {"failed", "salmon"},
     [STOPPED] = {"stopped", "lightgrey"},
@@ -25,22 +26,22 @@ static const struct {
 typedef struct {
     int state;
     uint64_t value;
-} glimpse_t;
+} snapshot_t;
 
 /* The file may be slow, so it is written without the lock. Returns the launch's number. */
-static uint64_t glimpse_all(const hy_graph_t *graph, glimpse_t *glimpses)
+static uint64_t snapshot_all(const hy_graph_t *graph, snapshot_t *snapshots)
 {
-    hy_scheduler_enter();
+    hy_scheduler_lock();
 
     const uint64_t launch = graph->number;
     for (uint32_t i = 0; i < graph->vertices.count; i++) {
         const hy_vertex_t *vertex = &graph->vertices.items[i];
         const hy_state_t state = hy_vertex_state(vertex, launch);
 
-        glimpses[i] = (glimpse_t){state == HY_RUNNING && !graph->current ? STOPPED : (int)state,
-                                  state == HY_DONE ? vertex->value : 0};
+        snapshots[i] = (snapshot_t){state == HY_RUNNING && !graph->current ? STOPPED : (int)state,
+                                    state == HY_DONE ? vertex->value : 0};
     }
-    hy_scheduler_leave();
+    hy_scheduler_unlock();
     return launch;
 }
 
@@ -56,7 +57,7 @@ static void write_escaped(FILE *file, const char *text)
     }
 }
 
-static void write_vertex(FILE *file, const hy_vertex_t *vertex, glimpse_t glimpse)
+static void write_vertex(FILE *file, const hy_vertex_t *vertex, snapshot_t snapshot)
 {
     const uint32_t index = hy_vertex_index(vertex);
 
@@ -68,20 +69,20 @@ static void write_vertex(FILE *file, const hy_vertex_t *vertex, glimpse_t glimps
         fputs("\\n", file);
         write_escaped(file, vertex->label);
     }
-    fprintf(file, "\\n%s", looks[glimpse.state].name);
-    if (glimpse.state == HY_DONE)
-        fprintf(file, glimpse.value > LARGEST_DECIMAL ? ": %#" PRIx64 : ": %" PRIu64,
-                glimpse.value);
-    fprintf(file, "\", fillcolor=%s];\n", looks[glimpse.state].colour);
+    fprintf(file, "\\n%s", styles[snapshot.state].name);
+    if (snapshot.state == HY_DONE)
+        fprintf(file, snapshot.value > LARGEST_DECIMAL ? ": %#" PRIx64 : ": %" PRIu64,
+                snapshot.value);
+    fprintf(file, "\", fillcolor=%s];\n", styles[snapshot.state].colour);
 }
 
 static void write_edge(FILE *file, const hy_graph_t *graph, const hy_edge_t *edge)
 {
     const hy_vertex_t *target = &graph->vertices.items[edge->target];
-    const uint32_t argument = edge->slot - target->first_argument;
+    const uint32_t argument = edge->argument_index - target->first_argument;
 
     fprintf(file, "    n%" PRIu32 " -> n%" PRIu32, edge->source, edge->target);
-    if (edge->slot == HY_NO_INDEX)
+    if (edge->argument_index == HY_NO_INDEX)
         fputs(" [style=dashed];\n", file);
     else if (target->kind == HY_VERTEX_CALL)
         fprintf(file, " [label=\" args[%" PRIu32 "]\"];\n", argument);
@@ -100,8 +101,8 @@ int hy_graph_dot(const char *call, shmemx_graph_t handle, FILE *file)
         return hy_failure_raise(&graph->reported, call, SHMEMX_ERROR_ARGUMENT,
                                 "file is NULL; pass one that is open for writing");
 
-    glimpse_t *glimpses = hy_allocate(call, graph->vertices.count + 1, sizeof *glimpses);
-    const uint64_t launch = glimpse_all(graph, glimpses);
+    snapshot_t *snapshots = hy_allocate(call, graph->vertices.count + 1, sizeof *snapshots);
+    const uint64_t launch = snapshot_all(graph, snapshots);
 
     fprintf(file,
             "digraph halyard {\n"
@@ -109,11 +110,11 @@ int hy_graph_dot(const char *call, shmemx_graph_t handle, FILE *file)
             "    node [shape=box, style=\"rounded,filled\"];\n",
             hy_graph_job_pe(graph, graph->me), launch);
     for (uint32_t i = 0; i < graph->vertices.count; i++)
-        write_vertex(file, &graph->vertices.items[i], glimpses[i]);
+        write_vertex(file, &graph->vertices.items[i], snapshots[i]);
     for (uint32_t i = 0; i < graph->edges.count; i++)
         write_edge(file, graph, &graph->edges.items[i]);
     fputs("}\n", file);
-    free(glimpses);
+    free(snapshots);
     if (fflush(file) == 0 && !ferror(file))
         return 0;
     return hy_failure_raise(&graph->reported, call, SHMEMX_ERROR_FILE,

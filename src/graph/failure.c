@@ -1,13 +1,12 @@
 #include "graph/failure.h"
 
-#include "graph/kinds.h"
-#include "graph/post.h"
+#include "graph/control_channel.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 
-enum { MOST_OF_A_LABEL = 64 };
+enum { MAX_LABEL_CHARS = 64 };
 
 /* The PE where it began has said all that there is to say of a peer's failure. */
 int hy_failure_raise(hy_failure_t *failure, const char *call, int code, const char *format, ...)
@@ -31,8 +30,8 @@ hy_name_t hy_vertex_name(const hy_vertex_t *vertex)
 
     if (vertex->label)
         snprintf(name.text, sizeof name.text, "node %" PRIu32 " (%.*s)", hy_vertex_index(vertex),
-                 MOST_OF_A_LABEL, vertex->label);
-    else if (vertex != &vertex->graph->closer)
+                 MAX_LABEL_CHARS, vertex->label);
+    else if (vertex != &vertex->graph->final_close)
         snprintf(name.text, sizeof name.text, "node %" PRIu32, hy_vertex_index(vertex));
     return name;
 }
@@ -47,5 +46,5 @@ void hy_vertex_fail(hy_vertex_t *vertex, int code, const hy_reason_t *why)
         return;
     hy_failure_raise(&graph->failure, call, code, "%s in launch %" PRIu64 ": %s",
                      hy_vertex_name(vertex).text, graph->number, why->text);
-    hy_post_tell_of_failure(call, graph, code == SHMEMX_ERROR_PEER);
+    hy_control_channel_send_failure(call, graph, code == SHMEMX_ERROR_PEER);
 }

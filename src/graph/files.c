@@ -1,5 +1,5 @@
-/* The chores of vertices that use files. */
-#include "graph/kinds.h"
+#include "graph/files.h"
+
 #include "graph/transfer.h"
 #include "rma/check.h"
 #include "util/descriptors.h"
@@ -14,11 +14,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define STAGED_AT_ONCE (4 * HY_MIB)
+#define STAGING_BYTES (4 * HY_MIB)
 
 enum { DESCRIPTOR, BUFFER, BYTES, OFFSET };
 enum { OLD_PATH, NEW_PATH, PATHS };
-enum { MODE = 0666, MOST_OF_A_PATH = 200, MOST_OF_TWO_PATHS = 130 };
+enum { MODE = 0666, MAX_PATH_CHARS = 200, MAX_RENAME_PATH_CHARS = 130 };
 
 static const char *remedy(int error)
 {
@@ -48,9 +48,9 @@ static const char *remedy(int error)
 }
 
 /* The end of a long path says more than its start. */
-static const char *end_of(const char *path, size_t most)
+static const char *end_of(const char *path, size_t max_chars)
 {
-    return path + hy_saturating_subtract(strlen(path), most);
+    return path + hy_saturating_subtract(strlen(path), max_chars);
 }
 
 static bool lacks_descriptors(int error)
@@ -58,9 +58,9 @@ static bool lacks_descriptors(int error)
     return error == EMFILE || error == ENFILE;
 }
 
-static int blame_path(const char *action, const char *path, int error, hy_reason_t *why)
+static int path_error(const char *action, const char *path, int error, hy_reason_t *why)
 {
-    hy_fail(why, "cannot %s %s: %s; %s", action, end_of(path, MOST_OF_A_PATH), strerror(error),
+    hy_fail(why, "cannot %s %s: %s; %s", action, end_of(path, MAX_PATH_CHARS), strerror(error),
             remedy(error));
     return lacks_descriptors(error) ? HY_NO_DESCRIPTOR : SHMEMX_ERROR_FILE;
 }
@@ -78,12 +78,12 @@ static void name_file(int file, char path[PATH_MAX])
         snprintf(path, PATH_MAX, "descriptor %d", file);
 }
 
-static int blame(const char *action, int file, int error, hy_reason_t *why)
+static int file_error(const char *action, int file, int error, hy_reason_t *why)
 {
     char path[PATH_MAX];
 
     name_file(file, path);
-    (void)blame_path(action, path, error, why);
+    (void)path_error(action, path, error, why);
     return SHMEMX_ERROR_FILE;
 }
 
@@ -102,7 +102,7 @@ static int flush(int file)
 }
 
 /* Opens the folder that holds `path`. Returns -1 with errno set if it cannot. */
-static int open_folder_of(const char *path)
+static int open_directory_of(const char *path)
 {
     char copy[PATH_MAX];
 
@@ -110,18 +110,18 @@ static int open_folder_of(const char *path)
     return (int)TEMP_FAILURE_RETRY(open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
-static int flush_and_close_folder(int folder)
+static int flush_and_close_directory(int directory)
 {
-    const int error = flush(folder);
+    const int error = flush(directory);
 
-    return close(folder) == 0 ? error : errno;
+    return close(directory) == 0 ? error : errno;
 }
 
 /*
  * Else a crash could lose the name of a new file. One that holds data is not new, or its writer has
  * been here. One may write in a folder that one may not read.
  */
-static int flush_name(int file, const char *path)
+static int flush_directory_entry(int file, const char *path)
 {
     struct stat status;
 
@@ -130,9 +130,9 @@ static int flush_name(int file, const char *path)
     if (!S_ISREG(status.st_mode) || status.st_size > 0)
         return 0;
 
-    const int folder = open_folder_of(path);
-    if (folder >= 0)
-        return flush_and_close_folder(folder);
+    const int directory = open_directory_of(path);
+    if (directory >= 0)
+        return flush_and_close_directory(directory);
 
     /* The file may have taken the last descriptor, and creating it cannot be undone. */
     if (lacks_descriptors(errno))
@@ -140,7 +140,7 @@ static int flush_name(int file, const char *path)
     return errno == EACCES ? 0 : errno;
 }
 
-int hy_chore_open(hy_vertex_t *vertex, hy_reason_t *why)
+int hy_blocking_open(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const char *path = (const char *)hy_vertex_arguments(vertex)[0];
 
@@ -151,32 +151,32 @@ int hy_chore_open(hy_vertex_t *vertex, hy_reason_t *why)
 
     const int file = (int)TEMP_FAILURE_RETRY(open(path, vertex->option | O_CLOEXEC, MODE));
     if (file < 0)
-        return blame_path("open", path, errno, why);
+        return path_error("open", path, errno, why);
 
-    const int error = vertex->option & O_CREAT ? flush_name(file, path) : 0;
+    const int error = vertex->option & O_CREAT ? flush_directory_entry(file, path) : 0;
     if (error) {
         (void)close(file); /* Nothing was written, and the first error says more. */
-        (void)blame_path("create", path, error, why);
+        (void)path_error("create", path, error, why);
         return SHMEMX_ERROR_FILE;
     }
     vertex->value = (uint64_t)file;
     return 0;
 }
 
-int hy_chore_size(hy_vertex_t *vertex, hy_reason_t *why)
+int hy_blocking_size(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const int file = file_of(vertex);
     struct stat status;
 
     if (fstat(file, &status) != 0)
-        return blame("measure", file, errno, why);
+        return file_error("measure", file, errno, why);
     if (!S_ISREG(status.st_mode))
-        return blame("measure", file, S_ISDIR(status.st_mode) ? EISDIR : ESPIPE, why);
+        return file_error("measure", file, S_ISDIR(status.st_mode) ? EISDIR : ESPIPE, why);
     vertex->value = (uint64_t)status.st_size;
     return 0;
 }
 
-static ssize_t move_some(bool writes, int file, char *buffer, size_t bytes, off_t offset)
+static ssize_t read_or_write_some(bool writes, int file, char *buffer, size_t bytes, off_t offset)
 {
     const ssize_t count =
         writes ? pwrite(file, buffer, bytes, offset) : pread(file, buffer, bytes, offset);
@@ -187,13 +187,13 @@ static ssize_t move_some(bool writes, int file, char *buffer, size_t bytes, off_
 }
 
 /* Moves all, unless a read meets the end. Returns how much, or -1 with errno set. */
-static ssize_t move_all(bool writes, int file, char *buffer, size_t bytes, uint64_t offset)
+static ssize_t read_or_write_all(bool writes, int file, char *buffer, size_t bytes, uint64_t offset)
 {
     size_t done = 0;
 
     while (done < bytes) {
         const ssize_t count = TEMP_FAILURE_RETRY(
-            move_some(writes, file, buffer + done, bytes - done, (off_t)(offset + done)));
+            read_or_write_some(writes, file, buffer + done, bytes - done, (off_t)(offset + done)));
 
         if (count == 0 && !writes)
             break;
@@ -206,33 +206,34 @@ static ssize_t move_all(bool writes, int file, char *buffer, size_t bytes, uint6
     return (ssize_t)done;
 }
 
-static ssize_t move_through_host(const hy_vertex_t *vertex, bool writes)
+static ssize_t stage_through_host(const hy_vertex_t *vertex, bool writes)
 {
     const char *call = hy_vertex_call(vertex);
     const uint64_t *arguments = hy_vertex_arguments(vertex);
     char *on_gpu = (char *)arguments[BUFFER];
-    char *room = hy_allocate(call, 1, hy_min(arguments[BYTES], STAGED_AT_ONCE));
+    char *staging = hy_allocate(call, 1, hy_min(arguments[BYTES], STAGING_BYTES));
     size_t done = 0;
     ssize_t count;
 
     do {
-        const size_t piece = hy_min(arguments[BYTES] - done, STAGED_AT_ONCE);
+        const size_t chunk = hy_min(arguments[BYTES] - done, STAGING_BYTES);
 
         if (writes)
-            hy_gpu_download(call, room, on_gpu + done, piece);
-        count = move_all(writes, file_of(vertex), room, piece, arguments[OFFSET] + done);
+            hy_gpu_download(call, staging, on_gpu + done, chunk);
+        count =
+            read_or_write_all(writes, file_of(vertex), staging, chunk, arguments[OFFSET] + done);
         if (!writes && count > 0)
-            hy_gpu_upload(call, on_gpu + done, room, (size_t)count);
+            hy_gpu_upload(call, on_gpu + done, staging, (size_t)count);
         done += (size_t)count;
-    } while (count == STAGED_AT_ONCE && done < arguments[BYTES]);
+    } while (count == STAGING_BYTES && done < arguments[BYTES]);
 
     const int error = errno;
-    free(room);
+    free(staging);
     errno = error;
     return count < 0 ? -1 : (ssize_t)done;
 }
 
-static int move(hy_vertex_t *vertex, bool writes, hy_reason_t *why)
+static int read_or_write(hy_vertex_t *vertex, bool writes, hy_reason_t *why)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
     char *buffer = (char *)arguments[BUFFER];
@@ -243,24 +244,24 @@ static int move(hy_vertex_t *vertex, bool writes, hy_reason_t *why)
     if (!hy_try_local("buf", buffer, why))
         return SHMEMX_ERROR_ARGUMENT;
 
-    const ssize_t count =
-        hy_local_is_on_gpu(buffer)
-            ? move_through_host(vertex, writes)
-            : move_all(writes, file_of(vertex), buffer, arguments[BYTES], arguments[OFFSET]);
+    const ssize_t count = hy_local_is_on_gpu(buffer)
+                              ? stage_through_host(vertex, writes)
+                              : read_or_write_all(writes, file_of(vertex), buffer, arguments[BYTES],
+                                                  arguments[OFFSET]);
     if (count < 0)
-        return blame(writes ? "write" : "read", file_of(vertex), errno, why);
+        return file_error(writes ? "write" : "read", file_of(vertex), errno, why);
     vertex->value = (uint64_t)count;
     return 0;
 }
 
-int hy_chore_read(hy_vertex_t *vertex, hy_reason_t *why)
+int hy_blocking_read(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    return move(vertex, false, why);
+    return read_or_write(vertex, false, why);
 }
 
-int hy_chore_write(hy_vertex_t *vertex, hy_reason_t *why)
+int hy_blocking_write(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    return move(vertex, true, why);
+    return read_or_write(vertex, true, why);
 }
 
 /* The descriptor is gone even if this fails. */
@@ -269,25 +270,26 @@ static int flush_and_close(int file, hy_reason_t *why)
     const int flags = fcntl(file, F_GETFL);
 
     if (flags < 0)
-        return blame("close", file, errno, why);
+        return file_error("close", file, errno, why);
 
     const int error = (flags & O_ACCMODE) == O_RDONLY ? 0 : flush(file);
-    const int code = error ? blame("flush", file, error, why) : 0;
-    return close(file) == 0 || errno == EINTR || code ? code : blame("close", file, errno, why);
+    const int code = error ? file_error("flush", file, error, why) : 0;
+    return close(file) == 0 || errno == EINTR || code ? code
+                                                      : file_error("close", file, errno, why);
 }
 
-int hy_chore_close(hy_vertex_t *vertex, hy_reason_t *why)
+int hy_blocking_close(hy_vertex_t *vertex, hy_reason_t *why)
 {
     return flush_and_close(file_of(vertex), why);
 }
 
-int hy_chore_close_the_rest(hy_vertex_t *vertex, hy_reason_t *why)
+int hy_blocking_close_remaining(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    hy_reason_t unheard;
+    hy_reason_t ignored;
     int first = 0;
 
     for (const hy_vertex_t *open = vertex->next_open; open; open = open->next_open) {
-        const int code = flush_and_close((int)open->value, first ? &unheard : why);
+        const int code = flush_and_close((int)open->value, first ? &ignored : why);
 
         first = first ? first : code;
     }
@@ -295,32 +297,33 @@ int hy_chore_close_the_rest(hy_vertex_t *vertex, hy_reason_t *why)
 }
 
 /* The folders are opened first, so that a lack of descriptors leaves all as it was. */
-int hy_chore_rename(hy_vertex_t *vertex, hy_reason_t *why)
+int hy_blocking_rename(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
     const char *paths[] = {(const char *)arguments[OLD_PATH], (const char *)arguments[NEW_PATH]};
-    int folders[] = {-1, -1}, error = 0, code = 0;
+    int directories[] = {-1, -1}, error = 0, code = 0;
 
     if (!hy_try_local("old_path", paths[OLD_PATH], why) ||
         !hy_try_local("new_path", paths[NEW_PATH], why))
         return SHMEMX_ERROR_ARGUMENT;
     for (int i = 0; i < PATHS && !error; i++) {
-        folders[i] = open_folder_of(paths[i]);
-        error = folders[i] >= 0 || errno == EACCES ? 0 : errno;
+        directories[i] = open_directory_of(paths[i]);
+        error = directories[i] >= 0 || errno == EACCES ? 0 : errno;
     }
     if (!error && rename(paths[OLD_PATH], paths[NEW_PATH]) != 0)
         error = errno;
     if (error) {
-        hy_fail(why, "cannot rename %s to %s: %s; %s", end_of(paths[OLD_PATH], MOST_OF_TWO_PATHS),
-                end_of(paths[NEW_PATH], MOST_OF_TWO_PATHS), strerror(error), remedy(error));
+        hy_fail(why, "cannot rename %s to %s: %s; %s",
+                end_of(paths[OLD_PATH], MAX_RENAME_PATH_CHARS),
+                end_of(paths[NEW_PATH], MAX_RENAME_PATH_CHARS), strerror(error), remedy(error));
         code = lacks_descriptors(error) ? HY_NO_DESCRIPTOR : SHMEMX_ERROR_FILE;
     }
 
     /* The new name reaches the disk before the old one is gone from it. */
     for (int i = NEW_PATH; i >= OLD_PATH; i--) {
-        error = folders[i] >= 0 ? flush_and_close_folder(folders[i]) : 0;
+        error = directories[i] >= 0 ? flush_and_close_directory(directories[i]) : 0;
         if (error && !code) {
-            (void)blame_path("flush the folder of", paths[i], error, why);
+            (void)path_error("flush the folder of", paths[i], error, why);
             code = SHMEMX_ERROR_FILE;
         }
     }

@@ -1,48 +1,21 @@
-/* Making and destroying graphs. */
-#include "runtime/lifecycle.h"
+#include "graph/lifecycle.h"
+
 #include "boot/job.h"
-#include "graph/desk.h"
-#include "graph/helpers.h"
-#include "graph/meeting.h"
+#include "graph/blocks.h"
+#include "graph/coll_task.h"
+#include "graph/handles.h"
+#include "graph/launch.h"
+#include "graph/open_files.h"
 #include "graph/scheduler.h"
+#include "graph/submission.h"
+#include "graph/worker_pool.h"
 #include "rma/check.h"
+#include "runtime/lifecycle.h"
 #include "runtime/team_block.h"
 #include "team/sync.h"
-#include "util/handle.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define NOT_LIVE "graph %p was destroyed or never created; pass one from shmemx_graph_create"
-
-static hy_handle_table_t handles = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static hy_graph_t *look_up(const char *call, shmemx_graph_t handle)
-{
-    hy_graph_t *graph = handle ? hy_handle_find(&handles, (uintptr_t)handle) : NULL;
-
-    if (HY_UNLIKELY(!graph))
-        hy_job_require(call);
-    return graph;
-}
-
-hy_graph_t *hy_graph_of(const char *call, shmemx_graph_t handle)
-{
-    hy_graph_t *graph = look_up(call, handle);
-
-    if (!graph)
-        hy_fatal(call, NOT_LIVE, (void *)handle);
-    return graph;
-}
-
-hy_graph_t *hy_graph_find(const char *call, shmemx_graph_t handle)
-{
-    hy_graph_t *graph = look_up(call, handle);
-
-    if (!graph)
-        hy_warn(call, NOT_LIVE, (void *)handle);
-    return graph;
-}
 
 static void free_launches(hy_launches_t *launches)
 {
@@ -59,7 +32,7 @@ static void free_graph(const char *call, hy_graph_t *graph)
 
         free(vertex->label);
         if (hy_kinds[vertex->kind].is_collective)
-            hy_meeting_free(vertex->meeting);
+            hy_coll_task_free(vertex->coll_task);
         else if (vertex->kind == HY_VERTEX_ALLOC_PRIVATE)
             free(vertex->block);
     }
@@ -70,73 +43,73 @@ static void free_graph(const char *call, hy_graph_t *graph)
     free(graph->collectives.items);
     free_launches(&graph->spare_launches);
     if (hy_graph_awaits_replays(graph))
-        hy_desk_end_activity(call);
+        hy_submission_end_activity(call);
     free_launches(&graph->captured);
-    if (graph->gate)
-        hy_stream_semaphore_give_back(call, graph->gate);
+    if (graph->semaphore)
+        hy_stream_semaphore_give_back(call, graph->semaphore);
     hy_allocator_destroy(&graph->blocks);
     hy_team_block_release(call, graph->space, graph->arena);
-    hy_post_close(call, graph);
+    hy_control_channel_close(call, graph);
     free(graph);
 }
 
 /* Only the GPU knows how many replays are still to come. */
-static void announce_the_end(const char *call, const hy_graph_t *graph)
+static void end_launching(const char *call, const hy_graph_t *graph)
 {
     if (hy_graph_awaits_replays(graph))
         hy_gpu_synchronize(call);
-    hy_post_say_farewell(call, graph);
+    hy_control_channel_send_launch_count(call, graph);
 }
 
-static void retire(void *graph)
+static void drain(void *graph)
 {
     hy_graph_await(graph);
     hy_scheduler_remove_graph(graph);
 }
 
-static void announce_at_finalize(void *graph)
+static void end_launching_at_finalize(void *graph)
 {
-    announce_the_end("shmem_finalize", graph);
+    end_launching("shmem_finalize", graph);
 }
 
 /* The launch will never end, so the other members must not wait for it. */
-static void give_up(const char *call, const hy_graph_t *graph)
+static void fail_on_peers(const char *call, const hy_graph_t *graph)
 {
     if (graph->size == 1)
         return;
     hy_warn(call, "a graph's callback ends this PE, so its launch fails on the others; return an "
                   "error from the callback instead, or call shmem_global_exit");
-    hy_scheduler_enter();
-    hy_post_tell_of_failure(call, graph, false);
-    hy_scheduler_leave();
-    hy_post_complete(call);
+    hy_scheduler_lock();
+    hy_control_channel_send_failure(call, graph, false);
+    hy_scheduler_unlock();
+    hy_control_channel_quiet(call);
 }
 
 /* A callback that exits would wait for itself. */
 static void drain_all(const char *call)
 {
-    if (hy_helper_graph()) {
-        give_up(call, hy_helper_graph());
+    if (hy_worker_pool_current_graph()) {
+        fail_on_peers(call, hy_worker_pool_current_graph());
         return;
     }
-    hy_handle_each(&handles, announce_at_finalize);
-    hy_handle_each(&handles, retire);
+    hy_handle_each(&hy_graph_handles, end_launching_at_finalize);
+    hy_handle_each(&hy_graph_handles, drain);
     hy_scheduler_stop_threads(call);
 }
 
-static void abandon(void *graph)
+static void free_at_finalize(void *graph)
 {
     free_graph("shmem_finalize", graph);
 }
 
-static void forget_all(const char *call)
+static void free_all(const char *call)
 {
     (void)call;
-    hy_handle_clear(&handles, abandon);
-    hy_files_forget();
+    hy_handle_clear(&hy_graph_handles, free_at_finalize);
+    hy_open_files_reset();
 }
 
-static hy_finalizer_t finalizer = {.drain = drain_all, .forget = forget_all};
+static hy_finalizer_t finalizer = {.drain = drain_all, .forget = free_all};
 
 static hy_graph_t *new_graph(const char *call, const hy_team_t *team, shmemx_space_t space)
 {
@@ -152,12 +125,12 @@ static hy_graph_t *new_graph(const char *call, const hy_team_t *team, shmemx_spa
                           .space = space,
                           .last_in_arena = HY_NO_INDEX,
                           .last_symmetric_alloc = HY_NO_INDEX,
-                          .closer = {.graph = graph, .kind = HY_VERTEX_CLOSE_THE_REST}};
+                          .final_close = {.graph = graph, .kind = HY_VERTEX_CLOSE_REMAINING}};
     STAILQ_INIT(&graph->captured);
     STAILQ_INIT(&graph->spare_launches);
     STAILQ_INIT(&graph->launches);
     STAILQ_INIT(&graph->ready);
-    STAILQ_INIT(&graph->watchers);
+    STAILQ_INIT(&graph->word_waits);
     return graph;
 }
 
@@ -170,7 +143,7 @@ static int take_memory(const char *call, hy_team_t *team, hy_graph_t *graph, siz
         return SHMEMX_ERROR_NO_GPU;
     if (bytes > 0)
         graph->arena = hy_team_block_take(call, team, graph->space, bytes);
-    if ((bytes > 0 && !graph->arena) || !hy_post_open(call, team, graph))
+    if ((bytes > 0 && !graph->arena) || !hy_control_channel_open(call, team, graph))
         return SHMEMX_ERROR_NO_MEMORY;
     hy_blocks_open(call, graph, bytes);
 
@@ -194,7 +167,8 @@ int hy_graph_create(const char *call, shmem_team_t team, shmemx_space_t space, s
         free_graph(call, graph);
         return error;
     }
-    *handle = graph->handle = (shmemx_graph_t)hy_handle_add(call, &handles, graph, false, 0);
+    *handle = graph->handle =
+        (shmemx_graph_t)hy_handle_add(call, &hy_graph_handles, graph, false, 0);
     if (*handle == SHMEMX_GRAPH_INVALID)
         hy_fatal(call, "this PE has too many graphs; destroy some with shmemx_graph_destroy");
     hy_scheduler_add_graph(call);
@@ -211,11 +185,11 @@ void hy_graph_destroy(const char *call, shmemx_graph_t handle)
     hy_team_t *team = hy_team_find(graph->team);
     if (!team)
         hy_fatal(call, "the graph's team has been destroyed; destroy the graph first");
-    if (hy_helper_graph() == graph)
+    if (hy_worker_pool_current_graph() == graph)
         hy_fatal(call, "a callback destroys its own graph; do that after shmemx_graph_wait");
-    announce_the_end(call, graph);
-    retire(graph);
-    hy_post_complete(call);
-    hy_sync(call, team, hy_signature(HY_SYNC_END_GRAPH, 0, hy_post_address(graph)));
-    free_graph(call, hy_handle_remove(call, &handles, (uintptr_t)handle));
+    end_launching(call, graph);
+    drain(graph);
+    hy_control_channel_quiet(call);
+    hy_sync(call, team, hy_signature(HY_SYNC_END_GRAPH, 0, hy_control_channel_id(graph)));
+    free_graph(call, hy_handle_remove(call, &hy_graph_handles, (uintptr_t)handle));
 }

@@ -1,5 +1,6 @@
-/* The steps of vertices that take or close descriptors, and the record of what graphs have open. */
-#include "graph/helpers.h"
+#include "graph/open_files.h"
+
+#include "graph/blocking_queue.h"
 #include "graph/quota.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 static hy_vertex_t **openers;
 static size_t nopeners;
 
-static void note_open_file(hy_vertex_t *vertex)
+static void track_open_file(hy_vertex_t *vertex)
 {
     hy_graph_t *graph = vertex->graph;
 
@@ -30,7 +31,7 @@ static void note_open_file(hy_vertex_t *vertex)
     graph->open_files++;
 }
 
-void hy_files_forget(void)
+void hy_open_files_reset(void)
 {
     free(openers);
     openers = NULL;
@@ -40,7 +41,7 @@ void hy_files_forget(void)
 static int step_with_descriptor(hy_vertex_t *vertex, hy_reason_t *why)
 {
     return vertex->step > 0 || hy_quota_acquire(HY_DESCRIPTORS, vertex)
-               ? hy_step_by_helper(vertex, why)
+               ? hy_step_offload(vertex, why)
                : SHMEMX_PENDING;
 }
 
@@ -49,12 +50,12 @@ int hy_step_open(hy_vertex_t *vertex, hy_reason_t *why)
     const int code = step_with_descriptor(vertex, why);
 
     if (code == 0)
-        note_open_file(vertex);
+        track_open_file(vertex);
     return code;
 }
 
 /* Returns the graph's vertex that opened the file, or NULL if there is none. */
-static hy_vertex_t *forget_open_file(hy_graph_t *graph, uint64_t file)
+static hy_vertex_t *untrack_open_file(hy_graph_t *graph, uint64_t file)
 {
     hy_vertex_t *opener = file < nopeners ? openers[file] : NULL;
 
@@ -70,14 +71,14 @@ static hy_vertex_t *forget_open_file(hy_graph_t *graph, uint64_t file)
 int hy_step_close(hy_vertex_t *vertex, hy_reason_t *why)
 {
     if (vertex->step == 0)
-        vertex->opener = forget_open_file(vertex->graph, hy_vertex_arguments(vertex)[0]);
+        vertex->opener = untrack_open_file(vertex->graph, hy_vertex_arguments(vertex)[0]);
     else if (vertex->opener)
         hy_quota_release(HY_DESCRIPTORS, vertex->opener);
-    return hy_step_by_helper(vertex, why);
+    return hy_step_offload(vertex, why);
 }
 
 /* The vertex takes over the list of those whose files are still open. */
-int hy_step_close_the_rest(hy_vertex_t *vertex, hy_reason_t *why)
+int hy_step_close_remaining(hy_vertex_t *vertex, hy_reason_t *why)
 {
     hy_graph_t *graph = vertex->graph;
 
@@ -86,12 +87,12 @@ int hy_step_close_the_rest(hy_vertex_t *vertex, hy_reason_t *why)
         graph->opens = open->next_open;
         if (!open->is_held)
             continue;
-        (void)forget_open_file(graph, open->value);
+        (void)untrack_open_file(graph, open->value);
         open->next_open = vertex->next_open;
         vertex->next_open = open;
     }
     graph->open_files = 0;
-    return hy_step_by_helper(vertex, why);
+    return hy_step_offload(vertex, why);
 }
 
 int hy_step_rename(hy_vertex_t *vertex, hy_reason_t *why)

@@ -1,23 +1,23 @@
 #include "graph/quota.h"
 
-#include "graph/scheduler.h"
+#include "graph/scheduler_state.h"
 #include "util/clock.h"
 
 #include <sys/resource.h>
 
 /* Graphs leave most descriptors to the program and the network. */
-enum { MOST_DESCRIPTORS = 256, SHARE_OF_DESCRIPTORS = 4 };
+enum { MAX_DESCRIPTORS = 256, SHARE_OF_DESCRIPTORS = 4 };
 
 /* A block counts for no more than the second, so that a chain can have several large ones. */
-#define MOST_BYTES (64 * HY_MIB)
-#define MOST_BYTES_COUNTED (8 * HY_MIB)
+#define MAX_BYTES (64 * HY_MIB)
+#define MAX_BYTES_PER_BLOCK (8 * HY_MIB)
 
 /* How long vertices wait before a limit is raised. The second doubles each time. */
 #define DELAY_NS (5 * HY_MILLISECOND)
 #define DELAY_IF_SATURATED_NS (100 * HY_MILLISECOND)
 
 /* After the system has refused, this long without any release is an error. */
-#define GIVE_UP_NS (10 * HY_SECOND)
+#define EXHAUSTED_TIMEOUT_NS (10 * HY_SECOND)
 
 typedef struct {
     size_t held;
@@ -25,10 +25,10 @@ typedef struct {
     unsigned raises;    /* Since the latest release. */
     bool is_exhausted;  /* The system has refused, so each release admits just one vertex. */
     bool has_admitted, has_released; /* Since the latest poll. */
-    uint64_t quiet_since;
+    uint64_t last_progress;
 } quota_t;
 
-static quota_t quotas[HY_RESOURCES] = {[HY_MEMORY].base = MOST_BYTES};
+static quota_t quotas[HY_RESOURCES] = {[HY_MEMORY].base = MAX_BYTES};
 static size_t busy_graphs;
 
 void hy_quotas_configure(const char *call)
@@ -37,7 +37,7 @@ void hy_quotas_configure(const char *call)
 
     hy_check_system(call, "read the limit on descriptors", getrlimit(RLIMIT_NOFILE, &files));
     quotas[HY_DESCRIPTORS].base =
-        hy_min(MOST_DESCRIPTORS, files.rlim_cur / SHARE_OF_DESCRIPTORS + 1);
+        hy_min(MAX_DESCRIPTORS, files.rlim_cur / SHARE_OF_DESCRIPTORS + 1);
 }
 
 static hy_backlog_id_t backlog_of(hy_resource_t resource)
@@ -47,10 +47,10 @@ static hy_backlog_id_t backlog_of(hy_resource_t resource)
 
 static size_t weight(hy_resource_t resource, const hy_vertex_t *vertex)
 {
-    return resource == HY_MEMORY ? hy_min(hy_vertex_arguments(vertex)[0], MOST_BYTES_COUNTED) : 1;
+    return resource == HY_MEMORY ? hy_min(hy_vertex_arguments(vertex)[0], MAX_BYTES_PER_BLOCK) : 1;
 }
 
-static bool has_room(const quota_t *quota)
+static bool has_headroom(const quota_t *quota)
 {
     return !quota->is_exhausted && quota->held < hy_max(quota->limit, quota->base);
 }
@@ -61,10 +61,10 @@ static void charge(hy_resource_t resource, const hy_vertex_t *vertex)
 
     quotas[resource].held += weight(resource, vertex);
     graph->held[resource] += weight(resource, vertex);
-    hy_backlog_note_served(backlog_of(resource), graph);
+    hy_backlog_mark_served(backlog_of(resource), graph);
 }
 
-void hy_quotas_note_busy(hy_graph_t *graph, bool is_busy)
+void hy_quotas_set_busy(hy_graph_t *graph, bool is_busy)
 {
     busy_graphs = busy_graphs + is_busy - graph->is_busy;
     graph->is_busy = is_busy;
@@ -80,13 +80,13 @@ static void admit_first(hy_resource_t resource, hy_admission_t admission)
     quotas[resource].has_admitted = true;
     vertex->admission = (uint8_t)admission;
     hy_vertex_make_ready(vertex);
-    hy_quotas_note_busy(vertex->graph, true);
-    hy_scheduler_enlist(vertex->graph);
+    hy_quotas_set_busy(vertex->graph, true);
+    hy_scheduler_enqueue(vertex->graph);
 }
 
 static void admit_all_that_fit(hy_resource_t resource)
 {
-    while (has_room(&quotas[resource]) && hy_backlog_first(backlog_of(resource)))
+    while (has_headroom(&quotas[resource]) && hy_backlog_first(backlog_of(resource)))
         admit_first(resource, HY_ADMITTED);
 }
 
@@ -103,7 +103,7 @@ bool hy_quota_acquire(hy_resource_t resource, hy_vertex_t *vertex)
         return true;
     if (!hy_backlog_first(backlog_of(resource)))
         quotas[resource].is_exhausted = false;
-    if (has_room(&quotas[resource])) {
+    if (has_headroom(&quotas[resource])) {
         charge(resource, vertex);
         return true;
     }
@@ -149,11 +149,11 @@ void hy_quotas_end_launch(hy_graph_t *graph)
 {
     for (hy_resource_t resource = 0; resource < HY_RESOURCES; resource++) {
         if (HY_UNLIKELY(graph->failure.code))
-            hy_backlog_forget(backlog_of(resource), graph);
+            hy_backlog_drop_graph(backlog_of(resource), graph);
         if (graph->held[resource] > 0)
             release(resource, graph, graph->held[resource]);
     }
-    hy_quotas_note_busy(graph, false);
+    hy_quotas_set_busy(graph, false);
 }
 
 /*
@@ -165,7 +165,7 @@ static void raise_if_due(quota_t *quota, uint64_t now, hy_load_t load)
 {
     const unsigned doublings = (unsigned)hy_min(quota->raises, 20);
 
-    if (now - quota->quiet_since <
+    if (now - quota->last_progress <
         (load.is_saturated ? DELAY_IF_SATURATED_NS << doublings : DELAY_NS))
         return;
     quota->limit = quota->held + (load.is_active ? quota->base : quota->base << doublings);
@@ -182,12 +182,13 @@ void hy_quotas_poll(uint64_t now, hy_load_t load)
         if (!hy_backlog_first(backlog_of(resource)))
             continue;
         if (quota->has_admitted || (quota->has_released && load.is_active))
-            quota->quiet_since = now;
+            quota->last_progress = now;
         quota->has_admitted = quota->has_released = false;
         if (!quota->is_exhausted) {
             raise_if_due(quota, now, load);
             admit_all_that_fit(resource);
-        } else if (quota->held == 0 || !load.is_running || now - quota->quiet_since >= GIVE_UP_NS) {
+        } else if (quota->held == 0 || !load.is_running ||
+                   now - quota->last_progress >= EXHAUSTED_TIMEOUT_NS) {
             quota->is_exhausted = false;
             admit_first(resource, HY_ADMITTED_FOR_LAST_TRY);
         }

@@ -23,9 +23,10 @@ void hy_quota_release(hy_resource_t resource, const hy_vertex_t *vertex);
  */
 bool hy_quota_retry(hy_resource_t resource, hy_vertex_t *vertex);
 
-/* After a turn of a graph that holds a resource: whether it has vertices ready or transfers going.
+/*
+ * After a turn of a graph that holds a resource: whether it has vertices ready or transfers going.
  */
-void hy_quotas_note_busy(hy_graph_t *graph, bool is_busy);
+void hy_quotas_set_busy(hy_graph_t *graph, bool is_busy);
 
 /* The launch has ended. What it has left behind counts no more. */
 void hy_quotas_end_launch(hy_graph_t *graph);

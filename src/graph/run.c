@@ -1,9 +1,13 @@
 #include "graph/run.h"
 
-#include "graph/desk.h"
+#include "graph/access.h"
+#include "graph/blocks.h"
+#include "graph/coll_task.h"
+#include "graph/dispatch.h"
 #include "graph/failure.h"
-#include "graph/meeting.h"
 #include "graph/quota.h"
+#include "graph/scheduler_state.h"
+#include "graph/submission.h"
 #include "graph/transfer.h"
 
 #include <inttypes.h>
@@ -11,22 +15,23 @@
 /* A replay is not on the desk. It goes after all launches before it, unless they await streams. */
 static hy_graph_launch_t *take_replay(hy_graph_t *graph)
 {
-    const uint64_t errand = atomic_load_explicit(&graph->gate->errand, memory_order_acquire);
+    const uint64_t launch_id =
+        atomic_load_explicit(&graph->semaphore->errand, memory_order_acquire);
 
-    if (errand == 0 || hy_desk_has_launches())
+    if (launch_id == 0 || hy_submission_has_launches())
         return NULL;
-    atomic_store_explicit(&graph->gate->errand, 0, memory_order_relaxed);
+    atomic_store_explicit(&graph->semaphore->errand, 0, memory_order_relaxed);
     atomic_fetch_add_explicit(&graph->launched, 1, memory_order_relaxed);
-    return (hy_graph_launch_t *)errand;
+    return (hy_graph_launch_t *)launch_id;
 }
 
 static hy_graph_launch_t *take_launch(hy_graph_t *graph)
 {
     hy_graph_launch_t *launch = STAILQ_FIRST(&graph->launches);
 
-    if (launch &&
-        (launch->visit == 0 ||
-         atomic_load_explicit(&graph->gate->arrived, memory_order_acquire) >= launch->visit)) {
+    if (launch && (launch->stream_wait == 0 ||
+                   atomic_load_explicit(&graph->semaphore->arrived, memory_order_acquire) >=
+                       launch->stream_wait)) {
         STAILQ_REMOVE_HEAD(&graph->launches, in_queue);
         return launch;
     }
@@ -34,7 +39,7 @@ static hy_graph_launch_t *take_launch(hy_graph_t *graph)
 }
 
 /* A vertex that finishes leaves itself as new. Those of a failed launch have not. */
-static void recover(hy_graph_t *graph)
+static void reset_after_failure(hy_graph_t *graph)
 {
     for (uint32_t i = 0; i < graph->vertices.count; i++) {
         hy_vertex_t *vertex = &graph->vertices.items[i];
@@ -42,20 +47,20 @@ static void recover(hy_graph_t *graph)
         vertex->missing = vertex->ninputs;
         vertex->step = 0;
         vertex->admission = HY_NOT_ADMITTED;
-        vertex->moved = 0;
+        vertex->transferred = 0;
         if (hy_kinds[vertex->kind].is_collective)
-            vertex->meeting->round = 0;
+            vertex->coll_task->round = 0;
     }
     graph->failure.code = 0;
 }
 
 static bool can_run(hy_graph_t *graph)
 {
-    if (graph->failure.code && graph->is_failure_known)
-        recover(graph);
-    graph->is_failure_known = false;
-    if (graph->mistake.code)
-        graph->failure = graph->mistake;
+    if (graph->failure.code && graph->is_failure_reported)
+        reset_after_failure(graph);
+    graph->is_failure_reported = false;
+    if (graph->build_error.code)
+        graph->failure = graph->build_error;
     if (!graph->failure.code && graph->current->lacks_params)
         hy_failure_raise(&graph->failure, HY_SCHEDULER, SHMEMX_ERROR_ARGUMENT,
                          "params is NULL in launch %" PRIu64 "; pass the graph's %" PRIu32
@@ -64,11 +69,11 @@ static bool can_run(hy_graph_t *graph)
     return !graph->failure.code;
 }
 
-static void begin(hy_graph_t *graph)
+static void begin_launch(hy_graph_t *graph)
 {
     graph->number++;
     if (!can_run(graph)) {
-        hy_post_tell_of_failure(HY_SCHEDULER, graph, false);
+        hy_control_channel_send_failure(HY_SCHEDULER, graph, false);
         return;
     }
     hy_blocks_empty_arena(graph);
@@ -77,26 +82,26 @@ static void begin(hy_graph_t *graph)
 }
 
 /* Some at a time, so that each is brought into the cache only once. */
-static void admit_roots(hy_graph_t *graph)
+static void release_roots(hy_graph_t *graph)
 {
     const uint32_t *end = graph->roots.items + graph->roots.count;
 
-    for (int i = 0; i < HY_EFFORT_IN_A_TURN / 2 && graph->roots_left > 0; i++)
+    for (int i = 0; i < HY_STEPS_PER_TURN / 2 && graph->roots_left > 0; i++)
         hy_vertex_make_ready(&graph->vertices.items[*(end - graph->roots_left--)]);
 }
 
-static void conclude(hy_graph_t *graph, hy_vertex_t *vertex)
+static void complete(hy_graph_t *graph, hy_vertex_t *vertex)
 {
     const hy_edge_t *edges = graph->edges.items + vertex->first_edge;
 
     vertex->step = 0;
     vertex->admission = HY_NOT_ADMITTED;
-    graph->unfinished -= vertex != &graph->closer;
+    graph->unfinished -= vertex != &graph->final_close;
     for (const hy_edge_t *edge = edges; edge < edges + vertex->nedges; edge++) {
         hy_vertex_t *target = &graph->vertices.items[edge->target];
 
-        if (edge->slot != HY_NO_INDEX)
-            graph->arguments.items[edge->slot] = vertex->value;
+        if (edge->argument_index != HY_NO_INDEX)
+            graph->arguments.items[edge->argument_index] = vertex->value;
         if (--target->missing == 0) {
             target->missing = target->ninputs;
             hy_vertex_make_ready(target);
@@ -106,7 +111,7 @@ static void conclude(hy_graph_t *graph, hy_vertex_t *vertex)
 }
 
 /* One that has just been admitted has not begun its work. */
-static bool drains(const hy_vertex_t *vertex)
+static bool must_drain(const hy_vertex_t *vertex)
 {
     return hy_vertex_state(vertex, vertex->graph->number) == HY_RUNNING &&
            !hy_kinds[vertex->kind].waits_for_peers &&
@@ -117,12 +122,12 @@ static void step(hy_graph_t *graph, hy_vertex_t *vertex)
 {
     hy_reason_t why;
 
-    if (HY_UNLIKELY(graph->failure.code) && !drains(vertex))
+    if (HY_UNLIKELY(graph->failure.code) && !must_drain(vertex))
         return;
 
-    const int code = hy_kinds[vertex->kind].step(vertex, &why);
+    const int code = hy_dispatch[vertex->kind].step(vertex, &why);
     if (code == 0)
-        conclude(graph, vertex);
+        complete(graph, vertex);
     else if (code == SHMEMX_PENDING)
         hy_vertex_set_state(vertex, HY_RUNNING);
     else
@@ -137,10 +142,11 @@ void hy_run_resume(hy_vertex_t *vertex)
 /* All that is ready starts before any transfer is completed. */
 static void run_ready(hy_graph_t *graph)
 {
-    while (!STAILQ_EMPTY(&graph->ready) && graph->effort < HY_EFFORT_IN_A_TURN) {
-        for (; !STAILQ_EMPTY(&graph->ready) && graph->effort < HY_EFFORT_IN_A_TURN; graph->effort++)
+    while (!STAILQ_EMPTY(&graph->ready) && graph->steps_in_turn < HY_STEPS_PER_TURN) {
+        for (; !STAILQ_EMPTY(&graph->ready) && graph->steps_in_turn < HY_STEPS_PER_TURN;
+             graph->steps_in_turn++)
             step(graph, hy_queue_take(&graph->ready));
-        if (graph->moving > 0)
+        if (graph->transferring > 0)
             hy_transfers_flush();
     }
 }
@@ -156,78 +162,98 @@ static hy_vertex_t *first_that_waits(hy_graph_t *graph)
 }
 
 /* What a peer sent before its trouble is seen first, and may be all that is awaited. */
-static void hear_from_peers(hy_graph_t *graph)
+static void poll_peers(hy_graph_t *graph)
 {
     hy_reason_t why;
-    const int trouble = hy_post_trouble(graph, &why);
+    const int peer_error = hy_control_channel_check_peers(graph, &why);
 
-    hy_watchers_poll(graph);
+    hy_graph_poll_word_waits(graph);
     if (graph->collectives.count > 0)
-        hy_meetings_poll(graph);
-    if (trouble && graph->waiting > 0 && STAILQ_EMPTY(&graph->ready))
-        hy_vertex_fail(first_that_waits(graph), trouble, &why);
+        hy_coll_tasks_poll(graph);
+    if (peer_error && graph->waiting > 0 && STAILQ_EMPTY(&graph->ready))
+        hy_vertex_fail(first_that_waits(graph), peer_error, &why);
 }
 
-static bool is_over(const hy_graph_t *graph)
+static bool is_done(const hy_graph_t *graph)
 {
     return (graph->unfinished == 0 || graph->failure.code) && STAILQ_EMPTY(&graph->ready) &&
-           graph->moving == 0 && graph->working == 0;
+           graph->transferring == 0 && graph->offloaded == 0;
 }
 
-static void close_the_rest(hy_graph_t *graph)
+static void close_remaining(hy_graph_t *graph)
 {
-    graph->closer.step = 0;
-    hy_vertex_set_state(&graph->closer, HY_RUNNING);
-    step(graph, &graph->closer);
+    graph->final_close.step = 0;
+    hy_vertex_set_state(&graph->final_close, HY_RUNNING);
+    step(graph, &graph->final_close);
 }
 
-static void end(hy_graph_t *graph)
+static void end_launch(hy_graph_t *graph)
 {
-    const uint64_t visit = graph->current->visit;
+    const uint64_t stream_wait = graph->current->stream_wait;
     const bool is_replay = graph->current->is_captured;
 
     if (graph->failure.code) {
         graph->waiting = graph->roots_left = 0;
-        STAILQ_INIT(&graph->watchers);
-        hy_post_forget_senders(graph);
+        STAILQ_INIT(&graph->word_waits);
+        hy_control_channel_drop_senders(graph);
     }
     graph->opens = NULL;
     hy_quotas_end_launch(graph);
     if (!is_replay)
-        hy_desk_recycle(graph->current);
+        hy_submission_recycle(graph->current);
     graph->current = NULL;
-    atomic_store_explicit(&graph->outcome, graph->failure.code, memory_order_relaxed);
+    atomic_store_explicit(&graph->last_code, graph->failure.code, memory_order_relaxed);
     atomic_store_explicit(&graph->ended, graph->number, memory_order_release);
     if (is_replay) {
-        atomic_store_explicit(&graph->gate->is_done, 1, memory_order_release);
-    } else if (visit > 0) {
-        atomic_store_explicit(&graph->gate->released, visit, memory_order_release);
-        hy_desk_end_activity(HY_SCHEDULER);
+        atomic_store_explicit(&graph->semaphore->is_done, 1, memory_order_release);
+    } else if (stream_wait > 0) {
+        atomic_store_explicit(&graph->semaphore->released, stream_wait, memory_order_release);
+        hy_submission_end_activity(HY_SCHEDULER);
     }
 }
 
-bool hy_run_advance(hy_graph_t *graph)
+static bool advance(hy_graph_t *graph)
 {
-    graph->effort = 0;
+    graph->steps_in_turn = 0;
     if (!graph->current) {
         graph->current = take_launch(graph);
         if (!graph->current)
             return false;
-        begin(graph);
-        graph->effort++;
+        begin_launch(graph);
+        graph->steps_in_turn++;
     }
     if (graph->waiting > 0 && !graph->failure.code)
-        hear_from_peers(graph);
+        poll_peers(graph);
     if (graph->roots_left > 0 && !graph->failure.code)
-        admit_roots(graph);
+        release_roots(graph);
     run_ready(graph);
     if (graph->is_busy || graph->held[HY_DESCRIPTORS] + graph->held[HY_MEMORY] > 0)
-        hy_quotas_note_busy(graph, graph->moving > 0 || !STAILQ_EMPTY(&graph->ready));
-    if (!is_over(graph))
-        return graph->effort > 0;
+        hy_quotas_set_busy(graph, graph->transferring > 0 || !STAILQ_EMPTY(&graph->ready));
+    if (!is_done(graph))
+        return graph->steps_in_turn > 0;
     if (graph->open_files > 0)
-        close_the_rest(graph);
+        close_remaining(graph);
     else
-        end(graph);
+        end_launch(graph);
     return true;
+}
+
+/* Returns whether a turn may find work. If not, only a worker or a new launch can change that. */
+static bool needs_turns(const hy_graph_t *graph)
+{
+    if (!graph->current)
+        return hy_graph_awaits_replays(graph) || !STAILQ_EMPTY(&graph->launches);
+    return !STAILQ_EMPTY(&graph->ready) || graph->transferring > 0 ||
+           ((graph->waiting > 0 || graph->roots_left > 0) && !graph->failure.code);
+}
+
+bool hy_run_turn(hy_graph_t *graph)
+{
+    const bool has_advanced = advance(graph);
+
+    if (needs_turns(graph))
+        hy_scheduler_enqueue(graph);
+    else
+        hy_scheduler_dequeue(graph);
+    return has_advanced;
 }

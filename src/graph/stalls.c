@@ -1,7 +1,7 @@
 #include "graph/stalls.h"
 
+#include "graph/access.h"
 #include "graph/failure.h"
-#include "graph/kinds.h"
 #include "rma/wait_until.h"
 
 #include <inttypes.h>
@@ -18,7 +18,7 @@ static const hy_vertex_t *waiting_collective(const hy_graph_t *graph)
     return NULL;
 }
 
-static hy_wait_record_t memo_for(const hy_vertex_t *vertex, hy_wait_kind_t kind)
+static hy_wait_record_t wait_record_for(const hy_vertex_t *vertex, hy_wait_kind_t kind)
 {
     hy_wait_record_t record = hy_wait_record_make(NULL, kind, "");
 
@@ -33,16 +33,16 @@ void hy_graph_post_stall(const hy_graph_t *graph)
     if (!graph->current || graph->waiting == 0)
         return;
 
-    const hy_vertex_t *watcher = STAILQ_FIRST(&graph->watchers),
+    const hy_vertex_t *word_wait = STAILQ_FIRST(&graph->word_waits),
                       *collective = waiting_collective(graph);
-    if (watcher) {
-        hy_wait_record_t record = memo_for(watcher, HY_WAIT_WORD);
+    if (word_wait) {
+        hy_wait_record_t record = wait_record_for(word_wait, HY_WAIT_WORD);
 
-        hy_watcher_describe(watcher, &record);
+        hy_graph_describe_word_wait(word_wait, &record);
         hy_wait_record_post(&record, -1);
     }
     if (collective) {
-        hy_wait_record_t record = memo_for(collective, HY_WAIT_COLLECTIVE);
+        hy_wait_record_t record = wait_record_for(collective, HY_WAIT_COLLECTIVE);
 
         record.wait_group = (hy_wait_group_t){hy_hash_text(record.call), graph->first_pe,
                                               graph->pe_stride, graph->size, false};

@@ -4,7 +4,8 @@
 
 #include "graph/state.h"
 
-/* Under the scheduler's lock: posts its first vertex that awaits a word, and the first collective.
+/*
+ * Under the scheduler's lock: posts its first vertex that awaits a word, and the first collective.
  */
 void hy_graph_post_stall(const hy_graph_t *graph);
 

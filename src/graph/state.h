@@ -6,8 +6,10 @@
 #define HY_GRAPH_STATE_H
 
 #include "gpu/gpu.h"
-#include "graph/graph.h"
+#include "graph/kinds.h"
 #include "memory/allocator.h"
+
+#include <shmemx.h>
 
 #define HY_NO_INDEX UINT32_MAX
 
@@ -15,6 +17,8 @@
 #define HY_SCHEDULER "shmemx_graph_launch"
 
 typedef struct hy_graph hy_graph_t;
+
+typedef int hy_callback_t(const uint64_t *args, uint64_t *result);
 
 /* A vertex's mark is the number of the launch that last touched it, and one of these. */
 typedef enum { HY_NOT_STARTED, HY_RUNNING, HY_DONE, HY_FAILED, HY_STATES } hy_state_t;
@@ -26,7 +30,7 @@ typedef enum { HY_NOT_ADMITTED, HY_ADMITTED, HY_ADMITTED_FOR_LAST_TRY } hy_admis
 typedef struct hy_vertex {
     hy_graph_t *graph;
     STAILQ_ENTRY(hy_vertex) in_queue; /* Of those that are ready, or wait for the same thing. */
-    _Atomic uint64_t mark;
+    _Atomic uint64_t epoch;
     uint64_t value;
 
     uint32_t first_argument;
@@ -42,12 +46,12 @@ typedef struct hy_vertex {
 
     union {
         uint32_t
-            partner;   /* Of a symmetric allocation, the one before. Of a free, its allocation. */
-        uint32_t rank; /* Of those that can be in a backlog, which serves the lowest first. */
+            partner;    /* Of a symmetric allocation, the one before. Of a free, its allocation. */
+        uint32_t order; /* Of those that can be in a backlog, which serves the lowest first. */
     };
     union {
         struct {
-            uint64_t moved, ticket; /* Of the transfer under way. */
+            uint64_t transferred, sequence; /* Of the transfer under way. */
         };
         struct {
             struct hy_vertex *left, *right; /* In a backlog. */
@@ -55,7 +59,7 @@ typedef struct hy_vertex {
     };
     union {
         hy_callback_t *callback;
-        struct hy_meeting *meeting;
+        struct hy_coll_task *coll_task;
         struct hy_private_block *block;
         struct hy_vertex *next_open;
         struct hy_vertex *opener; /* Of the file that a close has in hand, or NULL. */
@@ -67,7 +71,7 @@ typedef struct hy_vertex {
 typedef STAILQ_HEAD(, hy_vertex) hy_queue_t;
 
 typedef enum {
-    HY_BACKLOG_CHORES,
+    HY_BACKLOG_BLOCKING_TASKS,
     HY_BACKLOG_DESCRIPTORS,
     HY_BACKLOG_MEMORY,
     HY_BACKLOGS
@@ -82,14 +86,14 @@ typedef struct hy_backlog_entry {
 
 /* The value goes to `slot` among the graph's arguments. With HY_NO_INDEX it is order alone. */
 typedef struct {
-    uint32_t source, target, slot;
+    uint32_t source, target, argument_index;
 } hy_edge_t;
 
 typedef struct hy_graph_launch {
     hy_graph_t *graph;
     STAILQ_ENTRY(hy_graph_launch) in_queue;
-    uint64_t visit;   /* At the graph's gate, or 0 if no stream waits there in its turn. */
-    bool is_captured; /* So it serves for each replay. */
+    uint64_t stream_wait; /* At the graph's gate, or 0 if no stream waits there in its turn. */
+    bool is_captured;     /* So it serves for each replay. */
     bool lacks_params;
     uint64_t params[];
 } hy_graph_launch_t;
@@ -101,10 +105,10 @@ typedef struct {
     char text[640];
 } hy_failure_t;
 
-#define HY_ARRAY(type)        \
-    struct {                  \
-        type *items;          \
-        uint32_t count, room; \
+#define HY_ARRAY(type)            \
+    struct {                      \
+        type *items;              \
+        uint32_t count, capacity; \
     }
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): threads keep to their own lines. */
@@ -114,7 +118,7 @@ struct hy_graph {
     int me, size, first_pe, pe_stride;
     shmemx_space_t space;
     char *arena;
-    struct hy_post *post;
+    struct hy_control_channel *control;
 
     /* What the program has built. Freezing sorts the edges by their source, and finds the roots. */
     HY_ARRAY(hy_vertex_t) vertices;
@@ -126,70 +130,70 @@ struct hy_graph {
     uint32_t last_after_all; /* All vertices before this one lead to it. */
     uint32_t last_in_arena, last_symmetric_alloc;
     bool is_frozen;
-    hy_failure_t mistake; /* The first in building. Every launch fails with it. */
+    hy_failure_t build_error; /* The first in building. Every launch fails with it. */
 
     /* The program's thread alone uses these. */
-    hy_failure_t refusal;  /* Of a change after the launch, until it has been reported. */
-    hy_failure_t reported; /* The latest. */
+    hy_failure_t change_error; /* Of a change after the launch, until it has been reported. */
+    hy_failure_t reported;     /* The latest. */
 
-    hy_stream_semaphore_t *gate;
+    hy_stream_semaphore_t *semaphore;
 
     /* Counts of launches, which waiters poll. `outcome` is the code of the one that ended last. */
     _Alignas(HY_CACHE_PAIR) _Atomic uint64_t launched, ended;
-    atomic_int outcome;
+    atomic_int last_code;
     hy_launches_t spare_launches; /* Under the desk's lock. */
 
     /* The run. */
-    _Alignas(HY_CACHE_PAIR) TAILQ_ENTRY(hy_graph) in_scheduler;
-    bool is_in_scheduler;
+    _Alignas(HY_CACHE_PAIR) TAILQ_ENTRY(hy_graph) in_run_queue;
+    bool is_in_run_queue;
     hy_launches_t launches;
     hy_launches_t captured; /* Only the program's thread adds to it. */
     hy_graph_launch_t *current;
     uint64_t number; /* Of the launch that started last. The first is 1. */
-    hy_queue_t ready, watchers;
+    hy_queue_t ready, word_waits;
     uint32_t unfinished, roots_left;
-    uint32_t waiting, moving, working; /* Vertices that await peers, a transfer, or a helper. */
-    size_t effort;                     /* In this turn. */
+    uint32_t waiting, transferring,
+        offloaded;        /* Vertices that await peers, a transfer, or a helper. */
+    size_t steps_in_turn; /* In this turn. */
     hy_allocator_t blocks;
-    size_t kept_bytes; /* Of private blocks that have been freed. */
+    size_t cached_bytes; /* Of private blocks that have been freed. */
     hy_vertex_t *opens,
-        closer; /* The first lists this launch's, also those whose file is closed. */
+        final_close; /* The first lists this launch's, also those whose file is closed. */
     uint32_t open_files;
     hy_backlog_entry_t backlogs[HY_BACKLOGS];
     size_t held[HY_RESOURCES];
     bool is_busy; /* See hy_quotas_note_busy. */
     hy_failure_t failure;
-    bool is_failure_known; /* To the program, so that the next launch may run. */
+    bool is_failure_reported; /* To the program, so that the next launch may run. */
 };
 
-/* Fatal unless `handle` is live. The second prints why not instead, and returns NULL. */
-hy_graph_t *hy_graph_of(const char *call, shmemx_graph_t handle);
-hy_graph_t *hy_graph_find(const char *call, shmemx_graph_t handle);
+/*
+ * A step takes a vertex as far as it can go without blocking. It returns 0 when the vertex has its
+ * value, or an error code with the reason in `why`. It returns SHMEMX_PENDING once it has arranged
+ * for the vertex to be made ready again.
+ */
+typedef int hy_step_t(hy_vertex_t *vertex, hy_reason_t *why);
 
-void hy_graph_freeze(const char *call, hy_graph_t *graph);
+HY_INLINE const char *hy_vertex_call(const hy_vertex_t *vertex)
+{
+    return hy_kinds[vertex->kind].call;
+}
 
-/* The vertex that gives `value`. Else NULL and why, which speaks of the argument as `name`. */
-hy_vertex_t *hy_graph_giver(hy_graph_t *graph, const char *name, shmemx_val_t value,
-                            hy_reason_t *why);
-
-/* Waits until all launches so far have ended. */
-void hy_graph_await(hy_graph_t *graph);
-
-HY_INLINE uint64_t hy_mark(uint64_t launch, hy_state_t state)
+HY_INLINE uint64_t hy_vertex_epoch(uint64_t launch, hy_state_t state)
 {
     return launch * HY_STATES + state;
 }
 
 HY_INLINE hy_state_t hy_vertex_state(const hy_vertex_t *vertex, uint64_t launch)
 {
-    const uint64_t mark = atomic_load_explicit(&vertex->mark, memory_order_acquire);
+    const uint64_t epoch = atomic_load_explicit(&vertex->epoch, memory_order_acquire);
 
-    return mark / HY_STATES == launch ? (hy_state_t)(mark % HY_STATES) : HY_NOT_STARTED;
+    return epoch / HY_STATES == launch ? (hy_state_t)(epoch % HY_STATES) : HY_NOT_STARTED;
 }
 
 HY_INLINE void hy_vertex_set_state(hy_vertex_t *vertex, hy_state_t state)
 {
-    atomic_store_explicit(&vertex->mark, hy_mark(vertex->graph->number, state),
+    atomic_store_explicit(&vertex->epoch, hy_vertex_epoch(vertex->graph->number, state),
                           memory_order_release);
 }
 
@@ -228,6 +232,6 @@ HY_INLINE void hy_vertex_make_ready(hy_vertex_t *vertex)
 }
 
 /* A turn is about this many steps, so that other graphs, helpers and the caller get theirs. */
-enum { HY_EFFORT_IN_A_TURN = 2048, HY_BYTES_LIKE_A_STEP = 4096 };
+enum { HY_STEPS_PER_TURN = 2048, HY_BYTES_PER_STEP = 4096 };
 
 #endif

@@ -1,6 +1,5 @@
 #include "graph/transfer.h"
 
-#include "graph/kinds.h"
 #include "rma/check.h"
 #include "rma/route.h"
 #include "ucx/net.h"
@@ -8,19 +7,19 @@
 #include <string.h>
 
 /* Between two slices of a long copy, other vertices get their turn. */
-#define LARGEST_SLICE (8 * HY_MIB)
+#define MAX_SLICE_BYTES (8 * HY_MIB)
 
 /* Tickets complete in order, so a slow PE holds up only those that share its lane. */
-enum { LANE_BITS = 4, LANES = 1 << LANE_BITS };
+enum { BUCKET_BITS = 4, BUCKETS = 1 << BUCKET_BITS };
 
 typedef struct {
     hy_completion_t completion;
     hy_queue_t vertices;
     const char *call; /* Of the latest. */
-} lane_t;
+} bucket_t;
 
-static lane_t lanes[LANES];
-static unsigned busy_lanes, unsent_lanes;
+static bucket_t buckets[BUCKETS];
+static unsigned busy_buckets, unsent_buckets;
 static hy_queue_t unfenced = STAILQ_HEAD_INITIALIZER(unfenced);
 
 bool hy_local_is_on_gpu(const void *local)
@@ -82,38 +81,38 @@ static void submit(const char *call, const hy_request_t *request)
         hy_route(call, request);
 }
 
-static void submit_far(hy_vertex_t *vertex, hy_request_t *slice)
+static void submit_inter_node(hy_vertex_t *vertex, hy_request_t *slice)
 {
-    const unsigned index = (unsigned)hy_hash((uint64_t)slice->pe, LANE_BITS);
-    lane_t *lane = &lanes[index];
+    const unsigned index = (unsigned)hy_hash((uint64_t)slice->pe, BUCKET_BITS);
+    bucket_t *bucket = &buckets[index];
 
-    lane->call = hy_vertex_call(vertex);
-    slice->completion = &lane->completion;
+    bucket->call = hy_vertex_call(vertex);
+    slice->completion = &bucket->completion;
     slice->is_nonblocking = true;
-    submit(lane->call, slice);
-    vertex->ticket = atomic_load_explicit(&lane->completion.issued, memory_order_acquire);
-    if (!(busy_lanes & 1U << index))
-        STAILQ_INIT(&lane->vertices);
-    STAILQ_INSERT_TAIL(&lane->vertices, vertex, in_queue);
-    busy_lanes |= 1U << index;
-    unsent_lanes |= 1U << index;
+    submit(bucket->call, slice);
+    vertex->sequence = atomic_load_explicit(&bucket->completion.issued, memory_order_acquire);
+    if (!(busy_buckets & 1U << index))
+        STAILQ_INIT(&bucket->vertices);
+    STAILQ_INSERT_TAIL(&bucket->vertices, vertex, in_queue);
+    busy_buckets |= 1U << index;
+    unsent_buckets |= 1U << index;
 }
 
 int hy_transfer_start(hy_vertex_t *vertex, hy_request_t *request)
 {
-    const size_t rest = request->bytes - vertex->moved;
+    const size_t rest = request->bytes - vertex->transferred;
 
-    if (HY_UNLIKELY(request->bytes > LARGEST_SLICE)) {
-        request->location.offset += vertex->moved;
-        request->local = (char *)request->local + vertex->moved;
-        request->bytes = hy_min(rest, LARGEST_SLICE);
+    if (HY_UNLIKELY(request->bytes > MAX_SLICE_BYTES)) {
+        request->location.offset += vertex->transferred;
+        request->local = (char *)request->local + vertex->transferred;
+        request->bytes = hy_min(rest, MAX_SLICE_BYTES);
         request->has_signal &= request->bytes == rest;
     }
-    vertex->moved += request->bytes;
-    vertex->graph->moving++;
-    vertex->graph->effort += request->bytes / HY_BYTES_LIKE_A_STEP;
+    vertex->transferred += request->bytes;
+    vertex->graph->transferring++;
+    vertex->graph->steps_in_turn += request->bytes / HY_BYTES_PER_STEP;
     if (hy_node_rank(request->pe) < 0) {
-        submit_far(vertex, request);
+        submit_inter_node(vertex, request);
     } else {
         submit(hy_vertex_call(vertex), request);
         STAILQ_INSERT_TAIL(&unfenced, vertex, in_queue);
@@ -126,8 +125,8 @@ static void resume_first(hy_queue_t *queue)
 {
     hy_vertex_t *vertex = hy_queue_take(queue);
 
-    vertex->graph->moving--;
-    if (vertex->moved <= HY_BYTES_LIKE_A_STEP)
+    vertex->graph->transferring--;
+    if (vertex->transferred <= HY_BYTES_PER_STEP)
         STAILQ_INSERT_HEAD(&vertex->graph->ready, vertex, in_queue);
     else
         hy_vertex_make_ready(vertex);
@@ -135,10 +134,10 @@ static void resume_first(hy_queue_t *queue)
 
 void hy_transfers_flush(void)
 {
-    for (; unsent_lanes; unsent_lanes &= unsent_lanes - 1) {
-        lane_t *lane = &lanes[__builtin_ctz(unsent_lanes)];
+    for (; unsent_buckets; unsent_buckets &= unsent_buckets - 1) {
+        bucket_t *bucket = &buckets[__builtin_ctz(unsent_buckets)];
 
-        hy_net_push(lane->call, &lane->completion);
+        hy_net_push(bucket->call, &bucket->completion);
     }
     if (!STAILQ_EMPTY(&unfenced))
         atomic_thread_fence(memory_order_seq_cst);
@@ -148,15 +147,15 @@ void hy_transfers_flush(void)
 
 void hy_transfers_poll(void)
 {
-    for (unsigned rest = busy_lanes; rest; rest &= rest - 1) {
+    for (unsigned rest = busy_buckets; rest; rest &= rest - 1) {
         const int index = __builtin_ctz(rest);
-        hy_queue_t *vertices = &lanes[index].vertices;
+        hy_queue_t *vertices = &buckets[index].vertices;
         const uint64_t completed =
-            atomic_load_explicit(&lanes[index].completion.completed, memory_order_acquire);
+            atomic_load_explicit(&buckets[index].completion.completed, memory_order_acquire);
 
-        while (!STAILQ_EMPTY(vertices) && STAILQ_FIRST(vertices)->ticket <= completed)
+        while (!STAILQ_EMPTY(vertices) && STAILQ_FIRST(vertices)->sequence <= completed)
             resume_first(vertices);
         if (STAILQ_EMPTY(vertices))
-            busy_lanes &= ~(1U << index);
+            busy_buckets &= ~(1U << index);
     }
 }

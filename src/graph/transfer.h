@@ -10,11 +10,11 @@
  */
 int hy_transfer_start(hy_vertex_t *vertex, hy_request_t *request);
 
-HY_INLINE bool hy_transfer_is_over(hy_vertex_t *vertex, size_t bytes)
+HY_INLINE bool hy_transfer_is_done(hy_vertex_t *vertex, size_t bytes)
 {
-    if (vertex->moved < bytes)
+    if (vertex->transferred < bytes)
         return false;
-    vertex->moved = 0;
+    vertex->transferred = 0;
     return true;
 }
 

@@ -2,95 +2,98 @@
  * Broadcast and reduce vertices, on binomial trees. A few bytes travel in the notes. More are
  * offered and then pulled, so nobody writes a buffer whose owner has not started the vertex.
  */
+#include "graph/trees.h"
+
 #include "boot/job.h"
 #include "coll/accumulator.h"
-#include "graph/meeting.h"
+#include "graph/coll_task.h"
 #include "graph/transfer.h"
 #include "rma/check.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define LARGEST_PIECE (512 * HY_KIB)
+#define MAX_CHUNK_BYTES (512 * HY_KIB)
 
 enum { DEST, SOURCE, COUNT, ROOT };
-enum { NO_HOLDER = -1 };
+enum { NO_OWNER = -1 };
 
-static bool has_few(const hy_meeting_t *meeting)
+static bool is_eager(const hy_coll_task_t *task)
 {
-    return meeting->own.bytes <= HY_NOTE_DATA_BYTES;
+    return task->own.bytes <= HY_GRAPH_EAGER_BYTES;
 }
 
 /* Where this PE's data is, as a note. A place that peers cannot reach has no holder. */
-static hy_note_t offer(const hy_vertex_t *vertex, hy_topic_t topic, const void *data)
+static hy_graph_message_t data_message(const hy_vertex_t *vertex, hy_topic_t topic,
+                                       const void *data)
 {
-    const hy_meeting_t *meeting = vertex->meeting;
-    hy_note_t note = hy_meeting_draft(meeting, topic);
+    const hy_coll_task_t *task = vertex->coll_task;
+    hy_graph_message_t message = hy_coll_task_header(task, topic);
 
-    note.holder = vertex->graph->me;
-    if (has_few(meeting))
-        memcpy(note.data, meeting->few, sizeof note.data);
-    else if (!hy_segment_find(data, &note.location) ||
-             !hy_segment_holds(&hy_segments[note.location.segment], note.location.offset,
-                               note.bytes))
-        note.holder = NO_HOLDER;
-    return note;
+    message.owner = vertex->graph->me;
+    if (is_eager(task))
+        memcpy(message.data, task->eager_data, sizeof message.data);
+    else if (!hy_segment_find(data, &message.location) ||
+             !hy_segment_holds(&hy_segments[message.location.segment], message.location.offset,
+                               message.bytes))
+        message.owner = NO_OWNER;
+    return message;
 }
 
 static int take_arrays(hy_vertex_t *vertex, size_t bytes, bool has_source, hy_reason_t *why)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
-    hy_meeting_t *meeting = vertex->meeting;
+    hy_coll_task_t *task = vertex->coll_task;
     hy_sym_offset_t location;
 
-    meeting->dest = (char *)arguments[DEST];
-    meeting->source = (const char *)arguments[SOURCE];
-    meeting->own.bytes = bytes;
-    meeting->folded = 0;
+    task->dest = (char *)arguments[DEST];
+    task->source = (const char *)arguments[SOURCE];
+    task->own.bytes = bytes;
+    task->reduced_bytes = 0;
     if (bytes == 0)
         return 0;
     if (!hy_graph_try_range(vertex->graph, "dest", arguments[DEST], bytes, false, &location, why) ||
-        (has_source && !(hy_try_local("source", meeting->source, why) &&
-                         hy_try_overlap(meeting->dest, meeting->source, bytes, why))))
+        (has_source && !(hy_try_local("source", task->source, why) &&
+                         hy_try_overlap(task->dest, task->source, bytes, why))))
         return SHMEMX_ERROR_ARGUMENT;
-    if (has_source && has_few(meeting))
-        hy_local_read(hy_vertex_call(vertex), meeting->few, meeting->source, bytes);
+    if (has_source && is_eager(task))
+        hy_local_read(hy_vertex_call(vertex), task->eager_data, task->source, bytes);
     return 0;
 }
 
 static int copy_source_to_dest(hy_vertex_t *vertex)
 {
-    hy_meeting_t *meeting = vertex->meeting;
+    hy_coll_task_t *task = vertex->coll_task;
     hy_request_t request = {.operation = HY_PUT,
                             .pe = hy_job.pe,
-                            .bytes = meeting->own.bytes,
-                            .local = (void *)meeting->source};
+                            .bytes = task->own.bytes,
+                            .local = (void *)task->source};
 
-    if (meeting->source == meeting->dest || hy_transfer_is_over(vertex, request.bytes))
+    if (task->source == task->dest || hy_transfer_is_done(vertex, request.bytes))
         return 0;
-    (void)hy_segment_find(meeting->dest, &request.location);
+    (void)hy_segment_find(task->dest, &request.location);
     return hy_transfer_start(vertex, &request);
 }
 
 /* Gets `bytes` from `offset` of what a note offers. */
-static int fetch(hy_vertex_t *vertex, const hy_note_t *note, size_t offset, size_t bytes,
-                 void *local)
+static int fetch(hy_vertex_t *vertex, const hy_graph_message_t *message, size_t offset,
+                 size_t bytes, void *local)
 {
     hy_request_t request = {.operation = HY_GET,
-                            .pe = hy_graph_job_pe(vertex->graph, note->holder),
-                            .location = note->location,
+                            .pe = hy_graph_job_pe(vertex->graph, message->owner),
+                            .location = message->location,
                             .bytes = bytes,
                             .local = local};
 
     request.location.offset += offset;
-    return hy_transfer_is_over(vertex, bytes) ? 0 : hy_transfer_start(vertex, &request);
+    return hy_transfer_is_done(vertex, bytes) ? 0 : hy_transfer_start(vertex, &request);
 }
 
 /* A holder whose launch has failed no longer keeps its data for others. It says so first. */
-static int trust_what_was_read(const hy_vertex_t *vertex, hy_reason_t *why)
+static int validate_read(const hy_vertex_t *vertex, hy_reason_t *why)
 {
     atomic_thread_fence(memory_order_acquire);
-    return hy_post_peer_failure(vertex->graph, why);
+    return hy_control_channel_check_failure(vertex->graph, why);
 }
 
 /* ---- Down from the root ---- */
@@ -100,7 +103,7 @@ static int rank_in_tree(const hy_vertex_t *vertex)
 {
     const hy_graph_t *graph = vertex->graph;
 
-    return (graph->me + graph->size - (int)vertex->meeting->own.root) % graph->size;
+    return (graph->me + graph->size - (int)vertex->coll_task->own.root) % graph->size;
 }
 
 static bool has_child_in(const hy_vertex_t *vertex, int round)
@@ -116,92 +119,100 @@ static bool is_intra_node(const hy_graph_t *graph, int member)
 }
 
 /* Within a node all pull from the first that has the data, at the same time. */
-static bool shares_the_offer(const hy_vertex_t *vertex, int round)
+static bool child_uses_same_message(const hy_vertex_t *vertex, int round)
 {
     const hy_graph_t *graph = vertex->graph;
-    const int holder = hy_meeting_note(vertex->meeting, HY_TOPIC_OFFER, 0)->holder;
+    const int owner = hy_coll_task_message(vertex->coll_task, HY_TOPIC_BROADCAST, 0)->owner;
 
-    return has_few(vertex->meeting) || holder == graph->me ||
-           (holder != NO_HOLDER && is_intra_node(graph, holder) &&
+    return is_eager(vertex->coll_task) || owner == graph->me ||
+           (owner != NO_OWNER && is_intra_node(graph, owner) &&
             is_intra_node(graph, graph->me + (1 << round)));
 }
 
-static int send_to_children(hy_vertex_t *vertex, bool those_that_share, const hy_note_t *note)
+static int send_to_children(hy_vertex_t *vertex, bool same_message,
+                            const hy_graph_message_t *message)
 {
-    for (int *round = &vertex->meeting->round; *round < hy_post_rounds(vertex->graph); ++*round)
-        if (has_child_in(vertex, *round) && shares_the_offer(vertex, *round) == those_that_share &&
-            hy_post_send(vertex, *round, HY_RIGHTWARDS, note) != 0)
+    for (int *round = &vertex->coll_task->round; *round < hy_control_channel_rounds(vertex->graph);
+         ++*round)
+        if (has_child_in(vertex, *round) &&
+            child_uses_same_message(vertex, *round) == same_message &&
+            hy_control_channel_send(vertex, *round, HY_RIGHTWARDS, message) != 0)
             return SHMEMX_PENDING;
     return 0;
 }
 
-static int take_offer(hy_vertex_t *vertex, hy_reason_t *why)
+static int receive_from_parent(hy_vertex_t *vertex, hy_reason_t *why)
 {
     if (rank_in_tree(vertex) > 0)
-        return hy_meeting_receive(vertex, HY_TOPIC_OFFER, 0, why);
-    *hy_meeting_note(vertex->meeting, HY_TOPIC_OFFER, 0) =
-        offer(vertex, HY_TOPIC_OFFER, vertex->meeting->source);
+        return hy_coll_task_receive(vertex, HY_TOPIC_BROADCAST, 0, why);
+    *hy_coll_task_message(vertex->coll_task, HY_TOPIC_BROADCAST, 0) =
+        data_message(vertex, HY_TOPIC_BROADCAST, vertex->coll_task->source);
     return 0;
 }
 
-static int pass_offer_on(hy_vertex_t *vertex, hy_reason_t *why)
+static int forward_to_children(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    hy_note_t note = *hy_meeting_note(vertex->meeting, HY_TOPIC_OFFER, 0);
+    hy_graph_message_t message = *hy_coll_task_message(vertex->coll_task, HY_TOPIC_BROADCAST, 0);
 
     (void)why;
-    note.collective = vertex->meeting->own.collective;
-    return send_to_children(vertex, true, &note);
+    message.collective = vertex->coll_task->own.collective;
+    return send_to_children(vertex, true, &message);
 }
 
 static int fill_dest(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    hy_meeting_t *meeting = vertex->meeting;
-    const hy_note_t *note = hy_meeting_note(meeting, HY_TOPIC_OFFER, 0);
+    hy_coll_task_t *task = vertex->coll_task;
+    const hy_graph_message_t *message = hy_coll_task_message(task, HY_TOPIC_BROADCAST, 0);
 
-    if (has_few(meeting)) {
-        hy_local_write(hy_vertex_call(vertex), meeting->dest, note->data, note->bytes);
+    if (is_eager(task)) {
+        hy_local_write(hy_vertex_call(vertex), task->dest, message->data, message->bytes);
         vertex->value = 0;
-        memcpy(&vertex->value, note->data, hy_min(note->bytes, sizeof vertex->value));
+        memcpy(&vertex->value, message->data, hy_min(message->bytes, sizeof vertex->value));
         return 0;
     }
 
-    const int code = rank_in_tree(vertex) == 0 ? copy_source_to_dest(vertex)
-                                               : fetch(vertex, note, 0, note->bytes, meeting->dest);
+    const int code = rank_in_tree(vertex) == 0
+                         ? copy_source_to_dest(vertex)
+                         : fetch(vertex, message, 0, message->bytes, task->dest);
     if (code)
         return code;
-    vertex->value = hy_local_value(hy_vertex_call(vertex), meeting->dest, note->bytes);
-    return trust_what_was_read(vertex, why);
+    vertex->value = hy_local_value(hy_vertex_call(vertex), task->dest, message->bytes);
+    return validate_read(vertex, why);
 }
 
-static int offer_dest(hy_vertex_t *vertex, hy_reason_t *why)
+static int send_dest_to_children(hy_vertex_t *vertex, hy_reason_t *why)
 {
     (void)why;
-    if (has_few(vertex->meeting))
+    if (is_eager(vertex->coll_task))
         return 0;
 
-    const hy_note_t note = offer(vertex, HY_TOPIC_OFFER, vertex->meeting->dest);
-    return send_to_children(vertex, false, &note);
+    const hy_graph_message_t message =
+        data_message(vertex, HY_TOPIC_BROADCAST, vertex->coll_task->dest);
+    return send_to_children(vertex, false, &message);
 }
 
 /* A receipt speaks for all those below its sender, who may have pulled from above. */
-static int exchange_receipts(hy_vertex_t *vertex, hy_reason_t *why)
+static int exchange_acks(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    const hy_note_t note = hy_meeting_draft(vertex->meeting, HY_TOPIC_RECEIPT);
+    const hy_graph_message_t message = hy_coll_task_header(vertex->coll_task, HY_TOPIC_ACK);
     const int rank = rank_in_tree(vertex);
     int children = 0;
 
     (void)why;
-    if (has_few(vertex->meeting))
+    if (is_eager(vertex->coll_task))
         return 0;
-    for (int round = 0; round < hy_post_rounds(vertex->graph); round++)
+    for (int round = 0; round < hy_control_channel_rounds(vertex->graph); round++)
         children += has_child_in(vertex, round);
-    if (vertex->meeting->receipts < children)
-        return hy_meeting_park(vertex);
-    return rank > 0 ? hy_post_send(vertex, (int)hy_log2((size_t)rank), HY_LEFTWARDS, &note) : 0;
+    if (vertex->coll_task->acks < children)
+        return hy_coll_task_suspend(vertex);
+    return rank > 0
+               ? hy_control_channel_send(vertex, (int)hy_log2((size_t)rank), HY_LEFTWARDS, &message)
+               : 0;
 }
 
-#define PHASES_OF_SPREADING \
-    take_offer, pass_offer_on, fill_dest, offer_dest, exchange_receipts, hy_meeting_await_greeting
+#define BROADCAST_PHASES                                                                       \
+    receive_from_parent, forward_to_children, fill_dest, send_dest_to_children, exchange_acks, \
+        hy_coll_task_await_handshake
 
 static int prepare_broadcast(hy_vertex_t *vertex, hy_reason_t *why)
 {
@@ -209,16 +220,16 @@ static int prepare_broadcast(hy_vertex_t *vertex, hy_reason_t *why)
 
     if (!hy_try_pe((int64_t)arguments[ROOT], vertex->graph->size, why))
         return SHMEMX_ERROR_ARGUMENT;
-    vertex->meeting->own.root = (uint32_t)arguments[ROOT];
+    vertex->coll_task->own.root = (uint32_t)arguments[ROOT];
     return take_arrays(vertex, arguments[COUNT], rank_in_tree(vertex) == 0, why);
 }
 
 int hy_step_broadcast(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    static hy_step_t *const phases[] = {prepare_broadcast, hy_meeting_greet, PHASES_OF_SPREADING,
-                                        NULL};
+    static hy_step_t *const phases[] = {prepare_broadcast, hy_coll_task_send_handshake,
+                                        BROADCAST_PHASES, NULL};
 
-    return hy_meeting_step(vertex, phases, why);
+    return hy_coll_task_step(vertex, phases, why);
 }
 
 /* ---- Up to member 0, in the members' order ---- */
@@ -226,7 +237,7 @@ int hy_step_broadcast(hy_vertex_t *vertex, hy_reason_t *why)
 static int prepare_reduce(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
-    const halyard_element_t element = vertex->meeting->arithmetic.element;
+    const halyard_element_t element = vertex->coll_task->arithmetic.element;
     const size_t alignment = hy_element_alignment(element);
 
     if (!hy_try_aligned("dest", (const void *)arguments[DEST], alignment, why) ||
@@ -236,76 +247,78 @@ static int prepare_reduce(hy_vertex_t *vertex, hy_reason_t *why)
                        why);
 }
 
-static void combine(const hy_meeting_t *meeting, void *results, const void *left, const void *right,
+static void combine(const hy_coll_task_t *task, void *results, const void *left, const void *right,
                     size_t bytes)
 {
-    hy_combiner(meeting->arithmetic.reduction, meeting->arithmetic.element, bytes)(results, left,
-                                                                                   right, bytes);
+    hy_combiner(task->arithmetic.reduction, task->arithmetic.element, bytes)(results, left, right,
+                                                                             bytes);
 }
 
-static char *room_for(hy_vertex_t *vertex, size_t piece)
+static char *scratch_for(hy_vertex_t *vertex, size_t chunk)
 {
-    hy_meeting_t *meeting = vertex->meeting;
+    hy_coll_task_t *task = vertex->coll_task;
 
-    if (meeting->piece_bytes < piece) {
-        free(meeting->room);
-        meeting->room = hy_allocate(hy_vertex_call(vertex), 2, piece);
-        meeting->piece_bytes = piece;
+    if (task->chunk_bytes < chunk) {
+        free(task->scratch);
+        task->scratch = hy_allocate(hy_vertex_call(vertex), 2, chunk);
+        task->chunk_bytes = chunk;
     }
-    return meeting->room;
+    return task->scratch;
 }
 
-static void fold_piece(hy_vertex_t *vertex, const char *theirs, size_t bytes)
+static void reduce_chunk(hy_vertex_t *vertex, const char *theirs, size_t bytes)
 {
-    const hy_meeting_t *meeting = vertex->meeting;
-    const char *own = meeting->source + meeting->folded;
-    char *results = meeting->dest + meeting->folded;
+    const hy_coll_task_t *task = vertex->coll_task;
+    const char *own = task->source + task->reduced_bytes;
+    char *results = task->dest + task->reduced_bytes;
 
     if (hy_local_is_on_gpu(own) || hy_local_is_on_gpu(results)) {
-        char *copy = room_for(vertex, bytes) + bytes;
+        char *copy = scratch_for(vertex, bytes) + bytes;
 
         hy_local_read(hy_vertex_call(vertex), copy, own, bytes);
-        combine(meeting, copy, copy, theirs, bytes);
+        combine(task, copy, copy, theirs, bytes);
         hy_local_write(hy_vertex_call(vertex), results, copy, bytes);
     } else {
-        combine(meeting, results, own, theirs, bytes);
+        combine(task, results, own, theirs, bytes);
     }
-    vertex->graph->effort += bytes / HY_BYTES_LIKE_A_STEP;
+    vertex->graph->steps_in_turn += bytes / HY_BYTES_PER_STEP;
 }
 
-static bool ends_turn(hy_vertex_t *vertex)
+static bool yield_if_turn_is_spent(hy_vertex_t *vertex)
 {
-    if (vertex->graph->effort <= HY_EFFORT_IN_A_TURN)
+    if (vertex->graph->steps_in_turn <= HY_STEPS_PER_TURN)
         return false;
     hy_vertex_make_ready(vertex);
     return true;
 }
 
-static int fold(hy_vertex_t *vertex, const hy_note_t *part, hy_reason_t *why)
+static int reduce_child(hy_vertex_t *vertex, const hy_graph_message_t *partial, hy_reason_t *why)
 {
-    hy_meeting_t *meeting = vertex->meeting;
-    const int pe = hy_graph_job_pe(vertex->graph, part->holder);
+    hy_coll_task_t *task = vertex->coll_task;
+    const int pe = hy_graph_job_pe(vertex->graph, partial->owner);
 
-    if (has_few(meeting)) {
-        combine(meeting, meeting->few, meeting->few, part->data, part->bytes);
+    if (is_eager(task)) {
+        combine(task, task->eager_data, task->eager_data, partial->data, partial->bytes);
         return 0;
     }
-    while (meeting->folded < part->bytes) {
-        const size_t bytes = hy_min(part->bytes - meeting->folded, LARGEST_PIECE);
+    while (task->reduced_bytes < partial->bytes) {
+        const size_t bytes = hy_min(partial->bytes - task->reduced_bytes, MAX_CHUNK_BYTES);
 
-        if (ends_turn(vertex))
+        if (yield_if_turn_is_spent(vertex))
             return SHMEMX_PENDING;
-        if (hy_sym_offset_is_mapped(part->location, pe))
-            fold_piece(vertex, hy_peer_address(part->location, pe) + meeting->folded, bytes);
-        else if (fetch(vertex, part, meeting->folded, bytes, room_for(vertex, bytes)) == 0)
-            fold_piece(vertex, meeting->room, bytes);
+        if (hy_sym_offset_is_mapped(partial->location, pe))
+            reduce_chunk(vertex, hy_peer_address(partial->location, pe) + task->reduced_bytes,
+                         bytes);
+        else if (fetch(vertex, partial, task->reduced_bytes, bytes, scratch_for(vertex, bytes)) ==
+                 0)
+            reduce_chunk(vertex, task->scratch, bytes);
         else
             return SHMEMX_PENDING;
-        meeting->folded += bytes;
+        task->reduced_bytes += bytes;
     }
-    meeting->folded = 0;
-    meeting->source = meeting->dest;
-    return trust_what_was_read(vertex, why);
+    task->reduced_bytes = 0;
+    task->source = task->dest;
+    return validate_read(vertex, why);
 }
 
 /*
@@ -314,57 +327,59 @@ static int fold(hy_vertex_t *vertex, const hy_note_t *part, hy_reason_t *why)
  */
 static bool root_reads_all(const hy_vertex_t *vertex)
 {
-    const hy_meeting_t *meeting = vertex->meeting;
+    const hy_coll_task_t *task = vertex->coll_task;
 
-    return vertex->graph->size > 2 && meeting->own.bytes > 0 &&
-           halyard_accumulates_in_float(meeting->arithmetic.reduction, meeting->arithmetic.element);
+    return vertex->graph->size > 2 && task->own.bytes > 0 &&
+           halyard_accumulates_in_float(task->arithmetic.reduction, task->arithmetic.element);
 }
 
-static hy_note_t offer_dest_of(const hy_vertex_t *vertex, int member)
+static hy_graph_message_t dest_message(const hy_vertex_t *vertex, int member)
 {
-    hy_note_t note = hy_meeting_draft(vertex->meeting, HY_TOPIC_ROUND);
+    hy_graph_message_t message = hy_coll_task_header(vertex->coll_task, HY_TOPIC_ROUND);
 
-    note.holder = member;
-    (void)hy_segment_find(vertex->meeting->dest, &note.location);
-    return note;
+    message.owner = member;
+    (void)hy_segment_find(vertex->coll_task->dest, &message.location);
+    return message;
 }
 
-static int check_same_dest(const hy_vertex_t *vertex, const hy_note_t *part, hy_reason_t *why)
+static int check_same_dest(const hy_vertex_t *vertex, const hy_graph_message_t *partial,
+                           hy_reason_t *why)
 {
-    const hy_sym_offset_t own = offer_dest_of(vertex, 0).location;
+    const hy_sym_offset_t own = dest_message(vertex, 0).location;
 
-    if (part->location.segment == own.segment && part->location.offset == own.offset)
+    if (partial->location.segment == own.segment && partial->location.offset == own.offset)
         return 0;
     hy_fail(why, "PE %d has another dest; pass the same symmetric array on all members",
-            hy_graph_job_pe(vertex->graph, part->holder));
+            hy_graph_job_pe(vertex->graph, partial->owner));
     return SHMEMX_ERROR_ARGUMENT;
 }
 
 /* Returns where the member's terms for the current piece are, or NULL while they are fetched. */
 static const char *read_terms(hy_vertex_t *vertex, int member, size_t bytes, char *scratch)
 {
-    const hy_meeting_t *meeting = vertex->meeting;
-    const hy_note_t part = offer_dest_of(vertex, member);
+    const hy_coll_task_t *task = vertex->coll_task;
+    const hy_graph_message_t partial = dest_message(vertex, member);
     const int pe = hy_graph_job_pe(vertex->graph, member);
 
     if (member == 0) {
-        hy_local_read(hy_vertex_call(vertex), scratch, meeting->source + meeting->folded, bytes);
+        hy_local_read(hy_vertex_call(vertex), scratch, task->source + task->reduced_bytes, bytes);
         return scratch;
     }
-    if (hy_sym_offset_is_mapped(part.location, pe))
-        return hy_peer_address(part.location, pe) + meeting->folded;
-    return fetch(vertex, &part, meeting->folded, bytes, scratch) == 0 ? scratch : NULL;
+    if (hy_sym_offset_is_mapped(partial.location, pe))
+        return hy_peer_address(partial.location, pe) + task->reduced_bytes;
+    return fetch(vertex, &partial, task->reduced_bytes, bytes, scratch) == 0 ? scratch : NULL;
 }
 
-static int accumulate_piece(hy_vertex_t *vertex, size_t bytes)
+static int accumulate_chunk(hy_vertex_t *vertex, size_t bytes)
 {
-    hy_meeting_t *meeting = vertex->meeting;
+    hy_coll_task_t *task = vertex->coll_task;
     const hy_accumulator_t accumulator =
-        hy_accumulator(meeting->arithmetic.reduction, meeting->arithmetic.element, bytes);
-    char *partials = room_for(vertex, 2 * bytes), *scratch = partials + 2 * bytes;
+        hy_accumulator(task->arithmetic.reduction, task->arithmetic.element, bytes);
+    char *partials = scratch_for(vertex, 2 * bytes), *scratch = partials + 2 * bytes;
 
-    for (int *member = &meeting->round; *member < vertex->graph->size; ++*member) {
-        const char *terms = ends_turn(vertex) ? NULL : read_terms(vertex, *member, bytes, scratch);
+    for (int *member = &task->round; *member < vertex->graph->size; ++*member) {
+        const char *terms =
+            yield_if_turn_is_spent(vertex) ? NULL : read_terms(vertex, *member, bytes, scratch);
 
         if (!terms)
             return SHMEMX_PENDING;
@@ -372,45 +387,46 @@ static int accumulate_piece(hy_vertex_t *vertex, size_t bytes)
             accumulator.widen(partials, terms, bytes);
         else
             accumulator.add_terms(partials, partials, terms, bytes);
-        vertex->graph->effort += bytes / HY_BYTES_LIKE_A_STEP;
+        vertex->graph->steps_in_turn += bytes / HY_BYTES_PER_STEP;
     }
-    meeting->round = 0;
+    task->round = 0;
     accumulator.round(scratch, partials, bytes);
-    hy_local_write(hy_vertex_call(vertex), meeting->dest + meeting->folded, scratch, bytes);
-    if (has_few(meeting))
-        memcpy(meeting->few, scratch, bytes);
+    hy_local_write(hy_vertex_call(vertex), task->dest + task->reduced_bytes, scratch, bytes);
+    if (is_eager(task))
+        memcpy(task->eager_data, scratch, bytes);
     return 0;
 }
 
 static int accumulate_at_root(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    hy_meeting_t *meeting = vertex->meeting;
+    hy_coll_task_t *task = vertex->coll_task;
 
     if (vertex->graph->me != 0 || !root_reads_all(vertex))
         return 0;
-    while (meeting->folded < meeting->own.bytes) {
-        const size_t bytes = hy_min(meeting->own.bytes - meeting->folded, LARGEST_PIECE);
+    while (task->reduced_bytes < task->own.bytes) {
+        const size_t bytes = hy_min(task->own.bytes - task->reduced_bytes, MAX_CHUNK_BYTES);
 
-        if (accumulate_piece(vertex, bytes) != 0)
+        if (accumulate_chunk(vertex, bytes) != 0)
             return SHMEMX_PENDING;
-        meeting->folded += bytes;
+        task->reduced_bytes += bytes;
     }
-    meeting->source = meeting->dest;
-    return trust_what_was_read(vertex, why);
+    task->source = task->dest;
+    return validate_read(vertex, why);
 }
 
-static int gather_parts(hy_vertex_t *vertex, hy_reason_t *why)
+static int reduce_children(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const hy_graph_t *graph = vertex->graph;
 
-    for (int *round = &vertex->meeting->round;
+    for (int *round = &vertex->coll_task->round;
          !(graph->me >> *round & 1) && graph->me + (1 << *round) < graph->size; ++*round) {
-        const hy_note_t *part = hy_meeting_note(vertex->meeting, HY_TOPIC_ROUND, *round);
-        int code = hy_meeting_receive(vertex, HY_TOPIC_ROUND, *round, why);
+        const hy_graph_message_t *partial =
+            hy_coll_task_message(vertex->coll_task, HY_TOPIC_ROUND, *round);
+        int code = hy_coll_task_receive(vertex, HY_TOPIC_ROUND, *round, why);
 
         if (code == 0)
-            code = root_reads_all(vertex) ? check_same_dest(vertex, part, why)
-                                          : fold(vertex, part, why);
+            code = root_reads_all(vertex) ? check_same_dest(vertex, partial, why)
+                                          : reduce_child(vertex, partial, why);
         if (code)
             return code;
     }
@@ -418,30 +434,34 @@ static int gather_parts(hy_vertex_t *vertex, hy_reason_t *why)
 }
 
 /* The result comes only after the parent has read the part, so that needs no receipt. */
-static int hand_in_part(hy_vertex_t *vertex, hy_reason_t *why)
+static int send_to_parent(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    hy_meeting_t *meeting = vertex->meeting;
+    hy_coll_task_t *task = vertex->coll_task;
     const unsigned me = (unsigned)vertex->graph->me;
 
     (void)why;
     if (me == 0)
         return 0;
 
-    hy_note_t note = offer(vertex, HY_TOPIC_ROUND, meeting->source);
-    if (note.holder == NO_HOLDER || root_reads_all(vertex)) {
+    hy_graph_message_t message = data_message(vertex, HY_TOPIC_ROUND, task->source);
+    if (message.owner == NO_OWNER || root_reads_all(vertex)) {
         if (copy_source_to_dest(vertex) != 0)
             return SHMEMX_PENDING;
-        meeting->source = meeting->dest;
-        note = offer_dest_of(vertex, (int)me);
+        task->source = task->dest;
+        message = dest_message(vertex, (int)me);
     }
-    return hy_post_send(vertex, __builtin_ctz(me), HY_LEFTWARDS, &note);
+    return hy_control_channel_send(vertex, __builtin_ctz(me), HY_LEFTWARDS, &message);
 }
 
 int hy_step_reduce(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    static hy_step_t *const phases[] = {
-        prepare_reduce, hy_meeting_greet,    gather_parts, accumulate_at_root,
-        hand_in_part,   PHASES_OF_SPREADING, NULL};
+    static hy_step_t *const phases[] = {prepare_reduce,
+                                        hy_coll_task_send_handshake,
+                                        reduce_children,
+                                        accumulate_at_root,
+                                        send_to_parent,
+                                        BROADCAST_PHASES,
+                                        NULL};
 
-    return hy_meeting_step(vertex, phases, why);
+    return hy_coll_task_step(vertex, phases, why);
 }
