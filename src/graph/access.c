@@ -25,7 +25,7 @@ static bool find_word(const hy_graph_t *graph, const char *name, uint64_t addres
            hy_try_aligned(name, (const void *)address, sizeof(uint64_t), why);
 }
 
-/* Completes a put or a get from the vertex's arguments. */
+/* Fills in the request for a put or a get from the vertex's arguments, and checks them. */
 static bool fill_request(const hy_vertex_t *vertex, hy_request_t *request, hy_reason_t *why)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
@@ -89,7 +89,7 @@ int hy_step_put_signal(hy_vertex_t *vertex, hy_reason_t *why)
     return hy_transfer_start(vertex, &request);
 }
 
-/* Those that no transport has are a fetch, and then compare-and-swaps. */
+/* An operator that no transport has as an AMO becomes a fetch and then compare-and-swaps. */
 static halyard_atomic_t first_atomic(int op)
 {
     switch (op) {
@@ -108,7 +108,7 @@ static halyard_atomic_t first_atomic(int op)
     }
 }
 
-/* What a compare-and-swap has still to put in the place of `old`. */
+/* Returns the value that a compare-and-swap must still write over `old`, or `old` if none. */
 static uint64_t replacement(int op, uint64_t old, uint64_t operand)
 {
     switch (op) {

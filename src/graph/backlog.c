@@ -37,7 +37,7 @@ static bool needs_order(const hy_vertex_t *vertex)
     return hy_kinds[vertex->kind].is_blocking || vertex->kind == HY_VERTEX_ALLOC_PRIVATE;
 }
 
-/* In a graph that is one line, or has one vertex to rank, the order is given. */
+/* There is nothing to choose in a graph that is one chain, or has only one vertex to order. */
 static bool order_matters(const hy_graph_t *graph)
 {
     uint32_t ordered = 0;
@@ -51,8 +51,9 @@ static bool order_matters(const hy_graph_t *graph)
 }
 
 /*
- * A depth-first search goes backwards from each vertex that nothing follows, and ranks a vertex
- * after all that it needs. So a chain's ranks are adjacent, in whatever order the program made it.
+ * A depth-first search goes backwards from each sink, and numbers a vertex after all of its
+ * dependencies. So the vertices of a chain get adjacent numbers, in whatever order the program
+ * added them.
  */
 void hy_backlog_assign_order(const char *call, hy_graph_t *graph)
 {

@@ -1,18 +1,19 @@
 /*
- * A queue of vertices of any graphs, in the order that finishes what has been begun: first the
- * launches that it has already served, and within a graph by rank. The scheduler's lock guards it.
+ * A backlog is a priority queue of vertices from any graphs. Its order finishes chains that have
+ * begun before it starts others: launches that it has already served come first, and within a graph
+ * the vertices come in depth-first order. The scheduler's lock guards all backlogs.
  */
 #ifndef HY_GRAPH_BACKLOG_H
 #define HY_GRAPH_BACKLOG_H
 
 #include "graph/state.h"
 
-/* It lists the graphs that have vertices in it. */
+/* A backlog lists the graphs that have vertices in it. */
 typedef TAILQ_HEAD(, hy_backlog_entry) hy_backlog_t;
 
 extern HY_HIDDEN hy_backlog_t hy_backlogs[HY_BACKLOGS];
 
-/* A graph's vertices are in a skew heap, which needs no memory but two links in each. */
+/* Merges two skew heaps. A graph's vertices form one, which needs only two pointers in each. */
 hy_vertex_t *hy_backlog_merge(hy_vertex_t *one, hy_vertex_t *other);
 
 HY_INLINE void hy_backlog_add(hy_backlog_id_t id, hy_vertex_t *vertex)
@@ -27,7 +28,7 @@ HY_INLINE void hy_backlog_add(hy_backlog_id_t id, hy_vertex_t *vertex)
     entry->heap = entry->heap ? hy_backlog_merge(entry->heap, vertex) : vertex;
 }
 
-/* These two return NULL if it is empty. */
+/* These two return NULL if the backlog is empty. */
 HY_INLINE hy_vertex_t *hy_backlog_first(hy_backlog_id_t id)
 {
     return TAILQ_EMPTY(&hy_backlogs[id]) ? NULL : TAILQ_FIRST(&hy_backlogs[id])->heap;
@@ -47,16 +48,16 @@ HY_INLINE hy_vertex_t *hy_backlog_take(hy_backlog_id_t id)
     return first;
 }
 
-/* From now on, the launch goes before those that have not been served. */
+/* Gives the graph's current launch priority over launches that have not been served. */
 HY_INLINE void hy_backlog_mark_served(hy_backlog_id_t id, hy_graph_t *graph)
 {
     graph->backlogs[id].served_launch = graph->number;
 }
 
-/* Drops all of the graph's vertices. */
+/* Removes all of the graph's vertices from the backlog. */
 void hy_backlog_drop_graph(hy_backlog_id_t id, hy_graph_t *graph);
 
-/* Gives the vertices their ranks. The edges must still be in the order of their targets. */
+/* Assigns the depth-first order. The edges must still be sorted by their targets. */
 void hy_backlog_assign_order(const char *call, hy_graph_t *graph);
 
 #endif

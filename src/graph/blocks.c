@@ -7,7 +7,7 @@
 
 enum { GPU_GRANULE = 256 };
 
-/* A graph keeps so much of its freed private blocks, whose pages would else be faulted in anew. */
+/* A graph caches freed private blocks up to this total, to avoid faulting their pages in again. */
 #define MAX_CACHED_BYTES (64 * HY_MIB)
 
 typedef struct hy_private_block {
@@ -58,7 +58,7 @@ int hy_step_alloc_private(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const size_t bytes = hy_vertex_arguments(vertex)[0];
 
-    /* Only a block that will be freed can make room for another. */
+    /* Only blocks with a free vertex count against the quota, since no others return capacity. */
     if (vertex->has_free && !hy_quota_acquire(HY_MEMORY, vertex))
         return SHMEMX_PENDING;
     if (vertex->block && vertex->block->is_cached)
@@ -106,8 +106,9 @@ static int take_from_arena(hy_vertex_t *vertex, hy_reason_t *why)
 }
 
 /*
- * Nobody learns the address before all members are done with what was there, be it a block that was
- * freed or one of the launch before. So a free need not wait for anyone.
+ * The barrier keeps the address from every member until all have finished with what was there
+ * before, whether a freed block or one from the previous launch. So a free need not wait for any
+ * member.
  */
 int hy_step_alloc_symmetric(hy_vertex_t *vertex, hy_reason_t *why)
 {

@@ -12,7 +12,7 @@
 
 enum { MAX_PARAMS = 65536, INITIAL_CAPACITY = 16 };
 
-/* Returns the array, with room for one more than `count`. */
+/* Returns the array, grown if necessary to hold `count` + 1 items. */
 static void *reserve_one(const char *call, void *items, uint32_t count, uint32_t *capacity,
                          size_t size)
 {
@@ -64,7 +64,7 @@ static hy_vertex_t *newest(hy_graph_t *graph)
     return &graph->vertices.items[graph->vertices.count - 1];
 }
 
-/* The newest vertex is the target. */
+/* Adds an edge from `source` to the newest vertex. */
 static void add_edge(const char *call, hy_graph_t *graph, uint32_t source, uint32_t argument_index)
 {
     APPEND(call, graph->edges, (hy_edge_t){source, graph->vertices.count - 1, argument_index});
@@ -72,7 +72,7 @@ static void add_edge(const char *call, hy_graph_t *graph, uint32_t source, uint3
     newest(graph)->ninputs++;
 }
 
-/* Every other vertex leads to one that nothing follows yet. */
+/* Implements SHMEMX_ALL. Edges from the sinks suffice, since all other vertices lead to one. */
 static void follow_all(const char *call, hy_graph_t *graph)
 {
     for (; graph->last_after_all < graph->vertices.count - 1; graph->last_after_all++)
@@ -116,7 +116,7 @@ static bool take_arguments(const char *call, hy_graph_t *graph,
     return depend(call, graph, "after", vertex_params->after, HY_NO_INDEX, why);
 }
 
-/* All members then change their arenas alike. */
+/* Chains the vertices that use the arena, so that all members change it in the same order. */
 static void queue_for_arena(const char *call, hy_graph_t *graph)
 {
     if (graph->last_in_arena != HY_NO_INDEX)
@@ -281,7 +281,7 @@ static void sort_edges(const char *call, hy_graph_t *graph)
 void hy_graph_freeze(const char *call, hy_graph_t *graph)
 {
     graph->is_frozen = true;
-    APPEND(call, graph->arguments, 0); /* So that no vertex's are at NULL. */
+    APPEND(call, graph->arguments, 0); /* So the array is never NULL. */
     for (uint32_t i = 0; i < graph->vertices.count; i++) {
         hy_vertex_t *vertex = &graph->vertices.items[i];
 

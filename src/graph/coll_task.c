@@ -42,7 +42,7 @@ static uint64_t bit_of(const hy_coll_task_t *task, const hy_graph_message_t *mes
     return (uint64_t)1 << (message - task->messages);
 }
 
-/* A member with more collectives than this one finds that out itself. */
+/* A member that has more collectives than this one detects that itself. */
 static void deliver(hy_graph_t *graph, int round, int sender, const hy_graph_message_t *message)
 {
     if (message->collective >= graph->collectives.count)
@@ -155,7 +155,10 @@ int hy_coll_task_await_handshake(hy_vertex_t *vertex, hy_reason_t *why)
     return vertex->graph->size > 1 ? hy_coll_task_receive(vertex, HY_TOPIC_HANDSHAKE, 0, why) : 0;
 }
 
-/* Dissemination, whose first round is the greeting. Each further one is a send and a receive. */
+/*
+ * A dissemination barrier whose first round is the handshake. Each further round is a send and a
+ * receive, and task->round counts both.
+ */
 int hy_coll_task_barrier(hy_vertex_t *vertex, hy_reason_t *why)
 {
     hy_coll_task_t *task = vertex->coll_task;

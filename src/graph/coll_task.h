@@ -1,9 +1,9 @@
 /*
- * What collective vertices have in common. Each goes through a list of phases, and its meeting
- * keeps the notes that come early.
+ * A collective task is the state of one collective vertex. The vertex goes through a list of
+ * phases, and its task stores the messages that arrive early.
  *
- * Each greets the member to its right, and awaits the greeting from its left. So members that
- * differ in what they do are found out, even if their trees would never have met.
+ * Each task sends a handshake to the member on its right, and waits for one from its left. This
+ * detects members whose collectives differ, even if their trees would never exchange a message.
  */
 #ifndef HY_GRAPH_COLL_TASK_H
 #define HY_GRAPH_COLL_TASK_H
@@ -11,25 +11,28 @@
 #include "coll/elements.h"
 #include "graph/control_channel.h"
 
-/* Receipts are only counted. A meeting has a place for the next two, and one for each round. */
+/*
+ * Acks are only counted. A task stores one handshake, one broadcast message from its parent, and
+ * one message for each round.
+ */
 typedef enum { HY_TOPIC_ACK, HY_TOPIC_HANDSHAKE, HY_TOPIC_BROADCAST, HY_TOPIC_ROUND } hy_topic_t;
 
 typedef struct hy_coll_task {
-    hy_graph_message_t own; /* The start of each note that it sends. */
+    hy_graph_message_t own; /* The header of each message that the task sends. */
     hy_arithmetic_t arithmetic;
 
-    /* These three are of the launch that `own` names. */
-    uint64_t arrived; /* A bit for each note. */
+    /* These three belong to the launch that `own` names. */
+    uint64_t arrived; /* One bit for each element of `messages`. */
     int acks;
     bool is_suspended;
 
-    int round; /* How far the phase has come. */
+    int round; /* The progress within the current phase. */
 
     char *dest;
-    const char *source;   /* Where this PE's data is by now. */
-    size_t reduced_bytes; /* How much of a child's part. */
+    const char *source;   /* Where this PE's data currently is. */
+    size_t reduced_bytes; /* The progress through the array that is being reduced. */
     _Alignas(16) char eager_data[HY_GRAPH_EAGER_BYTES];
-    char *scratch; /* For two pieces of a reduction. */
+    char *scratch; /* Holds two chunks of a reduction. */
     size_t chunk_bytes;
 
     hy_graph_message_t messages[];
@@ -39,22 +42,22 @@ void hy_coll_task_new(hy_vertex_t *vertex, uint32_t number, shmemx_type_t type,
                       hy_arithmetic_t arithmetic);
 void hy_coll_task_free(hy_coll_task_t *task);
 
-/* A step through `phases`, which end with NULL. The first sets `bytes` and `root` of `own`. */
+/* Steps through `phases`, which end with NULL. The first must set `bytes` and `root` in `own`. */
 int hy_coll_task_step(hy_vertex_t *vertex, hy_step_t *const *phases, hy_reason_t *why);
 
-/* Phases. The last returns once all members have greeted. */
+/* These are phases. The barrier completes once all members have sent their handshakes. */
 hy_step_t hy_coll_task_send_handshake, hy_coll_task_await_handshake, hy_coll_task_barrier;
 
 /* A sync vertex consists of these phases alone. */
 hy_step_t hy_step_sync;
 
-/* Makes ready the vertices that have a note, or room to send one. */
+/* Makes ready the vertices that have received a message, or a credit to send one. */
 void hy_coll_tasks_poll(hy_graph_t *graph);
 
-/* Pending until the note is there. It fails unless the sender does the same as this PE. */
+/* Is pending until the message has arrived. It fails if the sender's collective differs. */
 int hy_coll_task_receive(hy_vertex_t *vertex, hy_topic_t topic, int round, hy_reason_t *why);
 
-/* Pending until any note comes. */
+/* Is pending until any message arrives for the task. */
 int hy_coll_task_suspend(hy_vertex_t *vertex);
 
 HY_INLINE hy_graph_message_t *hy_coll_task_message(hy_coll_task_t *task, hy_topic_t topic,

@@ -12,32 +12,32 @@
 enum { RING_ENTRIES = 32, FAILURE_WORDS = 64, MEMBER_BITS = 24 };
 
 typedef struct {
-    _Atomic uint64_t
-        sequence; /* How many the sender has sent, with this one. It is written last. */
+    _Atomic uint64_t sequence; /* The message's number in its ring, from 1. Written last. */
     hy_graph_message_t message;
 } ring_entry_t;
 
-_Static_assert(sizeof(ring_entry_t) == HY_CACHE_LINE, "a note should fill one line");
+_Static_assert(sizeof(ring_entry_t) == HY_CACHE_LINE, "an entry should fill one cache line");
 
-/* The symmetric part, which other members write. */
+/* The symmetric buffer, which other members write. */
 typedef struct {
     /*
-     * For each remainder of a launch's number, the latest that failed, and the member it began on.
+     * Indexed by the launch number modulo FAILURE_WORDS. A word holds the latest such launch that
+     * failed and, in its low MEMBER_BITS, the member on which the failure began.
      */
     _Atomic uint64_t failures[FAILURE_WORDS];
 
-    /* From the member to the left: 0, or one more than its collectives and its launches in all. */
+    /* The left neighbour's totals of collectives and launches, plus one. 0 until it sends them. */
     _Atomic uint64_t left_collectives, left_launches;
 
     struct {
         _Alignas(HY_CACHE_LINE) ring_entry_t entries[RING_ENTRIES];
-        _Atomic uint64_t credit; /* How many of this PE's notes the receiver has taken. */
+        _Atomic uint64_t credit; /* How many of this PE's messages the receiver has taken. */
     } rings[];
 } control_buffer_t;
 
 typedef struct {
     uint64_t sent, taken;
-    hy_queue_t senders; /* That wait for room. */
+    hy_queue_t senders; /* The vertices that wait for credits. */
 } ring_state_t;
 
 typedef struct hy_control_channel {
@@ -111,7 +111,7 @@ static hy_sym_offset_t sym_offset_of(const hy_control_channel_t *control, const 
     return location;
 }
 
-/* A request that sets the copy of `word` on `member`. */
+/* Returns a request that sets the copy of `word` on `member`. */
 static hy_request_t set_request(const hy_graph_t *graph, int member, const _Atomic uint64_t *word,
                                 uint64_t value)
 {
@@ -166,7 +166,7 @@ int hy_control_channel_send(hy_vertex_t *vertex, int round, hy_ring_direction_t 
     return 0;
 }
 
-/* A later launch's note stays, and all behind it are later too. */
+/* A message for a later launch stays in the ring. All messages behind it are later too. */
 static void poll_ring(hy_graph_t *graph, int ring, hy_graph_message_handler_t *deliver)
 {
     control_buffer_t *buffer = graph->control->buffer;
@@ -257,7 +257,7 @@ void hy_control_channel_send_failure(const char *call, const hy_graph_t *graph, 
     atomic_thread_fence(memory_order_seq_cst);
 }
 
-/* A later launch's notice may have replaced this one's, so it counts too. */
+/* The failure of a later launch may have overwritten this launch's, so it counts too. */
 int hy_control_channel_check_failure(const hy_graph_t *graph, hy_reason_t *why)
 {
     const uint64_t failure = atomic_load_explicit(failure_word(graph), memory_order_acquire);
@@ -269,7 +269,7 @@ int hy_control_channel_check_failure(const hy_graph_t *graph, hy_reason_t *why)
     return SHMEMX_ERROR_PEER;
 }
 
-/* If members differ, then around the circle one has more than its left neighbour, and waits. */
+/* If the counts differ, some member has more than its left neighbour, and that member waits. */
 int hy_control_channel_check_peers(const hy_graph_t *graph, hy_reason_t *why)
 {
     const control_buffer_t *buffer = graph->control->buffer;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A vertex that was given up when its launch failed. */
+/* The state shown for a vertex that was cancelled when its launch failed. */
 enum { STOPPED = HY_STATES };
 
 /* Larger values are most likely addresses. */
@@ -28,7 +28,7 @@ typedef struct {
     uint64_t value;
 } snapshot_t;
 
-/* The file may be slow, so it is written without the lock. Returns the launch's number. */
+/* Copies the states, so that a slow file is written without the lock. Returns the launch number. */
 static uint64_t snapshot_all(const hy_graph_t *graph, snapshot_t *snapshots)
 {
     hy_scheduler_lock();
@@ -90,7 +90,7 @@ static void write_edge(FILE *file, const hy_graph_t *graph, const hy_edge_t *edg
         fprintf(file, " [label=\" %s\"];\n", hy_argument_name(target->kind, argument));
 }
 
-/* A stream remembers an error, so one check at the end covers all writes. */
+/* A FILE remembers an error, so one check at the end covers all writes. */
 int hy_graph_dot(const char *call, shmemx_graph_t handle, FILE *file)
 {
     hy_graph_t *graph = hy_graph_find(call, handle);

@@ -8,7 +8,7 @@
 
 enum { MAX_LABEL_CHARS = 64 };
 
-/* The PE where it began has said all that there is to say of a peer's failure. */
+/* A peer's failure is not printed here, because the PE where it began has reported it. */
 int hy_failure_raise(hy_failure_t *failure, const char *call, int code, const char *format, ...)
 {
     va_list arguments;

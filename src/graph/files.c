@@ -87,7 +87,7 @@ static int file_error(const char *action, int file, int error, hy_reason_t *why)
     return SHMEMX_ERROR_FILE;
 }
 
-/* No wild value may pass for a descriptor of the program's. */
+/* A value above INT_MAX must not be truncated into one of the program's descriptors. */
 static int file_of(const hy_vertex_t *vertex)
 {
     const uint64_t value = hy_vertex_arguments(vertex)[DESCRIPTOR];
@@ -101,7 +101,7 @@ static int flush(int file)
     return TEMP_FAILURE_RETRY(fsync(file)) == 0 || errno == EINVAL || errno == EROFS ? 0 : errno;
 }
 
-/* Opens the folder that holds `path`. Returns -1 with errno set if it cannot. */
+/* Opens the directory that holds `path`. Returns -1 with errno set if it cannot. */
 static int open_directory_of(const char *path)
 {
     char copy[PATH_MAX];
@@ -118,8 +118,9 @@ static int flush_and_close_directory(int directory)
 }
 
 /*
- * Else a crash could lose the name of a new file. One that holds data is not new, or its writer has
- * been here. One may write in a folder that one may not read.
+ * Flushes the directory of a new file, whose name a crash could otherwise lose. A file that holds
+ * data either is not new, or its writer has done this already. EACCES is not an error, because a
+ * directory may be writable but not readable.
  */
 static int flush_directory_entry(int file, const char *path)
 {
@@ -186,7 +187,7 @@ static ssize_t read_or_write_some(bool writes, int file, char *buffer, size_t by
     return writes ? write(file, buffer, bytes) : read(file, buffer, bytes);
 }
 
-/* Moves all, unless a read meets the end. Returns how much, or -1 with errno set. */
+/* Transfers all bytes, unless a read reaches EOF. Returns the count, or -1 with errno set. */
 static ssize_t read_or_write_all(bool writes, int file, char *buffer, size_t bytes, uint64_t offset)
 {
     size_t done = 0;
@@ -296,7 +297,7 @@ int hy_blocking_close_remaining(hy_vertex_t *vertex, hy_reason_t *why)
     return first;
 }
 
-/* The folders are opened first, so that a lack of descriptors leaves all as it was. */
+/* The directories are opened first, so that a lack of descriptors leaves everything unchanged. */
 int hy_blocking_rename(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const uint64_t *arguments = hy_vertex_arguments(vertex);
@@ -319,7 +320,7 @@ int hy_blocking_rename(hy_vertex_t *vertex, hy_reason_t *why)
         code = lacks_descriptors(error) ? HY_NO_DESCRIPTOR : SHMEMX_ERROR_FILE;
     }
 
-    /* The new name reaches the disk before the old one is gone from it. */
+    /* The new name must reach the disk before the removal of the old one does. */
     for (int i = NEW_PATH; i >= OLD_PATH; i--) {
         error = directories[i] >= 0 ? flush_and_close_directory(directories[i]) : 0;
         if (error && !code) {

@@ -52,7 +52,7 @@ static void capture(const char *call, hy_graph_launch_t *launch, struct CUstream
 
     launch->is_captured = true;
 
-    /* The GPU may replay it at any time, so it counts as under way until the graph is destroyed. */
+    /* The GPU may replay it at any time, so its activity lasts until the graph is destroyed. */
     if (!hy_graph_awaits_replays(graph))
         hy_submission_begin_activity(call);
     hy_scheduler_lock();
@@ -77,7 +77,10 @@ int hy_graph_launch_on_stream(const char *call, shmemx_graph_t handle, const uin
         return 0;
     }
 
-    /* The scheduler knows first, because enqueueing blocks if the stream is full or synchronous. */
+    /*
+     * Submit first, because enqueueing the stream's wait blocks if the stream is full or
+     * synchronous.
+     */
     hy_local_flush(call);
     launch->stream_wait = graph->semaphore->enqueued + 1;
     hy_submission_enqueue(call, launch);
@@ -86,7 +89,7 @@ int hy_graph_launch_on_stream(const char *call, shmemx_graph_t handle, const uin
     return 0;
 }
 
-/* What a caller asks for: a vertex's value in the latest launch, or with NULL the end of that. */
+/* A query is for a vertex's value in the latest launch or, if `vertex` is NULL, for its end. */
 typedef struct {
     const hy_graph_t *graph;
     const hy_vertex_t *vertex;
@@ -130,7 +133,7 @@ static int make_query(const char *call, hy_graph_t *graph, shmemx_val_t value, q
         return hy_failure_raise(&graph->reported, call, SHMEMX_ERROR_ORDER,
                                 "the graph has not been launched; call shmemx_graph_launch first");
 
-    /* An error is returned only when nothing runs any more. */
+    /* These query the end of the launch, because an error is returned only once nothing runs. */
     if (value.owner == HALYARD_OWNER_OF_ALL || value.owner == HALYARD_OWNER_OF_CONSTANTS ||
         graph->change_error.code)
         return 0;

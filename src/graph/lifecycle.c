@@ -53,7 +53,9 @@ static void free_graph(const char *call, hy_graph_t *graph)
     free(graph);
 }
 
-/* Only the GPU knows how many replays are still to come. */
+/*
+ * Sends the final launch count. Replays add to it, so all that the GPU has queued must run first.
+ */
 static void end_launching(const char *call, const hy_graph_t *graph)
 {
     if (hy_graph_awaits_replays(graph))
@@ -72,7 +74,7 @@ static void end_launching_at_finalize(void *graph)
     end_launching("shmem_finalize", graph);
 }
 
-/* The launch will never end, so the other members must not wait for it. */
+/* The launch will never end on this PE, so the other members must not wait for it. */
 static void fail_on_peers(const char *call, const hy_graph_t *graph)
 {
     if (graph->size == 1)
@@ -85,7 +87,7 @@ static void fail_on_peers(const char *call, const hy_graph_t *graph)
     hy_control_channel_quiet(call);
 }
 
-/* A callback that exits would wait for itself. */
+/* If a callback has called exit, draining would wait for that callback itself. */
 static void drain_all(const char *call)
 {
     if (hy_worker_pool_current_graph()) {
@@ -147,7 +149,7 @@ static int take_memory(const char *call, hy_team_t *team, hy_graph_t *graph, siz
         return SHMEMX_ERROR_NO_MEMORY;
     hy_blocks_open(call, graph, bytes);
 
-    /* Nobody sends before all rings are zero. */
+    /* No member may send before all have zeroed their rings. */
     hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
     return 0;
 }

@@ -67,7 +67,7 @@ static hy_vertex_t *untrack_open_file(hy_graph_t *graph, uint64_t file)
     return opener;
 }
 
-/* The file is forgotten first, because another may get its number as soon as it is closed. */
+/* The file is untracked first, because another open may get its number as soon as it is closed. */
 int hy_step_close(hy_vertex_t *vertex, hy_reason_t *why)
 {
     if (vertex->step == 0)
@@ -77,7 +77,7 @@ int hy_step_close(hy_vertex_t *vertex, hy_reason_t *why)
     return hy_step_offload(vertex, why);
 }
 
-/* The vertex takes over the list of those whose files are still open. */
+/* The vertex takes over the list of open vertices whose files are still open. */
 int hy_step_close_remaining(hy_vertex_t *vertex, hy_reason_t *why)
 {
     hy_graph_t *graph = vertex->graph;

@@ -8,7 +8,7 @@
 /* Graphs leave most descriptors to the program and the network. */
 enum { MAX_DESCRIPTORS = 256, SHARE_OF_DESCRIPTORS = 4 };
 
-/* A block counts for no more than the second, so that a chain can have several large ones. */
+/* A block counts for at most MAX_BYTES_PER_BLOCK, so that a chain can hold several large ones. */
 #define MAX_BYTES (64 * HY_MIB)
 #define MAX_BYTES_PER_BLOCK (8 * HY_MIB)
 
@@ -16,7 +16,7 @@ enum { MAX_DESCRIPTORS = 256, SHARE_OF_DESCRIPTORS = 4 };
 #define DELAY_NS (5 * HY_MILLISECOND)
 #define DELAY_IF_SATURATED_NS (100 * HY_MILLISECOND)
 
-/* After the system has refused, this long without any release is an error. */
+/* After the system has refused a resource, this long without any release is an error. */
 #define EXHAUSTED_TIMEOUT_NS (10 * HY_SECOND)
 
 typedef struct {
@@ -157,9 +157,9 @@ void hy_quotas_end_launch(hy_graph_t *graph)
 }
 
 /*
- * While all that hold the resource are blocked, the steps double, so that any number of them is
- * soon passed. While they are busy, the delays double, so that chains begin more slowly than they
- * end.
+ * While all holders of the resource are blocked, the increments double, so that the limit soon
+ * exceeds any number of them. While they are busy, the delays double, so that chains begin more
+ * slowly than they end.
  */
 static void raise_if_due(quota_t *quota, uint64_t now, hy_load_t load)
 {

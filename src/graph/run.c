@@ -12,7 +12,10 @@
 
 #include <inttypes.h>
 
-/* A replay is not on the desk. It goes after all launches before it, unless they await streams. */
+/*
+ * A CUDA graph's replay does not pass through the submission queue. It runs after all launches
+ * submitted before it, except those that still wait for their streams.
+ */
 static hy_graph_launch_t *take_replay(hy_graph_t *graph)
 {
     const uint64_t launch_id =
@@ -38,7 +41,7 @@ static hy_graph_launch_t *take_launch(hy_graph_t *graph)
     return hy_graph_awaits_replays(graph) ? take_replay(graph) : NULL;
 }
 
-/* A vertex that finishes leaves itself as new. Those of a failed launch have not. */
+/* A vertex resets itself when it completes, but those of a failed launch may not have completed. */
 static void reset_after_failure(hy_graph_t *graph)
 {
     for (uint32_t i = 0; i < graph->vertices.count; i++) {
@@ -81,7 +84,7 @@ static void begin_launch(hy_graph_t *graph)
     graph->roots_left = graph->roots.count;
 }
 
-/* Some at a time, so that each is brought into the cache only once. */
+/* Roots become ready in batches, so that each is brought into the cache only once. */
 static void release_roots(hy_graph_t *graph)
 {
     const uint32_t *end = graph->roots.items + graph->roots.count;
@@ -90,6 +93,7 @@ static void release_roots(hy_graph_t *graph)
         hy_vertex_make_ready(&graph->vertices.items[*(end - graph->roots_left--)]);
 }
 
+/* Copies the vertex's value along its edges, and makes ready the targets that have all inputs. */
 static void complete(hy_graph_t *graph, hy_vertex_t *vertex)
 {
     const hy_edge_t *edges = graph->edges.items + vertex->first_edge;
@@ -110,7 +114,10 @@ static void complete(hy_graph_t *graph, hy_vertex_t *vertex)
     hy_vertex_set_state(vertex, HY_DONE);
 }
 
-/* One that has just been admitted has not begun its work. */
+/*
+ * Returns whether the vertex must finish although its launch has failed. One that a quota has just
+ * admitted has not begun its work, so it need not.
+ */
 static bool must_drain(const hy_vertex_t *vertex)
 {
     return hy_vertex_state(vertex, vertex->graph->number) == HY_RUNNING &&
@@ -139,7 +146,7 @@ void hy_run_resume(hy_vertex_t *vertex)
     step(vertex->graph, vertex);
 }
 
-/* All that is ready starts before any transfer is completed. */
+/* All ready vertices start before any transfer is completed, so that transfers share a flush. */
 static void run_ready(hy_graph_t *graph)
 {
     while (!STAILQ_EMPTY(&graph->ready) && graph->steps_in_turn < HY_STEPS_PER_TURN) {
@@ -161,7 +168,10 @@ static hy_vertex_t *first_that_waits(hy_graph_t *graph)
     return vertex;
 }
 
-/* What a peer sent before its trouble is seen first, and may be all that is awaited. */
+/*
+ * The error is read before polling, so everything that the peer sent before it is seen. That may be
+ * all that the vertices wait for, and then the launch does not fail here.
+ */
 static void poll_peers(hy_graph_t *graph)
 {
     hy_reason_t why;

@@ -15,12 +15,12 @@
 #include "util/topology.h"
 #include "util/worker.h"
 
-/* While only peers or a stream can end a wait, the thread looks for so long before it naps. */
+/* While only peers or a stream can end a wait, the thread polls for this long before it sleeps. */
 enum { POLL_NS = 50000, POLL_WITH_SPARE_CORE_NS = 500000 };
 
 enum { SLEEP_DIVISOR = 16, MAX_SLEEP_NS = 1000000 };
 
-/* Several threads may launch, from different processors. */
+/* Several threads may launch from different processors, so rebinding is rate-limited. */
 enum { REBIND_INTERVAL_NS = 1000000 };
 
 /*
@@ -47,7 +47,7 @@ static bool advance_preferred(void)
     return graph->is_in_run_queue && hy_run_turn(graph);
 }
 
-/* Returns how many there were. */
+/* Moves submitted launches to their graphs, and returns how many there were. */
 static size_t take_launches(void)
 {
     hy_launches_t launches = STAILQ_HEAD_INITIALIZER(launches);
@@ -82,7 +82,9 @@ static bool advance_graphs(size_t launches)
     return has_advanced;
 }
 
-/* Returns whether anything happened. A wait within a turn comes here too, and finds it locked. */
+/*
+ * Returns whether anything happened. A wait within a turn calls this too, but finds the lock held.
+ */
 static bool try_turn(void)
 {
     if (!hy_scheduler_needs_turns() ||
@@ -126,7 +128,7 @@ static void idle(uint64_t nanoseconds)
     }
 }
 
-/* The next launch often follows soon, and costs its caller less if the thread is still looking. */
+/* The next launch often follows soon, and costs its caller less if the thread is still polling. */
 static bool is_needed_soon(void)
 {
     uint64_t deadline = 0;
@@ -219,7 +221,7 @@ void hy_scheduler_stop_threads(const char *call)
     atomic_store_explicit(&hy_scheduler_flags.launch_processor, -1, memory_order_relaxed);
 }
 
-/* Linux likes to wake a thread on the waker's processor, and takes milliseconds to part them. */
+/* Linux tends to wake a thread on the waker's processor, and takes milliseconds to migrate it. */
 static void avoid_launch_processor(void)
 {
     static uint64_t next_rebind;

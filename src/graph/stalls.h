@@ -1,11 +1,12 @@
-/* What a graph that cannot go on says of itself in the bulletin. */
+/* The wait records that a stalled graph posts in the status table. */
 #ifndef HY_GRAPH_STALLS_H
 #define HY_GRAPH_STALLS_H
 
 #include "graph/state.h"
 
 /*
- * Under the scheduler's lock: posts its first vertex that awaits a word, and the first collective.
+ * Posts records for the graph's first pending wait_until and its first running collective. The
+ * caller holds the scheduler's lock.
  */
 void hy_graph_post_stall(const hy_graph_t *graph);
 

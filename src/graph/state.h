@@ -1,6 +1,6 @@
 /*
- * What a graph consists of. The program's thread builds it, and the first launch freezes it. From
- * then on, all that a run changes is under the scheduler's lock.
+ * The types that all files of this folder share. The program's thread builds a graph, and the first
+ * launch freezes it. From then on, the scheduler's lock guards all that a launch changes.
  */
 #ifndef HY_GRAPH_STATE_H
 #define HY_GRAPH_STATE_H
@@ -13,48 +13,50 @@
 
 #define HY_NO_INDEX UINT32_MAX
 
-/* The call that messages name for work that is no single vertex's. */
+/* The call that error messages name for work that belongs to no single vertex. */
 #define HY_SCHEDULER "shmemx_graph_launch"
 
 typedef struct hy_graph hy_graph_t;
 
 typedef int hy_callback_t(const uint64_t *args, uint64_t *result);
 
-/* A vertex's mark is the number of the launch that last touched it, and one of these. */
+/*
+ * A vertex's epoch combines one of these with the number of the launch that last touched it. So a
+ * new launch need not reset the vertices.
+ */
 typedef enum { HY_NOT_STARTED, HY_RUNNING, HY_DONE, HY_FAILED, HY_STATES } hy_state_t;
 
-/* What quota.h limits, and what it has told a vertex that had to wait. */
+/* The resources that quota.h limits, and its decision on a vertex that had to wait. */
 typedef enum { HY_DESCRIPTORS, HY_MEMORY, HY_RESOURCES } hy_resource_t;
 typedef enum { HY_NOT_ADMITTED, HY_ADMITTED, HY_ADMITTED_FOR_LAST_TRY } hy_admission_t;
 
 typedef struct hy_vertex {
     hy_graph_t *graph;
-    STAILQ_ENTRY(hy_vertex) in_queue; /* Of those that are ready, or wait for the same thing. */
+    STAILQ_ENTRY(hy_vertex) in_queue; /* Links the ready queue or a wait queue. */
     _Atomic uint64_t epoch;
     uint64_t value;
 
     uint32_t first_argument;
-    uint32_t first_edge, nedges; /* Those that leave it. */
-    uint32_t ninputs, missing;   /* Those that enter it, and how many of them it still awaits. */
+    uint32_t first_edge, nedges; /* The outgoing edges. */
+    uint32_t ninputs, missing;   /* The incoming edges, and how many are still pending. */
     int option;
 
     uint8_t kind;
-    uint8_t step; /* How far it has come. 0 until it starts. */
+    uint8_t step; /* The vertex's progress. It is 0 until the vertex starts. */
     uint8_t admission;
-    bool is_held : 1;  /* A symmetric block is taken, or a file is open. */
-    bool has_free : 1; /* Of an allocation. */
+    bool is_held : 1;  /* Its symmetric block is allocated, or its file is open. */
+    bool has_free : 1; /* The allocation has a free vertex. */
 
     union {
-        uint32_t
-            partner;    /* Of a symmetric allocation, the one before. Of a free, its allocation. */
-        uint32_t order; /* Of those that can be in a backlog, which serves the lowest first. */
+        uint32_t partner; /* A symmetric allocation's predecessor, or a free's allocation. */
+        uint32_t order;   /* A backlog serves the lowest first. */
     };
     union {
         struct {
-            uint64_t transferred, sequence; /* Of the transfer under way. */
+            uint64_t transferred, sequence; /* Bytes issued, and the latest sequence number. */
         };
         struct {
-            struct hy_vertex *left, *right; /* In a backlog. */
+            struct hy_vertex *left, *right; /* The children in a backlog's heap. */
         };
     };
     union {
@@ -62,8 +64,8 @@ typedef struct hy_vertex {
         struct hy_coll_task *coll_task;
         struct hy_private_block *block;
         struct hy_vertex *next_open;
-        struct hy_vertex *opener; /* Of the file that a close has in hand, or NULL. */
-        uint64_t expected;        /* By a compare-and-swap. */
+        struct hy_vertex *opener; /* For a close, the vertex that opened the file, or NULL. */
+        uint64_t expected;        /* What a compare-and-swap compares with. */
     };
     char *label;
 } hy_vertex_t;
@@ -84,7 +86,10 @@ typedef struct hy_backlog_entry {
     uint64_t served_launch;
 } hy_backlog_entry_t;
 
-/* The value goes to `slot` among the graph's arguments. With HY_NO_INDEX it is order alone. */
+/*
+ * The source's value is copied to `argument_index` in the graph's arguments. An edge with
+ * HY_NO_INDEX there only orders its vertices.
+ */
 typedef struct {
     uint32_t source, target, argument_index;
 } hy_edge_t;
@@ -92,8 +97,8 @@ typedef struct {
 typedef struct hy_graph_launch {
     hy_graph_t *graph;
     STAILQ_ENTRY(hy_graph_launch) in_queue;
-    uint64_t stream_wait; /* At the graph's gate, or 0 if no stream waits there in its turn. */
-    bool is_captured;     /* So it serves for each replay. */
+    uint64_t stream_wait; /* The number of its stream's wait at the semaphore, or 0. */
+    bool is_captured;     /* A captured launch is reused for each replay. */
     bool lacks_params;
     uint64_t params[];
 } hy_graph_launch_t;
@@ -127,44 +132,46 @@ struct hy_graph {
     HY_ARRAY(uint32_t) roots;
     HY_ARRAY(uint32_t) collectives;
     uint32_t nparams;
-    uint32_t last_after_all; /* All vertices before this one lead to it. */
+    uint32_t last_after_all; /* All earlier vertices lead to this one. */
     uint32_t last_in_arena, last_symmetric_alloc;
     bool is_frozen;
-    hy_failure_t build_error; /* The first in building. Every launch fails with it. */
+    hy_failure_t build_error; /* The first one. Every launch fails with it. */
 
     /* The program's thread alone uses these. */
-    hy_failure_t change_error; /* Of a change after the launch, until it has been reported. */
-    hy_failure_t reported;     /* The latest. */
+    hy_failure_t change_error; /* A change to the frozen graph, until that is reported. */
+    hy_failure_t reported;     /* The latest error that a call returned. */
 
     hy_stream_semaphore_t *semaphore;
 
-    /* Counts of launches, which waiters poll. `outcome` is the code of the one that ended last. */
+    /* Counts of launches, which waiters poll. `last_code` is the result of the latest to end. */
     _Alignas(HY_CACHE_PAIR) _Atomic uint64_t launched, ended;
     atomic_int last_code;
-    hy_launches_t spare_launches; /* Under the desk's lock. */
+    hy_launches_t spare_launches; /* The submission queue's lock guards these. */
 
-    /* The run. */
+    /* The state of the running launch. */
     _Alignas(HY_CACHE_PAIR) TAILQ_ENTRY(hy_graph) in_run_queue;
     bool is_in_run_queue;
     hy_launches_t launches;
     hy_launches_t captured; /* Only the program's thread adds to it. */
     hy_graph_launch_t *current;
-    uint64_t number; /* Of the launch that started last. The first is 1. */
+    uint64_t number; /* The number of the latest launch to start. The first is 1. */
     hy_queue_t ready, word_waits;
     uint32_t unfinished, roots_left;
-    uint32_t waiting, transferring,
-        offloaded;        /* Vertices that await peers, a transfer, or a helper. */
-    size_t steps_in_turn; /* In this turn. */
+
+    /* Counts of the vertices that wait for peers, for a transfer and for a worker. */
+    uint32_t waiting, transferring, offloaded;
+
+    size_t steps_in_turn; /* The work done so far in this turn. */
     hy_allocator_t blocks;
-    size_t cached_bytes; /* Of private blocks that have been freed. */
-    hy_vertex_t *opens,
-        final_close; /* The first lists this launch's, also those whose file is closed. */
+    size_t cached_bytes;     /* The total of the freed private blocks that are cached. */
+    hy_vertex_t *opens;      /* This launch's opens, including those whose files are closed. */
+    hy_vertex_t final_close; /* Closes the files that the launch has left open. */
     uint32_t open_files;
     hy_backlog_entry_t backlogs[HY_BACKLOGS];
     size_t held[HY_RESOURCES];
-    bool is_busy; /* See hy_quotas_note_busy. */
+    bool is_busy; /* See hy_quotas_set_busy. */
     hy_failure_t failure;
-    bool is_failure_reported; /* To the program, so that the next launch may run. */
+    bool is_failure_reported; /* The program has seen it, so the next launch may run. */
 };
 
 /*
@@ -231,7 +238,10 @@ HY_INLINE void hy_vertex_make_ready(hy_vertex_t *vertex)
     STAILQ_INSERT_TAIL(&vertex->graph->ready, vertex, in_queue);
 }
 
-/* A turn is about this many steps, so that other graphs, helpers and the caller get theirs. */
+/*
+ * A graph's turn ends after about this many steps, so that other graphs, workers and the caller get
+ * the lock. Moving HY_BYTES_PER_STEP bytes counts as one step.
+ */
 enum { HY_STEPS_PER_TURN = 2048, HY_BYTES_PER_STEP = 4096 };
 
 #endif

@@ -9,7 +9,7 @@ static struct {
     _Alignas(HY_CACHE_PAIR) pthread_mutex_t lock;
     hy_launches_t launches;
     size_t activities;
-    _Alignas(HY_CACHE_PAIR) atomic_bool has_any; /* It is polled. */
+    _Alignas(HY_CACHE_PAIR) atomic_bool has_any; /* Threads poll it without the lock. */
 } queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .launches = STAILQ_HEAD_INITIALIZER(queue.launches)};
 
 hy_graph_launch_t *hy_submission_prepare(const char *call, hy_graph_t *graph,

@@ -9,13 +9,16 @@
 /* Between two slices of a long copy, other vertices get their turn. */
 #define MAX_SLICE_BYTES (8 * HY_MIB)
 
-/* Tickets complete in order, so a slow PE holds up only those that share its lane. */
+/*
+ * Sequence numbers complete in order. PEs are hashed to buckets with separate numbers, so that a
+ * slow PE delays only the PEs in its bucket.
+ */
 enum { BUCKET_BITS = 4, BUCKETS = 1 << BUCKET_BITS };
 
 typedef struct {
     hy_completion_t completion;
     hy_queue_t vertices;
-    const char *call; /* Of the latest. */
+    const char *call; /* The call of the latest transfer, for error messages. */
 } bucket_t;
 
 static bucket_t buckets[BUCKETS];
@@ -120,7 +123,7 @@ int hy_transfer_start(hy_vertex_t *vertex, hy_request_t *request)
     return SHMEMX_PENDING;
 }
 
-/* A small transfer's vertex goes on while it is in the cache. A large one lets others go first. */
+/* A small transfer's vertex resumes first, while it is in the cache. A large one's resumes last. */
 static void resume_first(hy_queue_t *queue)
 {
     hy_vertex_t *vertex = hy_queue_take(queue);

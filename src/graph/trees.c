@@ -1,6 +1,7 @@
 /*
- * Broadcast and reduce vertices, on binomial trees. A few bytes travel in the notes. More are
- * offered and then pulled, so nobody writes a buffer whose owner has not started the vertex.
+ * Broadcast and reduce vertices use binomial trees. Small payloads travel eagerly in the messages.
+ * Larger ones use a rendezvous: the owner sends the location and the receiver pulls the data. So no
+ * PE writes a buffer whose owner has not started the vertex.
  */
 #include "graph/trees.h"
 
@@ -23,7 +24,10 @@ static bool is_eager(const hy_coll_task_t *task)
     return task->own.bytes <= HY_GRAPH_EAGER_BYTES;
 }
 
-/* Where this PE's data is, as a note. A place that peers cannot reach has no holder. */
+/*
+ * Returns a message with this PE's data or its location. The message has NO_OWNER if peers cannot
+ * reach the data.
+ */
 static hy_graph_message_t data_message(const hy_vertex_t *vertex, hy_topic_t topic,
                                        const void *data)
 {
@@ -75,7 +79,7 @@ static int copy_source_to_dest(hy_vertex_t *vertex)
     return hy_transfer_start(vertex, &request);
 }
 
-/* Gets `bytes` from `offset` of what a note offers. */
+/* Gets `bytes` from `offset` of the data that a rendezvous message points to. */
 static int fetch(hy_vertex_t *vertex, const hy_graph_message_t *message, size_t offset,
                  size_t bytes, void *local)
 {
@@ -89,7 +93,10 @@ static int fetch(hy_vertex_t *vertex, const hy_graph_message_t *message, size_t 
     return hy_transfer_is_done(vertex, bytes) ? 0 : hy_transfer_start(vertex, &request);
 }
 
-/* A holder whose launch has failed no longer keeps its data for others. It says so first. */
+/*
+ * An owner whose launch has failed may reuse its buffer, but first sets the failure word on its
+ * readers. So the reader checks that word after reading the data, and the fence keeps that order.
+ */
 static int validate_read(const hy_vertex_t *vertex, hy_reason_t *why)
 {
     atomic_thread_fence(memory_order_acquire);
@@ -98,7 +105,7 @@ static int validate_read(const hy_vertex_t *vertex, hy_reason_t *why)
 
 /* ---- Down from the root ---- */
 
-/* The distance from the root. Without its highest bit it is the parent's. */
+/* Returns the distance from the root. Clearing its highest bit gives the parent's. */
 static int rank_in_tree(const hy_vertex_t *vertex)
 {
     const hy_graph_t *graph = vertex->graph;
@@ -118,7 +125,7 @@ static bool is_intra_node(const hy_graph_t *graph, int member)
     return hy_node_rank(hy_graph_job_pe(graph, member % graph->size)) >= 0;
 }
 
-/* Within a node all pull from the first that has the data, at the same time. */
+/* Within a node, all members pull at the same time from the first that has the data. */
 static bool child_uses_same_message(const hy_vertex_t *vertex, int round)
 {
     const hy_graph_t *graph = vertex->graph;
@@ -191,7 +198,7 @@ static int send_dest_to_children(hy_vertex_t *vertex, hy_reason_t *why)
     return send_to_children(vertex, false, &message);
 }
 
-/* A receipt speaks for all those below its sender, who may have pulled from above. */
+/* An ack covers its sender's whole subtree, whose members may have pulled from an ancestor. */
 static int exchange_acks(hy_vertex_t *vertex, hy_reason_t *why)
 {
     const hy_graph_message_t message = hy_coll_task_header(vertex->coll_task, HY_TOPIC_ACK);
@@ -322,8 +329,8 @@ static int reduce_child(hy_vertex_t *vertex, const hy_graph_message_t *partial, 
 }
 
 /*
- * Partial results that are floats have no room in dest. So then each member leaves its own terms
- * there, the tree only tells that they are ready, and member 0 reads them all.
+ * Partial results that accumulate in float do not fit in dest. In that case each member leaves its
+ * own terms there, the tree only signals that they are ready, and member 0 reads them all.
  */
 static bool root_reads_all(const hy_vertex_t *vertex)
 {
@@ -354,7 +361,7 @@ static int check_same_dest(const hy_vertex_t *vertex, const hy_graph_message_t *
     return SHMEMX_ERROR_ARGUMENT;
 }
 
-/* Returns where the member's terms for the current piece are, or NULL while they are fetched. */
+/* Returns the member's terms for the current chunk, or NULL while they are being fetched. */
 static const char *read_terms(hy_vertex_t *vertex, int member, size_t bytes, char *scratch)
 {
     const hy_coll_task_t *task = vertex->coll_task;
@@ -433,7 +440,7 @@ static int reduce_children(hy_vertex_t *vertex, hy_reason_t *why)
     return 0;
 }
 
-/* The result comes only after the parent has read the part, so that needs no receipt. */
+/* The result arrives only after the parent has read the partial result, so that needs no ack. */
 static int send_to_parent(hy_vertex_t *vertex, hy_reason_t *why)
 {
     hy_coll_task_t *task = vertex->coll_task;

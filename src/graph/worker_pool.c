@@ -1,7 +1,8 @@
 /*
- * A helper that has done a chore advances the graph itself and takes the next, so quick chores need
- * one thread and no hand-over. While chores queue, a scout watches, and joins in if they are slow.
- * It also finds the helpers that are blocked, which then do not count towards the limit.
+ * A worker that has finished a task advances the graph itself and then takes the next task, so
+ * short tasks need only one thread and no wake-ups. While tasks are queued, one standby worker
+ * watches the queue, and starts taking tasks if they finish slowly. It also finds the workers that
+ * are blocked, which then do not count towards the limit.
  */
 #include "graph/worker_pool.h"
 
@@ -19,23 +20,26 @@
 
 #include <stdlib.h>
 
-/* So many may do chores, beside those that are blocked. They and a scout stay when idle. */
+/*
+ * This many workers may run tasks, not counting blocked ones. As many, and a standby worker, are
+ * kept when idle.
+ */
 enum { MAX_ACTIVE = 64, MAX_IDLE = MAX_ACTIVE + 1 };
 
 enum { STANDBY_SLEEP_NS = 50000, MAX_STANDBY_SLEEP_NS = 1000000, MIN_TASKS_PER_SLEEP = 20 };
 
-/* The kernel is asked about a chore after the first time, and then ever less often. */
+/* The OS is first asked about a task's thread after this long, and then at doubling intervals. */
 #define FIRST_CHECK_NS (2 * HY_MILLISECOND)
 #define MAX_CHECK_INTERVAL_NS (250 * HY_MILLISECOND)
 
-/* More threads would not speed a disk up, so one counts as blocking only after so long. */
+/* More threads would not speed up a disk, so a wait for one counts as blocked only after this. */
 #define SLOW_DISK_NS HY_SECOND
 
 typedef struct worker {
     hy_worker_t *thread;
-    LIST_ENTRY(worker) in_all, in_state; /* The states are idle and active. */
-    bool is_active;               /* It does chores, and has not been found blocked in this one. */
-    uint64_t seen_at, next_check; /* The first is when a scout first saw this chore, or 0. */
+    LIST_ENTRY(worker) in_all, in_state; /* `in_state` links the idle or the active list. */
+    bool is_active; /* It runs tasks, and has not been found blocked in the current one. */
+    uint64_t seen_at, next_check; /* When the standby worker first saw this task, or 0. */
 } pool_worker_t;
 
 static LIST_HEAD(, worker) all, idle, active;
@@ -44,7 +48,7 @@ static bool has_standby, is_stopping;
 static uint64_t tasks_started;
 static HY_THREAD_LOCAL const hy_graph_t *current_graph;
 
-/* It is polled, so it has a line to itself. */
+/* Threads poll this flag, so it has a cache line to itself. */
 static struct {
     _Alignas(HY_CACHE_PAIR) atomic_bool is_busy;
 } polled;
@@ -108,6 +112,7 @@ static void poll_quotas(uint64_t now)
                                                   hy_scheduler_has_work()});
 }
 
+/* Returns when this worker should start taking tasks, or when nothing is left to watch. */
 static void stand_by(void)
 {
     for (uint64_t sleep_ns = STANDBY_SLEEP_NS;
@@ -163,7 +168,10 @@ static bool should_run(const hy_vertex_t *vertex)
            vertex->kind == HY_VERTEX_CLOSE_REMAINING;
 }
 
-/* It lets go of the lock meanwhile. A thread that is ending would upset the count of threads. */
+/*
+ * This releases the lock during the join. The join counts as an activity, because a thread that is
+ * exiting would upset the deadlock detector's count of threads.
+ */
 static void join_worker(const char *call, pool_worker_t *worker)
 {
     LIST_REMOVE(worker, in_all);
@@ -212,7 +220,7 @@ static void worker_main(void *argument)
     hy_scheduler_unlock();
 }
 
-/* Without another thread the chores only wait longer. */
+/* Only the first worker is essential. If the system refuses a later one, tasks just wait longer. */
 static pool_worker_t *spawn_worker(const char *call)
 {
     pool_worker_t *worker = hy_allocate(call, 1, sizeof *worker);
