@@ -4,13 +4,13 @@
  *
  * Checked: nobody leaves before all have entered; signatures and data are those of this very sync;
  * nobody leaves a sync whose signatures differ, and only such a sync is rejected; nobody touches a
- * block whose owner has departed; no deadlock.
+ * block whose owner has left the team; no deadlock.
  *
  * Bounds: MEMBERS do SYNCS syncs, the last of them hy_sync_last, and counts wrap at MODULUS.
  * GROUP_SIZE 0 is the flat form. In the last sync, any members may give a second signature.
  *
- * Spin assumes sequential consistency. In the code the order comes from the release of a card's
- * `count` and its acquire in await_each, which a leader's group card passes on, and from the
+ * Spin assumes sequential consistency. In the code the order comes from the release of a sync
+ * slot's `count` and its acquire in await_each, which a leader's group slot passes on, and from the
  * release and acquire of `departed`.
  */
 #ifndef MEMBERS
@@ -27,35 +27,35 @@
 #define MODULUS 4
 #endif
 
-#ifdef FAULT_ONE_TURN
-#define TURN 0
+#ifdef FAULT_ONE_SLOT
+#define PARITY 0
 #else
-#define TURN (COUNT % 2)
+#define PARITY (COUNT % 2)
 #endif
 
 #define COUNT (sync % MODULUS)
-#define OWN_CARD(member) (4 * (member) + 2 * TURN)
-#define GROUP_CARD(member) (OWN_CARD(member) + 1)
-#define BLOCK_OF(card) (MEMBERS == 2 && (card) % 2 == 0 -> 0 : (card) / 4)
+#define OWN_SLOT(member) (4 * (member) + 2 * PARITY)
+#define GROUP_SLOT(member) (OWN_SLOT(member) + 1)
+#define BLOCK_OF(slot) (MEMBERS == 2 && (slot) % 2 == 0 -> 0 : (slot) / 4)
 
 #if GROUP_SIZE
 #define LEADER_OF(member) ((member) / GROUP_SIZE * GROUP_SIZE)
 #define LEADS(member) (LEADER_OF(member) == (member))
-#define IS_MATE(member) (LEADER_OF(member) == me)
+#define IS_IN_GROUP(member) (LEADER_OF(member) == me)
 #else
 #define LEADS(member) false
-#define IS_MATE(member) true
+#define IS_IN_GROUP(member) true
 #endif
 
 #define me _pid
 #define NEIGHBOUR ((me + step) % MEMBERS)
 
-/* All that a card carries names its sync, so a stale or early value shows. */
+/* Every field of a sync slot names its sync, so a stale or early value shows. */
 #define ARGUMENT (2 * sync + deviates)
 
-typedef card_t { byte count, code, argument, data }
+typedef slot_t { byte count, code, argument, data }
 
-card_t cards[4 * MEMBERS];
+slot_t slots[4 * MEMBERS];
 byte departed[MEMBERS];
 bool job_has_ended;
 
@@ -63,38 +63,38 @@ bool job_has_ended;
 byte entered[MEMBERS], mismatched_sync;
 bool is_freed[MEMBERS];
 
-#define TOUCH(card) assert(!is_freed[BLOCK_OF(card)])
-#define WRITE(card, field, value) d_step { TOUCH(card); cards[card].field = value }
+#define TOUCH(slot) assert(!is_freed[BLOCK_OF(slot)])
+#define WRITE(slot, field, value) d_step { TOUCH(slot); slots[slot].field = value }
 
-inline post(card) {
+inline post(slot) {
 #ifdef FAULT_COUNT_FIRST
-    WRITE(card, count, COUNT);
+    WRITE(slot, count, COUNT);
 #endif
-    WRITE(card, code, sync);
-    WRITE(card, argument, ARGUMENT);
+    WRITE(slot, code, sync);
+    WRITE(slot, argument, ARGUMENT);
 #ifndef FAULT_COUNT_FIRST
-    WRITE(card, count, COUNT)
+    WRITE(slot, count, COUNT)
 #endif
 }
 
-/* The message quotes the member's own card, even if its group card showed the mismatch. */
+/* The message quotes the member's own slot, even if its group slot showed the mismatch. */
 inline reject_mismatch() {
     d_step {
         assert(mismatched_sync == sync);
-        assert(cards[OWN_CARD(NEIGHBOUR)].argument == 2 * sync + !deviates);
+        assert(slots[OWN_SLOT(NEIGHBOUR)].argument == 2 * sync + !deviates);
         job_has_ended = true
     }
     goto ended
 }
 
-inline await_card(card, compares) {
+inline await_slot(slot, compares) {
     if
-    :: d_step { cards[card].count == COUNT || is_freed[BLOCK_OF(card)] -> TOUCH(card) }
+    :: d_step { slots[slot].count == COUNT || is_freed[BLOCK_OF(slot)] -> TOUCH(slot) }
     :: job_has_ended -> goto ended
     fi;
-    d_step { TOUCH(card); assert(cards[card].code == sync) }
+    d_step { TOUCH(slot); assert(slots[slot].code == sync) }
     if
-    :: d_step { cards[card].argument == ARGUMENT || !compares -> TOUCH(card) }
+    :: d_step { slots[slot].argument == ARGUMENT || !compares -> TOUCH(slot) }
     :: else -> reject_mismatch()
     fi
 }
@@ -121,23 +121,23 @@ inline await_card(card, compares) {
 
 inline await() {
     do
-    :: NEXT_OR_BREAK(IS_MATE);
-        await_card(OWN_CARD(NEIGHBOUR), true)
+    :: NEXT_OR_BREAK(IS_IN_GROUP);
+        await_slot(OWN_SLOT(NEIGHBOUR), true)
     od;
 #if GROUP_SIZE
     if
-    :: LEADS(me) -> post(GROUP_CARD(me))
+    :: LEADS(me) -> post(GROUP_SLOT(me))
     :: else
     fi;
     do
     :: NEXT_OR_BREAK(LEADS);
-        await_card(GROUP_CARD(NEIGHBOUR), COMPARES_LEADERS)
+        await_slot(GROUP_SLOT(NEIGHBOUR), COMPARES_LEADERS)
     od
 #endif
 }
 
-inline depart() {
-#ifndef FAULT_DEPARTS_AT_ONCE
+inline leave_team() {
+#ifndef FAULT_FREES_AT_ONCE
     for (step : 0 .. MEMBERS - 1) {
         d_step { assert(!is_freed[step]); departed[step]++ }
     }
@@ -159,8 +159,8 @@ active [MEMBERS] proctype member() {
             :: true
             fi
         }
-        WRITE(OWN_CARD(me), data, sync);
-        post(OWN_CARD(me));
+        WRITE(OWN_SLOT(me), data, sync);
+        post(OWN_SLOT(me));
         await();
         atomic {
             for (step : 0 .. MEMBERS - 1) {
@@ -173,14 +173,14 @@ active [MEMBERS] proctype member() {
         /* hy_sync_data */
         do
         :: atomic {
-            TOUCH(OWN_CARD(NEIGHBOUR));
-            assert(cards[OWN_CARD(NEIGHBOUR)].data == sync);
+            TOUCH(OWN_SLOT(NEIGHBOUR));
+            assert(slots[OWN_SLOT(NEIGHBOUR)].data == sync);
             step = (step + 1) % MEMBERS;
             if :: step == 0 -> break :: else fi
         }
         od
     }
-    depart();
+    leave_team();
 ended:
     skip
 }

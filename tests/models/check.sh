@@ -34,32 +34,34 @@ aside holds barrier MEMBERS=2
 aside holds barrier MEMBERS=3
 aside holds barrier MEMBERS=3 GROUP_SIZE=2
 aside holds barrier MEMBERS=4 GROUP_SIZE=2
-aside breaks "($deadlock|${violates}cards)" barrier FAULT_ONE_TURN
-aside breaks "($deadlock|${violates}cards)" barrier FAULT_ODD_MODULUS
+aside breaks "($deadlock|${violates}slots)" barrier FAULT_ONE_SLOT
+aside breaks "($deadlock|${violates}slots)" barrier FAULT_ODD_MODULUS
 aside breaks "${violates}code==sync" barrier FAULT_COUNT_FIRST
 aside breaks "${violates}mismatched_sync!=sync" barrier GROUP_SIZE=2 FAULT_LEADERS_NOT_COMPARED
-aside breaks "${violates}is_freed" barrier FAULT_DEPARTS_AT_ONCE
+aside breaks "${violates}is_freed" barrier FAULT_FREES_AT_ONCE
 
 aside holds kernel_barrier MEMBERS=2 THREADS=2
 aside holds kernel_barrier MEMBERS=3 THREADS=1
 aside breaks "$deadlock" kernel_barrier FAULT_AWAITS_EQUAL_COUNT
-aside breaks "($deadlock|${violates}entered)" kernel_barrier FAULT_NOTES_TOO_SOON
+aside breaks "($deadlock|${violates}entered)" kernel_barrier FAULT_STORES_COUNT_TOO_SOON
 
 aside holds lock
 aside breaks "${violates}next!=ticket" lock FAULT_AS_MANY_USERS_AS_TICKETS
-aside breaks "${violates}holders==1" lock FAULT_TEST_SLEEPS_FOR_A_LAP
+aside breaks "${violates}holders==1" lock FAULT_COUNTERS_WRAP_DURING_TEST
 aside breaks "${violates}holders==1" lock FAULT_TEST_DOES_NOT_COMPARE
 
-aside holds device_queue THREADS=2 ORDERS=1
-aside holds device_queue THREADS=1 ORDERS=3 POSITIONS=3
-aside holds device_queue THREADS=2 ORDERS=2 MOST_UNITS=1 ONLY_FAR
-aside holds device_queue THREADS=3 ORDERS=1 MOST_UNITS=1 ONLY_FAR
-aside holds device_queue THREADS=1 ORDERS=2 MOST_UNITS=1 ONLY_FAR CPUS=2
-aside breaks "($deadlock|${violates}(name|data))" device_queue FAULT_NO_WAIT_FOR_ROOM
-aside breaks "${violates}data" device_queue THREADS=1 ORDERS=3 POSITIONS=3 FAULT_ROOM_FOR_ONE_UNIT
+aside holds device_queue THREADS=2 DESCRIPTORS=1
+aside holds device_queue THREADS=1 DESCRIPTORS=3 POSITIONS=3
+aside holds device_queue THREADS=2 DESCRIPTORS=2 MAX_UNITS=1 ONLY_INTER_NODE
+aside holds device_queue THREADS=3 DESCRIPTORS=1 MAX_UNITS=1 ONLY_INTER_NODE
+aside holds device_queue THREADS=1 DESCRIPTORS=2 MAX_UNITS=1 ONLY_INTER_NODE CPUS=2
+aside breaks "($deadlock|${violates}(name|data))" device_queue FAULT_NO_WAIT_FOR_CAPACITY
+aside breaks "${violates}data" device_queue THREADS=1 DESCRIPTORS=3 POSITIONS=3 \
+    FAULT_WAITS_FOR_ONE_UNIT
 aside breaks "${violates}data" device_queue FAULT_POSTS_BEFORE_DATA
-aside breaks "${violates}data" device_queue FAULT_FREES_UNREAD_ANSWERS
-aside breaks "$deadlock" device_queue FAULT_KEEPS_ANSWERS
-aside breaks "${violates}mine" device_queue FAULT_QUIET_AWAITS_BEGUN
-aside breaks "${violates}earlier" device_queue THREADS=1 ORDERS=2 ONLY_FAR CPUS=2 FAULT_CLEARS_NEWS_LAST
+aside breaks "${violates}data" device_queue FAULT_FREES_UNREAD_RESPONSES
+aside breaks "$deadlock" device_queue FAULT_KEEPS_RESPONSES
+aside breaks "${violates}mine" device_queue FAULT_QUIET_AWAITS_ISSUED
+aside breaks "${violates}earlier" device_queue THREADS=1 DESCRIPTORS=2 ONLY_INTER_NODE CPUS=2 \
+    FAULT_CLEARS_DIRTY_LAST
 await_asides

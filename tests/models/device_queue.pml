@@ -1,84 +1,89 @@
 /*
- * The ring of orders from kernels to the proxy: device/include/halyard/device/queue.h and
- * proxy.cuh, and src/gpu/queue_reader.h and proxy.c.
+ * The device queue from kernels to the proxy: device/include/halyard/device/queue.h and proxy.cuh,
+ * and src/gpu/queue_reader.h and proxy.c.
  *
- * Checked: each order is carried out once; its record and data last until then; an answer reaches
- * the thread that asked; an order for the caller's node is carried out when it returns; a quiet, in
- * a kernel or on a CPU, covers the earlier orders; all positions are freed; no deadlock.
+ * Checked: each descriptor is executed once; its entry and data last until then; a response reaches
+ * the thread that asked; an operation on the caller's node is done when it returns; a quiet, in a
+ * kernel or on a CPU, covers the earlier descriptors; all positions are freed; no deadlock.
  *
- * Bounds: THREADS give ORDERS orders each and then do a quiet, on a ring of POSITIONS. An order is
- * a put or a get, near or far, of up to MOST_UNITS units, or a direct get; ONLY_FAR leaves far puts
- * and gets. Orders on words take the steps of those of one unit. CPUS threads do one quiet each.
- * Positions have 64 bits in the code, so they do not wrap here. A record's fields are written in
- * one step. The network finishes far orders in any order, and needs no push. Left out: what a fence
- * orders, the `done` flags of collectives, and the lanes of a crew.
+ * Bounds: THREADS post DESCRIPTORS descriptors each and then do a quiet, on a queue of POSITIONS. A
+ * descriptor is a put or a get, intra-node or inter-node, of up to MAX_UNITS units, or a zero-copy
+ * get; ONLY_INTER_NODE leaves inter-node puts and gets. Operations on words take the same steps as
+ * those of one unit. CPUS threads do one quiet each. Positions have 64 bits in the code, so they do
+ * not wrap here. A descriptor's fields are written in one step. The network completes requests in
+ * any order, and needs no progress call. Left out: what a fence orders, the `done` flags of host
+ * fallbacks, and the threads of a subgroup.
  *
  * Spin assumes sequential consistency. In the code the order comes from these releases and
- * acquires: post and hy_descriptor_is_posted; give_up and the same; hy_queue_index_publish and await_cursor;
- * the maximum and acquire_looks in await_known; and those of the context's `completed`.
+ * acquires: post and hy_descriptor_is_posted; release_entry and the same; hy_queue_index_publish
+ * and await_index; the maximum and acquire_polled in await_index_cached; and those of the context's
+ * `completed`.
  */
 #ifndef THREADS
 #define THREADS 2
 #endif
-#ifndef ORDERS
-#define ORDERS 1
+#ifndef DESCRIPTORS
+#define DESCRIPTORS 1
 #endif
 #ifndef POSITIONS
 #define POSITIONS 2
 #endif
-#ifndef MOST_UNITS
-#define MOST_UNITS 2
+#ifndef MAX_UNITS
+#define MAX_UNITS 2
 #endif
 #ifndef CPUS
 #define CPUS 0
 #endif
-#define ORDERS_IN_A_ROUND 2
-#define TICKETS (THREADS * ORDERS)
+#define DESCRIPTORS_IN_A_ROUND 2
+#define ALL_DESCRIPTORS (THREADS * DESCRIPTORS)
 
-#if TICKETS * MOST_UNITS > 8
-#error "a set of orders must fit in a byte"
+#if ALL_DESCRIPTORS * MAX_UNITS > 8
+#error "a set of descriptors must fit in a byte"
 #endif
 
-#define ORDER(position) orders[(position) % POSITIONS]
+#define ENTRY(position) entries[(position) % POSITIONS]
 #define STUB(position) stubs[(position) % POSITIONS]
 #define DATA(position, unit) data[(position) % POSITIONS + (unit)]
-#define IS_POSTED(position) (ORDER(position).stamp == (position) + 1)
+#define IS_POSTED(position) (ENTRY(position).sequence == (position) + 1)
 
-/* A position names its order, so all that is written for the order can be told from the rest. */
+/* A position names its descriptor, so all that is written for one can be told from the rest. */
 #define NAME(position) ((position) + 1)
-#define ANSWER(position) ((position) + 101)
+#define RESPONSE(position) ((position) + 101)
 #define BIT(position) (1 << (position))
 
-mtype = { PUT, GET, DIRECT_GET };
+mtype = { PUT, GET, ZERO_COPY_GET };
 
-typedef order_t { mtype kind; byte units, name, stamp; bool is_near }
-typedef stub_t { byte ticket, units; bool has_answer }
+typedef descriptor_t { mtype kind; byte units, name, sequence; bool is_intra_node }
+typedef stub_t { byte request, units; bool has_response }
 
-/* The ring. */
-order_t orders[POSITIONS];
-byte data[POSITIONS + MOST_UNITS - 1];
-byte begun, completed, freed;
-bool news;
+/* The queue. */
+descriptor_t entries[POSITIONS];
+byte data[POSITIONS + MAX_UNITS - 1];
+byte issued, completed, tail;
+bool dirty;
 
-/* The ledger, in GPU memory. */
-byte reserved, known_completed, known_freed;
+/* The device state, in GPU memory. */
+byte reserved, cached_completed, cached_tail;
 
-/* The CPUs' own. `flights` holds, by ticket, the names of the far orders that are under way. */
+/*
+ * Private to the CPUs. Network requests are numbered from 1, and `outstanding` holds, by that
+ * number, the name of each inter-node descriptor that is not yet complete.
+ */
 stub_t stubs[POSITIONS];
-byte flights[TICKETS + 1], tickets_issued, tickets_completed, orders_seen;
+byte outstanding[ALL_DESCRIPTORS + 1], requests_issued, requests_completed, reserved_seen;
 bool is_locked;
 
-/* Only for the checks. The first three are sets of orders. */
-byte posted, carried_out, seen_off, threads_started, threads_finished;
+/* Only for the checks. The first three are sets of descriptors. */
+byte posted, executed, marked_dirty, threads_started, threads_finished;
 
 /* ---- Kernels ---- */
 
-inline await_known(cursor, copy, wanted) {
+inline await_index_cached(index, cached, wanted) {
     if
-    :: copy >= wanted
+    :: cached >= wanted
     :: else ->
-        d_step { cursor >= wanted -> seen = cursor }
-        d_step { copy = (seen > copy -> seen : copy); seen = 0 }
+        d_step { index >= wanted -> seen = index }
+        d_step { cached = (seen > cached -> seen : cached); seen = 0 }
     fi
 }
 
@@ -89,25 +94,25 @@ inline take_positions() {
     mine = mine | BIT(position)
 }
 
-inline await_room() {
-#if defined(FAULT_ROOM_FOR_ONE_UNIT)
-    await_known(freed, known_freed, position + 1 - POSITIONS)
-#elif defined(FAULT_NO_WAIT_FOR_ROOM)
+inline await_capacity() {
+#if defined(FAULT_WAITS_FOR_ONE_UNIT)
+    await_index_cached(tail, cached_tail, position + 1 - POSITIONS)
+#elif defined(FAULT_NO_WAIT_FOR_CAPACITY)
     skip
 #else
-    await_known(freed, known_freed, position + units - POSITIONS)
+    await_index_cached(tail, cached_tail, position + units - POSITIONS)
 #endif
 }
 
 inline post() {
     d_step {
-        ORDER(position).kind = kind;
-        ORDER(position).units = units;
-        ORDER(position).is_near = is_near;
-        ORDER(position).name = NAME(position);
-        ORDER(position).stamp = 0
+        ENTRY(position).kind = kind;
+        ENTRY(position).units = units;
+        ENTRY(position).is_intra_node = is_intra_node;
+        ENTRY(position).name = NAME(position);
+        ENTRY(position).sequence = 0
     }
-    d_step { ORDER(position).stamp = position + 1; posted = posted | BIT(position) }
+    d_step { ENTRY(position).sequence = position + 1; posted = posted | BIT(position) }
 }
 
 /* Locals go back to 0 after use, and data is wiped once read. Both save states. */
@@ -131,72 +136,72 @@ inline put() {
     post();
 #endif
     if
-    :: d_step { is_near && begun >= position + 1 -> assert(carried_out & BIT(position)) }
+    :: d_step { is_intra_node && issued >= position + 1 -> assert(executed & BIT(position)) }
 #if CPUS
-    :: d_step { !is_near -> news = true; seen_off = seen_off | BIT(position) }
+    :: d_step { !is_intra_node -> dirty = true; marked_dirty = marked_dirty | BIT(position) }
 #else
-    :: !is_near
+    :: !is_intra_node
 #endif
     fi
 }
 
 inline get() {
     post();
-    await_known(completed, known_completed, position + 1);
+    await_index_cached(completed, cached_completed, position + 1);
     if
-    :: kind == DIRECT_GET -> assert(carried_out & BIT(position))
+    :: kind == ZERO_COPY_GET -> assert(executed & BIT(position))
     :: else ->
-        FOR_EACH_UNIT(units, take(position, ANSWER(position)));
-#ifndef FAULT_KEEPS_ANSWERS
-        ORDER(position).stamp = 0
+        FOR_EACH_UNIT(units, take(position, RESPONSE(position)));
+#ifndef FAULT_KEEPS_RESPONSES
+        ENTRY(position).sequence = 0
 #endif
     fi
 }
 
 inline quiet() {
     position = reserved;
-#ifdef FAULT_QUIET_AWAITS_BEGUN
-    begun >= position;
+#ifdef FAULT_QUIET_AWAITS_ISSUED
+    issued >= position;
 #else
-    await_known(completed, known_completed, position);
+    await_index_cached(completed, cached_completed, position);
 #endif
-    d_step { assert((carried_out & mine) == mine); mine = 0; position = 0; threads_finished++ }
+    d_step { assert((executed & mine) == mine); mine = 0; position = 0; threads_finished++ }
 }
 
-inline choose_order() {
-    select (units : 1 .. MOST_UNITS);
+inline choose_descriptor() {
+    select (units : 1 .. MAX_UNITS);
     if
     :: kind = PUT
     :: kind = GET
-#ifndef ONLY_FAR
-    :: kind = PUT; is_near = true
-    :: kind = GET; is_near = true
-    :: kind = DIRECT_GET; units = 1
+#ifndef ONLY_INTER_NODE
+    :: kind = PUT; is_intra_node = true
+    :: kind = GET; is_intra_node = true
+    :: kind = ZERO_COPY_GET; units = 1
 #endif
     fi
 }
 
 active [THREADS] proctype thread() {
-    byte given, mine, position, units, unit, seen;
+    byte started, mine, position, units, unit, seen;
     mtype kind;
-    bool is_near;
+    bool is_intra_node;
 
-    /* The threads are alike, so it loses nothing to number them by their first orders. */
+    /* The threads are alike, so it loses nothing to number them by their first descriptors. */
     do
     :: atomic {
-        given < ORDERS && (given > 0 || threads_started == _pid);
-        threads_started = threads_started + (given == 0);
-        given++;
-        choose_order();
+        started < DESCRIPTORS && (started > 0 || threads_started == _pid);
+        threads_started = threads_started + (started == 0);
+        started++;
+        choose_descriptor();
         take_positions()
     }
-        await_room();
+        await_capacity();
         if
         :: kind == PUT -> put()
         :: else -> get()
         fi;
-        atomic { kind = 0; units = 0; is_near = false; position = 0 }
-    :: given == ORDERS -> break
+        atomic { kind = 0; units = 0; is_intra_node = false; position = 0 }
+    :: started == DESCRIPTORS -> break
     od;
     quiet()
 }
@@ -204,52 +209,55 @@ active [THREADS] proctype thread() {
 /* ---- The proxy and the network ---- */
 
 /*
- * One step, as it may come at any time until the order is complete. The network, too, needs the
- * record: the operands of orders on words are passed in place.
+ * This is one step, because it may come at any time until the descriptor is complete. The network
+ * needs the entry too, since the operands of operations on words are passed in place.
  */
-inline carry_out() {
-    assert(ORDER(position).name == NAME(position));
-    assert(!(carried_out & BIT(position)));
-    for (unit : 0 .. ORDER(position).units - 1) {
+inline execute() {
+    assert(ENTRY(position).name == NAME(position));
+    assert(!(executed & BIT(position)));
+    for (unit : 0 .. ENTRY(position).units - 1) {
         if
-        :: ORDER(position).kind == PUT -> take(position, NAME(position))
-        :: ORDER(position).kind == GET -> DATA(position, unit) = ANSWER(position)
+        :: ENTRY(position).kind == PUT -> take(position, NAME(position))
+        :: ENTRY(position).kind == GET -> DATA(position, unit) = RESPONSE(position)
         :: else
         fi
     }
     unit = 0;
-    carried_out = carried_out | BIT(position)
+    executed = executed | BIT(position)
 }
 
-inline begin_orders() {
+inline issue_descriptors() {
     do
     :: if
-        :: d_step { ORDER(position).is_near -> carry_out() }
+        :: d_step { ENTRY(position).is_intra_node -> execute() }
         :: d_step {
-            !ORDER(position).is_near;
-            tickets_issued++;
-            flights[tickets_issued] = NAME(position)
+            !ENTRY(position).is_intra_node;
+            requests_issued++;
+            outstanding[requests_issued] = NAME(position)
         }
         fi;
         d_step {
-            assert(ORDER(position).name == NAME(position));
-            STUB(position).ticket = tickets_issued;
-            STUB(position).units = ORDER(position).units;
-            STUB(position).has_answer = ORDER(position).kind == GET;
-            position = position + ORDER(position).units;
+            assert(ENTRY(position).name == NAME(position));
+            STUB(position).request = requests_issued;
+            STUB(position).units = ENTRY(position).units;
+            STUB(position).has_response = ENTRY(position).kind == GET;
+            position = position + ENTRY(position).units;
             in_round++
         }
         if
-        :: in_round < ORDERS_IN_A_ROUND && IS_POSTED(position)
+        :: in_round < DESCRIPTORS_IN_A_ROUND && IS_POSTED(position)
         :: else -> break
         fi
     od;
-    atomic { begun = position; position = 0; in_round = 0 }
+    atomic { issued = position; position = 0; in_round = 0 }
 }
 
-#define CAN_COMPLETE(position) (position < begun && STUB(position).ticket <= tickets_completed)
+#define CAN_COMPLETE(position) \
+    (position < issued && STUB(position).request <= requests_completed)
 
-/* One step reads the ticket, and the stubs are private. */
+/*
+ * This is one step: the code reads the count of completed requests once, and the stubs are private.
+ */
 inline find_completed() {
     position = completed;
     do
@@ -258,33 +266,33 @@ inline find_completed() {
     od
 }
 
-#ifdef FAULT_FREES_UNREAD_ANSWERS
+#ifdef FAULT_FREES_UNREAD_RESPONSES
 #define CAN_FREE(position) (position < completed)
 #else
 #define CAN_FREE(position) \
-    (position < completed && !(STUB(position).has_answer && IS_POSTED(position)))
+    (position < completed && !(STUB(position).has_response && IS_POSTED(position)))
 #endif
 
-/* Also wipes what nobody may read any more, but for the stamp, which the code does meet again. */
-inline pass_freed() {
+/* This also wipes what nobody may read any more, except `sequence`, which the code reads again. */
+inline free_entry() {
     unit = STUB(position).units;
-    STUB(position).ticket = 0;
+    STUB(position).request = 0;
     STUB(position).units = 0;
-    STUB(position).has_answer = false;
-    ORDER(position).kind = 0;
-    ORDER(position).units = 0;
-    ORDER(position).name = 0;
-    ORDER(position).is_near = false;
+    STUB(position).has_response = false;
+    ENTRY(position).kind = 0;
+    ENTRY(position).units = 0;
+    ENTRY(position).name = 0;
+    ENTRY(position).is_intra_node = false;
     position = position + unit;
     unit = 0
 }
 
-inline free_orders() {
+inline advance_tail() {
     do
-    :: d_step { CAN_FREE(position) -> pass_freed() }
+    :: d_step { CAN_FREE(position) -> free_entry() }
     :: else -> break
     od;
-    atomic { freed = position; position = 0 }
+    atomic { tail = position; position = 0 }
 }
 
 /*
@@ -295,43 +303,46 @@ active proctype proxy() {
     byte position, unit, in_round;
 
     do
-    :: d_step { IS_POSTED(begun) -> position = begun }
-        begin_orders()
+    :: d_step { IS_POSTED(issued) -> position = issued }
+        issue_descriptors()
     :: atomic { CAN_COMPLETE(completed) -> find_completed() }
         atomic { completed = position; position = 0 }
-    :: d_step { CAN_FREE(freed) -> position = freed; pass_freed() }
-        free_orders()
-    :: threads_finished == THREADS && freed == reserved -> break
+    :: d_step { CAN_FREE(tail) -> position = tail; free_entry() }
+        advance_tail()
+    :: threads_finished == THREADS && tail == reserved -> break
     od;
-    assert(carried_out == posted)
+    assert(executed == posted)
 }
 
-inline choose_flight() {
-    ticket = tickets_completed + 1;
+inline choose_request() {
+    request = requests_completed + 1;
     do
-    :: ticket < tickets_issued -> ticket++
-    :: flights[ticket] || ticket == tickets_issued -> break
+    :: request < requests_issued -> request++
+    :: outstanding[request] || request == requests_issued -> break
     od;
-    ticket = (flights[ticket] -> ticket : tickets_completed + 1);
-    position = flights[ticket] - 1
+    request = (outstanding[request] -> request : requests_completed + 1);
+    position = outstanding[request] - 1
 }
 
-inline land_flight() {
-    flights[ticket] = 0;
+inline complete_request() {
+    outstanding[request] = 0;
     do
-    :: tickets_completed < tickets_issued && !flights[tickets_completed + 1] -> tickets_completed++
+    :: requests_completed < requests_issued && !outstanding[requests_completed + 1] ->
+        requests_completed++
     :: else -> break
     od;
-    ticket = 0;
+    request = 0;
     position = 0
 }
 
 active proctype network() {
-    byte ticket, position, unit;
+    byte request, position, unit;
 
 end:
     do
-    :: atomic { tickets_completed < tickets_issued -> choose_flight(); carry_out(); land_flight() }
+    :: atomic {
+        requests_completed < requests_issued -> choose_request(); execute(); complete_request()
+    }
     od
 }
 
@@ -341,21 +352,21 @@ end:
 active [CPUS] proctype cpu_quiet() {
     byte earlier, wanted;
 
-    earlier = seen_off;
+    earlier = marked_dirty;
     d_step { !is_locked -> is_locked = true }
     if
-#ifdef FAULT_CLEARS_NEWS_LAST
-    :: news -> orders_seen = reserved; news = false
+#ifdef FAULT_CLEARS_DIRTY_LAST
+    :: dirty -> reserved_seen = reserved; dirty = false
 #else
-    :: d_step { news -> news = false }
-        orders_seen = reserved
+    :: d_step { dirty -> dirty = false }
+        reserved_seen = reserved
 #endif
     :: else
     fi;
-    d_step { wanted = orders_seen; is_locked = false }
+    d_step { wanted = reserved_seen; is_locked = false }
     d_step {
         completed >= wanted;
-        assert((carried_out & earlier) == earlier);
+        assert((executed & earlier) == earlier);
         earlier = 0;
         wanted = 0
     }

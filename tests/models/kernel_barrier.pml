@@ -7,7 +7,7 @@
  * so they do not wrap here.
  *
  * Spin assumes sequential consistency. In the code the order comes from Group::sync within a group,
- * and between members from memory_fence in arrive and acquire_looks in poll_until.
+ * and between members from memory_fence in arrive and acquire_polled in poll_until.
  */
 #ifndef MEMBERS
 #define MEMBERS 2
@@ -19,9 +19,9 @@
 
 #define me (_pid / THREADS)
 #define rank (_pid % THREADS)
-#define ROW_WORD(owner, writer) rows[(owner) * MEMBERS + (writer)]
+#define PSYNC_WORD(owner, writer) psyncs[(owner) * MEMBERS + (writer)]
 
-byte rows[MEMBERS * MEMBERS], barriers_entered[MEMBERS];
+byte psyncs[MEMBERS * MEMBERS], barriers_entered[MEMBERS];
 byte waiting[MEMBERS]; /* A bit for each thread that is in Group::sync. */
 
 /* Only for the checks. */
@@ -42,10 +42,10 @@ active [MEMBERS * THREADS] proctype thread() {
         group_sync();
         atomic { count = barriers_entered[me] + 1; member = rank }
         do
-        :: d_step { member < MEMBERS -> ROW_WORD(member, me) = count; member = member + THREADS }
+        :: d_step { member < MEMBERS -> PSYNC_WORD(member, me) = count; member = member + THREADS }
         :: else -> break
         od;
-#ifndef FAULT_NOTES_TOO_SOON
+#ifndef FAULT_STORES_COUNT_TOO_SOON
         group_sync();
 #endif
         atomic {
@@ -58,9 +58,9 @@ active [MEMBERS * THREADS] proctype thread() {
         do
         :: member >= MEMBERS -> break
 #ifdef FAULT_AWAITS_EQUAL_COUNT
-        :: d_step { member < MEMBERS && (member == me || ROW_WORD(me, member) == count) ->
+        :: d_step { member < MEMBERS && (member == me || PSYNC_WORD(me, member) == count) ->
 #else
-        :: d_step { member < MEMBERS && (member == me || ROW_WORD(me, member) >= count) ->
+        :: d_step { member < MEMBERS && (member == me || PSYNC_WORD(me, member) >= count) ->
 #endif
             member = member + THREADS
         }

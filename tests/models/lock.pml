@@ -11,7 +11,7 @@
  *
  * Spin assumes sequential consistency. In the code the order comes from the release that sets
  * `serving`, after hy_clear_lock's quiet, and the acquire that fetches it. Across nodes, each
- * atomic that returns a value is over before its caller goes on.
+ * atomic that returns a value completes before its caller goes on.
  */
 #define USERS 4
 
@@ -25,30 +25,30 @@
 
 byte next, serving;
 
-/* Only for the checks. A user's place counts from 1, the head of the queue; 0 is outside it. */
-byte holders, queued, place[USERS];
+/* Only for the checks. A user's position is 1 at the head of the queue, and 0 outside it. */
+byte holders, queued, position[USERS];
 bool is_testing[USERS];
 byte seen[USERS]; /* The value of `serving` that a test has read. */
 hidden byte user;
 
-#ifdef FAULT_TEST_SLEEPS_FOR_A_LAP
+#ifdef FAULT_COUNTERS_WRAP_DURING_TEST
 #define MAY_DRAW true
 #else
-#define WOULD_LAP(user) (user != _pid && is_testing[user] && AFTER(next) == seen[user])
-#define MAY_DRAW !(WOULD_LAP(0) || WOULD_LAP(1) || WOULD_LAP(2) || WOULD_LAP(3))
+#define WOULD_WRAP(user) (user != _pid && is_testing[user] && AFTER(next) == seen[user])
+#define MAY_DRAW !(WOULD_WRAP(0) || WOULD_WRAP(1) || WOULD_WRAP(2) || WOULD_WRAP(3))
 #endif
 
 inline draw() {
     next = AFTER(next);
     queued++;
-    place[_pid] = queued
+    position[_pid] = queued
 }
 
 inline leave_queue() {
     holders--;
     queued--;
     for (user : 0 .. USERS - 1) {
-        place[user] = (place[user] > 0 -> place[user] - 1 : 0)
+        position[user] = (position[user] > 0 -> position[user] - 1 : 0)
     }
 }
 
@@ -91,7 +91,7 @@ active [USERS] proctype contender() {
     :: !holds -> set_lock()
     :: !holds -> try_lock()
     :: !holds -> break
-    :: d_step { holds -> holders++; assert(holders == 1 && place[_pid] == 1) }
+    :: d_step { holds -> holders++; assert(holders == 1 && position[_pid] == 1) }
         clear_lock()
     od
 }
