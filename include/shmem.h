@@ -139,7 +139,7 @@ HALYARD_CPU void shmem_finalize(void);
 /** End every PE; the launcher returns `status`. Not collective. A kernel's skips atexit. */
 HALYARD_ANY __attribute__((__noreturn__)) void shmem_global_exit(int status);
 
-/** These four can be called at any time. `name` has room for SHMEM_MAX_NAME_LEN characters. */
+/** These four can be called at any time. `name` must hold SHMEM_MAX_NAME_LEN characters. */
 HALYARD_CPU void shmem_query_initialized(int *initialized);
 HALYARD_CPU void shmem_query_thread(int *provided);
 HALYARD_ANY void shmem_info_get_version(int *major, int *minor);
@@ -169,7 +169,7 @@ HALYARD_CPU void shmem_pcontrol(int level, ...);
 /**
  * Allocate from the host heap. Collective, with the same arguments on all PEs; ends in a barrier.
  *
- * If the heap, the machine or its cgroup has no room, all PEs get NULL and one prints why. A size
+ * If the heap, the machine or its cgroup lacks the memory, all get NULL and one prints why. A size
  * of 0 gives NULL and no barrier. All memory suits atomics and signals, so `hints` changes nothing.
  * An alignment that is no power of two also gives NULL on all PEs, and one prints why.
  */
@@ -195,7 +195,7 @@ HALYARD_ANY int shmem_team_n_pes(shmem_team_t team);
  * Make a team of the PEs start, start + stride, ... of `parent_team`, `size` in all, in that order.
  *
  * Collective on the parent. Its other PEs get SHMEM_TEAM_INVALID and 0. If the parent is
- * SHMEM_TEAM_INVALID or lacks one of those PEs, or there is no room, all get that and nonzero.
+ * SHMEM_TEAM_INVALID or lacks one of those PEs, or memory runs out, all get that and nonzero.
  */
 HALYARD_CPU int shmem_team_split_strided(shmem_team_t parent_team, int start, int stride, int size,
                                          const shmem_team_config_t *config, long config_mask,
@@ -330,7 +330,7 @@ HALYARD_RMA_ROUTINES
 
 /* ---- Atomics ----
  * Each updates symmetric `dest` on `pe`, which is aligned for its type, in one step. Fetching forms
- * give the old value, and have _nbi twins that give it in `*fetch`, by the next shmem_quiet.
+ * give the old value, and have _nbi forms that give it in `*fetch`, by the next shmem_quiet.
  *
  * An atomic runs where its memory lives, so those of CPUs, streams and kernels exclude each other,
  * whichever nodes they come from. */
@@ -389,7 +389,7 @@ HALYARD_ATOMIC_ROUTINES
 
 /**
  * shmem_TYPE_wait_until: wait until `*ivar` compares with `cmp_value` as `cmp` (a SHMEM_CMP_
- * constant) says. shmem_TYPE_test looks once, and returns 1 or 0.
+ * constant) says. shmem_TYPE_test polls once, and returns 1 or 0.
  */
 #define HALYARD_DECLARE_WAIT(name, type)                                                          \
     HALYARD_ANY_ROUTINE(void, name##_wait_until, type *ivar, int cmp, type cmp_value)             \
@@ -397,7 +397,7 @@ HALYARD_ATOMIC_ROUTINES
 
 /**
  * These watch the elements of `ivars` whose `status` is 0, or all if `status` is NULL. With none to
- * watch they return at once. Each has a _vector twin, which takes a value for every element.
+ * watch they return at once. Each has a _vector form, which takes a value for every element.
  *
  * shmem_TYPE_wait_until_all, shmem_TYPE_test_all: all must match, though not at the same moment.
  * The test returns 1 or 0.
@@ -408,7 +408,7 @@ HALYARD_ATOMIC_ROUTINES
  * shmem_TYPE_wait_until_some, shmem_TYPE_test_some: write the index of every match to `indices`,
  * and return their number.
  */
-#define HALYARD_DECLARE_ARRAY_FORMS(all_result, verb, suffix, type, values)                           \
+#define HALYARD_DECLARE_ARRAY_FORMS(all_result, verb, suffix, type, values)                       \
     HALYARD_ANY_ROUTINE(all_result, verb##_all##suffix, type *ivars, size_t nelems,               \
                         const int *status, int cmp, values)                                       \
     HALYARD_ANY_ROUTINE(size_t, verb##_any##suffix, type *ivars, size_t nelems,                   \
@@ -416,9 +416,9 @@ HALYARD_ATOMIC_ROUTINES
     HALYARD_ANY_ROUTINE(size_t, verb##_some##suffix, type *ivars, size_t nelems, size_t *indices, \
                         const int *status, int cmp, values)
 #define HALYARD_DECLARE_ARRAY_WAITS(name, type)                                                   \
-    HALYARD_DECLARE_ARRAY_FORMS(void, name##_wait_until, , type, type cmp_value)                      \
-    HALYARD_DECLARE_ARRAY_FORMS(void, name##_wait_until, _vector, type, const type *cmp_values)       \
-    HALYARD_DECLARE_ARRAY_FORMS(int, name##_test, , type, type cmp_value)                             \
+    HALYARD_DECLARE_ARRAY_FORMS(void, name##_wait_until, , type, type cmp_value)                  \
+    HALYARD_DECLARE_ARRAY_FORMS(void, name##_wait_until, _vector, type, const type *cmp_values)   \
+    HALYARD_DECLARE_ARRAY_FORMS(int, name##_test, , type, type cmp_value)                         \
     HALYARD_DECLARE_ARRAY_FORMS(int, name##_test, _vector, type, const type *cmp_values)
 
 #define HALYARD_WAIT_ROUTINES                                                                     \

@@ -67,8 +67,8 @@ HALYARD_CPU int shmemx_space_available(shmemx_space_t space);
 /**
  * shmem_malloc, shmem_calloc and shmem_align in a chosen space. Free the block with shmem_free.
  *
- * Collective. If any PE has no GPU or no room, all get NULL and one prints why. The first pinned or
- * GPU allocation fixes the PE's GPU: its thread's current one, or else the nearest.
+ * Collective. If any PE lacks a GPU or the memory, all get NULL and one prints why. The first
+ * pinned or GPU allocation fixes the PE's GPU: its thread's current one, or else the nearest.
  */
 HALYARD_CPU void *shmemx_space_malloc(shmemx_space_t space, size_t bytes);
 HALYARD_CPU void *shmemx_space_calloc(shmemx_space_t space, size_t count, size_t size);
@@ -194,8 +194,8 @@ typedef enum {
 } shmemx_op_t;
 
 /* ---- Star forests ----
- * A forest links leaves to roots, on any PEs of a team. Both are places in ordinary arrays, which
- * need not be symmetric; a place holds one unit, of `width` elements of `type`. Each routine but
+ * A forest links leaves to roots, on any PEs of a team. Both are entries of ordinary arrays, which
+ * need not be symmetric; an entry holds one unit, of `width` elements of `type`. Each routine but
  * the last returns 0 or an error. A call that fails has done nothing, and can be made again. */
 
 typedef struct halyard_sf_handle *shmemx_sf_t;
@@ -207,14 +207,14 @@ typedef struct {
 } shmemx_sf_root_t;
 
 /**
- * Make a forest in which this PE has `nroots` roots and `nleaves` leaves. Leaf i is at place
- * `leaf_index[i]`, or with NULL at place i, and its root is `root_of_leaf[i]`. The arrays are host
+ * Make a forest in which this PE has `nroots` roots and `nleaves` leaves. Leaf i is at index
+ * `leaf_index[i]`, or with NULL at index i, and its root is `root_of_leaf[i]`. The arrays are host
  * memory, and are not used after the call.
  *
  * Collective over `team`, which need not outlive the forest. All pass the same `max_unit_bytes` and
  * `space`, the kind of memory that the data will be in; a difference ends the job. If a PE's leaves
- * or sizes are bad, or it has no room or no GPU, all get the same error and SHMEMX_SF_INVALID, and
- * one prints why.
+ * or sizes are bad, or it lacks the memory or a GPU, all get the same error and SHMEMX_SF_INVALID,
+ * and one prints why.
  */
 HALYARD_CPU int shmemx_sf_create(shmem_team_t team, size_t nroots, size_t nleaves,
                                  const size_t *leaf_index, const shmemx_sf_root_t *root_of_leaf,
@@ -226,11 +226,11 @@ HALYARD_CPU int shmemx_sf_create(shmem_team_t team, size_t nroots, size_t nleave
  *
  *   bcast      leaf = leaf op root
  *   reduce     root = root op leaf, for each of its leaves: by PE, and then as they were listed
- *   fetch_op   the same, and each leaf's place in `old` gets what the root held just before
+ *   fetch_op   the same, and each leaf's entry in `old` gets what the root held just before
  *
  * The const array must not change until the end. The others are touched only by shmemx_sf_end, so
- * the caller may work on them meanwhile. `old` may be `leaves`; otherwise no place that is written
- * may be one that is read. An array of which the PE uses no place may be NULL.
+ * the caller may work on them meanwhile. `old` may be `leaves`; otherwise no entry that is written
+ * may be one that is read. An array of which the PE uses no entry may be NULL.
  *
  * A begin waits only if a neighbour is more than two exchanges behind.
  */

@@ -7,7 +7,7 @@
 
 #include <shmem.h>
 
-/* One size serves every collective, and leaves room for algorithms that need more than today's. */
+/* One size serves every collective, with headroom for algorithms that need more. */
 #define SHMEM_SYNC_VALUE 0L
 #define SHMEM_SYNC_SIZE 16
 #define SHMEM_BARRIER_SYNC_SIZE SHMEM_SYNC_SIZE

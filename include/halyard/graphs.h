@@ -52,7 +52,7 @@ enum { SHMEMX_GRAPH_PRIVATE = 1, SHMEMX_GRAPH_SYMMETRIC = 2 };
  * Make an empty graph, with an arena for its symmetric blocks. `arena_bytes` may be 0.
  *
  * Collective over `team`, which must outlive the graph. All pass the same space and size; a
- * difference ends the job. If a PE has no room or no GPU, all get the same error and
+ * difference ends the job. If a PE lacks the memory or a GPU, all get the same error and
  * SHMEMX_GRAPH_INVALID, and one prints why.
  */
 HALYARD_CPU int shmemx_graph_create(shmem_team_t team, shmemx_space_t arena_space,
@@ -140,7 +140,7 @@ HALYARD_CPU shmemx_val_t shmemx_graph_open(shmemx_graph_t graph, shmemx_val_t af
 HALYARD_CPU shmemx_val_t shmemx_graph_size(shmemx_graph_t graph, shmemx_val_t after,
                                            shmemx_val_t file);
 
-/** These give the bytes moved: all, unless a read meets the end. A pipe ignores `offset`. */
+/** These give the bytes moved: all, unless a read hits the end. A pipe ignores `offset`. */
 HALYARD_CPU shmemx_val_t shmemx_graph_read(shmemx_graph_t graph, shmemx_val_t after,
                                            shmemx_val_t file, shmemx_val_t buf, shmemx_val_t bytes,
                                            shmemx_val_t offset);

@@ -9,8 +9,8 @@
 #include <shmem.h>
 
 /*
- * Where a range of symmetric addresses is on each PE. Programs have this layout compiled in, so a
- * library that outgrows it must keep it, with a size of 0.
+ * A segment descriptor says where a range of symmetric addresses is on each PE. Programs have this
+ * layout compiled in, so a library that outgrows it must keep it, with a size of 0.
  */
 typedef struct {
     uintptr_t base;
@@ -25,7 +25,7 @@ typedef struct {
 extern "C" {
 #endif
 
-/* The host heap's and static data's. */
+/* The descriptors of the host heap and of static data. */
 extern __attribute__((__visibility__("default"))) halyard_window_t halyard_windows[2];
 
 /* The library's copy, for more than 64 bytes. */
@@ -43,39 +43,42 @@ extern __attribute__((__visibility__("default"))) void (*halyard_copy_long)(char
 #define HALYARD_INLINE_PART HALYARD_INLINE_ONLY __attribute__((__always_inline__))
 
 /* As a call would, this keeps the compiler from moving other accesses across. */
-#define HALYARD_OPAQUE() __asm__ __volatile__("" ::: "memory")
+#define HALYARD_COMPILER_FENCE() __asm__ __volatile__("" ::: "memory")
 
-/* A get is over when it returns, so no later access may overtake its loads. */
+/* A get is complete when it returns, so no later access may overtake its loads. */
 #ifdef __x86_64__
-#define HALYARD_END_GET HALYARD_OPAQUE
+#define HALYARD_END_GET HALYARD_COMPILER_FENCE
 #else
 #define HALYARD_END_GET() __atomic_thread_fence(__ATOMIC_ACQUIRE)
 #endif
 
-/* `beyond` is the number of bytes after the first that could lie outside the window. */
-HALYARD_INLINE_PART int halyard_look_through(const halyard_window_t *window, uintptr_t *address,
-                                             size_t beyond, int pe)
+/* `beyond` is the number of bytes after the first that could lie outside the segment. */
+HALYARD_INLINE_PART int halyard_try_segment(const halyard_window_t *segment, uintptr_t *address,
+                                            size_t beyond, int pe)
 {
-    const size_t offset = *address - window->base;
-    const size_t bytes = __atomic_load_n(&window->size, __ATOMIC_RELAXED);
+    const size_t offset = *address - segment->base;
+    const size_t bytes = __atomic_load_n(&segment->size, __ATOMIC_RELAXED);
 
     if (offset >= bytes || __builtin_expect(beyond >= bytes - offset, 0) ||
-        (__builtin_expect((unsigned)pe >= window->mapped_from_0, 0) &&
-         (unsigned)pe - window->first_pe >= window->mapped_pes))
+        (__builtin_expect((unsigned)pe >= segment->mapped_from_0, 0) &&
+         (unsigned)pe - segment->first_pe >= segment->mapped_pes))
         return 0;
-    *address += window->to_first + (unsigned)pe * window->stride;
+    *address += segment->to_first + (unsigned)pe * segment->stride;
     return 1;
 }
 
-/* Returns 0 if the library must do it, or if a profiler has put its `routine` before the `twin`. */
-HALYARD_INLINE_PART int halyard_reach(uintptr_t routine, uintptr_t twin, uintptr_t *address,
-                                      size_t beyond, int pe)
+/*
+ * Translates `*address` to that of `pe`. Returns 0 if the library must do the operation, or if a
+ * profiler has interposed `routine`, whose address then differs from that of its profiling name.
+ */
+HALYARD_INLINE_PART int halyard_resolve(uintptr_t routine, uintptr_t pshmem_routine,
+                                        uintptr_t *address, size_t beyond, int pe)
 {
     __asm__("" : "+r"(routine)); /* The compiler must not assume that the two differ. */
-    HALYARD_OPAQUE();
-    return __builtin_expect(routine == twin, 1) &&
-           (halyard_look_through(&halyard_windows[0], address, beyond, pe) ||
-            __builtin_expect(halyard_look_through(&halyard_windows[1], address, beyond, pe), 1));
+    HALYARD_COMPILER_FENCE();
+    return __builtin_expect(routine == pshmem_routine, 1) &&
+           (halyard_try_segment(&halyard_windows[0], address, beyond, pe) ||
+            __builtin_expect(halyard_try_segment(&halyard_windows[1], address, beyond, pe), 1));
 }
 
 #ifdef __ARM_NEON
@@ -119,15 +122,15 @@ HALYARD_INLINE_PART void halyard_copy(uintptr_t to, uintptr_t from, size_t bytes
 
 /* clang-format off */
 
-/* Declares halyard_NAME and its twin: the library's functions, which the inline ones hide. */
+/* Declares aliases of the library's shmem_NAME and pshmem_NAME, which the inline forms hide. */
 #define HALYARD_OUT_OF_LINE(result, name, ...)                                                    \
     HALYARD_CPU result halyard_##name(__VA_ARGS__) __asm__("shmem_" #name);                       \
-    HALYARD_CPU result halyard_##name##_twin(__VA_ARGS__) __asm__("pshmem_" #name);
-#define HALYARD_REACH(name, beyond)                                                               \
-    halyard_reach((uintptr_t)halyard_##name, (uintptr_t)halyard_##name##_twin, &halyard_at,       \
-                  beyond, pe)
-#define HALYARD_REACH_ELEMENT(name, type)                                                         \
-    (__builtin_expect(halyard_at % sizeof(type) == 0, 1) && HALYARD_REACH(name, 0))
+    HALYARD_CPU result halyard_##name##_pshmem(__VA_ARGS__) __asm__("pshmem_" #name);
+#define HALYARD_RESOLVE(name, beyond)                                                             \
+    halyard_resolve((uintptr_t)halyard_##name, (uintptr_t)halyard_##name##_pshmem, &halyard_at,   \
+                    beyond, pe)
+#define HALYARD_RESOLVE_ELEMENT(name, type)                                                       \
+    (__builtin_expect(halyard_at % sizeof(type) == 0, 1) && HALYARD_RESOLVE(name, 0))
 
 #define HALYARD_DEFINE_INLINE_ELEMENTS(name, type)                                                \
     HALYARD_OUT_OF_LINE(void, name##_p, type *, type, int)                                        \
@@ -136,16 +139,16 @@ HALYARD_INLINE_PART void halyard_copy(uintptr_t to, uintptr_t from, size_t bytes
     {                                                                                             \
         uintptr_t halyard_at = (uintptr_t)dest;                                                   \
                                                                                                   \
-        if (HALYARD_REACH_ELEMENT(name##_p, type))                                                \
+        if (HALYARD_RESOLVE_ELEMENT(name##_p, type))                                              \
             *(volatile type *)halyard_at = value;                                                 \
         else                                                                                      \
             halyard_##name##_p(dest, value, pe);                                                  \
-        HALYARD_OPAQUE();                                                                         \
+        HALYARD_COMPILER_FENCE();                                                                 \
     }                                                                                             \
     HALYARD_INLINE_ONLY type shmem_##name##_g(const type *source, int pe)                         \
     {                                                                                             \
         uintptr_t halyard_at = (uintptr_t)source;                                                 \
-        const type value = HALYARD_REACH_ELEMENT(name##_g, type)                                  \
+        const type value = HALYARD_RESOLVE_ELEMENT(name##_g, type)                                \
             ? *(const volatile type *)halyard_at : halyard_##name##_g(source, pe);                \
                                                                                                   \
         HALYARD_END_GET();                                                                        \
@@ -159,13 +162,14 @@ HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_INLINE_ELEMENTS)
     {                                                                                             \
         uintptr_t halyard_at = (uintptr_t)symmetric;                                              \
                                                                                                   \
-        if (nelems >= 8 && local && HALYARD_REACH(name, nelems - 1))                 \
-            halyard_copy(to, from, nelems);                                                 \
+        if (nelems >= 8 && local && HALYARD_RESOLVE(name, nelems - 1))                            \
+            halyard_copy(to, from, nelems);                                                       \
         else                                                                                      \
             halyard_##name(dest, source, nelems, pe);                                             \
         END();                                                                                    \
     }
-HALYARD_DEFINE_INLINE_COPY(putmem, dest, source, halyard_at, (uintptr_t)source, HALYARD_OPAQUE)
+HALYARD_DEFINE_INLINE_COPY(putmem, dest, source, halyard_at, (uintptr_t)source,
+                           HALYARD_COMPILER_FENCE)
 HALYARD_DEFINE_INLINE_COPY(getmem, source, dest, (uintptr_t)dest, halyard_at, HALYARD_END_GET)
 /* clang-format on */
 

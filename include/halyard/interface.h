@@ -1,5 +1,8 @@
-/* Each file of a program tells the library how new its headers are. shmem.h includes this. Not an
- * API. */
+/*
+ * Each file of a program tells the library how new its headers are. shmem.h includes this.
+ *
+ * Not an API.
+ */
 #ifndef HALYARD_INTERFACE_H
 #define HALYARD_INTERFACE_H
 
@@ -17,7 +20,7 @@ __attribute__((__weak__, __visibility__("default"))) void halyard_require_interf
 
 #if !defined(HALYARD_LIBRARY) && !defined(__CUDA_ARCH__)
 #pragma GCC system_header
-__attribute__((__constructor__)) static void halyard_state_interface(void)
+__attribute__((__constructor__)) static void halyard_check_interface(void)
 {
     if (halyard_require_interface)
         halyard_require_interface(HALYARD_INTERFACE);

@@ -102,7 +102,7 @@
                      volatile type *ivar, int cmp, type cmp_value)                                 \
     HALYARD_OVERLOAD(where, int, name, _test, (const_cast<type *>(ivar), cmp, cmp_value),          \
                      volatile type *ivar, int cmp, type cmp_value)
-#define HALYARD_OVERLOAD_ARRAY_FORMS(name, type, where, all_result, verb, suffix, values_type)         \
+#define HALYARD_OVERLOAD_ARRAY_FORMS(name, type, where, all_result, verb, suffix, values_type)     \
     HALYARD_OVERLOAD(where, all_result, name, verb##_all##suffix,                                  \
                      (ivars, nelems, status, cmp, values),                                         \
                      type *ivars, size_t nelems, const int *status, int cmp, values_type values)   \
@@ -113,9 +113,9 @@
                      (ivars, nelems, indices, status, cmp, values), type *ivars, size_t nelems,    \
                      size_t *indices, const int *status, int cmp, values_type values)
 #define HALYARD_OVERLOAD_ARRAY_WAITS(name, type, where)                                            \
-    HALYARD_OVERLOAD_ARRAY_FORMS(name, type, where, void, _wait_until, , type)                         \
-    HALYARD_OVERLOAD_ARRAY_FORMS(name, type, where, void, _wait_until, _vector, const type *)          \
-    HALYARD_OVERLOAD_ARRAY_FORMS(name, type, where, int, _test, , type)                                \
+    HALYARD_OVERLOAD_ARRAY_FORMS(name, type, where, void, _wait_until, , type)                     \
+    HALYARD_OVERLOAD_ARRAY_FORMS(name, type, where, void, _wait_until, _vector, const type *)      \
+    HALYARD_OVERLOAD_ARRAY_FORMS(name, type, where, int, _test, , type)                            \
     HALYARD_OVERLOAD_ARRAY_FORMS(name, type, where, int, _test, _vector, const type *)
 
 #define HALYARD_OVERLOAD_COLLECTIVE(name, type, where, op)                                         \

@@ -23,8 +23,9 @@ static __inline__ struct CUstream_st *halyard_stream(struct CUstream_st *stream)
     }
 
 /* ---- The typed routines ----
- * A macro cannot define macros, so each wrapper takes its routine's name in C, but not in the object
- * file. */
+ * A macro cannot define macros, so each wrapper takes its routine's name in C, but not in the
+ * object file.
+ */
 
 #define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                                       \
     HALYARD_CPU result halyard_##name##_on_stream(HALYARD_UNWRAP parameters, struct CUstream_st *) \

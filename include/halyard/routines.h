@@ -31,18 +31,18 @@
     HALYARD_ROUTINE(void, name, (type *dest, const type *source, size_t nelems, int pe),           \
         HALYARD_ARGUMENTS(dest, source, nelems, pe)                                                \
         HALYARD_CALL(core, dest, source, halyard_bytes(nelems, size), pe))
-#define HALYARD_DEFINE_PUT_SIGNAL(name, core, type, size)                                                \
+#define HALYARD_DEFINE_PUT_SIGNAL(name, core, type, size)                                          \
     HALYARD_ROUTINE(void, name, (type *dest, const type *source, size_t nelems,                    \
                                  uint64_t *sig_addr, uint64_t signal, int sig_op, int pe),         \
         HALYARD_ARGUMENTS(dest, source, nelems, sig_addr, signal, sig_op, pe)                      \
-        HALYARD_CALL(core, dest, source, halyard_bytes(nelems, size), sig_addr, signal,      \
+        HALYARD_CALL(core, dest, source, halyard_bytes(nelems, size), sig_addr, signal,            \
                      sig_op, pe))
 #define HALYARD_DEFINE_TRANSFERS(put_name, get_name, type, size)                                   \
     HALYARD_DEFINE_TRANSFER(put_name, put, type, size)                                             \
-    HALYARD_DEFINE_TRANSFER(put_name##_nbi, put_nbi, type, size)                                       \
+    HALYARD_DEFINE_TRANSFER(put_name##_nbi, put_nbi, type, size)                                   \
     HALYARD_DEFINE_TRANSFER(get_name, get, type, size)                                             \
-    HALYARD_DEFINE_TRANSFER(get_name##_nbi, get_nbi, type, size)                                       \
-    HALYARD_DEFINE_PUT_SIGNAL(put_name##_signal, put_signal, type, size)                                       \
+    HALYARD_DEFINE_TRANSFER(get_name##_nbi, get_nbi, type, size)                                   \
+    HALYARD_DEFINE_PUT_SIGNAL(put_name##_signal, put_signal, type, size)                           \
     HALYARD_DEFINE_PUT_SIGNAL(put_name##_signal_nbi, put_signal_nbi, type, size)
 
 #define HALYARD_DEFINE_STRIDED(name, core, type, size, bsize, nblocks, counts, ...)                \
@@ -83,8 +83,8 @@
 /* ---- Atomics and signals ---- */
 
 /* `operand` and `compare` are expressions of the parameters. */
-#define HALYARD_ATOMIC_BY(core, type, op, target, operand, compare, fetched) \
-    const type operands[2] = {operand, compare}; \
+#define HALYARD_ATOMIC_BY(core, type, op, target, operand, compare, fetched)                       \
+    const type operands[2] = {operand, compare};                                                   \
     HALYARD_CALL(core, op, target, sizeof(type), &operands[0], &operands[1], fetched, pe)
 #define HALYARD_ATOMIC(...) HALYARD_ATOMIC_BY(atomic, __VA_ARGS__)
 #define HALYARD_DEFINE_FETCHING(name, type, op, target, operand, compare, names, ...)              \
@@ -142,30 +142,29 @@
         HALYARD_PLAIN_CALL(wait_until, ivar, cmp, (uint64_t)cmp_value, HALYARD_ELEMENT(type)))
 
 /* `values` is the last parameter, and `wanted` the last three fields of a halyard_array_wait_t. */
-#define HALYARD_ARRAY_WAIT(type, waits, wanted)                                                         \
-    const halyard_array_wait_t array_wait = {waits, ivars, nelems, HALYARD_ELEMENT(type), status, cmp,       \
-                                   HALYARD_UNWRAP wanted}
-#define HALYARD_DEFINE_ARRAY_FORM(result, name, verb, type, waits, values_type, values, wanted)         \
+#define HALYARD_ARRAY_WAIT(type, waits, wanted)                                                    \
+    const halyard_array_wait_t array_wait = {waits, ivars, nelems, HALYARD_ELEMENT(type), status,  \
+                                             cmp, HALYARD_UNWRAP wanted}
+#define HALYARD_DEFINE_ARRAY_FORM(result, name, verb, type, waits, values_type, values, wanted)    \
     HALYARD_PLAIN_ROUTINE(result, name,                                                            \
         (type *ivars, size_t nelems, const int *status, int cmp, values_type values),              \
         HALYARD_ARGUMENTS(ivars, nelems, status, cmp, values)                                      \
         HALYARD_ARRAY_WAIT(type, waits, wanted); verb)
 #define HALYARD_DEFINE_SEARCHES(verb, suffix, type, waits, values_type, values, wanted)            \
-    HALYARD_DEFINE_ARRAY_FORM(size_t, verb##_any##suffix,                                               \
-                         return HALYARD_PLAIN_CALL(wait_array_any, &array_wait), type, waits, values_type,   \
-                         values, wanted)                                                           \
+    HALYARD_DEFINE_ARRAY_FORM(size_t, verb##_any##suffix,                                          \
+        return HALYARD_PLAIN_CALL(wait_array_any, &array_wait),                                    \
+        type, waits, values_type, values, wanted)                                                  \
     HALYARD_PLAIN_ROUTINE(size_t, verb##_some##suffix,                                             \
         (type *ivars, size_t nelems, size_t *indices, const int *status, int cmp,                  \
          values_type values),                                                                      \
-        HALYARD_ARRAY_WAIT(type, waits, wanted);                                                        \
+        HALYARD_ARRAY_WAIT(type, waits, wanted);                                                   \
         return HALYARD_PLAIN_CALL(wait_array_some, &array_wait, indices))
-#define HALYARD_DEFINE_ARRAY_FORMS(wait, test, suffix, type, ...)                                      \
-    HALYARD_DEFINE_ARRAY_FORM(void, wait##_all##suffix, HALYARD_PLAIN_CALL(wait_array_all, &array_wait), type,    \
-                         true, __VA_ARGS__)                                                        \
+#define HALYARD_DEFINE_ARRAY_FORMS(wait, test, suffix, type, ...)                                  \
+    HALYARD_DEFINE_ARRAY_FORM(void, wait##_all##suffix,                                            \
+        HALYARD_PLAIN_CALL(wait_array_all, &array_wait), type, true, __VA_ARGS__)                  \
     HALYARD_RETURNING(                                                                             \
-        HALYARD_DEFINE_ARRAY_FORM(int, test##_all##suffix,                                              \
-                             return HALYARD_PLAIN_CALL(wait_array_all, &array_wait), type, false,            \
-                             __VA_ARGS__)                                                          \
+        HALYARD_DEFINE_ARRAY_FORM(int, test##_all##suffix,                                         \
+            return HALYARD_PLAIN_CALL(wait_array_all, &array_wait), type, false, __VA_ARGS__)      \
         HALYARD_DEFINE_SEARCHES(wait, suffix, type, true, __VA_ARGS__)                             \
         HALYARD_DEFINE_SEARCHES(test, suffix, type, false, __VA_ARGS__))
 
@@ -174,10 +173,10 @@
     HALYARD_RETURNING(HALYARD_PLAIN_ROUTINE(int, name##_test,                                      \
         (type *ivar, int cmp, type cmp_value),                                                     \
         return HALYARD_PLAIN_CALL(test, ivar, cmp, (uint64_t)cmp_value, HALYARD_ELEMENT(type))))   \
-    HALYARD_DEFINE_ARRAY_FORMS(name##_wait_until, name##_test, , type, type, cmp_value,                \
-                           (false, (uint64_t)cmp_value, NULL))                                     \
-    HALYARD_DEFINE_ARRAY_FORMS(name##_wait_until, name##_test, _vector, type, const type *,            \
-                           cmp_values, (true, 0, cmp_values))
+    HALYARD_DEFINE_ARRAY_FORMS(name##_wait_until, name##_test, , type, type, cmp_value,            \
+                               (false, (uint64_t)cmp_value, NULL))                                 \
+    HALYARD_DEFINE_ARRAY_FORMS(name##_wait_until, name##_test, _vector, type, const type *,        \
+                               cmp_values, (true, 0, cmp_values))
 
 #define HALYARD_WAIT_FAMILY                                                                        \
     HALYARD_WAIT_TYPES(HALYARD_DEFINE_WAITS)                                                       \
@@ -248,7 +247,7 @@
     HALYARD_BITWISE_REDUCE_TYPES(HALYARD_DEFINE_BITWISE_REDUCTIONS)                                \
     HALYARD_OLD_INTEGER_TYPES(HALYARD_DEFINE_BITWISE_REDUCTIONS)
 
-/* ---- What warps and blocks, and what streams have of all that ---- */
+/* ---- The families that warps and blocks have, and those that streams have ---- */
 
 #define HALYARD_GROUP_FAMILIES HALYARD_BARRIER_FAMILY HALYARD_COPY_FAMILY HALYARD_COLLECTIVE_FAMILY
 #define HALYARD_STREAM_FAMILIES_BUT_HALF_VALUES                                                    \
