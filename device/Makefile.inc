@@ -29,9 +29,11 @@ kernel_sources = device/kernels/kernels.cu device/kernels/service.cuh device/ker
 EXTRA_DIST += $(kernel_sources)
 
 if HAVE_CUDA
-# PTX_ONLY=yes takes a quarter of the time, and leaves the rest to the driver. The next make undoes it.
+# PTX_ONLY=yes takes a quarter of the time, and leaves the rest to the driver.
+# The next make undoes it.
 fatbin = device/kernels/$(if $(PTX_ONLY),ptx,kernels).fatbin
-oldest_ptx = -arch=compute_$(firstword $(CUDA_ARCHITECTURES)) -code=compute_$(firstword $(CUDA_ARCHITECTURES))
+oldest_ptx = -arch=compute_$(firstword $(CUDA_ARCHITECTURES)) \
+	-code=compute_$(firstword $(CUDA_ARCHITECTURES))
 CLEANFILES += device/kernels/kernels.fatbin device/kernels/ptx.fatbin
 
 $(fatbin): $(kernel_sources) transports/cuda/service_queue.h $(public_headers)

@@ -14,30 +14,30 @@
     X(COPY_STRIDED, copy_strided) /* A grid. */                                                    \
     /* Of hy_word_task_t. */                                                                       \
     X(STORE, store) X(ATOMIC, atomic) X(WAIT, wait) X(CONSUME, consume) X(FENCE, fence)            \
-    /* Of hy_served_task_t. */ \
-    X(SERVED_ATOMIC, served_atomic) \
-    /* Of hy_service_task_t. */ \
-    X(SERVICE, service) \
-    /* Of hy_proxy_task_t. */ \
-    X(PROXY_TRANSFER, proxy_transfer) X(PROXY_WORD, proxy_word) \
-    /* Of hy_fallback_task_t. */ \
-    X(HOST_FALLBACK, host_fallback) \
-    /* Of hy_array_wait_task_t. */                                                                      \
+    /* Of hy_served_task_t. */                                                                     \
+    X(SERVED_ATOMIC, served_atomic)                                                                \
+    /* Of hy_service_task_t. */                                                                    \
+    X(SERVICE, service)                                                                            \
+    /* Of hy_proxy_task_t. */                                                                      \
+    X(PROXY_TRANSFER, proxy_transfer) X(PROXY_WORD, proxy_word)                                    \
+    /* Of hy_fallback_task_t. */                                                                   \
+    X(HOST_FALLBACK, host_fallback)                                                                \
+    /* Of hy_array_wait_task_t. */                                                                 \
     X(WAIT_ALL, wait_all)                                                                          \
     /* Of hy_pair_task_t. */                                                                       \
     X(PAIR_BARRIER, pair_barrier)                                                                  \
-    /* Of hy_forest_task_t. */ \
-    X(FOREST_SEND, forest_send) X(FOREST_RECEIVE, forest_receive) X(FOREST_GATHER, forest_gather) \
+    /* Of hy_forest_task_t. */                                                                     \
+    X(FOREST_SEND, forest_send) X(FOREST_RECEIVE, forest_receive) X(FOREST_GATHER, forest_gather)  \
     /* Of hy_team_task_t. */                                                                       \
     X(BARRIER, barrier)                                                                            \
-    X(LL, ll)           /* One block does a collective that fits the inboxes. */             \
-    X(COLLECTIVE, collective) /* A grid does two barriers, and this PE's share between them. */    \
-    X(SHARE, share)           /* A grid does the share alone, and so never waits. */
+    X(LL, ll)                 /* One block does a collective that fits the LL buffers. */          \
+    X(COLLECTIVE, collective) /* A grid does two barriers, and this PE's chunk between them. */    \
+    X(SHARE, share)           /* A grid does the chunk alone, and so never waits. */
 /* clang-format on */
 
 enum { HY_KERNEL_MOST_THREADS = 1024, HY_GRID_BLOCK_THREADS = 512 };
 
-/* In all of these `call` is the host's string, for reports. Addresses are checked. */
+/* In every task, `call` is the host's string, for reports. The host has checked the addresses. */
 
 /* The symmetric addresses are those of the target PE. */
 typedef struct {
@@ -46,7 +46,7 @@ typedef struct {
     halyard_strides_t strides;
     uint64_t sig_addr, signal; /* No signal if the address is 0. */
     int sig_op;
-    bool is_pinned; /* Some symmetric operand is. */
+    bool is_pinned; /* Some symmetric operand is in pinned memory. */
 } hy_copy_task_t;
 
 typedef struct {
@@ -59,10 +59,14 @@ typedef struct {
     bool by_proxy; /* Of a wait. */
 } hy_word_task_t;
 
-/* Of the launches with one ticket, unless it is 0, the first does the atomic and the receipt. */
+/*
+ * An atomic that may be launched more than once. Of the launches with one sequence number, the
+ * first raises `*latest`, does the atomic, and writes the number to `*ack`. With a number of 0 the
+ * kernel does nothing.
+ */
 typedef struct {
     hy_word_task_t atomic;
-    uint64_t *claim, ticket, *receipt;
+    uint64_t *latest, ticket, *ack;
 } hy_served_task_t;
 
 /* For the proxy. A put has a signal unless `sig_addr` is 0. */
@@ -80,7 +84,7 @@ typedef struct {
 typedef struct {
     const char *call;
     halyard_fallback_t what;
-    bool waits; /* Else memory operations follow. */
+    bool waits; /* Otherwise stream memory operations do the waiting. */
 } hy_fallback_task_t;
 
 typedef struct {
@@ -88,7 +92,10 @@ typedef struct {
     halyard_array_wait_t array_wait;
 } hy_array_wait_task_t;
 
-/* The members of a team of two tell each other how many barriers they have entered, in two ways. */
+/*
+ * The members of a team of two write to each other how many barriers they have entered. That is the
+ * sum of those done by kernels and those done by stream memory operations.
+ */
 typedef struct {
     const char *call;
     uint64_t to_other, from_other;

@@ -19,11 +19,11 @@ struct grid {
 };
 
 /*
- * A kernel of ours may be launched before its predecessor has finished, so it first waits for that.
- * Only then does it admit its own successor: a longer chain behind a wait could crowd out the very
- * kernel that the wait needs.
+ * With programmatic dependent launch, a kernel may start before its predecessor has finished, so it
+ * first waits for that. Only then does it let its own successor start: a longer chain behind a wait
+ * could occupy the SMs that the awaited kernel needs.
  */
-HALYARD_DEVICE void follow_predecessor()
+HALYARD_DEVICE void await_predecessor()
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -32,18 +32,18 @@ HALYARD_DEVICE void follow_predecessor()
 }
 
 /* A reduction and its element, known when the kernel runs. */
-struct chosen {
+struct runtime_combiner {
     halyard_reduction_t reduction;
     halyard_element_t element;
 
-    HALYARD_METHOD pack operator()(pack a, pack b) const
+    HALYARD_METHOD vector_t operator()(vector_t a, vector_t b) const
     {
 #define COMBINE_AS(ELEMENT, T) \
     case (ELEMENT):            \
         return combine_elements<T>(reduction, a, b);
         if (reduction > HALYARD_XOR)
             switch (element) {
-                HALYARD_PACKED_TYPES(COMBINE_AS)
+                HALYARD_VECTOR_TYPES(COMBINE_AS)
             default:
                 break;
             }
@@ -51,7 +51,10 @@ struct chosen {
     }
 };
 
-/* Of `blocks` that count themselves in `done`. The last has seen all that the others wrote. */
+/*
+ * Each of `blocks` blocks increments `done`. The increment releases and acquires, so the last block
+ * sees all that the others wrote.
+ */
 HALYARD_DEVICE bool is_last_block(uint32_t *done, unsigned blocks)
 {
     __shared__ bool is_last;

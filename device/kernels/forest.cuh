@@ -12,10 +12,10 @@ typedef const hy_forest_task_t &task_t;
 
 /* ---- Moving one tile ---- */
 
-/* An array, and the places in it that a link's edges have. */
+/* An array, and the indices that a neighbour's edges have in it. */
 struct view {
     char *base;
-    hy_rows_t rows;
+    hy_index_set_t indices;
 };
 
 HALYARD_DEVICE view packed(const void *data)
@@ -23,25 +23,28 @@ HALYARD_DEVICE view packed(const void *data)
     return {(char *)data, {nullptr, 0}};
 }
 
-/* A tile's range of a link's pieces. A piece is as much of a unit as a thread moves at once. */
+/*
+ * A tile's range of a neighbour's pieces. A piece is as much of a unit as a thread moves at once.
+ */
 struct pieces {
     view to, from;
-    size_t unit, in_a_unit, begin, end;
+    size_t unit, per_unit, begin, end;
     unsigned bytes;
 
     /* An edge, and how far into its unit. */
-    struct spot {
+    struct coordinate {
         size_t edge, offset;
     };
 
-    HALYARD_METHOD spot find(size_t piece) const
+    HALYARD_METHOD coordinate find(size_t piece) const
     {
-        return in_a_unit == 1 ? spot{piece, 0} : spot{piece / in_a_unit, piece % in_a_unit * bytes};
+        return per_unit == 1 ? coordinate{piece, 0}
+                             : coordinate{piece / per_unit, piece % per_unit * bytes};
     }
 
-    HALYARD_METHOD char *at(const view &array, spot where) const
+    HALYARD_METHOD char *at(const view &array, coordinate where) const
     {
-        return array.base + hy_row(array.rows, where.edge) * unit + where.offset;
+        return array.base + hy_index_at(array.indices, where.edge) * unit + where.offset;
     }
 
     /* A branch would hold up the loads behind it, so a thread past the end reads the last piece. */
@@ -53,16 +56,16 @@ struct pieces {
 #pragma unroll 1
         for (size_t first = begin + block::rank(); first < end;
              first += AT_ONCE * HY_FOREST_THREADS) {
-            spot spots[AT_ONCE];
+            coordinate coordinates[AT_ONCE];
             Piece data[AT_ONCE], *dest[AT_ONCE];
 
 #pragma unroll
             for (unsigned k = 0; k < AT_ONCE; k++)
-                spots[k] = find(min(first + k * HY_FOREST_THREADS, end - 1));
+                coordinates[k] = find(min(first + k * HY_FOREST_THREADS, end - 1));
 #pragma unroll
             for (unsigned k = 0; k < AT_ONCE; k++) {
-                dest[k] = (Piece *)at(to, spots[k]);
-                data[k] = *(const Piece *)at(from, spots[k]);
+                dest[k] = (Piece *)at(to, coordinates[k]);
+                data[k] = *(const Piece *)at(from, coordinates[k]);
             }
 #pragma unroll
             for (unsigned k = 0; k < AT_ONCE; k++)
@@ -72,23 +75,33 @@ struct pieces {
     }
 };
 
-/* Pieces are aligned, unless they would have fewer than `least` bytes. In one run they span units.
+/*
+ * Pieces are aligned, unless they would then have fewer than `min_bytes`. If both sides are
+ * contiguous, a piece may span units.
  */
-HALYARD_DEVICE pieces cut_tile(size_t unit, unsigned least, const hy_gpu_link_t &link,
-                               unsigned part, view to, view from)
+HALYARD_DEVICE pieces pieces_of_tile(size_t unit, unsigned min_bytes,
+                                     const hy_gpu_neighbour_t &neighbour, unsigned tile_index,
+                                     view to, view from)
 {
-    const bool is_one_run = !to.rows.index && !from.rows.index;
-    const size_t all = link.edges * unit;
-    const view dest = {to.base + to.rows.start * unit, {to.rows.index, 0}};
-    const view source = {from.base + from.rows.start * unit, {from.rows.index, 0}};
+    const bool is_one_run = !to.indices.list && !from.indices.list;
+    const size_t all = neighbour.edges * unit;
+    const view dest = {to.base + to.indices.start * unit, {to.indices.list, 0}};
+    const view source = {from.base + from.indices.start * unit, {from.indices.list, 0}};
     const unsigned bytes =
         max(unit_dividing((uint64_t)dest.base | (uint64_t)source.base | (is_one_run ? all : unit)),
-            least);
+            min_bytes);
     const unsigned shift = 31 - __clz((int)bytes);
     const size_t step = is_one_run ? bytes : unit, count = all >> shift;
-    const size_t share = link.tiles == 1 ? count : (count + link.tiles - 1) / link.tiles;
+    const size_t per_tile =
+        neighbour.tiles == 1 ? count : (count + neighbour.tiles - 1) / neighbour.tiles;
 
-    return {dest, source, step, step >> shift, part * share, min(count, (part + 1) * share), bytes};
+    return {dest,
+            source,
+            step,
+            step >> shift,
+            tile_index * per_tile,
+            min(count, (tile_index + 1) * per_tile),
+            bytes};
 }
 
 HALYARD_DEVICE void copy_tile(const pieces &tile)
@@ -96,101 +109,104 @@ HALYARD_DEVICE void copy_tile(const pieces &tile)
     const size_t skipped = tile.begin * tile.bytes;
 
     compiler_fence();
-    if (tile.to.rows.index || tile.from.rows.index)
+    if (tile.to.indices.list || tile.from.indices.list)
         with_unit(tile.bytes, tile);
     else if (tile.begin < tile.end)
-        with_unit(tile.bytes, run_mover<block>{tile.to.base + skipped, tile.from.base + skipped,
-                                               (tile.end - tile.begin) * tile.bytes});
+        with_unit(tile.bytes, run_copier<block>{tile.to.base + skipped, tile.from.base + skipped,
+                                                (tile.end - tile.begin) * tile.bytes});
     compiler_fence();
 }
 
 HALYARD_DEVICE void combine_tile(task_t task, const pieces &tile)
 {
-    const chosen combine = {task.reduction, task.element};
+    const runtime_combiner combine = {task.reduction, task.element};
 
 #pragma unroll 1
     for (size_t piece = tile.begin + block::rank(); piece < tile.end; piece += HY_FOREST_THREADS) {
-        const pieces::spot where = tile.find(piece);
+        const pieces::coordinate where = tile.find(piece);
         char *dest = tile.at(tile.to, where);
-        const pack term = load_pack(tile.at(tile.from, where), tile.bytes);
+        const vector_t term = load_vector(tile.at(tile.from, where), tile.bytes);
 
-        store_pack(dest, combine(load_pack(dest, tile.bytes), term), tile.bytes);
+        store_vector(dest, combine(load_vector(dest, tile.bytes), term), tile.bytes);
     }
 }
 
 /* ---- Messages ---- */
 
-HALYARD_DEVICE hy_port_t *port_for(task_t task, uint64_t port, uint64_t number)
+HALYARD_DEVICE hy_recv_buffer_t *buffer_for(task_t task, uint64_t buffer, uint64_t sequence)
 {
-    return (hy_port_t *)(port + hy_half_for(number, task.half_bytes));
+    return (hy_recv_buffer_t *)(buffer + hy_half_for(sequence, task.half_bytes));
 }
 
-/* The next two are for one thread. */
-HALYARD_DEVICE void await_credit(task_t task, const hy_gpu_link_t &link)
+/* One thread calls await_credit and await_message. */
+HALYARD_DEVICE void await_credit(task_t task, const hy_gpu_neighbour_t &neighbour)
 {
-    const uint64_t number = link.sent + 1;
+    const uint64_t sequence = neighbour.sent + 1;
 
-    poll_until(task.call, (uint64_t)&port_for(task, link.port, number)->credit, SHMEM_CMP_GE,
-               hy_credit_needed(number), sizeof number);
+    poll_until(task.call, (uint64_t)&buffer_for(task, neighbour.buffer, sequence)->credit,
+               SHMEM_CMP_GE, hy_credit_needed(sequence), sizeof sequence);
 }
 
-HALYARD_DEVICE void await_message(task_t task, const hy_gpu_link_t &link)
+HALYARD_DEVICE void await_message(task_t task, const hy_gpu_neighbour_t &neighbour)
 {
-    const uint64_t number = link.received + 1;
-    const uint64_t stamp =
-        poll_until(task.call, (uint64_t)&port_for(task, link.port, number)->arrived, SHMEM_CMP_GE,
-                   hy_stamp(number, 0), sizeof number);
+    const uint64_t sequence = neighbour.received + 1;
+    const uint64_t arrived =
+        poll_until(task.call, (uint64_t)&buffer_for(task, neighbour.buffer, sequence)->arrived,
+                   SHMEM_CMP_GE, hy_sequence_word(sequence, 0), sizeof sequence);
 
-    if (stamp != hy_stamp(number, task.unit))
-        fail(task.call, HALYARD_BAD_UNIT, stamp & HY_STAMP_UNIT_MASK, task.unit, link.pe);
+    if (arrived != hy_sequence_word(sequence, task.unit))
+        fail(task.call, HALYARD_BAD_UNIT, arrived & HY_SEQUENCE_UNIT_MASK, task.unit, neighbour.pe);
 }
 
-/* The data of the next message to come, and the place for that of the next to go. */
-HALYARD_DEVICE char *inbound(task_t task, const hy_gpu_link_t &link)
+/* These return the data of the next message to receive, and the space for the next to send. */
+HALYARD_DEVICE char *inbound(task_t task, const hy_gpu_neighbour_t &neighbour)
 {
-    return (char *)(port_for(task, link.port, link.received + 1) + 1);
+    return (char *)(buffer_for(task, neighbour.buffer, neighbour.received + 1) + 1);
 }
 
-HALYARD_DEVICE char *outbound(task_t task, const hy_gpu_link_t &link)
+HALYARD_DEVICE char *outbound(task_t task, const hy_gpu_neighbour_t &neighbour)
 {
-    return link.outbox ? link.outbox : (char *)(port_for(task, link.far_port, link.sent + 1) + 1);
+    return neighbour.send_buffer
+               ? neighbour.send_buffer
+               : (char *)(buffer_for(task, neighbour.peer_buffer, neighbour.sent + 1) + 1);
 }
 
-/* For one thread, which has seen all the message's data written. */
-HALYARD_DEVICE void signal_directly(task_t task, hy_gpu_link_t *link, uint64_t number)
+/* One thread calls this, after it has synchronized with all that wrote the message. */
+HALYARD_DEVICE void signal_directly(task_t task, hy_gpu_neighbour_t *neighbour, uint64_t sequence)
 {
-    release_signal<thread>((uint64_t)&port_for(task, link->far_port, number)->arrived,
-                           hy_stamp(number, task.unit), SHMEM_SIGNAL_SET, false);
-    link->sent = number;
+    release_signal<thread>((uint64_t)&buffer_for(task, neighbour->peer_buffer, sequence)->arrived,
+                           hy_sequence_word(sequence, task.unit), SHMEM_SIGNAL_SET, false);
+    neighbour->sent = sequence;
 }
 
-/* For the block. */
-HALYARD_COLD void send_by_proxy(task_t task, hy_gpu_link_t *link, uint64_t number, const char *data)
+/* The whole block calls this. */
+HALYARD_COLD void send_by_proxy(task_t task, hy_gpu_neighbour_t *neighbour, uint64_t sequence,
+                                const char *data)
 {
-    hy_port_t *port = port_for(task, link->far_port, number);
-    detour message = {{true, link->pe, (uint64_t)(port + 1), (char *)data,
-                       halyard_contiguous(link->edges * task.unit), 0, hy_stamp(number, task.unit),
-                       HALYARD_ATOMIC_SET},
-                      {0, false, true},
-                      (uint64_t)&port->arrived,
-                      true};
+    hy_recv_buffer_t *buffer = buffer_for(task, neighbour->peer_buffer, sequence);
+    proxied_signal message = {{true, neighbour->pe, (uint64_t)(buffer + 1), (char *)data,
+                               halyard_contiguous(neighbour->edges * task.unit), 0,
+                               hy_sequence_word(sequence, task.unit), HALYARD_ATOMIC_SET},
+                              {0, false, true},
+                              (uint64_t)&buffer->arrived,
+                              true};
 
     signal_by_proxy<block>(message);
     if (block::rank() == 0)
-        link->sent = number;
+        neighbour->sent = sequence;
 }
 
-/* For one thread, which has seen all the message's data read. */
-HALYARD_DEVICE void give_credit(task_t task, hy_gpu_link_t *link, uint64_t number)
+/* One thread calls this, after it has synchronized with all that read the message. */
+HALYARD_DEVICE void give_credit(task_t task, hy_gpu_neighbour_t *neighbour, uint64_t sequence)
 {
-    const uint64_t credit = (uint64_t)&port_for(task, link->far_port, number)->credit;
+    const uint64_t credit = (uint64_t)&buffer_for(task, neighbour->peer_buffer, sequence)->credit;
 
-    if (link->outbox)
-        order_word(HALYARD_DESCRIPTOR_UPDATE, HALYARD_ATOMIC_SET, credit, sizeof number, number, 0,
-                   link->pe);
+    if (neighbour->send_buffer)
+        word_by_proxy(HALYARD_DESCRIPTOR_UPDATE, HALYARD_ATOMIC_SET, credit, sizeof sequence,
+                      sequence, 0, neighbour->pe);
     else
-        release_signal<thread>(credit, number, SHMEM_SIGNAL_SET, false);
-    link->received = number;
+        release_signal<thread>(credit, sequence, SHMEM_SIGNAL_SET, false);
+    neighbour->received = sequence;
 }
 
 HALYARD_DEVICE bool is_last_of(uint32_t *done, unsigned blocks)
@@ -201,58 +217,63 @@ HALYARD_DEVICE bool is_last_of(uint32_t *done, unsigned blocks)
     return true;
 }
 
-/* ---- Link by link ---- */
+/* ---- Neighbour by neighbour ---- */
 
-/* Data for a mapped port is packed straight into it. The proxy takes a contiguous run as it lies.
+/*
+ * Data for a mapped receive buffer is packed straight into it. Data for the proxy is packed only if
+ * it is not contiguous.
  */
 HALYARD_DEVICE void send(task_t task)
 {
 #pragma unroll 1
-    for (unsigned i = blockIdx.x; i < task.side.far_tiles; i += gridDim.x) {
+    for (unsigned i = blockIdx.x; i < task.side.peer_tiles; i += gridDim.x) {
         const hy_tile_t tile = task.side.tiles[i];
-        hy_gpu_link_t *shared = &task.side.links[tile.link];
-        const hy_gpu_link_t link = *shared;
-        const bool packs = !link.outbox || link.rows.index;
+        hy_gpu_neighbour_t *shared = &task.side.neighbours[tile.neighbour];
+        const hy_gpu_neighbour_t neighbour = *shared;
+        const bool must_pack = !neighbour.send_buffer || neighbour.indices.list;
 
         if (block::rank() == 0)
-            await_credit(task, link);
+            await_credit(task, neighbour);
         block::sync();
-        if (packs)
-            copy_tile(cut_tile(task.unit, 1, link, tile.part, packed(outbound(task, link)),
-                               {(char *)task.source, link.rows}));
-        if (!is_last_of(&shared->tiles_done, link.tiles))
+        if (must_pack)
+            copy_tile(pieces_of_tile(task.unit, 1, neighbour, tile.index,
+                                     packed(outbound(task, neighbour)),
+                                     {(char *)task.source, neighbour.indices}));
+        if (!is_last_of(&shared->tiles_done, neighbour.tiles))
             continue;
-        if (link.outbox)
-            send_by_proxy(task, shared, link.sent + 1,
-                          packs ? link.outbox : task.source + link.rows.start * task.unit);
+        if (neighbour.send_buffer)
+            send_by_proxy(task, shared, neighbour.sent + 1,
+                          must_pack ? neighbour.send_buffer
+                                    : task.source + neighbour.indices.start * task.unit);
         else if (block::rank() == 0)
-            signal_directly(task, shared, link.sent + 1);
+            signal_directly(task, shared, neighbour.sent + 1);
     }
 }
 
-/* No two of these edges may end in one place. */
+/* No two edges of these tiles may have the same index in `dest`. */
 HALYARD_DEVICE void receive_tiles(task_t task, unsigned ntiles, char *dest, bool combines)
 {
 #pragma unroll 1
     for (unsigned i = blockIdx.x; i < ntiles; i += gridDim.x) {
         const hy_tile_t tile = task.side.tiles[i];
-        hy_gpu_link_t *shared = &task.side.links[tile.link];
-        const hy_gpu_link_t link = *shared;
-        const bool is_own = i >= task.side.far_tiles;
-        const pieces share = cut_tile(
-            task.unit, combines ? (unsigned)halyard_element_size(task.element) : 1, link, tile.part,
-            {dest, link.rows},
-            is_own ? view{(char *)task.source, link.other_rows} : packed(inbound(task, link)));
+        hy_gpu_neighbour_t *shared = &task.side.neighbours[tile.neighbour];
+        const hy_gpu_neighbour_t neighbour = *shared;
+        const bool is_own = i >= task.side.peer_tiles;
+        const pieces range =
+            pieces_of_tile(task.unit, combines ? (unsigned)halyard_element_size(task.element) : 1,
+                           neighbour, tile.index, {dest, neighbour.indices},
+                           is_own ? view{(char *)task.source, neighbour.other_indices}
+                                  : packed(inbound(task, neighbour)));
 
         if (block::rank() == 0 && !is_own)
-            await_message(task, link);
+            await_message(task, neighbour);
         block::sync();
         if (combines)
-            combine_tile(task, share);
+            combine_tile(task, range);
         else
-            copy_tile(share);
-        if (!is_own && is_last_of(&shared->tiles_done, link.tiles) && block::rank() == 0)
-            give_credit(task, shared, link.received + 1);
+            copy_tile(range);
+        if (!is_own && is_last_of(&shared->tiles_done, neighbour.tiles) && block::rank() == 0)
+            give_credit(task, shared, neighbour.received + 1);
     }
 }
 
@@ -261,35 +282,42 @@ HALYARD_DEVICE void receive(task_t task)
     receive_tiles(task, task.side.ntiles, task.dest, task.combines);
 }
 
-/* ---- Root by root: one thread takes a pack of a root through all its leaves, in their order. ----
+/* ---- Root by root ----
+ * One thread combines one vector of a root with all the root's leaves, in their order.
  */
 
-HALYARD_DEVICE bool is_own(const hy_gpu_link_t &link)
+HALYARD_DEVICE bool is_own(const hy_gpu_neighbour_t &neighbour)
 {
-    return link.port == 0;
+    return neighbour.buffer == 0;
 }
 
-HALYARD_DEVICE void gather_pack(task_t task, const hy_star_t *star, size_t offset)
+HALYARD_DEVICE void gather_vector(task_t task, const hy_root_t *root, size_t offset)
 {
-    const chosen combine = {task.reduction, task.element};
-    const unsigned bytes = pack_bytes(task.unit - offset);
-    const size_t end = star[1].first_ray;
-    char *root = task.dest + star->root * task.unit + offset;
-    partials value = start_partials(combine, load_pack(root, bytes));
+    const runtime_combiner combine = {task.reduction, task.element};
+    const unsigned bytes = vector_bytes(task.unit - offset);
+    const size_t end = root[1].first_edge;
+    char *root_data = task.dest + root->index * task.unit + offset;
+    partials value = start_partials(combine, load_vector(root_data, bytes));
 
 #pragma unroll 1
-    for (size_t i = star->first_ray; i < end; i++) {
-        const hy_ray_t ray = task.stars.rays[i];
-        const hy_gpu_link_t &link = task.roots.links[ray.link];
+    for (size_t i = root->first_edge; i < end; i++) {
+        const hy_edge_t edge = task.by_root.edges[i];
+        const hy_gpu_neighbour_t &neighbour = task.root_side.neighbours[edge.neighbour];
         const size_t at =
-            (is_own(link) ? hy_row(link.other_rows, ray.edge) : ray.edge) * task.unit + offset;
-        const pack term = load_pack((is_own(link) ? task.source : inbound(task, link)) + at, bytes);
+            (is_own(neighbour) ? hy_index_at(neighbour.other_indices, edge.index) : edge.index) *
+                task.unit +
+            offset;
+        const vector_t term =
+            load_vector((is_own(neighbour) ? task.source : inbound(task, neighbour)) + at, bytes);
 
-        /* A fetch acts as a row of atomics, each of which sees the root as it would be stored. */
+        /*
+         * A fetch acts as a series of atomics, each of which sees the root as it would be stored.
+         */
         if (task.fetches) {
-            const pack old = results_of(combine, value);
+            const vector_t old = results_of(combine, value);
 
-            store_pack((is_own(link) ? task.old : outbound(task, link)) + at, old, bytes);
+            store_vector((is_own(neighbour) ? task.old : outbound(task, neighbour)) + at, old,
+                         bytes);
             value = start_partials(combine, old);
         }
         if (task.combines)
@@ -298,53 +326,54 @@ HALYARD_DEVICE void gather_pack(task_t task, const hy_star_t *star, size_t offse
             value.first = term;
     }
     if (!task.keeps_roots)
-        store_pack(root, results_of(combine, value), bytes);
+        store_vector(root_data, results_of(combine, value), bytes);
 }
 
-/* For the last block. */
-HALYARD_DEVICE void answer_leaves(task_t task)
+/* The last block to finish calls this. */
+HALYARD_DEVICE void respond_to_leaves(task_t task)
 {
 #pragma unroll 1
-    for (unsigned i = block::rank(); i < task.roots.nlinks; i += HY_FOREST_THREADS) {
-        hy_gpu_link_t *link = &task.roots.links[i];
+    for (unsigned i = block::rank(); i < task.root_side.neighbour_count; i += HY_FOREST_THREADS) {
+        hy_gpu_neighbour_t *neighbour = &task.root_side.neighbours[i];
 
-        if (is_own(*link))
+        if (is_own(*neighbour))
             continue;
-        if (task.fetches && !link->outbox)
-            signal_directly(task, link, link->sent + 1);
-        give_credit(task, link, link->received + 1);
+        if (task.fetches && !neighbour->send_buffer)
+            signal_directly(task, neighbour, neighbour->sent + 1);
+        give_credit(task, neighbour, neighbour->received + 1);
     }
 #pragma unroll 1
-    for (unsigned i = 0; task.fetches && i < task.roots.nlinks; i++) {
-        hy_gpu_link_t *link = &task.roots.links[i];
+    for (unsigned i = 0; task.fetches && i < task.root_side.neighbour_count; i++) {
+        hy_gpu_neighbour_t *neighbour = &task.root_side.neighbours[i];
 
-        if (link->outbox)
-            send_by_proxy(task, link, link->sent + 1, link->outbox);
+        if (neighbour->send_buffer)
+            send_by_proxy(task, neighbour, neighbour->sent + 1, neighbour->send_buffer);
     }
 }
 
 HALYARD_DEVICE void gather(task_t task)
 {
-    const size_t packs = (task.unit - 1) / HALYARD_VECTOR_BYTES + 1;
+    const size_t vectors = (task.unit - 1) / HALYARD_VECTOR_BYTES + 1;
 
 #pragma unroll 1
-    for (unsigned i = block::rank(); i < task.roots.nlinks; i += HY_FOREST_THREADS) {
-        const hy_gpu_link_t &link = task.roots.links[i];
+    for (unsigned i = block::rank(); i < task.root_side.neighbour_count; i += HY_FOREST_THREADS) {
+        const hy_gpu_neighbour_t &neighbour = task.root_side.neighbours[i];
 
-        if (is_own(link))
+        if (is_own(neighbour))
             continue;
-        await_message(task, link);
+        await_message(task, neighbour);
         if (task.fetches)
-            await_credit(task, link);
+            await_credit(task, neighbour);
     }
     block::sync();
 #pragma unroll 1
-    for (size_t item = grid::rank(); item < task.stars.nstars * packs; item += grid::size())
-        gather_pack(task, &task.stars.stars[item / packs], item % packs * HALYARD_VECTOR_BYTES);
-    if (is_last_of(task.stars.blocks_done, gridDim.x))
-        answer_leaves(task);
+    for (size_t item = grid::rank(); item < task.by_root.nroots * vectors; item += grid::size())
+        gather_vector(task, &task.by_root.roots[item / vectors],
+                      item % vectors * HALYARD_VECTOR_BYTES);
+    if (is_last_of(task.by_root.blocks_done, gridDim.x))
+        respond_to_leaves(task);
     if (task.fetches)
-        receive_tiles(task, task.side.far_tiles, task.old, false);
+        receive_tiles(task, task.side.peer_tiles, task.old, false);
 }
 
 } // namespace forest

@@ -1,12 +1,14 @@
 /*
- * A star forest in memory: its ports, which CPUs and kernels use alike, and the kernels' tables.
+ * A star forest in memory: the receive buffers, which CPUs and kernels use alike, and the kernels'
+ * tables.
  *
- * A link is all the edges from one PE's leaves to one PE's roots. Each of its ends has a port, to
- * which only the other end writes. Messages in each direction are numbered from 1, and take turns
- * with the two halves of the forest's buffers:
+ * Each side of a forest, its leaves or its roots, has a neighbour for every PE that it shares edges
+ * with. For each neighbour it has a receive buffer, to which only that PE writes. Messages in each
+ * direction have sequence numbers from 1, and alternate between the two halves of the forest's
+ * memory. For message n:
  *
- *     the sender waits for credit n - 2, writes the data, and sets `arrived` to n's stamp;
- *     the receiver waits for that, reads the data, and sets the sender's `credit` to n.
+ *     the sender waits for credit n - 2, writes the data, and releases n in `arrived`;
+ *     the receiver acquires that, reads the data, and releases n in the sender's `credit`.
  *
  * Each half has its own signals, because a small message can overtake a large one between nodes.
  */
@@ -15,39 +17,42 @@
 
 #include <halyard/operations.h>
 
-/* The data follows. */
+/* The start of a receive buffer. The data follows it. */
 typedef struct __attribute__((aligned(32))) {
     uint64_t arrived, credit;
-} hy_port_t;
+} hy_recv_buffer_t;
 
-/* A stamp's low bits have the size of the unit, so that PEs that disagree on it are caught. */
-enum { HY_STAMP_UNIT_BITS = 20, HY_STAMP_UNIT_MASK = (1 << HY_STAMP_UNIT_BITS) - 1 };
+/*
+ * `arrived` holds the sequence number, and in its low bits the size of the unit, so that PEs that
+ * disagree on the size are caught.
+ */
+enum { HY_SEQUENCE_UNIT_BITS = 20, HY_SEQUENCE_UNIT_MASK = (1 << HY_SEQUENCE_UNIT_BITS) - 1 };
 
-HALYARD_SHARED uint64_t hy_stamp(uint64_t number, size_t unit)
+HALYARD_SHARED uint64_t hy_sequence_word(uint64_t sequence, size_t unit)
 {
-    return number << HY_STAMP_UNIT_BITS | (unit & HY_STAMP_UNIT_MASK);
+    return sequence << HY_SEQUENCE_UNIT_BITS | (unit & HY_SEQUENCE_UNIT_MASK);
 }
 
-HALYARD_SHARED uint64_t hy_credit_needed(uint64_t number)
+HALYARD_SHARED uint64_t hy_credit_needed(uint64_t sequence)
 {
-    return number > 2 ? number - 2 : 0;
+    return sequence > 2 ? sequence - 2 : 0;
 }
 
-/* From a port in the first half to the one that a message uses. */
-HALYARD_SHARED size_t hy_half_for(uint64_t number, size_t half_bytes)
+/* Returns the offset from a buffer in the first half to the one that a message uses. */
+HALYARD_SHARED size_t hy_half_for(uint64_t sequence, size_t half_bytes)
 {
-    return number % 2 * half_bytes;
+    return sequence % 2 * half_bytes;
 }
 
-/* Places in an array: edge k has `index[k]`, or with no index `start + k`. */
+/* Indices into an array: edge k has `list[k]`, or with no list `start + k`. */
 typedef struct {
-    const size_t *index;
+    const size_t *list;
     size_t start;
-} hy_rows_t;
+} hy_index_set_t;
 
-HALYARD_SHARED size_t hy_row(hy_rows_t rows, size_t edge)
+HALYARD_SHARED size_t hy_index_at(hy_index_set_t indices, size_t edge)
 {
-    return rows.index ? rows.index[edge] : rows.start + edge;
+    return indices.list ? indices.list[edge] : indices.start + edge;
 }
 
 /* ---- For kernels ---- */
@@ -55,50 +60,51 @@ HALYARD_SHARED size_t hy_row(hy_rows_t rows, size_t edge)
 enum { HY_FOREST_THREADS = 256 };
 
 typedef struct {
-    hy_rows_t rows;
-    hy_rows_t other_rows; /* Of a link of the PE to itself, which has no ports. */
+    hy_index_set_t indices;
+    hy_index_set_t other_indices; /* The other side's, if the neighbour is this PE. */
     size_t edges;
-    uint64_t port, far_port; /* For the proxy, the second is a symmetric address. */
-    char *outbox;            /* Where data waits for the proxy. NULL if the far port is mapped. */
+    uint64_t buffer, peer_buffer; /* 0 for this PE. The second is symmetric for the proxy. */
+    char *send_buffer;            /* Holds data for the proxy. NULL if `peer_buffer` is mapped. */
     int pe;
     uint32_t tiles;
 
     /* These live here so that a CUDA graph can replay an exchange. */
     uint64_t sent, received;
     uint32_t tiles_done;
-} hy_gpu_link_t;
+} hy_gpu_neighbour_t;
 
-/* One block's part of a link. */
+/* A tile is the range of a neighbour's data that one block moves. */
 typedef struct {
-    uint32_t link, part;
+    uint32_t neighbour, index;
 } hy_tile_t;
 
 typedef struct {
-    hy_gpu_link_t *links;
+    hy_gpu_neighbour_t *neighbours;
     const hy_tile_t *tiles;
-    uint32_t nlinks, ntiles;
-    uint32_t far_tiles; /* Those that are not of a link to this PE. They come first. */
+    uint32_t neighbour_count, ntiles;
+    uint32_t peer_tiles; /* The tiles of other PEs, which come first. */
 } hy_gpu_side_t;
 
-/* A root that has leaves. Its rays end where those of the next star begin. */
+/* A root that has leaves. Its edges end where those of the next root begin. */
 typedef struct {
-    size_t root, first_ray;
-} hy_star_t;
+    size_t index, first_edge;
+} hy_root_t;
+
+/* An edge, by its neighbour and its index among that neighbour's edges. */
+typedef struct {
+    uint64_t neighbour : 24, index : 40;
+} hy_edge_t;
 
 typedef struct {
-    uint64_t link : 24, edge : 40;
-} hy_ray_t;
-
-typedef struct {
-    const hy_star_t *stars;
-    const hy_ray_t *rays;
-    size_t nstars;
+    const hy_root_t *roots;
+    const hy_edge_t *edges;
+    size_t nroots;
     uint32_t *blocks_done;
-} hy_gpu_stars_t;
+} hy_gpu_roots_t;
 
 typedef struct {
     const char *call;
-    hy_gpu_side_t side; /* The one that sends or receives. In a gather, the leaves'. */
+    hy_gpu_side_t side; /* The side that sends or receives. In a gather, the leaves. */
     size_t half_bytes, unit;
     const char *source;
     char *dest;
@@ -106,9 +112,9 @@ typedef struct {
     halyard_reduction_t reduction;
     halyard_element_t element;
 
-    /* Of a gather. */
-    hy_gpu_side_t roots;
-    hy_gpu_stars_t stars;
+    /* Only a gather uses these. */
+    hy_gpu_side_t root_side;
+    hy_gpu_roots_t by_root;
     bool fetches, keeps_roots;
     char *old;
 } hy_forest_task_t;

@@ -21,26 +21,26 @@
 
 KERNEL(copy, hy_copy_task_t)
 {
-    follow_predecessor();
+    await_predecessor();
     copy<block>(task.dest, task.source, task.strides.block);
     if (task.sig_addr == 0)
-        finish_writing(task.is_pinned);
+        fence_pinned_writes(task.is_pinned);
     else
         release_signal<block>(task.sig_addr, task.signal, task.sig_op, task.is_pinned);
 }
 
 GRID_KERNEL(copy_strided, hy_copy_task_t)
 {
-    follow_predecessor();
+    await_predecessor();
     copy_strided<grid>(task.dest, task.source, task.strides);
-    finish_writing(task.is_pinned);
+    fence_pinned_writes(task.is_pinned);
 }
 
 KERNEL(store, hy_word_task_t)
 {
-    follow_predecessor();
+    await_predecessor();
     store_relaxed(task.word, task.value, task.element);
-    finish_writing(task.is_pinned);
+    fence_pinned_writes(task.is_pinned);
 }
 
 HALYARD_DEVICE void do_atomic(const hy_word_task_t &task)
@@ -53,10 +53,10 @@ HALYARD_DEVICE void do_atomic(const hy_word_task_t &task)
         store_relaxed((uint64_t)task.fetched, old, task.element);
 }
 
-/* These two may get a whole block, which must take no more than its share of the registers. */
+/* These two may be launched with a spare block of 256 threads, so their registers are bounded. */
 SPARE_KERNEL(atomic, hy_word_task_t)
 {
-    follow_predecessor();
+    await_predecessor();
     if (block::rank() == 0)
         do_atomic(task);
 }
@@ -65,30 +65,30 @@ SPARE_KERNEL(served_atomic, hy_served_task_t)
 {
     uint64_t taken;
 
-    follow_predecessor();
+    await_predecessor();
     if (block::rank() != 0 || task.ticket == 0)
         return;
     asm volatile("atom.relaxed.sys.global.max.u64 %0, [%1], %2;"
                  : "=l"(taken)
-                 : "l"(task.claim), "l"(task.ticket)
+                 : "l"(task.latest), "l"(task.ticket)
                  : "memory");
     if (taken >= task.ticket)
         return;
     do_atomic(task.atomic);
-    store_released((uint64_t)task.receipt, task.ticket);
+    store_released((uint64_t)task.ack, task.ticket);
 }
 
 /* Half the threads of a spare block, with twice the registers each. */
-BOUNDED_KERNEL(128, 8, agent, hy_service_task_t)
+BOUNDED_KERNEL(128, 8, service, hy_service_task_t)
 {
     agent::serve_lane(task);
 }
 
 KERNEL(wait, hy_word_task_t)
 {
-    follow_predecessor();
+    await_predecessor();
     if (task.by_proxy)
-        watch_by_proxy(task.call, task.word, task.op, task.value, task.element);
+        poll_by_proxy(task.call, task.word, task.op, task.value, task.element);
     else
         poll_until(task.call, task.word, task.op, task.value, task.element);
 }
@@ -99,7 +99,7 @@ KERNEL(consume, hy_word_task_t)
     const auto *signal = reinterpret_cast<const uint64_t *>(task.word);
     uint64_t seen;
 
-    follow_predecessor();
+    await_predecessor();
     do
         seen = wait_until<thread>(task.call, signal, SHMEM_CMP_GE, task.value, sizeof seen);
     while (atomic_word(task.call, HALYARD_ATOMIC_COMPARE_SWAP, signal, seen - task.value, seen,
@@ -109,52 +109,53 @@ KERNEL(consume, hy_word_task_t)
 KERNEL(fence, hy_word_task_t)
 {
     (void)task;
-    follow_predecessor();
+    await_predecessor();
     quiet();
 }
 
 KERNEL(wait_all, hy_array_wait_task_t)
 {
-    follow_predecessor();
+    await_predecessor();
     wait_array_all<block>(task.call, &task.array_wait);
 }
 
-/* ---- Orders for the proxy ---- */
+/* ---- Operations through the proxy ---- */
 
 GRID_KERNEL(proxy_transfer, hy_proxy_task_t)
 {
-    detour rest = {{task.kind == HALYARD_DESCRIPTOR_PUT, task.pe, task.symmetric,
-                    static_cast<char *>(task.local), task.strides, 0, task.value, task.op},
-                   {0, false, true},
-                   task.sig_addr,
-                   true};
+    proxied_signal proxied = {{task.kind == HALYARD_DESCRIPTOR_PUT, task.pe, task.symmetric,
+                               static_cast<char *>(task.local), task.strides, 0, task.value,
+                               task.op},
+                              {0, false, true},
+                              task.sig_addr,
+                              true};
 
-    follow_predecessor();
+    await_predecessor();
     if (task.sig_addr != 0)
-        signal_by_proxy<block>(rest);
+        signal_by_proxy<block>(proxied);
     else
-        move_by_proxy(block(), rest.put);
+        move_by_proxy(block(), proxied.put);
 }
 
 KERNEL(proxy_word, hy_proxy_task_t)
 {
-    follow_predecessor();
+    await_predecessor();
 
-    const uint64_t old = order_word(task.kind, task.op, task.symmetric, task.strides.block,
-                                    task.value, task.compare, task.pe);
+    const uint64_t old = word_by_proxy(task.kind, task.op, task.symmetric, task.strides.block,
+                                       task.value, task.compare, task.pe);
     if (task.local)
         store_relaxed((uint64_t)task.local, old, task.strides.block);
 }
 
 KERNEL(host_fallback, hy_fallback_task_t)
 {
-    follow_predecessor();
-    hand_over(task.call, task.what, task.waits);
+    await_predecessor();
+    request_host_fallback(task.call, task.what, task.waits);
 }
 
 /* ---- Collectives ---- */
 
-HALYARD_DEVICE wait_group party_of(const hy_team_task_t &task)
+HALYARD_DEVICE wait_group wait_group_of(const hy_team_task_t &task)
 {
     return {task.call, task.team, HALYARD_STREAM_CHANNEL};
 }
@@ -165,27 +166,27 @@ HALYARD_DEVICE bool has_to_release(const hy_team_task_t &task)
     return halyard_state.system_scope || task.collective.pattern == HALYARD_COLLECT;
 }
 
-HALYARD_DEVICE void do_own_share(const wait_group &us, const hy_team_task_t &task)
+HALYARD_DEVICE void process_own_chunk(const wait_group &peers, const hy_team_task_t &task)
 {
     if (task.collective.pattern == HALYARD_REDUCE)
-        do_share<grid>(us, task.collective, chosen{task.reduction, task.element});
+        process_chunk<grid>(peers, task.collective, runtime_combiner{task.reduction, task.element});
     else
-        do_share<grid>(us, task.collective, moving());
-    finish_writing(is_pinned((uint64_t)task.collective.dest));
+        process_chunk<grid>(peers, task.collective, no_combiner());
+    fence_pinned_writes(is_pinned((uint64_t)task.collective.dest));
 }
 
 KERNEL(barrier, hy_team_task_t)
 {
-    const wait_group us = party_of(task);
+    const wait_group peers = wait_group_of(task);
 
-    follow_predecessor();
-    announce_share<block>(us, task.collective);
-    barrier_of<block>(us, has_to_release(task));
+    await_predecessor();
+    publish_chunk_size<block>(peers, task.collective);
+    barrier_of<block>(peers, has_to_release(task));
 }
 
 KERNEL(pair_barrier, hy_pair_task_t)
 {
-    follow_predecessor();
+    await_predecessor();
 
     const uint64_t count = task.by_memops + ++*task.by_kernels;
     if (halyard_state.system_scope)
@@ -196,39 +197,39 @@ KERNEL(pair_barrier, hy_pair_task_t)
 
 KERNEL(ll, hy_team_task_t)
 {
-    const wait_group us = party_of(task);
+    const wait_group peers = wait_group_of(task);
 
-    follow_predecessor();
+    await_predecessor();
     if (task.collective.pattern == HALYARD_REDUCE)
-        use_inboxes<block>(us, task.collective, chosen{task.reduction, task.element});
+        run_ll<block>(peers, task.collective, runtime_combiner{task.reduction, task.element});
     else
-        use_inboxes<block>(us, task.collective, moving());
+        run_ll<block>(peers, task.collective, no_combiner());
 }
 
 /* Every block enters the first barrier for the PE, so that none depends on another's running. */
 GRID_KERNEL(collective, hy_team_task_t)
 {
-    const wait_group us = party_of(task);
+    const wait_group peers = wait_group_of(task);
 
-    follow_predecessor();
+    await_predecessor();
 
-    const uint64_t count = barriers_entered(us) + 1;
-    announce_share<block>(us, task.collective);
-    arrive<block>(us, count, has_to_release(task));
-    await_members<block>(us, count);
+    const uint64_t count = barriers_entered(peers) + 1;
+    publish_chunk_size<block>(peers, task.collective);
+    arrive<block>(peers, count, has_to_release(task));
+    await_members<block>(peers, count);
     block::sync();
-    do_own_share(us, task);
-    if (is_last_block(&us.channel()->blocks_done, gridDim.x)) {
-        arrive<block>(us, count + 1);
-        note_barriers<block>(us, count + 1);
-        await_members<block>(us, count + 1);
+    process_own_chunk(peers, task);
+    if (is_last_block(&peers.channel()->blocks_done, gridDim.x)) {
+        arrive<block>(peers, count + 1);
+        store_barrier_count<block>(peers, count + 1);
+        await_members<block>(peers, count + 1);
     }
 }
 
 GRID_KERNEL(share, hy_team_task_t)
 {
-    follow_predecessor();
-    do_own_share(party_of(task), task);
+    await_predecessor();
+    process_own_chunk(wait_group_of(task), task);
 }
 
 /* ---- Star forests ---- */
@@ -237,18 +238,18 @@ GRID_KERNEL(share, hy_team_task_t)
 
 FOREST_KERNEL(send)
 {
-    follow_predecessor();
+    await_predecessor();
     forest::send(task);
 }
 
 FOREST_KERNEL(receive)
 {
-    follow_predecessor();
+    await_predecessor();
     forest::receive(task);
 }
 
 FOREST_KERNEL(gather)
 {
-    follow_predecessor();
+    await_predecessor();
     forest::gather(task);
 }

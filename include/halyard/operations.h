@@ -78,7 +78,8 @@ template <class T> struct halyard_element;
 HALYARD_ELEMENTS(HALYARD_SPECIALIZE)
 }
 #define HALYARD_ELEMENT(type) halyard_element<type>::value
-#define HALYARD_COMBINING(reduction, type) (halyard::fixed<reduction, HALYARD_ELEMENT(type)>())
+#define HALYARD_COMBINING(reduction, type)                                                        \
+    (halyard::fixed_combiner<reduction, HALYARD_ELEMENT(type)>())
 #else
 #define HALYARD_ASSOCIATE(type, element) , type *: (halyard_element_t)(element)
 #define HALYARD_ELEMENT(type)                                                                     \
@@ -99,7 +100,7 @@ typedef struct {
 
 /* A wait or a test on an array. */
 typedef struct {
-    bool waits; /* Else it looks once. */
+    bool waits; /* Otherwise it polls once. */
     const void *ivars;
     size_t count;
     halyard_element_t element;
@@ -190,7 +191,10 @@ HALYARD_SHARED int halyard_position_in(int start, int stride, int size, int pe)
     return (pe - start) % stride == 0 && position >= 0 && position < size ? position : -1;
 }
 
-/* Each member works out so many bytes of a reduction. Fewer would not pay for their lines. */
+/*
+ * Returns the size of the reduce-scatter block that each member reduces. A smaller block than
+ * `least` would not repay the transfer of its cache lines.
+ */
 HALYARD_SHARED size_t halyard_slice_bytes(size_t bytes, int members)
 {
     const size_t line = 64, least = 512;

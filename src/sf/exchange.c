@@ -1,10 +1,13 @@
 /* Checks the calls of an exchange, and hands them to the CPU's or the GPU's side of the forest. */
-#include "sf/forest.h"
+#include "sf/exchange.h"
 
 #include "gpu/gpu.h"
 #include "rma/check.h"
+#include "sf/forest.h"
+#include "sf/on_gpu.h"
+#include "sf/on_host.h"
 
-static int refuse(const hy_sf_caller_t *caller, int error, const hy_reason_t *why)
+static int warn_and_return(const hy_sf_caller_t *caller, int error, const hy_reason_t *why)
 {
     hy_warn(caller->call, "%s", why->text);
     return error;
@@ -15,14 +18,14 @@ static bool is_for_gpu(const hy_forest_t *forest, const hy_sf_caller_t *caller)
     return caller->is_on_stream || !forest->host.block;
 }
 
-/* `role` is a side, or the one after those for the old values. */
-static bool check_array(const hy_sf_caller_t *caller, hy_forest_t *forest, int role,
+/* `which` is HY_ROOTS, HY_LEAVES, or HY_SIDES for the array of old values. */
+static bool check_array(const hy_sf_caller_t *caller, hy_forest_t *forest, int which,
                         const void *array, halyard_element_t element, hy_reason_t *why)
 {
     static const char *const names[] = {"roots", "leaves", "old"};
-    const char *name = names[role];
+    const char *name = names[which];
 
-    if (forest->sides[role == HY_ROOTS ? HY_ROOTS : HY_LEAVES].nlinks == 0)
+    if (forest->sides[which == HY_ROOTS ? HY_ROOTS : HY_LEAVES].neighbour_count == 0)
         return true;
     if (!array)
         return hy_fail(why, "%s is NULL, but this PE has edges there; pass the array", name);
@@ -31,11 +34,11 @@ static bool check_array(const hy_sf_caller_t *caller, hy_forest_t *forest, int r
     if (is_for_gpu(forest, caller))
         return hy_gpu_forest_can_use(caller, name, array, why);
 
-    /* Asking the driver takes longer than a small exchange. */
-    if (array != forest->host.checked[role] && hy_gpu_owns(array))
+    /* The result is cached, because asking the driver takes longer than a small exchange. */
+    if (array != forest->host.checked[which] && hy_gpu_owns(array))
         return hy_fail(why, "%s %p is GPU memory; make the forest with SHMEMX_SPACE_DEVICE", name,
                        array);
-    forest->host.checked[role] = array;
+    forest->host.checked[which] = array;
     return true;
 }
 
@@ -65,10 +68,10 @@ static bool check_request(const hy_sf_caller_t *caller, hy_forest_t *forest,
                        "%zu elements of %zu bytes exceed the forest's largest unit, of %zu bytes; "
                        "raise max_unit_bytes",
                        request->width, size, forest->max_unit_bytes);
-    for (int role = 0; role < HY_SIDES + fetches && request->width > 0; role++)
-        if (!check_array(caller, forest, role,
-                         role < HY_SIDES ? request->arrays[role] : request->old, arithmetic.element,
-                         why))
+    for (int which = 0; which < HY_SIDES + fetches && request->width > 0; which++)
+        if (!check_array(caller, forest, which,
+                         which < HY_SIDES ? request->arrays[which] : request->old,
+                         arithmetic.element, why))
             return false;
     return true;
 }
@@ -79,14 +82,14 @@ int hy_sf_begin(const hy_sf_caller_t *caller, shmemx_sf_t sf, const hy_sf_reques
     hy_forest_t *forest = hy_forest_of(caller->call, sf, &why);
 
     if (!forest)
-        return refuse(caller, SHMEMX_ERROR_ARGUMENT, &why);
+        return warn_and_return(caller, SHMEMX_ERROR_ARGUMENT, &why);
     if (forest->begun_by) {
         hy_fail(&why, "the exchange that %s began is still open; end it, or use a second forest",
                 forest->begun_by);
-        return refuse(caller, SHMEMX_ERROR_ORDER, &why);
+        return warn_and_return(caller, SHMEMX_ERROR_ORDER, &why);
     }
     if (!check_request(caller, forest, request, &why))
-        return refuse(caller, SHMEMX_ERROR_ARGUMENT, &why);
+        return warn_and_return(caller, SHMEMX_ERROR_ARGUMENT, &why);
 
     forest->begun_by = caller->call;
     forest->is_on_stream = caller->is_on_stream;
@@ -105,15 +108,15 @@ int hy_sf_end(const hy_sf_caller_t *caller, shmemx_sf_t sf)
     hy_forest_t *forest = hy_forest_of(caller->call, sf, &why);
 
     if (!forest)
-        return refuse(caller, SHMEMX_ERROR_ARGUMENT, &why);
+        return warn_and_return(caller, SHMEMX_ERROR_ARGUMENT, &why);
     if (!forest->begun_by) {
         hy_fail(&why, "the forest has no open exchange; begin one first");
-        return refuse(caller, SHMEMX_ERROR_ORDER, &why);
+        return warn_and_return(caller, SHMEMX_ERROR_ORDER, &why);
     }
     if (forest->is_on_stream != caller->is_on_stream) {
         hy_fail(&why, "%s began the exchange; end it with shmemx_sf_end%s", forest->begun_by,
                 forest->is_on_stream ? "_on_stream" : "");
-        return refuse(caller, SHMEMX_ERROR_ORDER, &why);
+        return warn_and_return(caller, SHMEMX_ERROR_ORDER, &why);
     }
 
     forest->begun_by = NULL;

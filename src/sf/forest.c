@@ -4,6 +4,9 @@
 #include "boot/job.h"
 #include "rma/check.h"
 #include "runtime/lifecycle.h"
+#include "sf/on_gpu.h"
+#include "sf/on_host.h"
+#include "sf/setup.h"
 #include "team/sync.h"
 #include "util/handle.h"
 
@@ -16,24 +19,24 @@ static void free_forest(const char *call, hy_forest_t *forest)
     hy_gpu_forest_close(call, forest);
     hy_host_forest_close(call, forest);
     for (int side = 0; side < HY_SIDES; side++) {
-        free(forest->sides[side].links);
-        free(forest->sides[side].indices);
+        free(forest->sides[side].neighbours);
+        free(forest->sides[side].index_storage);
     }
     free(forest);
 }
 
-static void abandon(void *forest)
+static void free_at_finalize(void *forest)
 {
     free_forest("shmem_finalize", forest);
 }
 
-static void forget_all(const char *call)
+static void free_all_forests(const char *call)
 {
     (void)call;
-    hy_handle_clear(&handles, abandon);
+    hy_handle_clear(&handles, free_at_finalize);
 }
 
-static hy_finalizer_t finalizer = {.forget = forget_all};
+static hy_finalizer_t finalizer = {.forget = free_all_forests};
 
 static int build(const char *call, hy_team_t *team, const hy_sf_shape_t *shape, hy_forest_t *forest)
 {
@@ -44,14 +47,14 @@ static int build(const char *call, hy_team_t *team, const hy_sf_shape_t *shape, 
     if (has_gpu && !hy_team_finds_gpu(call, team))
         return SHMEMX_ERROR_NO_GPU;
 
-    const int error = hy_forest_link(call, team, shape, forest);
+    const int error = hy_forest_set_up(call, team, shape, forest);
     if (error)
         return error;
     if ((has_host && !hy_host_forest_open(call, team, forest)) ||
         (has_gpu && !hy_gpu_forest_open(call, team, forest)))
         return SHMEMX_ERROR_NO_MEMORY;
 
-    /* Nobody sends before all ports are zero. */
+    /* No PE may send before all receive buffers are zero. */
     hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
     return 0;
 }

@@ -1,5 +1,5 @@
-/* In a build without CUDA no forest has a GPU's side, so only the last of these is ever called. */
-#include "sf/forest.h"
+/* In a build without CUDA no forest has GPU state, so only the last of these is ever called. */
+#include "sf/on_gpu.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

@@ -1,6 +1,8 @@
-/* Exchanges by the kernels of device/kernels/forest.cuh. A CPU's calls use the forest's own stream.
+/*
+ * Exchanges by the kernels of device/kernels/forest.cuh. Calls without a stream use the forest's
+ * own.
  */
-#include "sf/forest.h"
+#include "sf/on_gpu.h"
 
 #include "cuda/batch.h"
 #include "diag/wait_record.h"
@@ -11,20 +13,21 @@
 #include <stdlib.h>
 
 struct hy_gpu_forest {
-    char *block; /* The two halves, the tables and the outboxes. */
+    char *block; /* The two halves, the tables and the send buffers. */
     hy_gpu_tables_t tables;
     CUstream own_stream;
     bool was_on_stream, was_captured;
-    uint64_t sent[HY_SIDES]; /* Right until a graph has captured a call. */
+    uint64_t sent[HY_SIDES]; /* Valid until a CUDA graph has captured a call. */
 };
 
 bool hy_gpu_forest_open(const char *call, hy_team_t *team, hy_forest_t *forest)
 {
-    const size_t most_tiles = hy_gpu_waiting_multiprocessors();
-    const size_t ports = hy_saturating_multiply(forest->half_bytes, 2);
-    const hy_gpu_tables_t sizes = hy_gpu_tables_lay_out(call, forest, most_tiles, NULL, NULL);
-    char *block = hy_team_block_take(call, team, SHMEMX_SPACE_DEVICE,
-                                     hy_saturating_add(ports, sizes.bytes + sizes.outbox_bytes));
+    const size_t max_tiles = hy_gpu_waiting_multiprocessors();
+    const size_t buffer_bytes = hy_saturating_multiply(forest->half_bytes, 2);
+    const hy_gpu_tables_t sizes = hy_gpu_tables_lay_out(call, forest, max_tiles, NULL, NULL);
+    char *block =
+        hy_team_block_take(call, team, SHMEMX_SPACE_DEVICE,
+                           hy_saturating_add(buffer_bytes, sizes.bytes + sizes.send_buffer_bytes));
 
     if (!block)
         return false;
@@ -32,10 +35,10 @@ bool hy_gpu_forest_open(const char *call, hy_team_t *team, hy_forest_t *forest)
     char *image = hy_allocate(call, 1, sizes.bytes);
     forest->gpu = hy_allocate(call, 1, sizeof *forest->gpu);
     forest->gpu->block = block;
-    forest->gpu->tables = hy_gpu_tables_lay_out(call, forest, most_tiles, block, image);
-    if (ports > 0)
-        hy_cuda_zero(call, block, ports);
-    hy_cuda_upload(call, (uintptr_t)block + ports, image, sizes.bytes);
+    forest->gpu->tables = hy_gpu_tables_lay_out(call, forest, max_tiles, block, image);
+    if (buffer_bytes > 0)
+        hy_cuda_zero(call, block, buffer_bytes);
+    hy_cuda_upload(call, (uintptr_t)block + buffer_bytes, image, sizes.bytes);
     free(image);
     return true;
 }
@@ -51,7 +54,7 @@ bool hy_gpu_forest_can_use(const hy_sf_caller_t *caller, const char *name, const
     return can_use;
 }
 
-/* Enters the context. */
+/* Enters the CUDA context, and returns the stream for the call. */
 static CUstream enter(const hy_sf_caller_t *caller, hy_gpu_forest_t *gpu)
 {
     hy_gpu_enter(caller->call);
@@ -65,13 +68,15 @@ static CUstream enter(const hy_sf_caller_t *caller, hy_gpu_forest_t *gpu)
 }
 
 /*
- * Where PEs take turns on the GPU, a kernel that waited would keep its neighbours' from running. So
- * the stream first waits for the `word` of each of the side's ports, as long as we know its value.
+ * Where PEs time-slice the GPU, a waiting kernel would keep its neighbours' kernels from running.
+ * So the stream first waits with memory operations, for the word at offset `word` in each of the
+ * side's receive buffers. That needs the sequence number, which the host does not know after a
+ * capture.
  */
 static void wait_by_memops(const char *call, CUstream stream, const hy_forest_t *forest, int side,
-                           uint64_t number, size_t word, uint64_t least)
+                           uint64_t sequence, size_t word, uint64_t least)
 {
-    const hy_side_t *links = &forest->sides[side];
+    const hy_side_t *host_side = &forest->sides[side];
     hy_gpu_forest_t *gpu = forest->gpu;
     hy_batch_t batch;
 
@@ -81,16 +86,17 @@ static void wait_by_memops(const char *call, CUstream stream, const hy_forest_t 
     if (gpu->was_captured)
         return;
 
-    const uint64_t half = (uintptr_t)gpu->block + hy_half_for(number, forest->half_bytes);
+    const uint64_t half = (uintptr_t)gpu->block + hy_half_for(sequence, forest->half_bytes);
     hy_batch_begin(&batch, call, stream);
 
-    void *mark = hy_wait_marker_set(
-        &batch, &(hy_stream_wait_t){.what = "its neighbours in the forest"}, number);
-    for (const hy_link_t *link = links->links; link < links->links + links->nlinks; link++)
-        if (link != links->own)
-            hy_batch_wait(&batch, half + link->port + word, CU_STREAM_WAIT_VALUE_GEQ, least,
+    void *marker = hy_wait_marker_set(
+        &batch, &(hy_stream_wait_t){.what = "its neighbours in the forest"}, sequence);
+    for (const hy_neighbour_t *neighbour = host_side->neighbours;
+         neighbour < host_side->neighbours + host_side->neighbour_count; neighbour++)
+        if (neighbour != host_side->own)
+            hy_batch_wait(&batch, half + neighbour->buffer + word, CU_STREAM_WAIT_VALUE_GEQ, least,
                           sizeof least);
-    hy_wait_marker_clear(&batch, mark);
+    hy_wait_marker_clear(&batch, marker);
     hy_batch_end(&batch);
 }
 
@@ -124,12 +130,12 @@ void hy_gpu_forest_begin(const hy_sf_caller_t *caller, hy_forest_t *forest)
 {
     const int from = hy_sending_side(&forest->exchange);
     const hy_forest_task_t task = task_for(caller->call, forest, from);
-    const uint64_t number = ++forest->gpu->sent[from];
+    const uint64_t sequence = ++forest->gpu->sent[from];
     CUstream stream = enter(caller, forest->gpu);
 
-    wait_by_memops(caller->call, stream, forest, from, number, offsetof(hy_port_t, credit),
-                   hy_credit_needed(number));
-    launch(HY_KERNEL_FOREST_SEND, task.side.far_tiles, stream, &task);
+    wait_by_memops(caller->call, stream, forest, from, sequence, offsetof(hy_recv_buffer_t, credit),
+                   hy_credit_needed(sequence));
+    launch(HY_KERNEL_FOREST_SEND, task.side.peer_tiles, stream, &task);
     hy_cuda_leave(caller->call);
 }
 
@@ -138,21 +144,21 @@ static void gather(const char *call, CUstream stream, const hy_forest_t *forest)
     const hy_exchange_t *exchange = &forest->exchange;
     hy_forest_task_t task = task_for(call, forest, HY_LEAVES);
 
-    task.roots = forest->gpu->tables.sides[HY_ROOTS];
-    task.stars = forest->gpu->tables.stars;
+    task.root_side = forest->gpu->tables.sides[HY_ROOTS];
+    task.by_root = forest->gpu->tables.by_root;
     task.fetches = exchange->kind == HY_SF_FETCH_OP;
     task.keeps_roots = exchange->keeps_roots;
     task.old = exchange->old;
     forest->gpu->sent[HY_ROOTS] += task.fetches;
 
-    const size_t packs = task.stars.nstars * ((task.unit - 1) / HALYARD_VECTOR_BYTES + 1);
+    const size_t vectors = task.by_root.nroots * ((task.unit - 1) / HALYARD_VECTOR_BYTES + 1);
     launch(HY_KERNEL_FOREST_GATHER,
-           hy_max((packs + HY_FOREST_THREADS - 1) / HY_FOREST_THREADS,
-                  task.fetches ? task.side.far_tiles : 0),
+           hy_max((vectors + HY_FOREST_THREADS - 1) / HY_FOREST_THREADS,
+                  task.fetches ? task.side.peer_tiles : 0),
            stream, &task);
 }
 
-/* Unless it is relaxed, the wait would spoil another thread's capture. */
+/* Unless the capture mode is relaxed, the wait would invalidate another thread's capture. */
 static void await_stream(const char *call, CUstream stream)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
@@ -167,11 +173,11 @@ void hy_gpu_forest_end(const hy_sf_caller_t *caller, hy_forest_t *forest)
     const char *call = caller->call;
     const hy_sf_kind_t kind = forest->exchange.kind;
     const int to = !hy_sending_side(&forest->exchange);
-    const uint64_t number = forest->gpu->sent[!to];
+    const uint64_t sequence = forest->gpu->sent[!to];
     CUstream stream = enter(caller, forest->gpu);
 
-    wait_by_memops(call, stream, forest, to, number, offsetof(hy_port_t, arrived),
-                   hy_stamp(number, 0));
+    wait_by_memops(call, stream, forest, to, sequence, offsetof(hy_recv_buffer_t, arrived),
+                   hy_sequence_word(sequence, 0));
     if (kind == HY_SF_FETCH_OP || (kind == HY_SF_REDUCE && forest->gpu->tables.has_shared_roots)) {
         gather(call, stream, forest);
     } else {
@@ -192,27 +198,28 @@ static uint64_t download_word(const char *call, uint64_t address)
     return word;
 }
 
-/* The two latest messages of each link may still be unread. */
+/* The two latest messages to each neighbour may still be unread. */
 static void await_credits(const char *call, const hy_forest_t *forest, int side)
 {
-    const hy_side_t *links = &forest->sides[side];
+    const hy_side_t *host_side = &forest->sides[side];
 
-    for (size_t i = 0; i < links->nlinks; i++) {
-        const uint64_t credit =
-            (uintptr_t)forest->gpu->block + links->links[i].port + offsetof(hy_port_t, credit);
+    for (size_t i = 0; i < host_side->neighbour_count; i++) {
+        const uint64_t credit = (uintptr_t)forest->gpu->block + host_side->neighbours[i].buffer +
+                                offsetof(hy_recv_buffer_t, credit);
         const uint64_t sent =
-            download_word(call, (uintptr_t)&forest->gpu->tables.sides[side].links[i].sent);
+            download_word(call, (uintptr_t)&forest->gpu->tables.sides[side].neighbours[i].sent);
 
-        for (uint64_t number = hy_credit_needed(sent) + 1; number <= sent; number++)
+        for (uint64_t sequence = hy_credit_needed(sent) + 1; sequence <= sent; sequence++)
             for (hy_wait_t wait = {0};
-                 download_word(call, credit + hy_half_for(number, forest->half_bytes)) < number;)
+                 download_word(call, credit + hy_half_for(sequence, forest->half_bytes)) <
+                 sequence;)
                 if (hy_wait_give_way(&wait))
                     hy_record_wait(&wait, HY_WAIT_WORD, call, "PE %d to end an exchange",
-                                   links->links[i].pe);
+                                   host_side->neighbours[i].pe);
     }
 }
 
-/* Graphs run with no call of ours, so only the context knows when the last exchange is over. */
+/* CUDA graphs replay without a library call, so only the context knows when they have finished. */
 void hy_gpu_forest_drain(const char *call, hy_forest_t *forest)
 {
     if (forest->gpu->was_on_stream)

@@ -1,5 +1,5 @@
 /* Exchanges of host memory, by the calling thread. */
-#include "sf/forest.h"
+#include "sf/on_host.h"
 
 #include "coll/accumulator.h"
 #include "rma/check.h"
@@ -7,13 +7,12 @@
 #include "runtime/team_block.h"
 
 #include <stdio.h>
-
 #include <stdlib.h>
 
-/* An array, and the places in it that a link's edges have. */
+/* An array, and the indices that a neighbour's edges have in it. */
 typedef struct {
     char *base;
-    hy_rows_t rows;
+    hy_index_set_t indices;
 } view_t;
 
 static view_t packed(void *data)
@@ -23,7 +22,7 @@ static view_t packed(void *data)
 
 HY_INLINE char *unit_at(view_t view, size_t edge, size_t unit)
 {
-    return view.base + hy_row(view.rows, edge) * unit;
+    return view.base + hy_index_at(view.indices, edge) * unit;
 }
 
 HY_INLINE void copy_each(view_t to, view_t from, size_t edges, size_t unit)
@@ -35,7 +34,7 @@ HY_INLINE void copy_each(view_t to, view_t from, size_t edges, size_t unit)
 /* The commonest units get loops without a call. */
 static void copy_units(view_t to, view_t from, size_t edges, size_t unit)
 {
-    if (!to.rows.index && !from.rows.index)
+    if (!to.indices.list && !from.indices.list)
         hy_copy(unit_at(to, 0, unit), unit_at(from, 0, unit), edges * unit);
     else if (unit == sizeof(uint32_t))
         copy_each(to, from, edges, sizeof(uint32_t));
@@ -55,7 +54,7 @@ static hy_combiner_t *combiner_for(const hy_exchange_t *exchange, size_t bytes)
 
 static void apply(const hy_exchange_t *exchange, view_t to, view_t from, size_t edges)
 {
-    const size_t unit = exchange->unit, at_once = to.rows.index || from.rows.index ? 1 : edges;
+    const size_t unit = exchange->unit, at_once = to.indices.list || from.indices.list ? 1 : edges;
     hy_combiner_t *combine = combiner_for(exchange, at_once * unit);
 
     if (!combine) {
@@ -69,7 +68,7 @@ static void apply(const hy_exchange_t *exchange, view_t to, view_t from, size_t 
     }
 }
 
-/* `old` may be the same places as `terms` only if there is a `spare` unit. */
+/* `old` may be the same memory as `terms` only if there is a `spare` unit. */
 static void fetch_and_apply(const hy_exchange_t *exchange, view_t roots, view_t terms, view_t old,
                             size_t edges, char *spare)
 {
@@ -92,33 +91,33 @@ static void fetch_and_apply(const hy_exchange_t *exchange, view_t roots, view_t 
 
 /* ---- Messages ---- */
 
-/* All of a side's links are at the same message. */
+/* One message to or from each of a side's neighbours. All have the same sequence number. */
 typedef struct {
     const char *call;
     const hy_forest_t *forest;
-    uint64_t number;
+    uint64_t sequence;
 } round_t;
 
-static hy_port_t *port_at(const round_t *round, size_t offset)
+static hy_recv_buffer_t *buffer_at(const round_t *round, size_t offset)
 {
     const hy_forest_t *forest = round->forest;
 
-    return (hy_port_t *)(forest->host.block + hy_half_for(round->number, forest->half_bytes) +
-                         offset);
+    return (hy_recv_buffer_t *)(forest->host.block +
+                                hy_half_for(round->sequence, forest->half_bytes) + offset);
 }
 
-/* Where the library's own words can be loaded and stored directly, or NULL. */
-static hy_port_t *mapped_far_port(const round_t *round, const hy_link_t *link)
+/* Returns the neighbour's receive buffer as it is mapped here, or NULL on another node. */
+static hy_recv_buffer_t *mapped_peer_buffer(const round_t *round, const hy_neighbour_t *neighbour)
 {
     const hy_segment_t *region = &hy_segments[HY_SEGMENT_TEAMS + SHMEMX_SPACE_HOST];
-    const int rank = hy_node_rank(link->pe);
-    const size_t offset = hy_segment_offset(region, port_at(round, link->far_port));
+    const int rank = hy_node_rank(neighbour->pe);
+    const size_t offset = hy_segment_offset(region, buffer_at(round, neighbour->peer_buffer));
 
-    return rank < 0 ? NULL : (hy_port_t *)hy_segment_at(region, offset, rank);
+    return rank < 0 ? NULL : (hy_recv_buffer_t *)hy_segment_at(region, offset, rank);
 }
 
-HY_COLD static void leave_memo(const hy_wait_t *wait, const round_t *round, int pe,
-                               const char *deed)
+HY_COLD static void post_wait_record(const hy_wait_t *wait, const round_t *round, int pe,
+                                     const char *action)
 {
     static const char *const kinds[] = {
         [HY_SF_BCAST] = "broadcast", [HY_SF_REDUCE] = "reduce", [HY_SF_FETCH_OP] = "fetch-and-op"};
@@ -126,13 +125,13 @@ HY_COLD static void leave_memo(const hy_wait_t *wait, const round_t *round, int 
 
     snprintf(record.call, sizeof record.call, "%s of a %s", round->call,
              kinds[round->forest->exchange.kind]);
-    snprintf(record.what, sizeof record.what, "PE %d to %s", pe, deed);
+    snprintf(record.what, sizeof record.what, "PE %d to %s", pe, action);
     record.wait_group = (hy_wait_group_t){0, pe, 1, 1, hy_node_rank(pe) >= 0};
     hy_wait_record_post(&record, pe);
 }
 
-static uint64_t await_word(const round_t *round, const hy_link_t *link, const uint64_t *word,
-                           uint64_t least, const char *deed)
+static uint64_t await_word(const round_t *round, const hy_neighbour_t *neighbour,
+                           const uint64_t *word, uint64_t least, const char *action)
 {
     for (hy_wait_t wait = {0};;) {
         const uint64_t seen = hy_shm_load(word, sizeof seen);
@@ -140,7 +139,7 @@ static uint64_t await_word(const round_t *round, const hy_link_t *link, const ui
         if (seen >= least)
             return seen;
         if (hy_wait_step_eagerly(&wait))
-            leave_memo(&wait, round, link->pe, deed);
+            post_wait_record(&wait, round, neighbour->pe, action);
     }
 }
 
@@ -149,58 +148,63 @@ static void set_word(uint64_t *word, uint64_t value)
     atomic_store_explicit((_Atomic uint64_t *)word, value, memory_order_release);
 }
 
-/* Waits for the credit, and returns where to write the message: within a node, in its port. */
-static char *open_message(const round_t *round, const hy_link_t *link)
+/*
+ * Waits for the credit, and returns where to write the message. Within a node, that is the
+ * neighbour's receive buffer.
+ */
+static char *open_message(const round_t *round, const hy_neighbour_t *neighbour)
 {
-    hy_port_t *far_port = mapped_far_port(round, link);
+    hy_recv_buffer_t *peer_buffer = mapped_peer_buffer(round, neighbour);
 
-    await_word(round, link, &port_at(round, link->port)->credit, hy_credit_needed(round->number),
-               "end an earlier exchange");
-    return far_port ? (char *)(far_port + 1) : round->forest->host.outbox;
+    await_word(round, neighbour, &buffer_at(round, neighbour->buffer)->credit,
+               hy_credit_needed(round->sequence), "end an earlier exchange");
+    return peer_buffer ? (char *)(peer_buffer + 1) : round->forest->host.send_buffer;
 }
 
-static void send_message(const round_t *round, const hy_link_t *link, const char *data)
+static void send_message(const round_t *round, const hy_neighbour_t *neighbour, const char *data)
 {
     const size_t unit = round->forest->exchange.unit;
-    hy_port_t *mapped = mapped_far_port(round, link), *symmetric = port_at(round, link->far_port);
+    hy_recv_buffer_t *mapped = mapped_peer_buffer(round, neighbour),
+                     *symmetric = buffer_at(round, neighbour->peer_buffer);
 
     if (mapped)
-        set_word(&mapped->arrived, hy_stamp(round->number, unit));
+        set_word(&mapped->arrived, hy_sequence_word(round->sequence, unit));
     else
-        hy_route_put_signal(round->call, SHMEM_CTX_DEFAULT, symmetric + 1, data, link->edges * unit,
-                            &symmetric->arrived, hy_stamp(round->number, unit), SHMEM_SIGNAL_SET,
-                            link->pe);
+        hy_route_put_signal(round->call, SHMEM_CTX_DEFAULT, symmetric + 1, data,
+                            neighbour->edges * unit, &symmetric->arrived,
+                            hy_sequence_word(round->sequence, unit), SHMEM_SIGNAL_SET,
+                            neighbour->pe);
 }
 
-static view_t await_message(const round_t *round, const hy_link_t *link)
+static view_t await_message(const round_t *round, const hy_neighbour_t *neighbour)
 {
     const size_t unit = round->forest->exchange.unit;
-    hy_port_t *port = port_at(round, link->port);
-    const uint64_t stamp =
-        await_word(round, link, &port->arrived, hy_stamp(round->number, 0), "send its part");
+    hy_recv_buffer_t *buffer = buffer_at(round, neighbour->buffer);
+    const uint64_t arrived = await_word(round, neighbour, &buffer->arrived,
+                                        hy_sequence_word(round->sequence, 0), "send its part");
 
-    if (stamp != hy_stamp(round->number, unit))
-        hy_reject_unit(round->call, link->pe, stamp & HY_STAMP_UNIT_MASK, unit);
-    return packed(port + 1);
+    if (arrived != hy_sequence_word(round->sequence, unit))
+        hy_reject_unit(round->call, neighbour->pe, arrived & HY_SEQUENCE_UNIT_MASK, unit);
+    return packed(buffer + 1);
 }
 
-static void give_credit(const round_t *round, const hy_link_t *link)
+static void give_credit(const round_t *round, const hy_neighbour_t *neighbour)
 {
-    hy_port_t *mapped = mapped_far_port(round, link);
+    hy_recv_buffer_t *mapped = mapped_peer_buffer(round, neighbour);
 
     if (mapped)
-        set_word(&mapped->credit, round->number);
+        set_word(&mapped->credit, round->sequence);
     else
         hy_route_atomic(round->call, SHMEM_CTX_DEFAULT, HALYARD_ATOMIC_SET,
-                        &port_at(round, link->far_port)->credit, sizeof(uint64_t), round->number, 0,
-                        NULL, link->pe);
+                        &buffer_at(round, neighbour->peer_buffer)->credit, sizeof(uint64_t),
+                        round->sequence, 0, NULL, neighbour->pe);
 }
 
 /* ---- Exchanges ---- */
 
 static view_t own_view(const hy_forest_t *forest, int side, char *array)
 {
-    return (view_t){array, forest->sides[side].own->rows};
+    return (view_t){array, forest->sides[side].own->indices};
 }
 
 void hy_host_forest_begin(const char *call, hy_forest_t *forest)
@@ -210,29 +214,30 @@ void hy_host_forest_begin(const char *call, hy_forest_t *forest)
     const hy_side_t *side = &forest->sides[from];
     const round_t round = {call, forest, ++forest->host.sent[from]};
 
-    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++) {
-        const view_t source = {exchange->arrays[from], link->rows};
+    for (const hy_neighbour_t *neighbour = side->neighbours;
+         neighbour < side->neighbours + side->neighbour_count; neighbour++) {
+        const view_t source = {exchange->arrays[from], neighbour->indices};
 
-        if (link == side->own)
+        if (neighbour == side->own)
             continue;
 
-        char *data = open_message(&round, link);
-        if (data == forest->host.outbox && !link->rows.index)
+        char *data = open_message(&round, neighbour);
+        if (data == forest->host.send_buffer && !neighbour->indices.list)
             data = unit_at(source, 0, exchange->unit);
         else
-            copy_units(packed(data), source, link->edges, exchange->unit);
-        send_message(&round, link, data);
+            copy_units(packed(data), source, neighbour->edges, exchange->unit);
+        send_message(&round, neighbour, data);
     }
 }
 
-/* Waits for what the link's other end sends. */
-static view_t terms_of(const round_t *round, const hy_side_t *side, const hy_link_t *link)
+/* Waits for what the neighbour sends. */
+static view_t terms_of(const round_t *round, const hy_side_t *side, const hy_neighbour_t *neighbour)
 {
     const hy_forest_t *forest = round->forest;
     const int from = hy_sending_side(&forest->exchange);
 
-    return link == side->own ? own_view(forest, from, forest->exchange.arrays[from])
-                             : await_message(round, link);
+    return neighbour == side->own ? own_view(forest, from, forest->exchange.arrays[from])
+                                  : await_message(round, neighbour);
 }
 
 /* Converts the roots that have leaves. One that has several is converted alike each time. */
@@ -241,11 +246,12 @@ static void convert_roots(const hy_forest_t *forest, hy_converter_t *convert, ch
 {
     const hy_side_t *side = &forest->sides[HY_ROOTS];
 
-    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++) {
-        const size_t at_once = link->rows.index ? 1 : link->edges;
+    for (const hy_neighbour_t *neighbour = side->neighbours;
+         neighbour < side->neighbours + side->neighbour_count; neighbour++) {
+        const size_t at_once = neighbour->indices.list ? 1 : neighbour->edges;
 
-        for (size_t edge = 0; edge < link->edges; edge += at_once) {
-            const size_t root = hy_row(link->rows, edge);
+        for (size_t edge = 0; edge < neighbour->edges; edge += at_once) {
+            const size_t root = hy_index_at(neighbour->indices, edge);
 
             convert(to + root * to_unit, from + root * from_unit, at_once * forest->exchange.unit);
         }
@@ -256,13 +262,15 @@ static size_t count_roots(const hy_side_t *side)
 {
     size_t count = 0;
 
-    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++)
-        for (size_t edge = link->rows.index ? 0 : link->edges - 1; edge < link->edges; edge++)
-            count = hy_max(count, hy_row(link->rows, edge) + 1);
+    for (const hy_neighbour_t *neighbour = side->neighbours;
+         neighbour < side->neighbours + side->neighbour_count; neighbour++)
+        for (size_t edge = neighbour->indices.list ? 0 : neighbour->edges - 1;
+             edge < neighbour->edges; edge++)
+            count = hy_max(count, hy_index_at(neighbour->indices, edge) + 1);
     return count;
 }
 
-/* A root gathers all its leaves in a float, and is rounded once. */
+/* A root accumulates all its leaves in a float, and is rounded once. */
 static void receive_in_float(const char *call, hy_forest_t *forest)
 {
     const hy_exchange_t *exchange = &forest->exchange;
@@ -278,17 +286,18 @@ static void receive_in_float(const char *call, hy_forest_t *forest)
 
     char *partials = forest->host.partials, *roots = exchange->arrays[HY_ROOTS];
     convert_roots(forest, accumulator.widen, partials, 2 * unit, roots, unit);
-    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++) {
-        const view_t terms = terms_of(&round, side, link);
-        const size_t at_once = link->rows.index || terms.rows.index ? 1 : link->edges;
+    for (const hy_neighbour_t *neighbour = side->neighbours;
+         neighbour < side->neighbours + side->neighbour_count; neighbour++) {
+        const view_t terms = terms_of(&round, side, neighbour);
+        const size_t at_once = neighbour->indices.list || terms.indices.list ? 1 : neighbour->edges;
 
-        for (size_t edge = 0; edge < link->edges; edge += at_once) {
-            char *partial = unit_at((view_t){partials, link->rows}, edge, 2 * unit);
+        for (size_t edge = 0; edge < neighbour->edges; edge += at_once) {
+            char *partial = unit_at((view_t){partials, neighbour->indices}, edge, 2 * unit);
 
             accumulator.add_terms(partial, partial, unit_at(terms, edge, unit), at_once * unit);
         }
-        if (link != side->own)
-            give_credit(&round, link);
+        if (neighbour != side->own)
+            give_credit(&round, neighbour);
     }
     convert_roots(forest, accumulator.round, roots, unit, partials, 2 * unit);
 }
@@ -299,51 +308,55 @@ static void receive(const char *call, const hy_forest_t *forest, int to)
     const hy_side_t *side = &forest->sides[to];
     const round_t round = {call, forest, forest->host.sent[!to]};
 
-    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++) {
-        apply(exchange, (view_t){exchange->arrays[to], link->rows}, terms_of(&round, side, link),
-              link->edges);
-        if (link != side->own)
-            give_credit(&round, link);
+    for (const hy_neighbour_t *neighbour = side->neighbours;
+         neighbour < side->neighbours + side->neighbour_count; neighbour++) {
+        apply(exchange, (view_t){exchange->arrays[to], neighbour->indices},
+              terms_of(&round, side, neighbour), neighbour->edges);
+        if (neighbour != side->own)
+            give_credit(&round, neighbour);
     }
 }
 
-static void answer_fetches(const char *call, hy_forest_t *forest)
+static void respond_to_fetches(const char *call, hy_forest_t *forest)
 {
     const hy_exchange_t *exchange = &forest->exchange;
     const hy_side_t *side = &forest->sides[HY_ROOTS];
     const round_t terms = {call, forest, forest->host.sent[HY_LEAVES]},
-                  answers = {call, forest, ++forest->host.sent[HY_ROOTS]};
+                  responses = {call, forest, ++forest->host.sent[HY_ROOTS]};
 
-    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++) {
-        const view_t roots = {exchange->arrays[HY_ROOTS], link->rows};
+    for (const hy_neighbour_t *neighbour = side->neighbours;
+         neighbour < side->neighbours + side->neighbour_count; neighbour++) {
+        const view_t roots = {exchange->arrays[HY_ROOTS], neighbour->indices};
 
-        if (link == side->own) {
-            fetch_and_apply(
-                exchange, roots, own_view(forest, HY_LEAVES, exchange->arrays[HY_LEAVES]),
-                own_view(forest, HY_LEAVES, exchange->old), link->edges, forest->host.outbox);
+        if (neighbour == side->own) {
+            fetch_and_apply(exchange, roots,
+                            own_view(forest, HY_LEAVES, exchange->arrays[HY_LEAVES]),
+                            own_view(forest, HY_LEAVES, exchange->old), neighbour->edges,
+                            forest->host.send_buffer);
             continue;
         }
 
-        char *old = open_message(&answers, link);
-        fetch_and_apply(exchange, roots, await_message(&terms, link), packed(old), link->edges,
-                        NULL);
-        give_credit(&terms, link);
-        send_message(&answers, link, old);
+        char *old = open_message(&responses, neighbour);
+        fetch_and_apply(exchange, roots, await_message(&terms, neighbour), packed(old),
+                        neighbour->edges, NULL);
+        give_credit(&terms, neighbour);
+        send_message(&responses, neighbour, old);
     }
 }
 
-static void receive_answers(const char *call, const hy_forest_t *forest)
+static void receive_responses(const char *call, const hy_forest_t *forest)
 {
     const hy_exchange_t *exchange = &forest->exchange;
     const hy_side_t *side = &forest->sides[HY_LEAVES];
     const round_t round = {call, forest, forest->host.sent[HY_ROOTS]};
 
-    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++) {
-        if (link == side->own)
+    for (const hy_neighbour_t *neighbour = side->neighbours;
+         neighbour < side->neighbours + side->neighbour_count; neighbour++) {
+        if (neighbour == side->own)
             continue;
-        copy_units((view_t){exchange->old, link->rows}, await_message(&round, link), link->edges,
-                   exchange->unit);
-        give_credit(&round, link);
+        copy_units((view_t){exchange->old, neighbour->indices}, await_message(&round, neighbour),
+                   neighbour->edges, exchange->unit);
+        give_credit(&round, neighbour);
     }
 }
 
@@ -352,8 +365,8 @@ void hy_host_forest_end(const char *call, hy_forest_t *forest)
     const hy_arithmetic_t *how = &forest->exchange.arithmetic;
 
     if (forest->exchange.kind == HY_SF_FETCH_OP) {
-        answer_fetches(call, forest);
-        receive_answers(call, forest);
+        respond_to_fetches(call, forest);
+        receive_responses(call, forest);
     } else if (forest->exchange.kind == HY_SF_REDUCE &&
                halyard_accumulates_in_float(how->reduction, how->element)) {
         receive_in_float(call, forest);
@@ -362,64 +375,66 @@ void hy_host_forest_end(const char *call, hy_forest_t *forest)
     }
 }
 
-/* ---- From the first exchange to the last ---- */
+/* ---- Opening and closing ---- */
 
-/* Calls `visit` for each link to another PE, in the rounds of the side's next two messages. */
-static void visit_ports(const char *call, const hy_forest_t *forest,
-                        void (*visit)(const round_t *, const hy_link_t *))
+/* Calls `action` for each neighbour but this PE, in the rounds of its side's next two messages. */
+static void for_each_buffer(const char *call, const hy_forest_t *forest,
+                            void (*action)(const round_t *, const hy_neighbour_t *))
 {
     for (int i = 0; i < 2 * HY_SIDES; i++) {
         const hy_side_t *side = &forest->sides[i / 2];
         const round_t round = {call, forest, forest->host.sent[i / 2] + 1 + (unsigned)i % 2};
 
-        for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++)
-            if (link != side->own)
-                visit(&round, link);
+        for (const hy_neighbour_t *neighbour = side->neighbours;
+             neighbour < side->neighbours + side->neighbour_count; neighbour++)
+            if (neighbour != side->own)
+                action(&round, neighbour);
     }
 }
 
-static void clear_port(const round_t *round, const hy_link_t *link)
+static void clear_buffer(const round_t *round, const hy_neighbour_t *neighbour)
 {
-    *port_at(round, link->port) = (hy_port_t){0};
+    *buffer_at(round, neighbour->buffer) = (hy_recv_buffer_t){0};
 }
 
-static void await_credit(const round_t *round, const hy_link_t *link)
+static void await_credit(const round_t *round, const hy_neighbour_t *neighbour)
 {
-    (void)open_message(round, link);
+    (void)open_message(round, neighbour);
 }
 
-static size_t most_edges_packed(const hy_side_t *side)
+static size_t max_edges_packed(const hy_side_t *side)
 {
-    size_t most = side->own != NULL;
+    size_t max = side->own != NULL;
 
-    for (const hy_link_t *link = side->links; link < side->links + side->nlinks; link++)
-        if (hy_node_rank(link->pe) < 0)
-            most = hy_max(most, link->edges);
-    return most;
+    for (const hy_neighbour_t *neighbour = side->neighbours;
+         neighbour < side->neighbours + side->neighbour_count; neighbour++)
+        if (hy_node_rank(neighbour->pe) < 0)
+            max = hy_max(max, neighbour->edges);
+    return max;
 }
 
 bool hy_host_forest_open(const char *call, hy_team_t *team, hy_forest_t *forest)
 {
-    const size_t edges = hy_max(most_edges_packed(&forest->sides[HY_ROOTS]),
-                                most_edges_packed(&forest->sides[HY_LEAVES]));
+    const size_t edges = hy_max(max_edges_packed(&forest->sides[HY_ROOTS]),
+                                max_edges_packed(&forest->sides[HY_LEAVES]));
 
     forest->host.block = hy_team_block_take(call, team, SHMEMX_SPACE_HOST,
                                             hy_saturating_multiply(forest->half_bytes, 2));
     if (!forest->host.block)
         return false;
-    forest->host.outbox = hy_allocate(call, 1, edges * forest->max_unit_bytes + 1);
-    visit_ports(call, forest, clear_port);
+    forest->host.send_buffer = hy_allocate(call, 1, edges * forest->max_unit_bytes + 1);
+    for_each_buffer(call, forest, clear_buffer);
     return true;
 }
 
 void hy_host_forest_drain(const char *call, hy_forest_t *forest)
 {
-    visit_ports(call, forest, await_credit);
+    for_each_buffer(call, forest, await_credit);
 }
 
 void hy_host_forest_close(const char *call, hy_forest_t *forest)
 {
     hy_team_block_release(call, SHMEMX_SPACE_HOST, forest->host.block);
-    free(forest->host.outbox);
+    free(forest->host.send_buffer);
     free(forest->host.partials);
 }

@@ -11,17 +11,17 @@ namespace halyard
 template <class Group>
 HALYARD_DEVICE void put_by_proxy(void *dest, const void *source, halyard_strides_t strides, int pe)
 {
-    transfer all = {true, pe, (uint64_t)dest, (char *)source, strides, 0, 0, {}};
+    transfer request = {true, pe, (uint64_t)dest, (char *)source, strides, 0, 0, {}};
 
-    move_by_proxy(Group(), all);
+    move_by_proxy(Group(), request);
 }
 
 template <class Group>
 HALYARD_DEVICE void get_by_proxy(void *dest, const void *source, halyard_strides_t strides, int pe)
 {
-    transfer all = {false, pe, (uint64_t)source, (char *)dest, strides, 0, 0, {}};
+    transfer request = {false, pe, (uint64_t)source, (char *)dest, strides, 0, 0, {}};
 
-    move_by_proxy(Group(), all);
+    move_by_proxy(Group(), request);
 }
 
 template <class Group>
@@ -32,11 +32,12 @@ HALYARD_DEVICE void put(const char *call, shmem_ctx_t ctx, void *dest, const voi
 
     pe = job_pe(call, ctx, pe);
     Group::sync();
-    copy_to<Group>([&] { return (data = reach(call, HALYARD_BAD_RANGE, dest, bytes, pe)).address; },
-                   dest, source, bytes);
+    copy_to<Group>(
+        [&] { return (data = resolve(call, HALYARD_BAD_RANGE, dest, bytes, pe)).address; }, dest,
+        source, bytes);
     if (HALYARD_UNLIKELY(data.by_proxy))
         put_by_proxy<Group>(dest, source, halyard_contiguous(bytes), pe);
-    finish_writing(data.is_pinned);
+    fence_pinned_writes(data.is_pinned);
     Group::sync();
 }
 
@@ -46,7 +47,7 @@ HALYARD_DEVICE void get(const char *call, shmem_ctx_t ctx, void *dest, const voi
 {
     pe = job_pe(call, ctx, pe);
 
-    const target data = reach(call, HALYARD_BAD_RANGE, source, bytes, pe, false);
+    const target data = resolve(call, HALYARD_BAD_RANGE, source, bytes, pe, false);
     Group::sync();
     if (HALYARD_UNLIKELY(data.by_proxy))
         get_by_proxy<Group>(dest, source, halyard_contiguous(bytes), pe);
@@ -62,13 +63,13 @@ HALYARD_DEVICE void put_strided(const char *call, shmem_ctx_t ctx, void *dest, c
     pe = job_pe(call, ctx, pe);
 
     const target data =
-        reach(call, HALYARD_BAD_RANGE, dest, halyard_span(strides, strides->dest_step), pe);
+        resolve(call, HALYARD_BAD_RANGE, dest, halyard_span(strides, strides->dest_step), pe);
     Group::sync();
     if (HALYARD_UNLIKELY(data.by_proxy))
         put_by_proxy<Group>(dest, source, *strides, pe);
     else
         copy_strided<Group>((void *)data.address, source, *strides);
-    finish_writing(data.is_pinned);
+    fence_pinned_writes(data.is_pinned);
     Group::sync();
 }
 
@@ -78,8 +79,8 @@ HALYARD_DEVICE void get_strided(const char *call, shmem_ctx_t ctx, void *dest, c
 {
     pe = job_pe(call, ctx, pe);
 
-    const target data = reach(call, HALYARD_BAD_RANGE, source,
-                              halyard_span(strides, strides->source_step), pe, false);
+    const target data = resolve(call, HALYARD_BAD_RANGE, source,
+                                halyard_span(strides, strides->source_step), pe, false);
     Group::sync();
     if (HALYARD_UNLIKELY(data.by_proxy))
         get_by_proxy<Group>(dest, source, *strides, pe);
@@ -88,38 +89,38 @@ HALYARD_DEVICE void get_strided(const char *call, shmem_ctx_t ctx, void *dest, c
     Group::sync();
 }
 
-HALYARD_COLD void put_element_slowly(const char *call, uint64_t address, uint64_t value,
-                                     size_t size, int pe)
+HALYARD_COLD void put_element_slow(const char *call, uint64_t address, uint64_t value, size_t size,
+                                   int pe)
 {
-    const uint64_t way = reach_slowly(call, HALYARD_BAD_WORD, address, size, pe, true);
+    const uint64_t resolved = resolve_slow(call, HALYARD_BAD_WORD, address, size, pe, true);
 
-    if (way == BY_PROXY) {
-        order_word(HALYARD_DESCRIPTOR_PUT_WORD, HALYARD_ATOMIC_SET, address, size, value, 0, pe);
+    if (resolved == BY_PROXY) {
+        word_by_proxy(HALYARD_DESCRIPTOR_PUT_WORD, HALYARD_ATOMIC_SET, address, size, value, 0, pe);
         return;
     }
-    store_relaxed(way, value, size);
-    finish_writing(is_pinned(address));
+    store_relaxed(resolved, value, size);
+    fence_pinned_writes(is_pinned(address));
 }
 
-/* A loop of these is bound by its instructions, so the quick path shares none with the slow one. */
+/* A loop of these is bound by its instructions, so the fast path shares none with the slow one. */
 template <class Group>
 HALYARD_DEVICE void put_element(const char *call, shmem_ctx_t ctx, void *dest, const void *value,
                                 size_t size, int pe)
 {
     pe = job_pe(call, ctx, pe);
 
-    const uint64_t address = (uint64_t)dest, on_gpu = on_gpu_of(pe, address);
-    if (HALYARD_UNLIKELY(!is_known(HALYARD_BAD_WORD, address, size, is_mapped(pe))))
-        put_element_slowly(call, address, halyard_word_from(value, size), size, pe);
+    const uint64_t address = (uint64_t)dest, on_gpu = peer_gpu_address(pe, address);
+    if (HALYARD_UNLIKELY(!passes_fast_check(HALYARD_BAD_WORD, address, size, is_mapped(pe))))
+        put_element_slow(call, address, halyard_word_from(value, size), size, pe);
     else
         store_relaxed(on_gpu, halyard_word_from(value, size), size);
 }
 
-HALYARD_COLD uint64_t get_element_slowly(const char *call, uint64_t address, size_t size, int pe)
+HALYARD_COLD uint64_t get_element_slow(const char *call, uint64_t address, size_t size, int pe)
 {
-    const uint64_t way = reach_slowly(call, HALYARD_BAD_WORD, address, size, pe, false);
+    const uint64_t resolved = resolve_slow(call, HALYARD_BAD_WORD, address, size, pe, false);
 
-    return way == BY_PROXY ? read_by_proxy(address, size, pe) : load_relaxed(way, size);
+    return resolved == BY_PROXY ? read_by_proxy(address, size, pe) : load_relaxed(resolved, size);
 }
 
 template <class Group>
@@ -128,17 +129,20 @@ HALYARD_DEVICE void get_element(const char *call, shmem_ctx_t ctx, void *value, 
 {
     pe = job_pe(call, ctx, pe);
 
-    const uint64_t address = (uint64_t)source, on_gpu = on_gpu_of(pe, address);
+    const uint64_t address = (uint64_t)source, on_gpu = peer_gpu_address(pe, address);
     const uint64_t word =
-        HALYARD_UNLIKELY(!is_known(HALYARD_BAD_WORD, address, size, is_mapped(pe)))
-            ? get_element_slowly(call, address, size, pe)
+        HALYARD_UNLIKELY(!passes_fast_check(HALYARD_BAD_WORD, address, size, is_mapped(pe)))
+            ? get_element_slow(call, address, size, pe)
             : load_relaxed(on_gpu, size);
 
     memcpy(value, &word, size);
 }
 
-/* A put with a signal of which either part needs the proxy. Other data has been copied. */
-struct detour {
+/*
+ * A put with a signal, of which the data, the signal or both need the proxy. Data that does not
+ * need it has been copied already.
+ */
+struct proxied_signal {
     transfer put;
     target word;
     uint64_t sig_addr;
@@ -146,27 +150,28 @@ struct detour {
 };
 
 template <class Group>
-HALYARD_COLD void signal_by_proxy(detour &rest)
+HALYARD_COLD void signal_by_proxy(proxied_signal &proxied)
 {
-    const volatile detour &way = rest;
+    const volatile proxied_signal &stacked = proxied;
 
-    if (rest.has_data && rest.word.by_proxy && rest.put.strides.block <= HALYARD_PIECE_BYTES)
-        rest.put.signal = rest.sig_addr;
-    if (rest.has_data)
-        move_by_proxy(Group(), rest.put);
-    if (!way.word.by_proxy) {
+    if (proxied.has_data && proxied.word.by_proxy &&
+        proxied.put.strides.block <= HALYARD_PIECE_BYTES)
+        proxied.put.signal = proxied.sig_addr;
+    if (proxied.has_data)
+        move_by_proxy(Group(), proxied.put);
+    if (!stacked.word.by_proxy) {
         release_signal<Group>(
-            way.word.address, way.put.value,
-            way.put.op == HALYARD_ATOMIC_SET ? SHMEM_SIGNAL_SET : SHMEM_SIGNAL_ADD, true);
+            stacked.word.address, stacked.put.value,
+            stacked.put.op == HALYARD_ATOMIC_SET ? SHMEM_SIGNAL_SET : SHMEM_SIGNAL_ADD, true);
         return;
     }
     Group::sync();
-    if (way.put.signal != 0 || Group::rank() != 0)
+    if (stacked.put.signal != 0 || Group::rank() != 0)
         return;
-    if (way.has_data)
+    if (stacked.has_data)
         fence();
-    order_word(HALYARD_DESCRIPTOR_UPDATE, way.put.op, way.sig_addr, sizeof(uint64_t), way.put.value,
-               0, way.put.pe);
+    word_by_proxy(HALYARD_DESCRIPTOR_UPDATE, stacked.put.op, stacked.sig_addr, sizeof(uint64_t),
+                  stacked.put.value, 0, stacked.put.pe);
 }
 
 template <class Group>
@@ -178,9 +183,9 @@ HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, co
     const auto find_both = [&] {
         if (!halyard_is_signal_op(sig_op))
             fail(call, HALYARD_BAD_SIGNAL_OP, 0, 0, sig_op);
-        word = reach(call, sig_op == SHMEM_SIGNAL_ADD ? HALYARD_BAD_ATOMIC : HALYARD_BAD_WORD,
-                     sig_addr, sizeof signal, pe);
-        data = bytes > 0 ? reach(call, HALYARD_BAD_RANGE, dest, bytes, pe) : target{};
+        word = resolve(call, sig_op == SHMEM_SIGNAL_ADD ? HALYARD_BAD_ATOMIC : HALYARD_BAD_WORD,
+                       sig_addr, sizeof signal, pe);
+        data = bytes > 0 ? resolve(call, HALYARD_BAD_RANGE, dest, bytes, pe) : target{};
         return data.address;
     };
 
@@ -188,32 +193,33 @@ HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, co
     Group::sync();
     copy_to<Group>(find_both, dest, source, bytes);
     if (HALYARD_UNLIKELY(data.by_proxy | word.by_proxy)) {
-        detour rest = {{true, pe, (uint64_t)dest, (char *)source, halyard_contiguous(bytes), 0,
-                        signal, halyard_signal_atomic(sig_op)},
-                       word,
-                       (uint64_t)sig_addr,
-                       data.by_proxy};
+        proxied_signal proxied = {{true, pe, (uint64_t)dest, (char *)source,
+                                   halyard_contiguous(bytes), 0, signal,
+                                   halyard_signal_atomic(sig_op)},
+                                  word,
+                                  (uint64_t)sig_addr,
+                                  data.by_proxy};
 
-        signal_by_proxy<Group>(rest);
+        signal_by_proxy<Group>(proxied);
         return;
     }
     release_signal<Group>(word.address, signal, sig_op, data.is_pinned | word.is_pinned);
 }
 
-HALYARD_COLD uint64_t atomic_slowly(const char *call, halyard_atomic_t op, uint64_t address,
-                                    size_t size, uint64_t operand, uint64_t compare, bool fetching,
-                                    int pe)
+HALYARD_COLD uint64_t atomic_slow(const char *call, halyard_atomic_t op, uint64_t address,
+                                  size_t size, uint64_t operand, uint64_t compare, bool fetching,
+                                  int pe)
 {
-    const uint64_t way =
-        reach_slowly(call, HALYARD_BAD_ATOMIC, address, size, pe, op != HALYARD_ATOMIC_FETCH);
+    const uint64_t resolved =
+        resolve_slow(call, HALYARD_BAD_ATOMIC, address, size, pe, op != HALYARD_ATOMIC_FETCH);
 
-    if (way == BY_PROXY)
-        return order_word(fetching ? HALYARD_DESCRIPTOR_FETCH : HALYARD_DESCRIPTOR_UPDATE, op,
-                          address, size, operand, compare, pe);
-    return sized_atomic(op, way, size, operand, compare, true);
+    if (resolved == BY_PROXY)
+        return word_by_proxy(fetching ? HALYARD_DESCRIPTOR_FETCH : HALYARD_DESCRIPTOR_UPDATE, op,
+                             address, size, operand, compare, pe);
+    return sized_atomic(op, resolved, size, operand, compare, true);
 }
 
-/* Apart from the slow path, the atomic need not wait for a branch. */
+/* The slow path is a separate function, so that the atomic need not wait for a branch. */
 template <class Group>
 HALYARD_DEVICE void atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,
                            const void *symmetric, size_t size, const void *operand,
@@ -221,15 +227,15 @@ HALYARD_DEVICE void atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t o
 {
     pe = job_pe(call, ctx, pe);
 
-    const uint64_t address = (uint64_t)symmetric, on_gpu = on_gpu_of(pe, address);
+    const uint64_t address = (uint64_t)symmetric, on_gpu = peer_gpu_address(pe, address);
     const uint64_t value = halyard_word_from(operand, size),
                    condition = halyard_word_from(compare, size);
     const uint64_t old =
-        HALYARD_UNLIKELY(!is_known(HALYARD_BAD_ATOMIC, address, size, takes_atomics(pe)))
-            ? atomic_slowly(call, op, address, size, value, condition, fetched != nullptr, pe)
+        HALYARD_UNLIKELY(!passes_fast_check(HALYARD_BAD_ATOMIC, address, size, takes_atomics(pe)))
+            ? atomic_slow(call, op, address, size, value, condition, fetched != nullptr, pe)
             : sized_atomic(op, on_gpu, size, value, condition, fetched != nullptr);
 
-    /* A program may wait by polling with this. */
+    /* A program may wait by polling with a fetching atomic, so the fetch acquires. */
     if (fetched) {
         acquire_looks();
         memcpy(fetched, &old, size);
@@ -248,7 +254,7 @@ HALYARD_DEVICE Word atomic_word(const char *call, halyard_atomic_t op, const Wor
     return old;
 }
 
-/* Only a fetch could be put off, and a kernel has other threads to hide that behind. */
+/* The _nbi forms block. Only a fetch could be deferred, and other threads hide its latency. */
 #define HALYARD_ALSO_NONBLOCKING(core)                     \
     template <class Group, class... Arguments>             \
     HALYARD_DEVICE void core##_nbi(Arguments... arguments) \

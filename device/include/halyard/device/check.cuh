@@ -1,5 +1,5 @@
 /*
- * From symmetric addresses to those of other PEs, and the other argument checks in kernels. A
+ * Resolves symmetric addresses to those of other PEs, and checks the other arguments of kernels. A
  * failed check ends the job with a message from the host.
  */
 #ifndef HALYARD_DEVICE_CHECK_CUH
@@ -17,7 +17,7 @@ struct target {
 };
 
 /* A later fence at GPU scope would not order a write to pinned memory for a CPU, so this does. */
-HALYARD_DEVICE void finish_writing(bool to_pinned)
+HALYARD_DEVICE void fence_pinned_writes(bool to_pinned)
 {
     if (to_pinned && !halyard_state.system_scope)
         memory_fence(true);
@@ -28,9 +28,9 @@ HALYARD_DEVICE bool is_pe(int pe)
     return (uint32_t)pe < (uint32_t)halyard_state.n_pes;
 }
 
-/* With & for &&, here and below, because one branch costs less than several. */
-HALYARD_DEVICE bool holds(const halyard_heap_t &heap, uint64_t grown, uint64_t address,
-                          size_t bytes)
+/* This function and those below use & for &&, because one branch costs less than several. */
+HALYARD_DEVICE bool heap_contains(const halyard_heap_t &heap, uint64_t grown, uint64_t address,
+                                  size_t bytes)
 {
     return (bytes <= grown) & (address - heap.base <= grown - bytes);
 }
@@ -41,16 +41,17 @@ HALYARD_DEVICE uint32_t page_of(uint64_t address)
 }
 
 /*
- * The quick check, for the GPU heap as it was when the kernel started. `kind` says what is checked:
- * a range, an aligned word, or the word of an atomic. A word costs few instructions, because it
- * ends in the page where it starts.
+ * The fast check covers the GPU heap as it was when the kernel started. `kind` says what is
+ * checked: a range, an aligned word, or the word of an atomic. A word costs few instructions,
+ * because it ends in the page where it starts.
  */
-HALYARD_DEVICE bool is_known(halyard_event_t kind, uint64_t address, size_t bytes, bool is_linked)
+HALYARD_DEVICE bool passes_fast_check(halyard_event_t kind, uint64_t address, size_t bytes,
+                                      bool has_p2p)
 {
-    const uint32_t pages = is_linked ? page_of(halyard_state.gpu_bytes) : 0;
+    const uint32_t pages = has_p2p ? page_of(halyard_state.gpu_bytes) : 0;
 
     if (kind == HALYARD_BAD_RANGE)
-        return is_linked & holds(halyard_state.gpu, halyard_state.gpu_bytes, address, bytes);
+        return has_p2p & heap_contains(halyard_state.gpu, halyard_state.gpu_bytes, address, bytes);
     return (((uint32_t)address & (bytes - 1)) == 0) &
            (page_of(address) - page_of(halyard_state.gpu.base) < pages);
 }
@@ -65,29 +66,29 @@ HALYARD_DEVICE bool takes_atomics(int pe)
     return (uint32_t)pe - (uint32_t)halyard_state.node_start < halyard_state.atomic_pes;
 }
 
-HALYARD_DEVICE uint64_t on_gpu_of(int pe, uint64_t address)
+HALYARD_DEVICE uint64_t peer_gpu_address(int pe, uint64_t address)
 {
     uint64_t distance = halyard_peer_address(&halyard_state.gpu, 0, pe);
 
-    /* Kept whole, it can be worked out once for a loop. */
+    /* This keeps the sum in one piece, so that the compiler can hoist it out of a loop. */
     asm("" : "+l"(distance));
     return address + distance;
 }
 
-/* Of a symmetric address. */
+/* `address` must be symmetric. */
 HALYARD_DEVICE bool is_pinned(uint64_t address)
 {
     return address - halyard_state.pinned.base < halyard_state.pinned.stride;
 }
 
-/* -1 for a PE on another node. */
+/* Returns -1 for a PE on another node. */
 HALYARD_DEVICE int node_rank(int pe)
 {
     return halyard_position_in(halyard_state.node_start, halyard_state.node_stride,
                                halyard_state.node_size, pe);
 }
 
-/* Which of the state's host ranges an address is in, or -1. */
+/* Returns the index of the host range that contains `address`, or -1. */
 HALYARD_DEVICE int host_range_of(uint64_t address)
 {
 #pragma unroll 1
@@ -100,52 +101,55 @@ HALYARD_DEVICE int host_range_of(uint64_t address)
 HALYARD_DEVICE bool is_in_host_range(int range, uint64_t address, size_t bytes)
 {
     const uint64_t offset = address - halyard_state.host[range].base;
-    const uint64_t known = (uint64_t)&halyard_state.device_state->host_bytes;
+    const uint64_t cached = (uint64_t)&halyard_state.device_state->host_bytes;
 
     if (bytes > halyard_state.host[range].bytes - offset)
         return false;
-    if (range > 0 || offset + bytes <= load_relaxed(known, sizeof known))
+    if (range > 0 || offset + bytes <= load_relaxed(cached, sizeof cached))
         return true;
 
     const uint64_t grown = load_relaxed((uint64_t)&halyard_state.control->host_bytes, sizeof grown);
-    store_relaxed(known, grown, sizeof grown);
+    store_relaxed(cached, grown, sizeof grown);
     return offset + bytes <= grown;
 }
 
-/* What find_way gives if it has no address to give. */
-enum : uint64_t { BY_PROXY = 0, NO_WAY = 1 };
+/* The results of try_resolve that are not addresses. */
+enum : uint64_t { BY_PROXY = 0, UNRESOLVED = 1 };
 
-/* `kind` is the event that would tell the host of there being no way. */
-HALYARD_DEVICE uint64_t find_way(halyard_event_t kind, uint64_t address, size_t bytes, int pe,
-                                 bool writes)
+/* `kind` says what is checked. It is the event that would report a failure to the host. */
+HALYARD_DEVICE uint64_t try_resolve(halyard_event_t kind, uint64_t address, size_t bytes, int pe,
+                                    bool writes)
 {
     const bool is_atomic = kind == HALYARD_BAD_ATOMIC, in_host = is_pinned(address);
     const halyard_heap_t &heap = in_host ? halyard_state.pinned : halyard_state.gpu;
     const halyard_device_state_t *device_state = halyard_state.device_state;
 
     if (!device_state || !is_pe(pe) || (kind != HALYARD_BAD_RANGE && (address & (bytes - 1)) != 0))
-        return NO_WAY;
+        return UNRESOLVED;
     if (address - heap.base >= heap.stride) {
         const int range = host_range_of(address);
 
         return range >= 0 && is_in_host_range(range, address, bytes) &&
                        !(writes && range == HALYARD_HOST_RANGES - 1)
                    ? BY_PROXY
-                   : NO_WAY;
+                   : UNRESOLVED;
     }
 
     const uint64_t grown = load_relaxed(
         (uint64_t)(in_host ? &device_state->pinned_bytes : &device_state->gpu_bytes), sizeof grown);
     const int rank = node_rank(pe);
-    if (!holds(heap, grown, address, bytes))
-        return NO_WAY;
+    if (!heap_contains(heap, grown, address, bytes))
+        return UNRESOLVED;
     if (rank < 0 || (in_host ? (int)HALYARD_P2P_MAPPED : halyard_state.p2p_levels[rank]) <
                         (is_atomic ? HALYARD_P2P_ATOMIC : HALYARD_P2P_MAPPED))
         return BY_PROXY;
     return halyard_peer_address(&heap, address, halyard_state.node_start + rank);
 }
 
-/* Entries may change meanwhile, but not that of a block in use. This keeps few values alive. */
+/*
+ * The host may change entries meanwhile, but not that of a block in use. The loop is written to
+ * need few registers.
+ */
 HALYARD_DEVICE bool is_in_a_block(uint64_t address, size_t bytes)
 {
 #pragma unroll 1
@@ -159,39 +163,40 @@ HALYARD_DEVICE bool is_in_a_block(uint64_t address, size_t bytes)
     }
 }
 
-/* An empty range may be anywhere. It then gives NO_WAY. */
-HALYARD_COLD uint64_t reach_slowly(const char *call, halyard_event_t kind, uint64_t address,
+/* An empty range is legal at any address, so it alone can return UNRESOLVED. */
+HALYARD_COLD uint64_t resolve_slow(const char *call, halyard_event_t kind, uint64_t address,
                                    size_t bytes, int pe, bool writes)
 {
-    const uint64_t way = find_way(kind, address, bytes, pe, writes);
+    const uint64_t resolved = try_resolve(kind, address, bytes, pe, writes);
 
-    if (way == NO_WAY ? bytes != 0 || !is_pe(pe)
-                      : halyard_state.checks_blocks && bytes != 0 && !is_in_a_block(address, bytes))
+    if (resolved == UNRESOLVED
+            ? bytes != 0 || !is_pe(pe)
+            : halyard_state.checks_blocks && bytes != 0 && !is_in_a_block(address, bytes))
         fail(call, kind, address, bytes, pe);
-    return way;
+    return resolved;
 }
 
-/* Where `pe` has the range or the word. */
-HALYARD_DEVICE target reach(const char *call, halyard_event_t kind, const void *symmetric,
-                            size_t bytes, int pe, bool writes = true)
+/* Returns where `pe` has the range or the word. */
+HALYARD_DEVICE target resolve(const char *call, halyard_event_t kind, const void *symmetric,
+                              size_t bytes, int pe, bool writes = true)
 {
-    const uint64_t address = (uint64_t)symmetric, on_gpu = on_gpu_of(pe, address);
-    const bool is_linked = kind == HALYARD_BAD_ATOMIC ? takes_atomics(pe) : is_mapped(pe);
+    const uint64_t address = (uint64_t)symmetric, on_gpu = peer_gpu_address(pe, address);
+    const bool has_p2p = kind == HALYARD_BAD_ATOMIC ? takes_atomics(pe) : is_mapped(pe);
 
-    if (HALYARD_UNLIKELY(!is_known(kind, address, bytes, is_linked))) {
-        const uint64_t way = reach_slowly(call, kind, address, bytes, pe, writes);
+    if (HALYARD_UNLIKELY(!passes_fast_check(kind, address, bytes, has_p2p))) {
+        const uint64_t resolved = resolve_slow(call, kind, address, bytes, pe, writes);
 
-        return {way, is_pinned(address), way == BY_PROXY && bytes > 0};
+        return {resolved, is_pinned(address), resolved == BY_PROXY && bytes > 0};
     }
     return {on_gpu, false, false};
 }
 
-/* Returns whether the GPU can address it. */
-HALYARD_DEVICE bool check_own(const char *call, halyard_event_t kind, const void *symmetric,
-                              size_t bytes, bool writes = true)
+/* Checks a symmetric operand on the calling PE, and returns whether the GPU can address it. */
+HALYARD_DEVICE bool check_local(const char *call, halyard_event_t kind, const void *symmetric,
+                                size_t bytes, bool writes = true)
 {
-    return !HALYARD_UNLIKELY(!is_known(kind, (uint64_t)symmetric, bytes, true)) ||
-           reach_slowly(call, kind, (uint64_t)symmetric, bytes, halyard_state.my_pe, writes) !=
+    return !HALYARD_UNLIKELY(!passes_fast_check(kind, (uint64_t)symmetric, bytes, true)) ||
+           resolve_slow(call, kind, (uint64_t)symmetric, bytes, halyard_state.my_pe, writes) !=
                BY_PROXY;
 }
 
@@ -210,9 +215,9 @@ HALYARD_DEVICE halyard_strides_t strides(const char *call, ptrdiff_t dst, ptrdif
     return halyard_strides(dst, sst, bsize, nblocks, size);
 }
 
-HALYARD_COLD uint64_t way_to(uint64_t address, int pe)
+HALYARD_COLD uint64_t resolve_byte(uint64_t address, int pe)
 {
-    return find_way(HALYARD_BAD_RANGE, address, 1, pe, false);
+    return try_resolve(HALYARD_BAD_RANGE, address, 1, pe, false);
 }
 
 /* What shmem_ptr gives. */
@@ -220,12 +225,12 @@ HALYARD_DEVICE void *pointer_to(const void *symmetric, int pe)
 {
     const uint64_t address = (uint64_t)symmetric;
 
-    if (HALYARD_UNLIKELY(!is_known(HALYARD_BAD_WORD, address, 1, is_mapped(pe)))) {
-        const uint64_t way = way_to(address, pe);
+    if (HALYARD_UNLIKELY(!passes_fast_check(HALYARD_BAD_WORD, address, 1, is_mapped(pe)))) {
+        const uint64_t resolved = resolve_byte(address, pe);
 
-        return way == NO_WAY ? nullptr : (void *)way;
+        return resolved == UNRESOLVED ? nullptr : (void *)resolved;
     }
-    return (void *)on_gpu_of(pe, address);
+    return (void *)peer_gpu_address(pe, address);
 }
 
 } // namespace halyard

@@ -17,7 +17,7 @@ typedef struct {
     int root;
     char *dest;
     const char *source;
-    halyard_strides_t share; /* What one member has for one other. */
+    halyard_strides_t share; /* What one member sends to one other. */
 } halyard_collective_t;
 
 HALYARD_SHARED halyard_collective_t halyard_collective(halyard_pattern_t pattern, void *dest,
@@ -35,32 +35,32 @@ HALYARD_SHARED size_t halyard_share_bytes(const halyard_collective_t *collective
     return halyard_bytes(collective->share.count, collective->share.block);
 }
 
-/* Of `shares` shares in a row, on the side that has this `step`. */
-HALYARD_SHARED size_t halyard_shares_span(const halyard_collective_t *collective, int shares,
+/* Returns the span of `chunks` consecutive chunks, on the side that has this `step`. */
+HALYARD_SHARED size_t halyard_chunks_span(const halyard_collective_t *collective, int chunks,
                                           size_t step)
 {
     halyard_strides_t all = collective->share;
 
-    all.count = halyard_bytes(all.count, (size_t)shares);
+    all.count = halyard_bytes(all.count, (size_t)chunks);
     return halyard_span(&all, step);
 }
 
 HALYARD_SHARED size_t halyard_source_span(const halyard_collective_t *collective, int members)
 {
-    return halyard_shares_span(collective, collective->pattern == HALYARD_ALLTOALL ? members : 1,
+    return halyard_chunks_span(collective, collective->pattern == HALYARD_ALLTOALL ? members : 1,
                                collective->share.source_step);
 }
 
-/* For a collect, all that is known before the members have met is the caller's own share. */
+/* Until the members of a collect have synchronized, only the caller's own chunk size is known. */
 HALYARD_SHARED size_t halyard_dest_span(const halyard_collective_t *collective, int members)
 {
     const bool has_all =
         collective->pattern == HALYARD_FCOLLECT || collective->pattern == HALYARD_ALLTOALL;
 
-    return halyard_shares_span(collective, has_all ? members : 1, collective->share.dest_step);
+    return halyard_chunks_span(collective, has_all ? members : 1, collective->share.dest_step);
 }
 
-/* Where in every dest the share of `member` belongs, except in a collect. */
+/* Returns the offset of the chunk of `member` in every dest. It does not apply to a collect. */
 HALYARD_SHARED size_t halyard_dest_offset(const halyard_collective_t *collective, int member)
 {
     if (collective->pattern == HALYARD_BROADCAST || collective->pattern == HALYARD_REDUCE)
@@ -75,7 +75,7 @@ HALYARD_SHARED size_t halyard_source_offset(const halyard_collective_t *collecti
     return (size_t)member * collective->share.count * collective->share.source_step;
 }
 
-/* Whether results would land on a source. Arrays with gaps may interleave, and are let pass. */
+/* Returns whether results would overwrite a source. Strided arrays may interleave, so they pass. */
 HALYARD_SHARED bool halyard_clashes(const halyard_collective_t *collective, int members,
                                     size_t dest_span, size_t own_offset)
 {
@@ -87,19 +87,19 @@ HALYARD_SHARED bool halyard_clashes(const halyard_collective_t *collective, int 
                            halyard_source_span(collective, members));
 }
 
-/* In an inbox, each member's share has room for 2 to this power packs. */
+/* In an LL buffer, each member's chunk has 2 to this power packets. */
 HALYARD_SHARED unsigned halyard_ll_shift(unsigned bytes)
 {
-    const unsigned last_pack = bytes > 0 ? (bytes - 1) / HALYARD_VECTOR_BYTES : 0;
+    const unsigned last_vector = bytes > 0 ? (bytes - 1) / HALYARD_VECTOR_BYTES : 0;
 
 #ifdef __CUDA_ARCH__
-    return 32 - (unsigned)__clz((int)last_pack);
+    return 32 - (unsigned)__clz((int)last_vector);
 #else
-    return last_pack > 0 ? 32 - (unsigned)__builtin_clz(last_pack) : 0;
+    return last_vector > 0 ? 32 - (unsigned)__builtin_clz(last_vector) : 0;
 #endif
 }
 
-/* All members get the same answer. */
+/* Returns whether the collective fits the LL buffers. All members get the same result. */
 HALYARD_SHARED bool halyard_fits_ll(const halyard_collective_t *collective, int members)
 {
     const size_t bytes = halyard_share_bytes(collective);

@@ -1,6 +1,7 @@
 /*
- * The untyped cores of collectives in kernels. A small one uses the inboxes. In a larger one the
- * members work on each other's arrays, between two barriers. If they cannot, the CPUs do it.
+ * The untyped cores of collectives in kernels. A small one uses the LL protocol. In a larger one
+ * the members work on each other's arrays, between two barriers. If their GPUs cannot address those
+ * arrays, the collective falls back to the host.
  */
 #ifndef HALYARD_DEVICE_COLLECTIVES_CUH
 #define HALYARD_DEVICE_COLLECTIVES_CUH
@@ -12,37 +13,37 @@ namespace halyard
 {
 
 /* Both return whether the GPU can address what they check. */
-HALYARD_DEVICE bool check_dest(const wait_group &us, const halyard_collective_t &task, size_t span,
-                               size_t own_offset)
+HALYARD_DEVICE bool check_dest(const wait_group &peers, const halyard_collective_t &task,
+                               size_t span, size_t own_offset)
 {
-    const bool is_addressable = check_own(us.call, HALYARD_BAD_RANGE, task.dest, span);
+    const bool is_addressable = check_local(peers.call, HALYARD_BAD_RANGE, task.dest, span);
 
-    if (halyard_clashes(&task, us.team.size, span, own_offset))
-        fail(us.call, HALYARD_BAD_OVERLAP, (uint64_t)task.dest, (uint64_t)task.source, 0);
+    if (halyard_clashes(&task, peers.team.size, span, own_offset))
+        fail(peers.call, HALYARD_BAD_OVERLAP, (uint64_t)task.dest, (uint64_t)task.source, 0);
     return is_addressable;
 }
 
-HALYARD_DEVICE bool check_arrays(const wait_group &us, const halyard_collective_t &task)
+HALYARD_DEVICE bool check_arrays(const wait_group &peers, const halyard_collective_t &task)
 {
-    const int members = us.team.size;
-    const bool has_source = check_own(us.call, HALYARD_BAD_RANGE, task.source,
-                                      halyard_source_span(&task, members), false);
+    const int members = peers.team.size;
+    const bool has_source = check_local(peers.call, HALYARD_BAD_RANGE, task.source,
+                                        halyard_source_span(&task, members), false);
 
     if ((uint32_t)task.root >= (uint32_t)members)
-        fail(us.call, HALYARD_BAD_ROOT, 0, (uint64_t)members, task.root);
+        fail(peers.call, HALYARD_BAD_ROOT, 0, (uint64_t)members, task.root);
 
     const bool has_dest = task.pattern == HALYARD_COLLECT
-                              ? check_own(us.call, HALYARD_BAD_RANGE, task.dest, 0)
-                              : check_dest(us, task, halyard_dest_span(&task, members),
-                                           halyard_dest_offset(&task, us.team.me));
+                              ? check_local(peers.call, HALYARD_BAD_RANGE, task.dest, 0)
+                              : check_dest(peers, task, halyard_dest_span(&task, members),
+                                           halyard_dest_offset(&task, peers.team.me));
     return has_source && has_dest;
 }
 
 /* The members' copies of a symmetric array. */
-struct copies {
+struct member_arrays {
     uint64_t first, step;
 
-    HALYARD_METHOD copies(const halyard_team_t &team, const void *own)
+    HALYARD_METHOD member_arrays(const halyard_team_t &team, const void *own)
     {
         step = (uint64_t)team.rank_stride *
                (is_pinned((uint64_t)own) ? halyard_state.pinned : halyard_state.gpu).stride;
@@ -55,42 +56,44 @@ struct copies {
     }
 };
 
-/* Before the first barrier. */
+/* The members of a collect exchange their chunk sizes. This precedes the first barrier. */
 template <class Group>
-HALYARD_DEVICE void announce_share(const wait_group &us, const halyard_collective_t &task)
+HALYARD_DEVICE void publish_chunk_size(const wait_group &peers, const halyard_collective_t &task)
 {
     if (task.pattern == HALYARD_COLLECT)
-        tell_members<Group>(us, HALYARD_PSYNC_SIZES, halyard_share_bytes(&task));
+        store_to_members<Group>(peers, HALYARD_PSYNC_SIZES, halyard_share_bytes(&task));
 }
 
-/* After it: where this PE's share of a collect belongs. */
-HALYARD_DEVICE size_t place_share(const wait_group &us, const halyard_collective_t &task)
+/* Returns the offset of this PE's chunk in a collect. This follows the first barrier. */
+HALYARD_DEVICE size_t collect_offset(const wait_group &peers, const halyard_collective_t &task)
 {
     size_t own_offset = 0, total = 0;
 
 #pragma unroll 1
-    for (int member = 0; member < us.team.size; member++) {
-        if (member == us.team.me)
+    for (int member = 0; member < peers.team.size; member++) {
+        if (member == peers.team.me)
             own_offset = total;
-        total += load_relaxed(row_word(us.team, HALYARD_PSYNC_SIZES + us.number, member),
-                              sizeof(uint64_t));
+        total +=
+            load_relaxed(psync_word(peers.team, HALYARD_PSYNC_SIZES + peers.channel_id, member),
+                         sizeof(uint64_t));
     }
-    check_dest(us, task, total, own_offset);
+    check_dest(peers, task, total, own_offset);
     return own_offset;
 }
 
 /*
- * In a broadcast each member pulls, so that all share the work. Otherwise each pushes, starting
- * with itself so that they do not all write to one.
+ * In a broadcast each member pulls, which spreads the work. Otherwise each pushes, starting with
+ * itself so that they do not all write to one member at once.
  */
 template <class Group>
-HALYARD_DEVICE void do_share(const wait_group &us, const halyard_collective_t &task, moving)
+HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collective_t &task,
+                                  no_combiner)
 {
-    const copies dests(us.team, task.dest), sources(us.team, task.source);
-    const int me = us.team.me, members = us.team.size;
+    const member_arrays dests(peers.team, task.dest), sources(peers.team, task.source);
+    const int me = peers.team.me, members = peers.team.size;
     const bool pulls = task.pattern == HALYARD_BROADCAST;
-    const size_t own_offset =
-        task.pattern == HALYARD_COLLECT ? place_share(us, task) : halyard_dest_offset(&task, me);
+    const size_t own_offset = task.pattern == HALYARD_COLLECT ? collect_offset(peers, task)
+                                                              : halyard_dest_offset(&task, me);
 
 #pragma unroll 1
     for (int step = 0; step < (pulls ? 1 : members); step++) {
@@ -105,89 +108,93 @@ HALYARD_DEVICE void do_share(const wait_group &us, const halyard_collective_t &t
 }
 
 /*
- * Each member works out one slice for everyone, in team order. Nobody else touches that slice, and
- * a member's terms are read before its results are written, so dest may be source.
+ * Each member reduces one reduce-scatter block in team order, and writes the results to all. Nobody
+ * else touches that block, and a member's terms are read before its results are written, so dest
+ * may be source.
  */
 template <class Group, class Combine>
-HALYARD_DEVICE void do_share(const wait_group &us, const halyard_collective_t &task,
-                             Combine combine)
+HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collective_t &task,
+                                  Combine combine)
 {
-    const copies dests(us.team, task.dest), sources(us.team, task.source);
-    const int members = us.team.size;
-    const size_t bytes = halyard_share_bytes(&task), slice = halyard_slice_bytes(bytes, members);
-    const size_t begin = slice * (unsigned)us.team.me;
-    const size_t end = begin + slice < bytes ? begin + slice : bytes;
+    const member_arrays dests(peers.team, task.dest), sources(peers.team, task.source);
+    const int members = peers.team.size;
+    const size_t bytes = halyard_share_bytes(&task),
+                 block_bytes = halyard_slice_bytes(bytes, members);
+    const size_t begin = block_bytes * (unsigned)peers.team.me;
+    const size_t end = begin + block_bytes < bytes ? begin + block_bytes : bytes;
 
     compiler_fence();
 #pragma unroll 1
-    for (size_t offset = begin + Group::rank() * sizeof(pack); offset < end;
-         offset += Group::size() * sizeof(pack)) {
-        const unsigned size = pack_bytes(end - offset);
-        const pack first = load_pack(sources.of(0) + offset, size);
+    for (size_t offset = begin + Group::rank() * sizeof(vector_t); offset < end;
+         offset += Group::size() * sizeof(vector_t)) {
+        const unsigned size = vector_bytes(end - offset);
+        const vector_t first = load_vector(sources.of(0) + offset, size);
         partials so_far = start_partials(combine, first);
 
         if (combine.reduction > HALYARD_SUM)
-            store_pack(dests.of(0) + offset,
-                       combine.reduction == HALYARD_SUM_INSCAN ? first : pack{0, 0, 0, 0}, size);
+            store_vector(dests.of(0) + offset,
+                         combine.reduction == HALYARD_SUM_INSCAN ? first : vector_t{0, 0, 0, 0},
+                         size);
 #pragma unroll 1
         for (int member = 1; member < members; member++) {
             const partials next =
-                add_terms(combine, so_far, load_pack(sources.of(member) + offset, size));
+                add_terms(combine, so_far, load_vector(sources.of(member) + offset, size));
 
             if (combine.reduction > HALYARD_SUM)
-                store_pack(
+                store_vector(
                     dests.of(member) + offset,
                     results_of(combine, combine.reduction == HALYARD_SUM_INSCAN ? next : so_far),
                     size);
             so_far = next;
         }
 
-        const pack results = results_of(combine, so_far);
+        const vector_t results = results_of(combine, so_far);
 #pragma unroll 1
         for (int member = 0; member < members && combine.reduction <= HALYARD_SUM; member++)
-            store_pack(dests.of(member) + offset, results, size);
+            store_vector(dests.of(member) + offset, results, size);
     }
     compiler_fence();
 }
 
-HALYARD_DEVICE halyard_fallback_t handover_of(const wait_group &us,
-                                              const halyard_collective_t &task, moving)
+HALYARD_DEVICE halyard_fallback_t fallback_of(const wait_group &peers,
+                                              const halyard_collective_t &task, no_combiner)
 {
-    return {us.team.gpu_index, us.number, false, {}, 0, task};
+    return {peers.team.gpu_index, peers.channel_id, false, {}, 0, task};
 }
 
 template <class Combine>
-HALYARD_DEVICE halyard_fallback_t handover_of(const wait_group &us,
+HALYARD_DEVICE halyard_fallback_t fallback_of(const wait_group &peers,
                                               const halyard_collective_t &task, Combine)
 {
-    return {us.team.gpu_index, us.number, false, Combine::reduction, Combine::element, task};
+    return {peers.team.gpu_index, peers.channel_id, false,
+            Combine::reduction,   Combine::element, task};
 }
 
 template <class Group, class Combine>
 HALYARD_DEVICE void run(const char *call, const halyard_team_t &team,
                         const halyard_collective_t &task, Combine combine)
 {
-    const wait_group us = {call, team, HALYARD_KERNEL_CHANNEL};
-    const bool is_addressable = check_arrays(us, task);
+    const wait_group peers = {call, team, HALYARD_KERNEL_CHANNEL};
+    const bool is_addressable = check_arrays(peers, task);
 
     Group::sync();
     if (HALYARD_UNLIKELY(!is_addressable || !team.is_mapped)) {
         if (Group::rank() == 0)
-            hand_over(call, handover_of(us, task, combine), true);
+            request_host_fallback(call, fallback_of(peers, task, combine), true);
         Group::sync();
         return;
     }
     if (__builtin_expect(halyard_fits_ll(&task, team.size), 1)) {
         compiler_fence();
-        use_inboxes<Group>(us, task, combine);
+        run_ll<Group>(peers, task, combine);
         compiler_fence();
         return;
     }
-    announce_share<Group>(us, task);
-    barrier_of<Group>(us);
-    do_share<Group>(us, task, combine);
-    finish_writing(is_pinned((uint64_t)task.dest));
-    barrier_of<Group>(us);
+    publish_chunk_size<Group>(peers, task);
+    barrier_of<Group>(peers);
+    process_chunk<Group>(peers, task, combine);
+    fence_pinned_writes(is_pinned((uint64_t)task.dest));
+    barrier_of<Group>(peers);
 }
 
 template <class Group>
@@ -197,7 +204,7 @@ HALYARD_DEVICE void exchange(const char *call, const halyard_team_t &team,
 {
     run<Group>(call, team,
                halyard_collective(pattern, dest, source, halyard_contiguous(bytes), root),
-               moving());
+               no_combiner());
 }
 
 template <class Group>
@@ -230,7 +237,8 @@ HALYARD_DEVICE void alltoall(const char *call, const halyard_team_t &team, void 
         strides<Group>(call, dst, sst, 1, halyard_bytes(count, (size_t)team.size), size);
 
     share.count = count;
-    run<Group>(call, team, halyard_collective(HALYARD_ALLTOALL, dest, source, share, 0), moving());
+    run<Group>(call, team, halyard_collective(HALYARD_ALLTOALL, dest, source, share, 0),
+               no_combiner());
 }
 
 template <class Group, class Combine>

@@ -8,7 +8,7 @@
 namespace halyard
 {
 
-enum { WIDEST_UNIT = sizeof(uint4), LOADS_IN_FLIGHT = 4, WORTH_WIDENING = 8 * WIDEST_UNIT };
+enum { WIDEST_UNIT = sizeof(uint4), LOADS_IN_FLIGHT = 4, MIN_WIDE_RUN_BYTES = 8 * WIDEST_UNIT };
 
 template <class Group, class Unit>
 HALYARD_DEVICE void copy_units(char *dest, const char *source, size_t bytes)
@@ -59,7 +59,7 @@ HALYARD_DEVICE void with_unit(unsigned unit, Action action)
 }
 
 template <class Group>
-struct run_mover {
+struct run_copier {
     char *to;
     const char *from;
     size_t bytes;
@@ -71,7 +71,7 @@ struct run_mover {
     }
 };
 
-struct unit_mover {
+struct unit_copier {
     char *to;
     const char *from;
 
@@ -91,10 +91,10 @@ HALYARD_DEVICE void copy_runs(char *to, const char *from, size_t bytes)
 #pragma unroll 1
     while (bytes > 0) {
         const size_t head = (0 - (uint64_t)to) & mask;
-        const size_t run = bytes < WORTH_WIDENING ? bytes : head != 0 ? head : bytes & ~mask;
+        const size_t run = bytes < MIN_WIDE_RUN_BYTES ? bytes : head != 0 ? head : bytes & ~mask;
 
         with_unit(unit_dividing((uint64_t)to | (uint64_t)from | run),
-                  run_mover<Group>{to, from, run});
+                  run_copier<Group>{to, from, run});
         to += run;
         from += run;
         bytes -= run;
@@ -102,15 +102,17 @@ HALYARD_DEVICE void copy_runs(char *to, const char *from, size_t bytes)
 }
 
 /*
- * Copies to what `find_dest` returns, unless that is 0. It is aligned like `alike`. Latency counts
- * most when no thread has more than two words to move, and then that function runs while their
- * loads are under way.
+ * Copies to the address that `find_dest` returns, unless that is 0. The address is aligned like
+ * `aligned_like`. Latency counts most when no thread has more than two words to move, so in that
+ * case `find_dest` runs while the loads are in flight.
  */
 template <class Group, class FindDest>
-HALYARD_DEVICE void copy_to(FindDest find_dest, const void *alike, const void *source, size_t bytes)
+HALYARD_DEVICE void copy_to(FindDest find_dest, const void *aligned_like, const void *source,
+                            size_t bytes)
 {
     const unsigned first = Group::rank(), second = first + Group::size();
-    const bool is_words = ((uint64_t)alike | (uint64_t)source | bytes) % sizeof(uint64_t) == 0;
+    const bool is_words =
+        ((uint64_t)aligned_like | (uint64_t)source | bytes) % sizeof(uint64_t) == 0;
 
     /* The units alias the caller's types. */
     compiler_fence();
@@ -137,7 +139,7 @@ HALYARD_DEVICE void copy(void *dest, const void *source, size_t bytes)
     copy_to<Group>([dest] { return dest; }, dest, source, bytes);
 }
 
-/* Each thread takes every so-manyth unit of all the blocks. */
+/* The units of all the blocks are dealt to the threads round robin. */
 template <class Group>
 HALYARD_DEVICE void copy_short_blocks(char *dest, const char *source,
                                       const halyard_strides_t &strides)
@@ -150,8 +152,8 @@ HALYARD_DEVICE void copy_short_blocks(char *dest, const char *source,
 
 #pragma unroll 1
     for (size_t i = start / bytes; i < strides.count; i += step / bytes) {
-        with_unit(unit, unit_mover{dest + i * strides.dest_step + offset,
-                                   source + i * strides.source_step + offset});
+        with_unit(unit, unit_copier{dest + i * strides.dest_step + offset,
+                                    source + i * strides.source_step + offset});
         offset += step % bytes;
         if (offset >= bytes) {
             offset -= bytes;

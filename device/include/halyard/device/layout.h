@@ -38,19 +38,19 @@ typedef struct {
     char call[64];
 } halyard_caller_t;
 
-/* What one thread of a kernel tells the host. */
+/* A report from one thread of a kernel to the host. */
 typedef struct {
-    uint32_t ticket; /* Written last. */
+    uint32_t ticket; /* The kernel releases it last, and the host acquires it. */
     uint32_t event;
     uint64_t address, value, seen;
     int64_t number;
     halyard_caller_t caller;
 } halyard_report_t;
 
-/* In pinned memory. */
+/* The control block, in pinned memory, through which the host and kernels reach each other. */
 typedef struct {
     uint32_t abort;       /* From the host: waiting threads must exit. */
-    uint32_t wait_ticket; /* From the host: a new number asks one waiting thread to report. */
+    uint32_t wait_ticket; /* From the host: a new number makes one waiting thread report. */
     uint64_t host_bytes;  /* From the host: how far the host heap has grown. */
     halyard_report_t fault, wait;
 } halyard_control_t;
@@ -64,11 +64,14 @@ typedef enum { HALYARD_P2P_NONE, HALYARD_P2P_MAPPED, HALYARD_P2P_ATOMIC } halyar
 enum { HALYARD_PAGE_SHIFT = 21 };
 
 typedef struct {
-    uint64_t base;             /* This PE's. */
-    uint64_t to_first, stride; /* From this PE's to where PE 0's would be, and on to the next. */
+    uint64_t base;             /* Where this PE's heap starts. */
+    uint64_t to_first, stride; /* From this PE's heap to where PE 0's would be, and to the next. */
 } halyard_heap_t;
 
-/* Of symmetric memory that a GPU cannot address: the host heap first, and the constants last. */
+/*
+ * The ranges of symmetric memory that a GPU cannot address. The host heap is the first, and the
+ * program's constants are the last.
+ */
 enum { HALYARD_HOST_RANGES = 6 };
 typedef struct {
     uint64_t base, bytes;
@@ -78,19 +81,19 @@ typedef struct {
     uint64_t start, end;
 } halyard_block_t;
 
-/* See orders.h. */
+/* The device queue, which queue.h defines. */
 typedef struct halyard_queue halyard_queue_t;
 
-/* What changes while kernels run, and so is in GPU memory. */
+/* The device state changes while kernels run, so it is in GPU memory and not in the constant. */
 typedef struct {
-    uint64_t gpu_bytes, pinned_bytes; /* How far the heaps have grown. */
-    uint32_t fault_claim, wait_claim; /* The latest tickets taken for reports. */
-    uint64_t host_bytes;              /* The board's, as last seen. */
-    uint64_t atomic_claim;            /* The latest ticket of an atomic that was served. */
-    uint64_t reserved;                /* The positions that have been taken in the ring. */
-    uint64_t completed, tail;         /* The ring's, as last seen. */
-    uint32_t control_tick, abort; /* When a waiting thread last read the board, and what it said. */
-    const halyard_block_t *blocks; /* With `checks_blocks`. They end with one that ends at 0. */
+    uint64_t gpu_bytes, pinned_bytes;       /* How far the heaps have grown. */
+    uint32_t fault_sequence, wait_sequence; /* The sequence numbers of the latest reports. */
+    uint64_t host_bytes;                    /* A cached copy of the control block's. */
+    uint64_t atomic_claim;                  /* The number of the latest atomic that was served. */
+    uint64_t reserved;                      /* How many queue positions have been reserved. */
+    uint64_t completed, tail;               /* Cached copies of the queue's indices. */
+    uint32_t control_tick, abort;  /* When the control block was last read, and its flag. */
+    const halyard_block_t *blocks; /* With `checks_blocks`. An `end` of 0 ends the list. */
 } halyard_device_state_t;
 
 /*
@@ -99,16 +102,16 @@ typedef struct {
  */
 typedef struct {
     halyard_heap_t gpu, pinned;
-    uint64_t gpu_bytes; /* The ledger's, when this copy was made. 0 with `checks_blocks`. */
+    uint64_t gpu_bytes; /* The device state's, when this copy was made. 0 with `checks_blocks`. */
     int32_t my_pe, n_pes;
     int32_t node_start, node_stride, node_size, node_rank; /* Rank i is PE start + i * stride. */
-    uint32_t mapped_pes, atomic_pes; /* The node's size if its stride is 1 and all links serve. */
+    uint32_t mapped_pes, atomic_pes; /* node_size if its stride is 1 and all P2P levels allow. */
     uint32_t node_is_mapped;         /* Every GPU of the node reaches all the others. */
     uint32_t spans_nodes;
     uint32_t system_scope; /* Else GPU scope is enough. */
     uint32_t team_bytes, psync_bytes;
     uint32_t checks_blocks;
-    uint64_t teams;            /* The block of slot 0. */
+    uint64_t teams;            /* The address of the team block with GPU index 0. */
     const uint8_t *p2p_levels; /* In GPU memory: a halyard_p2p_level_t for each rank. */
     halyard_device_state_t *device_state;
     halyard_control_t *control;
@@ -118,8 +121,8 @@ typedef struct {
 } halyard_state_t;
 
 /*
- * Where `pe` has what this PE has at `address` of a heap or its internal region. Here the node's
- * PEs count as consecutive, from its start.
+ * Translates `address`, in this PE's heap or its internal region, to the same location on `pe`.
+ * Here the node's PEs count as consecutive, from its start.
  */
 HALYARD_SHARED uint64_t halyard_peer_address(const halyard_heap_t *heap, uint64_t address, int pe)
 {
@@ -127,9 +130,10 @@ HALYARD_SHARED uint64_t halyard_peer_address(const halyard_heap_t *heap, uint64_
 }
 
 /* ---- Teams ----
- * On each member, a team has one of the numbered blocks of GPU memory: its slot. The handles of a
- * team and of its contexts carry that number, except that the predefined teams' are one more than
- * theirs. */
+ * On each member, a team has one of the numbered blocks of GPU memory. The number is its GPU index.
+ * The handles of a team and of its contexts carry the index, except that a predefined team's handle
+ * is its index plus one.
+ */
 
 enum { HALYARD_PREDEFINED_TEAMS = 2, HALYARD_GPU_TEAMS = 128 };
 enum { HALYARD_GPU_INDEX_SHIFT = 20, HALYARD_NO_GPU_INDEX = 0xfff };
@@ -144,13 +148,16 @@ typedef struct {
     shmem_team_t handle;
 } halyard_team_t;
 
-/* Small collectives travel in packs of 16 bytes. In an inbox, each 4 of them lie beside a flag. */
+/*
+ * Small collectives use NCCL's LL protocol. Data moves in vectors of 16 bytes, and an LL packet
+ * holds one vector, with a flag beside every 4 bytes.
+ */
 enum { HALYARD_VECTOR_BYTES = 16, HALYARD_LL_PACKETS = 1024 };
 typedef struct {
     uint64_t words[HALYARD_VECTOR_BYTES / sizeof(uint32_t)];
 } halyard_ll_packet_t;
 
-/* Kernels and streams each have a lane, so their collectives can overlap. */
+/* Kernels and streams each have a channel, so their collectives can overlap. */
 typedef enum {
     HALYARD_KERNEL_CHANNEL,
     HALYARD_STREAM_CHANNEL,
@@ -159,25 +166,24 @@ typedef enum {
 
 typedef struct {
     uint64_t barriers;    /* How many this PE has entered. */
-    uint32_t turn;        /* The flag of the latest small collective. */
-    uint32_t blocks_done; /* Of a grid that shares one collective. */
-    char rest_of_the_line[240];
+    uint32_t epoch;       /* The flag of the latest LL collective. */
+    uint32_t blocks_done; /* Counts the blocks of a grid that runs one collective. */
+    char padding[240];
     halyard_ll_packet_t ll_buffers[2][HALYARD_LL_PACKETS];
 } halyard_channel_t;
 
-/* The start of a block. Its rows follow. */
+/* The start of a team block. The team's pSync arrays follow it. */
 typedef struct {
     halyard_team_t team;
-    char rest_of_the_line[256 - sizeof(halyard_team_t)];
+    char padding[256 - sizeof(halyard_team_t)];
     halyard_channel_t channels[HALYARD_CHANNELS];
 } halyard_team_block_t;
 
-/* A row has a 64-bit word for each member. The first two kinds are there for each lane. */
+/* A pSync array has a 64-bit word for each member. Each channel has its own of the first two. */
 typedef enum {
     HALYARD_PSYNC_BARRIERS,
-    HALYARD_PSYNC_SIZES =
-        HALYARD_PSYNC_BARRIERS + HALYARD_CHANNELS,                /* Of the shares in a collect. */
-    HALYARD_PSYNC_FLAGS = HALYARD_PSYNC_SIZES + HALYARD_CHANNELS, /* For memory operations. */
+    HALYARD_PSYNC_SIZES = HALYARD_PSYNC_BARRIERS + HALYARD_CHANNELS, /* Of a collect's chunks. */
+    HALYARD_PSYNC_FLAGS = HALYARD_PSYNC_SIZES + HALYARD_CHANNELS,    /* For memory operations. */
     HALYARD_PSYNC_DISTANCES, /* From this block to each member's. */
     HALYARD_PSYNCS
 } halyard_psync_t;
@@ -187,12 +193,12 @@ HALYARD_SHARED uint64_t halyard_team_block(const halyard_state_t *state, uint32_
     return state->teams + gpu_index * state->team_bytes;
 }
 
-/* This PE's copy of the word for `member`. */
+/* Returns the address of the word for `member` in one of this PE's pSync arrays. */
 HALYARD_SHARED uint64_t halyard_psync_word(const halyard_state_t *state, uint32_t gpu_index,
-                                           unsigned row, int member)
+                                           unsigned psync, int member)
 {
     return halyard_team_block(state, gpu_index) + sizeof(halyard_team_block_t) +
-           (row * state->psync_bytes + (uint32_t)member * (uint32_t)sizeof(uint64_t));
+           (psync * state->psync_bytes + (uint32_t)member * (uint32_t)sizeof(uint64_t));
 }
 
 /* ---- Registration ---- */

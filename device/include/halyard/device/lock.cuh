@@ -14,7 +14,7 @@ struct lock {
     HALYARD_METHOD lock(const char *routine, long *variable)
         : call(routine), counters((uint32_t *)variable)
     {
-        check_own(call, HALYARD_BAD_WORD, variable, sizeof *variable);
+        check_local(call, HALYARD_BAD_WORD, variable, sizeof *variable);
     }
 
     HALYARD_METHOD uint32_t on(int counter, halyard_atomic_t op, uint32_t operand = 0,
@@ -36,8 +36,8 @@ HALYARD_DEVICE void set_lock(const char *call, long *variable)
     uint32_t seen;
 
 #pragma unroll 1
-    for (patience wait; (seen = counters.serving()) != ticket;)
-        wait.looked(call, (uint64_t)variable, SHMEM_CMP_EQ, ticket, seen);
+    for (poll_counter wait; (seen = counters.serving()) != ticket;)
+        wait.count_poll(call, (uint64_t)variable, SHMEM_CMP_EQ, ticket, seen);
 }
 
 HALYARD_DEVICE bool try_lock(const char *call, long *variable)

@@ -7,7 +7,7 @@
 
 #include <halyard/device/state.cuh>
 
-/* With such a fence a wait can acquire once, at its end, and not at each look. */
+/* With an acquire fence a wait can acquire once, at its end, and not at each poll. */
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
 #define HALYARD_LOOK ".relaxed.sys.global"
 #define HALYARD_ACQUIRE "fence.acquire.sys;"
@@ -59,7 +59,7 @@ HALYARD_DEVICE void store_relaxed(uint64_t address, uint64_t value, size_t size)
     HALYARD_BY_SIZE("st.relaxed.sys.global", " [%0], %1;", : "l"(address), "l"(value))
 }
 
-/* For a CPU to see. */
+/* The release is at system scope, so that a CPU can acquire it. */
 HALYARD_DEVICE void store_released(uint64_t address, uint64_t value)
 {
     asm volatile("st.release.sys.global.u64 [%0], %1;" :: "l"(address), "l"(value) : "memory");
@@ -73,7 +73,7 @@ HALYARD_DEVICE uint64_t load_relaxed(uint64_t address, size_t size)
     return value;
 }
 
-/* Looks, and a call of acquire_looks after them, are as good as loads that acquire. */
+/* One or more of these loads, followed by acquire_polled, order like loads that acquire. */
 HALYARD_DEVICE uint64_t look(uint64_t address, size_t size)
 {
     uint64_t value;
@@ -87,7 +87,7 @@ HALYARD_DEVICE void acquire_looks()
     asm volatile(HALYARD_ACQUIRE ::: "memory");
 }
 
-/* PTX names each operation and size, so these are only instructions. One that fetches is a look. */
+/* PTX has an instruction for each operation and size. One that fetches orders like poll_load. */
 #define HALYARD_DEFINE_FETCH(word, R, name, operation)                                             \
     HALYARD_DEVICE word fetch_##name(uint64_t address, word operand)                               \
     {                                                                                              \
@@ -157,7 +157,7 @@ HALYARD_DEVICE uint64_t sized_atomic(halyard_atomic_t op, uint64_t address, size
     return word_atomic(op, address, operand, compare, fetching);
 }
 
-/* Predicates cost less than a branch, and the quicker scope must not stand behind the other. */
+/* Predicates cost less than a branch, and the GPU-scope release must not wait for the other. */
 #define HALYARD_RELEASE(instruction, operation)                                                    \
     asm volatile("{ .reg .pred gpu, sys; setp.eq.u32 gpu, %2, 1; setp.eq.u32 sys, %2, 2;"          \
                  "@gpu " instruction ".release.gpu.global" operation " [%0], %1;"                  \

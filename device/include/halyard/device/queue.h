@@ -1,9 +1,9 @@
 /*
- * The ring of orders from kernels to the proxy, in pinned memory. Not an API, and a part of the
- * layout that HALYARD_LAYOUT_VERSION names.
+ * The device queue: a ring of descriptors from kernels to the proxy, in pinned memory. Not an API,
+ * and a part of the layout that HALYARD_LAYOUT_VERSION names.
  *
- * Positions in the ring count up for ever. An order takes as many as its data needs units, but only
- * the first one's record. Data that would wrap runs on into spare units past the end.
+ * Positions in the queue only grow. A descriptor takes one position for each unit of its data, but
+ * uses only the first position's entry. Data that would wrap runs on into spare units past the end.
  */
 #ifndef HALYARD_DEVICE_QUEUE_H
 #define HALYARD_DEVICE_QUEUE_H
@@ -35,13 +35,16 @@ typedef struct __attribute__((aligned(16))) {
     union {
         uint64_t compare, signal;
     };
-    uint64_t local; /* GPU memory that stands in for the data, or 0. */
+    uint64_t local; /* For zero copy, the local operand in GPU memory. Else 0. */
 
-    /* The position plus 1, written last. Whoever has read what came back sets it to 0. */
+    /*
+     * The position plus 1. The kernel releases it last, and the proxy acquires it. A kernel that
+     * has read a response sets it to 0, which lets the proxy reuse the entry.
+     */
     uint64_t sequence;
 } halyard_descriptor_t;
 
-/* A collective that the CPUs are to do. With `is_barrier` there is no `task`. */
+/* A host fallback: a collective that CPUs do for a GPU. With `is_barrier` there is no `task`. */
 typedef struct {
     uint32_t gpu_index;
     halyard_channel_id_t channel;
@@ -56,7 +59,7 @@ typedef struct {
     halyard_caller_t caller;
 } halyard_fallback_request_t;
 
-/* On a line of its own, which the GPU polls. */
+/* Each index has a cache line of its own, because the GPU polls it. */
 typedef struct __attribute__((aligned(128))) {
     uint64_t position;
 } halyard_queue_index_t;
@@ -65,13 +68,16 @@ struct halyard_queue {
     halyard_descriptor_t descriptors[HALYARD_QUEUE_ENTRIES];
     char data[HALYARD_QUEUE_ENTRIES * HALYARD_UNIT_BYTES + 2 * HALYARD_PIECE_BYTES];
 
-    /* All orders before these have been begun, are complete at their targets, and may be reused. */
+    /*
+     * The proxy advances these. Descriptors before `issued` have been started, those before
+     * `completed` are complete at their targets, and entries before `tail` may be reused.
+     */
     halyard_queue_index_t issued, completed, tail;
 
-    /* From kernels: an order has been left that may still be under way when its kernel ends. */
+    /* A kernel sets this after posting a descriptor that may still be outstanding when it ends. */
     halyard_queue_index_t dirty;
 
-    /* The CPUs raise a lane's flag when its collective is done, and the GPU lowers it. */
+    /* The host sets a channel's flag when its fallback is done, and the GPU clears it. */
     uint32_t done[HALYARD_GPU_TEAMS][HALYARD_CHANNELS];
 };
 

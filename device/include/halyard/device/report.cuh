@@ -1,4 +1,4 @@
-/* How a kernel tells the host of a bad argument or a long wait, and learns of the job's end. */
+/* How a kernel reports a bad argument or a long wait to the host, and learns of an abort. */
 #ifndef HALYARD_DEVICE_REPORT_CUH
 #define HALYARD_DEVICE_REPORT_CUH
 
@@ -9,7 +9,7 @@
 namespace halyard
 {
 
-HALYARD_DEVICE void name_caller(halyard_caller_t *caller, const char *call)
+HALYARD_DEVICE void fill_caller(halyard_caller_t *caller, const char *call)
 {
     caller->block[0] = blockIdx.x;
     caller->block[1] = blockIdx.y;
@@ -30,8 +30,8 @@ HALYARD_DEVICE void name_caller(halyard_caller_t *caller, const char *call)
 #endif
 }
 
-/* Of all threads that try with one ticket, the first writes the report. */
-HALYARD_DEVICE void try_report(halyard_report_t *report, uint32_t *claim, uint32_t ticket,
+/* Of all threads that try with one sequence number, only the first writes the report. */
+HALYARD_DEVICE void try_report(halyard_report_t *report, uint32_t *latest, uint32_t sequence,
                                const char *call, halyard_event_t event, uint64_t address,
                                uint64_t value, uint64_t seen, int64_t number)
 {
@@ -39,20 +39,20 @@ HALYARD_DEVICE void try_report(halyard_report_t *report, uint32_t *claim, uint32
 
     asm volatile("atom.relaxed.gpu.max.u32 %0, [%1], %2;"
                  : "=r"(taken)
-                 : "l"(claim), "r"(ticket)
+                 : "l"(latest), "r"(sequence)
                  : "memory");
-    if (taken >= ticket)
+    if (taken >= sequence)
         return;
     report->event = event;
     report->address = address;
     report->value = value;
     report->seen = seen;
     report->number = number;
-    name_caller(&report->caller, call);
-    asm volatile("st.release.sys.u32 [%0], %1;" ::"l"(&report->ticket), "r"(ticket) : "memory");
+    fill_caller(&report->caller, call);
+    asm volatile("st.release.sys.u32 [%0], %1;" ::"l"(&report->ticket), "r"(sequence) : "memory");
 }
 
-/* Exiting, not trapping: under MPS a trap would fail every other process on the GPU. */
+/* The thread exits and does not trap, because under MPS a trap fails every process on the GPU. */
 HALYARD_DEVICE void exit_if_aborted()
 {
     if (load_relaxed((uint64_t)&halyard_state.control->abort, sizeof(uint32_t)))
@@ -75,8 +75,8 @@ HALYARD_DEVICE bool is_first_in_tick(uint32_t *latest)
 }
 
 /*
- * One waiting thread reads the board for all. Reads of one line of the host's take turns, so those
- * of a waiting grid would queue up, and every fence at system scope would wait for the queue.
+ * One waiting thread reads the control block for all. Reads of one cache line of host memory are
+ * serialized, so those of a waiting grid would queue up and delay every fence at system scope.
  */
 HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint64_t wanted,
                               uint64_t seen)
@@ -88,7 +88,7 @@ HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint6
         if (load_relaxed((uint64_t)&control->abort, sizeof(uint32_t)))
             store_relaxed((uint64_t)&device_state->abort, 1, sizeof(uint32_t));
         else
-            try_report(&control->wait, &device_state->wait_claim,
+            try_report(&control->wait, &device_state->wait_sequence,
                        (uint32_t)load_relaxed((uint64_t)&control->wait_ticket, sizeof(uint32_t)),
                        call, HALYARD_WAITING, address, wanted, seen, cmp);
     }
@@ -100,10 +100,10 @@ HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint6
 HALYARD_COLD __attribute__((noreturn)) void fail(const char *call, halyard_event_t event,
                                                  uint64_t address, uint64_t value, int64_t number)
 {
-    /* Before shmem_init or after shmem_finalize there is nobody to tell. */
+    /* Before shmem_init or after shmem_finalize there is no host thread to report to. */
     if (!halyard_state.control)
         __trap();
-    try_report(&halyard_state.control->fault, &halyard_state.device_state->fault_claim, 1, call,
+    try_report(&halyard_state.control->fault, &halyard_state.device_state->fault_sequence, 1, call,
                event, address, value, 0, number);
     for (;;) {
         exit_if_aborted();

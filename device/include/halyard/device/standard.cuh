@@ -56,7 +56,7 @@ HALYARD_ANY int shmem_pe_accessible(int pe)
 
 HALYARD_ANY int shmem_addr_accessible(const void *addr, int pe)
 {
-    return halyard::way_to((uint64_t)addr, pe) != halyard::NO_WAY;
+    return halyard::resolve_byte((uint64_t)addr, pe) != halyard::UNRESOLVED;
 }
 
 HALYARD_ANY void *shmem_ptr(const void *dest, int pe)

@@ -7,13 +7,13 @@
 namespace halyard
 {
 
-HALYARD_DEVICE uint32_t slot_in(const void *handle)
+HALYARD_DEVICE uint32_t gpu_index_of(const void *handle)
 {
     return (uint32_t)(uint64_t)handle >> HALYARD_GPU_INDEX_SHIFT;
 }
 
-/* Its size is 0 if the slot is free. */
-HALYARD_DEVICE halyard_team_t team_in(uint32_t gpu_index)
+/* The team's size is 0 if the GPU index is not in use. */
+HALYARD_DEVICE halyard_team_t team_at(uint32_t gpu_index)
 {
     const halyard_state_t &job = halyard_state;
 
@@ -39,15 +39,15 @@ HALYARD_DEVICE halyard_team_t team_in(uint32_t gpu_index)
 HALYARD_DEVICE halyard_team_t find_team(const char *call, shmem_team_t handle)
 {
     const uint64_t predefined = (uint64_t)handle - 1;
-    const halyard_team_t team =
-        team_in(predefined < HALYARD_PREDEFINED_TEAMS ? (uint32_t)predefined : slot_in(handle));
+    const halyard_team_t team = team_at(
+        predefined < HALYARD_PREDEFINED_TEAMS ? (uint32_t)predefined : gpu_index_of(handle));
 
     if (team.handle != handle || team.size == 0)
         fail(call, HALYARD_BAD_TEAM, (uint64_t)handle, 0, 0);
     return team;
 }
 
-/* For a collective. */
+/* The core by which a typed collective finds its team. */
 template <class Group>
 HALYARD_DEVICE halyard_team_t team_of(const char *call, shmem_team_t handle)
 {
@@ -56,7 +56,7 @@ HALYARD_DEVICE halyard_team_t team_of(const char *call, shmem_team_t handle)
 
 HALYARD_DEVICE halyard_team_t team_of_context(const char *call, shmem_ctx_t ctx)
 {
-    const halyard_team_t team = team_in(slot_in(ctx));
+    const halyard_team_t team = team_at(gpu_index_of(ctx));
 
     if (ctx == SHMEM_CTX_INVALID || team.size == 0)
         fail(call, HALYARD_BAD_CONTEXT, (uint64_t)ctx, 0, 0);
@@ -69,7 +69,10 @@ HALYARD_DEVICE int job_pe(const halyard_team_t &team, int member)
     return (uint32_t)member < (uint32_t)team.size ? team.start + member * team.stride : -1;
 }
 
-/* The job's number for `pe` of the context's team. Under the default, that is yet to be checked. */
+/*
+ * Returns the job's number for `pe` of the context's team. With the default context, the caller
+ * must still check its range.
+ */
 HALYARD_DEVICE int job_pe(const char *call, shmem_ctx_t ctx, int pe)
 {
     if (ctx == SHMEM_CTX_DEFAULT)
@@ -81,17 +84,17 @@ HALYARD_DEVICE int job_pe(const char *call, shmem_ctx_t ctx, int pe)
     return job_pe(team, pe);
 }
 
-HALYARD_DEVICE uint64_t row_word(const halyard_team_t &team, unsigned row, int member)
+HALYARD_DEVICE uint64_t psync_word(const halyard_team_t &team, unsigned psync, int member)
 {
-    return halyard_psync_word(&halyard_state, team.gpu_index, row, member);
+    return halyard_psync_word(&halyard_state, team.gpu_index, psync, member);
 }
 
-/* Where `member` has what this PE has at `address` of the team's block. */
+/* Translates `address`, in this PE's team block, to the same location in that of `member`. */
 HALYARD_DEVICE uint64_t in_block_of(const halyard_team_t &team, int member, uint64_t address)
 {
     if (team.gpu_index < HALYARD_PREDEFINED_TEAMS)
         return halyard_peer_address(&halyard_state.gpu, address, team.start + member);
-    return address + *(const uint64_t *)row_word(team, HALYARD_PSYNC_DISTANCES, member);
+    return address + *(const uint64_t *)psync_word(team, HALYARD_PSYNC_DISTANCES, member);
 }
 
 } // namespace halyard

@@ -1,4 +1,4 @@
-/* Packs: 16 bytes of any elements in registers, and the arithmetic of reductions on them. */
+/* Vectors: 16 bytes of any elements in registers, and the arithmetic of reductions on them. */
 #ifndef HALYARD_DEVICE_VECTOR_CUH
 #define HALYARD_DEVICE_VECTOR_CUH
 
@@ -7,23 +7,23 @@
 namespace halyard
 {
 
-typedef uint4 pack;
+typedef uint4 vector_t;
 
-/* Of `left` bytes, those that one pack takes. */
-HALYARD_DEVICE unsigned pack_bytes(size_t left)
+/* Returns how many of the `left` bytes fit in one vector. */
+HALYARD_DEVICE unsigned vector_bytes(size_t left)
 {
-    return left < sizeof(pack) ? (unsigned)left : (unsigned)sizeof(pack);
+    return left < sizeof(vector_t) ? (unsigned)left : (unsigned)sizeof(vector_t);
 }
 
-/* 1 to 16 bytes at any address. The rest of the pack is 0. */
-HALYARD_DEVICE pack load_pack(const char *from, unsigned bytes)
+/* Loads 1 to 16 bytes from any address. The rest of the vector is 0. */
+HALYARD_DEVICE vector_t load_vector(const char *from, unsigned bytes)
 {
     const unsigned alignment = (unsigned)(uint64_t)from | bytes;
     const uint32_t *words = reinterpret_cast<const uint32_t *>(from);
-    pack data = {0, 0, 0, 0};
+    vector_t data = {0, 0, 0, 0};
 
-    if (alignment % sizeof(pack) == 0)
-        return *reinterpret_cast<const pack *>(from);
+    if (alignment % sizeof(vector_t) == 0)
+        return *reinterpret_cast<const vector_t *>(from);
     if (alignment % sizeof(uint32_t) == 0)
         return {words[0], bytes > 4 ? words[1] : 0, bytes > 8 ? words[2] : 0,
                 bytes > 12 ? words[3] : 0};
@@ -34,13 +34,13 @@ HALYARD_DEVICE pack load_pack(const char *from, unsigned bytes)
     return data;
 }
 
-HALYARD_DEVICE void store_pack(char *to, pack data, unsigned bytes)
+HALYARD_DEVICE void store_vector(char *to, vector_t data, unsigned bytes)
 {
     const unsigned alignment = (unsigned)(uint64_t)to | bytes;
     uint32_t *words = reinterpret_cast<uint32_t *>(to);
 
-    if (alignment % sizeof(pack) == 0) {
-        *reinterpret_cast<pack *>(to) = data;
+    if (alignment % sizeof(vector_t) == 0) {
+        *reinterpret_cast<vector_t *>(to) = data;
     } else if (alignment % sizeof(uint32_t) == 0) {
         words[0] = data.x;
         if (bytes > 4)
@@ -150,10 +150,10 @@ HALYARD_DEVICE complex<Real> combine_one(halyard_reduction_t reduction, complex<
             rounded_product(a.re, b.im) + rounded_product(a.im, b.re)};
 }
 
-/* ---- A pack of them ---- */
+/* ---- One vector ---- */
 
 /* clang-format off */
-#define HALYARD_PACKED_TYPES(X)                                                                    \
+#define HALYARD_VECTOR_TYPES(X)                                                                    \
     X(1, uint8_t) X(2, uint16_t) X(4, uint32_t) X(8, uint64_t)                                     \
     X(1 | HALYARD_SIGNED, int8_t) X(2 | HALYARD_SIGNED, int16_t)                                   \
     X(4 | HALYARD_SIGNED, int32_t) X(8 | HALYARD_SIGNED, int64_t)                                  \
@@ -161,12 +161,13 @@ HALYARD_DEVICE complex<Real> combine_one(halyard_reduction_t reduction, complex<
     X(4 | HALYARD_FLOATING, float) X(8 | HALYARD_FLOATING, double)                                 \
     X(8 | HALYARD_COMPLEX, complex<float>) X(16 | HALYARD_COMPLEX, complex<double>)
 
-template <halyard_element_t element> struct packed;
-#define HALYARD_PACKED_AS(element, T) template <> struct packed<(element)> { typedef T type; };
-HALYARD_PACKED_TYPES(HALYARD_PACKED_AS)
+template <halyard_element_t element> struct element_type;
+#define HALYARD_DEFINE_ELEMENT_TYPE(element, T)                                                    \
+    template <> struct element_type<(element)> { typedef T type; };
+HALYARD_VECTOR_TYPES(HALYARD_DEFINE_ELEMENT_TYPE)
 /* clang-format on */
 
-HALYARD_DEVICE pack combine_bits(halyard_reduction_t reduction, pack a, pack b)
+HALYARD_DEVICE vector_t combine_bits(halyard_reduction_t reduction, vector_t a, vector_t b)
 {
     if (reduction == HALYARD_AND)
         return {a.x & b.x, a.y & b.y, a.z & b.z, a.w & b.w};
@@ -176,7 +177,7 @@ HALYARD_DEVICE pack combine_bits(halyard_reduction_t reduction, pack a, pack b)
 }
 
 template <class T>
-HALYARD_DEVICE pack combine_elements(halyard_reduction_t reduction, pack a, pack b)
+HALYARD_DEVICE vector_t combine_elements(halyard_reduction_t reduction, vector_t a, vector_t b)
 {
     T left[sizeof a / sizeof(T)], right[sizeof a / sizeof(T)];
 
@@ -191,27 +192,27 @@ HALYARD_DEVICE pack combine_elements(halyard_reduction_t reduction, pack a, pack
 
 /* A reduction and its element, known when the program is compiled. */
 template <halyard_reduction_t REDUCTION, halyard_element_t ELEMENT>
-struct fixed {
+struct fixed_combiner {
     static constexpr halyard_reduction_t reduction = REDUCTION;
     static constexpr halyard_element_t element = ELEMENT;
 
-    HALYARD_METHOD pack operator()(pack a, pack b) const
+    HALYARD_METHOD vector_t operator()(vector_t a, vector_t b) const
     {
         return REDUCTION <= HALYARD_XOR
                    ? combine_bits(REDUCTION, a, b)
-                   : combine_elements<typename packed<ELEMENT>::type>(REDUCTION, a, b);
+                   : combine_elements<typename element_type<ELEMENT>::type>(REDUCTION, a, b);
     }
 };
 
-/* ---- Many packs ---- */
+/* ---- Accumulating many vectors ---- */
 
-/* A pack's partial results. Only floats that stand for half or bfloat16 need `second`. */
+/* A vector's partial results. Only half and bfloat16, which are widened, need `second`. */
 struct partials {
-    pack first, second;
+    vector_t first, second;
 };
 
 template <class T>
-HALYARD_DEVICE partials widen(pack terms)
+HALYARD_DEVICE partials widen(vector_t terms)
 {
     T narrow[sizeof terms / sizeof(T)];
     float wide[sizeof terms / sizeof(T)];
@@ -226,22 +227,22 @@ HALYARD_DEVICE partials widen(pack terms)
 }
 
 template <class T>
-HALYARD_DEVICE pack round_all(partials all)
+HALYARD_DEVICE vector_t round_all(partials all)
 {
-    T narrow[sizeof(pack) / sizeof(T)];
-    float wide[sizeof(pack) / sizeof(T)];
-    pack results;
+    T narrow[sizeof(vector_t) / sizeof(T)];
+    float wide[sizeof(vector_t) / sizeof(T)];
+    vector_t results;
 
     memcpy(wide, &all, sizeof all);
 #pragma unroll
-    for (unsigned i = 0; i < sizeof(pack) / sizeof(T); i++)
+    for (unsigned i = 0; i < sizeof(vector_t) / sizeof(T); i++)
         round_into(narrow[i], wide[i]);
     memcpy(&results, narrow, sizeof results);
     return results;
 }
 
 template <class Combine>
-HALYARD_DEVICE partials start_partials(Combine combine, pack terms)
+HALYARD_DEVICE partials start_partials(Combine combine, vector_t terms)
 {
     if (!halyard_accumulates_in_float(combine.reduction, combine.element))
         return {terms, {0, 0, 0, 0}};
@@ -249,7 +250,7 @@ HALYARD_DEVICE partials start_partials(Combine combine, pack terms)
 }
 
 template <class Combine>
-HALYARD_DEVICE partials add_terms(Combine combine, partials so_far, pack terms)
+HALYARD_DEVICE partials add_terms(Combine combine, partials so_far, vector_t terms)
 {
     if (!halyard_accumulates_in_float(combine.reduction, combine.element))
         return {combine(so_far.first, terms), so_far.second};
@@ -260,7 +261,7 @@ HALYARD_DEVICE partials add_terms(Combine combine, partials so_far, pack terms)
 }
 
 template <class Combine>
-HALYARD_DEVICE pack results_of(Combine combine, partials all)
+HALYARD_DEVICE vector_t results_of(Combine combine, partials all)
 {
     if (!halyard_accumulates_in_float(combine.reduction, combine.element))
         return all.first;
