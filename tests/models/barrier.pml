@@ -11,7 +11,7 @@
  *
  * Spin assumes sequential consistency. In the code the order comes from the release of a sync
  * slot's `count` and its acquire in await_each, which a leader's group slot passes on, and from the
- * release and acquire of `departed`.
+ * release and acquire of `finished`.
  */
 #ifndef MEMBERS
 #define MEMBERS 3
@@ -56,7 +56,7 @@
 typedef slot_t { byte count, code, argument, data }
 
 slot_t slots[4 * MEMBERS];
-byte departed[MEMBERS];
+byte finished[MEMBERS];
 bool job_has_ended;
 
 /* Only for the checks. */
@@ -139,9 +139,9 @@ inline await() {
 inline leave_team() {
 #ifndef FAULT_FREES_AT_ONCE
     for (step : 0 .. MEMBERS - 1) {
-        d_step { assert(!is_freed[step]); departed[step]++ }
+        d_step { assert(!is_freed[step]); finished[step]++ }
     }
-    departed[me] >= MEMBERS;
+    finished[me] >= MEMBERS;
 #endif
     is_freed[me] = true
 }
