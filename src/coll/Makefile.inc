@@ -5,6 +5,7 @@ libinternal_la_SOURCES += \
 	src/coll/combine.c src/coll/combine.h \
 	src/coll/elements.c src/coll/elements.h \
 	src/coll/gpu/host_fallback.c src/coll/gpu/host_fallback.h \
+	src/coll/gpu/stream_collectives.h \
 	src/coll/half.h \
 	src/coll/lock.c src/coll/lock.h \
 	src/coll/net/alltoall.c src/coll/net/alltoall.h \
@@ -15,5 +16,7 @@ libinternal_la_SOURCES += \
 	src/coll/node/reduce.c src/coll/node/reduce.h
 
 if HAVE_CUDA
-libinternal_la_SOURCES += src/coll/gpu/stream.c
+libinternal_la_SOURCES += src/coll/gpu/stream_collectives.c
+else
+libinternal_la_SOURCES += src/coll/gpu/absent.c
 endif

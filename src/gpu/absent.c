@@ -1,15 +1,14 @@
 /* The GPU layer of a build without CUDA. */
+#include "gpu/absent.h"
+
 #include "gpu/gpu.h"
 #include "gpu/stream.h"
-
 #include "team/sync.h"
 
 #include <string.h>
 
-/* Nothing here can use its arguments. */
+/* The stubs ignore most of their arguments. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-
-#define NO_CUDA "no GPU: this Halyard was built without CUDA; configure it with --with-cuda=DIR"
 
 void hy_gpu_prepare(void)
 {
@@ -22,7 +21,7 @@ bool hy_gpu_is_available(void)
 
 bool hy_gpu_is_attached(hy_reason_t *why)
 {
-    return hy_fail(why, NO_CUDA ", or use SHMEMX_SPACE_HOST");
+    return hy_fail(why, HY_NO_CUDA ", or use SHMEMX_SPACE_HOST");
 }
 
 bool hy_gpu_owns(const void *address)
@@ -36,13 +35,13 @@ bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
     return true;
 }
 
-void hy_gpu_start(const char *call, hy_fallback_handler_t *stand_in)
+void hy_gpu_start(const char *call, hy_fallback_handler_t *fallback_handler)
 {
 }
 
 bool hy_gpu_open_heaps(const char *call)
 {
-    static const hy_reason_t why = {NO_CUDA ", or use SHMEMX_SPACE_HOST"};
+    static const hy_reason_t why = {HY_NO_CUDA ", or use SHMEMX_SPACE_HOST"};
 
     return hy_sync_agree(call, &hy_world, false, &why);
 }
@@ -53,14 +52,14 @@ bool hy_gpu_has_blocks(void)
 }
 
 bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes,
-                          hy_ring_address_t *notice)
+                          hy_ring_address_t *ring_address)
 {
     return false;
 }
 
 bool hy_gpu_pin(const char *call, char *block, size_t bytes, hy_reason_t *why)
 {
-    return hy_fail(why, NO_CUDA);
+    return hy_fail(why, HY_NO_CUDA);
 }
 
 void hy_gpu_unpin(const char *call, char *block)
@@ -97,36 +96,36 @@ bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, co
     return false;
 }
 
-hy_gpu_exec_context_t hy_gpu_set_exec_context(hy_gpu_exec_context_t role)
+hy_gpu_exec_context_t hy_gpu_set_exec_context(hy_gpu_exec_context_t exec_context)
 {
     return HY_EXEC_PROGRAM;
 }
 
 bool hy_gpu_add_module(const char *call, struct CUmod_st *module, hy_reason_t *why)
 {
-    return hy_fail(why, NO_CUDA);
+    return hy_fail(why, HY_NO_CUDA);
 }
 
 bool hy_gpu_remove_module(const char *call, struct CUmod_st *module, hy_reason_t *why)
 {
-    return hy_fail(why, NO_CUDA);
+    return hy_fail(why, HY_NO_CUDA);
 }
 
 bool hy_gpu_most_blocks(const char *call, const hy_launch_t *launch, int *blocks, hy_reason_t *why)
 {
-    return hy_fail(why, NO_CUDA);
+    return hy_fail(why, HY_NO_CUDA);
 }
 
 bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned grid[3], void **args,
                    struct CUstream_st *stream, hy_reason_t *why)
 {
-    return hy_fail(why, NO_CUDA);
+    return hy_fail(why, HY_NO_CUDA);
 }
 
-#define REFUSE(result, name, ...) \
-    result name(__VA_ARGS__)      \
-    {                             \
-        hy_fatal(call, NO_CUDA);  \
+#define REFUSE(result, name, ...)   \
+    result name(__VA_ARGS__)        \
+    {                               \
+        hy_fatal(call, HY_NO_CUDA); \
     }
 #define REFUSE_CORE(core, ...) REFUSE(void, hy_stream_##core, const char *call, __VA_ARGS__)
 HY_STREAM_CORES(REFUSE_CORE)
@@ -135,9 +134,9 @@ REFUSE(void, hy_gpu_download, const char *call, void *on_host, const void *on_gp
 REFUSE(void, hy_gpu_upload, const char *call, void *on_gpu, const void *on_host, size_t bytes)
 REFUSE(void, hy_gpu_synchronize, const char *call)
 REFUSE(hy_stream_semaphore_t *, hy_stream_semaphore_take, const char *call, hy_reason_t *why)
-REFUSE(void, hy_stream_semaphore_give_back, const char *call, hy_stream_semaphore_t *gate)
+REFUSE(void, hy_stream_semaphore_give_back, const char *call, hy_stream_semaphore_t *semaphore)
 REFUSE(bool, hy_stream_semaphore_would_capture, const char *call, hy_stream_t stream)
-REFUSE(void, hy_stream_semaphore_enqueue, const char *call, hy_stream_semaphore_t *gate,
+REFUSE(void, hy_stream_semaphore_enqueue, const char *call, hy_stream_semaphore_t *semaphore,
        hy_stream_t stream)
-REFUSE(void, hy_stream_semaphore_capture, const char *call, hy_stream_semaphore_t *gate,
-       uint64_t errand, hy_stream_t stream)
+REFUSE(void, hy_stream_semaphore_capture, const char *call, hy_stream_semaphore_t *semaphore,
+       uint64_t launch_id, hy_stream_t stream)

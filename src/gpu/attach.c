@@ -1,12 +1,29 @@
-/* Attaching and detaching the GPU. Every step that can fail is agreed on, so PEs never diverge. */
-#include "gpu/attachment.h"
-#include "gpu/registry.h"
+/*
+ * Attaches and detaches the GPU. The PEs agree on the result of every step that can fail, so they
+ * never diverge.
+ */
+#include "gpu/gpu.h"
 
 #include "boot/boot.h"
 #include "boot/job.h"
 #include "cuda/copy.h"
 #include "cuda/mapping.h"
+#include "cuda/operand.h"
+#include "gpu/blocks.h"
+#include "gpu/constants.h"
+#include "gpu/context.h"
+#include "gpu/cpu_access.h"
+#include "gpu/fallback_workers.h"
+#include "gpu/heaps.h"
 #include "gpu/launch.h"
+#include "gpu/loading.h"
+#include "gpu/modules.h"
+#include "gpu/proxy_thread.h"
+#include "gpu/registry.h"
+#include "gpu/state.h"
+#include "gpu/stream_semaphores.h"
+#include "gpu/teams.h"
+#include "gpu/topology.h"
 #include "memory/heap.h"
 #include "memory/memfd.h"
 #include "team/sync.h"
@@ -17,16 +34,14 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* Our own memory, not the driver's, so that it outlives a context that the program destroys. */
+/* The library maps this itself, so that it outlives a context that the program destroys. */
 typedef struct {
     halyard_control_t control;
     halyard_queue_t queue;
     hy_cpu_access_t cpu_access;
-    hy_stream_semaphore_t gates[HY_STREAM_SEMAPHORES];
-    hy_wait_markers_t marks;
+    hy_stream_semaphore_t semaphores[HY_STREAM_SEMAPHORES];
+    hy_wait_markers_t wait_markers;
 } pinned_t;
-
-hy_gpu_t hy_gpu;
 
 static pinned_t *pinned;
 
@@ -64,14 +79,15 @@ bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
     return false;
 }
 
-static bool equip(const char *call, hy_reason_t *why)
+/* Pins the memory that the CPU shares with kernels, and loads the library's kernels. */
+static bool prepare_context(const char *call, hy_reason_t *why)
 {
     pinned = mmap(NULL, sizeof *pinned, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     hy_check_system(call, "allocate memory to share with the GPU", pinned == MAP_FAILED ? -1 : 0);
     hy_gpu.state.control = &pinned->control;
     hy_gpu.state.queue = &pinned->queue;
-    hy_gpu.gates = pinned->gates;
-    hy_gpu.marks = &pinned->marks;
+    hy_gpu.semaphores = pinned->semaphores;
+    hy_gpu.wait_markers = &pinned->wait_markers;
     hy_gpu_set_sync_memops(call);
     return hy_cuda_pin(call, &hy_heap_mappings, pinned, sizeof *pinned, why) &&
            hy_kernels_load(why) && hy_cpu_access_start(&pinned->cpu_access, why);
@@ -97,7 +113,7 @@ void hy_gpu_drain(const char *call)
     hy_proxy_thread_stop(call);
 }
 
-/* Also undoes an attachment that got only part of the way. */
+/* This also undoes an attachment that failed part of the way. */
 static void detach(const char *call)
 {
     if (!hy_cuda_context)
@@ -131,11 +147,11 @@ static bool set_up(const char *call, int ngpus)
 {
     hy_reason_t why;
 
-    /* A context comes with a thread, which must not take the program's signals. */
+    /* Creating a context starts a driver thread, which must not receive the program's signals. */
     const sigset_t signals = hy_signals_block(call);
-    const bool is_equipped = hy_gpu_choose(ngpus, &why) && equip(call, &why);
+    const bool is_prepared = hy_gpu_choose(ngpus, &why) && prepare_context(call, &why);
     hy_signals_restore(call, &signals);
-    if (!hy_sync_agree(call, &hy_world, is_equipped, &why))
+    if (!hy_sync_agree(call, &hy_world, is_prepared, &why))
         return false;
     hy_gpu_detect_topology(call, ngpus);
     return hy_sync_agree(call, &hy_world, hy_cpu_access_open(call, &why), &why) &&
@@ -154,33 +170,39 @@ static bool attach(const char *call, bool explain_absence)
         return false;
     }
     if (hy_job.spans_nodes)
-        hy_cpu_access_offer_to_ucx(call);
+        hy_cpu_access_enable_ucx(call);
     hy_gpu_add_existing_teams(call);
     hy_gpu_blocks_start(call);
     hy_constants_fill(call);
     hy_loading_start(call);
     hy_modules_fill(call);
     hy_gpu_explain_reset_at_exit(call);
-    hy_cpu_access_admit(call);
+    hy_cpu_access_enable_copies(call);
     hy_proxy_thread_start(call);
     return true;
 }
 
-/* With no GPU the program may have a CPU path, so nothing is said until it asks for GPU memory. */
-void hy_gpu_start(const char *call, hy_fallback_handler_t *stand_in)
+/*
+ * A program may have a CPU path for machines without a GPU, so a missing GPU is not reported until
+ * the program asks for GPU memory.
+ */
+void hy_gpu_start(const char *call, hy_fallback_handler_t *fallback_handler)
 {
-    hy_fallback_handler = stand_in;
+    hy_fallback_handler = fallback_handler;
     if (!hy_sync_agree(call, &hy_world, hy_registry_is_empty(call), NULL))
         attach(call, hy_settings.debug);
 }
 
+/* Whether a star forest or a graph holds resources of the attached GPU. */
 static bool is_used_by_objects(const char *call)
 {
     return hy_heap_used_by_teams(call, SHMEMX_SPACE_DEVICE) > 0 ||
            hy_heap_used_by_teams(call, SHMEMX_SPACE_PINNED) > 0 || hy_stream_semaphores_are_used();
 }
 
-/* Collective. Programs call cudaSetDevice or cudaDeviceReset after init, and before they allocate.
+/*
+ * Collective. Programs may call cudaSetDevice or cudaDeviceReset between init and their first
+ * allocation, and the attachment then has to follow.
  */
 static bool must_attach_again(const char *call)
 {
@@ -209,7 +231,7 @@ bool hy_gpu_open_heaps(const char *call)
     if (!hy_cuda_context)
         return attach(call, true);
 
-    /* cudaSetDeviceFlags may have cleared it since init. */
+    /* cudaSetDeviceFlags may have cleared the flag since init. */
     hy_gpu_set_sync_memops(call);
     return true;
 }

@@ -1,13 +1,16 @@
-/* Under HALYARD_CHECK: the table of symmetric blocks, in which kernels look up each access. */
-#include "gpu/attachment.h"
+#include "gpu/blocks.h"
 
 #include "cuda/driver_copy.h"
+#include "gpu/gpu.h"
+#include "gpu/state.h"
 #include "memory/audit.h"
 #include "util/settings.h"
 
 static const halyard_block_t vacant = {1, 1}, everything = {0, UINT64_MAX};
 
-/* The GPU's copy changes while kernels run, so an entry stays where it is. */
+/*
+ * The CPU's copy of the table. The GPU's copy changes while kernels read it, so entries never move.
+ */
 static halyard_block_t table[HY_MOST_CHECKED_BLOCKS];
 static size_t count;
 

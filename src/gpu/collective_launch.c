@@ -1,22 +1,28 @@
-/* Grids of the program's whose blocks all run at once, on all PEs. */
-#include "gpu/attachment.h"
-#include "gpu/gpu.h"
+#include "gpu/collective_launch.h"
 
 #include "boot/job.h"
+#include "cuda/driver.h"
+#include "gpu/context.h"
+#include "gpu/gpu.h"
+#include "gpu/launch.h"
+#include "gpu/state.h"
 #include "rma/check.h"
 
 #include <limits.h>
 
-/* The least that a multiprocessor's cache can be set to gives shared memory to so many blocks. */
+/* A multiprocessor's smallest shared memory carve-out is enough for this many blocks. */
 enum { BLOCKS_IN_LEAST_SHARED_MEMORY = 8 };
 
-/* On each multiprocessor. It is 0 until this PE has launched a grid, and others' may run before. */
+/*
+ * The blocks on each multiprocessor in the latest grid. It is 0 until this PE has launched a grid,
+ * though other PEs' grids may run before that.
+ */
 static _Atomic size_t latest_blocks;
 
 /*
- * The room that a grid leaves is scattered, a block here and there. A smaller block than fits would
- * not do: the driver would plan for more of them, and want more of the cache as shared memory than
- * the running grid has, which takes an idle multiprocessor.
+ * The capacity that a grid leaves free is scattered, a block here and there. A block smaller than
+ * those gaps would not do: the driver would plan for more of them, and so want a larger shared
+ * memory carve-out than the running grid has. Only an idle multiprocessor can change that.
  */
 hy_grid_t hy_gpu_spare_block(void)
 {

@@ -1,8 +1,9 @@
-/* Keeps the constant state of the library's kernels, and of the program's files, up to date. */
-#include "gpu/attachment.h"
-#include "gpu/registry.h"
+#include "gpu/constants.h"
 
+#include "cuda/driver_copy.h"
 #include "gpu/launch.h"
+#include "gpu/registry.h"
+#include "gpu/state.h"
 
 bool hy_constant_fill(CUmodule module, const halyard_state_t *state, CUstream stream,
                       hy_reason_t *why)
@@ -19,7 +20,7 @@ bool hy_constant_fill(CUmodule module, const halyard_state_t *state, CUstream st
            hy_cuda_try(why, action, hy_cuda.cuStreamSynchronize(stream));
 }
 
-/* After a reset, the next attachment fills the file. */
+/* After a reset this does nothing, because the next attachment fills the file. */
 static void fill_file(const char *call, const hy_device_file_t *file)
 {
     if (!hy_cuda_context_lives())

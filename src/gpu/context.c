@@ -1,7 +1,8 @@
-/* The program's CUDA context, which the library borrows: choosing it, its flags, and resets. */
-#include "gpu/attachment.h"
+#include "gpu/context.h"
 
 #include "boot/job.h"
+#include "boot/placement.h"
+#include "cuda/driver.h"
 #include "util/gpus.h"
 
 #include <stdlib.h>
@@ -11,7 +12,7 @@
 enum { SYNC_MEMOPS = 0x80 };
 
 static bool has_set_flag;
-static pid_t owner;
+static pid_t owner; /* The process that registered the exit handler, which a fork inherits. */
 
 static bool find_nearest(int ngpus, CUdevice *nearest, hy_reason_t *why)
 {
@@ -43,7 +44,7 @@ static bool find_context(int ngpus, CUcontext *context, hy_reason_t *why)
                    : find_nearest(ngpus, &hy_cuda_device, why)))
         return false;
 
-    /* The primary context is never released: the program goes on using the GPU that we chose. */
+    /* The primary context is never released, because the program goes on using that GPU. */
     if ((!*context || hy_cuda_is_gone(hy_cuda.cuCtxGetId(*context, &hy_cuda_context_id))) &&
         !(hy_cuda_try(why, action, hy_cuda.cuDevicePrimaryCtxRetain(context, hy_cuda_device)) &&
           hy_cuda_try(why, action, hy_cuda.cuCtxSetCurrent(*context))))
@@ -65,6 +66,14 @@ bool hy_gpu_choose(int ngpus, hy_reason_t *why)
                        hy_cuda_device);
     hy_cuda_context = context;
     return true;
+}
+
+void hy_gpu_enter(const char *call)
+{
+    hy_job_require(call);
+    if (!hy_cuda_context)
+        hy_fatal(call, HY_NOT_ATTACHED);
+    hy_cuda_enter(call);
 }
 
 bool hy_gpu_has_moved(const char *call)

@@ -1,8 +1,17 @@
-/* The CPU's calls on GPU memory, as far as they need links or kernels. */
-#include "gpu/attachment.h"
+#include "gpu/cpu_access.h"
 
 #include "boot/job.h"
+#include "cuda/copy.h"
+#include "cuda/driver_copy.h"
+#include "cuda/operand.h"
+#include "cuda/service.h"
+#include "cuda/staging.h"
+#include "gpu/collective_launch.h"
+#include "gpu/gpu.h"
 #include "gpu/launch.h"
+#include "gpu/served_atomics.h"
+#include "gpu/state.h"
+#include "gpu/team_layout.h"
 #include "rma/route.h"
 #include "rma/strided.h"
 #include "shm/shm.h"
@@ -12,27 +21,20 @@
 
 #include <stdlib.h>
 
-/* A few copies are about as quick as a kernel, and they need no free multiprocessor. */
+/* Up to this size the CPU's few copies are about as quick as a kernel, and need no free SM. */
 #define MOST_BYTES_REDUCED_BY_CPU (16 * HY_KIB)
 
-/* From here on UCX is handed GPU memory, if it takes that. Less is quicker through the host. */
+/*
+ * From this size on, UCX gets GPU memory directly if it supports that. Smaller transfers are
+ * quicker through the host.
+ */
 #define LEAST_DIRECT_BYTES (64 * HY_KIB)
 #define STAGED_AT_ONCE HY_MIB
 
 /* Moving a gap of up to this size takes less time than a copy of its own for the next block. */
 #define LARGEST_DENSE_STEP (4 * HY_KIB)
 
-static HY_THREAD_LOCAL hy_gpu_exec_context_t own_role;
-
-hy_word_task_t hy_atomic_task(const hy_request_t *request, uint64_t *old)
-{
-    return (hy_word_task_t){.word = (uintptr_t)hy_peer_address(request->location, request->pe),
-                            .element = (halyard_element_t)request->bytes,
-                            .op = (int)request->atomic,
-                            .value = request->operand,
-                            .compare = request->compare,
-                            .fetched = old};
-}
+static HY_THREAD_LOCAL hy_gpu_exec_context_t own_exec_context;
 
 static void enqueue_atomic(const char *call, CUstream stream, const hy_request_t *request,
                            uint64_t *old)
@@ -42,7 +44,7 @@ static void enqueue_atomic(const char *call, CUstream stream, const hy_request_t
     hy_kernel_launch(call, HY_KERNEL_ATOMIC, hy_gpu_spare_block(), stream, &task);
 }
 
-static CUresult launch_agent(CUstream stream, const hy_service_task_t *task)
+static CUresult launch_service_kernel(CUstream stream, const hy_service_task_t *task)
 {
     return hy_kernel_try_launch(
         HY_KERNEL_SERVICE,
@@ -50,20 +52,26 @@ static CUresult launch_agent(CUstream stream, const hy_service_task_t *task)
         stream, task);
 }
 
-/* A thread that kernels wait for leaves nothing with the engine, and must not wait for it. */
-static void settle(const char *call)
+/*
+ * Only the program's threads use the copy pipeline. A thread that kernels wait for has nothing
+ * outstanding there, and must not wait for it.
+ */
+static void flush_copies(const char *call)
 {
-    if (own_role == HY_EXEC_PROGRAM)
+    if (own_exec_context == HY_EXEC_PROGRAM)
         hy_gpu_copy_flush(call);
 }
 
-/* Without MPS, contexts take turns on the GPU as processes do. */
-static bool agent_would_take_a_turn(bool has_second_context)
+/* Without MPS, the GPU is time-sliced between the contexts of a process, as between processes. */
+static bool service_would_be_time_sliced(bool has_second_context)
 {
     return hy_gpu.plan.is_time_sliced || (has_second_context && !hy_gpu.is_under_mps);
 }
 
-/* Hands a request to a transport that takes only host memory for its local side. */
+/*
+ * Submits a request to a transport whose local operand must be host memory. An operand in GPU
+ * memory is staged through a bounce buffer.
+ */
 static void submit_from_host(const char *call, const hy_request_t *request,
                              void (*submit)(const char *, const hy_request_t *))
 {
@@ -72,7 +80,7 @@ static void submit_from_host(const char *call, const hy_request_t *request,
         return;
     }
 
-    settle(call);
+    flush_copies(call);
 
     hy_request_t piece = *request;
     piece.local = hy_allocate(call, 1, hy_min(request->bytes, STAGED_AT_ONCE));
@@ -94,14 +102,14 @@ static void submit_from_host(const char *call, const hy_request_t *request,
     free(piece.local);
 }
 
-static void submit_far(const char *call, const hy_request_t *request)
+static void submit_inter_node(const char *call, const hy_request_t *request)
 {
     if (hy_gpu.state.direct_bytes == 0 || request->bytes < hy_gpu.state.direct_bytes ||
         !hy_cuda_is_gpu_memory(request->local) || !hy_net_try_from_gpu(call, request))
         submit_from_host(call, request, hy_net_submit);
 }
 
-static halyard_p2p_level_t link_needed(const hy_request_t *request)
+static halyard_p2p_level_t p2p_level_needed(const hy_request_t *request)
 {
     const bool has_atomic = request->operation == HY_ATOMIC || request->has_signal;
     const bool only_stores =
@@ -110,12 +118,15 @@ static halyard_p2p_level_t link_needed(const hy_request_t *request)
     return has_atomic && !only_stores ? HALYARD_P2P_ATOMIC : HALYARD_P2P_MAPPED;
 }
 
-/* Within one well-linked node, only graphs and collectives across two memories need this. */
-static void move_out(const char *call)
+/*
+ * Makes staged copies use a second context, if they do not yet. On one node with full P2P access,
+ * only graphs and collectives between host and GPU memory need this.
+ */
+static void use_second_context(const char *call)
 {
     hy_reason_t why;
 
-    if (agent_would_take_a_turn(true))
+    if (service_would_be_time_sliced(true))
         hy_service_allow(false);
     if (!hy_staging_use_own_context(call, hy_served_atomics_load, &why))
         hy_fatal(call, "%s", why.text);
@@ -123,26 +134,26 @@ static void move_out(const char *call)
 
 static void submit_staged(const char *call, const hy_request_t *request)
 {
-    move_out(call);
+    use_second_context(call);
     hy_staging_server.submit(call, request);
     hy_staging_server.finish(call);
 }
 
-static bool is_linked(const hy_request_t *request)
+static bool has_p2p_access(const hy_request_t *request)
 {
     const int rank = hy_node_rank(request->pe);
 
-    return rank >= 0 && hy_job.p2p_levels[rank] >= link_needed(request);
+    return rank >= 0 && hy_job.p2p_levels[rank] >= p2p_level_needed(request);
 }
 
-static void submit_near(const char *call, const hy_request_t *request)
+static void submit_intra_node(const char *call, const hy_request_t *request)
 {
-    if (!is_linked(request)) {
-        settle(call);
+    if (!has_p2p_access(request)) {
+        flush_copies(call);
         submit_from_host(call, request, hy_rpc_transport.submit);
-    } else if (own_role == HY_EXEC_PROGRAM) {
+    } else if (own_exec_context == HY_EXEC_PROGRAM) {
         hy_gpu_copy_submit(call, request);
-    } else if (own_role == HY_EXEC_BACKGROUND && request->operation != HY_ATOMIC &&
+    } else if (own_exec_context == HY_EXEC_BACKGROUND && request->operation != HY_ATOMIC &&
                hy_memory_kind(request->local, request->bytes) == HY_ON_GPU) {
         submit_staged(call, request);
     } else {
@@ -150,17 +161,17 @@ static void submit_near(const char *call, const hy_request_t *request)
     }
 }
 
-hy_gpu_exec_context_t hy_gpu_set_exec_context(hy_gpu_exec_context_t role)
+hy_gpu_exec_context_t hy_gpu_set_exec_context(hy_gpu_exec_context_t exec_context)
 {
-    const hy_gpu_exec_context_t before = own_role;
+    const hy_gpu_exec_context_t before = own_exec_context;
 
-    own_role = role;
+    own_exec_context = exec_context;
     return before;
 }
 
 void hy_gpu_route_from_gpu(const char *call, const hy_request_t *request)
 {
-    move_out(call);
+    use_second_context(call);
     if (hy_sym_offset_is_on_gpu(request->location))
         hy_route(call, request);
     else
@@ -169,21 +180,21 @@ void hy_gpu_route_from_gpu(const char *call, const hy_request_t *request)
 
 void hy_gpu_download(const char *call, void *on_host, const void *on_gpu, size_t bytes)
 {
-    move_out(call);
+    use_second_context(call);
     hy_staging_download(call, on_host, on_gpu, bytes);
 }
 
 void hy_gpu_upload(const char *call, void *on_gpu, const void *on_host, size_t bytes)
 {
-    move_out(call);
+    use_second_context(call);
     hy_staging_upload(call, on_gpu, on_host, bytes);
 }
 
-/* Reads the gaps too. */
+/* Does a strided get as a few large gets that read the gaps too. */
 static void get_densely(const char *call, const hy_request_t *first, halyard_strides_t strides)
 {
     const size_t all = strides.count, most = STAGED_AT_ONCE / strides.source_step;
-    const bool lands_on_gpu = hy_cuda_is_gpu_memory(first->local);
+    const bool dest_is_on_gpu = hy_cuda_is_gpu_memory(first->local);
     hy_request_t piece = *first;
 
     piece.local = hy_allocate(call, hy_min(all, most), strides.source_step);
@@ -194,7 +205,7 @@ static void get_densely(const char *call, const hy_request_t *first, halyard_str
         piece.location.offset = first->location.offset + done * strides.source_step;
         piece.bytes = halyard_span(&strides, strides.source_step);
         hy_route(call, &piece);
-        if (lands_on_gpu)
+        if (dest_is_on_gpu)
             hy_staging_upload_strided(call, dest, piece.local, &strides);
         else
             hy_copy_strided(dest, piece.local, &strides);
@@ -205,12 +216,13 @@ static void get_densely(const char *call, const hy_request_t *first, halyard_str
 static bool try_strided(const char *call, const hy_request_t *first,
                         const halyard_strides_t *strides)
 {
-    settle(call);
+    flush_copies(call);
     if (strides->block > LARGEST_DENSE_STEP || strides->dest_step > HY_GIB)
         return false;
     if (first->operation == HY_GET && strides->source_step <= LARGEST_DENSE_STEP)
         get_densely(call, first, *strides);
-    else if (first->operation == HY_PUT && is_linked(first) && !hy_cuda_is_gpu_memory(first->local))
+    else if (first->operation == HY_PUT && has_p2p_access(first) &&
+             !hy_cuda_is_gpu_memory(first->local))
         hy_staging_upload_strided(call, hy_peer_address(first->location, first->pe), first->local,
                                   strides);
     else
@@ -220,15 +232,16 @@ static bool try_strided(const char *call, const hy_request_t *first,
 
 bool hy_cpu_access_start(hy_cpu_access_t *pinned, hy_reason_t *why)
 {
-    static const hy_transport_t near = {submit_near, try_strided}, far = {submit_far, try_strided};
+    static const hy_transport_t intra_node = {submit_intra_node, try_strided},
+                                inter_node = {submit_inter_node, try_strided};
 
-    hy_route_unmapped(SHMEMX_SPACE_DEVICE, &near);
-    hy_route_unmapped(HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, &near);
-    hy_route_inter_node_gpus(&far);
+    hy_route_unmapped(SHMEMX_SPACE_DEVICE, &intra_node);
+    hy_route_unmapped(HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, &intra_node);
+    hy_route_inter_node_gpus(&inter_node);
     hy_serve_gpu_with(&hy_staging_server);
-    return hy_gpu_copy_start(enqueue_atomic, launch_agent, &pinned->engine, why) &&
+    return hy_gpu_copy_start(enqueue_atomic, launch_service_kernel, &pinned->copy, why) &&
            hy_staging_start(hy_serve_atomic, &pinned->staging, why) &&
-           hy_served_atomics_start(&pinned->receipt, why);
+           hy_served_atomics_start(&pinned->atomic_result, why);
 }
 
 /* The program may have destroyed the context. */
@@ -239,22 +252,22 @@ static bool try_enter(void)
 
 bool hy_cpu_access_open(const char *call, hy_reason_t *why)
 {
-    const bool has_weak_links = hy_gpu.weakest_link < HALYARD_P2P_ATOMIC;
+    const bool has_limited_p2p = hy_gpu.lowest_p2p_level < HALYARD_P2P_ATOMIC;
 
-    if ((has_weak_links || hy_job.spans_nodes) &&
-        !hy_staging_use_own_context(call, hy_served_atomics_rehearse, why))
+    if ((has_limited_p2p || hy_job.spans_nodes) &&
+        !hy_staging_use_own_context(call, hy_served_atomics_warm_up, why))
         return false;
-    if (has_weak_links)
+    if (has_limited_p2p)
         hy_rpc_start(call);
     return true;
 }
 
-void hy_cpu_access_admit(const char *call)
+void hy_cpu_access_enable_copies(const char *call)
 {
     hy_gpu_copy_open(call, &hy_job.processors[hy_host.rank],
                      hy_share_of_processors(hy_host.rank, hy_host.size, hy_job.processors),
-                     !agent_would_take_a_turn(hy_staging_context() != hy_cuda_context));
-    hy_local_flush_set_handler(settle);
+                     !service_would_be_time_sliced(hy_staging_context() != hy_cuda_context));
+    hy_local_flush_set_handler(flush_copies);
 }
 
 void hy_cpu_access_drained(void)
@@ -262,7 +275,7 @@ void hy_cpu_access_drained(void)
     hy_local_flush_set_handler(NULL);
 }
 
-void hy_cpu_access_offer_to_ucx(const char *call)
+void hy_cpu_access_enable_ucx(const char *call)
 {
     static hy_net_gpu_t gpu = {try_enter, hy_cuda_leave, NULL};
 
@@ -286,7 +299,7 @@ void hy_cpu_access_stop(const char *call, bool context_lives)
 
 void hy_cpu_access_for_kernels(const char *call)
 {
-    own_role = HY_EXEC_PROXY;
+    own_exec_context = HY_EXEC_PROXY;
     hy_cuda_swap_capture_mode(call, &(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
 }
 
@@ -299,10 +312,10 @@ bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, co
         element};
 
     /* A launch could block until the kernel that waits for this reduction has ended. */
-    if (own_role != HY_EXEC_PROGRAM || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
+    if (own_exec_context != HY_EXEC_PROGRAM || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
         element == HALYARD_ELEMENT(long double) || !task.team.is_mapped)
         return false;
-    settle(call);
+    flush_copies(call);
     hy_cuda_enter(call);
     hy_kernel_launch(call, HY_KERNEL_SHARE,
                      hy_grid_for(halyard_slice_bytes(bytes, team->size) / HALYARD_VECTOR_BYTES,

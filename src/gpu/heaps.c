@@ -1,10 +1,15 @@
-/* The memory behind the GPU heap and the pinned heap. */
-#include "gpu/attachment.h"
+#include "gpu/heaps.h"
 
 #include "boot/job.h"
 #include "boot/ring.h"
 #include "cuda/copy.h"
+#include "cuda/driver_copy.h"
 #include "cuda/mapping.h"
+#include "gpu/blocks.h"
+#include "gpu/constants.h"
+#include "gpu/gpu.h"
+#include "gpu/state.h"
+#include "gpu/team_region.h"
 #include "memory/audit.h"
 #include "memory/host_heap.h"
 #include "team/heap_limit.h"
@@ -52,7 +57,7 @@ static char *growth_on(const growth_t *growth, shmemx_space_t space, int rank)
     return hy_segment_at(&hy_segments[space], growth->offset, rank);
 }
 
-/* A PE that shares no descriptor has failed, and will say so itself. */
+/* A peer that sends no file descriptor has failed, and reports that itself. */
 static void map_peer(const char *call, int pe, int fd, void *context)
 {
     growth_t *growth = context;
@@ -79,7 +84,7 @@ static bool back_with_gpu_memory(const char *call, size_t offset, size_t bytes)
     return end_growth(call, &growth);
 }
 
-static void note_in_ledger(const char *call, uint64_t *field, uint64_t bytes)
+static void update_device_state(const char *call, uint64_t *field, uint64_t bytes)
 {
     hy_cuda_upload(call, (uintptr_t)field, &bytes, sizeof bytes);
 }
@@ -89,7 +94,7 @@ static bool grow_on_gpu(const char *call, size_t offset, size_t bytes)
     if (!back_with_gpu_memory(call, offset, bytes))
         return false;
     hy_gpu.state.gpu_bytes = hy_settings.check ? 0 : offset + bytes;
-    note_in_ledger(call, &hy_gpu.state.device_state->gpu_bytes, offset + bytes);
+    update_device_state(call, &hy_gpu.state.device_state->gpu_bytes, offset + bytes);
     hy_constants_fill(call);
     return true;
 }
@@ -98,7 +103,7 @@ static bool grow_pinned(const char *call, size_t offset, size_t bytes)
 {
     growth_t growth = begin_growth(call, offset, bytes);
 
-    /* Each PE first pins its own pages, so that they are near it. */
+    /* Each PE first pins its own pages, so that they are allocated on its NUMA node. */
     growth.ok =
         hy_cuda_pin(call, &hy_heap_mappings, growth_on(&growth, SHMEMX_SPACE_PINNED, hy_node.rank),
                     bytes, &growth.why);
@@ -110,7 +115,7 @@ static bool grow_pinned(const char *call, size_t offset, size_t bytes)
                             bytes, &growth.why);
     if (!end_growth(call, &growth))
         return false;
-    note_in_ledger(call, &hy_gpu.state.device_state->pinned_bytes, offset + bytes);
+    update_device_state(call, &hy_gpu.state.device_state->pinned_bytes, offset + bytes);
     return true;
 }
 
@@ -186,7 +191,10 @@ void hy_gpu_note_host_heap(void)
                               memory_order_release);
 }
 
-/* These are the region's first blocks, and so at the same offsets on every PE of the node. */
+/*
+ * These are the internal region's first blocks, so they have the same offsets on all PEs of the
+ * node.
+ */
 static void describe_to_kernels(const char *call, halyard_state_t *state)
 {
     state->my_pe = hy_job.pe;

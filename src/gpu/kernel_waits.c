@@ -1,6 +1,8 @@
-/* What kernels wait for. The monitor asks on the board, and one waiting thread answers. */
-#include "gpu/attachment.h"
+#include "gpu/kernel_waits.h"
 
+#include "gpu/caller.h"
+#include "gpu/state.h"
+#include "gpu/team_layout.h"
 #include "rma/wait_until.h"
 #include "util/settings.h"
 
@@ -8,28 +10,29 @@
 
 enum { REMEMBERED_BITS = 6 };
 
-/* The monitor's alone. */
+/* The state of the dump request. Only the proxy thread uses it. */
 static struct {
-    bool is_asking;
-    uint64_t asked_at, answered_at, printed_at;
+    bool is_pending;
+    uint64_t requested_at, responded_at, printed_at;
     struct {
         uint64_t address, state;
     } remembered[1 << REMEMBERED_BITS];
-} inquiry;
+} dump;
 
-static bool has_moved_on(const halyard_report_t *report)
+/* Whether the wanted or the seen value has changed since the last report on the same word. */
+static bool has_progressed(const halyard_report_t *report)
 {
     const size_t index = hy_hash(report->address, REMEMBERED_BITS);
     const uint64_t state = hy_mix(report->value, report->seen);
-    const bool has_changed = inquiry.remembered[index].address == report->address &&
-                             inquiry.remembered[index].state != state;
+    const bool has_changed =
+        dump.remembered[index].address == report->address && dump.remembered[index].state != state;
 
-    inquiry.remembered[index].address = report->address;
-    inquiry.remembered[index].state = state;
+    dump.remembered[index].address = report->address;
+    dump.remembered[index].state = state;
     return has_changed;
 }
 
-static hy_word_wait_t look_of(const halyard_report_t *report)
+static hy_word_wait_t word_wait_of(const halyard_report_t *report)
 {
     const int cmp = (int)(report->number % (1 << HALYARD_ELEMENT_SHIFT));
     const halyard_element_t element = (halyard_element_t)(report->number >> HALYARD_ELEMENT_SHIFT);
@@ -49,9 +52,9 @@ static void describe(const halyard_report_t *report, hy_wait_record_t *record)
             hy_gpu_wait_group((uint32_t)gpu_index,
                               caller->host_call ? HALYARD_STREAM_CHANNEL : HALYARD_KERNEL_CHANNEL);
     } else {
-        const hy_word_wait_t look = look_of(report);
+        const hy_word_wait_t wait = word_wait_of(report);
 
-        hy_word_wait_describe(&look, "the word", record);
+        hy_word_wait_describe(&wait, "the word", record);
     }
     if (caller->host_call)
         return;
@@ -65,7 +68,7 @@ static void describe(const halyard_report_t *report, hy_wait_record_t *record)
              caller->thread[2]);
 }
 
-/* A grid's threads answer in no order, so all that are in one call share a memo. */
+/* Any thread of a grid may respond, so all threads that are in one call share a wait record. */
 static void post(const halyard_report_t *report, uint64_t now)
 {
     hy_wait_record_t record = hy_wait_record_make(
@@ -74,61 +77,61 @@ static void post(const halyard_report_t *report, uint64_t now)
     describe(report, &record);
     record.is_on_gpu = true;
     record.owner = hy_hash_text(record.call);
-    record.stamp = inquiry.asked_at;
-    if (has_moved_on(report) || now - inquiry.answered_at > HY_WAIT_RECORD_LIFE_NS)
+    record.stamp = dump.requested_at;
+    if (has_progressed(report) || now - dump.responded_at > HY_WAIT_RECORD_LIFE_NS)
         record.began = record.stamp = now;
-    inquiry.answered_at = now;
+    dump.responded_at = now;
     hy_wait_record_post(&record, -1);
 }
 
 static void print(const halyard_report_t *report)
 {
-    const hy_word_wait_t look = look_of(report);
+    const hy_word_wait_t wait = word_wait_of(report);
     char call[HY_CALLER_BYTES];
 
     hy_name_caller(&report->caller, call);
-    hy_warn(call, "waited for the word at %p to be %s %s; it was %s", look.word,
-            hy_comparison_sign(look.cmp), hy_value_name(look.wanted, look.element).text,
-            hy_value_name(look.seen, look.element).text);
+    hy_warn(call, "waited for the word at %p to be %s %s; it was %s", wait.word,
+            hy_comparison_sign(wait.cmp), hy_value_name(wait.wanted, wait.element).text,
+            hy_value_name(wait.seen, wait.element).text);
 }
 
-/* A thread that stands in for the kernel speaks for itself. */
-static bool is_for_stand_in(const halyard_report_t *report)
+/* Such a wait is not posted, because the CPU thread that does the work posts its own record. */
+static bool waits_for_proxy(const halyard_report_t *report)
 {
     return report->address - (uintptr_t)hy_gpu.state.queue < sizeof *hy_gpu.state.queue;
 }
 
 void hy_kernel_waits_start(void)
 {
-    inquiry.is_asking = false;
+    dump.is_pending = false;
 }
 
-void hy_kernel_waits_attend(uint64_t now)
+void hy_kernel_waits_poll(uint64_t now)
 {
     halyard_control_t *control = hy_gpu.state.control;
     const halyard_report_t *report = &control->wait;
-    const uint32_t ticket =
+    const uint32_t sequence =
         atomic_load_explicit(hy_shared32(&control->wait_ticket), memory_order_relaxed);
     const bool is_wanted = hy_status_is_dump_requested(now);
-    const bool prints = hy_settings.debug && now - inquiry.printed_at > HY_SECOND;
+    const bool prints = hy_settings.debug && now - dump.printed_at > HY_SECOND;
 
-    if (!inquiry.is_asking) {
-        inquiry.is_asking = is_wanted || prints;
-        inquiry.asked_at = now;
-        if (inquiry.is_asking)
-            atomic_store_explicit(hy_shared32(&control->wait_ticket), ticket + 1,
+    if (!dump.is_pending) {
+        dump.is_pending = is_wanted || prints;
+        dump.requested_at = now;
+        if (dump.is_pending)
+            atomic_store_explicit(hy_shared32(&control->wait_ticket), sequence + 1,
                                   memory_order_release);
         return;
     }
-    if (atomic_load_explicit(hy_shared32(&control->wait.ticket), memory_order_acquire) != ticket)
+    if (atomic_load_explicit(hy_shared32(&control->wait.ticket), memory_order_acquire) != sequence)
         return;
-    inquiry.is_asking = false;
-    if (!halyard_is_comparison(look_of(report).cmp))
+    dump.is_pending = false;
+    if (!halyard_is_comparison(word_wait_of(report).cmp))
         return;
     if (prints) {
         print(report);
-        inquiry.printed_at = now;
+        dump.printed_at = now;
     }
-    if (is_wanted && !is_for_stand_in(report))
+    if (is_wanted && !waits_for_proxy(report))
         post(report, now);
 }

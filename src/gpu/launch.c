@@ -18,12 +18,13 @@ static bool has_dependent_launch;
 static const char *const names[] = {HY_KERNELS(KERNEL_NAME)};
 static const char action[] = "load Halyard's kernels";
 
-bool hy_kernel_load_apart(hy_kernel_t kernel, CUfunction *function, hy_reason_t *why)
+bool hy_kernel_load_private(hy_kernel_t kernel, CUfunction *function, hy_reason_t *why)
 {
-    CUmodule apart;
+    CUmodule private_module;
 
-    return hy_cuda_try(why, action, hy_cuda.cuModuleLoadData(&apart, hy_fatbin)) &&
-           hy_cuda_try(why, action, hy_cuda.cuModuleGetFunction(function, apart, names[kernel]));
+    return hy_cuda_try(why, action, hy_cuda.cuModuleLoadData(&private_module, hy_fatbin)) &&
+           hy_cuda_try(why, action,
+                       hy_cuda.cuModuleGetFunction(function, private_module, names[kernel]));
 }
 
 bool hy_kernels_load(hy_reason_t *why)
@@ -40,7 +41,10 @@ bool hy_kernels_load(hy_reason_t *why)
                                                     functions[kernel])))
             return false;
 
-    /* What counts is what the kernels were compiled for: older ones do not wait by themselves. */
+    /*
+     * The architecture that the kernels were compiled for decides, because code for older ones does
+     * not wait for its predecessor by itself.
+     */
     has_dependent_launch = arch >= FIRST_ARCH_WITH_DEPENDENT_LAUNCH;
     return true;
 }
@@ -88,8 +92,8 @@ void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUst
                       const void *arguments)
 {
     /*
-     * A grid that started early could fill the GPU while its predecessor waits for a peer. Those
-     * that wait themselves are sized so that two fit in the PE's share.
+     * With dependent launch, a large grid could fill the GPU while its predecessor still waits for
+     * a peer. A collective's grid is safe, because it is sized so that two fit in the PE's share.
      */
     const bool starts_early = has_dependent_launch &&
                               (grid.blocks == 1 || kernel == HY_KERNEL_COLLECTIVE) &&

@@ -10,7 +10,7 @@
 #define HY_KERNEL_ENUMERATOR(id, name) HY_KERNEL_##id,
 typedef enum { HY_KERNELS(HY_KERNEL_ENUMERATOR) HY_KERNEL_COUNT } hy_kernel_t;
 
-/* Loads them all now: a kernel's first launch would wait for every kernel that is running. */
+/* Loads all kernels at once, because a lazy first launch would wait for every running kernel. */
 bool hy_kernels_load(hy_reason_t *why);
 void hy_kernels_unload(const char *call, bool context_lives);
 
@@ -22,7 +22,7 @@ typedef struct {
 
 #define HY_ONE_THREAD ((hy_grid_t){1, 1})
 
-/* Whole warps, with a thread for each item as far as one block goes. */
+/* Returns one block of whole warps, with a thread for each item up to the largest block size. */
 static inline hy_grid_t hy_block_for(size_t items)
 {
     return (hy_grid_t){1,
@@ -43,8 +43,11 @@ void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUst
 CUresult hy_kernel_try_launch(hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
                               const void *arguments);
 
-/* For another context, which is current. The kernel goes when that context does. */
-bool hy_kernel_load_apart(hy_kernel_t kernel, CUfunction *function, hy_reason_t *why);
+/*
+ * Loads a private copy of a kernel into another context, which is current. The copy lasts as long
+ * as that context.
+ */
+bool hy_kernel_load_private(hy_kernel_t kernel, CUfunction *function, hy_reason_t *why);
 void hy_function_launch(const char *call, CUfunction function, hy_grid_t grid, CUstream stream,
                         const void *arguments);
 

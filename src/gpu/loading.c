@@ -1,8 +1,8 @@
-/* Loads the program's kernels before any can be needed by a wait. */
-#include "gpu/attachment.h"
-#include "gpu/registry.h"
+#include "gpu/loading.h"
 
+#include "cuda/driver.h"
 #include "diag/wait_record.h"
+#include "gpu/registry.h"
 
 #include <stdlib.h>
 

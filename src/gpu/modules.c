@@ -1,14 +1,18 @@
-/* Modules that the program loads with the driver, such as NVRTC's. */
-#include "gpu/attachment.h"
-#include "gpu/gpu.h"
+#include "gpu/modules.h"
 
 #include "boot/job.h"
+#include "cuda/driver.h"
+#include "gpu/constants.h"
+#include "gpu/gpu.h"
+#include "gpu/heaps.h"
+#include "gpu/loading.h"
+#include "gpu/state.h"
 #include "memory/heap.h"
 #include "util/thread.h"
 
 #include <stdlib.h>
 
-/* Remembered because the GPU may be attached later. */
+/* Modules are remembered, because the GPU may be attached after they are added. */
 typedef struct entry {
     CUmodule module;
     unsigned long long context_id;
@@ -52,8 +56,8 @@ static bool is_in_attached_context(const entry_t *entry)
 }
 
 /*
- * Programs unload modules without telling us, so one is not filled again when the heap grows. It
- * takes the heap to be as large as it can get.
+ * Programs unload modules without telling the library, so a module is not filled again when the
+ * heap grows. Instead, its copy gives the largest size that the heap can reach.
  */
 static bool fill(const entry_t *entry, hy_reason_t *why)
 {
@@ -107,7 +111,7 @@ bool hy_gpu_add_module(const char *call, CUmodule module, hy_reason_t *why)
     return true;
 }
 
-/* After shmem_finalize all are forgotten already. */
+/* After shmem_finalize no module is known any more, and removing one is not an error. */
 bool hy_gpu_remove_module(const char *call, CUmodule module, hy_reason_t *why)
 {
     hy_lock(call, &lock);

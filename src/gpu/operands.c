@@ -1,17 +1,10 @@
-/* Checks of what streams and kernels are asked to reach. */
-#include "gpu/attachment.h"
+#include "gpu/operands.h"
 
 #include "boot/job.h"
+#include "cuda/operand.h"
 #include "gpu/launch.h"
+#include "gpu/state.h"
 #include "rma/check.h"
-
-void hy_gpu_enter(const char *call)
-{
-    hy_job_require(call);
-    if (!hy_cuda_context)
-        hy_fatal(call, HY_NOT_ATTACHED);
-    hy_cuda_enter(call);
-}
 
 hy_target_t hy_gpu_check_operand(const char *call, const char *name, const void *address,
                                  size_t bytes, int pe, unsigned use)
@@ -26,11 +19,11 @@ hy_target_t hy_gpu_check_operand(const char *call, const char *name, const void 
 
     const bool is_pinned = location.segment == SHMEMX_SPACE_PINNED;
     const int rank = hy_node_rank(pe);
-    const halyard_p2p_level_t link = rank < 0                            ? HALYARD_P2P_NONE
-                                     : hy_sym_offset_is_on_gpu(location) ? hy_job.p2p_levels[rank]
-                                     : is_pinned                         ? HALYARD_P2P_MAPPED
-                                                                         : HALYARD_P2P_NONE;
-    if (link < ((use & HY_ATOMICALLY) == HY_ATOMICALLY ? HALYARD_P2P_ATOMIC : HALYARD_P2P_MAPPED))
+    const halyard_p2p_level_t level = rank < 0                            ? HALYARD_P2P_NONE
+                                      : hy_sym_offset_is_on_gpu(location) ? hy_job.p2p_levels[rank]
+                                      : is_pinned                         ? HALYARD_P2P_MAPPED
+                                                                          : HALYARD_P2P_NONE;
+    if (level < ((use & HY_ATOMICALLY) == HY_ATOMICALLY ? HALYARD_P2P_ATOMIC : HALYARD_P2P_MAPPED))
         return (hy_target_t){.by_proxy = true};
     return (hy_target_t){(uintptr_t)hy_peer_address(location, pe), is_pinned, false};
 }
@@ -59,6 +52,6 @@ void hy_gpu_check_local(const char *call, const char *name, const void *address,
 void hy_gpu_reject_overlap(const char *call, const void *dest, const void *source)
 {
     hy_fatal(call,
-             "results at dest %p would land on source %p while it is read; pass separate arrays",
+             "results at dest %p would overwrite source %p while it is read; pass separate arrays",
              dest, source);
 }

@@ -1,4 +1,7 @@
-/* What follows from the GPUs that the PEs have. These are pure functions of a description. */
+/*
+ * Derives the P2P levels and the job's plan from the PEs' GPUs. These are pure functions of a
+ * description, so they can be tested without a GPU.
+ */
 #ifndef HY_GPU_P2P_H
 #define HY_GPU_P2P_H
 
@@ -8,7 +11,7 @@ typedef struct {
     unsigned char bytes[16];
 } hy_gpu_id_t;
 
-/* What each PE tells the others of its GPU. */
+/* Each PE's description of its GPU, which the PEs of a host allgather. */
 typedef struct {
     hy_gpu_id_t id;
     size_t memory;
@@ -17,30 +20,33 @@ typedef struct {
     unsigned char scope, stream_wait; /* The PE's settings. */
 } hy_gpu_info_t;
 
-/* What the driver says of the way from this PE's GPU to one that it can see, itself included. */
+/* The driver's P2P attributes from this PE's GPU to one visible GPU, which may be the same. */
 typedef struct {
     hy_gpu_id_t id;
     bool is_reachable, has_atomics;
 } hy_gpu_view_t;
 
-/* The same on all PEs of a host. */
+/* The plan is the same on all PEs of a host. */
 typedef struct {
     size_t capacity;        /* The memory of the smallest GPU. */
     size_t multiprocessors; /* How many each PE can fill without starving another. */
     bool system_scope;
-    bool is_time_sliced; /* Some PEs of the host take turns on a GPU. */
+    bool is_time_sliced; /* Some PEs of the host share a GPU without MPS. */
     bool waits_with_memops;
 } hy_gpu_plan_t;
 
-/* Fills `p2p_levels` with a halyard_p2p_level_t to each PE, and returns the weakest. */
-halyard_p2p_level_t hy_choose_p2p_levels(const hy_gpu_info_t *cards, int npes,
+/* Fills `p2p_levels` with a halyard_p2p_level_t for each PE, and returns the lowest. */
+halyard_p2p_level_t hy_choose_p2p_levels(const hy_gpu_info_t *infos, int npes,
                                          const hy_gpu_view_t *views, int nviews,
                                          uint8_t *p2p_levels);
 
-/* A constant text on what a `link` between two GPUs is, and why. A setting may have lowered it. */
-const char *hy_explain_p2p_level(halyard_p2p_level_t link, const hy_gpu_id_t *own,
+/*
+ * Returns a constant text that says what the P2P `level` between two GPUs allows, and why. A
+ * setting may have lowered the level.
+ */
+const char *hy_explain_p2p_level(halyard_p2p_level_t level, const hy_gpu_id_t *own,
                                  const hy_gpu_id_t *other, const hy_gpu_view_t *views, int nviews);
 
-hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_info_t *cards, int npes);
+hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_info_t *infos, int npes);
 
 #endif

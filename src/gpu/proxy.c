@@ -1,8 +1,10 @@
-/* The proxy turns kernels' orders into the CPU's non-blocking calls, on a context of its own. */
-#include "gpu/attachment.h"
+#include "gpu/proxy.h"
 
+#include "cuda/staging.h"
 #include "diag/wait_record.h"
+#include "gpu/fallback_workers.h"
 #include "gpu/queue_reader.h"
+#include "gpu/state.h"
 #include "rma/access.h"
 #include "ucx/net.h"
 #include "util/thread.h"
@@ -34,7 +36,7 @@ static void transfer(const halyard_descriptor_t *descriptor, char *data)
     }
 }
 
-static uint64_t begin(const halyard_descriptor_t *descriptor, char *data)
+static uint64_t issue(const halyard_descriptor_t *descriptor, char *data)
 {
     switch (descriptor->kind) {
     case HALYARD_DESCRIPTOR_PUT:
@@ -67,21 +69,25 @@ static void push(void)
         hy_net_push(PROXY, completion);
 }
 
-bool hy_proxy_work(void)
+bool hy_proxy_progress(void)
 {
-    const bool has_begun = hy_queue_issue(&reader, begin, push);
+    const bool has_issued = hy_queue_issue(&reader, issue, push);
     const bool has_completed = hy_queue_complete(
         &reader, atomic_load_explicit(&completion->completed, memory_order_acquire));
 
-    return hy_queue_release(&reader) || has_begun || has_completed;
+    return hy_queue_release(&reader) || has_issued || has_completed;
 }
 
-bool hy_proxy_is_waiting(void)
+bool hy_proxy_has_outstanding(void)
 {
     return reader.completed < reader.issued;
 }
 
-/* A finished kernel's order may lie beyond a half-written one, so only the GPU knows the end. */
+/*
+ * Lets a CPU's quiet or barrier wait for the descriptors that kernels have left outstanding. A
+ * finished kernel's descriptor may lie beyond one that is still being written, so the end has to be
+ * read from the GPU's `reserved` index. The dirty flag says when that may have moved.
+ */
 static void complete_for_kernels(const char *call)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -91,9 +97,9 @@ static void complete_for_kernels(const char *call)
     hy_lock(call, &lock);
     if (atomic_exchange_explicit(hy_shared64(&reader.queue->dirty.position), 0,
                                  memory_order_acq_rel))
-        hy_staging_download(call, &hy_gpu.orders_seen, &hy_gpu.state.device_state->reserved,
-                            sizeof hy_gpu.orders_seen);
-    reserved = hy_gpu.orders_seen;
+        hy_staging_download(call, &hy_gpu.reserved_seen, &hy_gpu.state.device_state->reserved,
+                            sizeof hy_gpu.reserved_seen);
+    reserved = hy_gpu.reserved_seen;
     hy_unlock(call, &lock);
     for (hy_wait_t wait = {0}; atomic_load_explicit(completed, memory_order_acquire) < reserved;)
         if (hy_wait_step(&wait))

@@ -14,7 +14,9 @@ typedef enum { HY_REGISTRY_FILL, HY_REGISTRY_LOAD, HY_REGISTRY_STEPS } hy_regist
 
 bool hy_registry_is_empty(const char *call);
 
-/* Calls `visitor` for every file now, and for each that registers for `step` later. NULL ends that.
+/*
+ * Calls `visitor` for every registered file, and later for each file that registers for `step`. A
+ * NULL visitor ends that.
  */
 void hy_registry_serve(const char *call, hy_registry_step_t step, hy_file_visitor_t *visitor);
 

@@ -1,63 +1,69 @@
-/*
- * Atomics on GPU memory that a spinning kernel may be waiting for. They need a kernel of ours.
- *
- * A launch in the program's context blocks while the program waits in cudaMemcpy or cudaFree. One
- * in the staging context does not, but without MPS it has to wait for a time slice. So there a
- * runner thread tries the first, and the second follows if that takes long. Whichever kernel claims
- * the ticket first does the atomic.
- */
-#include "gpu/attachment.h"
+#include "gpu/served_atomics.h"
 
+#include "cuda/driver.h"
 #include "diag/wait.h"
+#include "gpu/collective_launch.h"
+#include "gpu/launch.h"
+#include "gpu/state.h"
 #include "util/worker.h"
 
-#define RUNNER "serving an atomic on GPU memory"
+#define SERVING "serving an atomic on GPU memory"
 
-/* Less than a time slice, and far more than a launch. */
-enum { PATIENCE_NS = 500000, CHECK_AFTER_NS = 1000000000 };
+/* The timeout is less than a time slice, and far more than a launch takes. */
+enum { TIMEOUT_NS = 500000, CHECK_AFTER_NS = 1000000000 };
 
-static hy_atomic_result_t *receipt;
-static uint64_t tickets;
+static hy_atomic_result_t *result;
+static uint64_t sequence;
 static CUstream programs_stream;
 static CUfunction in_staging_context;
 
-static hy_worker_t *runner;
-static hy_served_task_t runners_task;
-static atomic_bool runner_is_busy;
+static hy_worker_t *worker;
+static hy_served_task_t worker_task;
+static atomic_bool worker_is_busy;
+
+hy_word_task_t hy_atomic_task(const hy_request_t *request, uint64_t *old)
+{
+    return (hy_word_task_t){.word = (uintptr_t)hy_peer_address(request->location, request->pe),
+                            .element = (halyard_element_t)request->bytes,
+                            .op = (int)request->atomic,
+                            .value = request->operand,
+                            .compare = request->compare,
+                            .fetched = old};
+}
 
 bool hy_served_atomics_start(hy_atomic_result_t *pinned, hy_reason_t *why)
 {
-    receipt = pinned;
-    tickets = 0;
+    result = pinned;
+    sequence = 0;
     return hy_cuda_create_stream(&programs_stream, why);
 }
 
 bool hy_served_atomics_load(hy_reason_t *why)
 {
-    return hy_kernel_load_apart(HY_KERNEL_SERVED_ATOMIC, &in_staging_context, why);
+    return hy_kernel_load_private(HY_KERNEL_SERVED_ATOMIC, &in_staging_context, why);
 }
 
 /* Under MPS, a first launch in the staging context can stall the GPU until no kernel runs. */
-bool hy_served_atomics_rehearse(hy_reason_t *why)
+bool hy_served_atomics_warm_up(hy_reason_t *why)
 {
     const hy_served_task_t nothing = {.ticket = 0};
 
     if (!hy_served_atomics_load(why))
         return false;
-    hy_function_launch(RUNNER, in_staging_context, HY_ONE_THREAD, NULL, &nothing);
+    hy_function_launch(SERVING, in_staging_context, HY_ONE_THREAD, NULL, &nothing);
     return hy_cuda_try(why, "run a kernel in a second context", hy_cuda.cuCtxSynchronize());
 }
 
 void hy_served_atomics_stop(const char *call, bool context_lives)
 {
-    if (runner)
-        hy_worker_join(call, runner);
+    if (worker)
+        hy_worker_join(call, worker);
     if (programs_stream && context_lives) {
-        /* The kernel that lost the last race still has to touch the ledger. */
+        /* The kernel that lost the last race still accesses the device state. */
         hy_cuda_check(call, "finish an atomic", hy_cuda.cuStreamSynchronize(programs_stream));
         hy_cuda_check(call, "destroy a stream", hy_cuda.cuStreamDestroy(programs_stream));
     }
-    runner = NULL;
+    worker = NULL;
     programs_stream = NULL;
     in_staging_context = NULL;
 }
@@ -71,8 +77,8 @@ static void launch_in_programs_context(const char *call, const hy_served_task_t 
 
 static void run(void *task)
 {
-    launch_in_programs_context(RUNNER, task);
-    atomic_store_explicit(&runner_is_busy, false, memory_order_release);
+    launch_in_programs_context(SERVING, task);
+    atomic_store_explicit(&worker_is_busy, false, memory_order_release);
 }
 
 static bool is_done_within(uint64_t span)
@@ -80,45 +86,48 @@ static bool is_done_within(uint64_t span)
     const uint64_t deadline = hy_nanoseconds() + span;
 
     for (unsigned spins = 0;
-         atomic_load_explicit(hy_shared64(&receipt->ticket), memory_order_acquire) != tickets;
+         atomic_load_explicit(hy_shared64(&result->sequence), memory_order_acquire) != sequence;
          hy_spin(&spins))
         if (hy_nanoseconds() > deadline)
             return false;
     return true;
 }
 
-static bool try_by_runner(const char *call, const hy_served_task_t *task)
+static bool try_by_worker(const char *call, const hy_served_task_t *task)
 {
-    const uint64_t deadline = hy_nanoseconds() + PATIENCE_NS;
+    const uint64_t deadline = hy_nanoseconds() + TIMEOUT_NS;
 
-    /* A kernel can be done before its launch has returned. */
-    for (unsigned spins = 0; atomic_load_explicit(&runner_is_busy, memory_order_acquire);
+    /*
+     * The worker may still be in its previous launch, because a kernel can finish before its launch
+     * returns.
+     */
+    for (unsigned spins = 0; atomic_load_explicit(&worker_is_busy, memory_order_acquire);
          hy_spin(&spins))
         if (hy_nanoseconds() > deadline)
             return false;
-    if (!runner)
-        runner = hy_worker_spawn(call, run, &runners_task);
-    runners_task = *task;
-    atomic_store_explicit(&runner_is_busy, true, memory_order_relaxed);
-    hy_worker_wake(call, runner);
-    return is_done_within(PATIENCE_NS);
+    if (!worker)
+        worker = hy_worker_spawn(call, run, &worker_task);
+    worker_task = *task;
+    atomic_store_explicit(&worker_is_busy, true, memory_order_relaxed);
+    hy_worker_wake(call, worker);
+    return is_done_within(TIMEOUT_NS);
 }
 
 uint64_t hy_serve_atomic(const char *call, CUstream staging_stream, const hy_request_t *request)
 {
-    const hy_served_task_t task = {hy_atomic_task(request, &receipt->old_value),
-                                   &hy_gpu.state.device_state->atomic_claim, ++tickets,
-                                   &receipt->ticket};
+    const hy_served_task_t task = {hy_atomic_task(request, &result->old_value),
+                                   &hy_gpu.state.device_state->atomic_claim, ++sequence,
+                                   &result->sequence};
 
     if (!in_staging_context)
         launch_in_programs_context(call, &task);
-    else if (hy_gpu.is_under_mps || !try_by_runner(call, &task))
+    else if (hy_gpu.is_under_mps || !try_by_worker(call, &task))
         hy_function_launch(call, in_staging_context, hy_gpu_spare_block(), staging_stream, &task);
 
-    /* Only the driver can tell of a failure. */
+    /* A kernel that has failed never responds, and only the driver can report that. */
     while (!is_done_within(CHECK_AFTER_NS))
         hy_cuda_check(
             call, "reach GPU memory",
             hy_cuda.cuStreamSynchronize(in_staging_context ? staging_stream : programs_stream));
-    return receipt->old_value;
+    return result->old_value;
 }

@@ -1,4 +1,7 @@
-/* The untyped cores of the calls on streams. */
+/*
+ * The untyped cores of the point-to-point calls on streams. stream_access.c and stream_waits.c
+ * define them, or absent.c in a build without CUDA.
+ */
 #ifndef HY_GPU_STREAM_H
 #define HY_GPU_STREAM_H
 
@@ -27,8 +30,14 @@ typedef struct CUstream_st *hy_stream_t;
     X(quiet, hy_stream_t stream)                                                                   \
     X(wait_until, hy_stream_t stream, const void *word, int cmp, uint64_t value,                   \
       halyard_element_t element)                                                                   \
-    X(wait_array_all, hy_stream_t stream, const halyard_array_wait_t *array_wait)                                 \
-    X(consume, hy_stream_t stream, uint64_t *sig_addr, uint64_t count)                             \
+    X(wait_array_all, hy_stream_t stream, const halyard_array_wait_t *array_wait)                  \
+    X(consume, hy_stream_t stream, uint64_t *sig_addr, uint64_t count)
+
+#define HY_DECLARE_STREAM_CORE(name, ...) void hy_stream_##name(const char *call, __VA_ARGS__);
+HY_STREAM_CORES(HY_DECLARE_STREAM_CORE)
+
+/* The stream collectives, for src/api. */
+#define HY_STREAM_API_COLLECTIVES(X) \
     X(barrier, hy_stream_t stream, shmem_team_t handle)                                            \
     X(broadcast, HY_STREAM_ARRAYS, size_t bytes, int root)                                         \
     X(collect, HY_STREAM_ARRAYS, size_t bytes)                                                     \
@@ -37,19 +46,17 @@ typedef struct CUstream_st *hy_stream_t;
     X(reduce, HY_STREAM_ARRAYS, size_t count, halyard_reduction_t reduction,                       \
       halyard_element_t element)
 #define HY_STREAM_ARRAYS hy_stream_t stream, const hy_team_t *team, void *dest, const void *source
-
-#define HY_DECLARE_STREAM_CORE(name, ...) void hy_stream_##name(const char *call, __VA_ARGS__);
-HY_STREAM_CORES(HY_DECLARE_STREAM_CORE)
+HY_STREAM_API_COLLECTIVES(HY_DECLARE_STREAM_CORE)
 
 /* clang-format on */
 
-/* What a stream's call has to wait for, it waits for in the stream. */
+/* A call on a stream only enqueues its work, so the non-blocking forms are the same functions. */
 #define hy_stream_put_nbi hy_stream_put
 #define hy_stream_get_nbi hy_stream_get
 #define hy_stream_put_signal_nbi hy_stream_put_signal
 #define hy_stream_atomic_nbi hy_stream_atomic
 
-/* These are the CPU's. */
+/* These checks run on the CPU, and need no stream. */
 #define hy_stream_strides(call, stream, ...) hy_strides(call, __VA_ARGS__)
 #define hy_stream_team_of(call, stream, handle) hy_team_of(call, handle)
 

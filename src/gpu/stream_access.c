@@ -1,12 +1,18 @@
 /* Puts, gets, signals and atomics on streams. */
-#include "gpu/attachment.h"
 #include "gpu/stream.h"
 
 #include "cuda/batch.h"
+#include "cuda/operand.h"
+#include "gpu/context.h"
 #include "gpu/launch.h"
+#include "gpu/operands.h"
+#include "gpu/state.h"
 #include "rma/check.h"
 
-/* Up to here one block, which can also signal, beats the driver's copy and a second operation. */
+/*
+ * Up to this size one block, which can also signal, is quicker than the driver's copy followed by a
+ * second operation for the signal.
+ */
 #define ONE_BLOCK_BYTES (64 * HY_KIB)
 
 static void copy_by_grid(const char *call, CUstream stream, const hy_copy_task_t *task)
@@ -19,7 +25,7 @@ static void copy_by_grid(const char *call, CUstream stream, const hy_copy_task_t
 }
 
 /* The driver's copy blocks the CPU unless one side is GPU memory and neither is pageable. */
-static void copy_much(const char *call, CUstream stream, const hy_copy_task_t *task)
+static void copy_large(const char *call, CUstream stream, const hy_copy_task_t *task)
 {
     if (task->is_pinned ||
         (hy_gpu.reads_pageable && !(hy_cuda_knows(task->dest) && hy_cuda_knows(task->source))))
@@ -31,7 +37,10 @@ static void copy_much(const char *call, CUstream stream, const hy_copy_task_t *t
                                             stream));
 }
 
-/* Where PEs take turns on the GPU, a kernel would have to wait for its turn. */
+/*
+ * Where PEs are time-sliced on the GPU, a kernel would have to wait for its slice, and a memory
+ * operation does not. Returns false if the caller has to launch a kernel.
+ */
 static bool write_by_memop(const char *call, CUstream stream, uint64_t word, uint64_t value,
                            size_t size)
 {
@@ -54,7 +63,7 @@ static void copy(const char *call, CUstream stream, hy_copy_task_t task)
     }
     task.strides = halyard_contiguous(task.strides.count * task.strides.block);
     if (task.strides.block > ONE_BLOCK_BYTES) {
-        copy_much(call, stream, &task);
+        copy_large(call, stream, &task);
         task.strides.block = 0;
     }
     if (task.strides.block == 0 &&
@@ -66,8 +75,8 @@ static void copy(const char *call, CUstream stream, hy_copy_task_t task)
                      stream, &task);
 }
 
-/* A warp for each piece, as far as one block goes. */
-static void order_transfer(CUstream stream, const hy_proxy_task_t *task)
+/* The kernel gets a warp for each piece, up to one block. */
+static void transfer_by_proxy(CUstream stream, const hy_proxy_task_t *task)
 {
     const size_t pieces = task->strides.count * task->strides.block / HALYARD_PIECE_BYTES + 1;
 
@@ -120,7 +129,7 @@ static void transfer(CUstream stream, hy_proxy_task_t task)
 
     const hy_target_t target = check_transfer(stream, &task);
     if (target.by_proxy)
-        order_transfer(stream, &task);
+        transfer_by_proxy(stream, &task);
     else
         copy(task.call, stream, as_copy(&task, target));
     hy_cuda_leave(task.call);
@@ -140,8 +149,8 @@ void hy_stream_put(const char *call, hy_stream_t stream, void *dest, const void 
     hy_stream_put_strided(call, stream, dest, source, &whole, pe);
 }
 
-static void order_word(CUstream stream, halyard_descriptor_kind_t kind, const hy_word_task_t *word,
-                       const void *symmetric, int pe)
+static void word_by_proxy(CUstream stream, halyard_descriptor_kind_t kind,
+                          const hy_word_task_t *word, const void *symmetric, int pe)
 {
     hy_proxy_task_t task =
         describe(word->call, kind, symmetric, word->fetched, halyard_contiguous(word->element), pe);
@@ -152,38 +161,41 @@ static void order_word(CUstream stream, halyard_descriptor_kind_t kind, const hy
     hy_kernel_launch(word->call, HY_KERNEL_PROXY_WORD, HY_ONE_THREAD, stream, &task);
 }
 
-/* Data and signal go different ways only within a node, where the data's step completes it. */
+/*
+ * The data and the signal take different paths only within a node. There the operation that moves
+ * the data also completes it, so the signal cannot overtake it.
+ */
 void hy_stream_put_signal(const char *call, hy_stream_t stream, void *dest, const void *source,
                           size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe)
 {
-    hy_proxy_task_t descriptor =
+    hy_proxy_task_t proxy_task =
         describe(call, HALYARD_DESCRIPTOR_PUT, dest, source, halyard_contiguous(bytes), pe);
 
     hy_gpu_enter(call);
     hy_check_signal_op(call, sig_op);
 
-    const hy_target_t data = check_transfer(stream, &descriptor);
+    const hy_target_t data = check_transfer(stream, &proxy_task);
     const hy_target_t word =
         hy_gpu_check_operand(call, "sig_addr", sig_addr, sizeof *sig_addr, pe,
                              HY_WRITES | (sig_op == SHMEM_SIGNAL_ADD ? HY_ATOMICALLY : HY_ON_WORD));
-    hy_copy_task_t task = as_copy(&descriptor, data);
+    hy_copy_task_t task = as_copy(&proxy_task, data);
 
-    descriptor.op = halyard_signal_atomic(sig_op);
-    descriptor.value = task.signal = signal;
-    descriptor.sig_addr = word.by_proxy ? (uintptr_t)sig_addr : 0;
+    proxy_task.op = halyard_signal_atomic(sig_op);
+    proxy_task.value = task.signal = signal;
+    proxy_task.sig_addr = word.by_proxy ? (uintptr_t)sig_addr : 0;
     task.sig_addr = word.address;
     task.sig_op = sig_op;
     task.is_pinned |= word.is_pinned;
     if (data.by_proxy) {
-        order_transfer(stream, &descriptor);
+        transfer_by_proxy(stream, &proxy_task);
         task.strides.block = 0;
     }
     copy(call, stream, task);
     if (word.by_proxy && !data.by_proxy)
-        order_word(
+        word_by_proxy(
             stream, HALYARD_DESCRIPTOR_UPDATE,
             &(hy_word_task_t){
-                .call = call, .value = signal, .op = descriptor.op, .element = sizeof signal},
+                .call = call, .value = signal, .op = proxy_task.op, .element = sizeof signal},
             sig_addr, pe);
     hy_cuda_leave(call);
 }
@@ -216,7 +228,7 @@ void hy_stream_put_element(const char *call, hy_stream_t stream, void *dest, con
                                  .is_pinned = word.is_pinned};
 
     if (word.by_proxy)
-        order_word(stream, HALYARD_DESCRIPTOR_PUT_WORD, &task, dest, pe);
+        word_by_proxy(stream, HALYARD_DESCRIPTOR_PUT_WORD, &task, dest, pe);
     else if (!write_by_memop(call, stream, task.word, task.value, size))
         hy_kernel_launch(call, HY_KERNEL_STORE, HY_ONE_THREAD, stream, &task);
     hy_cuda_leave(call);
@@ -243,15 +255,15 @@ void hy_stream_atomic(const char *call, hy_stream_t stream, halyard_atomic_t op,
         hy_check_aligned(call, "fetch", fetched, size);
     }
     if (word.by_proxy)
-        order_word(stream, fetched ? HALYARD_DESCRIPTOR_FETCH : HALYARD_DESCRIPTOR_UPDATE, &task,
-                   target, pe);
+        word_by_proxy(stream, fetched ? HALYARD_DESCRIPTOR_FETCH : HALYARD_DESCRIPTOR_UPDATE, &task,
+                      target, pe);
     else if (fetched || op != HALYARD_ATOMIC_SET ||
              !write_by_memop(call, stream, task.word, task.value, size))
         hy_kernel_launch(call, HY_KERNEL_ATOMIC, HY_ONE_THREAD, stream, &task);
     hy_cuda_leave(call);
 }
 
-/* Within one GPU, stream order is completion. */
+/* If all PEs share one GPU, stream order already implies completion. */
 void hy_stream_quiet(const char *call, hy_stream_t stream)
 {
     hy_gpu_enter(call);

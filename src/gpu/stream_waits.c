@@ -1,20 +1,28 @@
 /* Waits on streams. */
-#include "gpu/attachment.h"
 #include "gpu/stream.h"
-#include "gpu/wait_value.h"
 
 #include "boot/job.h"
 #include "cuda/batch.h"
+#include "gpu/context.h"
 #include "gpu/launch.h"
+#include "gpu/operands.h"
+#include "gpu/state.h"
+#include "gpu/wait_markers.h"
+#include "gpu/wait_value.h"
 #include "rma/check.h"
 
-/* Returns whether it lies in host memory, which only the proxy can read. */
+/*
+ * Checks a word of this PE, and returns whether it is in host memory that only the proxy can read.
+ */
 static bool check_own(const char *call, const char *name, const void *word, size_t size)
 {
     return hy_gpu_check_operand(call, name, word, size, hy_job.pe, HY_WRITES | HY_ON_WORD).by_proxy;
 }
 
-/* Returns false if a kernel has to wait too. After memory operations it seldom has to spin. */
+/*
+ * Returns false if a kernel has to wait too. That kernel seldom has to spin when memory operations
+ * have waited before it.
+ */
 static bool wait_by_memops(const char *call, CUstream stream, const void *words, size_t count,
                            int cmp, uint64_t value, halyard_element_t element)
 {
@@ -22,28 +30,28 @@ static bool wait_by_memops(const char *call, CUstream stream, const void *words,
                                                     [HY_UNTIL_ANY_BIT] = CU_STREAM_WAIT_VALUE_AND,
                                                     [HY_UNTIL_REACHED] = CU_STREAM_WAIT_VALUE_GEQ};
     const size_t size = halyard_element_size(element);
-    hy_wait_value_plan_t form;
+    hy_wait_value_plan_t plan;
     hy_batch_t batch;
 
     if (!hy_gpu.plan.waits_with_memops || count > HY_MOST_WAITS_BY_MEMOPS)
         return false;
-    hy_wait_value_plan(cmp, value, element, &form);
+    hy_wait_value_plan(cmp, value, element, &plan);
 
-    const size_t waits = hy_min(form.count, HY_MOST_WAITS_BY_MEMOPS / count);
+    const size_t waits = hy_min(plan.count, HY_MOST_WAITS_BY_MEMOPS / count);
     if (waits == 0)
-        return form.is_exact;
+        return plan.is_exact;
     hy_batch_begin(&batch, call, stream);
 
-    void *mark = hy_wait_marker_set(
+    void *marker = hy_wait_marker_set(
         &batch, &(hy_stream_wait_t){.words = words, .count = count, .cmp = cmp, .element = element},
         value);
     for (size_t i = 0; i < count; i++)
-        for (const hy_value_wait_t *wait = form.waits; wait < form.waits + waits; wait++)
+        for (const hy_value_wait_t *wait = plan.waits; wait < plan.waits + waits; wait++)
             hy_batch_wait(&batch, (uintptr_t)words + i * size, flags[wait->until], wait->value,
                           size);
-    hy_wait_marker_clear(&batch, mark);
+    hy_wait_marker_clear(&batch, marker);
     hy_batch_end(&batch);
-    return form.is_exact;
+    return plan.is_exact;
 }
 
 void hy_stream_wait_until(const char *call, hy_stream_t stream, const void *word, int cmp,
@@ -92,7 +100,7 @@ void hy_stream_wait_array_all(const char *call, hy_stream_t stream,
     hy_cuda_leave(call);
 }
 
-/* Only a kernel can subtract. */
+/* Memory operations cannot subtract, so a kernel always follows them. */
 void hy_stream_consume(const char *call, hy_stream_t stream, uint64_t *sig_addr, uint64_t count)
 {
     hy_gpu_enter(call);

@@ -1,12 +1,8 @@
-/*
- * The memory behind the GPU's team region. A PE backs its own from the start, chunk by chunk, and
- * maps those chunks of its peers in which they have a block together. All stay until it detaches.
- * In the pinned team region, a PE pins its own blocks one by one.
- */
-#include "gpu/attachment.h"
+#include "gpu/team_region.h"
 
 #include "boot/job.h"
 #include "cuda/mapping.h"
+#include "gpu/gpu.h"
 #include "memory/heap.h"
 #include "rma/pointer.h"
 #include "team/sync.h"
@@ -17,7 +13,7 @@
 
 typedef struct {
     hy_ring_t ring; /* Of the team's members on this node. */
-    size_t offset;  /* Of the chunk in hand. */
+    size_t offset;  /* Of the chunk that is being shared. */
     bool ok;
     hy_reason_t why;
 } work_t;
@@ -31,7 +27,7 @@ static char *chunk_of(int pe, size_t offset)
     return hy_peer_address((hy_sym_offset_t){HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, offset}, pe);
 }
 
-/* What a failed attempt has taken goes back, or it would leave the GPU full. */
+/* A failed attempt frees the chunks that it has taken, or it would leave the GPU full. */
 static bool back_own(const char *call, size_t end, hy_reason_t *why)
 {
     bool ok = true;
@@ -69,7 +65,7 @@ static bool misses_any(const char *call, const work_t *work, size_t end)
     return misses;
 }
 
-/* A PE that shares no descriptor has failed, and will say so itself. */
+/* A peer that sends no file descriptor has failed, and reports that itself. */
 static void map_peer(const char *call, int pe, int fd, void *context)
 {
     work_t *work = context;
@@ -81,8 +77,11 @@ static void map_peer(const char *call, int pe, int fd, void *context)
     hy_unlock(call, &lock);
 }
 
-/* They need not be one part of the team: its numbering may alternate between nodes. */
-static hy_ring_t find_neighbours(const hy_team_t *team, int *pes)
+/*
+ * The members on this node need not form one node run, because the team's numbering may alternate
+ * between nodes.
+ */
+static hy_ring_t find_node_members(const hy_team_t *team, int *pes)
 {
     hy_ring_t ring = {.pes = pes};
 
@@ -97,16 +96,17 @@ static hy_ring_t find_neighbours(const hy_team_t *team, int *pes)
     return ring;
 }
 
-/* The host's own ring would need PEs that are not in the team. */
-static void join_ring(const char *call, hy_team_t *team, hy_ring_t *ring, hy_ring_address_t *notice)
+/* The members form a ring of their own, because the host's ring has PEs outside the team. */
+static void join_ring(const char *call, hy_team_t *team, hy_ring_t *ring,
+                      hy_ring_address_t *ring_address)
 {
-    const int listener = hy_ring_listen(call, notice);
+    const int listener = hy_ring_listen(call, ring_address);
     const int next = ring->pes[ring->rank + 1 < ring->size ? ring->rank + 1 : 0],
               previous = ring->pes[(ring->rank > 0 ? ring->rank : ring->size) - 1];
 
     hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
-    hy_ring_join(call, ring, listener, hy_pointer_for_cpu(call, notice, next),
-                 hy_pointer_for_cpu(call, notice, previous));
+    hy_ring_join(call, ring, listener, hy_pointer_for_cpu(call, ring_address, next),
+                 hy_pointer_for_cpu(call, ring_address, previous));
 }
 
 static void share_chunks(const char *call, size_t end, work_t *work)
@@ -123,18 +123,18 @@ static void share_chunks(const char *call, size_t end, work_t *work)
 }
 
 bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes,
-                          hy_ring_address_t *notice)
+                          hy_ring_address_t *ring_address)
 {
     int *pes = hy_allocate(call, (size_t)hy_node.size, sizeof *pes);
     const size_t end = offset + bytes;
-    work_t work = {.ring = find_neighbours(team, pes),
+    work_t work = {.ring = find_node_members(team, pes),
                    .offset = hy_round_down(offset, HY_TEAM_CHUNK)};
 
     hy_cuda_enter(call);
     work.ok = back_own(call, end, &work.why);
     if (hy_sync_agree(call, team, work.ok, NULL) &&
         hy_sync_most(call, team, misses_any(call, &work, end))) {
-        join_ring(call, team, &work.ring, notice);
+        join_ring(call, team, &work.ring, ring_address);
         share_chunks(call, end, &work);
         hy_ring_leave(call, &work.ring);
     }

@@ -1,9 +1,11 @@
-/* How this PE's GPU relates to the other PEs' GPUs. */
-#include "gpu/attachment.h"
+#include "gpu/topology.h"
 
 #include "boot/explain.h"
 #include "boot/job.h"
 #include "boot/ring.h"
+#include "cuda/driver.h"
+#include "gpu/p2p.h"
+#include "gpu/state.h"
 #include "team/sync.h"
 #include "util/settings.h"
 
@@ -36,9 +38,9 @@ static hy_gpu_view_t view_of(const char *call, int gpu)
     return view;
 }
 
-static hy_gpu_info_t own_card(const char *call)
+static hy_gpu_info_t own_info(const char *call)
 {
-    hy_gpu_info_t card = {.id = identify(call, hy_cuda_device),
+    hy_gpu_info_t info = {.id = identify(call, hy_cuda_device),
                           .multiprocessors =
                               hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                           .under_mps = hy_cuda_attribute(ATTRIBUTE_MPS_ENABLED),
@@ -46,33 +48,34 @@ static hy_gpu_info_t own_card(const char *call)
                           .stream_wait = (unsigned char)hy_settings.stream_wait};
 
     hy_cuda_check(call, "measure the GPU's memory",
-                  hy_cuda.cuDeviceTotalMem(&card.memory, hy_cuda_device));
-    return card;
+                  hy_cuda.cuDeviceTotalMem(&info.memory, hy_cuda_device));
+    return info;
 }
 
-static void explain_links(const char *call, const hy_gpu_info_t *near, const hy_gpu_view_t *views,
-                          int ngpus)
+static void explain_p2p_levels(const char *call, const hy_gpu_info_t *node_infos,
+                               const hy_gpu_view_t *views, int ngpus)
 {
     const char **paths = hy_allocate(call, (size_t)hy_job.npes, sizeof *paths);
 
     for (int pe = 0; pe < hy_job.npes; pe++) {
         const int rank = hy_node_rank(pe);
 
-        paths[pe] = rank < 0 ? "the proxy and the network, because the node is another"
-                             : hy_explain_p2p_level(hy_job.p2p_levels[rank], &near[hy_node.rank].id,
-                                                    &near[rank].id, views, ngpus);
+        paths[pe] =
+            rank < 0 ? "the proxy and the network, because the node is another"
+                     : hy_explain_p2p_level(hy_job.p2p_levels[rank], &node_infos[hy_node.rank].id,
+                                            &node_infos[rank].id, views, ngpus);
     }
     hy_explain_paths(call, "GPU memory", paths);
     free(paths);
 }
 
-/* `cards` are the host's. Returns this PE's weakest link. */
-static halyard_p2p_level_t find_links(const char *call, const hy_gpu_info_t *cards, int ngpus)
+/* Sets hy_job.p2p_levels, and returns the lowest of them. `infos` are those of the host's PEs. */
+static halyard_p2p_level_t find_p2p_levels(const char *call, const hy_gpu_info_t *infos, int ngpus)
 {
     static const halyard_p2p_level_t allowed[] = {[HY_GPU_PEERS_AUTO] = HALYARD_P2P_ATOMIC,
                                                   [HY_GPU_PEERS_NO_ATOMICS] = HALYARD_P2P_MAPPED,
                                                   [HY_GPU_PEERS_NONE] = HALYARD_P2P_NONE};
-    hy_gpu_info_t *near = hy_allocate(call, (size_t)hy_node.size, sizeof *near);
+    hy_gpu_info_t *node_infos = hy_allocate(call, (size_t)hy_node.size, sizeof *node_infos);
     hy_gpu_view_t *views = hy_allocate(call, (size_t)ngpus, sizeof *views);
     uint8_t *p2p_levels = hy_job.p2p_levels =
         hy_allocate(call, (size_t)hy_node.size, sizeof *p2p_levels);
@@ -80,37 +83,37 @@ static halyard_p2p_level_t find_links(const char *call, const hy_gpu_info_t *car
     for (int gpu = 0; gpu < ngpus; gpu++)
         views[gpu] = view_of(call, gpu);
     for (int rank = 0; rank < hy_node.size; rank++)
-        near[rank] = cards[hy_host_rank(hy_node_pe(rank))];
+        node_infos[rank] = infos[hy_host_rank(hy_node_pe(rank))];
 
-    halyard_p2p_level_t weakest =
-        hy_choose_p2p_levels(near, hy_node.size, views, ngpus, p2p_levels);
+    halyard_p2p_level_t lowest =
+        hy_choose_p2p_levels(node_infos, hy_node.size, views, ngpus, p2p_levels);
     for (int rank = 0; rank < hy_node.size; rank++)
         if (rank != hy_node.rank && p2p_levels[rank] > allowed[hy_settings.gpu_peers]) {
             p2p_levels[rank] = allowed[hy_settings.gpu_peers];
-            weakest = hy_min(weakest, p2p_levels[rank]);
+            lowest = hy_min(lowest, p2p_levels[rank]);
         }
     if (hy_settings.debug)
-        explain_links(call, near, views, ngpus);
+        explain_p2p_levels(call, node_infos, views, ngpus);
     free(views);
-    free(near);
-    return weakest;
+    free(node_infos);
+    return lowest;
 }
 
 void hy_gpu_detect_topology(const char *call, int ngpus)
 {
-    const hy_gpu_info_t mine = own_card(call);
+    const hy_gpu_info_t mine = own_info(call);
     const uint32_t consecutive = hy_node.stride == 1 ? (uint32_t)hy_node.size : 0;
-    hy_gpu_info_t *cards = hy_allocate(call, (size_t)hy_host.size, sizeof *cards);
+    hy_gpu_info_t *infos = hy_allocate(call, (size_t)hy_host.size, sizeof *infos);
     hy_gpu_plan_t *plan = &hy_gpu.plan;
 
-    hy_ring_allgather(call, &mine, cards, sizeof mine);
-    *plan = hy_plan_for_gpus(cards, hy_host.size);
+    hy_ring_allgather(call, &mine, infos, sizeof mine);
+    *plan = hy_plan_for_gpus(infos, hy_host.size);
     plan->capacity = hy_sync_least(call, &hy_world, plan->capacity);
     plan->multiprocessors = hy_sync_least(call, &hy_world, plan->multiprocessors);
     plan->system_scope |= hy_job.spans_nodes;
 
-    const halyard_p2p_level_t own = find_links(call, cards, ngpus);
-    hy_gpu.weakest_link = hy_sync_least(call, hy_team_of(call, SHMEM_TEAM_SHARED), own);
+    const halyard_p2p_level_t own = find_p2p_levels(call, infos, ngpus);
+    hy_gpu.lowest_p2p_level = hy_sync_least(call, hy_team_of(call, SHMEM_TEAM_SHARED), own);
     hy_gpu.multiprocessors = (size_t)mine.multiprocessors;
     hy_gpu.multiprocessor_threads =
         (size_t)hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
@@ -119,10 +122,10 @@ void hy_gpu_detect_topology(const char *call, int ngpus)
     hy_gpu.state.system_scope = plan->system_scope;
     hy_gpu.state.mapped_pes = own >= HALYARD_P2P_MAPPED ? consecutive : 0;
     hy_gpu.state.atomic_pes = own >= HALYARD_P2P_ATOMIC ? consecutive : 0;
-    hy_gpu.state.node_is_mapped = hy_gpu.weakest_link >= HALYARD_P2P_MAPPED;
+    hy_gpu.state.node_is_mapped = hy_gpu.lowest_p2p_level >= HALYARD_P2P_MAPPED;
     if (hy_settings.debug)
         hy_warn(call, "GPU %d, %s MPS; %s scope; streams wait with %s", hy_cuda_device,
                 mine.under_mps ? "under" : "without", hy_gpu.plan.system_scope ? "system" : "GPU",
                 hy_gpu.plan.waits_with_memops ? "memory operations" : "kernels");
-    free(cards);
+    free(infos);
 }

@@ -1,29 +1,29 @@
-/*
- * What streams wait for with memory operations, of which nothing else tells the CPU. A stream sets
- * a mark in pinned memory before such a wait, and clears it after.
- *
- * Reading the awaited words may have to wait for the program, so a thread of its own does that.
- */
-#include "gpu/attachment.h"
+#include "gpu/wait_markers.h"
 
 #include "boot/job.h"
+#include "cuda/batch.h"
+#include "gpu/state.h"
+#include "gpu/team_layout.h"
 #include "rma/wait_until.h"
 #include "util/thread.h"
 #include "util/worker.h"
 
 #include <stdio.h>
 
-#define WATCHING "watching streams"
+#define REPORTING "reporting the waits of streams"
 
-/* A set mark is the wanted value, flipped so that a wait for 0 shows too. */
+/* A marker that is set holds the wanted value XOR this, so that a wait for 0 shows too. */
 #define FLIP UINT64_C(0x9a3c5e71b2d48f63)
 
 enum { MOST_PROBES = 16 };
 
-/* Graphs replay their marks, so each kind of wait keeps its entry until the GPU is detached. */
+/*
+ * CUDA graphs replay the writes to their markers, so each distinct wait keeps its entry until the
+ * GPU is detached.
+ */
 typedef struct {
     _Atomic uint64_t key;
-    const char *_Atomic call; /* Written last. */
+    const char *_Atomic call; /* Stored last, with release, to publish `wait` to the reader. */
     hy_stream_wait_t wait;
 } entry_t;
 
@@ -33,20 +33,20 @@ static pthread_mutex_t teams_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool has_entries, is_reading;
 static hy_worker_t *reader;
 static CUstream stream;
-static uint64_t rung_at, posted_at;
+static uint64_t woken_at, posted_at;
 
 static uint64_t key_of(const char *call, const hy_stream_wait_t *wait)
 {
-    const uint64_t parts[] = {(uintptr_t)wait->words, wait->count, (uint64_t)wait->cmp,
-                              wait->element};
+    const uint64_t fields[] = {(uintptr_t)wait->words, wait->count, (uint64_t)wait->cmp,
+                               wait->element};
     uint64_t key = (uintptr_t)call;
 
-    for (size_t i = 0; i < HY_COUNT(parts); i++)
-        key = hy_mix(key, parts[i]);
+    for (size_t i = 0; i < HY_COUNT(fields); i++)
+        key = hy_mix(key, fields[i]);
     return key | 1;
 }
 
-static _Atomic uint64_t *find_mark(const char *call, const hy_stream_wait_t *wait)
+static _Atomic uint64_t *find_marker(const char *call, const hy_stream_wait_t *wait)
 {
     const uint64_t key = key_of(call, wait);
 
@@ -63,45 +63,46 @@ static _Atomic uint64_t *find_mark(const char *call, const hy_stream_wait_t *wai
             found = key;
         }
         if (found == key)
-            return &hy_gpu.marks->marks[index];
+            return &hy_gpu.wait_markers->markers[index];
     }
     return NULL;
 }
 
 void *hy_wait_marker_set(hy_batch_t *batch, const hy_stream_wait_t *wait, uint64_t wanted)
 {
-    _Atomic uint64_t *mark = find_mark(batch->call, wait);
+    _Atomic uint64_t *marker = find_marker(batch->call, wait);
 
-    if (mark)
-        hy_batch_write(batch, (uintptr_t)mark, wanted ^ FLIP, sizeof *mark);
-    return (void *)mark;
+    if (marker)
+        hy_batch_write(batch, (uintptr_t)marker, wanted ^ FLIP, sizeof *marker);
+    return (void *)marker;
 }
 
-void hy_wait_marker_clear(hy_batch_t *batch, void *mark)
+void hy_wait_marker_clear(hy_batch_t *batch, void *marker)
 {
-    if (mark)
-        hy_batch_write(batch, (uintptr_t)mark, 0, sizeof(uint64_t));
+    if (marker)
+        hy_batch_write(batch, (uintptr_t)marker, 0, sizeof(uint64_t));
 }
 
-/* Into the pinned room. A failure only costs a line of a report. */
-static bool fetch(size_t room_offset, const void *words, size_t bytes)
+/* Copies GPU words into the pinned scratch. A failure only costs a line of a report. */
+static bool fetch(size_t scratch_offset, const void *words, size_t bytes)
 {
-    hy_cuda_guard_t visit;
-    CUresult result = hy_cuda_guard_enter(hy_cuda_context, &visit);
+    hy_cuda_guard_t guard;
+    CUresult result = hy_cuda_guard_enter(hy_cuda_context, &guard);
 
     if (result != CUDA_SUCCESS)
         return false;
     if (!stream)
         result = hy_cuda.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
     if (result == CUDA_SUCCESS)
-        result = hy_cuda.cuMemcpyAsync(hy_cuda_address(hy_gpu.marks->room + room_offset),
-                                       hy_cuda_address(words), bytes, stream);
+        result =
+            hy_cuda.cuMemcpyAsync(hy_cuda_address(hy_gpu.wait_markers->scratch + scratch_offset),
+                                  hy_cuda_address(words), bytes, stream);
     if (result == CUDA_SUCCESS)
         result = hy_cuda.cuStreamSynchronize(stream);
-    return hy_cuda_guard_leave(visit, result) == CUDA_SUCCESS;
+    return hy_cuda_guard_leave(guard, result) == CUDA_SUCCESS;
 }
 
-static hy_wait_record_t memo_for(const char *call, hy_wait_kind_t kind, uint64_t owner)
+static hy_wait_record_t wait_record_for(const char *call, hy_wait_kind_t kind, uint64_t owner)
 {
     hy_wait_record_t record = hy_wait_record_make(NULL, kind, call);
 
@@ -110,23 +111,24 @@ static hy_wait_record_t memo_for(const char *call, hy_wait_kind_t kind, uint64_t
     return record;
 }
 
-/* Shows the first word that falls short. Returns false if none does. */
+/* Describes the first word that fails the comparison. Returns false if all satisfy it. */
 static bool describe_words(const hy_stream_wait_t *wait, uint64_t wanted, bool may_fetch,
                            hy_wait_record_t *record)
 {
     const size_t size = halyard_element_size(wait->element);
     const bool is_on_gpu = hy_is_on_gpu(wait->words);
-    const char *copy = is_on_gpu ? (const char *)hy_gpu.marks->room : wait->words;
-    hy_word_wait_t look = {
+    const char *copy = is_on_gpu ? (const char *)hy_gpu.wait_markers->scratch : wait->words;
+    hy_word_wait_t word_wait = {
         wait->words,   wait->cmp,
         wanted,        0,
         wait->element, is_on_gpu && !(may_fetch && fetch(0, wait->words, wait->count * size))};
 
     for (size_t i = 0; i < wait->count; i++) {
-        look.word = (const char *)wait->words + i * size;
-        look.seen = look.is_unseen ? 0 : hy_shm_load(copy + i * size, size);
-        if (look.is_unseen || !halyard_compare(look.seen, look.cmp, wanted, look.element)) {
-            hy_word_wait_describe(&look, "the word", record);
+        word_wait.word = (const char *)wait->words + i * size;
+        word_wait.seen = word_wait.is_unseen ? 0 : hy_shm_load(copy + i * size, size);
+        if (word_wait.is_unseen ||
+            !halyard_compare(word_wait.seen, word_wait.cmp, wanted, word_wait.element)) {
+            hy_word_wait_describe(&word_wait, "the word", record);
             return true;
         }
     }
@@ -136,64 +138,70 @@ static bool describe_words(const hy_stream_wait_t *wait, uint64_t wanted, bool m
 static void post_if_set(size_t index, bool may_fetch)
 {
     const entry_t *entry = &entries[index];
-    const uint64_t mark = atomic_load_explicit(&hy_gpu.marks->marks[index], memory_order_relaxed);
-    const char *call = mark ? atomic_load_explicit(&entry->call, memory_order_acquire) : NULL;
+    const uint64_t marker =
+        atomic_load_explicit(&hy_gpu.wait_markers->markers[index], memory_order_relaxed);
+    const char *call = marker ? atomic_load_explicit(&entry->call, memory_order_acquire) : NULL;
 
     if (!call)
         return;
 
     const hy_stream_wait_t *wait = &entry->wait;
-    hy_wait_record_t record = memo_for(call, HY_WAIT_WORD, hy_mix(index, mark));
+    hy_wait_record_t record = wait_record_for(call, HY_WAIT_WORD, hy_mix(index, marker));
     if (wait->what)
         snprintf(record.what, sizeof record.what, "%s", wait->what);
-    if (wait->count == 0 || describe_words(wait, mark ^ FLIP, may_fetch, &record))
+    if (wait->count == 0 || describe_words(wait, marker ^ FLIP, may_fetch, &record))
         hy_wait_record_post(&record, -1);
 }
 
+/* The words by which this PE and one other member of a team signal a stream barrier. */
 typedef struct {
     const char *call; /* NULL if there is no such member, or its team has had no such barrier. */
-    uint64_t told, heard; /* The addresses of this PE's word there, and of its word here. */
+    uint64_t outgoing, incoming; /* This PE's word on the member, and the member's word here. */
     bool are_counts;
-} tie_t;
+} barrier_words_t;
 
-static tie_t tie_to(uint32_t gpu_index, int step)
+static barrier_words_t barrier_words_with(uint32_t gpu_index, int step)
 {
-    tie_t tie = {0};
+    barrier_words_t peer = {0};
 
-    hy_lock(WATCHING, &teams_lock);
+    hy_lock(REPORTING, &teams_lock);
 
     const char *call = atomic_load_explicit(&barriers[gpu_index], memory_order_acquire);
     const hy_team_t *team = call ? hy_team_at_gpu_index(gpu_index) : NULL;
     if (team && step < team->size) {
         const int member = (team->me + step) % team->size;
 
-        tie = (tie_t){call,
-                      hy_gpu_in_block_of(team, member,
-                                         halyard_psync_word(&hy_gpu.state, gpu_index,
-                                                            HALYARD_PSYNC_FLAGS, team->me)),
-                      halyard_psync_word(&hy_gpu.state, gpu_index, HALYARD_PSYNC_FLAGS, member),
-                      !hy_gpu.plan.waits_with_memops};
+        peer = (barrier_words_t){
+            call,
+            hy_gpu_in_block_of(
+                team, member,
+                halyard_psync_word(&hy_gpu.state, gpu_index, HALYARD_PSYNC_FLAGS, team->me)),
+            halyard_psync_word(&hy_gpu.state, gpu_index, HALYARD_PSYNC_FLAGS, member),
+            !hy_gpu.plan.waits_with_memops};
     }
-    hy_unlock(WATCHING, &teams_lock);
-    return tie;
+    hy_unlock(REPORTING, &teams_lock);
+    return peer;
 }
 
-/* A member that has not come is behind in its count, or has not lowered this PE's flag. */
+/*
+ * Posts a wait record if a member has not reached the barrier that this PE is in. Such a member is
+ * behind in its count, or has not lowered this PE's flag.
+ */
 static void post_if_ahead(uint32_t gpu_index, bool may_fetch)
 {
-    const uint64_t *words = hy_gpu.marks->room;
-    tie_t tie;
+    const uint64_t *words = hy_gpu.wait_markers->scratch;
+    barrier_words_t peer;
 
-    for (int step = 1; (tie = tie_to(gpu_index, step)).call; step++) {
+    for (int step = 1; (peer = barrier_words_with(gpu_index, step)).call; step++) {
         hy_wait_record_t record =
-            memo_for(tie.call, may_fetch ? HY_WAIT_COLLECTIVE : HY_WAIT_TRAFFIC, gpu_index);
+            wait_record_for(peer.call, may_fetch ? HY_WAIT_COLLECTIVE : HY_WAIT_TRAFFIC, gpu_index);
 
         if (!may_fetch) {
             snprintf(record.what, sizeof record.what,
                      "its team, perhaps; a blocking CUDA call hides that");
-        } else if (fetch(0, (void *)tie.told, sizeof *words) &&
-                   fetch(1, (void *)tie.heard, sizeof *words) &&
-                   words[0] > (tie.are_counts ? words[1] : 0)) {
+        } else if (fetch(0, (void *)peer.outgoing, sizeof *words) &&
+                   fetch(1, (void *)peer.incoming, sizeof *words) &&
+                   words[0] > (peer.are_counts ? words[1] : 0)) {
             record.owner = hy_mix(gpu_index, words[0]);
         } else {
             continue;
@@ -234,8 +242,11 @@ void hy_wait_markers_forget_team(const char *call, const hy_team_t *team)
     hy_unlock(call, &teams_lock);
 }
 
-/* In a process that exits, CUDA may be gone. */
-void hy_wait_markers_attend(uint64_t now)
+/*
+ * A process that is exiting posts nothing, because CUDA may have shut down. If the reader stays
+ * blocked in CUDA, the proxy thread posts what is known without the words.
+ */
+void hy_wait_markers_poll(uint64_t now)
 {
     if (!hy_status_is_dump_requested(now) || now - posted_at < HY_WAIT_RECORD_PERIOD_NS ||
         !atomic_load_explicit(&has_entries, memory_order_relaxed) ||
@@ -243,11 +254,11 @@ void hy_wait_markers_attend(uint64_t now)
         return;
     posted_at = now;
     if (!reader)
-        reader = hy_worker_try_spawn(WATCHING, read_and_post, NULL, NULL);
+        reader = hy_worker_try_spawn(REPORTING, read_and_post, NULL, NULL);
     if (reader && !atomic_exchange_explicit(&is_reading, true, memory_order_acquire)) {
-        rung_at = now;
-        hy_worker_wake(WATCHING, reader);
-    } else if (now - rung_at > 3 * HY_WAIT_RECORD_PERIOD_NS) {
+        woken_at = now;
+        hy_worker_wake(REPORTING, reader);
+    } else if (now - woken_at > 3 * HY_WAIT_RECORD_PERIOD_NS) {
         post_all(false);
     }
 }

@@ -2,7 +2,7 @@ script_tests += \
 	tests/gpu/cg.sh tests/gpu/copies.sh tests/gpu/forests.sh tests/gpu/graphs.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
 	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh \
-	tests/gpu/runtime.sh tests/gpu/sanitizer.sh tests/gpu/seeing.sh tests/gpu/stuck.sh
+	tests/gpu/runtime.sh tests/gpu/sanitizer.sh tests/gpu/diagnostics.sh tests/gpu/stuck.sh
 
 gpu_tests = tests/gpu/agent tests/gpu/collectives tests/gpu/copies tests/gpu/forests \
 	tests/gpu/graphs tests/gpu/kernels tests/gpu/misuse tests/gpu/nvshmem tests/gpu/per_thread \

@@ -30,18 +30,18 @@ done <<EOF
 1 kernel_signal_op      shmem_putmem_signal$where: sig_op 77 is not a signal operator
 1 kernel_strides        shmem_long_iput$where: the strides dst 0 and sst 1 are too small
 1 kernel_team           shmem_team_sync$where: team 0x.* was destroyed
-1 kernel_crowded        shmem_team_sync$where: kernels and streams cannot use this team
+1 kernel_no_index       shmem_team_sync$where: kernels and streams cannot use this team
 1 kernel_member         shmem_ctx_long_p$where: PE 1 is out of range
 1 kernel_root           shmem_long_broadcast$where: PE_root 5 is out of range
-1 kernel_overlap        shmem_long_max_reduce$where: results at dest 0x.* would land on source
+1 kernel_overlap        shmem_long_max_reduce$where: results at dest 0x.* would overwrite source
 1 kernel_unlock         shmem_clear_lock$where: nobody holds the lock
 1 stream_address        shmemx_putmem_on_stream: dest 0x.* is not symmetric
 1 stream_pageable       shmemx_putmem_on_stream: source 0x.* is host memory that the GPU cannot address
 1 stream_constant       shmemx_long_p_on_stream: dest 0x.* is read-only
 1 stream_comparison     shmemx_long_wait_until_on_stream: cmp 77 is not a comparison
-1 stream_crowded        shmemx_team_sync_on_stream: kernels and streams cannot use this team
+1 stream_no_index       shmemx_team_sync_on_stream: kernels and streams cannot use this team
 1 stream_root           shmemx_long_broadcast_on_stream: PE_root -1 is out of range
-1 stream_overlap        shmemx_long_collect_on_stream: results at dest 0x.* would land on source
+1 stream_overlap        shmemx_long_collect_on_stream: results at dest 0x.* would overwrite source
 EOF
 
 while read -r mistake message; do

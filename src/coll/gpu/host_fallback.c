@@ -3,7 +3,7 @@
 #include "coll/barrier.h"
 #include "coll/collectives.h"
 
-/* An all-to-all's share still has its elements for blocks. */
+/* In an all-to-all each strided block is one element, so the steps give the caller's strides. */
 void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fallback_t *what)
 {
     const halyard_collective_t *task = &what->task;

@@ -1,38 +1,42 @@
-/* Barriers and collectives on streams. */
-#include "gpu/stream.h"
-#include "gpu/attachment.h"
+#include "coll/gpu/stream_collectives.h"
 
 #include "boot/job.h"
 #include "cuda/batch.h"
+#include "gpu/context.h"
 #include "gpu/launch.h"
+#include "gpu/operands.h"
+#include "gpu/state.h"
+#include "gpu/team_layout.h"
+#include "gpu/wait_markers.h"
 #include "rma/check.h"
 #include "util/settings.h"
 
-/* From so much work on, a grid that fills the GPU is worth two more launches. */
+/* From this much work on, a grid that fills the GPU is worth two more launches. */
 #define FULL_GRID_BYTES (4 * HY_MIB)
 
-static uint64_t row_word(const hy_team_t *team, unsigned row, int member)
+static uint64_t psync_word(const hy_team_t *team, unsigned psync, int member)
 {
-    return halyard_psync_word(&hy_gpu.state, team->gpu_index, row, member);
+    return halyard_psync_word(&hy_gpu.state, team->gpu_index, psync, member);
 }
 
 /*
- * A graph freezes the values of memory operations, so these are flags, not counts. A member raises
- * its flag on each other member once that has lowered the last.
+ * A CUDA graph freezes the values of memory operations, so this barrier uses flags, not counts. A
+ * member raises its flag on each other member, once that member has lowered the flag of the
+ * previous barrier. It then waits for the others' flags in its own pSync, and lowers them.
  */
-static void meet_by_memops(hy_batch_t *batch, const hy_team_t *team)
+static void barrier_by_memops(hy_batch_t *batch, const hy_team_t *team)
 {
     const size_t size = sizeof(uint32_t);
 
     for (int step = 1; step < team->size; step++) {
         const uint64_t flag = hy_gpu_in_block_of(team, (team->me + step) % team->size,
-                                                 row_word(team, HALYARD_PSYNC_FLAGS, team->me));
+                                                 psync_word(team, HALYARD_PSYNC_FLAGS, team->me));
 
         hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 0, size);
         hy_batch_write(batch, flag, 1, size);
     }
     for (int step = 1; step < team->size; step++) {
-        const uint64_t flag = row_word(team, HALYARD_PSYNC_FLAGS, (team->me + step) % team->size);
+        const uint64_t flag = psync_word(team, HALYARD_PSYNC_FLAGS, (team->me + step) % team->size);
 
         hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 1, size);
         hy_batch_write(batch, flag, 0, size);
@@ -40,11 +44,11 @@ static void meet_by_memops(hy_batch_t *batch, const hy_team_t *team)
     hy_wait_markers_note_barrier(batch->call, team);
 }
 
-/* Before a collect, the members also tell each other the sizes of their shares. */
+/* Before a collect, the members also exchange the sizes of their contributions. */
 static void barrier(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
 {
     const uint64_t own_size =
-        row_word(team, HALYARD_PSYNC_SIZES + HALYARD_STREAM_CHANNEL, team->me);
+        psync_word(team, HALYARD_PSYNC_SIZES + HALYARD_STREAM_CHANNEL, team->me);
     hy_batch_t batch;
 
     if (!hy_gpu.plan.waits_with_memops) {
@@ -57,21 +61,22 @@ static void barrier(CUstream stream, const hy_team_t *team, const hy_team_task_t
          member++)
         hy_batch_write(&batch, hy_gpu_in_block_of(team, member, own_size),
                        halyard_share_bytes(&task->collective), sizeof(uint64_t));
-    meet_by_memops(&batch, team);
+    barrier_by_memops(&batch, team);
     hy_batch_end(&batch);
 }
 
 /*
- * For two members, writing a count and waiting for the other's takes less than a launch. Once a
- * graph has a barrier, the CPU no longer knows the count, and a kernel does the same.
+ * For two members, writing a count and waiting for the other's is quicker than a launch. Once a
+ * CUDA graph has captured a barrier, the CPU no longer knows the count, so from then on a kernel
+ * does the same.
  */
 static void pair_barrier(const char *call, CUstream stream, const hy_team_t *team)
 {
-    hy_pair_t *pair = &hy_gpu.pairs[team->gpu_index];
-    const uint64_t own = row_word(team, HALYARD_PSYNC_FLAGS, team->me);
+    hy_pair_barrier_t *pair = &hy_gpu.pair_barriers[team->gpu_index];
+    const uint64_t own = psync_word(team, HALYARD_PSYNC_FLAGS, team->me);
     const hy_pair_task_t task = {.call = call,
                                  .to_other = hy_gpu_in_block_of(team, 1 - team->me, own),
-                                 .from_other = row_word(team, HALYARD_PSYNC_FLAGS, 1 - team->me),
+                                 .from_other = psync_word(team, HALYARD_PSYNC_FLAGS, 1 - team->me),
                                  .by_kernels = (uint64_t *)own,
                                  .by_memops = pair->by_memops};
     hy_batch_t batch;
@@ -91,19 +96,22 @@ static void pair_barrier(const char *call, CUstream stream, const hy_team_t *tea
     hy_wait_markers_note_barrier(call, team);
 }
 
-/* Where PEs take turns on the GPU, a kernel that waited would keep the others' from starting. */
-static void hand_over(CUstream stream, const hy_team_task_t *task, bool is_barrier)
+/*
+ * A kernel posts the collective to the proxy. Where PEs are time-sliced on the GPU, a kernel that
+ * also waited for it would keep the other PEs' kernels from starting, so memory operations wait.
+ */
+static void fall_back_to_host(CUstream stream, const hy_team_task_t *task, bool is_barrier)
 {
     const uint32_t gpu_index = task->team.gpu_index;
     const uint64_t done = (uintptr_t)&hy_gpu.state.queue->done[gpu_index][HALYARD_STREAM_CHANNEL];
-    const hy_fallback_task_t handover = {task->call,
+    const hy_fallback_task_t fallback = {task->call,
                                          {gpu_index, HALYARD_STREAM_CHANNEL, is_barrier,
                                           task->reduction, task->element, task->collective},
                                          !hy_gpu.plan.waits_with_memops};
     hy_batch_t batch;
 
-    hy_kernel_launch(task->call, HY_KERNEL_HOST_FALLBACK, HY_ONE_THREAD, stream, &handover);
-    if (handover.waits)
+    hy_kernel_launch(task->call, HY_KERNEL_HOST_FALLBACK, HY_ONE_THREAD, stream, &fallback);
+    if (fallback.waits)
         return;
     hy_batch_begin(&batch, task->call, stream);
     hy_batch_wait(&batch, done, CU_STREAM_WAIT_VALUE_EQ, 1, sizeof(uint32_t));
@@ -126,7 +134,7 @@ void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle
     if (task.team.is_mapped && hy_job.spans_nodes)
         hy_stream_quiet(call, stream);
     if (!task.team.is_mapped)
-        hand_over(stream, &task, true);
+        fall_back_to_host(stream, &task, true);
     else if (team->size == 2 && !hy_gpu.plan.waits_with_memops)
         pair_barrier(call, stream, team);
     else
@@ -150,7 +158,7 @@ static void check_arrays(const char *call, const hy_team_t *team,
         hy_gpu_reject_overlap(call, collective->dest, collective->source);
 }
 
-/* Members may choose differently between the last two ways, which pass the same two barriers. */
+/* Members may choose differently between the last two methods, which pass the same two barriers. */
 static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
 {
     const halyard_collective_t *collective = &task->collective;
@@ -197,7 +205,7 @@ static void run(const char *call, CUstream stream, const hy_team_t *team,
     check_arrays(call, team, &collective);
     if (!task.team.is_mapped || is_in_host_memory(collective.source) ||
         is_in_host_memory(collective.dest))
-        hand_over(stream, &task, false);
+        fall_back_to_host(stream, &task, false);
     else
         enqueue(stream, team, &task);
     hy_cuda_leave(call);

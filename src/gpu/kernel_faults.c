@@ -1,0 +1,60 @@
+#include "gpu/kernel_faults.h"
+
+#include "diag/global_exit.h"
+#include "gpu/caller.h"
+#include "gpu/operands.h"
+#include "gpu/team_layout.h"
+#include "rma/check.h"
+#include "rma/context.h"
+#include "rma/strided.h"
+
+/* This repeats the kernel's check with the host's function, which has the text of the message. */
+void hy_kernel_fault_explain(const halyard_report_t *report)
+{
+    void *address = (void *)report->address;
+    const int number = (int)report->number;
+    char call[HY_CALLER_BYTES];
+
+    hy_name_caller(&report->caller, call);
+    switch (report->event) {
+    case HALYARD_EXITING:
+        hy_global_exit_without_handlers(number);
+    case HALYARD_BAD_RANGE:
+        hy_gpu_check_operand(call, "address", address, report->value, number, HY_WRITES);
+        break;
+    case HALYARD_BAD_WORD:
+    case HALYARD_BAD_ATOMIC:
+        hy_gpu_check_operand(call, "address", address, report->value, number,
+                             HY_WRITES | HY_ON_WORD);
+        break;
+    case HALYARD_BAD_MEMBER:
+        hy_check_pe(call, number, (int)report->value);
+        break;
+    case HALYARD_BAD_ROOT:
+        hy_reject_root(call, number, (int)report->value);
+    case HALYARD_BAD_STRIDES:
+        hy_reject_strides(call, (ptrdiff_t)report->address, (ptrdiff_t)report->value,
+                          (size_t)report->number);
+    case HALYARD_BAD_OVERLAP:
+        hy_gpu_reject_overlap(call, address, (void *)report->value);
+    case HALYARD_BAD_COMPARISON:
+        hy_check_comparison(call, number);
+        break;
+    case HALYARD_BAD_SIGNAL_OP:
+        hy_check_signal_op(call, number);
+        break;
+    case HALYARD_BAD_TEAM:
+        hy_gpu_check_team(call, hy_team_of(call, address));
+        break;
+    case HALYARD_BAD_CONTEXT:
+        hy_gpu_check_team(call, hy_context_of(call, address)->team);
+        break;
+    case HALYARD_BAD_UNLOCK:
+        hy_reject_unlock(call, address);
+    case HALYARD_BAD_UNIT:
+        hy_reject_unit(call, number, report->address, report->value);
+    default:
+        break;
+    }
+    hy_fatal(call, "the kernel rejected its arguments (event %u); check them", report->event);
+}

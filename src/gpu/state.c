@@ -1,0 +1,3 @@
+#include "gpu/state.h"
+
+hy_gpu_t hy_gpu;

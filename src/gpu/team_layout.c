@@ -1,0 +1,52 @@
+#include "gpu/team_layout.h"
+
+#include "boot/job.h"
+#include "gpu/state.h"
+
+uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address)
+{
+    const uint32_t gpu_index = team->gpu_indices ? team->gpu_indices[member] : team->gpu_index;
+
+    return halyard_peer_address(&hy_gpu.state.gpu,
+                                halyard_team_block(&hy_gpu.state, gpu_index) +
+                                    (address - hy_gpu_block_of(team)),
+                                hy_node.start + hy_node_rank(hy_team_job_pe(team, member)));
+}
+
+/* Whether the members' GPUs all map each other's memory. All members get the same answer. */
+static bool is_mapped(const hy_team_t *team)
+{
+    return !team->node_team && (team->size == 1 || hy_gpu.lowest_p2p_level >= HALYARD_P2P_MAPPED);
+}
+
+halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
+{
+    return (halyard_team_t){.me = team->me,
+                            .size = team->size,
+                            .start = team->start,
+                            .stride = team->stride,
+                            .gpu_index = team->gpu_index,
+                            .is_mapped = is_mapped(team),
+                            .rank_stride = team->stride / hy_node.stride,
+                            .num_contexts = team->config.num_contexts,
+                            .handle = team->handle};
+}
+
+hy_wait_group_t hy_gpu_wait_group(uint32_t gpu_index, halyard_channel_id_t channel)
+{
+    hy_wait_group_t wait_group = gpu_index < HALYARD_PREDEFINED_TEAMS
+                                     ? hy_team_at_gpu_index(gpu_index)->wait_group
+                                     : hy_gpu.wait_groups[gpu_index];
+
+    wait_group.tag = hy_team_channel_tag(wait_group.tag, channel);
+    return wait_group;
+}
+
+void hy_gpu_check_team(const char *call, const hy_team_t *team)
+{
+    if (team->gpu_index == HALYARD_NO_GPU_INDEX)
+        hy_fatal(call,
+                 "kernels and streams cannot use this team, because a member was in %d others from "
+                 "splits when it was made; destroy some first",
+                 HALYARD_GPU_TEAMS - HALYARD_PREDEFINED_TEAMS);
+}
