@@ -158,7 +158,7 @@ static void check(const Job &job, const Case &test)
         CUDA(cudaGraphExecDestroy(graph));
 }
 
-/* The sizes lie around a pack, a warp's packs, the inbox's end and a slice. */
+/* The sizes lie around a 16-byte vector, a warp's vectors, the LL buffer's end and a slice. */
 static void test_patterns(const Job &job, char *arena, shmem_team_t team)
 {
     const size_t counts[] = {0, 1, 3, 17, 129, 1024, 1367, 2049, 4096, 8193, 20011};
@@ -201,7 +201,10 @@ static void test_types(const Job &job)
     FINISH_KERNELS();
 }
 
-/* With no pause between them, and one PE late. Enough rounds restart the inboxes' turns. */
+/*
+ * Reductions follow each other with no pause, and one PE is late. With enough rounds, the epochs of
+ * the LL buffers restart.
+ */
 __global__ void sum_again_and_again(Job job, int rounds)
 {
     const size_t counts[] = {1, 33, 0, 300, 2};
@@ -278,13 +281,16 @@ int main(int argc, char **argv)
     sum_again_and_again<<<1, shape_of(BLOCK)>>>(job, job.rounds < 1000 ? job.rounds : 70000);
     FINISH_KERNELS();
 
-    /* The last PE alone has a team, so that the members of the next ones hold different slots. */
+    /*
+     * Only the last PE has this team, so that the members of the next teams have different GPU
+     * indices.
+     */
     CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, job.npes - 1, 1, 1, nullptr, 0, &row) == 0);
     CHECK(shmem_team_split_2d(SHMEM_TEAM_WORLD, 2, nullptr, 0, &row, nullptr, 0, &column) == 0);
     shmem_team_destroy(column);
     test_team(job, row);
 
-    /* This one takes a slot that has been used. */
+    /* This team reuses a GPU index. */
     CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, job.npes - 1, -1, job.npes, nullptr, 0,
                                    &reversed) == 0);
     test_large(job, reversed);
@@ -292,7 +298,7 @@ int main(int argc, char **argv)
     shmem_barrier_all();
     test_team(job, reversed);
 
-    /* This context takes the place of one that the reversed team had. */
+    /* This context reuses the handle entry of one that the reversed team had. */
     CHECK(shmem_ctx_create(0, &ctx) == 0);
     pass_round_team<<<1, 32>>>(job, SHMEM_TEAM_WORLD, ctx, 0);
     FINISH_KERNELS();

@@ -10,9 +10,9 @@ static __global__ void hold_up(long long cycles)
         continue;
 }
 
-static __global__ void hold_until(const volatile int *gate)
+static __global__ void hold_until(const volatile int *is_released)
 {
-    while (*gate == 0)
+    while (*is_released == 0)
         continue;
 }
 
@@ -34,7 +34,7 @@ static size_t count_kernels(cudaGraph_t graph)
     return count;
 }
 
-/* Replays come between plain runs, and one PE in turn is late. */
+/* Replays alternate with direct runs, and one PE in turn is late. */
 static void test_batches(const Job &job, shmem_team_t team, shmemx_space_t space, char *arena,
                          int first, int count)
 {
@@ -58,25 +58,28 @@ static void test_batches(const Job &job, shmem_team_t team, shmemx_space_t space
     }
 }
 
-/* The calls return although the stream is stuck, and the other PEs' too. */
+/* The calls return although this PE's stream is blocked, and the other PEs' too. */
 static void test_cpu_never_waits(const Job &job)
 {
     batch_t *batch = start_batch(SHMEM_TEAM_WORLD, SHMEMX_SPACE_DEVICE, job.arena, 0);
-    int *gate;
+    int *is_released;
 
-    CUDA(cudaMallocHost((void **)&gate, sizeof *gate));
-    *gate = 0;
-    hold_until<<<1, 1, 0, stream>>>(gate);
+    CUDA(cudaMallocHost((void **)&is_released, sizeof *is_released));
+    *is_released = 0;
+    hold_until<<<1, 1, 0, stream>>>(is_released);
     run_batch(batch, stream);
     shmem_sync_all();
     CHECK(cudaStreamQuery(stream) == cudaErrorNotReady);
-    *(volatile int *)gate = 1;
+    *(volatile int *)is_released = 1;
     CUDA(cudaStreamSynchronize(stream));
     finish_batch(batch, 1);
-    CUDA(cudaFreeHost(gate));
+    CUDA(cudaFreeHost(is_released));
 }
 
-/* Every PE is a neighbour, and the buffers span several chunks. It is destroyed while under way. */
+/*
+ * Every PE is a neighbour, and the buffers span several chunks. The forest is destroyed while an
+ * exchange is outstanding.
+ */
 static void test_large(const Job &job)
 {
     const size_t count = job.has_one_node ? 1500000 : 300000;
@@ -135,18 +138,18 @@ int main(int argc, char **argv)
     const Job job = start_job(argc, argv);
     char *pinned =
         static_cast<char *>(shmemx_space_malloc(SHMEMX_SPACE_PINNED, FOREST_ARENA_BYTES));
-    char *plain;
+    char *private_memory;
     shmem_team_t team;
 
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    CUDA(cudaMalloc((void **)&plain, FOREST_ARENA_BYTES));
+    CUDA(cudaMalloc((void **)&private_memory, FOREST_ARENA_BYTES));
 
     /* First without PE 0, so that its peers have memory that it has yet to map. */
     CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, job.npes - 1, -1, job.npes - (job.npes > 1),
                                    nullptr, 0, &team) == 0);
     if (team != SHMEM_TEAM_INVALID)
-        test_batches(job, team, SHMEMX_SPACE_DEVICE, plain, 100, job.rounds / 4 + 1);
-    test_batches(job, SHMEM_TEAM_WORLD, SHMEMX_SPACE_DEVICE, plain, 0, job.rounds);
+        test_batches(job, team, SHMEMX_SPACE_DEVICE, private_memory, 100, job.rounds / 4 + 1);
+    test_batches(job, SHMEM_TEAM_WORLD, SHMEMX_SPACE_DEVICE, private_memory, 0, job.rounds);
     test_batches(job, SHMEM_TEAM_WORLD, SHMEMX_SPACE_PINNED, pinned, 200, job.rounds / 4 + 1);
     if (launches_overlap())
         test_cpu_never_waits(job);

@@ -7,7 +7,7 @@
 constexpr int CELLS = 40000;
 
 struct Memory {
-    uint64_t step, arrivals, own[CELLS], inbox[CELLS], sums[CELLS];
+    uint64_t step, arrivals, own[CELLS], received[CELLS], sums[CELLS];
 };
 
 static Job job;
@@ -27,7 +27,7 @@ __global__ void produce(Memory *m, int me)
 __global__ void consume(const Memory *m, Job j)
 {
     for (unsigned i = threadIdx.x; i < CELLS; i += blockDim.x)
-        EXPECT(m->inbox[i] == m->step * i + j.previous &&
+        EXPECT(m->received[i] == m->step * i + j.previous &&
                m->sums[i] == m->step * i * j.npes + j.npes * (j.npes - 1) / 2);
 }
 
@@ -56,7 +56,7 @@ static shmemx_graph_t build()
     shmemx_graph_put_signal(g, NOW, block, V(memory->own), bytes, V(&memory->arrivals), step,
                             SHMEM_SIGNAL_SET, V(job.next));
     shmemx_graph_get(g, shmemx_graph_wait_until(g, NOW, V(&memory->arrivals), SHMEM_CMP_EQ, step),
-                     V(memory->inbox), block, bytes, V(job.me));
+                     V(memory->received), block, bytes, V(job.me));
     shmemx_graph_reduce(g, NOW, V(memory->sums), V(memory->own), V(CELLS), SHMEMX_TYPE_UINT64,
                         SHMEMX_OP_SUM);
     return g;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Graphs on GPU and pinned memory, and on streams: with and without MPS, links and a thread.
+# Graphs on GPU and pinned memory, and on streams: with and without MPS, P2P and a thread.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 

@@ -7,7 +7,7 @@
 #include <cuda_fp16.h>
 #include <initializer_list>
 
-constexpr size_t OUTBOX = size_t(1) << 20; /* Where in the arena sources are. */
+constexpr size_t SEND_OFFSET = size_t(1) << 20; /* Where the sources lie in the arena. */
 
 struct Strides {
     ptrdiff_t remote, local;
@@ -163,17 +163,18 @@ __global__ void typed_transfers(Job job)
 __global__ void transfers(Job job, Group group, char *remote)
 {
     const size_t sizes[] = {0, 1, 2, 7, 8, 16, 24, 127, 128, 131, 1000, 4096, 4 * 16 * size() + 21};
-    char *outbox = job.arena + OUTBOX, *inbox = outbox + OUTBOX, *mirror = inbox + OUTBOX;
+    char *sendbuf = job.arena + SEND_OFFSET, *recvbuf = sendbuf + SEND_OFFSET,
+         *mirror = recvbuf + SEND_OFFSET;
     const bool is_slow = job.is_pinned || !job.is_mapped;
     int round = 0;
 
     for (const size_t bytes : sizes) {
         for (int skew = 0; skew < 256; skew += is_slow ? 53 : bytes < 1000 ? 1 : 5, round++) {
-            fill(outbox + skew / 16, bytes, job.me, round);
-            putmem(group, remote + skew % 16, outbox + skew / 16, bytes, job.next);
+            fill(sendbuf + skew / 16, bytes, job.me, round);
+            putmem(group, remote + skew % 16, sendbuf + skew / 16, bytes, job.next);
             shmem_quiet();
-            getmem(group, inbox + skew / 16, remote + skew % 16, bytes, job.next);
-            consume(inbox + skew / 16, bytes, job.me, round);
+            getmem(group, recvbuf + skew / 16, remote + skew % 16, bytes, job.next);
+            consume(recvbuf + skew / 16, bytes, job.me, round);
             if (job.is_mapped) {
                 consume((char *)shmem_ptr(remote + skew % 16, job.next), bytes, job.me, round);
             } else {
@@ -192,30 +193,30 @@ __global__ void strided(Job job, Group group)
     const Strides cases[] = {{2, 3, 1, 0},    {2, 1, 1, 77},         {5, 7, 3, 41},
                              {16, 24, 8, 50}, {1501, 1400, 1333, 3}, {4, 4, 4, 9}};
     const Strides all = {1, 1, 1, 5000};
-    short *remote = (short *)job.arena, *outbox = (short *)(job.arena + OUTBOX);
-    short *inbox = outbox + OUTBOX;
-    short *theirs = job.is_mapped ? (short *)shmem_ptr(remote, job.next) : inbox + OUTBOX;
+    short *remote = (short *)job.arena, *sendbuf = (short *)(job.arena + SEND_OFFSET);
+    short *recvbuf = sendbuf + SEND_OFFSET;
+    short *theirs = job.is_mapped ? (short *)shmem_ptr(remote, job.next) : recvbuf + SEND_OFFSET;
 
     for (const Strides by : cases) {
         for (size_t i = rank(); i < 5000; i += size()) {
-            outbox[i] = (short)(i + 1);
-            theirs[i] = inbox[i] = 0;
+            sendbuf[i] = (short)(i + 1);
+            theirs[i] = recvbuf[i] = 0;
         }
         if (!job.is_mapped) {
             short_ibput(group, remote, theirs, all, job.next);
             shmem_fence();
         }
-        short_ibput(group, remote, outbox, by, job.next);
+        short_ibput(group, remote, sendbuf, by, job.next);
         shmem_quiet();
         if (!job.is_mapped)
             short_ibget(group, theirs, remote, all, job.next);
-        short_ibget(group, inbox, remote, by, job.next);
+        short_ibget(group, recvbuf, remote, by, job.next);
         for (size_t i = rank(); i < 5000; i += size()) {
             const bool is_put = i / by.remote < by.count && i % by.remote < by.block;
             const bool is_got = i / by.local < by.count && i % by.local < by.block;
 
             EXPECT(theirs[i] == (short)(is_put ? i / by.remote * by.local + i % by.remote + 1 : 0));
-            EXPECT(inbox[i] == (short)(is_got ? i + 1 : 0));
+            EXPECT(recvbuf[i] == (short)(is_got ? i + 1 : 0));
         }
     }
 }
@@ -224,18 +225,18 @@ __global__ void strided(Job job, Group group)
 __global__ void ordering(Job job, Group group, size_t bytes)
 {
     uint64_t *signal = (uint64_t *)job.arena;
-    char *inbox = job.arena + 256, *outbox = job.arena + OUTBOX;
+    char *recvbuf = job.arena + 256, *sendbuf = job.arena + SEND_OFFSET;
 
     for (int round = 1; round <= job.rounds; round++) {
         dawdle(job, round);
-        fill(outbox, bytes, job.me, round);
+        fill(sendbuf, bytes, job.me, round);
         if (round % 4 < 2) {
             const bool adds = round % 2;
 
-            putmem_signal(group, inbox, outbox, bytes, signal, adds ? 1 : round,
+            putmem_signal(group, recvbuf, sendbuf, bytes, signal, adds ? 1 : round,
                           adds ? SHMEM_SIGNAL_ADD : SHMEM_SIGNAL_SET, job.next);
         } else {
-            putmem(group, inbox, outbox, bytes, job.next);
+            putmem(group, recvbuf, sendbuf, bytes, job.next);
             if (round % 4 == 2)
                 barrier_all(group);
             if (rank() == 0) {
@@ -249,39 +250,39 @@ __global__ void ordering(Job job, Group group, size_t bytes)
         if (rank() == 0 && round % 4 != 2)
             EXPECT(shmem_signal_wait_until(signal, SHMEM_CMP_GE, round) == (uint64_t)round);
         __syncthreads();
-        consume(inbox, bytes, job.previous, round);
+        consume(recvbuf, bytes, job.previous, round);
         barrier_all(group);
     }
 }
 
 /*
- * Block 0 receives, and reads the inbox before and after each wait. Each other block sends chunks
+ * Block 0 receives, and reads its buffer before and after each wait. Each other block sends chunks
  * of its own, one after the other, and all of them add to one signal.
  */
 __global__ void pipelined_chunks(Job job)
 {
     const size_t chunks = 3, chunk = 1000, senders = gridDim.x - 1, all = senders * chunks * chunk;
     uint64_t *signal = (uint64_t *)job.arena, *credit = signal + 16;
-    char *inbox = job.arena + 256, *outbox = job.arena + OUTBOX;
+    char *recvbuf = job.arena + 256, *sendbuf = job.arena + SEND_OFFSET;
 
     for (int round = 1; round <= job.rounds; round++) {
         if (blockIdx.x == 0) {
             for (size_t i = rank(); i < all; i += size())
-                EXPECT(inbox[i] == 0);
+                EXPECT(recvbuf[i] == 0);
             __syncthreads();
             if (rank() == 0) {
                 shmem_signal_set(credit, round, job.previous);
                 shmem_signal_wait_until(signal, SHMEM_CMP_EQ, round * senders * chunks);
             }
             __syncthreads();
-            consume(inbox, all, job.previous, round);
+            consume(recvbuf, all, job.previous, round);
             continue;
         }
         shmem_signal_wait_until(credit, SHMEM_CMP_GE, round);
         for (size_t at = (blockIdx.x - 1) * chunk; at < all; at += senders * chunk) {
             for (size_t i = at + rank(); i < at + chunk; i += size())
-                outbox[i] = pattern(job.me, round, i);
-            shmemx_putmem_signal_nbi_block(inbox + at, outbox + at, chunk, signal, 1,
+                sendbuf[i] = pattern(job.me, round, i);
+            shmemx_putmem_signal_nbi_block(recvbuf + at, sendbuf + at, chunk, signal, 1,
                                            SHMEM_SIGNAL_ADD, job.next);
         }
     }
@@ -303,17 +304,17 @@ __global__ void warps(Job job)
 {
     const size_t warp = rank() / 32, each = 333, all = (size() + 31) / 32;
     uint64_t *signal = (uint64_t *)job.arena;
-    char *inbox = job.arena + 64, *outbox = job.arena + OUTBOX;
+    char *recvbuf = job.arena + 64, *sendbuf = job.arena + SEND_OFFSET;
 
-    fill(outbox, all * each, job.me, 0);
+    fill(sendbuf, all * each, job.me, 0);
     __syncthreads();
-    shmemx_char_put_signal_nbi_warp(inbox + warp * each, outbox + warp * each, each, signal, 1,
+    shmemx_char_put_signal_nbi_warp(recvbuf + warp * each, sendbuf + warp * each, each, signal, 1,
                                     SHMEM_SIGNAL_ADD, job.next);
     shmem_uint64_wait_until(signal, SHMEM_CMP_EQ, all);
-    consume(inbox, all * each, job.previous, 0);
+    consume(recvbuf, all * each, job.previous, 0);
 }
 
-__global__ void draw_tickets(long *counters)
+__global__ void fetch_and_sum(long *counters)
 {
     shmem_long_atomic_add(&counters[1], shmem_long_atomic_fetch_inc(&counters[0], 0), 0);
 }
@@ -337,16 +338,16 @@ static void test_atomics_exclude_the_cpus(const Job &job)
     long *counters = (long *)job.arena;
     /* Few rounds are asked for where each atomic that is served may take a time slice. */
     const int blocks = job.rounds < 20 ? 2 : 64;
-    const long tickets = job.npes * (blocks * 128L + 50);
+    const long increments = job.npes * (blocks * 128L + 50);
 
     clear_arena(job);
-    draw_tickets<<<blocks, 128>>>(counters);
+    fetch_and_sum<<<blocks, 128>>>(counters);
     for (int i = 0; i < 50; i++)
         shmem_long_atomic_add(&counters[1], shmem_long_atomic_fetch_inc(&counters[0], 0), 0);
     FINISH_KERNELS();
     shmem_barrier_all();
-    CHECK(shmem_long_g(&counters[0], 0) == tickets &&
-          shmem_long_g(&counters[1], 0) == tickets * (tickets - 1) / 2);
+    CHECK(shmem_long_g(&counters[0], 0) == increments &&
+          shmem_long_g(&counters[1], 0) == increments * (increments - 1) / 2);
 }
 
 static void test_locks_exclude_the_cpus(const Job &job)
@@ -415,11 +416,11 @@ static void test_cpu_beside_a_kernel(const Job &job)
 __global__ void serve_the_cpu(Job job, size_t bytes)
 {
     uint64_t *signals = (uint64_t *)job.arena;
-    char *question = job.arena + 256;
+    char *request = job.arena + 256;
 
     for (int round = 1; round <= job.rounds; round++) {
         shmem_signal_wait_until(&signals[0], SHMEM_CMP_EQ, round);
-        shmemx_putmem_signal_block(question + OUTBOX, question, bytes, &signals[1], round,
+        shmemx_putmem_signal_block(request + SEND_OFFSET, request, bytes, &signals[1], round,
                                    SHMEM_SIGNAL_SET, job.previous);
     }
 }
@@ -437,7 +438,7 @@ static void test_echo(const Job &job)
         shmem_putmem_signal(job.arena + 256, sent, sizeof sent, &signals[0], round,
                             SHMEM_SIGNAL_SET, job.next);
         shmem_signal_wait_until(&signals[1], SHMEM_CMP_EQ, round);
-        shmem_getmem(received, job.arena + 256 + OUTBOX, sizeof received, job.me);
+        shmem_getmem(received, job.arena + 256 + SEND_OFFSET, sizeof received, job.me);
         CHECK(memcmp(sent, received, sizeof sent) == 0);
     }
     FINISH_KERNELS();

@@ -4,13 +4,13 @@
 #include <dlfcn.h>
 #include <shmemx.h>
 
-extern "C" void greet_from_other_file(int *slot);
-extern "C" void greet_from_first(int *slot);
-extern "C" void greet_from_second(int *slot);
+extern "C" void greet_from_other_file(int *word);
+extern "C" void greet_from_first(int *word);
+extern "C" void greet_from_second(int *word);
 
-__global__ void greet(int *slot, shmem_team_t team)
+__global__ void greet(int *word, shmem_team_t team)
 {
-    shmem_int_p(slot, 100 + shmem_team_my_pe(team), (shmem_my_pe() + 1) % shmem_n_pes());
+    shmem_int_p(word, 100 + shmem_team_my_pe(team), (shmem_my_pe() + 1) % shmem_n_pes());
 }
 
 /* With one GPU, the nearest thing to a late cudaSetDevice. */
@@ -33,35 +33,35 @@ static void run_job(const char *plugin_path, bool moves_if_alone)
         move_to_a_new_context();
 
     const int me = shmem_my_pe(), previous = (me + shmem_n_pes() - 1) % shmem_n_pes();
-    int *slots = (int *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 5, sizeof(int));
+    int *words = (int *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 5, sizeof(int));
     void *plugin = dlopen(plugin_path, RTLD_NOW | RTLD_LOCAL);
-    CHECK(slots != nullptr && plugin != nullptr);
+    CHECK(words != nullptr && plugin != nullptr);
 
     auto *greet_from_plugin = (void (*)(int *))dlsym(plugin, "greet_from_other_file");
     CHECK(greet_from_plugin != nullptr && greet_from_plugin != greet_from_other_file);
-    greet<<<1, 1>>>(&slots[0], team);
-    greet_from_other_file(&slots[1]);
-    greet_from_plugin(&slots[2]);
-    greet_from_first(&slots[3]);
-    greet_from_second(&slots[4]);
+    greet<<<1, 1>>>(&words[0], team);
+    greet_from_other_file(&words[1]);
+    greet_from_plugin(&words[2]);
+    greet_from_first(&words[3]);
+    greet_from_second(&words[4]);
     CHECK(cudaDeviceSynchronize() == cudaSuccess);
     CHECK(dlclose(plugin) == 0);
     shmem_barrier_all();
     for (int i = 0; i < 5; i++)
-        CHECK(shmem_int_g(&slots[i], me) == (i == 0 ? 100 : 200) + previous);
+        CHECK(shmem_int_g(&words[i], me) == (i == 0 ? 100 : 200) + previous);
     shmem_finalize();
 }
 
 int main(int argc, char **argv)
 {
     const int value = 5;
-    int *plain, back = 0;
+    int *private_memory, back = 0;
 
     /* The program chooses its GPU first, and copies before any is attached. */
     CHECK(argc == 2 && cudaSetDevice(0) == cudaSuccess &&
-          cudaMalloc(&plain, sizeof value) == cudaSuccess);
-    CHECK(shmemx_memcpy(plain, &value, sizeof value) == 0 &&
-          shmemx_memcpy(&back, plain, sizeof back) == 0);
+          cudaMalloc(&private_memory, sizeof value) == cudaSuccess);
+    CHECK(shmemx_memcpy(private_memory, &value, sizeof value) == 0 &&
+          shmemx_memcpy(&back, private_memory, sizeof back) == 0);
     CHECK(back == value);
 
     run_job(argv[1], false);

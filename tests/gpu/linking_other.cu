@@ -5,12 +5,12 @@
 #define GREET greet_from_other_file
 #endif
 
-static __global__ void greet_too(int *slot)
+static __global__ void greet_too(int *word)
 {
-    shmem_int_p(slot, 200 + shmem_my_pe(), (shmem_my_pe() + 1) % shmem_n_pes());
+    shmem_int_p(word, 200 + shmem_my_pe(), (shmem_my_pe() + 1) % shmem_n_pes());
 }
 
-extern "C" void GREET(int *slot)
+extern "C" void GREET(int *word)
 {
-    greet_too<<<1, 1>>>(slot);
+    greet_too<<<1, 1>>>(word);
 }

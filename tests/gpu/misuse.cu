@@ -6,9 +6,9 @@
 #include <time.h>
 #include <unistd.h>
 
-struct Things {
+struct Operands {
     long *block, *pinned, *host, *constant, *not_symmetric, *checked, *freed;
-    shmem_team_t dead_team, crowded_team;
+    shmem_team_t dead_team, no_index_team;
     shmem_ctx_t ctx;
 };
 
@@ -25,7 +25,7 @@ struct Things {
     X(signal_op, shmem_putmem_signal(it.block, it.block, 0, (uint64_t *)it.block, 1, 77, 0))       \
     X(strides, shmem_long_iput(it.block, it.block + 4, 0, 1, 2, 0))                                \
     X(team, shmem_team_sync(it.dead_team))                                                         \
-    X(crowded, shmem_team_sync(it.crowded_team))                                                   \
+    X(no_index, shmem_team_sync(it.no_index_team))                                                 \
     X(member, shmem_ctx_long_p(it.ctx, it.block, 1, 1))                                            \
     X(root, shmem_long_broadcast(SHMEM_TEAM_WORLD, it.block, it.block, 1, 5))                      \
     X(overlap, shmem_long_max_reduce(SHMEM_TEAM_WORLD, it.block + 1, it.block, 2))                 \
@@ -42,12 +42,12 @@ struct Things {
     X(pageable, shmemx_putmem_on_stream(it.block, mistake, 8, 0, nullptr))                         \
     X(constant, shmemx_long_p_on_stream(it.constant, 1, 0, nullptr)) \
     X(comparison, shmemx_long_wait_until_on_stream(it.block, 77, 0, nullptr))                      \
-    X(crowded, shmemx_team_sync_on_stream(it.crowded_team, nullptr))                               \
+    X(no_index, shmemx_team_sync_on_stream(it.no_index_team, nullptr))                             \
     X(root, shmemx_long_broadcast_on_stream(SHMEM_TEAM_WORLD, it.block, it.block, 1, -1, nullptr)) \
     X(overlap, shmemx_long_collect_on_stream(SHMEM_TEAM_WORLD, it.block + 1, it.block, 2, nullptr))
 
 #define DEFINE_KERNEL(name, call)                                                                  \
-    __global__ void kernel_##name(Things it) { if (blockIdx.x == 2 && threadIdx.x == 5) call; }
+    __global__ void kernel_##name(Operands it) { if (blockIdx.x == 2 && threadIdx.x == 5) call; }
 #define LAUNCH_IF_NAMED(name, call) if (is("kernel_" #name)) kernel_##name<<<4, 64>>>(it);
 #define CALL_IF_NAMED(name, call) if (is("stream_" #name)) call;
 KERNEL_MISTAKES(DEFINE_KERNEL)
@@ -65,8 +65,8 @@ __global__ void await(uint64_t *signal)
     shmem_signal_wait_until(signal, SHMEM_CMP_GE, 42);
 }
 
-/* In both ways that a PE can be held up on the GPU. */
-static void wait_in_vain(const Things &it)
+/* The PE waits in a kernel and on a stream, the two ways in which it can wait on the GPU. */
+static void wait_forever(const Operands &it)
 {
     cudaStream_t stream;
 
@@ -97,7 +97,7 @@ static shmemx_sf_t make_pair(size_t max_unit_bytes, int expected)
     return sf;
 }
 
-static void broadcast_over_pair(const Things &it, size_t width)
+static void broadcast_over_pair(const Operands &it, size_t width)
 {
     shmemx_sf_t sf = make_pair(2 * sizeof(long), 0);
 
@@ -109,9 +109,10 @@ static void broadcast_over_pair(const Things &it, size_t width)
     shmemx_sf_destroy(sf);
 }
 
-/* With most of the GPU taken, the buffers run out of memory on the way, and give back what they
- * had. */
-static void ask_for_large_forest(const Things &it)
+/*
+ * With most of the GPU taken, the forest runs out of memory part of the way, and frees what it has.
+ */
+static void ask_for_large_forest(const Operands &it)
 {
     size_t free_bytes = 0, all_bytes = 0;
     void *ballast;
@@ -146,22 +147,22 @@ static void hog()
     exit(EXIT_FAILURE);
 }
 
-static Things make_things()
+static Operands make_operands()
 {
     static const long constant = 1;
-    Things it = {};
+    Operands it = {};
 
     it.constant = const_cast<long *>(&constant);
     it.host = (long *)shmem_malloc(sizeof(long));
     it.block = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 8, sizeof(long));
     it.pinned = (long *)shmemx_space_calloc(SHMEMX_SPACE_PINNED, 8, sizeof(long));
     CHECK(it.block && it.pinned && cudaMalloc(&it.not_symmetric, 64) == cudaSuccess);
-    for (int i = 0; i < (strstr(mistake, "crowded") ? 127 : 2); i++) {
+    for (int i = 0; i < (strstr(mistake, "no_index") ? 127 : 2); i++) {
         CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, shmem_n_pes(), nullptr, 0,
-                                       &it.crowded_team) == 0);
+                                       &it.no_index_team) == 0);
         if (i == 0)
-            it.dead_team = it.crowded_team;
-        CHECK(i != 1 || shmem_team_create_ctx(it.crowded_team, 0, &it.ctx) == 0);
+            it.dead_team = it.no_index_team;
+        CHECK(i != 1 || shmem_team_create_ctx(it.no_index_team, 0, &it.ctx) == 0);
     }
     shmem_team_destroy(it.dead_team);
     it.checked = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 3, sizeof(long));
@@ -170,7 +171,7 @@ static Things make_things()
     return it;
 }
 
-static void misuse(const Things &it)
+static void misuse(const Operands &it)
 {
     KERNEL_MISTAKES(LAUNCH_IF_NAMED)
     STREAM_MISTAKES(CALL_IF_NAMED)
@@ -199,7 +200,7 @@ int main(int argc, char **argv)
         hog();
     shmem_init();
 
-    const Things it = make_things();
+    const Operands it = make_operands();
     if (is("full_gpu"))
         ask_for_too_much();
     else if (is("large_forest"))
@@ -211,7 +212,7 @@ int main(int argc, char **argv)
     else if (shmem_my_pe() == shmem_n_pes() - 1)
         misuse(it);
     else
-        wait_in_vain(it);
+        wait_forever(it);
     shmem_finalize();
     return 0;
 }

@@ -38,7 +38,7 @@ __global__ void shift(Shared *shared)
 }
 
 /* Ends only if all blocks of all PEs run at once. */
-__global__ void meet(Shared *shared, uint64_t earlier)
+__global__ void await_all_blocks(Shared *shared, uint64_t earlier)
 {
     const int npes = nvshmem_n_pes();
 
@@ -54,7 +54,7 @@ static void test_collective_launch(Shared *shared, cudaStream_t stream)
 {
     uint64_t earlier = 0;
     void *args[] = {&shared, &earlier};
-    const void *kernel = (const void *)meet;
+    const void *kernel = (const void *)await_all_blocks;
     int blocks = 0;
 
     CHECK(nvshmemx_collective_launch_query_gridsize(kernel, 512, args, 0, &blocks) == 0 &&
@@ -66,7 +66,7 @@ static void test_collective_launch(Shared *shared, cudaStream_t stream)
     }
     CHECK(nvshmemx_uint64_g_on_stream(&shared->arrivals, 0, stream) == earlier);
 
-    /* The grid also waits for an atomic of the CPU's, which has to find room beside it. */
+    /* The grid also waits for an atomic of the CPU's, whose kernel has to fit beside the grid. */
     nvshmem_barrier_all();
     earlier++;
     CHECK(nvshmemx_collective_launch(kernel, 0, 512, args, 0, stream) == NVSHMEMX_SUCCESS);

@@ -1,5 +1,7 @@
-/* Compiled with --default-stream per-thread: stream 0 is the thread's own, under both sets of
- * names. */
+/*
+ * This file is compiled with --default-stream per-thread. Stream 0 is then the thread's own, in
+ * both the shmemx_ and the nvshmemx_ calls.
+ */
 #include "../support/gpu.cuh"
 
 #include <nvshmem.h>

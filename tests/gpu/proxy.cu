@@ -46,9 +46,9 @@ __global__ void words(Job job, char *host, const long *read_only)
     FLOATING(double, double)
 }
 
-/* Out with a signal, and back. */
-__global__ void there_and_back(Job job, Group group, char *host, char *local, size_t bytes,
-                               uint64_t *signal, int round)
+/* Puts the data with a signal, and gets what the previous PE has put. */
+__global__ void round_trip(Job job, Group group, char *host, char *local, size_t bytes,
+                           uint64_t *signal, int round)
 {
     for (size_t i = rank(); i < bytes; i += size())
         local[i] = pattern(job.me, round, i);
@@ -77,8 +77,8 @@ static void test_arrays(const Job &job, char *host)
             for (const size_t bytes : {0, 1, 250, 16384, 16385, group == BLOCK ? 5000001 : 70001}) {
                 char *dest = host + 64 + ++round % 16;
 
-                there_and_back<<<1, shape_of(group)>>>(job, group, dest, job.arena + 64 + round / 3,
-                                                       bytes, signal, round);
+                round_trip<<<1, shape_of(group)>>>(job, group, dest, job.arena + 64 + round / 3,
+                                                   bytes, signal, round);
                 FINISH_KERNELS();
                 CHECK(has_pattern(dest, bytes, job.previous, round));
                 clear(dest, bytes);
@@ -87,7 +87,7 @@ static void test_arrays(const Job &job, char *host)
     }
 }
 
-/* Far more orders than the ring holds, of mixed sizes, from far more threads. */
+/* Posts far more descriptors than the device queue holds, of mixed sizes, from many threads. */
 __global__ void flood(Job job, long *host, long *count)
 {
     const size_t index = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
@@ -175,7 +175,9 @@ static void test_streams(const Job &job, char *host)
           has_pattern(&data[1], bytes, job.previous, 0));
 }
 
-/* A CPU's local operand in GPU memory, and a kernel's that is large enough to be left there. */
+/*
+ * Local operands in GPU memory: a CPU's, and a kernel's that is too large to go through the queue.
+ */
 __global__ void put_from_heap(Job job, char *dest, const char *source, size_t bytes,
                               uint64_t *signal)
 {
@@ -187,29 +189,31 @@ static void test_gpu_to_gpu(const Job &job)
     constexpr size_t bytes = 3000001;
     std::vector<char> data(bytes + 2);
     uint64_t *signal = (uint64_t *)job.arena;
-    char *inbox = job.arena + FIRST_GROWTH_BYTES - bytes / 2, *outbox = job.arena + 64, *plain;
+    char *recvbuf = job.arena + FIRST_GROWTH_BYTES - bytes / 2, *sendbuf = job.arena + 64,
+         *private_memory;
 
-    CUDA(cudaMalloc(&plain, bytes));
+    CUDA(cudaMalloc(&private_memory, bytes));
     clear_arena(job);
     for (int round = 1; round <= 2; round++) {
         for (size_t i = 0; i < bytes; i++)
             data[i] = pattern(job.me, round, i);
-        CHECK(shmemx_memcpy(round == 1 ? plain : outbox, data.data(), bytes) == 0);
+        CHECK(shmemx_memcpy(round == 1 ? private_memory : sendbuf, data.data(), bytes) == 0);
         if (round == 1)
-            shmem_putmem_signal(inbox, plain, bytes, signal, 1, SHMEM_SIGNAL_SET, job.next);
+            shmem_putmem_signal(recvbuf, private_memory, bytes, signal, 1, SHMEM_SIGNAL_SET,
+                                job.next);
         else
-            put_from_heap<<<1, 256>>>(job, inbox, outbox, bytes, signal);
+            put_from_heap<<<1, 256>>>(job, recvbuf, sendbuf, bytes, signal);
         shmem_signal_wait_until(signal, SHMEM_CMP_EQ, round);
-        CHECK(shmemx_memcpy(data.data(), inbox - 1, bytes + 2) == 0);
+        CHECK(shmemx_memcpy(data.data(), recvbuf - 1, bytes + 2) == 0);
         CHECK(has_pattern(&data[1], bytes, job.previous, round));
         FINISH_KERNELS();
         shmem_barrier_all();
-        shmem_getmem(plain, inbox, bytes, job.next);
-        CHECK(shmemx_memcpy(&data[1], plain, bytes) == 0);
+        shmem_getmem(private_memory, recvbuf, bytes, job.next);
+        CHECK(shmemx_memcpy(&data[1], private_memory, bytes) == 0);
         CHECK(has_pattern(&data[1], bytes, job.me, round));
         shmem_barrier_all();
     }
-    CUDA(cudaFree(plain));
+    CUDA(cudaFree(private_memory));
 }
 
 __global__ void __launch_bounds__(1024, 2) hog(uint64_t *signal, uint64_t wanted)
@@ -266,7 +270,7 @@ __global__ void sum_into_gpu_memory(long *dest, const long *source, size_t count
     EXPECT(shmemx_long_sum_reduce_block(SHMEM_TEAM_WORLD, dest, source, count) == 0);
 }
 
-/* The CPUs stand in for the kernel, while the program is already waiting for the result. */
+/* The host fallback runs the kernel's reduction, while the program already waits for the result. */
 static void test_collective_before_a_copy(const Job &job, long *host)
 {
     std::vector<long> sums(10000);

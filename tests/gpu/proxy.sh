@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Kernels and streams reach host memory, other nodes and GPUs that are not linked.
+# Kernels and streams reach host memory, other nodes and GPUs without P2P access.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 

@@ -37,38 +37,39 @@ __global__ void consume(char *data, size_t bytes, int pe)
     EXPECT(data[-1] == 0 && data[bytes] == 0);
 }
 
-static void enqueue_put_and_get(const Job &job, char *inbox, char *local, size_t bytes)
+static void enqueue_put_and_get(const Job &job, char *recvbuf, char *local, size_t bytes)
 {
     begin_round<<<1, 1, 0, stream>>>(job);
     LAUNCH(fill, local, bytes, job.me);
-    shmemx_putmem_nbi_on_stream(inbox, local, bytes, job.next, stream);
+    shmemx_putmem_nbi_on_stream(recvbuf, local, bytes, job.next, stream);
     shmemx_quiet_on_stream(stream);
     LAUNCH(consume, local, bytes, job.me);
-    shmemx_getmem_on_stream(local, inbox, bytes, job.next, stream);
+    shmemx_getmem_on_stream(local, recvbuf, bytes, job.next, stream);
     LAUNCH(consume, local, bytes, job.me);
     shmemx_barrier_all_on_stream(stream);
-    LAUNCH(consume, inbox, bytes, job.previous);
+    LAUNCH(consume, recvbuf, bytes, job.previous);
     shmemx_barrier_all_on_stream(stream);
 }
 
 static void test_transfers(const Job &job)
 {
     const size_t largest = 40 << 20;
-    char *pinned = (char *)shmemx_space_calloc(SHMEMX_SPACE_PINNED, 1, 1 << 20), *plain;
+    char *pinned = (char *)shmemx_space_calloc(SHMEMX_SPACE_PINNED, 1, 1 << 20), *private_memory;
 
     CHECK(pinned != nullptr);
-    CUDA(cudaMalloc(&plain, largest + 64));
-    CUDA(cudaMemset(plain, 0, largest + 64));
+    CUDA(cudaMalloc(&private_memory, largest + 64));
+    CUDA(cudaMemset(private_memory, 0, largest + 64));
     clear_arena(job);
     for (const size_t bytes : {0, 1, 8, 100, 4096, 65536, 65537, 500001}) {
-        enqueue_put_and_get(job, job.arena + 16, plain + 16, bytes);
-        enqueue_put_and_get(job, job.arena + 3, plain + 7, bytes);
+        enqueue_put_and_get(job, job.arena + 16, private_memory + 16, bytes);
+        enqueue_put_and_get(job, job.arena + 3, private_memory + 7, bytes);
         enqueue_put_and_get(job, job.arena + 24, pinned + 8, bytes);
     }
-    enqueue_put_and_get(job, job.arena + 16, plain + 16, job.is_pinned ? 1 << 20 : largest);
-    enqueue_put_and_get(job, job.arena + FIRST_GROWTH_BYTES - 1001, plain + 16, 2002);
+    enqueue_put_and_get(job, job.arena + 16, private_memory + 16,
+                        job.is_pinned ? 1 << 20 : largest);
+    enqueue_put_and_get(job, job.arena + FIRST_GROWTH_BYTES - 1001, private_memory + 16, 2002);
     FINISH_KERNELS();
-    CUDA(cudaFree(plain));
+    CUDA(cudaFree(private_memory));
     shmem_free(pinned);
 }
 
@@ -76,7 +77,7 @@ static void test_signals(const Job &job)
 {
     const size_t counts[] = {0, 1, 512, 8192, 20000};
     uint64_t *signal = (uint64_t *)job.arena;
-    long *inbox = (long *)job.arena + 2, *outbox = inbox + 100000;
+    long *recvbuf = (long *)job.arena + 2, *sendbuf = recvbuf + 100000;
 
     clear_arena(job);
     for (int round = 1; round <= job.rounds; round++) {
@@ -84,12 +85,12 @@ static void test_signals(const Job &job)
         const bool adds = round % 2;
 
         begin_round<<<1, 1, 0, stream>>>(job);
-        LAUNCH(fill, (char *)outbox, count * sizeof(long), job.me);
-        shmemx_long_put_signal_on_stream(inbox, outbox, count, signal, adds ? 1 : round,
+        LAUNCH(fill, (char *)sendbuf, count * sizeof(long), job.me);
+        shmemx_long_put_signal_on_stream(recvbuf, sendbuf, count, signal, adds ? 1 : round,
                                          adds ? SHMEM_SIGNAL_ADD : SHMEM_SIGNAL_SET, job.next,
                                          stream);
         shmemx_signal_wait_until_on_stream(signal, SHMEM_CMP_GE, round, stream);
-        LAUNCH(consume, (char *)inbox, count * sizeof(long), job.previous);
+        LAUNCH(consume, (char *)recvbuf, count * sizeof(long), job.previous);
         shmemx_barrier_all_on_stream(stream);
     }
     FINISH_KERNELS();
@@ -107,7 +108,7 @@ static std::vector<T> download(const T *array, size_t count)
 
 static void test_elements_and_strides(const Job &job)
 {
-    short *mine = (short *)job.arena, *inbox = mine + 8, *back = mine + 24;
+    short *mine = (short *)job.arena, *recvbuf = mine + 8, *back = mine + 24;
     long *wide = (long *)job.arena + 16;
     const short first = (short)(job.previous + 1), own = (short)(job.me + 1);
 
@@ -116,11 +117,11 @@ static void test_elements_and_strides(const Job &job)
     shmemx_float_p_on_stream((float *)(wide + 1), 1.5F, job.next, stream);
     for (short i = 0; i < 6; i++)
         shmemx_short_p_on_stream(&mine[i], (short)(i == 0 ? own : 10 + i), job.me, stream);
-    shmemx_short_ibput_on_stream(inbox, mine, 4, 3, 2, 2, job.next, stream);
+    shmemx_short_ibput_on_stream(recvbuf, mine, 4, 3, 2, 2, job.next, stream);
     shmemx_quiet_on_stream(stream);
-    shmemx_short_iget_on_stream(back, inbox, 1, 4, 2, job.next, stream);
+    shmemx_short_iget_on_stream(back, recvbuf, 1, 4, 2, job.next, stream);
     shmemx_barrier_all_on_stream(stream);
-    CHECK(download(inbox, 8) == std::vector<short>({first, 11, 0, 0, 13, 14, 0, 0}));
+    CHECK(download(recvbuf, 8) == std::vector<short>({first, 11, 0, 0, 13, 14, 0, 0}));
     CHECK(download(back, 3) == std::vector<short>({own, 13, 0}));
     CHECK(download(wide, 2) == std::vector<long>({-job.previous - (1L << 40), 0x3fc00000}));
 }
@@ -293,21 +294,21 @@ static void test_two_streams(const Job &job)
 static void test_graph(const Job &job)
 {
     uint64_t *signal = (uint64_t *)job.arena;
-    char *inbox = job.arena + 64, *outbox = job.arena + (1 << 20);
+    char *recvbuf = job.arena + 64, *sendbuf = job.arena + (1 << 20);
     long *counter = (long *)job.arena + 2;
 
     clear_arena(job);
 
     const auto enqueue = [&] {
-        enqueue_put_and_get(job, inbox, outbox, 100000);
-        LAUNCH(fill, outbox, 1000, job.me);
-        shmemx_char_iput_on_stream(inbox, outbox, 2, 2, 500, job.next, stream);
-        shmemx_char_iput_on_stream(inbox + 1, outbox + 1, 2, 2, 250, job.next, stream);
-        shmemx_putmem_signal_on_stream(inbox + 500, outbox + 500, 500, signal, 3, SHMEM_SIGNAL_ADD,
-                                       job.next, stream);
+        enqueue_put_and_get(job, recvbuf, sendbuf, 100000);
+        LAUNCH(fill, sendbuf, 1000, job.me);
+        shmemx_char_iput_on_stream(recvbuf, sendbuf, 2, 2, 500, job.next, stream);
+        shmemx_char_iput_on_stream(recvbuf + 1, sendbuf + 1, 2, 2, 250, job.next, stream);
+        shmemx_putmem_signal_on_stream(recvbuf + 500, sendbuf + 500, 500, signal, 3,
+                                       SHMEM_SIGNAL_ADD, job.next, stream);
         shmemx_signal_consume_on_stream(signal, 3, stream);
-        LAUNCH(consume, inbox, 1000, job.previous);
-        LAUNCH(consume, outbox, 1000, job.me);
+        LAUNCH(consume, recvbuf, 1000, job.previous);
+        LAUNCH(consume, sendbuf, 1000, job.me);
         shmemx_long_atomic_inc_on_stream(counter, job.next, stream);
         shmemx_signal_set_on_stream(signal + 1, 1, job.next, stream);
         shmemx_signal_wait_until_on_stream(signal + 1, SHMEM_CMP_EQ, 1, stream);
@@ -344,7 +345,7 @@ static void test_waits_need_no_kernel(const Job &job)
 
         kernels += cudaGraphKernelNodeGetParams(nodes[i], &kernel) != cudaErrorInvalidValue;
     }
-    /* Between nodes, a kernel that does not wait hands the barrier to the CPUs. */
+    /* Between nodes, a kernel that does not wait posts the barrier to the host fallback. */
     CHECK(kernels == !job.has_one_node && count == 3 + kernels);
     (void)cudaGetLastError();
     CUDA(cudaGraphDestroy(graph));

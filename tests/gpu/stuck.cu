@@ -1,4 +1,4 @@
-/* PE 0 waits on the GPU in the way that the argument names. stuck.sh checks what is said. */
+/* PE 0 waits on the GPU in the way that the argument names. stuck.sh checks the report. */
 #include "../support/leaving.h"
 
 #include <shmemx.h>
@@ -22,7 +22,7 @@ __global__ void await_int(int *word)
     shmem_int_wait_until(word, SHMEM_CMP_GE, 42);
 }
 
-__global__ void meet()
+__global__ void enter_barrier()
 {
     shmem_barrier_all();
 }
@@ -45,7 +45,7 @@ static void enqueue_wait(long *word, cudaStream_t stream)
     if (has("kernel_int"))
         await_int<<<1, 1, 0, stream>>>((int *)word);
     if (has("kernel_barrier"))
-        meet<<<1, 1, 0, stream>>>();
+        enter_barrier<<<1, 1, 0, stream>>>();
     if (has("stream_word"))
         shmemx_long_wait_until_on_stream(word, SHMEM_CMP_GE, 42, stream);
     if (has("stream_barrier"))
@@ -62,7 +62,7 @@ static void enqueue_wait(long *word, cudaStream_t stream)
     }
 }
 
-/* The last PE holds back until there is a file named go, or leaves. */
+/* The last PE waits until there is a file named go, or exits without finalizing. */
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
@@ -83,7 +83,7 @@ int main(int argc, char **argv)
     if (me == last) {
         usleep(100000);
         printf("ready %ld\n", (long)getpid());
-        if (has("deserted")) {
+        if (has("early_exit")) {
             print_time();
             return 0;
         }

@@ -64,21 +64,21 @@ done <<EOF
 EOF
 
 # A kernel may still write a word, so a wait for one only gets a warning.
-start -n 2 "$program" deserted_computing
+start -n 2 "$program" early_exit_computing
 ends_with 0
-start -n 2 "$program" deserted_kernel_word
+start -n 2 "$program" early_exit_kernel_word
 eventually grep -q 'PE 1 on .* exited without shmem_finalize; if PEs that still run' err
 kill "$job"
 ends_with 143
 
 for way in kernel_barrier stream_barrier; do
-    start -n 2 "$program" "deserted_$way"
+    start -n 2 "$program" "early_exit_$way"
     ends_with 1
     echo "the job ended after $(milliseconds_since_leaving) ms"
     expect_one_message 'PE 1 on .* exited without shmem_finalize'
 done
 
-# Kernels are spinning when the blow falls.
+# Kernels are spinning when the signal arrives.
 while read -r victim signal; do
     start -n 3 "$program" kernel_word </dev/null
     since=$(date +%s%3N)

@@ -1,6 +1,6 @@
 /*
- * The proxy's end of the ring of orders. CPU threads write the other end, by the rules of orders.h.
- * Kernels' own code for that is tested in tests/gpu/proxy.cu.
+ * The proxy's end of the device queue. CPU threads write the other end, by the rules of
+ * halyard/device/queue.h. The kernels' own code for that is tested in tests/gpu/proxy.cu.
  */
 #include "../support/check.h"
 #include "diag/wait.h"
@@ -8,31 +8,31 @@
 
 #include <pthread.h>
 
-enum { WRITERS = 3, ORDERS_EACH = 3000, ORDERS_FOR_A_GET = 64 };
+enum { WRITERS = 3, DESCRIPTORS_EACH = 3000, DESCRIPTORS_FOR_A_GET = 64 };
 enum { MOST_UNITS = HALYARD_PIECE_BYTES / HALYARD_UNIT_BYTES + 1 };
 
 static halyard_queue_t queue;
 static _Atomic uint64_t reserved;
 
-/* The reader's alone. Tickets count the orders. */
+/* Only the reader uses these. Its sequence numbers count the descriptors. */
 static hy_queue_reader_t reader;
-static uint64_t issued, finished, begun_from[WRITERS];
+static uint64_t issued, finished, issued_from[WRITERS];
 static int pushes;
 static struct {
     const halyard_descriptor_t *descriptor;
     char *data;
-} under_way[HALYARD_QUEUE_ENTRIES];
+} outstanding[HALYARD_QUEUE_ENTRIES];
 
 static void reset(void)
 {
     memset(&queue, 0, sizeof queue);
     memset(&reader, 0, sizeof reader);
-    memset(begun_from, 0, sizeof begun_from);
+    memset(issued_from, 0, sizeof issued_from);
     reader.queue = &queue;
     issued = finished = pushes = 0;
 }
 
-static uint64_t cursor(halyard_queue_index_t *which)
+static uint64_t load_index(halyard_queue_index_t *which)
 {
     return atomic_load_explicit(hy_shared64(&which->position), memory_order_acquire);
 }
@@ -43,7 +43,7 @@ static void sequence(uint64_t position, uint64_t value)
                           memory_order_release);
 }
 
-/* `pe` names the writer, and `value` counts its orders. */
+/* `pe` names the writer, and `value` counts its descriptors. */
 static void post(uint64_t position, halyard_descriptor_t descriptor)
 {
     memcpy(halyard_descriptor_at(&queue, position), &descriptor,
@@ -53,9 +53,9 @@ static void post(uint64_t position, halyard_descriptor_t descriptor)
 
 static uint64_t start(const halyard_descriptor_t *descriptor, char *data)
 {
-    CHECK(descriptor->pe < WRITERS && descriptor->value == begun_from[descriptor->pe]++);
-    under_way[issued % HALYARD_QUEUE_ENTRIES].descriptor = descriptor;
-    under_way[issued % HALYARD_QUEUE_ENTRIES].data = data;
+    CHECK(descriptor->pe < WRITERS && descriptor->value == issued_from[descriptor->pe]++);
+    outstanding[issued % HALYARD_QUEUE_ENTRIES].descriptor = descriptor;
+    outstanding[issued % HALYARD_QUEUE_ENTRIES].data = data;
     return ++issued;
 }
 
@@ -64,47 +64,51 @@ static void push(void)
     pushes++;
 }
 
-static bool begin(void)
+static bool issue(void)
 {
     return hy_queue_issue(&reader, start, push);
 }
 
 /* ---- One step at a time ---- */
 
-static void test_cursors(void)
+static void test_indices(void)
 {
     reset();
     post(2, (halyard_descriptor_t){.kind = HALYARD_DESCRIPTOR_GET, .units = 3, .value = 1});
     post(5, (halyard_descriptor_t){.kind = HALYARD_DESCRIPTOR_FETCH, .units = 1, .value = 2});
     post(6, (halyard_descriptor_t){
                 .kind = HALYARD_DESCRIPTOR_GET, .units = 1, .value = 3, .local = 1});
-    CHECK(!begin() && pushes == 0); /* The first order is not written yet. */
+    CHECK(!issue() && pushes == 0); /* The first descriptor is not written yet. */
     post(0, (halyard_descriptor_t){.kind = HALYARD_DESCRIPTOR_PUT, .units = 2});
-    CHECK(begin() && cursor(&queue.issued) == 7 && pushes == 1);
+    CHECK(issue() && load_index(&queue.issued) == 7 && pushes == 1);
 
     CHECK(!hy_queue_complete(&reader, 0) && !hy_queue_release(&reader));
-    CHECK(hy_queue_complete(&reader, 2) && cursor(&queue.completed) == 5);
-    CHECK(hy_queue_complete(&reader, 4) && cursor(&queue.completed) == 7);
+    CHECK(hy_queue_complete(&reader, 2) && load_index(&queue.completed) == 5);
+    CHECK(hy_queue_complete(&reader, 4) && load_index(&queue.completed) == 7);
 
-    /* An answer stays until it is given up. A get into GPU memory has none. */
-    CHECK(hy_queue_release(&reader) && cursor(&queue.tail) == 2);
+    /* A response stays until the writer releases it. A get into GPU memory has none. */
+    CHECK(hy_queue_release(&reader) && load_index(&queue.tail) == 2);
     sequence(2, 0);
-    CHECK(hy_queue_release(&reader) && cursor(&queue.tail) == 5);
+    CHECK(hy_queue_release(&reader) && load_index(&queue.tail) == 5);
     sequence(5, 0);
-    CHECK(hy_queue_release(&reader) && cursor(&queue.tail) == 7);
+    CHECK(hy_queue_release(&reader) && load_index(&queue.tail) == 7);
 }
 
-/* A full ring is taken in rounds, and its stamps do not pass for the next lap's. */
-static void test_full_ring(void)
+/*
+ * A full queue is issued in rounds, and its sequence numbers are not mistaken for the next lap's.
+ */
+static void test_full_queue(void)
 {
     reset();
     for (uint64_t i = 0; i < HALYARD_QUEUE_ENTRIES; i++)
         post(i, (halyard_descriptor_t){.kind = HALYARD_DESCRIPTOR_PUT, .units = 1, .value = i});
     for (uint64_t taken = 0; taken < HALYARD_QUEUE_ENTRIES; taken += HY_DESCRIPTORS_IN_A_ROUND)
-        CHECK(pushes == 0 && begin() && cursor(&queue.issued) == taken + HY_DESCRIPTORS_IN_A_ROUND);
-    CHECK(!begin() && pushes == 1);
-    CHECK(hy_queue_complete(&reader, issued) && cursor(&queue.completed) == HALYARD_QUEUE_ENTRIES);
-    CHECK(hy_queue_release(&reader) && cursor(&queue.tail) == HALYARD_QUEUE_ENTRIES);
+        CHECK(pushes == 0 && issue() &&
+              load_index(&queue.issued) == taken + HY_DESCRIPTORS_IN_A_ROUND);
+    CHECK(!issue() && pushes == 1);
+    CHECK(hy_queue_complete(&reader, issued) &&
+          load_index(&queue.completed) == HALYARD_QUEUE_ENTRIES);
+    CHECK(hy_queue_release(&reader) && load_index(&queue.tail) == HALYARD_QUEUE_ENTRIES);
 }
 
 /* ---- With threads ---- */
@@ -132,11 +136,11 @@ static void check_data(const halyard_descriptor_t *descriptor, const char *data)
 
 static void await(halyard_queue_index_t *which, uint64_t least)
 {
-    for (unsigned spins = 0; cursor(which) < least;)
+    for (unsigned spins = 0; load_index(which) < least;)
         hy_spin(&spins);
 }
 
-static void give_order(halyard_descriptor_t descriptor)
+static void submit(halyard_descriptor_t descriptor)
 {
     const uint64_t position =
         atomic_fetch_add_explicit(&reserved, descriptor.units, memory_order_relaxed);
@@ -153,16 +157,16 @@ static void give_order(halyard_descriptor_t descriptor)
     }
 }
 
-/* The first writer only puts, so it runs ahead until the ring is full. */
-static void *write_orders(void *number)
+/* The first writer only puts, so it runs ahead until the queue is full. */
+static void *write_descriptors(void *number)
 {
     const int writer = (int)(intptr_t)number;
     uint64_t seed = (uint64_t)writer;
 
-    for (uint64_t i = 0; i < ORDERS_EACH; i++) {
-        const bool gets = writer > 0 && next_random(&seed) % ORDERS_FOR_A_GET == 0;
+    for (uint64_t i = 0; i < DESCRIPTORS_EACH; i++) {
+        const bool gets = writer > 0 && next_random(&seed) % DESCRIPTORS_FOR_A_GET == 0;
 
-        give_order(
+        submit(
             (halyard_descriptor_t){.kind = gets ? HALYARD_DESCRIPTOR_GET : HALYARD_DESCRIPTOR_PUT,
                                    .units = (uint8_t)(1 + next_random(&seed) % MOST_UNITS),
                                    .pe = writer,
@@ -171,16 +175,16 @@ static void *write_orders(void *number)
     return NULL;
 }
 
-/* As a network may, this touches an order's data only just before it is complete. */
+/* As a network may, this touches a descriptor's data only just before it is complete. */
 static void finish_some(uint64_t *seed)
 {
     for (uint64_t more = next_random(seed) % 4; more > 0 && finished < issued; more--) {
         const size_t index = finished++ % HALYARD_QUEUE_ENTRIES;
 
-        if (under_way[index].descriptor->kind == HALYARD_DESCRIPTOR_PUT)
-            check_data(under_way[index].descriptor, under_way[index].data);
+        if (outstanding[index].descriptor->kind == HALYARD_DESCRIPTOR_PUT)
+            check_data(outstanding[index].descriptor, outstanding[index].data);
         else
-            fill(under_way[index].descriptor, under_way[index].data);
+            fill(outstanding[index].descriptor, outstanding[index].data);
     }
 }
 
@@ -191,24 +195,25 @@ static void test_threads(void)
 
     reset();
     for (intptr_t i = 0; i < WRITERS; i++)
-        CHECK(pthread_create(&writers[i], NULL, write_orders, (void *)i) == 0);
-    for (unsigned spins = 0; finished < (uint64_t)WRITERS * ORDERS_EACH; hy_spin(&spins)) {
-        begin();
+        CHECK(pthread_create(&writers[i], NULL, write_descriptors, (void *)i) == 0);
+    for (unsigned spins = 0; finished < (uint64_t)WRITERS * DESCRIPTORS_EACH; hy_spin(&spins)) {
+        issue();
         finish_some(&seed);
         hy_queue_complete(&reader, finished);
         hy_queue_release(&reader);
     }
     for (int i = 0; i < WRITERS; i++)
-        CHECK(pthread_join(writers[i], NULL) == 0 && begun_from[i] == ORDERS_EACH);
+        CHECK(pthread_join(writers[i], NULL) == 0 && issued_from[i] == DESCRIPTORS_EACH);
     hy_queue_release(&reader);
-    CHECK(!begin() && cursor(&queue.tail) == atomic_load_explicit(&reserved, memory_order_relaxed));
-    CHECK(cursor(&queue.tail) > (uint64_t)10 * HALYARD_QUEUE_ENTRIES);
+    CHECK(!issue() &&
+          load_index(&queue.tail) == atomic_load_explicit(&reserved, memory_order_relaxed));
+    CHECK(load_index(&queue.tail) > (uint64_t)10 * HALYARD_QUEUE_ENTRIES);
 }
 
 int main(void)
 {
-    test_cursors();
-    test_full_ring();
+    test_indices();
+    test_full_queue();
     test_threads();
     return 0;
 }

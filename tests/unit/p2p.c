@@ -6,7 +6,7 @@
 
 enum { MOST = 8, MULTIPROCESSORS = 132 };
 
-static hy_gpu_info_t cards[MOST];
+static hy_gpu_info_t infos[MOST];
 
 /* One letter for the GPU of each PE, a capital if the PE is under MPS. Later letters are larger. */
 static int describe(const char *pes)
@@ -14,7 +14,7 @@ static int describe(const char *pes)
     for (size_t pe = 0; pes[pe]; pe++) {
         const unsigned char gpu = (unsigned char)(pes[pe] | ' ');
 
-        cards[pe] = (hy_gpu_info_t){.id.bytes[15] = gpu,
+        infos[pe] = (hy_gpu_info_t){.id.bytes[15] = gpu,
                                     .memory = gpu,
                                     .multiprocessors = MULTIPROCESSORS,
 
@@ -24,8 +24,8 @@ static int describe(const char *pes)
 }
 
 /* `seen` has a digit for GPU a, b and so on: 0 no peer access, 1 no atomics, 2 both, - hidden. */
-static void expect_links(const char *pes, const char *seen, const char *expected,
-                         halyard_p2p_level_t weakest)
+static void expect_levels(const char *pes, const char *seen, const char *expected,
+                          halyard_p2p_level_t lowest)
 {
     hy_gpu_view_t views[MOST];
     uint8_t p2p_levels[MOST];
@@ -36,13 +36,13 @@ static void expect_links(const char *pes, const char *seen, const char *expected
             views[nviews++] = (hy_gpu_view_t){.id.bytes[15] = (unsigned char)('a' + gpu),
                                               .is_reachable = seen[gpu] != '0',
                                               .has_atomics = seen[gpu] != '1'};
-    CHECK(hy_choose_p2p_levels(cards, describe(pes), views, nviews, p2p_levels) == weakest);
+    CHECK(hy_choose_p2p_levels(infos, describe(pes), views, nviews, p2p_levels) == lowest);
     for (size_t pe = 0; pes[pe]; pe++) {
         static const char *const causes[] = {['-'] = "is hidden",
                                              ['0'] = "no peer access",
                                              ['1'] = "link has none",
                                              ['2'] = "have peer access"};
-        const hy_gpu_id_t *own = &cards[0].id, *other = &cards[pe].id;
+        const hy_gpu_id_t *own = &infos[0].id, *other = &infos[pe].id;
         const char *text = hy_explain_p2p_level(p2p_levels[pe], own, other, views, nviews);
         const unsigned char state = (unsigned char)seen[pes[pe] - 'a'];
 
@@ -56,7 +56,7 @@ static void expect_links(const char *pes, const char *seen, const char *expected
 
 static void expect_plan(int npes, size_t multiprocessors, bool system_scope, bool memops)
 {
-    const hy_gpu_plan_t plan = hy_plan_for_gpus(cards, npes);
+    const hy_gpu_plan_t plan = hy_plan_for_gpus(infos, npes);
 
     CHECK(plan.multiprocessors == multiprocessors && plan.system_scope == system_scope &&
           plan.waits_with_memops == memops);
@@ -64,31 +64,31 @@ static void expect_plan(int npes, size_t multiprocessors, bool system_scope, boo
 
 int main(void)
 {
-    expect_links("aa", "20", "22", HALYARD_P2P_ATOMIC);
-    expect_links("abcd", "2222", "2222", HALYARD_P2P_ATOMIC);
-    expect_links("abcd", "2211", "2211", HALYARD_P2P_MAPPED);
-    expect_links("dcbaa", "2100", "00122", HALYARD_P2P_NONE);
-    expect_links("abc", "-22", "022", HALYARD_P2P_NONE);
+    expect_levels("aa", "20", "22", HALYARD_P2P_ATOMIC);
+    expect_levels("abcd", "2222", "2222", HALYARD_P2P_ATOMIC);
+    expect_levels("abcd", "2211", "2211", HALYARD_P2P_MAPPED);
+    expect_levels("dcbaa", "2100", "00122", HALYARD_P2P_NONE);
+    expect_levels("abc", "-22", "022", HALYARD_P2P_NONE);
 
     expect_plan(describe("a"), 132, false, false);
-    CHECK(!hy_plan_for_gpus(cards, describe("ab")).is_time_sliced);
-    CHECK(hy_plan_for_gpus(cards, describe("aba")).is_time_sliced);
+    CHECK(!hy_plan_for_gpus(infos, describe("ab")).is_time_sliced);
+    CHECK(hy_plan_for_gpus(infos, describe("aba")).is_time_sliced);
     expect_plan(describe("aa"), 132, false, true);
     expect_plan(describe("Aa"), 66, false, true);
     expect_plan(describe("AAA"), 44, false, false);
     expect_plan(describe("abc"), 132, true, false);
     expect_plan(describe("aBB"), 66, true, false);
     expect_plan(describe("abb"), 132, true, true);
-    CHECK(hy_plan_for_gpus(cards, describe("cbd")).capacity == 'b');
+    CHECK(hy_plan_for_gpus(infos, describe("cbd")).capacity == 'b');
 
     describe("AAA");
-    cards[2].multiprocessors = 2;
+    infos[2].multiprocessors = 2;
     expect_plan(3, 1, false, false);
 
-    cards[1].scope = HY_SCOPE_SYSTEM;
-    cards[1].stream_wait = HY_STREAM_WAIT_MEMOP;
+    infos[1].scope = HY_SCOPE_SYSTEM;
+    infos[1].stream_wait = HY_STREAM_WAIT_MEMOP;
     expect_plan(2, 66, true, false);
-    cards[0].stream_wait = HY_STREAM_WAIT_MEMOP;
+    infos[0].stream_wait = HY_STREAM_WAIT_MEMOP;
     expect_plan(2, 66, true, true);
     return 0;
 }

@@ -2,11 +2,11 @@
 #include "gpu/wait_value.h"
 #include "../support/check.h"
 
-static bool ends_all(const hy_wait_value_plan_t *form, uint64_t word, uint64_t top_bit)
+static bool ends_all(const hy_wait_value_plan_t *plan, uint64_t word, uint64_t top_bit)
 {
     bool ends = true;
 
-    for (const hy_value_wait_t *wait = form->waits; wait < form->waits + form->count; wait++)
+    for (const hy_value_wait_t *wait = plan->waits; wait < plan->waits + plan->count; wait++)
         ends &= wait->until == HY_UNTIL_EQUAL     ? word == wait->value
                 : wait->until == HY_UNTIL_ANY_BIT ? (word & wait->value) != 0
                                                   : ((word - wait->value) & top_bit) == 0;
@@ -17,22 +17,22 @@ static bool ends_all(const hy_wait_value_plan_t *form, uint64_t word, uint64_t t
 static void check(int cmp, uint64_t value, uint64_t word, halyard_element_t element)
 {
     const uint64_t top_bit = (uint64_t)1 << (8 * halyard_element_size(element) - 1);
-    hy_wait_value_plan_t form;
+    hy_wait_value_plan_t plan;
 
-    hy_wait_value_plan(cmp, value, element, &form);
-    CHECK(!form.is_exact || form.count <= 1);
-    if (form.count > 0 || form.is_exact)
-        CHECK(ends_all(&form, word & (2 * top_bit - 1), top_bit) ==
+    hy_wait_value_plan(cmp, value, element, &plan);
+    CHECK(!plan.is_exact || plan.count <= 1);
+    if (plan.count > 0 || plan.is_exact)
+        CHECK(ends_all(&plan, word & (2 * top_bit - 1), top_bit) ==
               halyard_compare(word, cmp, value, element));
 }
 
-static void expect_form(int cmp, uint64_t value, halyard_element_t element, unsigned count,
+static void expect_plan(int cmp, uint64_t value, halyard_element_t element, unsigned count,
                         bool is_exact)
 {
-    hy_wait_value_plan_t form;
+    hy_wait_value_plan_t plan;
 
-    hy_wait_value_plan(cmp, value, element, &form);
-    CHECK(form.count == count && form.is_exact == is_exact);
+    hy_wait_value_plan(cmp, value, element, &plan);
+    CHECK(plan.count == count && plan.is_exact == is_exact);
 }
 
 static void test_element(halyard_element_t element)
@@ -53,12 +53,12 @@ static void test_element(halyard_element_t element)
             check(cmp, value, value ^ next_random(&seed) << i % 61 >> i % 31, element);
         }
     }
-    expect_form(SHMEM_CMP_EQ, (uint64_t)-5, element, 1, true);
-    expect_form(SHMEM_CMP_NE, 0, element, 1, true);
-    expect_form(SHMEM_CMP_GE, 0, element, is_signed, true);
-    expect_form(SHMEM_CMP_GT, 7, element, is_signed ? 2 : 1, !is_signed);
-    expect_form(SHMEM_CMP_GE, 7, element, is_signed ? 2 : 3, false);
-    expect_form(SHMEM_CMP_LE, 7, element, is_signed ? 0 : 2, false);
+    expect_plan(SHMEM_CMP_EQ, (uint64_t)-5, element, 1, true);
+    expect_plan(SHMEM_CMP_NE, 0, element, 1, true);
+    expect_plan(SHMEM_CMP_GE, 0, element, is_signed, true);
+    expect_plan(SHMEM_CMP_GT, 7, element, is_signed ? 2 : 1, !is_signed);
+    expect_plan(SHMEM_CMP_GE, 7, element, is_signed ? 2 : 3, false);
+    expect_plan(SHMEM_CMP_LE, 7, element, is_signed ? 0 : 2, false);
 }
 
 int main(void)
@@ -67,6 +67,6 @@ int main(void)
     test_element(HALYARD_ELEMENT(uint32_t));
     test_element(HALYARD_ELEMENT(int64_t));
     test_element(HALYARD_ELEMENT(uint64_t));
-    expect_form(SHMEM_CMP_EQ, 1, HALYARD_ELEMENT(short), 0, false);
+    expect_plan(SHMEM_CMP_EQ, 1, HALYARD_ELEMENT(short), 0, false);
     return 0;
 }
