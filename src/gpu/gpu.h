@@ -64,7 +64,7 @@ void hy_gpu_add_team(const char *call, const hy_team_t *team);
 void hy_gpu_remove_team(const char *call, const hy_team_t *team);
 
 /*
- * Reduces this PE's slice of arrays in the GPU heap with a kernel. Returns false, having done
+ * Reduces this PE's block of arrays in the GPU heap with a kernel. Returns false, having done
  * nothing, if the CPU should reduce it instead.
  */
 bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, const void *source,

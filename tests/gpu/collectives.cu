@@ -158,7 +158,8 @@ static void check(const Job &job, const Case &test)
         CUDA(cudaGraphExecDestroy(graph));
 }
 
-/* The sizes lie around a 16-byte vector, a warp's vectors, the LL buffer's end and a slice. */
+/* The sizes lie around a 16-byte vector, a warp's vectors, the LL buffer's end and a reduce block.
+ */
 static void test_patterns(const Job &job, char *arena, shmem_team_t team)
 {
     const size_t counts[] = {0, 1, 3, 17, 129, 1024, 1367, 2049, 4096, 8193, 20011};

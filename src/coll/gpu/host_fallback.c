@@ -7,7 +7,7 @@
 void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fallback_t *what)
 {
     const halyard_collective_t *task = &what->task;
-    const halyard_strides_t *share = &task->share;
+    const halyard_strides_t *chunk = &task->share;
     const size_t bytes = halyard_share_bytes(task);
 
     if (what->is_barrier)
@@ -20,8 +20,8 @@ void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fall
         hy_fcollect(call, team, task->dest, task->source, bytes);
     else if (task->pattern == HALYARD_ALLTOALL)
         hy_alltoall(call, team, task->dest, task->source,
-                    (ptrdiff_t)(share->dest_step / share->block),
-                    (ptrdiff_t)(share->source_step / share->block), share->count, share->block);
+                    (ptrdiff_t)(chunk->dest_step / chunk->block),
+                    (ptrdiff_t)(chunk->source_step / chunk->block), chunk->count, chunk->block);
     else
         hy_reduce(call, team, task->dest, task->source, bytes / halyard_element_size(what->element),
                   what->reduction, what->element);

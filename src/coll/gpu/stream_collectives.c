@@ -162,16 +162,16 @@ static void check_arrays(const char *call, const hy_team_t *team,
 static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
 {
     const halyard_collective_t *collective = &task->collective;
-    const size_t share = halyard_share_bytes(collective);
+    const size_t chunk = halyard_share_bytes(collective);
     const size_t work =
-        collective->pattern == HALYARD_REDUCE ? halyard_slice_bytes(share, team->size) : share;
+        collective->pattern == HALYARD_REDUCE ? halyard_slice_bytes(chunk, team->size) : chunk;
     const size_t items = halyard_has_no_gaps(&collective->share) ? work / HALYARD_VECTOR_BYTES
                                                                  : collective->share.count;
     const bool kernels_wait = !hy_gpu.plan.waits_with_memops;
 
     if (kernels_wait && halyard_fits_ll(collective, team->size)) {
         hy_kernel_launch(task->call, HY_KERNEL_LL,
-                         hy_block_for((size_t)team->size << halyard_ll_shift((unsigned)share)),
+                         hy_block_for((size_t)team->size << halyard_ll_shift((unsigned)chunk)),
                          stream, task);
     } else if (kernels_wait && work < FULL_GRID_BYTES) {
         hy_kernel_launch(task->call, HY_KERNEL_COLLECTIVE,
@@ -212,9 +212,9 @@ static void run(const char *call, CUstream stream, const hy_team_t *team,
 }
 
 static void exchange(const char *call, HY_STREAM_ARRAYS, halyard_pattern_t pattern,
-                     halyard_strides_t share, int root)
+                     halyard_strides_t chunk, int root)
 {
-    run(call, stream, team, halyard_collective(pattern, dest, source, share, root), HALYARD_SUM, 0);
+    run(call, stream, team, halyard_collective(pattern, dest, source, chunk, root), HALYARD_SUM, 0);
 }
 
 void hy_stream_broadcast(const char *call, HY_STREAM_ARRAYS, size_t bytes, int root)
@@ -235,11 +235,11 @@ void hy_stream_fcollect(const char *call, HY_STREAM_ARRAYS, size_t bytes)
 void hy_stream_alltoall(const char *call, HY_STREAM_ARRAYS, ptrdiff_t dst, ptrdiff_t sst,
                         size_t count, size_t size)
 {
-    halyard_strides_t share =
+    halyard_strides_t chunk =
         hy_strides(call, dst, sst, 1, halyard_bytes(count, (size_t)team->size), size);
 
-    share.count = count;
-    exchange(call, stream, team, dest, source, HALYARD_ALLTOALL, share, 0);
+    chunk.count = count;
+    exchange(call, stream, team, dest, source, HALYARD_ALLTOALL, chunk, 0);
 }
 
 void hy_stream_reduce(const char *call, HY_STREAM_ARRAYS, size_t count,
