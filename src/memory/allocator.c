@@ -129,7 +129,10 @@ HY_INLINE void make_free(const char *call, hy_allocator_t *allocator, hy_block_t
     }
 }
 
-/* Cuts the gap down to a part of itself. What it loses counts as having been idle, if it may be. */
+/*
+ * Shrinks the gap to a part of itself. The removed bytes count as idle ones as far as they lie in
+ * the idle range.
+ */
 HY_INLINE void narrow(hy_gap_t *gap, size_t begin, size_t end)
 {
     const size_t idle_range = gap->idle_end - gap->idle_begin;

@@ -11,7 +11,7 @@
 
 typedef struct hy_block hy_block_t;
 
-/* Zero it and set `granule` to begin. */
+/* To initialise an allocator, zero it and set `granule`. */
 typedef struct {
     size_t granule; /* A power of two that divides every offset and size. */
     size_t size;    /* The range so far. */

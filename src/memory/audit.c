@@ -22,14 +22,14 @@ typedef struct record {
 } record_t;
 
 typedef struct {
-    void *tree;                      /* Of tsearch. */
+    void *tree;                      /* The root for tsearch. */
     TAILQ_HEAD(, record) records;    /* By ascending offset. */
     record_t *freed[MOST_FREED + 1]; /* A ring. */
     size_t oldest, nfreed, freed_bytes;
-} book_t;
+} block_table_t;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static book_t books[HY_SPACE_COUNT];
+static block_table_t tables[HY_SPACE_COUNT];
 
 typedef struct {
     size_t offset;
@@ -44,7 +44,7 @@ static int compare(const void *left, const void *right)
 }
 
 /* tfind reports only exact matches, but its way down passes the nearest lower record. */
-static int compare_and_note(const void *key, const void *element)
+static int compare_and_track(const void *key, const void *element)
 {
     search_t *search = (search_t *)key;
     record_t *record = (record_t *)element;
@@ -55,41 +55,41 @@ static int compare_and_note(const void *key, const void *element)
     return record->offset < search->offset;
 }
 
-static record_t *last_up_to(const book_t *book, size_t offset)
+static record_t *last_up_to(const block_table_t *table, size_t offset)
 {
     search_t search = {offset, NULL};
 
-    (void)tfind(&search, &book->tree, compare_and_note);
+    (void)tfind(&search, &table->tree, compare_and_track);
     return search.last;
 }
 
-/* The last block that starts at or before the place. One with no bytes if there is none. */
+/* Returns the last block that starts at or before `location`, or one of 0 bytes if none does. */
 static record_t look_up(const char *call, hy_sym_offset_t location)
 {
-    const book_t *book = &books[location.segment];
+    const block_table_t *table = &tables[location.segment];
 
     hy_lock(call, &lock);
 
-    const record_t *last = last_up_to(book, location.offset);
+    const record_t *last = last_up_to(table, location.offset);
     const record_t found = last ? *last : (record_t){0};
     hy_unlock(call, &lock);
     return found;
 }
 
-static record_t *find_or_add(const char *call, book_t *book, size_t offset)
+static record_t *find_or_add(const char *call, block_table_t *table, size_t offset)
 {
-    record_t *below = last_up_to(book, offset);
+    record_t *below = last_up_to(table, offset);
 
     if (below && below->offset == offset)
         return below;
 
     record_t *record = hy_allocate(call, 1, sizeof *record);
     record->offset = offset;
-    hy_check_system(call, "record a block", tsearch(record, &book->tree, compare) ? 0 : -1);
+    hy_check_system(call, "record a block", tsearch(record, &table->tree, compare) ? 0 : -1);
     if (below)
-        TAILQ_INSERT_AFTER(&book->records, below, record, in_order);
+        TAILQ_INSERT_AFTER(&table->records, below, record, in_order);
     else
-        TAILQ_INSERT_HEAD(&book->records, record, in_order);
+        TAILQ_INSERT_HEAD(&table->records, record, in_order);
     return record;
 }
 
@@ -99,7 +99,7 @@ void hy_audit_set(const char *call, hy_sym_offset_t location, size_t bytes)
 
     hy_lock(call, &lock);
 
-    record_t *record = find_or_add(call, &books[location.segment], location.offset);
+    record_t *record = find_or_add(call, &tables[location.segment], location.offset);
     record->bytes = bytes;
     record->call = call;
     record->allocated_at = caller;
@@ -115,34 +115,34 @@ size_t hy_audit_size_at(const char *call, hy_sym_offset_t location)
 
 void hy_audit_mark_freed(const char *call, hy_sym_offset_t location)
 {
-    book_t *book = &books[location.segment];
+    block_table_t *table = &tables[location.segment];
     void *caller = hy_caller_find();
 
     hy_lock(call, &lock);
 
-    record_t *record = last_up_to(book, location.offset);
+    record_t *record = last_up_to(table, location.offset);
     record->is_freed = true;
     record->freed_at = caller;
-    book->freed[(book->oldest + book->nfreed++) % HY_COUNT(book->freed)] = record;
-    book->freed_bytes += record->bytes;
+    table->freed[(table->oldest + table->nfreed++) % HY_COUNT(table->freed)] = record;
+    table->freed_bytes += record->bytes;
     hy_unlock(call, &lock);
 }
 
 size_t hy_audit_drop(const char *call, shmemx_space_t space, bool all)
 {
-    book_t *book = &books[space];
+    block_table_t *table = &tables[space];
     size_t offset = HY_NO_OFFSET;
 
     hy_lock(call, &lock);
-    if (book->nfreed > (all ? 0 : MOST_FREED) || book->freed_bytes > MOST_FREED_BYTES) {
-        record_t *record = book->freed[book->oldest];
+    if (table->nfreed > (all ? 0 : MOST_FREED) || table->freed_bytes > MOST_FREED_BYTES) {
+        record_t *record = table->freed[table->oldest];
 
         offset = record->offset;
-        book->oldest = (book->oldest + 1) % HY_COUNT(book->freed);
-        book->nfreed--;
-        book->freed_bytes -= record->bytes;
-        (void)tdelete(record, &book->tree, compare);
-        TAILQ_REMOVE(&book->records, record, in_order);
+        table->oldest = (table->oldest + 1) % HY_COUNT(table->freed);
+        table->nfreed--;
+        table->freed_bytes -= record->bytes;
+        (void)tdelete(record, &table->tree, compare);
+        TAILQ_REMOVE(&table->records, record, in_order);
         free(record);
     }
     hy_unlock(call, &lock);
@@ -174,12 +174,12 @@ bool hy_audit_try(const char *name, hy_sym_offset_t location, size_t bytes, hy_r
                hy_caller_name(record.allocated_at).text);
 }
 
-/* These need no lock: like all that changes the books, they are part of a collective call. */
+/* The functions below need no lock: like all that change the tables, they run in a collective. */
 
 void hy_audit_each_live(const char *call, hy_block_visitor_t *visit)
 {
     for (int space = 0; space < HY_SPACE_COUNT; space++)
-        for (const record_t *record = TAILQ_FIRST(&books[space].records); record;
+        for (const record_t *record = TAILQ_FIRST(&tables[space].records); record;
              record = TAILQ_NEXT(record, in_order))
             if (!record->is_freed)
                 visit(call, hy_segments[space].base + record->offset, record->bytes);
@@ -190,7 +190,7 @@ void hy_audit_warn_of_leaks(const char *call)
     size_t leaks = 0;
 
     for (int space = 0; space < HY_SPACE_COUNT; space++) {
-        for (const record_t *record = TAILQ_FIRST(&books[space].records); record;
+        for (const record_t *record = TAILQ_FIRST(&tables[space].records); record;
              record = TAILQ_NEXT(record, in_order)) {
             if (!record->is_freed && ++leaks <= MOST_LEAKS_LISTED)
                 hy_warn(call,
@@ -206,10 +206,10 @@ void hy_audit_warn_of_leaks(const char *call)
 
 void hy_audit_forget(void)
 {
-    for (book_t *book = books; book < books + HY_SPACE_COUNT; book++) {
-        tdestroy(book->tree, free);
-        book->tree = NULL;
-        TAILQ_INIT(&book->records);
-        book->nfreed = book->freed_bytes = 0;
+    for (block_table_t *table = tables; table < tables + HY_SPACE_COUNT; table++) {
+        tdestroy(table->tree, free);
+        table->tree = NULL;
+        TAILQ_INIT(&table->records);
+        table->nfreed = table->freed_bytes = 0;
     }
 }

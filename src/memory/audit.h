@@ -8,16 +8,19 @@
 #include "memory/segment.h"
 #include "util/error.h"
 
-/* A new block, or a new size for one. */
+/* Records a new block, or a new size for an existing one. */
 void hy_audit_set(const char *call, hy_sym_offset_t location, size_t bytes);
 
 /* The size of the live block that starts there, or 0. */
 size_t hy_audit_size_at(const char *call, hy_sym_offset_t location);
 
-/* A freed block is remembered until it is dropped. Only then may its room be used again. */
+/* A freed block is remembered until it is dropped. Only then may its memory be used again. */
 void hy_audit_mark_freed(const char *call, hy_sym_offset_t location);
 
-/* Drops the oldest if too many are kept, or if `all`, and returns its offset. Else HY_NO_OFFSET. */
+/*
+ * Drops the oldest freed block if too many are kept, or if `all` is set. Returns its offset, or
+ * HY_NO_OFFSET if it dropped none.
+ */
 size_t hy_audit_drop(const char *call, shmemx_space_t space, bool all);
 
 /* Whether a range that starts in a heap lies in one live block. `name` is the parameter's. */

@@ -13,9 +13,9 @@ typedef struct hy_gap_node {
     struct hy_gap_node *parent, *children[2];
     uint32_t priority;
 
-    /* These two describe the whole subtree. The second has an element for each alignment. */
+    /* These two summarize the whole subtree. The second has an element for each alignment. */
     bool has_idle;
-    size_t most_room[];
+    size_t max_fit[];
 } node_t;
 
 static size_t node_bytes(unsigned nalignments)
@@ -23,16 +23,16 @@ static size_t node_bytes(unsigned nalignments)
     return sizeof(node_t) + (1 + nalignments) * sizeof(size_t);
 }
 
-static size_t own_room(const hy_gaps_t *gaps, const node_t *node, unsigned index)
+static size_t own_fit(const hy_gaps_t *gaps, const node_t *node, unsigned index)
 {
     const size_t padding = -node->gap.offset & (((size_t)1 << gaps->log_alignments[index]) - 1);
 
     return hy_saturating_subtract(node->gap.size, padding);
 }
 
-static size_t most_room(const node_t *node, unsigned index)
+static size_t max_fit(const node_t *node, unsigned index)
 {
-    return node ? node->most_room[index] : 0;
+    return node ? node->max_fit[index] : 0;
 }
 
 static bool has_idle(const node_t *node)
@@ -40,7 +40,7 @@ static bool has_idle(const node_t *node)
     return node && node->has_idle;
 }
 
-/* Returns whether the description of the subtree has changed. */
+/* Recomputes the summary of the node's subtree, and returns whether it has changed. */
 HY_INLINE bool summarize(const hy_gaps_t *gaps, node_t *node)
 {
     const node_t *lower = node->children[LOWER], *higher = node->children[HIGHER];
@@ -49,11 +49,11 @@ HY_INLINE bool summarize(const hy_gaps_t *gaps, node_t *node)
 
     node->has_idle = is_idle;
     for (unsigned i = 0; i <= gaps->nalignments; i++) {
-        const size_t room =
-            hy_max(own_room(gaps, node, i), hy_max(most_room(lower, i), most_room(higher, i)));
+        const size_t fit =
+            hy_max(own_fit(gaps, node, i), hy_max(max_fit(lower, i), max_fit(higher, i)));
 
-        has_changed |= room != node->most_room[i];
-        node->most_room[i] = room;
+        has_changed |= fit != node->max_fit[i];
+        node->max_fit[i] = fit;
     }
     return has_changed;
 }
@@ -122,7 +122,7 @@ void hy_gaps_remove(hy_gaps_t *gaps, hy_gap_t *gap)
 {
     node_t *node = (node_t *)gap, **children = node->children;
 
-    /* Once it is empty, moving it down and out changes no description above it. */
+    /* Once the gap is empty, rotating it down and out changes no summary above it. */
     gap->size = gap->idle = 0;
     summarize_upwards(gaps, node);
     while (children[LOWER] && children[HIGHER])
@@ -145,7 +145,7 @@ void hy_gaps_around(const hy_gaps_t *gaps, size_t offset, hy_gap_t **below, hy_g
 
 static bool holds(const node_t *subtree, size_t bytes, unsigned index)
 {
-    return subtree && subtree->most_room[index] >= bytes;
+    return subtree && subtree->max_fit[index] >= bytes;
 }
 
 static node_t *first_in(const hy_gaps_t *gaps, node_t *node, size_t bytes, unsigned index)
@@ -155,7 +155,7 @@ static node_t *first_in(const hy_gaps_t *gaps, node_t *node, size_t bytes, unsig
     for (;;) {
         if (holds(node->children[LOWER], bytes, index))
             node = node->children[LOWER];
-        else if (own_room(gaps, node, index) >= bytes)
+        else if (own_fit(gaps, node, index) >= bytes)
             return node;
         else
             node = node->children[HIGHER];
@@ -184,7 +184,7 @@ static void free_spares(hy_gaps_t *gaps)
     gaps->spare = NULL;
 }
 
-/* Every record grows by an element. This happens once for each power of two. */
+/* Every node grows by an element. This happens once for each power of two. */
 static HY_COLD void add_alignment(const char *call, hy_gaps_t *gaps, size_t alignment)
 {
     for (node_t *old = first_in(gaps, gaps->root, 0, 0); old;) {

@@ -1,6 +1,6 @@
 /*
- * An allocator's free ranges, in a tree by offset. Each subtree knows its largest room at every
- * alignment that has been asked for, so all operations take logarithmic time.
+ * An allocator's free ranges, in a tree by offset. Each subtree knows the largest block that fits
+ * in it at every alignment that has been asked for, so all operations take logarithmic time.
  */
 #ifndef HY_MEMORY_GAPS_H
 #define HY_MEMORY_GAPS_H
@@ -15,7 +15,7 @@ typedef struct {
     size_t idle, idle_begin, idle_end;
 } hy_gap_t;
 
-/* Zero it to begin. */
+/* All zeros is an empty tree. */
 typedef struct {
     struct hy_gap_node *root, *spare;
     uint64_t insertions;
@@ -26,17 +26,19 @@ typedef struct {
 void hy_gaps_insert(const char *call, hy_gaps_t *gaps, hy_gap_t gap);
 void hy_gaps_remove(hy_gaps_t *gaps, hy_gap_t *gap);
 
-/* Call this after changing a gap, which must keep its place in the order. */
+/* Call this after changing a gap. The change must not alter the order of the gaps. */
 void hy_gaps_update(const hy_gaps_t *gaps, hy_gap_t *gap);
 
 /* The last gap that starts below `offset`, and the first that does not. Either may be NULL. */
 void hy_gaps_around(const hy_gaps_t *gaps, size_t offset, hy_gap_t **below, hy_gap_t **above);
 
-/* The lowest gap with room for `bytes` at that alignment, or NULL. It may move all gaps' records.
+/*
+ * Returns the lowest gap that holds `bytes` at that alignment, or NULL. A new alignment reallocates
+ * the tree's nodes, which invalidates all other pointers to gaps.
  */
 hy_gap_t *hy_gaps_first_fit(const char *call, hy_gaps_t *gaps, size_t bytes, size_t alignment);
 
-/* The lowest gap with room for `bytes` from `least` on, or NULL. */
+/* Returns the lowest gap that holds `bytes` at an offset of at least `least`, or NULL. */
 hy_gap_t *hy_gaps_first_fit_from(const hy_gaps_t *gaps, size_t bytes, size_t least);
 
 /* A gap that has idle bytes, or NULL. */

@@ -11,7 +11,7 @@ enum { STRICT_OVERCOMMIT = 2 };
 typedef struct {
     const char *controller; /* As /proc/self/cgroup names it. */
     const char *mount, *limit, *usage;
-    const char *reclaimable[3]; /* Rows of memory.stat. */
+    const char *reclaimable[3]; /* Keys of memory.stat. */
 } hierarchy_t;
 
 static const hierarchy_t hierarchies[] = {
@@ -35,8 +35,8 @@ static FILE *open_in(const char *folder, const char *name)
                                                                                  : NULL;
 }
 
-/* The number after `row` at the start of a line, or `otherwise`. */
-static size_t read_number(const char *folder, const char *name, const char *row, size_t otherwise)
+/* The number after `key` at the start of a line, or `otherwise`. */
+static size_t read_number(const char *folder, const char *name, const char *key, size_t otherwise)
 {
     FILE *file = open_in(folder, name);
     char line[256], *end;
@@ -45,10 +45,10 @@ static size_t read_number(const char *folder, const char *name, const char *row,
     if (!file)
         return otherwise;
     while (fgets(line, sizeof line, file)) {
-        if (strncmp(line, row, strlen(row)) != 0)
+        if (strncmp(line, key, strlen(key)) != 0)
             continue;
-        number = strtoull(line + strlen(row), &end, 10);
-        if (end == line + strlen(row))
+        number = strtoull(line + strlen(key), &end, 10);
+        if (end == line + strlen(key))
             number = otherwise;
         break;
     }
@@ -56,28 +56,28 @@ static size_t read_number(const char *folder, const char *name, const char *row,
     return number;
 }
 
-static size_t read_meminfo(const char *root, const char *row, size_t otherwise)
+static size_t read_meminfo(const char *root, const char *key, size_t otherwise)
 {
-    return hy_saturating_multiply(read_number(root, "proc/meminfo", row, otherwise), HY_KIB);
+    return hy_saturating_multiply(read_number(root, "proc/meminfo", key, otherwise), HY_KIB);
 }
 
-static size_t room_on_machine(const char *root)
+static size_t headroom_on_machine(const char *root)
 {
-    const size_t room = hy_saturating_add(read_meminfo(root, "MemAvailable:", SIZE_MAX),
-                                          read_meminfo(root, "SwapFree:", 0));
+    const size_t headroom = hy_saturating_add(read_meminfo(root, "MemAvailable:", SIZE_MAX),
+                                              read_meminfo(root, "SwapFree:", 0));
 
     if (read_number(root, "proc/sys/vm/overcommit_memory", "", 0) != STRICT_OVERCOMMIT)
-        return room;
-    return hy_min(room, hy_saturating_subtract(read_meminfo(root, "CommitLimit:", SIZE_MAX),
-                                               read_meminfo(root, "Committed_AS:", 0)));
+        return headroom;
+    return hy_min(headroom, hy_saturating_subtract(read_meminfo(root, "CommitLimit:", SIZE_MAX),
+                                                   read_meminfo(root, "Committed_AS:", 0)));
 }
 
-static void apply_cgroup(hy_headroom_t *room, const hierarchy_t *hierarchy, const char *folder)
+static void apply_cgroup(hy_headroom_t *headroom, const hierarchy_t *hierarchy, const char *folder)
 {
     const size_t limit = read_number(folder, hierarchy->limit, "", SIZE_MAX);
     struct stat identity;
 
-    /* The first version writes "no limit" as a number near 2^63. */
+    /* cgroup v1 writes "no limit" as a number near 2^63. */
     if (limit >= SIZE_MAX / 4 || stat(folder, &identity) != 0)
         return;
 
@@ -85,15 +85,15 @@ static void apply_cgroup(hy_headroom_t *room, const hierarchy_t *hierarchy, cons
     for (size_t i = 0; i < HY_COUNT(hierarchy->reclaimable) && hierarchy->reclaimable[i]; i++)
         used = hy_saturating_subtract(
             used, read_number(folder, "memory.stat", hierarchy->reclaimable[i], 0));
-    if (hy_saturating_subtract(limit, used) < room->in_cgroup) {
-        room->in_cgroup = hy_saturating_subtract(limit, used);
-        room->cgroup = identity.st_ino;
+    if (hy_saturating_subtract(limit, used) < headroom->in_cgroup) {
+        headroom->in_cgroup = hy_saturating_subtract(limit, used);
+        headroom->cgroup = identity.st_ino;
     }
 }
 
 /* Every ancestor's limit holds too. In a container, only the mount's own root may exist. */
-static void apply_lineage(hy_headroom_t *room, const hierarchy_t *hierarchy, const char *root,
-                          const char *cgroup)
+static void apply_with_ancestors(hy_headroom_t *headroom, const hierarchy_t *hierarchy,
+                                 const char *root, const char *cgroup)
 {
     const size_t mount_length = strlen(root) + strlen(hierarchy->mount);
     char folder[PATH_MAX];
@@ -103,18 +103,18 @@ static void apply_lineage(hy_headroom_t *room, const hierarchy_t *hierarchy, con
         return;
     for (char *cut = strchr(folder, '\0'); cut; cut = strrchr(folder + mount_length, '/')) {
         *cut = '\0';
-        apply_cgroup(room, hierarchy, folder);
+        apply_cgroup(headroom, hierarchy, folder);
     }
 }
 
 hy_headroom_t hy_headroom_measure(const char *root)
 {
-    hy_headroom_t room = {.on_machine = room_on_machine(root), .in_cgroup = SIZE_MAX};
+    hy_headroom_t headroom = {.on_machine = headroom_on_machine(root), .in_cgroup = SIZE_MAX};
     FILE *memberships = open_in(root, "proc/self/cgroup");
     char line[PATH_MAX];
 
     if (!memberships)
-        return room;
+        return headroom;
     /* Each line is number:controller:path. */
     while (fgets(line, sizeof line, memberships)) {
         char *rest = line;
@@ -124,8 +124,8 @@ hy_headroom_t hy_headroom_measure(const char *root)
         const char *controller = strsep(&rest, ":"), *cgroup = strsep(&rest, "\n");
         for (size_t i = 0; i < HY_COUNT(hierarchies) && cgroup; i++)
             if (strcmp(controller, hierarchies[i].controller) == 0)
-                apply_lineage(&room, &hierarchies[i], root, cgroup);
+                apply_with_ancestors(&headroom, &hierarchies[i], root, cgroup);
     }
     (void)fclose(memberships);
-    return room;
+    return headroom;
 }

@@ -7,8 +7,8 @@
 /* A figure that cannot be read, or has no limit, is SIZE_MAX. */
 typedef struct {
     size_t on_machine;
-    size_t in_cgroup; /* The tightest of those that the process is in. */
-    uint64_t cgroup;  /* Tells that one from others. */
+    size_t in_cgroup; /* The least among the cgroups that the process is in. */
+    uint64_t cgroup;  /* The inode that identifies that cgroup. */
 } hy_headroom_t;
 
 /* `root` is the folder that holds proc and sys: "" except in tests. */

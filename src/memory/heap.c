@@ -1,6 +1,5 @@
 #include "memory/heap.h"
 
-#include "memory/host_heap.h"
 #include "util/thread.h"
 
 hy_heap_t hy_heaps[HY_SPACE_COUNT];
@@ -70,6 +69,14 @@ void hy_heap_limit(shmemx_space_t space, size_t capacity)
     shape->alignment = hy_heap_shape(capacity, shape->internal_bytes).alignment;
 }
 
+static void extend_region(const char *call, shmemx_space_t space, hy_region_t region, size_t bytes)
+{
+    const hy_backing_t *backing = hy_heaps[space].backing;
+
+    if (backing->extend)
+        backing->extend(call, space, region, bytes);
+}
+
 /* Where a block that makes the heap grow would start. */
 static size_t start_of_growing_block(const hy_heap_t *heap, size_t alignment)
 {
@@ -102,7 +109,7 @@ bool hy_heap_grow(const char *call, shmemx_space_t space, size_t bytes, size_t a
         hy_max(start_of_growing_block(heap, alignment) + bytes, size + backing->least_growth);
     const size_t end = hy_min(hy_round_up(wanted, HY_HEAP_PAGE), heap->shape.capacity);
 
-    hy_host_heap_extend(call, space, HY_REGION_SYMMETRIC, end);
+    extend_region(call, space, HY_REGION_SYMMETRIC, end);
     if (!backing->grow(call, size, end - size))
         return false;
     hy_allocator_extend(call, &heap->symmetric, end - size, backing->pieces_stay_apart);
@@ -114,8 +121,8 @@ void hy_heap_sweep(const char *call, shmemx_space_t space)
 {
     hy_heap_t *heap = &hy_heaps[space];
 
-    if (heap->backing->give_back)
-        hy_allocator_sweep(call, &heap->symmetric, heap->backing->give_back);
+    if (heap->backing->release_pages)
+        hy_allocator_sweep(call, &heap->symmetric, heap->backing->release_pages);
 }
 
 size_t hy_heap_internal_start(shmemx_space_t space)
@@ -132,7 +139,7 @@ size_t hy_heap_try_internal(const char *call, shmemx_space_t space, size_t bytes
     const size_t offset = hy_allocator_take(call, region, bytes, region->granule);
     hy_unlock(call, &internal_lock);
     if (offset != HY_NO_OFFSET)
-        hy_host_heap_extend(call, space, HY_REGION_INTERNAL, offset + bytes);
+        extend_region(call, space, HY_REGION_INTERNAL, offset + bytes);
     return offset == HY_NO_OFFSET ? offset : hy_heap_internal_start(space) + offset;
 }
 
@@ -182,9 +189,9 @@ void hy_heap_release_for_team(const char *call, shmemx_space_t space, size_t off
     const size_t region_start = hy_heap_internal_start(space) - heap->shape.team_bytes;
 
     hy_lock(call, &internal_lock);
-    if (heap->backing->give_back)
-        heap->backing->give_back(call, region_start + offset,
-                                 hy_allocator_size_at(&heap->teams, offset));
+    if (heap->backing->release_pages)
+        heap->backing->release_pages(call, region_start + offset,
+                                     hy_allocator_size_at(&heap->teams, offset));
     hy_allocator_release(call, &heap->teams, offset);
     hy_unlock(call, &internal_lock);
 }

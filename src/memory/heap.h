@@ -5,8 +5,8 @@
  *     |<------------------ stride ----------------->|
  *
  * All PEs allocate alike from the symmetric part. The other two are for the library's own needs. In
- * the team region a team's members take a block together (coll/team_block.h). From the internal
- * region a PE allocates alone, and tells the offset to the PEs of its node that need it.
+ * the team region a team's members take a block together (runtime/team_block.h). From the
+ * internal region a PE allocates alone, and tells the offset to the PEs of its node that need it.
  */
 #ifndef HY_MEMORY_HEAP_H
 #define HY_MEMORY_HEAP_H
@@ -21,12 +21,24 @@
 /* A team region grows by multiples of this. */
 #define HY_TEAM_CHUNK (8 * HY_MIB)
 
+typedef enum {
+    HY_REGION_SYMMETRIC,
+    HY_REGION_TEAMS,
+    HY_REGION_INTERNAL,
+    HY_REGION_COUNT
+} hy_region_t;
+
 /* Where a heap's memory comes from. Offsets count from the start of a PE's heap. */
 typedef struct {
+    /*
+     * Local: lets the first `bytes` of one of this PE's regions be touched. It is NULL on the GPU,
+     * and hy_host_heap_open supplies it for a heap in host memory.
+     */
+    void (*extend)(const char *call, shmemx_space_t space, hy_region_t region, size_t bytes);
     /* Collective: backs a range on every PE. If it fails on one, it fails on all and says why. */
     bool (*grow)(const char *call, size_t offset, size_t bytes);
     void (*zero)(const char *call, void *address, size_t bytes);
-    hy_range_visitor_t *give_back; /* Frees the pages of a range. NULL if the GPU knows them. */
+    hy_range_visitor_t *release_pages; /* NULL if the pages are registered with the GPU. */
     size_t granule;
     size_t least_growth;
     bool pieces_stay_apart; /* No block may span two growths. */
@@ -50,7 +62,7 @@ extern HY_HIDDEN hy_heap_t hy_heaps[HY_SPACE_COUNT];
 
 hy_heap_shape_t hy_heap_shape(size_t capacity, size_t internal_bytes);
 
-/* The addresses that the node's heaps need, with room to align the first. */
+/* The address space that the node's heaps need, with padding to align the first. */
 size_t hy_heap_span(hy_heap_shape_t shape);
 
 /* Lays the heaps out in `reservation`, of hy_heap_span bytes. The symmetric part starts empty. */
@@ -61,7 +73,10 @@ void hy_heap_close(shmemx_space_t space);
 /* Makes an empty heap act as one of a smaller capacity, such as another node has. */
 void hy_heap_limit(shmemx_space_t space, size_t capacity);
 
-/* For a block that does not fit now: whether it could, and growing, collectively, to fit it. */
+/*
+ * For a block that does not fit: the first says whether the heap could grow enough, and the second
+ * grows it, collectively.
+ */
 bool hy_heap_can_grow(shmemx_space_t space, size_t bytes, size_t alignment, hy_reason_t *why);
 bool hy_heap_grow(const char *call, shmemx_space_t space, size_t bytes, size_t alignment);
 
@@ -72,8 +87,8 @@ void hy_heap_sweep(const char *call, shmemx_space_t space);
 size_t hy_heap_internal_start(shmemx_space_t space);
 
 /*
- * Take a zeroed block of this PE's internal region. Local and thread-safe. If there is no room, the
- * first is fatal and the second returns HY_NO_OFFSET.
+ * These take a zeroed block of this PE's internal region. They are local and thread-safe. If the
+ * region is full, the first is fatal and the second returns HY_NO_OFFSET.
  */
 hy_sym_offset_t hy_heap_take_internal(const char *call, shmemx_space_t space, size_t bytes);
 size_t hy_heap_try_internal(const char *call, shmemx_space_t space, size_t bytes);
@@ -87,7 +102,7 @@ size_t hy_heap_used_by_teams(const char *call, shmemx_space_t space);
 /* As hy_allocator_find_gap, in the team region. */
 size_t hy_heap_find_team_gap(const char *call, shmemx_space_t space, size_t bytes, size_t least);
 
-/* Lets requests reach so much of the team region, which has memory behind it. */
+/* Lets requests reach the first `bytes` of the team region, which must be backed by memory. */
 void hy_heap_expose_for_teams(const char *call, shmemx_space_t space, size_t bytes);
 
 #endif

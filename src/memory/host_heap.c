@@ -13,7 +13,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-/* Only addresses, until teams use it. */
+/* The internal region takes only address space until teams use it. */
 #define INTERNAL_BYTES (16 * HY_MIB)
 #define INTERNAL_STEP_BYTES (256 * HY_KIB)
 
@@ -35,6 +35,10 @@ typedef struct {
 } reservation_t;
 
 static reservation_t reservations[HY_SPACE_COUNT];
+
+/* Copies of the callers' backings, with `extend` added: only this file knows the heaps' files. */
+static hy_backing_t backings[HY_SPACE_COUNT];
+
 static pthread_mutex_t extension_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool keeps_pages;
@@ -83,7 +87,7 @@ static bool free_pages(size_t begin, size_t end)
                                                     end - begin, MADV_REMOVE) == 0);
 }
 
-static void give_back(const char *call, size_t offset, size_t bytes)
+static void release_pages(const char *call, size_t offset, size_t bytes)
 {
     (void)call;
     (void)free_pages(hy_round_up(offset, hy_page_bytes()),
@@ -122,7 +126,7 @@ size_t hy_host_heap_resident(const char *call)
 const hy_backing_t hy_host_backing = {
     .grow = grow,
     .zero = zero,
-    .give_back = give_back,
+    .release_pages = release_pages,
     .granule = HY_CACHE_LINE,
     .least_growth = HY_HEAP_PAGE,
     .when_full = "free blocks, or raise SHMEM_SYMMETRIC_SIZE",
@@ -185,7 +189,9 @@ void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_
                  "cannot reserve a %s of %zu bytes for each of %d PEs; lower SHMEM_SYMMETRIC_SIZE, "
                  "or raise ulimit -v and ulimit -f",
                  hy_segment_name((int)space), shape.capacity, hy_node.size);
-    hy_heap_open(call, space, backing, shape, reservation);
+    backings[space] = *backing;
+    backings[space].extend = hy_host_heap_extend;
+    hy_heap_open(call, space, &backings[space], shape, reservation);
 
     const size_t sizes[] = {[HY_REGION_SYMMETRIC] =
                                 shape.stride - shape.team_bytes - shape.internal_bytes,

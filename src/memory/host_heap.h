@@ -11,20 +11,13 @@ void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_
                        size_t size);
 void hy_host_heap_close(const char *call, shmemx_space_t space);
 
-typedef enum {
-    HY_REGION_SYMMETRIC,
-    HY_REGION_TEAMS,
-    HY_REGION_INTERNAL,
-    HY_REGION_COUNT
-} hy_region_t;
-
 /*
  * Lets the first `bytes` of one of this PE's regions be touched, by any PE; beyond them that raises
  * SIGBUS. Local and thread-safe. It does nothing for a heap that is not in host memory.
  */
 void hy_host_heap_extend(const char *call, shmemx_space_t space, hy_region_t region, size_t bytes);
 
-/* Whether freed pages stay, because a network card may have pinned them. */
+/* Sets whether freed pages stay resident, because a NIC may have pinned them. */
 void hy_host_heap_keep_pages(bool keep);
 
 /* How much of this PE's host heap has pages behind it. */

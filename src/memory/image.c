@@ -20,7 +20,7 @@ static hy_image_t image = {.fd = -1};
 static size_t page;
 static bool has_first_fork_handlers;
 
-/* Between fork's handlers. Thread-local, because the child must find it unshared. */
+/* The copy that fork's handlers pass on. It is thread-local, because a global would be shared. */
 static _Thread_local char *snapshot;
 
 static uintptr_t end_of_relro(const struct dl_phdr_info *object)
@@ -117,7 +117,7 @@ static bool copy_part(const hy_image_part_t *part, int fd, int pagemap)
     return true;
 }
 
-/* Writes no global: in a program linked with libhalyard.a, ours are among those being moved. */
+/* This writes no global: with libhalyard.a, the library's globals are among those being moved. */
 static bool move_parts(int fd)
 {
     const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);

@@ -13,7 +13,7 @@ int hy_memfd_create(const char *label, size_t bytes);
 /* Returns 0, or -1 with errno set. */
 int hy_memfd_resize(int fd, size_t bytes);
 
-/* Addresses with nothing behind them, or NULL. */
+/* Reserves address space with no memory behind it. Returns NULL if that fails. */
 char *hy_reserve(size_t bytes);
 void hy_unreserve(const char *call, char *reservation, size_t bytes);
 
@@ -22,7 +22,9 @@ typedef struct {
     size_t mapped_bytes; /* The file may be shorter. */
 } hy_memfd_t;
 
-/* Collective: maps up to three `files` of each of the node's PEs end to end, by rank, from `first`.
+/*
+ * Collective: maps up to three `files` of each of the node's PEs. They lie end to end from `first`
+ * on, in the order of the PEs' ranks.
  */
 void hy_memfd_map_all(const char *call, const hy_memfd_t *files, int count, char *first);
 

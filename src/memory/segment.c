@@ -60,7 +60,7 @@ void hy_segment_set_size(hy_segment_t *segment, size_t size)
     atomic_store_explicit(&segment->size, size, memory_order_relaxed);
     if (!is_static && segment != &hy_segments[SHMEMX_SPACE_HOST])
         return;
-    /* Other threads may be reading it, so write only what has changed. */
+    /* Other threads may be reading the window, so only what has changed is written. */
     if (window->base != (uintptr_t)segment->base) {
         window->base = (uintptr_t)segment->base;
         window->to_first =

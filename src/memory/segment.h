@@ -24,7 +24,7 @@ enum {
 typedef struct {
     char *base;          /* This PE's copy. */
     _Atomic size_t size; /* 0 if there is no such segment. It grows while other threads read. */
-    char *first;         /* That of the node's rank 0. The others follow at a fixed stride. */
+    char *first;         /* The copy of the node's rank 0. The others follow at a fixed stride. */
     size_t stride;
     bool is_mapped; /* The CPU can load, store and do atomics on the node's copies. */
     unsigned first_pe, mapped_pes; /* Fast paths serve these, if their numbers are consecutive. */
@@ -103,7 +103,7 @@ bool hy_segment_find(const void *address, hy_sym_offset_t *location);
 /* For messages: "host heap", "static data" and so on. */
 const char *hy_segment_name(int segment);
 
-/* As "host heap + 64", which is the same on all PEs. */
+/* Returns a name such as "host heap + 64", which is the same on all PEs. */
 hy_name_t hy_segment_name_address(const void *address);
 
 /* Says where the node's copies are. */

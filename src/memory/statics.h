@@ -13,7 +13,7 @@ typedef enum {
 /* Local. Returns whether this PE could map the node's static data. */
 bool hy_statics_reserve(void);
 
-/* Collective, after that. All PEs pass the same. */
+/* Collective, after hy_statics_reserve. All PEs pass the same arguments. */
 void hy_statics_open(const char *call, hy_statics_t mode, bool same_constants);
 void hy_statics_close(const char *call);
 

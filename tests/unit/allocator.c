@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { GRANULE = 64, GRANULES = 4096, BYTES = GRANULE * GRANULES, SLOTS = 150, ROUNDS = 50000 };
+enum { GRANULE = 64, GRANULES = 4096, BYTES = GRANULE * GRANULES, BLOCKS = 150, ROUNDS = 50000 };
 
 static hy_allocator_t allocator;
 static bool owned[GRANULES], touched[GRANULES];
@@ -71,7 +71,7 @@ static size_t release(size_t offset)
     return HY_NO_OFFSET;
 }
 
-static void give_back(const char *call, size_t offset, size_t bytes)
+static void release_pages(const char *call, size_t offset, size_t bytes)
 {
     (void)call;
     CHECK(is_free(offset, bytes));
@@ -83,7 +83,7 @@ static void sweep(void)
 {
     size_t used = 0;
 
-    hy_allocator_sweep("test", &allocator, give_back);
+    hy_allocator_sweep("test", &allocator, release_pages);
     for (size_t granule = 0; granule < GRANULES; granule++) {
         CHECK(touched[granule] == owned[granule]);
         used += owned[granule] * GRANULE;
@@ -93,7 +93,7 @@ static void sweep(void)
 
 static void test_random_use(void)
 {
-    size_t blocks[SLOTS];
+    size_t blocks[BLOCKS];
     uint64_t seed = 1;
 
     allocator.granule = GRANULE;
@@ -101,7 +101,7 @@ static void test_random_use(void)
     hy_allocator_extend("test", &allocator, BYTES / 2, false);
     memset(blocks, 0xff, sizeof blocks);
     for (int round = 0; round < ROUNDS; round++) {
-        size_t *block = &blocks[next_random(&seed) % SLOTS];
+        size_t *block = &blocks[next_random(&seed) % BLOCKS];
         const size_t bytes = 1 + next_random(&seed) % 8000;
 
         if (*block == HY_NO_OFFSET && round % 4 == 0)
@@ -115,9 +115,9 @@ static void test_random_use(void)
         if (round % 100 == 0)
             sweep();
     }
-    for (int slot = 0; slot < SLOTS; slot++)
-        if (blocks[slot] != HY_NO_OFFSET)
-            release(blocks[slot]);
+    for (int i = 0; i < BLOCKS; i++)
+        if (blocks[i] != HY_NO_OFFSET)
+            release(blocks[i]);
     CHECK(hy_allocator_free_tail(&allocator) == BYTES);
     CHECK(take(SIZE_MAX / 2, 1) == HY_NO_OFFSET && take(BYTES, 1) == 0);
     hy_allocator_destroy(&allocator);

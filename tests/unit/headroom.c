@@ -30,8 +30,8 @@ static void test_machine(void)
     CHECK(hy_headroom_measure("a").on_machine == 500 * HY_KIB);
 }
 
-/* The limit is on an ancestor, as under Slurm, and cached files count as room. */
-static void test_second_version(void)
+/* The limit is on an ancestor, as under Slurm, and cached files count as headroom. */
+static void test_cgroup_v2(void)
 {
     put("b/proc/self/cgroup", "0::/job/step/task\n");
     put("b/sys/fs/cgroup/job/step/task/memory.max", "max\n");
@@ -48,7 +48,7 @@ static void test_second_version(void)
 }
 
 /* In a container, the process's own cgroup is the root of the mount. */
-static void test_first_version(void)
+static void test_cgroup_v1(void)
 {
     put("c/proc/self/cgroup", "5:cpu,cpuacct:/x\nmalformed\n4:memory:/docker/abc\n0::/\n");
     put("c/sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
@@ -62,7 +62,7 @@ static void test_first_version(void)
 int main(void)
 {
     test_machine();
-    test_second_version();
-    test_first_version();
+    test_cgroup_v2();
+    test_cgroup_v1();
     return 0;
 }
