@@ -4,7 +4,8 @@ bin_oshinfo_CPPFLAGS = $(AM_CPPFLAGS) -DHALYARD_LIBRARY $(addprefix -isystem ,$(
 	-DHY_HOST='"$(host_triplet)"' -DHY_GENCODE='"$(CUDA_GENCODE)"' -DHY_COMPILER='"$(subst ',,$(subst ",,$(CC) $(CFLAGS)))"'
 bin_oshinfo_LDFLAGS = -pthread
 bin_oshinfo_LDADD = libinternal.la
-bin_oshinfo_SOURCES = tools/oshinfo/main.c tools/oshinfo/sections.h
+bin_oshinfo_SOURCES = tools/oshinfo/gpus.h tools/oshinfo/main.c tools/oshinfo/network.h \
+	tools/oshinfo/row.c tools/oshinfo/row.h
 if HAVE_CUDA
 bin_oshinfo_SOURCES += tools/oshinfo/gpus.c
 else

@@ -1,6 +1,7 @@
-#include "sections.h"
+#include "gpus.h"
 
 #include "cuda/driver.h"
+#include "row.h"
 #include "util/topology.h"
 
 #include <stdio.h>
@@ -42,7 +43,7 @@ static bool print_gpu(int gpu, int ngpus, hy_reason_t *why)
 {
     const char *action = "examine a GPU";
     char label[24], name[128], bus_id[32];
-    cpu_set_t near;
+    cpu_set_t local_processors;
     size_t memory;
 
     if (!hy_cuda_try(why, action, hy_cuda.cuDeviceGet(&hy_cuda_device, gpu)) ||
@@ -51,16 +52,17 @@ static bool print_gpu(int gpu, int ngpus, hy_reason_t *why)
         !hy_cuda_try(why, action,
                      hy_cuda.cuDeviceGetPCIBusId(bus_id, sizeof bus_id, hy_cuda_device)))
         return false;
-    hy_processors_near(bus_id, &near);
+    hy_processors_near(bus_id, &local_processors);
     snprintf(label, sizeof label, "GPU %d", gpu);
     print_row(label, "%s, sm_%d%d, %zu GiB, %d multiprocessors", name,
               hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
               hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR), memory / HY_GIB,
               hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
-    if (CPU_COUNT(&near) == CPU_SETSIZE)
+    if (CPU_COUNT(&local_processors) == CPU_SETSIZE)
         print_row("", "at %s", bus_id);
     else
-        print_row("", "at %s, near processors %s", bus_id, hy_processors_list(&near).text);
+        print_row("", "at %s, near processors %s", bus_id,
+                  hy_processors_list(&local_processors).text);
     return print_peers(gpu, ngpus, why);
 }
 
@@ -73,9 +75,9 @@ void print_gpus(void)
     if (hy_cuda_load(&why) && hy_cuda.cuDriverGetVersion(&version) == CUDA_SUCCESS)
         print_row("Driver", "for CUDA %d.%d", version / 1000, version % 1000 / 10);
 
-    bool is_well = hy_cuda_start(&ngpus, &why);
-    for (int gpu = 0; is_well && gpu < ngpus; gpu++)
-        is_well = print_gpu(gpu, ngpus, &why);
-    if (!is_well)
+    bool is_ok = hy_cuda_start(&ngpus, &why);
+    for (int gpu = 0; is_ok && gpu < ngpus; gpu++)
+        is_ok = print_gpu(gpu, ngpus, &why);
+    if (!is_ok)
         print_row("Found", "%s", why.text);
 }

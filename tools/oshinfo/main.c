@@ -1,5 +1,7 @@
 /* oshinfo: how Halyard was built, and what it finds on this machine. */
-#include "sections.h"
+#include "gpus.h"
+#include "network.h"
+#include "row.h"
 
 #include "boot/job.h"
 #include "runtime/job.h"
@@ -10,7 +12,7 @@
 #include <hwloc.h>
 #include <pmix.h>
 #include <shmem.h>
-#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -24,17 +26,6 @@ static const char usage[] =
     "  -V, --version  print the version\n"
     "\n"
     "A job that is run with SHMEM_DEBUG=1 prints its binding and its paths.\n";
-
-void print_row(const char *label, const char *format, ...)
-{
-    va_list arguments;
-
-    printf("  %-12s", label);
-    va_start(arguments, format);
-    vprintf(format, arguments);
-    va_end(arguments);
-    putchar('\n');
-}
 
 static void print_build(void)
 {
@@ -86,11 +77,11 @@ static bool is_either(const char *argument, const char *short_name, const char *
 
 int main(int argc, char **argv)
 {
-    bool is_well = true;
+    bool is_ok = true;
 
     hy_error_set_pe(HY_NO_PE);
     if (argc == 1) {
-        is_well = print_report();
+        is_ok = print_report();
     } else if (is_either(argv[1], "-h", "--help")) {
         printf("Usage: %s [option]\n%s", TOOL, usage);
     } else if (is_either(argv[1], "-V", "--version")) {
@@ -101,5 +92,5 @@ int main(int argc, char **argv)
     }
     hy_check_system(TOOL, "write to standard output",
                     fflush(stdout) == 0 && !ferror(stdout) ? 0 : -1);
-    return is_well ? EXIT_SUCCESS : EXIT_FAILURE;
+    return is_ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

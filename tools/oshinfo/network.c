@@ -1,5 +1,6 @@
-#include "sections.h"
+#include "network.h"
 
+#include "row.h"
 #include "ucx/library.h"
 
 #include <stdlib.h>

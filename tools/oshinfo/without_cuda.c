@@ -1,4 +1,6 @@
-#include "sections.h"
+#include "gpus.h"
+
+#include "row.h"
 
 void print_gpus(void)
 {

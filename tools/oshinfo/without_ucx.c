@@ -1,4 +1,6 @@
-#include "sections.h"
+#include "network.h"
+
+#include "row.h"
 
 void print_network(void)
 {
