@@ -12,14 +12,14 @@ libhalyard_profile_la_SOURCES = \
 	tools/profile/gather.c tools/profile/gather.h \
 	tools/profile/lifecycle.c \
 	tools/profile/output.c tools/profile/output.h \
-	tools/profile/page.c \
+	tools/profile/page.c tools/profile/page.h \
+	tools/profile/pe_profile.h \
 	tools/profile/profile.c tools/profile/profile.h \
 	tools/profile/ranges.c tools/profile/ranges.h \
 	tools/profile/recorder.c tools/profile/recorder.h \
-	tools/profile/share.h \
-	tools/profile/summary.c \
+	tools/profile/summary.c tools/profile/summary.h \
 	tools/profile/text.c tools/profile/text.h \
-	tools/profile/trace.c \
+	tools/profile/trace.c tools/profile/trace.h \
 	src/util/clock.c src/util/system.c
 nodist_libhalyard_profile_la_SOURCES = tools/profile/wrappers.c
 CLEANFILES += tools/profile/wrappers.c

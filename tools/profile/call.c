@@ -9,42 +9,43 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static HY_COLD void *find_twin(const char *name)
+static HY_COLD void *find_target(const char *name)
 {
-    char twin_name[80];
+    char profiling_name[80];
 
-    snprintf(twin_name, sizeof twin_name, "p%s", name);
+    snprintf(profiling_name, sizeof profiling_name, "p%s", name);
 
-    void *twin = dlsym(RTLD_NEXT, twin_name);
-    /* A plug-in's libraries, as under Python, are not among the next. */
-    void *library = twin ? NULL : dlopen("libhalyard.so.0", RTLD_LAZY | RTLD_NOLOAD);
+    void *target = dlsym(RTLD_NEXT, profiling_name);
+    /* RTLD_NEXT does not search the libraries of a plug-in, as under Python. */
+    void *library = target ? NULL : dlopen("libhalyard.so.0", RTLD_LAZY | RTLD_NOLOAD);
     if (library)
-        twin = dlsym(library, twin_name);
-    if (!twin) {
-        hy_complain("%s has no twin %s; build the program with this Halyard's " HY_OSHCC, name,
-                    twin_name);
+        target = dlsym(library, profiling_name);
+    if (!target) {
+        hy_profiler_warn(
+            "%s has no profiling name %s; build the program with this Halyard's " HY_OSHCC, name,
+            profiling_name);
         _exit(1);
     }
-    return twin;
+    return target;
 }
 
-void *hy_profiling_name_of(const char *name, void *_Atomic *found)
+void *hy_library_routine(const char *name, void *_Atomic *found)
 {
-    void *twin = atomic_load_explicit(found, memory_order_relaxed);
+    void *target = atomic_load_explicit(found, memory_order_relaxed);
 
-    if (HY_UNLIKELY(!twin))
-        atomic_store_explicit(found, twin = find_twin(name), memory_order_relaxed);
-    return twin;
+    if (HY_UNLIKELY(!target))
+        atomic_store_explicit(found, target = find_target(name), memory_order_relaxed);
+    return target;
 }
 
 void *hy_call_begin(hy_call_t *call, hy_routine_t *routine)
 {
-    void *twin = hy_profiling_name_of(routine->name, &routine->twin);
+    void *target = hy_library_routine(routine->name, &routine->target);
 
     call->routine = routine;
     call->has_range = hy_range_push(routine->name);
     call->start = hy_recorder_is_on() ? hy_nanoseconds() : 0;
-    return twin;
+    return target;
 }
 
 /* A transfer of nothing may have no valid context or PE. */

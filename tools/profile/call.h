@@ -13,25 +13,26 @@ typedef struct {
     bool has_range;
 } hy_call_t;
 
-/* Starts the clock and the range, and declares `routine`, `call` and `twin`. */
+/* Starts the clock and the range, and declares `routine`, `call` and `target`. */
 #define HY_BEGIN_CALL(routine_name, what)                                      \
     static hy_routine_t routine = {.name = #routine_name, .activity = (what)}; \
     hy_call_t call;                                                            \
-    void *twin = hy_call_begin(&call, &routine)
+    void *target = hy_call_begin(&call, &routine)
 
 /* The library's routine, after HY_BEGIN_CALL for it. */
-#define HY_PROFILING_NAME(name) ((__typeof__(name) *)twin)
+#define HY_PROFILING_NAME(name) ((__typeof__(name) *)target)
 
 /* The same for the profiler's own calls. */
-#define HY_LIBRARY(name)                                         \
-    __extension__({                                              \
-        static void *_Atomic found;                              \
-        (__typeof__(name) *)hy_profiling_name_of(#name, &found); \
+#define HY_LIBRARY(name)                                       \
+    __extension__({                                            \
+        static void *_Atomic found;                            \
+        (__typeof__(name) *)hy_library_routine(#name, &found); \
     })
 
-void *hy_profiling_name_of(const char *name, void *_Atomic *found);
+/* Finds the library's routine by its profiling name (pshmem_...), and caches it in `found`. */
+void *hy_library_routine(const char *name, void *_Atomic *found);
 
-/* Returns the twin. */
+/* Returns the library's routine. */
 void *hy_call_begin(hy_call_t *call, hy_routine_t *routine);
 
 void hy_call_end(const hy_call_t *call);

@@ -1,4 +1,4 @@
-/* The wrappers of forests, whose traffic follows from the links that they were made with. */
+/* The wrappers of forests, whose traffic follows from the edges that they were made with. */
 #include "call.h"
 #include "coll/elements.h"
 
@@ -9,10 +9,10 @@
 typedef struct {
     shmemx_sf_t handle; /* It is first, so that a handle alone serves as a key. */
     size_t nleaves;
-    uint64_t leaves_by_group[HY_MOST_GROUPS]; /* That of their root. */
+    uint64_t leaves_by_group[HY_MOST_GROUPS]; /* Each leaf counts in its root's group. */
 } forest_t;
 
-/* Taking and giving a plain mutex cannot fail. */
+/* Locking and unlocking a default mutex cannot fail. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *forests; /* A tree of tsearch. */
 
@@ -41,7 +41,7 @@ static const forest_t *look_up(shmemx_sf_t handle)
     return forest;
 }
 
-static void forget(shmemx_sf_t handle)
+static void remove_forest(shmemx_sf_t handle)
 {
     (void)pthread_mutex_lock(&lock);
 
@@ -53,13 +53,13 @@ static void forget(shmemx_sf_t handle)
 }
 
 /* Without memory, the forest's calls count as moving nothing. */
-static void remember(shmemx_sf_t handle, shmem_team_t team, size_t nleaves,
-                     const shmemx_sf_root_t *roots)
+static void add_forest(shmemx_sf_t handle, shmem_team_t team, size_t nleaves,
+                       const shmemx_sf_root_t *roots)
 {
     const int group_size = hy_group_size(HY_LIBRARY(shmem_n_pes)());
     forest_t *forest = calloc(1, sizeof *forest);
 
-    forget(handle); /* shmem_finalize may have destroyed one with this handle. */
+    remove_forest(handle); /* shmem_finalize may have destroyed one with this handle. */
     if (!forest)
         return;
     forest->handle = handle;
@@ -84,13 +84,13 @@ int shmemx_sf_create(shmem_team_t team, size_t nroots, size_t nleaves, const siz
 
     hy_call_end(&call);
     if (!error)
-        remember(*sf, team, nleaves, root_of_leaf);
+        add_forest(*sf, team, nleaves, root_of_leaf);
     return error;
 }
 
 void shmemx_sf_destroy(shmemx_sf_t sf)
 {
-    forget(sf);
+    remove_forest(sf);
 
     HY_BEGIN_CALL(shmemx_sf_destroy, HY_WAITS);
     HY_PROFILING_NAME(shmemx_sf_destroy)(sf);
@@ -99,7 +99,7 @@ void shmemx_sf_destroy(shmemx_sf_t sf)
 
 enum { TO_LEAVES = 1 << HY_FETCHED, TO_ROOTS = 1 << HY_SENT };
 
-/* Each link counts at its leaf. */
+/* Each edge counts on the PE of its leaf. */
 static int end_exchange(const hy_call_t *call, int error, const forest_t *forest,
                         shmemx_type_t type, size_t width, unsigned flows)
 {
@@ -111,18 +111,18 @@ static int end_exchange(const hy_call_t *call, int error, const forest_t *forest
     hy_call_end_sized(call, forest ? forest->nleaves * unit : 0);
     for (int flow = 0; unit > 0 && call->start && flow < HY_FLOWS; flow++)
         if (flows & 1U << flow)
-            hy_recorder_spread(flow, forest->leaves_by_group, unit);
+            hy_recorder_add_traffic(flow, forest->leaves_by_group, unit);
     return error;
 }
 
 /* clang-format off */
 #define WRAP(name, activity, flows, parameters, ...)                                          \
-    int name(shmemx_sf_t sf, shmemx_type_t type, size_t width, HALYARD_UNWRAP parameters)          \
-    {                                                                                              \
-        const forest_t *forest = hy_recorder_is_on() ? look_up(sf) : NULL;                         \
-        HY_BEGIN_CALL(name, activity);                                                             \
-        return end_exchange(&call, HY_PROFILING_NAME(name)(sf, type, width, __VA_ARGS__), forest, type,      \
-                            width, flows);                                                    \
+    int name(shmemx_sf_t sf, shmemx_type_t type, size_t width, HALYARD_UNWRAP parameters)     \
+    {                                                                                         \
+        const forest_t *forest = hy_recorder_is_on() ? look_up(sf) : NULL;                    \
+        HY_BEGIN_CALL(name, activity);                                                        \
+        return end_exchange(&call, HY_PROFILING_NAME(name)(sf, type, width, __VA_ARGS__),     \
+                            forest, type, width, flows);                                      \
     }
 #define WRAP_BOTH(name, flows, parameters, ...)                                               \
     WRAP(name, HY_MOVES, flows, parameters, __VA_ARGS__)                                      \

@@ -39,7 +39,7 @@ static void start(hy_call_t *call, uint64_t entered)
     if (wanted && *wanted && !atomic_exchange_explicit(&has_started, true, memory_order_acquire)) {
         const int pe = HY_LIBRARY(shmem_my_pe)();
 
-        hy_complain_as(pe);
+        hy_profiler_set_pe(pe);
         free(folder);
         folder = strdup(wanted);
         halyard_profiler_at_parting = finish;

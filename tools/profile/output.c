@@ -1,6 +1,9 @@
 #include "output.h"
 
+#include "page.h"
+#include "summary.h"
 #include "text.h"
+#include "trace.h"
 #include "util/system.h"
 
 #include <errno.h>
@@ -16,22 +19,22 @@ typedef void writer_t(FILE *out, const hy_profile_t *profile);
 /* A failure leaves an earlier file as it was. */
 static bool replace(const char *path, writer_t *write_form, const hy_profile_t *profile)
 {
-    char draft[PATH_MAX + 32];
+    char temporary[PATH_MAX + 32];
 
-    snprintf(draft, sizeof draft, "%s.%d.new", path, (int)getpid());
-    (void)unlink(draft); /* One that a killed job has left. */
+    snprintf(temporary, sizeof temporary, "%s.%d.new", path, (int)getpid());
+    (void)unlink(temporary); /* One that a killed job has left. */
 
-    FILE *out = fopen(draft, "wxe");
+    FILE *out = fopen(temporary, "wxe");
     if (!out)
         return false;
     write_form(out, profile);
 
     const bool is_written = !ferror(out);
-    if (fclose(out) == 0 && is_written && rename(draft, path) == 0)
+    if (fclose(out) == 0 && is_written && rename(temporary, path) == 0)
         return true;
 
     const int error = errno;
-    (void)unlink(draft);
+    (void)unlink(temporary);
     errno = error;
     return false;
 }
@@ -50,30 +53,30 @@ static void write_file(const char *folder, const char *stem, const char *extensi
         replace(path, write_form, profile))
         fprintf(stderr, "Wrote %s\n", path);
     else
-        hy_complain("cannot write %s on %s: %s; name another folder with --profile=DIR", path,
-                    hy_host_name().text, strerror(errno));
+        hy_profiler_warn("cannot write %s on %s: %s; name another folder with --profile=DIR", path,
+                         hy_host_name().text, strerror(errno));
 }
 
-static locale_t new_plain_locale(void)
+static locale_t new_c_locale(void)
 {
-    locale_t plain = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t c_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 
-    return plain ? plain : newlocale(LC_CTYPE_MASK, "C", (locale_t)0);
+    return c_locale ? c_locale : newlocale(LC_CTYPE_MASK, "C", (locale_t)0);
 }
 
 void hy_output(const hy_profile_t *profile, const char *folder)
 {
     /* The program's locale may write decimal commas. */
-    locale_t plain = new_plain_locale(), programs = uselocale(plain);
+    locale_t c_locale = new_c_locale(), previous = uselocale(c_locale);
 
-    (void)fflush(stdout); /* So that the program's own words come first. Errors are its to find. */
+    (void)fflush(stdout); /* The program's output comes first. Errors are left to it. */
     hy_write_summary(stderr, profile);
     if (folder) {
         (void)mkdir(folder, 0777); /* oshrun made it on its own host. A failure shows below. */
         write_file(folder, "profile", "html", hy_write_page, profile);
         write_file(folder, "trace", "json", hy_write_trace, profile);
     }
-    (void)uselocale(programs);
-    if (plain)
-        freelocale(plain);
+    (void)uselocale(previous);
+    if (c_locale)
+        freelocale(c_locale);
 }

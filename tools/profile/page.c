@@ -1,5 +1,5 @@
-/* The page: one file, with no scripts, that fetches nothing. */
-#include "output.h"
+#include "page.h"
+
 #include "text.h"
 
 #include <inttypes.h>
@@ -89,16 +89,16 @@ static void write_pes(FILE *out, const hy_profile_t *profile)
 }
 
 /* A get's data flows from its target. */
-static hy_traffic_t flow(const hy_profile_t *profile, int from, int to)
+static hy_volume_t flow(const hy_profile_t *profile, int from, int to)
 {
     const int size = hy_group_size(profile->npes);
-    hy_traffic_t sum = {0};
+    hy_volume_t sum = {0};
 
     for (int i = 0; i < size; i++) {
         if (from * size + i < profile->npes)
-            hy_traffic_add(&sum, profile->shares[from * size + i]->traffic[HY_SENT][to]);
+            hy_volume_add(&sum, profile->pe_profiles[from * size + i]->traffic[HY_SENT][to]);
         if (to * size + i < profile->npes)
-            hy_traffic_add(&sum, profile->shares[to * size + i]->traffic[HY_FETCHED][from]);
+            hy_volume_add(&sum, profile->pe_profiles[to * size + i]->traffic[HY_FETCHED][from]);
     }
     return sum;
 }
@@ -116,7 +116,7 @@ static hy_amount_t group_name(const hy_profile_t *profile, int group)
 /* Any traffic at all is visible. */
 static void write_cell(FILE *out, const hy_profile_t *profile, int from, int to, uint64_t most)
 {
-    const hy_traffic_t traffic = flow(profile, from, to);
+    const hy_volume_t traffic = flow(profile, from, to);
     const double lightness = 86 - 0.58 * hy_percent(traffic.bytes, most);
 
     if (traffic.calls == 0) {

@@ -19,17 +19,17 @@ static bool add_entry(hy_profile_t *profile, const hy_entry_t *entry)
     return true;
 }
 
-static bool add_share(hy_profile_t *profile, int pe)
+static bool add_pe_profile(hy_profile_t *profile, int pe)
 {
-    const hy_share_t *share = profile->shares[pe];
+    const hy_pe_profile_t *pe_profile = profile->pe_profiles[pe];
     hy_pe_times_t *times = &profile->pes[pe];
 
-    *times = (hy_pe_times_t){.pe = pe, .recorded = share->recorded};
-    profile->recorded += share->recorded;
-    profile->longest_recorded = hy_max(profile->longest_recorded, share->recorded);
-    profile->events += share->nevents;
-    for (uint32_t i = 0; i < share->nentries; i++) {
-        const hy_entry_t *entry = &hy_entries_of(share)[i];
+    *times = (hy_pe_times_t){.pe = pe, .recorded = pe_profile->recorded};
+    profile->recorded += pe_profile->recorded;
+    profile->longest_recorded = hy_max(profile->longest_recorded, pe_profile->recorded);
+    profile->events += pe_profile->nevents;
+    for (uint32_t i = 0; i < pe_profile->nentries; i++) {
+        const hy_entry_t *entry = &hy_entries_of(pe_profile)[i];
 
         if (entry->tally.calls == 0)
             continue;
@@ -45,21 +45,21 @@ static bool add_share(hy_profile_t *profile, int pe)
     return true;
 }
 
-static int falling(uint64_t a, uint64_t b)
+static int compare_descending(uint64_t a, uint64_t b)
 {
     return (a < b) - (a > b);
 }
 
 static int by_time(const void *a, const void *b)
 {
-    return falling(((const hy_entry_t *)a)->tally.nanoseconds,
-                   ((const hy_entry_t *)b)->tally.nanoseconds);
+    return compare_descending(((const hy_entry_t *)a)->tally.nanoseconds,
+                              ((const hy_entry_t *)b)->tally.nanoseconds);
 }
 
 static int by_waiting(const void *a, const void *b)
 {
-    return falling(((const hy_pe_times_t *)a)->in[HY_WAITS],
-                   ((const hy_pe_times_t *)b)->in[HY_WAITS]);
+    return compare_descending(((const hy_pe_times_t *)a)->in[HY_WAITS],
+                              ((const hy_pe_times_t *)b)->in[HY_WAITS]);
 }
 
 bool hy_profile_sum_up(hy_profile_t *profile)
@@ -68,7 +68,7 @@ bool hy_profile_sum_up(hy_profile_t *profile)
     if (!profile->pes)
         return false;
     for (int pe = 0; pe < profile->npes; pe++)
-        if (!add_share(profile, pe))
+        if (!add_pe_profile(profile, pe))
             return false;
     if (profile->routines)
         qsort(profile->routines, profile->nroutines, sizeof *profile->routines, by_time);
@@ -79,8 +79,8 @@ bool hy_profile_sum_up(hy_profile_t *profile)
 void hy_profile_free(hy_profile_t *profile)
 {
     for (int pe = 0; pe < profile->npes; pe++)
-        free(profile->shares[pe]);
-    free(profile->shares);
+        free(profile->pe_profiles[pe]);
+    free(profile->pe_profiles);
     free(profile->routines);
     free(profile->pes);
 }

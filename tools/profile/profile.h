@@ -1,8 +1,8 @@
-/* The job's profile: all PEs' shares, and their sums. */
+/* The job's profile: the profiles of all PEs, and their sums. */
 #ifndef HY_TOOLS_PROFILE_PROFILE_H
 #define HY_TOOLS_PROFILE_PROFILE_H
 
-#include "share.h"
+#include "pe_profile.h"
 
 typedef struct {
     int pe;
@@ -13,16 +13,16 @@ typedef struct {
 
 typedef struct {
     int npes;
-    hy_share_t **shares;
+    hy_pe_profile_t **pe_profiles;
 
-    hy_entry_t *routines; /* By falling time. */
+    hy_entry_t *routines; /* By descending time. */
     size_t nroutines;
-    hy_pe_times_t *pes; /* By falling time in waits. */
+    hy_pe_times_t *pes; /* By descending time in waits. */
     uint64_t recorded, longest_recorded;
     uint64_t calls, events;
 } hy_profile_t;
 
-/* Fills in the rest from the shares. False if there is no memory. */
+/* Fills in the rest from `pe_profiles`. Returns false if there is no memory. */
 bool hy_profile_sum_up(hy_profile_t *profile);
 void hy_profile_free(hy_profile_t *profile);
 

@@ -10,13 +10,13 @@ static bool is_attached;
 static atomic_bool is_paused;
 static nvtxDomainHandle_t domain;
 
-/* A profiler names its library there. */
+/* An NVTX profiler names its library in this variable. */
 __attribute__((constructor)) static void look_for_profiler(void)
 {
     is_attached = getenv("NVTX_INJECTION64_PATH") != NULL;
 }
 
-/* Not in the constructor, which also runs in shells and launchers. */
+/* The constructor must not do this, because it also runs in shells and launchers. */
 static void create_domain(void)
 {
     domain = nvtxDomainCreateA("Halyard");

@@ -7,7 +7,7 @@
 /* For shmem_pcontrol. */
 void hy_ranges_switch(bool on);
 
-/* Returns whether there is one to pop. */
+/* Returns whether it has pushed a range, which the caller must then pop. */
 bool hy_range_push(const char *name);
 void hy_range_pop(void);
 

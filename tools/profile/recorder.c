@@ -10,13 +10,13 @@
 
 enum { STRIPES = 16, MOST_ROUTINES = 4096 };
 
-/* Perfetto is still quick with the job's number. */
+/* Perfetto is still quick with JOB_EVENTS events, which the PEs divide among them. */
 enum { JOB_EVENTS = 1 << 18, MOST_PE_EVENTS = 1 << 15, LEAST_PE_EVENTS = 1 << 8 };
 
 /* Threads count in different stripes, so that they do not wait for each other. */
 typedef struct {
     _Alignas(HY_CACHE_PAIR) pthread_mutex_t lock;
-    hy_traffic_t traffic[HY_FLOWS][HY_MOST_GROUPS];
+    hy_volume_t traffic[HY_FLOWS][HY_MOST_GROUPS];
 } stripe_t;
 
 static stripe_t stripes[STRIPES];
@@ -24,25 +24,28 @@ static atomic_uint nthreads;
 static HY_THREAD_LOCAL unsigned thread; /* From 1. */
 
 static atomic_bool is_on;
-static _Atomic uint64_t shortest_kept; /* 0 while there is room. */
+static _Atomic uint64_t shortest_kept; /* 0 until `events` is full. */
 
-/* It guards all below. The sizes change only while `is_on` is false, whose store publishes them. */
+/*
+ * This lock guards all variables below. The sizes change only while `is_on` is false; its release
+ * store publishes them to the acquire load in hy_recorder_is_on.
+ */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_open, is_paused;
 static uint64_t on_since;
 static int own_pe, job_size, group_size;
-static hy_share_t head;
+static hy_pe_profile_t head;
 static hy_routine_t *routines[MOST_ROUTINES];
 static hy_event_t *events; /* The longest so far: a heap, with the shortest on top. */
 static size_t most_events;
 
-/* Neither can fail on a plain mutex. */
-static void take(pthread_mutex_t *mutex)
+/* Locking and unlocking cannot fail on a default mutex. */
+static void lock_mutex(pthread_mutex_t *mutex)
 {
     (void)pthread_mutex_lock(mutex);
 }
 
-static void give(pthread_mutex_t *mutex)
+static void unlock_mutex(pthread_mutex_t *mutex)
 {
     (void)pthread_mutex_unlock(mutex);
 }
@@ -52,7 +55,7 @@ bool hy_recorder_is_on(void)
     return atomic_load_explicit(&is_on, memory_order_acquire);
 }
 
-static void follow_switches(uint64_t now)
+static void update_is_on(uint64_t now)
 {
     if (hy_recorder_is_on())
         head.recorded += now - on_since;
@@ -65,16 +68,16 @@ static hy_tally_t *tallies_of(hy_routine_t *routine)
     return atomic_load_explicit(&routine->tallies, memory_order_acquire);
 }
 
-static void begin_anew(int pe, int npes, uint64_t entered)
+static void reset(int pe, int npes, uint64_t entered)
 {
     for (uint32_t i = 0; i < head.nentries; i++)
         memset(tallies_of(routines[i]), 0, STRIPES * sizeof(hy_tally_t));
     for (stripe_t *stripe = stripes; stripe < stripes + STRIPES; stripe++)
         *stripe = (stripe_t){.lock = PTHREAD_MUTEX_INITIALIZER};
-    head = (hy_share_t){.host = hy_hash_text(hy_host_name().text),
-                        .entered = entered,
-                        .started = hy_nanoseconds(),
-                        .nentries = head.nentries};
+    head = (hy_pe_profile_t){.host = hy_hash_text(hy_host_name().text),
+                             .entered = entered,
+                             .started = hy_nanoseconds(),
+                             .nentries = head.nentries};
     own_pe = pe;
     job_size = npes;
     group_size = hy_group_size(npes);
@@ -87,35 +90,35 @@ static void begin_anew(int pe, int npes, uint64_t entered)
 /* A program that starts the library again goes on with its record, unless it is in another job. */
 bool hy_recorder_open(int pe, int npes, uint64_t entered)
 {
-    take(&lock);
+    lock_mutex(&lock);
     if (!events || pe != own_pe || npes != job_size)
-        begin_anew(pe, npes, entered);
+        reset(pe, npes, entered);
 
     const bool has_memory = is_open = events != NULL;
-    follow_switches(entered);
-    give(&lock);
+    update_is_on(entered);
+    unlock_mutex(&lock);
     return has_memory;
 }
 
 void hy_recorder_close(void)
 {
-    take(&lock);
+    lock_mutex(&lock);
     is_open = false;
-    follow_switches(hy_nanoseconds());
-    give(&lock);
+    update_is_on(hy_nanoseconds());
+    unlock_mutex(&lock);
 }
 
 void hy_recorder_switch(bool on)
 {
-    take(&lock);
+    lock_mutex(&lock);
     is_paused = !on;
-    follow_switches(hy_nanoseconds());
-    give(&lock);
+    update_is_on(hy_nanoseconds());
+    unlock_mutex(&lock);
 }
 
-static HY_COLD hy_tally_t *enlist(hy_routine_t *routine)
+static HY_COLD hy_tally_t *register_routine(hy_routine_t *routine)
 {
-    take(&lock);
+    lock_mutex(&lock);
 
     hy_tally_t *tallies = tallies_of(routine);
     if (!tallies && head.nentries < MOST_ROUTINES && (tallies = calloc(STRIPES, sizeof *tallies))) {
@@ -123,7 +126,7 @@ static HY_COLD hy_tally_t *enlist(hy_routine_t *routine)
         routines[head.nentries++] = routine;
         atomic_store_explicit(&routine->tallies, tallies, memory_order_release);
     }
-    give(&lock);
+    unlock_mutex(&lock);
     return tallies;
 }
 
@@ -152,14 +155,14 @@ static void replace_shortest(hy_event_t event)
 
 static void keep(hy_event_t event)
 {
-    take(&lock);
+    lock_mutex(&lock);
     if (head.nevents < most_events)
         push(event);
     else if (event.nanoseconds > events[0].nanoseconds)
         replace_shortest(event);
     if (head.nevents == most_events)
         atomic_store_explicit(&shortest_kept, events[0].nanoseconds + 1, memory_order_relaxed);
-    give(&lock);
+    unlock_mutex(&lock);
 }
 
 static unsigned own_stripe(void)
@@ -179,19 +182,19 @@ void hy_recorder_call(hy_routine_t *routine, hy_event_t event, bool has_size, hy
     const unsigned stripe = own_stripe();
     hy_tally_t *tally = tallies_of(routine);
 
-    if (HY_UNLIKELY(!tally) && !(tally = enlist(routine)))
+    if (HY_UNLIKELY(!tally) && !(tally = register_routine(routine)))
         return;
     tally += stripe;
-    take(&stripes[stripe].lock);
+    lock_mutex(&stripes[stripe].lock);
     tally->calls++;
     tally->bytes += event.bytes;
     tally->nanoseconds += event.nanoseconds;
     tally->longest = hy_max(tally->longest, event.nanoseconds);
     tally->sizes[size_class(event.bytes)] += has_size;
     if (event.peer >= 0 && event.peer < job_size)
-        hy_traffic_add(&stripes[stripe].traffic[flow][event.peer / group_size],
-                       (hy_traffic_t){1, event.bytes});
-    give(&stripes[stripe].lock);
+        hy_volume_add(&stripes[stripe].traffic[flow][event.peer / group_size],
+                      (hy_volume_t){1, event.bytes});
+    unlock_mutex(&stripes[stripe].lock);
 
     event.entry = routine->entry;
     event.thread = (uint16_t)(thread - 1);
@@ -199,46 +202,46 @@ void hy_recorder_call(hy_routine_t *routine, hy_event_t event, bool has_size, hy
         keep(event);
 }
 
-void hy_recorder_spread(hy_flow_t flow, const uint64_t *to_groups, size_t unit)
+void hy_recorder_add_traffic(hy_flow_t flow, const uint64_t *to_groups, size_t unit)
 {
     stripe_t *stripe = &stripes[own_stripe()];
 
-    take(&stripe->lock);
+    lock_mutex(&stripe->lock);
     for (int group = 0; group * group_size < job_size; group++)
-        hy_traffic_add(&stripe->traffic[flow][group],
-                       (hy_traffic_t){to_groups[group] > 0, to_groups[group] * unit});
-    give(&stripe->lock);
+        hy_volume_add(&stripe->traffic[flow][group],
+                      (hy_volume_t){to_groups[group] > 0, to_groups[group] * unit});
+    unlock_mutex(&stripe->lock);
 }
 
-static void add_stripe(hy_share_t *share, int stripe)
+static void add_stripe(hy_pe_profile_t *pe_profile, int stripe)
 {
-    take(&stripes[stripe].lock);
-    for (uint32_t i = 0; i < share->nentries; i++)
-        hy_tally_add(&hy_entries_of(share)[i].tally, &tallies_of(routines[i])[stripe]);
+    lock_mutex(&stripes[stripe].lock);
+    for (uint32_t i = 0; i < pe_profile->nentries; i++)
+        hy_tally_add(&hy_entries_of(pe_profile)[i].tally, &tallies_of(routines[i])[stripe]);
     for (int flow = 0; flow < HY_FLOWS; flow++)
         for (int group = 0; group < HY_MOST_GROUPS; group++)
-            hy_traffic_add(&share->traffic[flow][group], stripes[stripe].traffic[flow][group]);
-    give(&stripes[stripe].lock);
+            hy_volume_add(&pe_profile->traffic[flow][group], stripes[stripe].traffic[flow][group]);
+    unlock_mutex(&stripes[stripe].lock);
 }
 
-hy_share_t *hy_recorder_share(void)
+hy_pe_profile_t *hy_recorder_snapshot(void)
 {
-    take(&lock);
+    lock_mutex(&lock);
     head.bytes = sizeof head + head.nentries * sizeof(hy_entry_t) + head.nevents * sizeof *events;
 
-    hy_share_t *share = events ? calloc(1, head.bytes) : NULL;
-    if (share) {
-        *share = head;
+    hy_pe_profile_t *pe_profile = events ? calloc(1, head.bytes) : NULL;
+    if (pe_profile) {
+        *pe_profile = head;
         for (uint32_t i = 0; i < head.nentries; i++) {
-            hy_entry_t *entry = &hy_entries_of(share)[i];
+            hy_entry_t *entry = &hy_entries_of(pe_profile)[i];
 
             snprintf(entry->name, sizeof entry->name, "%s", routines[i]->name);
             entry->activity = routines[i]->activity;
         }
         for (int stripe = 0; stripe < STRIPES; stripe++)
-            add_stripe(share, stripe);
-        memcpy(hy_events_of(share), events, head.nevents * sizeof *events);
+            add_stripe(pe_profile, stripe);
+        memcpy(hy_events_of(pe_profile), events, head.nevents * sizeof *events);
     }
-    give(&lock);
-    return share;
+    unlock_mutex(&lock);
+    return pe_profile;
 }

@@ -1,5 +1,5 @@
-/* The summary, for the terminal. */
-#include "output.h"
+#include "summary.h"
+
 #include "text.h"
 
 #include <inttypes.h>

@@ -42,10 +42,10 @@ double hy_percent(uint64_t part, uint64_t whole)
     return whole > 0 ? 100 * (double)part / (double)whole : 0;
 }
 
-static size_t read_command(char *command, size_t room)
+static size_t read_command(char *command, size_t capacity)
 {
     FILE *file = fopen("/proc/self/cmdline", "re");
-    const size_t length = file ? fread(command, 1, room, file) : 0;
+    const size_t length = file ? fread(command, 1, capacity, file) : 0;
 
     if (file)
         (void)fclose(file);
@@ -75,12 +75,12 @@ void hy_write_command(FILE *out, const char *special, void (*escape)(FILE *out, 
         fputs("...", out);
 }
 
-void hy_complain_as(int pe)
+void hy_profiler_set_pe(int pe)
 {
     own_pe = pe;
 }
 
-void hy_complain(const char *format, ...)
+void hy_profiler_warn(const char *format, ...)
 {
     char text[2048], who[24] = "";
     va_list arguments;

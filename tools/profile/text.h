@@ -1,4 +1,4 @@
-/* The profiler's words: amounts with their units, the program's command, and complaints. */
+/* The profiler's text: amounts with their units, the program's command, and warnings. */
 #ifndef HY_TOOLS_PROFILE_TEXT_H
 #define HY_TOOLS_PROFILE_TEXT_H
 
@@ -21,7 +21,7 @@ double hy_percent(uint64_t part, uint64_t whole);
 /* Writes this process's command as plain text. `escape` has a code for each of `special`. */
 void hy_write_command(FILE *out, const char *special, void (*escape)(FILE *out, char c));
 
-void hy_complain_as(int pe);
-void hy_complain(const char *format, ...) HY_PRINTF(1);
+void hy_profiler_set_pe(int pe);
+void hy_profiler_warn(const char *format, ...) HY_PRINTF(1);
 
 #endif

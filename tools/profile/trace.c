@@ -1,8 +1,6 @@
-/*
- * The trace, in the JSON format of Chrome's trace events. The job is one process, because Perfetto
- * keeps the order of threads, but not that of processes.
- */
-#include "output.h"
+/* The job is one process here, since Perfetto keeps the order of threads but not of processes. */
+#include "trace.h"
+
 #include "text.h"
 
 #include <inttypes.h>
@@ -20,9 +18,9 @@ static uint64_t origin_of(const hy_profile_t *profile, int pe)
 {
     int first = 0;
 
-    while (profile->shares[first]->host != profile->shares[pe]->host)
+    while (profile->pe_profiles[first]->host != profile->pe_profiles[pe]->host)
         first++;
-    return profile->shares[first]->started;
+    return profile->pe_profiles[first]->started;
 }
 
 /* The format's times are in microseconds. */
@@ -52,12 +50,13 @@ static void write_event(FILE *out, const hy_entry_t *entry, const hy_event_t *ev
 }
 
 /* Each of its threads has a track. Returns their number. */
-static int write_pe(FILE *out, const hy_share_t *share, int pe, int first_track, uint64_t zero)
+static int write_pe(FILE *out, const hy_pe_profile_t *pe_profile, int pe, int first_track,
+                    uint64_t zero)
 {
-    const hy_event_t *events = hy_events_of(share);
+    const hy_event_t *events = hy_events_of(pe_profile);
     size_t nthreads = 1;
 
-    for (uint32_t i = 0; i < share->nevents; i++)
+    for (uint32_t i = 0; i < pe_profile->nevents; i++)
         nthreads = hy_max(nthreads, events[i].thread + 1U);
     /* Perfetto puts the track's number after its name. */
     for (int thread = 0; thread < (int)nthreads; thread++)
@@ -65,8 +64,9 @@ static int write_pe(FILE *out, const hy_share_t *share, int pe, int first_track,
                 ",\n{\"ph\":\"M\",\"name\":\"thread_name\",\"pid\":1,\"tid\":%d,\"args\":{\"name\":"
                 "\"PE %d, track\"}}",
                 first_track + thread, pe);
-    for (uint32_t i = 0; i < share->nevents; i++)
-        write_event(out, &hy_entries_of(share)[events[i].entry], &events[i], first_track, zero);
+    for (uint32_t i = 0; i < pe_profile->nevents; i++)
+        write_event(out, &hy_entries_of(pe_profile)[events[i].entry], &events[i], first_track,
+                    zero);
     return (int)nthreads;
 }
 
@@ -75,8 +75,8 @@ void hy_write_trace(FILE *out, const hy_profile_t *profile)
     uint64_t lead = 0;
 
     for (int pe = 0; pe < profile->npes; pe++)
-        lead = hy_max(lead,
-                      hy_saturating_subtract(origin_of(profile, pe), profile->shares[pe]->entered));
+        lead = hy_max(lead, hy_saturating_subtract(origin_of(profile, pe),
+                                                   profile->pe_profiles[pe]->entered));
     fputs("{\"displayTimeUnit\":\"ns\",\"otherData\":{\"note\":\"" HY_NOT_COUNTED
           "\"},\"traceEvents\":[\n"
           "{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"args\":{\"name\":\"",
@@ -84,6 +84,6 @@ void hy_write_trace(FILE *out, const hy_profile_t *profile)
     hy_write_command(out, "\"\\", escape);
     fputs("\"}}", out);
     for (int pe = 0, track = FIRST_TRACK; pe < profile->npes; pe++)
-        track += write_pe(out, profile->shares[pe], pe, track, origin_of(profile, pe) - lead);
+        track += write_pe(out, profile->pe_profiles[pe], pe, track, origin_of(profile, pe) - lead);
     fputs("\n]}\n", out);
 }

@@ -1,6 +1,6 @@
-/* A PE's share of the profile, as it travels to PE 0. */
-#ifndef HY_TOOLS_PROFILE_SHARE_H
-#define HY_TOOLS_PROFILE_SHARE_H
+/* One PE's profile, in the form in which it is sent to PE 0. */
+#ifndef HY_TOOLS_PROFILE_PE_PROFILE_H
+#define HY_TOOLS_PROFILE_PE_PROFILE_H
 
 #include "util/base.h"
 
@@ -34,26 +34,26 @@ typedef struct {
 
 typedef struct {
     uint64_t calls, bytes;
-} hy_traffic_t;
+} hy_volume_t;
 
 /* The entries follow it, and then the events. Times are by the clock of its host. */
 typedef struct {
-    uint64_t bytes; /* Of it all. */
+    uint64_t bytes; /* The size, with the entries and events. */
     uint64_t host;
     uint64_t entered, started; /* The first shmem_init, which all PEs leave at about one time. */
-    uint64_t recorded;         /* For how long. */
+    uint64_t recorded;         /* The nanoseconds for which the recorder was on. */
     uint32_t nentries, nevents;
-    hy_traffic_t traffic[HY_FLOWS][HY_MOST_GROUPS];
-} hy_share_t;
+    hy_volume_t traffic[HY_FLOWS][HY_MOST_GROUPS];
+} hy_pe_profile_t;
 
-static inline hy_entry_t *hy_entries_of(const hy_share_t *share)
+static inline hy_entry_t *hy_entries_of(const hy_pe_profile_t *pe_profile)
 {
-    return (hy_entry_t *)(share + 1);
+    return (hy_entry_t *)(pe_profile + 1);
 }
 
-static inline hy_event_t *hy_events_of(const hy_share_t *share)
+static inline hy_event_t *hy_events_of(const hy_pe_profile_t *pe_profile)
 {
-    return (hy_event_t *)(hy_entries_of(share) + share->nentries);
+    return (hy_event_t *)(hy_entries_of(pe_profile) + pe_profile->nentries);
 }
 
 static inline int hy_group_size(int npes)
@@ -71,7 +71,7 @@ static inline void hy_tally_add(hy_tally_t *sum, const hy_tally_t *more)
         sum->sizes[i] += more->sizes[i];
 }
 
-static inline void hy_traffic_add(hy_traffic_t *sum, hy_traffic_t more)
+static inline void hy_volume_add(hy_volume_t *sum, hy_volume_t more)
 {
     sum->calls += more.calls;
     sum->bytes += more.bytes;
