@@ -1,9 +1,9 @@
 libinternal_la_SOURCES += \
 	src/boot/boot.c src/boot/boot.h \
 	src/boot/explain.c src/boot/explain.h \
-	src/boot/given.c \
+	src/boot/init_attr.c src/boot/init_attr.h \
 	src/boot/job.c src/boot/job.h \
 	src/boot/placement.c src/boot/placement.h \
-	src/boot/pmix.c \
+	src/boot/pmix.c src/boot/pmix.h \
 	src/boot/rank_owner.c src/boot/rank_owner.h \
 	src/boot/ring.c src/boot/ring.h

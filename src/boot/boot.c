@@ -1,5 +1,6 @@
 #include "boot/boot.h"
 
+#include "boot/pmix.h"
 #include "boot/rank_owner.h"
 #include "diag/wait_record.h"
 #include "util/error.h"
@@ -18,7 +19,7 @@ static bool is_launched(void)
 
 void hy_boot_prepare(void)
 {
-    is_child_of_pe = hy_rank_is_ancestors();
+    is_child_of_pe = hy_rank_is_owned_by_ancestor();
     if (is_child_of_pe)
         hy_error_set_pe(0);
     else

@@ -10,22 +10,26 @@ typedef struct {
     int pe, npes;
     uint64_t id;           /* The same on all PEs of a job, and not 0. */
     const uint64_t *hosts; /* A number for each PE's host. NULL stands for one host. */
-    bool is_given;         /* By the program, so the next job may have other members. */
+    bool is_given;         /* Set by shmemx_init_attr, whose next job may have other members. */
 
-    /* Collective, and only during init: makes `mine` readable by all. A lone PE needs neither. */
+    /*
+     * Makes `mine` readable by all PEs. It is collective, and may be called only during init. A job
+     * of one PE needs neither this nor `lookup`.
+     */
     void (*publish)(const char *call, const void *mine, size_t bytes);
-    /* What `pe` gave to the latest publish, which is at least `bytes`. The caller frees it. */
+    /* Returns what `pe` last published, which is at least `bytes` long. The caller frees it. */
     void *(*lookup)(const char *call, int pe, size_t bytes);
     /* NULL if there is nothing to undo. */
     void (*stop)(const char *call);
 } hy_boot_t;
 
-/* In the library's constructor. */
+/* The library's constructor calls this, to find out whether a launcher started the process. */
 void hy_boot_prepare(void);
 
-/* In each init: the programs that this process starts are jobs of their own. */
+/* Each init calls this, so that programs which this process starts are jobs of their own. */
 void hy_boot_claim_rank(const char *call);
 
+/* Starts through PMIx if a launcher has started this process, and otherwise as a job of one PE. */
 hy_boot_t hy_boot_start(const char *call);
 
 /* Collective: for the processes that the program names. It fails if some are in a job already. */
@@ -35,11 +39,7 @@ bool hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr, hy_bo
 bool hy_boot_is_same_group(const char *call, const shmemx_init_attr_t *attr,
                            const hy_boot_t *running);
 
-/* From the variables of well-known launchers, for what must be decided before PMIx can be asked. */
+/* Guesses from the variables of well-known launchers, for choices that must precede PMIx_Init. */
 int hy_boot_guess_npes_on_node(void);
-
-/* Preparing and starting under a PMIx launcher. */
-void hy_boot_prepare_pmix(void);
-hy_boot_t hy_boot_start_pmix(const char *call);
 
 #endif

@@ -13,25 +13,25 @@
 
 void hy_explain_paths(const char *call, const char *memory, const char *const *paths)
 {
-    hwloc_bitmap_t told = hwloc_bitmap_alloc(), same = hwloc_bitmap_alloc();
+    hwloc_bitmap_t printed = hwloc_bitmap_alloc(), same = hwloc_bitmap_alloc();
     const char *action = "list PEs";
     char list[200];
 
-    hy_check_system(call, action, told && same ? 0 : -1);
+    hy_check_system(call, action, printed && same ? 0 : -1);
     for (int first = 0; first < hy_job.npes; first++) {
-        if (!paths[first] || first == hy_job.pe || hwloc_bitmap_isset(told, (unsigned)first))
+        if (!paths[first] || first == hy_job.pe || hwloc_bitmap_isset(printed, (unsigned)first))
             continue;
         hwloc_bitmap_zero(same);
         for (int pe = first; pe < hy_job.npes; pe++)
             if (paths[pe] == paths[first] && pe != hy_job.pe)
                 hy_check_system(call, action, hwloc_bitmap_set(same, (unsigned)pe));
-        hy_check_system(call, action, hwloc_bitmap_or(told, told, same));
+        hy_check_system(call, action, hwloc_bitmap_or(printed, printed, same));
 
         const bool is_cut = hwloc_bitmap_list_snprintf(list, sizeof list, same) >= (int)sizeof list;
         hy_warn(call, "to the %s of PE%s %s%s: %s", memory,
                 hwloc_bitmap_weight(same) > 1 ? "s" : "", list, is_cut ? "..." : "", paths[first]);
     }
-    hwloc_bitmap_free(told);
+    hwloc_bitmap_free(printed);
     hwloc_bitmap_free(same);
 }
 

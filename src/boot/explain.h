@@ -4,10 +4,10 @@
 
 #include "util/base.h"
 
-/* Once the PEs have met. */
+/* Prints this PE's binding, and its paths to host memory. Call it once the PEs have synced. */
 void hy_explain_place(const char *call);
 
-/* `paths` has a constant text or NULL for each PE. Prints a line for all that have the same. */
+/* `paths` has a string constant or NULL for each PE. PEs with the same pointer share a line. */
 void hy_explain_paths(const char *call, const char *memory, const char *const *paths);
 
 #endif

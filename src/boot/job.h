@@ -1,4 +1,4 @@
-/* The running job, and this PE's place in it. */
+/* The running job, and this PE's number in it. */
 #ifndef HY_BOOT_JOB_H
 #define HY_BOOT_JOB_H
 
@@ -10,16 +10,15 @@
 typedef struct {
     int pe;
     int npes;              /* 0 outside init ... finalize. */
-    bool spans_nodes;      /* So requests may outlast their calls. */
+    bool spans_nodes;      /* If so, a request may complete after its call has returned. */
     cpu_set_t *processors; /* Those that each PE of the host may run on, by rank. */
-    int *caches;           /* Likewise, its last cache. */
-    uint8_t
-        *p2p_levels; /* A halyard_p2p_level_t to each PE of the node, while a GPU is attached. */
+    int *caches;           /* The last-level cache of each PE of the host, by rank. */
+    uint8_t *p2p_levels;   /* While a GPU is attached, a halyard_p2p_level_t by node rank. */
 } hy_job_t;
 
 extern HY_HIDDEN hy_job_t hy_job;
 
-/* At the end of a finalize. */
+/* Call this at the end of a finalize. */
 void hy_job_clear(void);
 bool hy_job_has_run(void);
 

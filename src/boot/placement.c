@@ -47,8 +47,11 @@ static hy_node_t run_around(int pe)
     return (hy_node_t){firsts[0], 1, firsts[1] - firsts[0], pe - firsts[0]};
 }
 
-/* PEs that are dealt to hosts in turn are each a run of one. Those at one stride make a node. */
-static hy_node_t node_of_lone(int pe, size_t most_per_node)
+/*
+ * With round-robin placement, each PE is a run of one. Such PEs of a host form a node if their
+ * numbers have a constant stride.
+ */
+static hy_node_t strided_node_of(int pe, size_t most_per_node)
 {
     hy_node_t node = {.stride = 1};
 
@@ -90,7 +93,7 @@ void hy_placement_find(const char *call, int pe, int npes, const uint64_t *hosts
     hy_host.rank = hy_host_rank(pe);
     hy_node = run_around(pe);
     if (hy_node.size == 1)
-        hy_node = node_of_lone(pe, most_per_node);
+        hy_node = strided_node_of(pe, most_per_node);
 }
 
 void hy_placement_forget(void)

@@ -26,7 +26,7 @@ typedef struct {
     int count;
 } hy_runs_t;
 
-/* This PE's, and the job's. */
+/* This PE's node and host, and the runs of the whole job. */
 extern HY_HIDDEN hy_node_t hy_node;
 extern HY_HIDDEN hy_host_t hy_host;
 extern HY_HIDDEN hy_runs_t hy_runs;
@@ -36,7 +36,7 @@ void hy_placement_find(const char *call, int pe, int npes, const uint64_t *hosts
                        size_t most_per_node);
 void hy_placement_forget(void);
 
-/* Both give -1 for a PE that is elsewhere. */
+/* This and hy_host_rank return -1 for a PE that is elsewhere. */
 HY_INLINE int hy_node_rank(int pe)
 {
     if (HY_LIKELY(hy_node.stride == 1))

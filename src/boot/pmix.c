@@ -1,5 +1,4 @@
-/* Start-up under a PMIx launcher. */
-#include "boot/boot.h"
+#include "boot/pmix.h"
 
 #include "diag/abort.h"
 #include "diag/wait.h"
@@ -17,14 +16,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RETRY_NS = 1000000, PATIENCE_NS = 2000000000 };
+enum { RETRY_NS = 1000000, RETRY_TIMEOUT_NS = 2000000000 };
 enum { DESCRIPTORS = 6 };
 
 static pmix_proc_t self;
 static pid_t launched; /* A forked child has no connection of its own. */
 static bool connected;
 
-/* From the first init: after a finalize, PMIx 4.2 has lost or mixed up where the PEs are. */
+/* These are kept from the first init: after a finalize, PMIx 4.2 loses or mixes up the hosts. */
 static int npes;
 static uint64_t *hosts;
 
@@ -44,16 +43,17 @@ static void check(const char *call, const char *action, pmix_status_t status)
 }
 
 /* Under Slurm, one of two PEs that ask for a remote value at once is told that there is none. */
-static pmix_status_t get_patiently(const pmix_proc_t *owner, const char *name, pmix_value_t **value)
+static pmix_status_t get_with_retries(const pmix_proc_t *owner, const char *name,
+                                      pmix_value_t **value)
 {
-    const pmix_info_t afresh = {.key = PMIX_GET_REFRESH_CACHE,
-                                .value = {.type = PMIX_BOOL, .data.flag = true}};
-    const uint64_t deadline = hy_nanoseconds() + PATIENCE_NS;
+    const pmix_info_t refresh = {.key = PMIX_GET_REFRESH_CACHE,
+                                 .value = {.type = PMIX_BOOL, .data.flag = true}};
+    const uint64_t deadline = hy_nanoseconds() + RETRY_TIMEOUT_NS;
     pmix_status_t status = PMIx_Get(owner, name, NULL, 0, value);
 
     while (status == PMIX_ERR_NOT_FOUND && hy_nanoseconds() < deadline) {
         hy_sleep(RETRY_NS);
-        status = PMIx_Get(owner, name, &afresh, 1, value);
+        status = PMIx_Get(owner, name, &refresh, 1, value);
     }
     return status;
 }
@@ -66,7 +66,7 @@ static pmix_value_t *get(const char *call, pmix_rank_t rank, const char *name,
 
     owner.rank = rank;
     hy_leaks_excuse(true);
-    check(call, "read from the PMIx launcher", get_patiently(&owner, name, &value));
+    check(call, "read from the PMIx launcher", get_with_retries(&owner, name, &value));
     hy_leaks_excuse(false);
     if (!value || value->type != type)
         hy_fatal(call, "the launcher's %s has the wrong type; start the job with " HY_OSHRUN, name);
@@ -107,7 +107,7 @@ static void publish(const char *call, const void *mine, size_t bytes)
     snprintf(key, sizeof key, "halyard.%u", keys_used++);
     check(call, "publish through PMIx", PMIx_Put(PMIX_GLOBAL, key, &value));
     check(call, "publish through PMIx", PMIx_Commit());
-    check(call, "meet the other PEs", PMIx_Fence(NULL, 0, &collect, 1));
+    check(call, "synchronize with the other PEs", PMIx_Fence(NULL, 0, &collect, 1));
 }
 
 static void *lookup(const char *call, int pe, size_t bytes)
@@ -136,7 +136,7 @@ static pmix_status_t connect_to_launcher(const char *call)
 }
 
 /* The empty message tells oshrun that the reason has been printed. */
-static void tell_launcher(int status)
+static void notify_launcher(int status)
 {
     /* The caller exits whatever comes of this. */
     if (getpid() == launched && (connected || (hy_has_descriptors(DESCRIPTORS) &&
@@ -147,7 +147,7 @@ static void tell_launcher(int status)
 void hy_boot_prepare_pmix(void)
 {
     launched = getpid();
-    hy_terminate_hooks.tell_launcher = tell_launcher;
+    hy_terminate_hooks.notify_launcher = notify_launcher;
 }
 
 static void stop(const char *call)

@@ -14,7 +14,10 @@
 /* Its value is "rank:process:executable", each a hexadecimal number. */
 #define OWNER "HALYARD_RANK_OWNER"
 
-/* The PEs of a job that a PE launches get other values. 0 if there is no launcher. */
+/*
+ * Hashes the launcher's variables, so that the PEs of a job which a PE launches get other values.
+ * Returns 0 if there is no launcher.
+ */
 static uint64_t hash_of_rank(void)
 {
     static const char *const names[] = {
@@ -31,7 +34,7 @@ static uint64_t hash_of_rank(void)
     return hash;
 }
 
-/* 0 if there is no telling, as for a process that has exited. */
+/* Identifies a process's executable. Returns 0 if it cannot, as after the process has exited. */
 static uint64_t executable_of(pid_t process)
 {
     char path[32];
@@ -41,7 +44,7 @@ static uint64_t executable_of(pid_t process)
     return stat(path, &file) == 0 ? hy_mix(file.st_dev, file.st_ino) : 0;
 }
 
-bool hy_rank_is_ancestors(void)
+bool hy_rank_is_owned_by_ancestor(void)
 {
     char *rest = getenv(OWNER);
 
@@ -52,7 +55,8 @@ bool hy_rank_is_ancestors(void)
     if (owner == getpid() || *rest != ':')
         return false;
 
-    /* An owner that has executed another program, such as a wrapper script, has given the rank up.
+    /*
+     * An owner that has executed another program, as a wrapper script does, has given up the rank.
      */
     const uint64_t executable = executable_of(owner);
     return executable == 0 || executable == strtoull(rest + 1, NULL, 16);
@@ -72,7 +76,7 @@ void hy_rank_claim(const char *call)
         hy_check_system(call, "set the environment", hy_environment_set(OWNER, value));
 }
 
-/* A fully static program has none. */
+/* A fully static program has no dynamic section. */
 #pragma weak _DYNAMIC
 
 /* The executable either holds this code, or names the shared library. */

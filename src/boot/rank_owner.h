@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 /* Whether this process descends from the PE that the launcher's variables describe. */
-bool hy_rank_is_ancestors(void);
+bool hy_rank_is_owned_by_ancestor(void);
 
 /* The programs that this process starts from now on are not the PE. */
 void hy_rank_claim(const char *call);

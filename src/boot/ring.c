@@ -21,7 +21,7 @@ typedef union {
 } control_t;
 
 static hy_ring_t launchers_ring = {.to_next = -1, .from_previous = -1},
-                 given_ring = {.to_next = -1, .from_previous = -1}, *hosts_ring;
+                 attr_ring = {.to_next = -1, .from_previous = -1}, *hosts_ring;
 
 static int rank_behind(const hy_ring_t *ring, int steps)
 {
@@ -75,7 +75,7 @@ static int connect_to(int connection, const hy_ring_address_t *address)
 }
 
 /* Anyone can reach an abstract socket. A peer in another PID namespace shows as process 0. */
-static bool leads_to(const char *call, int connection, const hy_ring_address_t *expected)
+static bool is_expected_peer(const char *call, int connection, const hy_ring_address_t *expected)
 {
     struct ucred peer;
     socklen_t length = sizeof peer;
@@ -98,7 +98,7 @@ void hy_ring_join(const char *call, hy_ring_t *ring, int listener, const hy_ring
                  "one network namespace",
                  pe_behind(ring, -1), strerror(error));
     }
-    if (!leads_to(call, ring->to_next, next))
+    if (!is_expected_peer(call, ring->to_next, next))
         hy_fatal(call,
                  "the socket of PE %d belongs to another user or process; run all PEs as one user",
                  pe_behind(ring, -1));
@@ -108,7 +108,7 @@ void hy_ring_join(const char *call, hy_ring_t *ring, int listener, const hy_ring
         ring->from_previous =
             (int)hy_check_system(call, "accept the previous PE",
                                  TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC)));
-    } while (!leads_to(call, ring->from_previous, previous));
+    } while (!is_expected_peer(call, ring->from_previous, previous));
     close_descriptor(call, listener);
 }
 
@@ -121,10 +121,10 @@ void hy_ring_leave(const char *call, hy_ring_t *ring)
 
 void hy_ring_connect(const char *call, const hy_boot_t *boot)
 {
-    hy_ring_t *ring = hosts_ring = boot->is_given ? &given_ring : &launchers_ring;
+    hy_ring_t *ring = hosts_ring = boot->is_given ? &attr_ring : &launchers_ring;
     hy_ring_address_t mine;
 
-    hy_ring_leave(call, &given_ring);
+    hy_ring_leave(call, &attr_ring);
     ring->pes = hy_host.pes;
     ring->size = hy_host.size;
     ring->rank = hy_host.rank;
@@ -147,15 +147,15 @@ static _Noreturn void neighbour_left(const char *call, int pe)
     hy_fatal(call, "PE %d has left the job; look for its own message or exit status", pe);
 }
 
-static void send_on(const char *call, const hy_ring_t *ring, const void *data, size_t bytes,
-                    const int *fds, int count)
+static void send_to_next(const char *call, const hy_ring_t *ring, const void *data, size_t bytes,
+                         const int *fds, int count)
 {
     const size_t fd_bytes = (size_t)count * sizeof *fds;
     control_t control = {.header = {.cmsg_len = CMSG_LEN(fd_bytes),
                                     .cmsg_level = SOL_SOCKET,
                                     .cmsg_type = SCM_RIGHTS}};
-    struct iovec part = {(void *)data, bytes};
-    struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
+    struct iovec vector = {(void *)data, bytes};
+    struct msghdr message = {.msg_iov = &vector, .msg_iovlen = 1};
     long sent;
 
     if (count > 0 && fds[0] >= 0) {
@@ -175,12 +175,12 @@ static void send_on(const char *call, const hy_ring_t *ring, const void *data, s
 }
 
 /* Fills `fds` with the descriptors that came with the data, and the rest of it with -1. */
-static void receive_next(const char *call, const hy_ring_t *ring, void *data, size_t bytes,
-                         int fds[HY_MOST_SHARED_AT_ONCE])
+static void receive_from_previous(const char *call, const hy_ring_t *ring, void *data, size_t bytes,
+                                  int fds[HY_MOST_SHARED_AT_ONCE])
 {
     control_t control;
-    struct iovec part = {data, bytes};
-    struct msghdr message = {.msg_iov = &part,
+    struct iovec vector = {data, bytes};
+    struct msghdr message = {.msg_iov = &vector,
                              .msg_iovlen = 1,
                              .msg_control = &control,
                              .msg_controllen = sizeof control};
@@ -211,14 +211,16 @@ static void close_received(const char *call, const int fds[HY_MOST_SHARED_AT_ONC
 void hy_ring_allgather(const char *call, const void *mine, void *all, size_t bytes)
 {
     const hy_ring_t *ring = hosts_ring;
-    char *rows = all;
+    char *blocks = all;
 
-    memcpy(rows + (size_t)ring->rank * bytes, mine, bytes);
+    memcpy(blocks + (size_t)ring->rank * bytes, mine, bytes);
     for (int step = 1; step < ring->size; step++) {
         int fds[HY_MOST_SHARED_AT_ONCE];
 
-        send_on(call, ring, rows + (size_t)rank_behind(ring, step - 1) * bytes, bytes, NULL, 0);
-        receive_next(call, ring, rows + (size_t)rank_behind(ring, step) * bytes, bytes, fds);
+        send_to_next(call, ring, blocks + (size_t)rank_behind(ring, step - 1) * bytes, bytes, NULL,
+                     0);
+        receive_from_previous(call, ring, blocks + (size_t)rank_behind(ring, step) * bytes, bytes,
+                              fds);
         close_received(call, fds);
     }
 }
@@ -234,9 +236,9 @@ static void share(const char *call, const hy_ring_t *ring, const int *own, int c
         const int *fds = step > 0 ? received : own;
 
         if (step > 0)
-            receive_next(call, ring, &filler, 1, received);
+            receive_from_previous(call, ring, &filler, 1, received);
         if (step < ring->size - 1)
-            send_on(call, ring, &filler, 1, fds, count);
+            send_to_next(call, ring, &filler, 1, fds, count);
         for (int i = 0; i < count; i++)
             receive(call, pe_behind(ring, step), fds[i], contexts[i]);
         if (step > 0)

@@ -23,12 +23,13 @@ typedef struct {
     pid_t pid;
 } hy_ring_address_t;
 
-/* `pe` is the job's number. `fd` is -1 if it shared none. It is closed after the call. */
+/* `pe` is a number in the job, and `fd` is -1 if it shared none. `fd` is closed after the call. */
 typedef void hy_ring_receiver_t(const char *call, int pe, int fd, void *context);
 
 /*
- * Collective. A launcher's ring outlasts a finalize, so that a later init on one node can do
- * without a PMIx fence, which fails if it meets another PE's disconnection.
+ * Connects the host's PEs, collectively. A launcher's ring outlasts a finalize, so that a later
+ * init on one node needs no PMIx fence. Such a fence fails if it coincides with another PE's
+ * disconnection.
  */
 void hy_ring_connect(const char *call, const hy_boot_t *boot);
 

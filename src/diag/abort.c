@@ -7,20 +7,20 @@
 
 #include <stdlib.h>
 
-#define NAP_NS HY_MILLISECOND
+#define POLL_INTERVAL_NS HY_MILLISECOND
 #define HEAD_START_NS (500 * HY_MILLISECOND)
 #define CLAIM_TIMEOUT_NS (2 * HY_SECOND)
 
 static bool shares_with_pe_0;
 
-void hy_abort_follow(uint32_t news)
+void hy_abort_follow(uint32_t notification)
 {
-    if (news & HY_HOST_HAS_FLUSHED)
-        hy_global_exit_count_report();
+    if (notification & HY_HOST_HAS_FLUSHED)
+        hy_global_exit_count_flushed_host();
     else
         hy_abort_word_advance(hy_status_table(),
-                              (news & HY_JOB_EXITS ? HY_JOB_EXITS : HY_JOB_ENDS) |
-                                  (news & HY_EXIT_CODE_MASK));
+                              (notification & HY_JOB_EXITS ? HY_JOB_EXITS : HY_JOB_ENDS) |
+                                  (notification & HY_EXIT_CODE_MASK));
 }
 
 void hy_abort_poll(void)
@@ -38,13 +38,13 @@ void hy_abort_poll(void)
 void hy_abort_await(uint64_t nanoseconds)
 {
     for (const uint64_t end = hy_nanoseconds() + nanoseconds; hy_nanoseconds() < end;
-         hy_sleep(NAP_NS))
+         hy_sleep(POLL_INTERVAL_NS))
         hy_abort_poll();
 }
 
 void hy_abort_claim(void)
 {
-    /* The wait is bounded, in case the claimant dies before it has spoken. */
+    /* The wait is bounded, in case the PE that holds the claim dies before it ends the job. */
     if (!hy_abort_word_change(hy_status_table(), HY_JOB_RUNS, HY_JOB_CLAIMED))
         hy_abort_await(CLAIM_TIMEOUT_NS);
 }
@@ -61,7 +61,10 @@ void hy_abort_await_cause(void)
 
 void hy_abort_with_message(const char *call, const char *text)
 {
-    /* If many fail together, PE 0's host speaks first, and the others are ended meanwhile. */
+    /*
+     * If PEs on many hosts fail together, PE 0's host reports first, and its abort ends the others
+     * before they print.
+     */
     if (!shares_with_pe_0 && hy_error_pe() != 0)
         hy_abort_await_cause();
     hy_abort_claim();

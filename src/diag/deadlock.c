@@ -15,32 +15,33 @@
 
 static hy_deadlock_job_t job;
 static int threads_before_start;
-static atomic_int dependencies_threads;
+static atomic_int dependency_threads;
 
-static int count_others_threads(void)
+/* Counts the threads that neither this library nor CUDA has started. */
+static int count_foreign_threads(void)
 {
     return hy_count_threads(INT_MAX) - hy_thread_count();
 }
 
 void hy_deadlock_prepare(void)
 {
-    threads_before_start = count_others_threads();
+    threads_before_start = count_foreign_threads();
 }
 
 /* PMIx's thread may be left from an earlier init. */
-static void count_dependencies_threads(void)
+static void count_dependency_threads(void)
 {
-    const int started = count_others_threads() - threads_before_start;
+    const int started = count_foreign_threads() - threads_before_start;
 
-    if (started > atomic_load_explicit(&dependencies_threads, memory_order_relaxed))
-        atomic_store_explicit(&dependencies_threads, started, memory_order_relaxed);
+    if (started > atomic_load_explicit(&dependency_threads, memory_order_relaxed))
+        atomic_store_explicit(&dependency_threads, started, memory_order_relaxed);
 }
 
-/* It takes system calls, and is false if there is no telling. */
+/* This takes system calls. It returns false if the threads cannot be counted. */
 static bool program_has_one_thread(void)
 {
     const int expected =
-        1 + hy_thread_count() + atomic_load_explicit(&dependencies_threads, memory_order_relaxed);
+        1 + hy_thread_count() + atomic_load_explicit(&dependency_threads, memory_order_relaxed);
 
     return hy_count_threads(expected + 1) == expected;
 }
@@ -50,9 +51,9 @@ static _Noreturn void reject_exit(const char *call, int pe)
     hy_fatal(call, EXITED ", while other PEs wait for it; " EXIT_REMEDY, pe, hy_host_name().text);
 }
 
-static bool has_exited(const hy_pe_status_t *page)
+static bool has_exited(const hy_pe_status_t *pe_status)
 {
-    return page && hy_pe_status_phase(page) == HY_PHASE_EXITING;
+    return pe_status && hy_pe_status_phase(pe_status) == HY_PHASE_EXITING;
 }
 
 void hy_deadlock_reject_if_exited(const char *call, int pe)
@@ -61,7 +62,8 @@ void hy_deadlock_reject_if_exited(const char *call, int pe)
         reject_exit(call, pe);
 }
 
-static void look_for_exits(const hy_wait_record_t *record)
+/* Ends the job if a member of the wait group has exited, and the wait has outlasted that. */
+static void check_for_exited_members(const hy_wait_record_t *record)
 {
     const hy_status_table_t *status_table = hy_status_table();
 
@@ -69,21 +71,21 @@ static void look_for_exits(const hy_wait_record_t *record)
         return;
     for (int member = 0; member < record->wait_group.size; member++) {
         const int pe = record->wait_group.start + member * record->wait_group.stride;
-        const hy_pe_status_t *page = hy_status_table_find(status_table, pe);
+        const hy_pe_status_t *pe_status = hy_status_table_find(status_table, pe);
 
-        if (has_exited(page) &&
-            atomic_load_explicit(&page->phase_began, memory_order_relaxed) + HY_STALL_NS <=
+        if (has_exited(pe_status) &&
+            atomic_load_explicit(&pe_status->phase_began, memory_order_relaxed) + HY_STALL_NS <=
                 record->stamp)
             reject_exit(record->call, pe);
     }
 }
 
-static bool holds_up(const hy_wait_record_t *ours, const hy_pe_status_t *their_page,
-                     const hy_wait_record_t *theirs)
+static bool is_mutual_wait(const hy_wait_record_t *ours, const hy_pe_status_t *their_status,
+                           const hy_wait_record_t *theirs)
 {
     const hy_wait_group_t *wait_group = &theirs->wait_group;
     const hy_interval_t both = hy_interval_overlap(hy_pe_status_idle_wait(hy_own_status(), ours),
-                                                   hy_pe_status_idle_wait(their_page, theirs));
+                                                   hy_pe_status_idle_wait(their_status, theirs));
 
     return !theirs->is_on_gpu && wait_group->is_intra_node &&
            (wait_group->tag == 0 || wait_group->tag != ours->wait_group.tag) &&
@@ -93,14 +95,16 @@ static bool holds_up(const hy_wait_record_t *ours, const hy_pe_status_t *their_p
 }
 
 /* Different collectives on one team are caught at once, by their signatures. */
-static void look_for_each_other(const hy_wait_record_t *ours, int awaited_pe)
+static void check_for_mutual_wait(const hy_wait_record_t *ours, int awaited_pe)
 {
-    const hy_pe_status_t *page = hy_status_table_find(hy_status_table(), awaited_pe);
+    const hy_pe_status_t *pe_status = hy_status_table_find(hy_status_table(), awaited_pe);
     hy_wait_record_t records[HY_WAIT_RECORDS_OF_A_PE];
-    const int count = page && !has_exited(page) ? hy_pe_status_read(page, ours->began, records) : 0;
+    const int count = pe_status && !has_exited(pe_status)
+                          ? hy_pe_status_read(pe_status, ours->began, records)
+                          : 0;
 
     for (const hy_wait_record_t *theirs = records; theirs < records + count; theirs++)
-        if (holds_up(ours, page, theirs))
+        if (is_mutual_wait(ours, pe_status, theirs))
             hy_fatal(ours->call,
                      "PE %d waits for PE %d here, but PE %d waits for PE %d in %s%s; make the same "
                      "collective calls in the same order on all PEs",
@@ -110,21 +114,25 @@ static void look_for_each_other(const hy_wait_record_t *ours, int awaited_pe)
                          : "");
 }
 
-static bool is_first_to_have_exited(void)
+static bool is_lowest_exited_pe(void)
 {
-    for (const hy_pe_status_t *page = hy_status_table()->pages; page < hy_own_status(); page++)
-        if (has_exited(page))
+    for (const hy_pe_status_t *pe_status = hy_status_table()->pages; pe_status < hy_own_status();
+         pe_status++)
+        if (has_exited(pe_status))
             return false;
     return true;
 }
 
-/* Anyone might write a word, so a wait for one is hopeless only when all PEs wait. */
-static void watch_the_rest(const hy_wait_record_t *record)
+/*
+ * This runs on a PE that has exited without shmem_finalize. Any PE might still write the word that
+ * another waits for, so such a wait is a deadlock only when the whole job has stalled.
+ */
+static void check_for_job_stall(const hy_wait_record_t *record)
 {
     static bool has_warned;
     hy_status_table_t *status_table = hy_status_table();
 
-    if (!is_first_to_have_exited())
+    if (!is_lowest_exited_pe())
         return;
     hy_status_table_request_dump(status_table, HY_WAIT_RECORD_LIFE_NS);
 
@@ -142,34 +150,35 @@ static void watch_the_rest(const hy_wait_record_t *record)
     }
 }
 
-/* A PE in the job's last meeting has done its part, whatever threads it still has. */
-static bool has_one_thread(const hy_pe_status_t *page)
+/* A PE in the finalize barrier has finished its work, whatever threads it still has. */
+static bool is_single_threaded(const hy_pe_status_t *pe_status)
 {
-    return hy_pe_status_phase(page) != HY_PHASE_RUNNING ||
-           (!atomic_load_explicit(&page->has_background, memory_order_acquire) &&
+    return hy_pe_status_phase(pe_status) != HY_PHASE_RUNNING ||
+           (!atomic_load_explicit(&pe_status->has_background, memory_order_acquire) &&
             program_has_one_thread());
 }
 
 /*
- * The waiter checks for itself, between its looks. A check made only at the verdict would miss a
- * thread or a transfer that has just ended a wait, and is gone.
+ * The waiting thread checks its own PE's idleness between its polls. A check made only when a
+ * deadlock is suspected would miss a thread or a transfer that has just ended another PE's wait,
+ * and has then finished.
  */
 static void check_idleness(const hy_wait_record_t *record)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static uint64_t begun, idle_at; /* The latter is 0 if the latest check found work. */
-    hy_pe_status_t *page = hy_own_status();
+    static uint64_t issued, idle_at; /* The latter is 0 if the latest check found work. */
+    hy_pe_status_t *pe_status = hy_own_status();
     hy_traffic_t traffic = {.has_arrived = true};
 
     if (!hy_try_lock(record->call, &lock))
         return;
-    if (!has_one_thread(page)) {
+    if (!is_single_threaded(pe_status)) {
         idle_at = 0;
     } else if (!job.try_sample_traffic || job.try_sample_traffic(record->call, &traffic)) {
         if (traffic.has_arrived)
-            hy_pe_status_note_idle(page, idle_at >= record->began && traffic.begun == begun);
+            hy_pe_status_mark_idle(pe_status, idle_at >= record->began && traffic.issued == issued);
         idle_at = traffic.has_arrived ? hy_nanoseconds() : 0;
-        begun = traffic.begun;
+        issued = traffic.issued;
     }
     hy_unlock(record->call, &lock);
 }
@@ -180,19 +189,19 @@ static void check_wait(const hy_wait_record_t *record, int awaited_pe)
 
     check_idleness(record);
     if (phase == HY_PHASE_EXITING && record->wait_group.tag == job.world_tag)
-        watch_the_rest(record);
+        check_for_job_stall(record);
     if (!record->wait_group.is_intra_node || record->stamp - record->began < HY_STALL_NS)
         return;
     if (phase == HY_PHASE_RUNNING)
-        look_for_exits(record);
+        check_for_exited_members(record);
     if (phase != HY_PHASE_EXITING && awaited_pe >= 0)
-        look_for_each_other(record, awaited_pe);
+        check_for_mutual_wait(record, awaited_pe);
 }
 
 void hy_deadlock_start(const hy_deadlock_job_t *running)
 {
     job = *running;
-    count_dependencies_threads();
+    count_dependency_threads();
     hy_wait_record_set_checker(check_wait);
 }
 

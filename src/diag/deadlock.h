@@ -1,15 +1,17 @@
 /*
- * Ends a job whose waits can never end: those for a PE that has exited without finalizing, and
- * those of two PEs for each other. An early exit is no fault by itself, so this needs proof.
+ * The deadlock detector. It examines the wait records of long waits, and ends the job in two cases:
+ * PEs wait for a PE that has exited without shmem_finalize, or two PEs wait for each other. An
+ * early exit is no error by itself, so the detector acts only on proof that a wait cannot end
+ * (stall.h).
  */
 #ifndef HY_DIAG_DEADLOCK_H
 #define HY_DIAG_DEADLOCK_H
 
 #include "diag/wait_record.h"
 
-/* What a PE has sent for its program: requests, and letters. */
+/* The state of the requests and tagged messages that a PE has sent for its program. */
 typedef struct {
-    uint64_t begun; /* It changes with each message or transfer. */
+    uint64_t issued; /* This changes with each message or transfer. */
     bool has_arrived;
 } hy_traffic_t;
 
@@ -21,7 +23,10 @@ typedef struct {
     bool (*are_other_hosts_stalled)(const char *call, bool *has_waiter);
 } hy_deadlock_job_t;
 
-/* At the start of an init, and at its end. Threads that start in between are not the program's. */
+/*
+ * Call the first at the start of an init, and the second at its end. Threads that start in between
+ * belong to libraries such as PMIx, and do not count as the program's.
+ */
 void hy_deadlock_prepare(void);
 void hy_deadlock_start(const hy_deadlock_job_t *job);
 void hy_deadlock_stop(void);

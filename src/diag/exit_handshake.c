@@ -16,28 +16,33 @@
 
 #define CALL "shmem_global_exit"
 
-/* Often all PEs make the call, or one prints a last line first. They get this long to arrive. */
+/*
+ * Often all PEs call shmem_global_exit, or one prints a last line first. A PE therefore gets this
+ * long to make the call itself before it becomes a follower.
+ */
 #define GRACE_NS (250 * HY_MILLISECOND)
 
-/* Exit handlers may take any time if they write. Else they may be waiting for PEs that have left.
+/*
+ * Exit handlers may take any time while they keep writing. Handlers that write nothing for this
+ * long may be waiting for PEs that have exited, and are cut short.
  */
 enum { SILENT_SECONDS = 60, SILENT_SECONDS_AFTER_FAILURE = 5 };
 
-#define SHORTEST_NAP_NS HY_MILLISECOND
-#define LONGEST_NAP_NS (20 * HY_MILLISECOND)
-enum { NAP_DIVISOR = 10 };
+#define SHORTEST_SLEEP_NS HY_MILLISECOND
+#define LONGEST_SLEEP_NS (20 * HY_MILLISECOND)
+enum { SLEEP_DIVISOR = 10 };
 
 typedef enum { ROLE_NONE, ROLE_CALLER, ROLE_FOLLOWER } role_t;
 
 static _Atomic role_t role;
 static _Atomic pid_t caller; /* A forked child inherits the role, but is no PE. */
 static _Atomic uint64_t began_at;
-static atomic_int reports;
+static atomic_int flushed_hosts;
 
 /* The one thread that has taken the role, and whether it is among the program's exit handlers. */
 static _Thread_local bool has_role, is_in_handlers;
 
-static atomic_bool is_apart, is_watching;
+static atomic_bool uses_own_table, is_watching;
 static pthread_t watcher;
 
 static role_t current_role(void)
@@ -55,13 +60,13 @@ bool hy_global_exit_is_following(void)
     return current_role() == ROLE_FOLLOWER;
 }
 
-void hy_global_exit_count_report(void)
+void hy_global_exit_count_flushed_host(void)
 {
-    atomic_fetch_add_explicit(&reports, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&flushed_hosts, 1, memory_order_relaxed);
 }
 
-/* Counted from this PE's first call. */
-static uint64_t time_since_beginning(void)
+/* The time counts from this PE's first call of this function. */
+static uint64_t time_since_exit_began(void)
 {
     atomic_compare_exchange_strong_explicit(&began_at, &(uint64_t){0}, hy_nanoseconds(),
                                             memory_order_relaxed, memory_order_relaxed);
@@ -72,7 +77,7 @@ static uint64_t time_since_beginning(void)
 
 static bool is_in_grace(void)
 {
-    return time_since_beginning() < GRACE_NS && current_role() == ROLE_NONE;
+    return time_since_exit_began() < GRACE_NS && current_role() == ROLE_NONE;
 }
 
 static bool take_role(role_t wanted)
@@ -82,16 +87,16 @@ static bool take_role(role_t wanted)
     return has_role;
 }
 
-static void nap(void)
+static void back_off(void)
 {
-    hy_backoff_sleep(hy_max(time_since_beginning(), NAP_DIVISOR * SHORTEST_NAP_NS), NAP_DIVISOR,
-                     LONGEST_NAP_NS);
+    hy_backoff_sleep(hy_max(time_since_exit_began(), SLEEP_DIVISOR * SHORTEST_SLEEP_NS),
+                     SLEEP_DIVISOR, LONGEST_SLEEP_NS);
 }
 
-static bool oshrun_follows(void)
+static bool oshrun_tracks_exit(void)
 {
     return hy_status_has_launchers_table() &&
-           !atomic_load_explicit(&is_apart, memory_order_relaxed);
+           !atomic_load_explicit(&uses_own_table, memory_order_relaxed);
 }
 
 static void set_step(hy_exit_step_t step)
@@ -117,7 +122,7 @@ static bool check_host(void)
         if (hy_pe_status_owes_flush(&status_table->pages[rank]))
             late = &status_table->pages[rank];
     }
-    if (late && time_since_beginning() > hy_flush_timeout(status) &&
+    if (late && time_since_exit_began() > hy_flush_timeout(status) &&
         hy_abort_word_change(status_table, word, HY_JOB_CLAIMED)) {
         hy_warn(CALL, HY_NOT_FLUSHED, hy_pe_status_pe(late), hy_host_name().text,
                 (int)(hy_flush_timeout(status) / HY_SECOND));
@@ -137,17 +142,17 @@ static int await_other_pes(void)
 
         if (hy_terminate_hooks.have_all_hosts_flushed)
             have_finished = hy_terminate_hooks.have_all_hosts_flushed(
-                have_finished, atomic_load_explicit(&reports, memory_order_relaxed));
+                have_finished, atomic_load_explicit(&flushed_hosts, memory_order_relaxed));
         if (have_finished)
             hy_abort_word_advance(status_table, HY_JOB_ENDS | (word & HY_EXIT_CODE_MASK));
         else
-            nap();
+            back_off();
     }
     hy_terminate_notify((int)(word & HY_EXIT_CODE_MASK));
     return (int)(word & HY_EXIT_CODE_MASK);
 }
 
-static void stop_work_and_spread_news(int status)
+static void stop_work_and_notify_hosts(int status)
 {
     hy_flush_streams();
     if (hy_terminate_hooks.stop_kernels)
@@ -156,11 +161,14 @@ static void stop_work_and_spread_news(int status)
         hy_terminate_hooks.tell_other_hosts(HY_JOB_EXITS | ((uint32_t)status & HY_EXIT_CODE_MASK));
 }
 
-/* The flush may be stuck, and then on a host of one PE only this thread can notice. */
+/*
+ * Another thread has taken the role, and will end the process. Its flush may block, and on a host
+ * with one PE only this thread can notice that.
+ */
 static _Noreturn void wait_for_thread_with_role(void)
 {
-    for (;; nap())
-        if (hy_global_exit_is_following() && !oshrun_follows())
+    for (;; back_off())
+        if (hy_global_exit_is_following() && !oshrun_tracks_exit())
             (void)check_host();
 }
 
@@ -177,14 +185,15 @@ static _Noreturn void skip_rest_of_handler(int status)
     exit(status);
 }
 
+/* Makes this PE a follower, which flushes and exits. It returns only if the PE is a caller. */
 static void follow_now(int status)
 {
     if (take_role(ROLE_FOLLOWER)) {
         hy_terminate_skip_flush();
-        stop_work_and_spread_news(status);
+        stop_work_and_notify_hosts(status);
         hy_flush_and_lock_streams();
         set_step(HY_EXIT_FLUSHED);
-        _exit(oshrun_follows() ? status : await_other_pes());
+        _exit(oshrun_tracks_exit() ? status : await_other_pes());
     }
     /* A caller's other threads go on, since its handlers may need them. */
     if (hy_global_exit_is_following())
@@ -216,10 +225,10 @@ void hy_exit_as_caller(int status)
     atomic_store_explicit(&caller, getpid(), memory_order_relaxed);
     set_step(HY_EXIT_IN_HANDLERS);
     hy_abort_word_advance(status_table, HY_JOB_EXITS | ((uint32_t)status & HY_EXIT_CODE_MASK));
-    /* It would take the other PEs' leaving for a fault of the network. */
+    /* The progress thread would mistake the other PEs' exits for a failure of the network. */
     if (hy_terminate_hooks.stop_progress_thread)
         hy_terminate_hooks.stop_progress_thread();
-    stop_work_and_spread_news(status);
+    stop_work_and_notify_hosts(status);
     is_in_handlers = true;
     exit(status);
 }
@@ -244,7 +253,7 @@ void hy_global_exit_at_exit(void)
     if (!has_role)
         wait_for_thread_with_role();
     is_in_handlers = false;
-    if (oshrun_follows())
+    if (oshrun_tracks_exit())
         return;
     hy_flush_streams();
     set_step(HY_EXIT_FLUSHED);
@@ -259,7 +268,7 @@ static bool program_handles_sigterm(void)
            action.sa_handler != SIG_IGN;
 }
 
-/* By this process so far, or 0 if there is no telling. */
+/* Returns the bytes that this process has written so far, or 0 if that is unknown. */
 static unsigned long long bytes_written(void)
 {
     FILE *file = fopen("/proc/self/io", "re");
@@ -274,7 +283,7 @@ static unsigned long long bytes_written(void)
     return bytes;
 }
 
-/* A handler that calls MPI_Finalize, for one, would keep the job for ever. */
+/* Ends the job if the exit handlers hang, as one that calls MPI_Finalize would. */
 static void watch_handlers(int status)
 {
     const int limit = status == 0 ? SILENT_SECONDS : SILENT_SECONDS_AFTER_FAILURE;
@@ -296,16 +305,19 @@ static void watch_handlers(int status)
     hy_terminate_job(status == 0 ? EXIT_FAILURE : status);
 }
 
-/* A PE that computes keeps its chance to handle the SIGTERM that the launcher sends next. */
-static void act_on(uint32_t word)
+/*
+ * If the program has a handler for SIGTERM, the watcher flushes but does not exit, so that the
+ * handler still runs when oshrun sends that signal next.
+ */
+static void handle_abort_word(uint32_t word)
 {
     if ((word & HY_JOB_ENDS) && current_role() == ROLE_NONE)
         hy_flush_streams();
     if (!(word & HY_JOB_EXITS))
         return;
     while (is_in_grace())
-        nap();
-    if (current_role() == ROLE_NONE && oshrun_follows() && program_handles_sigterm()) {
+        back_off();
+    if (current_role() == ROLE_NONE && oshrun_tracks_exit() && program_handles_sigterm()) {
         hy_flush_streams();
         atomic_compare_exchange_strong_explicit(
             &hy_own_status()->exit_step, &(hy_exit_step_t){HY_EXIT_NOT_FLUSHED}, HY_EXIT_FLUSHED,
@@ -316,32 +328,32 @@ static void act_on(uint32_t word)
     }
 }
 
-/* A signal handler could not do this, because stdio is not safe there. */
-static void *watch(void *unused)
+/* The watcher is a thread because stdio is not safe in a signal handler. */
+static void *run_watcher(void *unused)
 {
     while (atomic_load_explicit(&is_watching, memory_order_acquire)) {
-        act_on(hy_abort_word(hy_status_table()));
+        handle_abort_word(hy_abort_word(hy_status_table()));
         hy_check_system(CALL, "wait for the job's end",
-                        TEMP_FAILURE_RETRY(sem_wait(&hy_own_status()->ending_changed)));
+                        TEMP_FAILURE_RETRY(sem_wait(&hy_own_status()->abort_word_changed)));
     }
     return unused;
 }
 
-void hy_global_exit_enable(const char *call, bool has_other_pes, bool has_own_bulletin)
+void hy_global_exit_enable(const char *call, bool has_other_pes, bool has_own_table)
 {
-    atomic_store_explicit(&is_apart, has_own_bulletin, memory_order_relaxed);
+    atomic_store_explicit(&uses_own_table, has_own_table, memory_order_relaxed);
     if (!has_other_pes)
         return;
-    hy_check_system(call, "make a semaphore", sem_init(&hy_own_status()->ending_changed, 1, 0));
+    hy_check_system(call, "make a semaphore", sem_init(&hy_own_status()->abort_word_changed, 1, 0));
     atomic_store_explicit(&is_watching, true, memory_order_release);
-    watcher = hy_thread_start(call, watch, NULL);
+    watcher = hy_thread_start(call, run_watcher, NULL);
 }
 
 void hy_global_exit_disable(const char *call)
 {
     if (atomic_exchange_explicit(&is_watching, false, memory_order_acq_rel)) {
-        hy_check_system(call, "dismiss a thread", sem_post(&hy_own_status()->ending_changed));
+        hy_check_system(call, "stop a thread", sem_post(&hy_own_status()->abort_word_changed));
         hy_thread_join(call, watcher);
     }
-    atomic_store_explicit(&is_apart, false, memory_order_relaxed);
+    atomic_store_explicit(&uses_own_table, false, memory_order_relaxed);
 }

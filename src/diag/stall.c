@@ -2,20 +2,24 @@
 
 enum { MOST_MILLISECONDS = (1 << 15) - 1 };
 
-/* A reader that sees the new end also sees the new start, so it never joins two idle times. */
-void hy_pe_status_note_idle(hy_pe_status_t *page, bool extends)
+/*
+ * The release store of `idle_to` pairs with the acquire load in hy_pe_status_idle_wait. A reader
+ * that sees the new end therefore sees the new start, and never joins two idle intervals.
+ */
+void hy_pe_status_mark_idle(hy_pe_status_t *pe_status, bool extends)
 {
     const uint64_t now = hy_nanoseconds();
 
     if (!extends)
-        atomic_store_explicit(&page->idle_from, now, memory_order_relaxed);
-    atomic_store_explicit(&page->idle_to, now, memory_order_release);
+        atomic_store_explicit(&pe_status->idle_from, now, memory_order_relaxed);
+    atomic_store_explicit(&pe_status->idle_to, now, memory_order_release);
 }
 
-hy_interval_t hy_pe_status_idle_wait(const hy_pe_status_t *page, const hy_wait_record_t *record)
+hy_interval_t hy_pe_status_idle_wait(const hy_pe_status_t *pe_status,
+                                     const hy_wait_record_t *record)
 {
-    const uint64_t to = atomic_load_explicit(&page->idle_to, memory_order_acquire);
-    const uint64_t from = atomic_load_explicit(&page->idle_from, memory_order_relaxed);
+    const uint64_t to = atomic_load_explicit(&pe_status->idle_to, memory_order_acquire);
+    const uint64_t from = atomic_load_explicit(&pe_status->idle_from, memory_order_relaxed);
 
     return hy_interval_overlap(
         (hy_interval_t){from, to},
@@ -26,23 +30,23 @@ hy_stall_t hy_stall_measure(const hy_status_table_t *status_table)
 {
     const hy_pe_status_t *const end = status_table->pages + hy_status_table_count(status_table);
     const uint64_t since = hy_nanoseconds() - HY_WAIT_RECORD_LIFE_NS;
-    hy_interval_t still = {0, UINT64_MAX};
+    hy_interval_t stalled = {0, UINT64_MAX};
     bool has_waiter = false;
 
-    for (const hy_pe_status_t *page = status_table->pages; page < end; page++) {
+    for (const hy_pe_status_t *pe_status = status_table->pages; pe_status < end; pe_status++) {
         hy_wait_record_t records[HY_WAIT_RECORDS_OF_A_PE];
 
-        has_waiter |= hy_pe_status_phase(page) == HY_PHASE_RUNNING;
+        has_waiter |= hy_pe_status_phase(pe_status) == HY_PHASE_RUNNING;
 
-        const int count = hy_pe_status_read(page, since, records);
+        const int count = hy_pe_status_read(pe_status, since, records);
         for (const hy_wait_record_t *record = records; record < records + count; record++) {
-            /* Nothing tells of a kernel that still computes, and will then write the word. */
-            if (record->kind == HY_WAIT_WORD && hy_pe_status_gpu(page) != HY_GPU_ABSENT)
+            /* A kernel that still computes leaves no record, and may yet write the word. */
+            if (record->kind == HY_WAIT_WORD && hy_pe_status_gpu(pe_status) != HY_GPU_ABSENT)
                 return (hy_stall_t){0};
-            still = hy_interval_overlap(still, hy_pe_status_idle_wait(page, record));
+            stalled = hy_interval_overlap(stalled, hy_pe_status_idle_wait(pe_status, record));
         }
-        if (count == 0 || still.to < since)
+        if (count == 0 || stalled.to < since)
             return (hy_stall_t){0};
     }
-    return (hy_stall_t){hy_min(hy_interval_milliseconds(still), MOST_MILLISECONDS), has_waiter};
+    return (hy_stall_t){hy_min(hy_interval_milliseconds(stalled), MOST_MILLISECONDS), has_waiter};
 }

@@ -8,28 +8,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Serves until the PEs have met, unless oshrun has one. */
+/* Without oshrun's table, this one serves until the host's PEs share one. */
 static union {
     hy_status_table_t status_table;
-    char room[sizeof(hy_status_table_t) + sizeof(hy_pe_status_t)];
-} lone = {.status_table.count = 1};
+    char storage[sizeof(hy_status_table_t) + sizeof(hy_pe_status_t)];
+} private_table = {.status_table.count = 1};
 
-static hy_status_table_t *home = &lone.status_table, *_Atomic status_table = &lone.status_table;
-static int home_rank;
-static hy_pe_status_t *_Atomic page = lone.status_table.pages;
+static hy_status_table_t *initial_table = &private_table.status_table,
+                         *_Atomic status_table = &private_table.status_table;
+static int initial_rank;
+static hy_pe_status_t *_Atomic own_status = private_table.status_table.pages;
 
 static atomic_uint no_requests;
 atomic_uint *_Atomic hy_progress_requests = &no_requests;
 HY_THREAD_LOCAL unsigned hy_progress_requests_seen;
 
-static void move_to(hy_status_table_t *to, int rank)
+static void switch_to(hy_status_table_t *to, int rank)
 {
-    atomic_store_explicit(&page, &to->pages[rank], memory_order_release);
+    atomic_store_explicit(&own_status, &to->pages[rank], memory_order_release);
     atomic_store_explicit(&status_table, to, memory_order_release);
     atomic_store_explicit(&hy_progress_requests, &to->progress_requests, memory_order_release);
 }
 
-static hy_status_table_t *map_if_bulletin(int fd, int pe)
+static hy_status_table_t *map_if_status_table(int fd, int pe)
 {
     struct stat file;
 
@@ -47,7 +48,7 @@ static hy_status_table_t *map_if_bulletin(int fd, int pe)
     return NULL;
 }
 
-/* A job can do without it, as in a container that cannot see oshrun. */
+/* Failures are silent, since a job can do without the table, as in a container that hides it. */
 void hy_status_find_launchers_table(const char *job, int pe)
 {
     const char *folder = getenv(HY_JOB_VARIABLE);
@@ -61,21 +62,21 @@ void hy_status_find_launchers_table(const char *job, int pe)
     if (fd < 0)
         return;
 
-    hy_status_table_t *found = map_if_bulletin(fd, pe);
+    hy_status_table_t *found = map_if_status_table(fd, pe);
     (void)close(fd);
     if (found)
-        move_to(home = found, home_rank = pe);
+        switch_to(initial_table = found, initial_rank = pe);
 }
 
 bool hy_status_has_launchers_table(void)
 {
-    return home != &lone.status_table;
+    return initial_table != &private_table.status_table;
 }
 
 bool hy_status_launchers_table_suits(int pe, int npes)
 {
-    return hy_status_has_launchers_table() && pe == home_rank &&
-           npes == hy_status_table_count(home);
+    return hy_status_has_launchers_table() && pe == initial_rank &&
+           npes == hy_status_table_count(initial_table);
 }
 
 hy_status_table_t *hy_status_table(void)
@@ -85,7 +86,7 @@ hy_status_table_t *hy_status_table(void)
 
 hy_pe_status_t *hy_own_status(void)
 {
-    return atomic_load_explicit(&page, memory_order_acquire);
+    return atomic_load_explicit(&own_status, memory_order_acquire);
 }
 
 void hy_status_set_phase(hy_phase_t phase)
@@ -98,22 +99,23 @@ void hy_status_set_phase(hy_phase_t phase)
 void hy_status_share(hy_status_table_t *shared, int count, int rank)
 {
     if (!shared) {
-        move_to(home, home_rank);
+        switch_to(initial_table, initial_rank);
         return;
     }
     hy_status_set_phase(HY_PHASE_OTHER_TABLE);
     atomic_store_explicit(&shared->count, count, memory_order_relaxed);
-    move_to(shared, rank);
+    switch_to(shared, rank);
     hy_status_set_phase(HY_PHASE_STARTING);
 }
 
 bool hy_status_is_dump_requested(uint64_t now)
 {
-    return now < atomic_load_explicit(&hy_status_table()->inquiry_ends, memory_order_relaxed);
+    return now < atomic_load_explicit(&hy_status_table()->dump_request_ends, memory_order_relaxed);
 }
 
 void hy_status_begin_init(int pe)
 {
-    hy_pe_status_init(hy_own_status(), hy_status_has_launchers_table() ? home_rank : pe, getpid());
+    hy_pe_status_init(hy_own_status(), hy_status_has_launchers_table() ? initial_rank : pe,
+                      getpid());
     hy_status_set_phase(HY_PHASE_STARTING);
 }

@@ -6,11 +6,11 @@
 
 #include <unistd.h>
 
-enum { NAP_NS = 1000000, MOST_NAPS = 2000 };
+enum { POLL_INTERVAL_NS = 1000000, MOST_POLLS = 2000 };
 
 hy_terminate_hooks_t hy_terminate_hooks;
 
-static atomic_bool telling, told, skips_flush;
+static atomic_bool is_notifying, has_notified, skips_flush;
 
 void hy_terminate_skip_flush(void)
 {
@@ -22,21 +22,22 @@ static uint32_t ends_with(int status)
     return HY_JOB_ENDS | ((uint32_t)status & HY_EXIT_CODE_MASK);
 }
 
-/* A second thread waits for the first, whose message its exit would cut short. */
+/* A second thread waits for the first, because its own exit would cut the notification short. */
 void hy_terminate_notify(int status)
 {
-    if (!atomic_exchange_explicit(&telling, true, memory_order_acq_rel)) {
+    if (!atomic_exchange_explicit(&is_notifying, true, memory_order_acq_rel)) {
         if (hy_terminate_hooks.tell_other_hosts)
             hy_terminate_hooks.tell_other_hosts(ends_with(status));
-        if (hy_terminate_hooks.tell_launcher)
-            hy_terminate_hooks.tell_launcher(status);
-        atomic_store_explicit(&told, true, memory_order_release);
+        if (hy_terminate_hooks.notify_launcher)
+            hy_terminate_hooks.notify_launcher(status);
+        atomic_store_explicit(&has_notified, true, memory_order_release);
     }
-    for (int nap = 0; nap < MOST_NAPS && !atomic_load_explicit(&told, memory_order_acquire); nap++)
-        hy_sleep(NAP_NS);
+    for (int polls = 0;
+         polls < MOST_POLLS && !atomic_load_explicit(&has_notified, memory_order_acquire); polls++)
+        hy_sleep(POLL_INTERVAL_NS);
 }
 
-/* Output is flushed before the launcher hears, because it may kill us as soon as it does. */
+/* The flush comes before the notification, upon which the launcher may kill this process. */
 void hy_terminate(int status)
 {
     if (!atomic_load_explicit(&skips_flush, memory_order_acquire))

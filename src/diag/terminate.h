@@ -1,34 +1,40 @@
-/* The last steps of a process whose job ends early. */
+/*
+ * The last steps of a process whose job ends early: flushing its output, stopping its kernels, and
+ * notifying the other hosts and the launcher. abort.h and exit_handshake.h decide when.
+ */
 #ifndef HY_DIAG_TERMINATE_H
 #define HY_DIAG_TERMINATE_H
 
 #include "diag/abort_word.h"
 
-/* Between hosts, news is a value of that word, or this with HY_JOB_EXITS. */
+/* A notification between hosts is a value of the abort word, or this flag with HY_JOB_EXITS. */
 enum { HY_HOST_HAS_FLUSHED = 0x400 };
 
-/* What upper layers do on the way out. Any may be NULL. */
+/* Upper layers set these hooks to take part in termination. Any may be NULL. */
 typedef struct {
     void (*stop_kernels)(void);
     void (*stop_progress_thread)(void);
-    void (*tell_other_hosts)(uint32_t news);
-    /* Called again and again, with the number of HY_HOST_HAS_FLUSHED that this PE has received. */
-    bool (*have_all_hosts_flushed)(bool this_one_has, int reports);
-    void (*tell_launcher)(int status);
+    void (*tell_other_hosts)(uint32_t notification);
+    /* This is polled, with the number of HY_HOST_HAS_FLUSHED that this PE has received. */
+    bool (*have_all_hosts_flushed)(bool this_one_has, int flushed_hosts);
+    void (*notify_launcher)(int status);
 } hy_terminate_hooks_t;
 
 extern HY_HIDDEN hy_terminate_hooks_t hy_terminate_hooks;
 
-/* Tells the other hosts and the launcher, once. The launcher may then kill this process. */
+/* Notifies the other hosts and the launcher, once. The launcher may then kill this process. */
 void hy_terminate_notify(int status);
 
 /* Flushes the output, stops the kernels, notifies, and exits with no handlers. */
 _Noreturn void hy_terminate(int status);
 
-/* For the PE that has claimed the abort word: the same, after it has stored the status there. */
+/* Stores the status in the abort word, which the caller has claimed, and then terminates. */
 _Noreturn void hy_terminate_job(int status);
 
-/* For a thread that will flush the output itself, and then keep the streams locked. */
+/*
+ * Keeps hy_terminate from flushing. A follower of a global exit calls this because it flushes the
+ * streams itself and keeps them locked, so a second flush would block.
+ */
 void hy_terminate_skip_flush(void);
 
 #endif

@@ -10,12 +10,12 @@
 
 #include <semaphore.h>
 
-/* Each host reports on its own PEs, and the first must not end the others before they have. */
+/* Each host reports its own PEs. This delay keeps the first from ending the others too soon. */
 #define GRACE_NS HY_SECOND
 
 static pthread_t watchdog;
-static sem_t dismissal;
-static bool is_running, is_one_of_several;
+static sem_t stop_request;
+static bool is_running, job_spans_hosts;
 static _Atomic uint64_t deadline;
 
 static void set_deadline(void)
@@ -24,20 +24,20 @@ static void set_deadline(void)
                           memory_order_relaxed);
 }
 
-/* Returns false if it was dismissed first. */
+/* Returns false if the watchdog was stopped before the deadline. */
 static bool await_deadline(void)
 {
     for (uint64_t end;
          hy_nanoseconds() < (end = atomic_load_explicit(&deadline, memory_order_relaxed));) {
         const struct timespec time = hy_timespec(end);
 
-        if (sem_clockwait(&dismissal, CLOCK_MONOTONIC, &time) == 0)
+        if (sem_clockwait(&stop_request, CLOCK_MONOTONIC, &time) == 0)
             return false;
     }
     return true;
 }
 
-static void *watch(void *unused)
+static void *run_watchdog(void *unused)
 {
     if (!await_deadline())
         return unused;
@@ -48,7 +48,7 @@ static void *watch(void *unused)
     hy_warn("HALYARD_TIMEOUT", "the job's %zu s are over, so it ends; on %s:", hy_settings.timeout,
             hy_host_name().text);
     hy_report(status_table);
-    if (is_one_of_several || hy_status_table_count(status_table) == 1)
+    if (job_spans_hosts || hy_status_table_count(status_table) == 1)
         hy_sleep(GRACE_NS);
     hy_abort_claim();
     hy_terminate_job(HY_EXIT_CODE_TIMED_OUT);
@@ -60,9 +60,9 @@ void hy_timeout_start(const char *call, bool has_other_hosts)
         return;
     if (atomic_load_explicit(&deadline, memory_order_relaxed) == 0)
         set_deadline();
-    is_one_of_several = has_other_hosts;
-    hy_check_system(call, "make a semaphore", sem_init(&dismissal, 0, 0));
-    watchdog = hy_thread_start(call, watch, NULL);
+    job_spans_hosts = has_other_hosts;
+    hy_check_system(call, "make a semaphore", sem_init(&stop_request, 0, 0));
+    watchdog = hy_thread_start(call, run_watchdog, NULL);
     is_running = true;
 }
 
@@ -80,7 +80,7 @@ void hy_timeout_stop(const char *call)
     if (!is_running)
         return;
     is_running = false;
-    hy_check_system(call, "dismiss a thread", sem_post(&dismissal));
+    hy_check_system(call, "stop a thread", sem_post(&stop_request));
     hy_thread_join(call, watchdog);
-    hy_check_system(call, "destroy a semaphore", sem_destroy(&dismissal));
+    hy_check_system(call, "destroy a semaphore", sem_destroy(&stop_request));
 }

@@ -5,10 +5,11 @@
 
 #include <sched.h>
 
-enum { SPINS_WITH_A_CORE = 1000, SPINS_BEFORE_THE_HOOK = 8, TESTS_IN_A_TURN = 64 };
-enum { FIRST_NAP_AFTER_NS = 50000000, LONGEST_NAP_NS = 1000000 };
+enum { SPINS_WITH_A_CORE = 1000, SPINS_BEFORE_THE_HOOK = 8, POLLS_BETWEEN_YIELDS = 64 };
+/* A wait that has lasted this long sleeps between its polls, for a share of its length so far. */
+enum { LONG_WAIT_NS = 50000000, LONGEST_SLEEP_NS = 1000000 };
 
-enum { NAP_DIVISOR = 1000 };
+enum { LONG_WAIT_DIVISOR = 1000 };
 
 /* Linux's time slices are at least 0.7 ms. A thread that yields back sooner was waiting too. */
 enum { SLOW_YIELD_NS = 500000 };
@@ -17,12 +18,15 @@ enum { PERIOD_GROWTH = 4, LONGEST_PERIOD_NS = 250000000 };
 /* A thread that sleeps instead of yielding first spins for about as long as a sleep takes. */
 enum { FIRST_SLEEP_AFTER_NS = 100000, SLEEP_DIVISOR = 16 };
 
-/* So many are traffic, which a napping waiter would slow. Fewer are a sign of life. */
-enum { EVENTS_THAT_ROUSE = 16 };
+/*
+ * This many events are real traffic, which a sleeping waiter would slow down. Fewer may be only
+ * keepalives.
+ */
+enum { EVENTS_THAT_RESET_BACKOFF = 16 };
 
 unsigned hy_wait_spin_limit;
 
-static bool is_crowded;
+static bool is_oversubscribed;
 static unsigned (*progress)(bool is_blocked);
 
 typedef bool driver_t(void);
@@ -30,18 +34,20 @@ static driver_t *_Atomic driver;
 
 static void choose_spin_limit(void)
 {
-    hy_wait_spin_limit = is_crowded ? 0 : progress ? SPINS_BEFORE_THE_HOOK : SPINS_WITH_A_CORE;
+    hy_wait_spin_limit = is_oversubscribed ? 0
+                         : progress        ? SPINS_BEFORE_THE_HOOK
+                                           : SPINS_WITH_A_CORE;
 }
 
-void hy_wait_configure(bool crowded)
+void hy_wait_configure(bool oversubscribed)
 {
-    is_crowded = crowded;
+    is_oversubscribed = oversubscribed;
     choose_spin_limit();
 }
 
 bool hy_wait_is_oversubscribed(void)
 {
-    return is_crowded;
+    return is_oversubscribed;
 }
 
 void hy_wait_set_hook(unsigned (*hook)(bool is_blocked))
@@ -58,23 +64,23 @@ void hy_wait_set_driver(bool (*drive)(void))
 bool hy_wait_after_failed_test(void)
 {
     static HY_THREAD_LOCAL unsigned failures;
-    static HY_THREAD_LOCAL uint64_t noted_at;
+    static HY_THREAD_LOCAL uint64_t recorded_at;
     driver_t *drive = atomic_load_explicit(&driver, memory_order_relaxed);
 
     if (progress)
         progress(false);
     if (HY_UNLIKELY(drive))
         (void)drive();
-    if (HY_LIKELY(++failures % TESTS_IN_A_TURN != 0))
+    if (HY_LIKELY(++failures % POLLS_BETWEEN_YIELDS != 0))
         return false;
     hy_abort_poll();
-    if (is_crowded)
+    if (is_oversubscribed)
         (void)sched_yield();
 
     const uint64_t now = hy_nanoseconds();
-    if (now - noted_at < HY_WAIT_RECORD_PERIOD_NS)
+    if (now - recorded_at < HY_WAIT_RECORD_PERIOD_NS)
         return false;
-    noted_at = now;
+    recorded_at = now;
     return true;
 }
 
@@ -93,7 +99,7 @@ static HY_THREAD_LOCAL struct {
  * Yields serve well enough unless the thread hardly runs between two slow ones. They also do if the
  * time went to the process's own threads, which a sleeper would keep interrupting.
  */
-static void note_slow_yield(uint64_t start, uint64_t end)
+static void count_slow_yield(uint64_t start, uint64_t end)
 {
     const uint64_t half = (end - start) / 2, others = hy_other_threads_nanoseconds();
 
@@ -113,49 +119,52 @@ static bool yield_or_sleep(uint64_t now, uint64_t waited)
 {
     if (now < slow_yields.period_ends) {
         if (waited >= FIRST_SLEEP_AFTER_NS)
-            hy_backoff_sleep(waited, SLEEP_DIVISOR, LONGEST_NAP_NS);
+            hy_backoff_sleep(waited, SLEEP_DIVISOR, LONGEST_SLEEP_NS);
         return false;
     }
     (void)sched_yield();
-    if (!is_crowded) {
+    if (!is_oversubscribed) {
         const uint64_t end = hy_nanoseconds();
 
         if (end - now >= SLOW_YIELD_NS)
-            note_slow_yield(now, end);
+            count_slow_yield(now, end);
     }
     return true;
 }
 
-void hy_spin_give_way(void)
+void hy_spin_back_off(void)
 {
     (void)yield_or_sleep(hy_nanoseconds(), FIRST_SLEEP_AFTER_NS);
 }
 
-/* Returns whether anything has happened. */
+/* Returns whether the hooks have counted any event. */
 static bool run_hooks(hy_wait_t *wait, driver_t *drive)
 {
     const unsigned events =
-        (progress ? progress(true) : 0) + (drive && drive() ? EVENTS_THAT_ROUSE : 0);
+        (progress ? progress(true) : 0) + (drive && drive() ? EVENTS_THAT_RESET_BACKOFF : 0);
 
     wait->events += events;
-    if (wait->events >= EVENTS_THAT_ROUSE) {
+    if (wait->events >= EVENTS_THAT_RESET_BACKOFF) {
         wait->since = wait->events = 0;
         wait->naps = false;
     }
     return events > 0;
 }
 
-/* A memo bears the time before the latest look, so it is true however long ago that was. */
-static bool is_memo_due(hy_wait_t *wait, uint64_t now)
+/*
+ * A wait record is stamped with a time before the latest failed poll, so it is true even if the
+ * thread has been descheduled since.
+ */
+static bool is_record_due(hy_wait_t *wait, uint64_t now)
 {
-    const uint64_t before = wait->gave_way_at;
+    const uint64_t before = wait->backed_off_at;
 
-    wait->gave_way_at = now;
+    wait->backed_off_at = now;
     if (wait->began == 0)
-        wait->began = wait->noted_at = now;
-    if (before < wait->noted_at + HY_WAIT_RECORD_PERIOD_NS)
+        wait->began = wait->recorded_at = now;
+    if (before < wait->recorded_at + HY_WAIT_RECORD_PERIOD_NS)
         return false;
-    wait->noted_at = before;
+    wait->recorded_at = before;
     return true;
 }
 
@@ -166,20 +175,20 @@ bool hy_wait_give_way(hy_wait_t *wait)
 
     hy_abort_poll();
     if (progress || drive) {
-        /* The first event often ends the wait. One that goes on amid traffic needs memos too. */
+        /* The first event often ends the wait. A wait that outlasts it needs records too. */
         if (run_hooks(wait, drive))
-            return wait->busy_steps++ > 0 && is_memo_due(wait, hy_nanoseconds());
-        if (!is_crowded && !wait->naps && wait->spins % TESTS_IN_A_TURN != 0)
+            return wait->busy_steps++ > 0 && is_record_due(wait, hy_nanoseconds());
+        if (!is_oversubscribed && !wait->naps && wait->spins % POLLS_BETWEEN_YIELDS != 0)
             return false;
     }
 
     const uint64_t now = hy_nanoseconds();
     if (wait->since == 0)
         wait->since = now;
-    wait->naps = now - wait->since >= FIRST_NAP_AFTER_NS;
+    wait->naps = now - wait->since >= LONG_WAIT_NS;
     if (wait->naps)
-        hy_backoff_sleep(now - wait->since, NAP_DIVISOR, LONGEST_NAP_NS);
+        hy_backoff_sleep(now - wait->since, LONG_WAIT_DIVISOR, LONGEST_SLEEP_NS);
     else if (yield_or_sleep(now, now - wait->since))
         wait->spins = 0;
-    return is_memo_due(wait, now);
+    return is_record_due(wait, now);
 }

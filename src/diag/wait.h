@@ -4,10 +4,10 @@
  *     for (hy_wait_t wait = {0}; !done();)
  *         hy_wait_step(&wait);
  *
- * A plain store must end a wait, so nothing wakes a waiter: it spins, then yields, then naps.
- * Beside a busy process it sleeps instead of yielding. In a long wait a step now and then returns
- * true, for the caller to leave a memo (memos.h). So does the first step of a wait while a report
- * is being made.
+ * A plain store must end a wait, so nothing wakes a waiter: it spins, then yields, then sleeps.
+ * Beside a busy process it sleeps instead of yielding. In a long wait a step periodically returns
+ * true, which asks the caller to post a wait record (wait_record.h). So does the first step of a
+ * wait while a report is being collected.
  */
 #ifndef HY_DIAG_WAIT_H
 #define HY_DIAG_WAIT_H
@@ -19,34 +19,42 @@
 
 typedef struct {
     unsigned spins;
-    unsigned events;     /* That the hook has counted since `since`. */
-    unsigned busy_steps; /* In which it has counted any. */
+    unsigned events;     /* The events that the hooks have counted since `since`. */
+    unsigned busy_steps; /* The steps in which they have counted any. */
     uint64_t since;      /* When spinning first ran out, or 0. */
-    uint64_t began, gave_way_at, noted_at;
+    uint64_t began, backed_off_at, recorded_at;
     bool naps;
-    bool is_progress_thread; /* So it takes on no work of the driver's. */
+    bool is_progress_thread; /* Such a thread does not call the driver. */
 } hy_wait_t;
 
 extern HY_HIDDEN unsigned hy_wait_spin_limit;
 
-/* `crowded`: there are more PEs than processors, so spinning only delays the PE waited for. */
-void hy_wait_configure(bool crowded);
+/* With more PEs than processors, waits do not spin, which would only delay the PE waited for. */
+void hy_wait_configure(bool oversubscribed);
 bool hy_wait_is_oversubscribed(void);
 
 /*
- * Waits and failed tests call `hook`, unless it is NULL. It returns how much has happened since the
- * thread's last call.
+ * Sets the progress hook, which waits and failed tests call unless it is NULL. The hook returns the
+ * number of events since the thread's last call.
  */
 void hy_wait_set_hook(unsigned (*hook)(bool is_blocked));
 
-/* They also call `drive`, unless it is NULL. It may wait itself, and says whether it did anything.
+/*
+ * Sets a second hook, through which waiting threads run graphs. It may wait itself, and returns
+ * whether it did any work.
  */
 void hy_wait_set_driver(bool (*drive)(void));
 
+/*
+ * The slow path of a step: it polls the abort word, runs the hooks, and yields or sleeps. It
+ * returns whether a wait record is due.
+ */
 bool hy_wait_give_way(hy_wait_t *wait);
-void hy_spin_give_way(void);
 
-/* A program that tests again and again is waiting too. */
+/* The slow path of hy_spin. */
+void hy_spin_back_off(void);
+
+/* A program that tests repeatedly is waiting too. Returns whether a wait record is due. */
 bool hy_wait_after_failed_test(void);
 
 HY_INLINE void hy_pause(void)
@@ -77,20 +85,20 @@ HY_INLINE bool hy_wait_step(hy_wait_t *wait)
     return false;
 }
 
-/* For a short wait on this PE's own threads or GPU, during which the hook must not run. */
+/* One step of a short wait for this PE's own threads or GPU, in which no hook may run. */
 HY_INLINE void hy_spin(unsigned *spins)
 {
-    enum { SPINS_IN_A_TURN = 2048 };
+    enum { SPINS_BETWEEN_BACKOFFS = 2048 };
 
-    if (HY_UNLIKELY(++*spins % SPINS_IN_A_TURN == 0))
-        hy_spin_give_way();
+    if (HY_UNLIKELY(++*spins % SPINS_BETWEEN_BACKOFFS == 0))
+        hy_spin_back_off();
     else
         hy_pause();
 }
 
 /*
- * For a word whose cache line only its sender writes. A pause would add half its length to the
- * latency, so the first polls only wait for each other.
+ * One step of a wait for a word whose cache line only its sender writes. A pause would add half its
+ * length to the latency, so the first polls are separated only by a load fence.
  */
 HY_INLINE bool hy_wait_step_eagerly(hy_wait_t *wait)
 {

@@ -4,11 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static hy_wait_checker_t *_Atomic judge;
+static hy_wait_checker_t *_Atomic checker;
 
-void hy_wait_record_set_checker(hy_wait_checker_t *new_judge)
+void hy_wait_record_set_checker(hy_wait_checker_t *new_checker)
 {
-    atomic_store_explicit(&judge, new_judge, memory_order_release);
+    atomic_store_explicit(&checker, new_checker, memory_order_release);
 }
 
 hy_wait_record_t hy_wait_record_make(const hy_wait_t *wait, hy_wait_kind_t kind, const char *call)
@@ -20,7 +20,7 @@ hy_wait_record_t hy_wait_record_make(const hy_wait_t *wait, hy_wait_kind_t kind,
 
     hy_wait_record_t record = {.owner = (uint64_t)pthread_self(),
                                .began = wait ? wait->began : 0,
-                               .stamp = wait ? wait->noted_at : hy_nanoseconds(),
+                               .stamp = wait ? wait->recorded_at : hy_nanoseconds(),
                                .kind = kind};
 
     snprintf(record.call, sizeof record.call, "%s", call);
@@ -29,7 +29,7 @@ hy_wait_record_t hy_wait_record_make(const hy_wait_t *wait, hy_wait_kind_t kind,
 
 void hy_wait_record_post(hy_wait_record_t *record, int awaited_pe)
 {
-    hy_wait_checker_t *const current = atomic_load_explicit(&judge, memory_order_acquire);
+    hy_wait_checker_t *const current = atomic_load_explicit(&checker, memory_order_acquire);
 
     if (record->kind == HY_WAIT_PROGRESS) {
         record->wait_group = (hy_wait_group_t){0};
@@ -43,7 +43,7 @@ void hy_wait_record_post(hy_wait_record_t *record, int awaited_pe)
 void hy_record_wait(const hy_wait_t *wait, hy_wait_kind_t kind, const char *call,
                     const char *format, ...)
 {
-    /* Traffic is no sign of progress: it may be one look of a long wait, as for a remote lock. */
+    /* Traffic is no sign of progress: it may be one poll of a long wait, as for a remote lock. */
     if (kind == HY_WAIT_TRAFFIC && wait && wait->began == 0)
         return;
 

@@ -14,10 +14,10 @@
 #define HY_COLD __attribute__((cold, noinline))
 #define HY_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 
-/* On a global's declaration, so that fast paths reach it without the GOT. */
+/* Put this on a global's declaration, so that fast paths reach the global without the GOT. */
 #define HY_HIDDEN __attribute__((visibility("hidden")))
 
-/* The other models reach a variable through a call, which may allocate. */
+/* The other TLS models reach a variable through a call, which may allocate. */
 #define HY_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 #define HY_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -85,13 +85,13 @@ static inline size_t hy_round_up(size_t value, size_t power_of_two)
     return hy_round_down(value + power_of_two - 1, power_of_two);
 }
 
-/* A number of 1 to 63 `bits`. The factor is 2^64 over the golden ratio. */
+/* Returns a hash of 1 to 63 `bits`. The factor is 2^64 over the golden ratio. */
 static inline size_t hy_hash(uint64_t key, unsigned bits)
 {
     return key * 0x9e3779b97f4a7c15U >> (64 - bits);
 }
 
-/* Every bit of the result depends on every bit of both. The steps are SplitMix64's. */
+/* Every bit of the result depends on every bit of both arguments. The steps are SplitMix64's. */
 static inline uint64_t hy_mix(uint64_t so_far, uint64_t more)
 {
     uint64_t bits = so_far * 0x9e3779b97f4a7c15U + more + 1;
@@ -110,7 +110,7 @@ static inline uint64_t hy_hash_text(const char *text)
     return number;
 }
 
-/* `value` is not 0. */
+/* Rounds down. `value` must not be 0. */
 static inline unsigned hy_log2(size_t value)
 {
     return 63 - (unsigned)__builtin_clzll(value);

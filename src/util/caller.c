@@ -24,7 +24,10 @@ void *hy_caller_find(void)
     void *frames[MOST_FRAMES];
     const int count = library && library->l_name[0] ? backtrace(frames, MOST_FRAMES) : 0;
 
-    /* A sanitizer's frame may come before ours. One byte back lies within the call. */
+    /*
+     * A sanitizer's frame may precede the library's. One byte before a return address lies within
+     * the call instruction.
+     */
     for (int i = 1; i < count; i++)
         if (object_of(frames[i - 1]) == library && object_of(frames[i]) != library)
             return (char *)frames[i] - 1;

@@ -1,13 +1,13 @@
-/* The place in the program from which the library was called. */
+/* The call site in the program from which the library was entered. */
 #ifndef HY_UTIL_CALLER_H
 #define HY_UTIL_CALLER_H
 
 #include "util/system.h"
 
-/* NULL if the library is part of the executable. It takes microseconds. */
+/* Returns NULL if the library is linked into the executable. The backtrace takes microseconds. */
 void *hy_caller_find(void);
 
-/* As "program+0x11d4", which addr2line turns into a line of source. */
+/* Returns a name such as "program+0x11d4", which addr2line turns into a line of source. */
 hy_name_t hy_caller_name(void *caller);
 
 #endif

@@ -14,7 +14,7 @@ uint64_t hy_other_threads_nanoseconds(void);
 struct timespec hy_timespec(uint64_t nanoseconds);
 void hy_sleep(uint64_t nanoseconds);
 
-/* Sleeps for a share of the wait so far, which bounds what napping can add to it. */
+/* Sleeps for `waited` / `divisor`, up to `longest`. That bounds what sleeping adds to a wait. */
 void hy_backoff_sleep(uint64_t waited, unsigned divisor, uint64_t longest);
 
 #endif

@@ -10,7 +10,7 @@
 /* Defaults go before the variables, so that pushing and popping them only moves `environ`. */
 typedef struct copy {
     struct copy *older; /* A thread may still be reading it. */
-    char *entries[];    /* HY_MOST_DEFAULTS places for defaults, the variables, and NULL. */
+    char *entries[];    /* HY_MOST_DEFAULTS spare entries, the variables, and NULL. */
 } copy_t;
 
 static copy_t *newest;

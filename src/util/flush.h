@@ -5,7 +5,7 @@
 /* As fflush(NULL), but it does not wait for a thread that is blocked in reading a stream. */
 void hy_flush_streams(void);
 
-/* The same for the last time: other threads then block if they write, except to standard error. */
+/* The final flush: other threads then block if they write, except to standard error. */
 void hy_flush_and_lock_streams(void);
 
 #endif

@@ -9,7 +9,7 @@
 
 #define CONNECTIONS "CUDA_DEVICE_MAX_CONNECTIONS"
 
-/* Holds the same value if Halyard has chosen it, and not the user. */
+/* This variable has the same value as that one if Halyard has chosen it, and not the user. */
 #define CHOSEN_CONNECTIONS "HALYARD_CONNECTIONS"
 
 /*
@@ -19,7 +19,7 @@
  */
 enum { MOST_CONNECTIONS = 32, FEWEST_CONNECTIONS = 2, CONNECTIONS_PER_GPU = 64 };
 
-/* Whether a PE will need the second is known only when it does. */
+/* Connections are left for a second context, since a PE cannot know yet if it will need one. */
 enum { CONTEXTS_OF_A_PE = 2 };
 
 int hy_count_gpus(void)
@@ -77,18 +77,18 @@ int hy_unset_chosen_gpu_connections(void)
 
 int hy_choose_gpu(int pe, int npes, const cpu_set_t *of_pe, int ngpus, const cpu_set_t *near_gpu)
 {
-    const int room = (npes + ngpus - 1) / ngpus;
+    const int capacity = (npes + ngpus - 1) / ngpus;
     int load[HY_MOST_GPUS] = {0};
     int chosen = 0;
 
     for (int placed = 0; placed <= pe; placed++) {
-        int lowest = 2 * room;
+        int lowest = 2 * capacity;
 
         for (int gpu = 0; gpu < ngpus; gpu++) {
             const int cost =
-                load[gpu] + (hy_processors_overlap(&of_pe[placed], &near_gpu[gpu]) ? 0 : room);
+                load[gpu] + (hy_processors_overlap(&of_pe[placed], &near_gpu[gpu]) ? 0 : capacity);
 
-            if (load[gpu] < room && cost < lowest) {
+            if (load[gpu] < capacity && cost < lowest) {
                 lowest = cost;
                 chosen = gpu;
             }

@@ -16,12 +16,12 @@ int hy_count_gpus(void);
 int hy_set_gpu_connections(int npes);
 int hy_gpu_connections(int npes, int ngpus);
 
-/* For a launcher with one thread: drops a value that was set for the job that has started it. */
+/* Unsets a value that Halyard chose for an enclosing job. The caller must have only one thread. */
 int hy_unset_chosen_gpu_connections(void);
 
 /*
- * Spreads `npes` PEs evenly over `ngpus` GPUs, each on one near its processors where such a GPU
- * still has room, and returns the GPU of `pe`. Every PE computes the same assignment.
+ * Spreads `npes` PEs evenly over `ngpus` GPUs, and returns the GPU of `pe`. Each PE gets a GPU near
+ * its processors unless all of those are full. Every PE computes the same assignment.
  */
 int hy_choose_gpu(int pe, int npes, const cpu_set_t *of_pe, int ngpus, const cpu_set_t *near_gpu);
 

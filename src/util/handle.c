@@ -6,7 +6,7 @@
 
 enum { INDICES = HY_HANDLE_CHUNKS * HY_HANDLES_PER_CHUNK };
 
-/* Returns 0 if there is none. */
+/* Returns a free index, or 0 if there is none. */
 static uint32_t take_index(hy_handle_table_t *table)
 {
     uint32_t index = table->first_free;
@@ -37,12 +37,12 @@ uintptr_t hy_handle_add(const char *call, hy_handle_table_t *table, void *object
 
     uintptr_t handle = take_index(table);
     if (handle != 0) {
-        hy_handle_entry_t *slot = hy_handle_entry(table, (uint32_t)handle);
+        hy_handle_entry_t *entry = hy_handle_entry(table, (uint32_t)handle);
 
         if (!predefined)
             handle |= (uintptr_t)++table->generation << 32 | flags;
-        slot->object = object;
-        atomic_store_explicit(&slot->handle, handle, memory_order_release);
+        entry->object = object;
+        atomic_store_explicit(&entry->handle, handle, memory_order_release);
     }
     hy_unlock(call, &table->lock);
     return handle;
@@ -54,10 +54,10 @@ void *hy_handle_remove(const char *call, hy_handle_table_t *table, uintptr_t han
 
     void *object = hy_handle_find(table, handle);
     if (object) {
-        hy_handle_entry_t *slot = hy_handle_entry(table, (uint32_t)handle);
+        hy_handle_entry_t *entry = hy_handle_entry(table, (uint32_t)handle);
 
-        atomic_store_explicit(&slot->handle, 0, memory_order_release);
-        slot->next_free = table->first_free;
+        atomic_store_explicit(&entry->handle, 0, memory_order_release);
+        entry->next_free = table->first_free;
         table->first_free = (uint32_t)(handle % INDICES); /* Without its flags. */
     }
     hy_unlock(call, &table->lock);
@@ -67,14 +67,14 @@ void *hy_handle_remove(const char *call, hy_handle_table_t *table, uintptr_t han
 void hy_handle_each(hy_handle_table_t *table, void (*visit)(void *object))
 {
     for (uint32_t index = 1; index <= table->last_index; index++) {
-        hy_handle_entry_t *slot = hy_handle_entry(table, index);
+        hy_handle_entry_t *entry = hy_handle_entry(table, index);
 
-        if (atomic_load_explicit(&slot->handle, memory_order_relaxed) != 0)
-            visit(slot->object);
+        if (atomic_load_explicit(&entry->handle, memory_order_relaxed) != 0)
+            visit(entry->object);
     }
 }
 
-/* The generation goes on counting, so that a handle from before a finalize stays dead. */
+/* The generation is not reset, so that a handle from before a finalize stays invalid. */
 void hy_handle_clear(hy_handle_table_t *table, void (*destroy)(void *object))
 {
     hy_handle_each(table, destroy);

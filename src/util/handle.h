@@ -1,6 +1,6 @@
 /*
- * Handles: an index in the low 20 bits and a generation in the high 32, so that a stale one is
- * recognised. Finding takes no lock, because slots never move.
+ * Handles: an index in the low 20 bits and a generation in the high 32, so that a stale handle is
+ * recognised. A lookup takes no lock, because entries never move.
  */
 #ifndef HY_UTIL_HANDLE_H
 #define HY_UTIL_HANDLE_H
@@ -12,7 +12,7 @@
 enum { HY_HANDLE_CHUNKS = 1024, HY_HANDLES_PER_CHUNK = 1024 };
 
 typedef struct {
-    _Atomic uintptr_t handle; /* 0 while the slot is free. */
+    _Atomic uintptr_t handle; /* 0 while the entry is free. */
     void *object;
     uint32_t next_free;
 } hy_handle_entry_t;
@@ -25,8 +25,9 @@ typedef struct {
 } hy_handle_table_t;
 
 /*
- * Returns 0 if there is no room. Predefined objects, added first, get 1, 2 and so on: the constants
- * in shmem.h. `flags` go into the bits between index and generation.
+ * Returns 0 if the table is full or memory has run out. Predefined objects, added first, get 1, 2
+ * and so on, which are the constants in shmem.h. `flags` go into the bits between the index and the
+ * generation.
  */
 uintptr_t hy_handle_add(const char *call, hy_handle_table_t *table, void *object, bool predefined,
                         uint32_t flags);
@@ -51,10 +52,10 @@ HY_INLINE hy_handle_entry_t *hy_handle_entry(hy_handle_table_t *table, uint32_t 
 /* NULL if `handle` is not live. */
 HY_INLINE void *hy_handle_find(hy_handle_table_t *table, uintptr_t handle)
 {
-    hy_handle_entry_t *slot = hy_handle_entry(table, (uint32_t)handle);
+    hy_handle_entry_t *entry = hy_handle_entry(table, (uint32_t)handle);
 
-    return slot && atomic_load_explicit(&slot->handle, memory_order_acquire) == handle
-               ? slot->object
+    return entry && atomic_load_explicit(&entry->handle, memory_order_acquire) == handle
+               ? entry->object
                : NULL;
 }
 

@@ -7,26 +7,26 @@ __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile void 
                                           void (*freed)(const volatile void *));
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-static atomic_int excusing;
+static atomic_int ignore_count;
 
-static void note_allocation(const volatile void *block, size_t bytes)
+static void on_allocation(const volatile void *block, size_t bytes)
 {
     (void)bytes;
-    if (atomic_load_explicit(&excusing, memory_order_relaxed))
+    if (atomic_load_explicit(&ignore_count, memory_order_relaxed))
         __lsan_ignore_object(block);
 }
 
-static void note_release(const volatile void *block)
+static void on_release(const volatile void *block)
 {
     (void)block;
 }
 
-/* __lsan_disable would cover only the calling thread, and PMIx leaks on its own. */
+/* __lsan_disable would cover only the calling thread, but PMIx also leaks on its own thread. */
 void hy_leaks_excuse(bool on)
 {
     static bool hooked;
 
     if (!hooked && __lsan_ignore_object && __sanitizer_install_malloc_and_free_hooks)
-        hooked = __sanitizer_install_malloc_and_free_hooks(note_allocation, note_release) != 0;
-    atomic_fetch_add_explicit(&excusing, on ? 1 : -1, memory_order_relaxed);
+        hooked = __sanitizer_install_malloc_and_free_hooks(on_allocation, on_release) != 0;
+    atomic_fetch_add_explicit(&ignore_count, on ? 1 : -1, memory_order_relaxed);
 }

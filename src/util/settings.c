@@ -41,7 +41,7 @@ static const setting_t table[] = {
     {"HALYARD_STREAMING_SIZE", NULL, SIZE, "8M", &hy_settings.streaming_size,
      "CPU copies of at least this size bypass the caches."},
     {"HALYARD_BARRIER", NULL, CHOICE, "auto|flat|grouped", &hy_settings.barrier,
-     "Whether CPUs meet in one step, or first in groups that share a cache. auto goes by size."},
+     "Whether CPUs sync in one step, or first in groups that share a cache. auto goes by size."},
     {"HALYARD_GPU_SCOPE", NULL, CHOICE, "auto|system", &hy_settings.gpu_scope,
      "The scope of kernels' fences and atomics. auto narrows it when all PEs share one GPU."},
     {"HALYARD_STREAM_WAIT", NULL, CHOICE, "auto|kernel|memop", &hy_settings.stream_wait,
@@ -94,11 +94,11 @@ static bool parse(const setting_t *setting, const char *text, size_t *value)
 /* A malformed value leaves the default. */
 static bool read_setting(const setting_t *setting, hy_reason_t *why)
 {
-    static const char *const complaints[] = {[SIZE] =
-                                                 "size; write it as 1048576, 512M, 1.5G or 2GiB",
-                                             [NUMBER] = "whole number; write it as 0, 2 or 60",
-                                             [SECONDS] = ("time; write it as " HY_SECONDS_FORMS),
-                                             [CHOICE] = "choice; use one of "};
+    static const char *const expected_forms[] = {
+        [SIZE] = "size; write it as 1048576, 512M, 1.5G or 2GiB",
+        [NUMBER] = "whole number; write it as 0, 2 or 60",
+        [SECONDS] = ("time; write it as " HY_SECONDS_FORMS),
+        [CHOICE] = "choice; use one of "};
     const char *name = name_in_use(setting), *text = getenv(name);
     size_t value = 0;
 
@@ -112,7 +112,7 @@ static bool read_setting(const setting_t *setting, hy_reason_t *why)
     if (!text || hy_is_blank(text))
         return true;
     if (!parse(setting, text, &value))
-        return hy_fail(why, "%s=\"%.99s\" is not a %s%s", name, text, complaints[setting->kind],
+        return hy_fail(why, "%s=\"%.99s\" is not a %s%s", name, text, expected_forms[setting->kind],
                        setting->kind == CHOICE ? setting->initial : "");
     *setting->value = value;
     return true;
@@ -122,13 +122,13 @@ bool hy_settings_read(hy_reason_t *why)
 {
     bool are_good = true;
 
-    /* Backwards, so that `why` is of the first. */
+    /* The table is read backwards, so that `why` describes the first malformed setting. */
     for (size_t i = HY_COUNT(table); i-- > 0;)
         are_good &= !table[i].value || read_setting(&table[i], why);
     return are_good;
 }
 
-/* Those of the tools, and those that module files set for every package. */
+/* Recognises the tools' variables, and those that module files set for every package. */
 static bool is_known_otherwise(const char *name, size_t length)
 {
     char rest[32];
@@ -154,8 +154,8 @@ static size_t distance_to(const setting_t *setting, const char *name, size_t len
     return hy_spelling_distance(name, length, setting->name);
 }
 
-/* Only a warning, since a job with such a variable may well be right. */
-static void warn_if_strange(const char *call, const char *name, size_t length)
+/* This is only a warning, since a job with such a variable may well be correct. */
+static void warn_if_unknown(const char *call, const char *name, size_t length)
 {
     const bool is_ours = strncmp(name, PREFIX, strlen(PREFIX)) == 0;
     const setting_t *nearest = NULL;
@@ -183,7 +183,7 @@ static void warn_if_strange(const char *call, const char *name, size_t length)
 void hy_settings_warn_of_unknown(const char *call)
 {
     for (char **variable = environ; variable && *variable; variable++)
-        warn_if_strange(call, *variable, strcspn(*variable, "="));
+        warn_if_unknown(call, *variable, strcspn(*variable, "="));
 }
 
 void hy_settings_describe(FILE *out)

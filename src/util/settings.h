@@ -44,7 +44,7 @@ extern HY_HIDDEN hy_settings_t hy_settings;
 /* Fails if a value is malformed, and takes the default for it. */
 bool hy_settings_read(hy_reason_t *why);
 
-/* Of variables that look like settings, but are none. */
+/* Warns of variables that look like settings, but are none. */
 void hy_settings_warn_of_unknown(const char *call);
 void hy_settings_describe(FILE *out);
 

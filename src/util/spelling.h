@@ -1,4 +1,4 @@
-/* How near one name is to another. */
+/* The edit distance between names, for suggesting the setting that a user meant. */
 #ifndef HY_UTIL_SPELLING_H
 #define HY_UTIL_SPELLING_H
 

@@ -14,7 +14,7 @@ hy_name_t hy_host_name(void)
 {
     hy_name_t name = {0};
 
-    (void)gethostname(name.text, sizeof name.text - 1); /* A name that is cut short serves. */
+    (void)gethostname(name.text, sizeof name.text - 1); /* A truncated name is good enough. */
     return name;
 }
 
@@ -23,7 +23,7 @@ size_t hy_page_bytes(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-hy_name_t hy_process_fact(int pid, const char *file)
+hy_name_t hy_proc_read_line(int pid, const char *file)
 {
     hy_name_t line = {0};
     char path[320];
@@ -63,8 +63,8 @@ bool hy_process_has_range(const void *address, size_t bytes)
 
 bool hy_process_is_stopped(int pid)
 {
-    const hy_name_t facts = hy_process_fact(pid, "stat");
-    const char *after_name = strrchr(facts.text, ')');
+    const hy_name_t stat_line = hy_proc_read_line(pid, "stat");
+    const char *after_name = strrchr(stat_line.text, ')');
 
     return after_name && strncasecmp(after_name, ") t", strlen(") t")) == 0;
 }
@@ -81,14 +81,17 @@ int hy_count_threads(int most)
     if (!tasks)
         return 0;
 
-    /* CUDA names its threads, but a program whose own name starts so passes that on. */
-    const hy_name_t program = hy_process_fact(pid, "comm");
+    /*
+     * CUDA's threads have names that start with "cuda". So do those of a program with such a name,
+     * since threads inherit it, and those must be counted.
+     */
+    const hy_name_t program = hy_proc_read_line(pid, "comm");
     for (const struct dirent *task; count < most && (task = readdir(tasks));) {
         if (task->d_name[0] == '.')
             continue;
         snprintf(path, sizeof path, "task/%s/comm", task->d_name);
 
-        const hy_name_t name = hy_process_fact(pid, path);
+        const hy_name_t name = hy_proc_read_line(pid, path);
         count +=
             strncmp(name.text, "cuda", strlen("cuda")) != 0 || strcmp(name.text, program.text) == 0;
     }

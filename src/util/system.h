@@ -1,4 +1,4 @@
-/* What Linux tells of this machine and its processes. */
+/* Queries to Linux about this machine and its processes. */
 #ifndef HY_UTIL_SYSTEM_H
 #define HY_UTIL_SYSTEM_H
 
@@ -11,8 +11,8 @@ typedef struct {
 hy_name_t hy_host_name(void);
 size_t hy_page_bytes(void);
 
-/* The first line of a file of /proc/PID, or nothing. */
-hy_name_t hy_process_fact(int pid, const char *file);
+/* Returns the first line of a file in /proc/PID, or an empty name if it cannot be read. */
+hy_name_t hy_proc_read_line(int pid, const char *file);
 
 /* Whether this process could open so many more descriptors, up to 32. */
 bool hy_has_descriptors(int count);
@@ -22,7 +22,7 @@ bool hy_process_has_range(const void *address, size_t bytes);
 
 bool hy_process_is_stopped(int pid);
 
-/* This process's threads, less CUDA's, up to `most`. It is 0 if there is no telling. */
+/* Counts this process's threads other than CUDA's, up to `most`. Returns 0 if it cannot. */
 int hy_count_threads(int most);
 
 #endif

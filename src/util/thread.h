@@ -20,14 +20,17 @@ void hy_thread_join(const char *call, pthread_t thread);
 int hy_thread_try_start(const char *call, pthread_t *thread, void *(*body)(void *), void *argument,
                         const cpu_set_t *processors);
 
-/* Those that have been started so, and not joined. */
+/* The number of threads that these functions have started, and that have not been joined. */
 int hy_thread_count(void);
 
 void hy_lock(const char *call, pthread_mutex_t *mutex);
 bool hy_try_lock(const char *call, pthread_mutex_t *mutex);
 void hy_unlock(const char *call, pthread_mutex_t *mutex);
 
-/* It counts while it waits, so that threads which only poll under the lock can stand back. */
+/*
+ * Takes the lock, and counts the caller in `contenders` while it waits. Threads that take the lock
+ * only to poll read that count, and back off.
+ */
 void hy_lock_as_contender(const char *call, pthread_mutex_t *mutex, atomic_uint *contenders);
 
 #endif

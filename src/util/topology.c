@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* From the kernel's own file: in every PE, loading hwloc's topology would double the start-up. */
+/* This reads sysfs directly: loading hwloc's topology in every PE would double start-up time. */
 int hy_last_cache_of(const cpu_set_t *processors)
 {
     int processor = 0, first_sharer = -1;
@@ -39,12 +39,12 @@ void hy_choose_leaders(int count, const int *caches, int *leader_of)
     for (int member = 0; member < count; member++)
         leader_of[member] = -1;
     for (int leader = 0; leader < count; leader++) {
-        int room = leader_of[leader] < 0 ? group_size : 0;
+        int vacancies = leader_of[leader] < 0 ? group_size : 0;
 
-        for (int member = leader; member < count && room > 0; member++) {
+        for (int member = leader; member < count && vacancies > 0; member++) {
             if (leader_of[member] < 0 && caches[member] == caches[leader]) {
                 leader_of[member] = leader;
-                room--;
+                vacancies--;
             }
         }
     }
@@ -52,7 +52,7 @@ void hy_choose_leaders(int count, const int *caches, int *leader_of)
 
 void hy_processors_near(const char *bus_id, cpu_set_t *processors)
 {
-    hwloc_bitmap_t near = hwloc_bitmap_alloc();
+    hwloc_bitmap_t cpuset = hwloc_bitmap_alloc();
     char path[128];
 
     snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpus", bus_id);
@@ -60,26 +60,26 @@ void hy_processors_near(const char *bus_id, cpu_set_t *processors)
         *letter = (char)tolower((unsigned char)*letter);
 
     /* Reading one mask spares the PE a discovery of every I/O device. */
-    const bool known =
-        near && hwloc_linux_read_path_as_cpumask(path, near) == 0 && !hwloc_bitmap_iszero(near);
+    const bool known = cpuset && hwloc_linux_read_path_as_cpumask(path, cpuset) == 0 &&
+                       !hwloc_bitmap_iszero(cpuset);
     CPU_ZERO(processors);
     for (unsigned cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (!known || hwloc_bitmap_isset(near, cpu))
+        if (!known || hwloc_bitmap_isset(cpuset, cpu))
             CPU_SET(cpu, processors);
-    hwloc_bitmap_free(near);
+    hwloc_bitmap_free(cpuset);
 }
 
 static bool bind_memory(hwloc_topology_t topology, const cpu_set_t *processors, void *start,
                         size_t bytes)
 {
-    hwloc_bitmap_t near = hwloc_bitmap_alloc();
+    hwloc_bitmap_t cpuset = hwloc_bitmap_alloc();
     const bool is_bound =
-        near &&
-        hwloc_cpuset_from_glibc_sched_affinity(topology, near, processors, sizeof *processors) ==
+        cpuset &&
+        hwloc_cpuset_from_glibc_sched_affinity(topology, cpuset, processors, sizeof *processors) ==
             0 &&
-        hwloc_set_area_membind(topology, start, bytes, near, HWLOC_MEMBIND_BIND, 0) == 0;
+        hwloc_set_area_membind(topology, start, bytes, cpuset, HWLOC_MEMBIND_BIND, 0) == 0;
 
-    hwloc_bitmap_free(near);
+    hwloc_bitmap_free(cpuset);
     return is_bound;
 }
 
@@ -91,11 +91,11 @@ bool hy_bind_memory_near(const cpu_set_t *processors, void *start, size_t bytes)
     if (hwloc_topology_init(&topology) != 0)
         return false;
 
-    const bool is_placed =
+    const bool is_bound =
         hwloc_topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE) == 0 &&
         hwloc_topology_load(topology) == 0 && bind_memory(topology, processors, start, bytes);
     hwloc_topology_destroy(topology);
-    return is_placed;
+    return is_bound;
 }
 
 bool hy_processors_overlap(const cpu_set_t *a, const cpu_set_t *b)
@@ -128,7 +128,7 @@ hy_name_t hy_processors_list(const cpu_set_t *processors)
     /* That conversion does not use its topology. */
     if (set &&
         hwloc_cpuset_from_glibc_sched_affinity(NULL, set, processors, sizeof *processors) == 0)
-        (void)hwloc_bitmap_list_snprintf(list.text, sizeof list.text, set); /* A part serves. */
+        (void)hwloc_bitmap_list_snprintf(list.text, sizeof list.text, set); /* It may truncate. */
     hwloc_bitmap_free(set);
     return list;
 }

@@ -18,7 +18,7 @@ int hy_last_cache_of(const cpu_set_t *processors);
  */
 void hy_choose_leaders(int count, const int *caches, int *leader_of);
 
-/* As in "0-3,8". */
+/* Returns a list such as "0-3,8". */
 hy_name_t hy_processors_list(const cpu_set_t *processors);
 
 /* The processors near a PCI device such as "0000:3B:00.0"; all of them if that is unknown. */
@@ -29,7 +29,7 @@ bool hy_bind_memory_near(const cpu_set_t *processors, void *start, size_t bytes)
 
 bool hy_processors_overlap(const cpu_set_t *a, const cpu_set_t *b);
 
-/* The other PEs that may run on a processor of `pe`. */
+/* Counts the other PEs that may run on a processor of `pe`. */
 int hy_count_sharers(int pe, int npes, const cpu_set_t *of_pe);
 
 /* How many of its processors are `pe`'s to use, if PEs whose sets overlap share them evenly. */

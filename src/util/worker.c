@@ -14,85 +14,88 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The next job often follows soon, and waking a thread takes longer than a small one. */
+/*
+ * A worker spins for this long before it sleeps, because the next job often follows soon, and
+ * waking a thread takes longer than a small job does.
+ */
 enum { SPIN_NS = 200000 };
 
 struct hy_worker {
     pthread_t thread;
-    long id; /* The kernel's for the thread. */
-    sem_t bell;
+    long id; /* The kernel's thread ID. */
+    sem_t semaphore;
     void (*job)(void *argument);
     void *argument;
-    atomic_bool is_dismissed;
+    atomic_bool must_exit;
     int avoided;
 };
 
-static void await_bell(sem_t *bell)
+static void await_semaphore(sem_t *semaphore)
 {
     const uint64_t deadline = hy_nanoseconds() + SPIN_NS;
 
-    while (sem_trywait(bell) != 0) {
+    while (sem_trywait(semaphore) != 0) {
         if (hy_nanoseconds() > deadline) {
             hy_check_system("a thread of Halyard's", "wait for work",
-                            TEMP_FAILURE_RETRY(sem_wait(bell)));
+                            TEMP_FAILURE_RETRY(sem_wait(semaphore)));
             return;
         }
         (void)sched_yield();
     }
 }
 
-static void *work(void *argument)
+static void *run_worker(void *argument)
 {
     hy_worker_t *self = argument;
 
     self->id = syscall(SYS_gettid);
     for (;;) {
-        await_bell(&self->bell);
-        if (atomic_load_explicit(&self->is_dismissed, memory_order_acquire))
+        await_semaphore(&self->semaphore);
+        if (atomic_load_explicit(&self->must_exit, memory_order_acquire))
             return NULL;
         self->job(self->argument);
     }
 }
 
-static hy_worker_t *describe(const char *call, void (*job)(void *argument), void *argument)
+static hy_worker_t *create(const char *call, void (*job)(void *argument), void *argument)
 {
     hy_worker_t *worker = hy_allocate(call, 1, sizeof *worker);
 
     worker->job = job;
     worker->argument = argument;
     worker->avoided = -1;
-    hy_check_system(call, "make a semaphore", sem_init(&worker->bell, 0, 0));
+    hy_check_system(call, "make a semaphore", sem_init(&worker->semaphore, 0, 0));
     return worker;
 }
 
-static void forget(const char *call, hy_worker_t *worker)
+static void destroy(const char *call, hy_worker_t *worker)
 {
-    hy_check_system(call, "destroy a semaphore", sem_destroy(&worker->bell));
+    hy_check_system(call, "destroy a semaphore", sem_destroy(&worker->semaphore));
     free(worker);
 }
 
 hy_worker_t *hy_worker_spawn(const char *call, void (*job)(void *argument), void *argument)
 {
-    hy_worker_t *worker = describe(call, job, argument);
+    hy_worker_t *worker = create(call, job, argument);
 
-    worker->thread = hy_thread_start(call, work, worker);
+    worker->thread = hy_thread_start(call, run_worker, worker);
     return worker;
 }
 
 hy_worker_t *hy_worker_try_spawn(const char *call, void (*job)(void *argument), void *argument,
                                  const cpu_set_t *processors)
 {
-    hy_worker_t *worker = describe(call, job, argument);
+    hy_worker_t *worker = create(call, job, argument);
 
-    if (hy_thread_try_start(call, &worker->thread, work, worker, processors) == 0)
+    if (hy_thread_try_start(call, &worker->thread, run_worker, worker, processors) == 0)
         return worker;
-    forget(call, worker);
+    destroy(call, worker);
     return NULL;
 }
 
 void hy_worker_wake(const char *call, hy_worker_t *worker)
 {
-    hy_check_system(call, "wake a thread", sem_post(&worker->bell));
+    hy_check_system(call, "wake a thread", sem_post(&worker->semaphore));
 }
 
 void hy_worker_keep_off(hy_worker_t *worker, const cpu_set_t *processors, int avoided)
@@ -112,8 +115,8 @@ hy_worker_state_t hy_worker_state(const hy_worker_t *worker)
 
     snprintf(file, sizeof file, "task/%ld/stat", worker->id);
 
-    const hy_name_t facts = hy_process_fact(getpid(), file);
-    const char *after_name = strrchr(facts.text, ')');
+    const hy_name_t stat_line = hy_proc_read_line(getpid(), file);
+    const char *after_name = strrchr(stat_line.text, ')');
     if (after_name && strncmp(after_name, ") R", strlen(") R")) == 0)
         return HY_WORKER_RUNS;
     if (after_name && strncmp(after_name, ") D", strlen(") D")) == 0)
@@ -123,8 +126,8 @@ hy_worker_state_t hy_worker_state(const hy_worker_t *worker)
 
 void hy_worker_join(const char *call, hy_worker_t *worker)
 {
-    atomic_store_explicit(&worker->is_dismissed, true, memory_order_release);
+    atomic_store_explicit(&worker->must_exit, true, memory_order_release);
     hy_worker_wake(call, worker);
     hy_thread_join(call, worker->thread);
-    forget(call, worker);
+    destroy(call, worker);
 }

@@ -1,4 +1,4 @@
-/* Which PEs make a node, however the launcher has dealt them out. */
+/* Which PEs make a node, however the launcher has placed them on hosts. */
 #include "../support/check.h"
 
 #include "boot/placement.h"
@@ -10,7 +10,7 @@
 enum { MOST_PES = 24 };
 
 /* A letter for each PE names its host. */
-static void location(const char *hosts, int pe, size_t most)
+static void find_placement(const char *hosts, int pe, size_t most)
 {
     uint64_t numbers[MOST_PES];
 
@@ -22,7 +22,7 @@ static void location(const char *hosts, int pe, size_t most)
 
 static bool has_node(const char *hosts, int pe, size_t most, hy_node_t expected, int runs)
 {
-    location(hosts, pe, most);
+    find_placement(hosts, pe, most);
     return memcmp(&hy_node, &expected, sizeof expected) == 0 && hy_runs.count == runs;
 }
 
@@ -32,7 +32,7 @@ static void check_agreement(const char *hosts, size_t most)
     const int npes = (int)strlen(hosts);
 
     for (int pe = 0; pe < npes; pe++) {
-        location(hosts, pe, most);
+        find_placement(hosts, pe, most);
 
         const hy_node_t node = hy_node;
         CHECK(hy_node_pe(node.rank) == pe && (size_t)node.size <= most);
@@ -44,7 +44,7 @@ static void check_agreement(const char *hosts, size_t most)
         for (int rank = 0; rank < node.size; rank++) {
             const int other = node.start + rank * node.stride;
 
-            location(hosts, other, most);
+            find_placement(hosts, other, most);
             CHECK(hosts[other] == hosts[pe] && hy_node.rank == rank);
             CHECK(hy_node.start == node.start && hy_node.size == node.size);
         }

@@ -11,9 +11,9 @@ static const int pes[PES] = {2, 3, WITHOUT_FILE, 11};
 static hy_ring_address_t *addresses;
 
 /* A file is as long as its PE's number. */
-static void receive(const char *call, int pe, int fd, void *heard_from)
+static void receive(const char *call, int pe, int fd, void *received_from)
 {
-    unsigned *set = heard_from;
+    unsigned *set = received_from;
     struct stat file;
 
     (void)call;
@@ -22,7 +22,7 @@ static void receive(const char *call, int pe, int fd, void *heard_from)
     CHECK(pe == WITHOUT_FILE ? fd == -1 : fstat(fd, &file) == 0 && file.st_size == pe);
 }
 
-static void be_pe(int rank)
+static void run_pe(int rank)
 {
     hy_ring_t ring = {.pes = pes, .size = PES, .rank = rank};
     const int listener = hy_ring_listen("test", &addresses[rank]);
@@ -33,11 +33,12 @@ static void be_pe(int rank)
     hy_ring_join("test", &ring, listener, &addresses[(rank + 1) % PES],
                  &addresses[(rank + PES - 1) % PES]);
     for (int round = 0; round < 20; round++) {
-        unsigned heard_from = 0;
+        unsigned received_from = 0;
 
-        hy_ring_share_in("test", &ring, pes[rank] == WITHOUT_FILE ? -1 : fd, receive, &heard_from);
+        hy_ring_share_in("test", &ring, pes[rank] == WITHOUT_FILE ? -1 : fd, receive,
+                         &received_from);
         for (int i = 0; i < PES; i++)
-            CHECK(heard_from & 1U << pes[i]);
+            CHECK(received_from & 1U << pes[i]);
     }
     meet_processes();
     hy_ring_leave("test", &ring);
@@ -46,6 +47,6 @@ static void be_pe(int rank)
 int main(void)
 {
     addresses = shared_memory(PES * sizeof *addresses);
-    run_processes(PES, be_pe);
+    run_processes(PES, run_pe);
     return 0;
 }

@@ -52,7 +52,7 @@ static void test_shares(void)
 }
 
 /* A container may forbid memory policies, and a kernel may have none. */
-static void test_placing_memory(void)
+static void test_binding_memory(void)
 {
     char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int policy = MPOL_DEFAULT;
@@ -60,16 +60,16 @@ static void test_placing_memory(void)
 
     CHECK(page != MAP_FAILED && sched_getaffinity(0, sizeof own, &own) == 0);
 
-    const bool is_placed = hy_bind_memory_near(&own, page, 4096);
+    const bool is_bound = hy_bind_memory_near(&own, page, 4096);
     const bool has_policies = syscall(SYS_get_mempolicy, &policy, NULL, 0, page, MPOL_F_ADDR) == 0;
-    CHECK(is_placed == has_policies && is_placed == (policy != MPOL_DEFAULT));
+    CHECK(is_bound == has_policies && is_bound == (policy != MPOL_DEFAULT));
     CHECK(munmap(page, 4096) == 0);
 }
 
 int main(void)
 {
     test_shares();
-    test_placing_memory();
+    test_binding_memory();
     cpu_set_t unknown;
 
     expect("AAB", "B", "000");

@@ -1,4 +1,4 @@
-/* How a wait gives way, under a simulated clock and scheduler. The linker wraps their functions. */
+/* How a wait backs off, under a simulated clock and scheduler. The linker wraps their functions. */
 #include "../support/check.h"
 
 #include "diag/wait.h"
@@ -66,7 +66,7 @@ static uint64_t mean_delay(void (*wait_until)(uint64_t end), int waits, uint64_t
     return delay / (uint64_t)waits;
 }
 
-/* Longer than a thread remembers its slow yields. */
+/* Advances the clock by longer than a thread remembers its slow yields. */
 static void begin_case(uint64_t yield_takes)
 {
     now += HY_SECOND;
@@ -92,7 +92,7 @@ int main(void)
     yield_ns = 1000;
     CHECK(mean_delay(wait_for_a_pe, 100, 0) < 2000 && sleeps == 0);
 
-    /* Two PEs or jobs take turns on a core. */
+    /* Two PEs or jobs are time-sliced on one core. */
     begin_case(SLICE_NS);
     (void)mean_delay(wait_for_a_pe, 100, SLICE_NS);
     CHECK(sleeps == 0);

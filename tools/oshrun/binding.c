@@ -50,7 +50,7 @@ static hwloc_obj_t next_with_processors(hwloc_topology_t topology, hwloc_obj_typ
     return object;
 }
 
-/* One object for each PE, round and round. */
+/* Assigns one object to each PE, round-robin. */
 static void plan_objects(hwloc_topology_t topology, int npes, hwloc_obj_type_t type)
 {
     hwloc_obj_t first = next_with_processors(topology, type, NULL), object = first;
@@ -72,7 +72,7 @@ static void report(int pe)
 
     if (plan)
         must("allocate memory", hwloc_bitmap_list_asprintf(&list, plan[pe]));
-    say("PE %d runs on processors %s", pe, list ? list : "of the system's choice");
+    print_message("PE %d runs on processors %s", pe, list ? list : "of the system's choice");
     free(list);
 }
 

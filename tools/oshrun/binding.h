@@ -11,7 +11,7 @@ hwloc_topology_t binding_load_topology(void);
 
 void binding_plan(hwloc_topology_t topology, const options_t *options);
 
-/* In the PE's process. Returns 0, or -1 with errno set. */
+/* Call this in the PE's process. Returns 0, or -1 with errno set. */
 int binding_apply(hwloc_topology_t topology, int pe);
 
 #endif

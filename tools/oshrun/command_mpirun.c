@@ -1,4 +1,4 @@
-#include "command.h"
+#include "command_mpirun.h"
 
 #include "message.h"
 #include "slurm.h"
@@ -79,7 +79,7 @@ static bool is_forwarded(const char *name, const words_t *exported)
     return false;
 }
 
-/* By name, which keeps the values from the launcher's parser. */
+/* Variables are passed by name, so that the launcher's parser never sees their values. */
 static void add_variables(words_t *command, const words_t *exported)
 {
     for (char **variable = environ; *variable; variable++) {

@@ -1,4 +1,4 @@
-#include "command.h"
+#include "command_srun.h"
 
 #include "machine.h"
 #include "message.h"
@@ -11,7 +11,7 @@ static void add_hosts(words_t *command, const hosts_t *hosts)
 {
     words_t names = {0};
 
-    /* That would take --distribution=arbitrary, after which Slurm 22.05's controller can crash. */
+    /* Unequal numbers need --distribution=arbitrary, which can crash Slurm 22.05's controller. */
     if (!placement_is_even(hosts))
         die(STATUS_USAGE, "the hosts have unequal numbers of PEs, which oshrun does not ask of "
                           "srun; make them equal, or use Open MPI's mpirun");
@@ -49,7 +49,7 @@ void command_for_srun(words_t *command, const options_t *options)
         words_add(command, "--label");
     if (options->oversubscribe)
         words_add(command, "--overcommit");
-    /* Or it would wait for the processors of the step that waits for it. */
+    /* Without this, srun would wait for the processors of the step that is waiting for it. */
     if (slurm_has_allocation() && slurm_is_in_step())
         words_add(command, "--overlap");
 }

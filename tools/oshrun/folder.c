@@ -27,7 +27,7 @@ static int remove_entry(const char *path, const struct stat *file, int type, str
 void folder_remove(void)
 {
     if (nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
-        say("cannot remove %s: %s; remove it by hand", folder, strerror(errno));
+        print_message("cannot remove %s: %s; remove it by hand", folder, strerror(errno));
 }
 
 const char *folder_choose(void)

@@ -12,20 +12,20 @@
 #define LONGEST_GAP_NS (100 * HY_MILLISECOND)
 
 /* A PE may be a wrapper's child, whose exit oshrun does not see. */
-static bool is_in_handlers(const hy_pe_status_t *page)
+static bool is_in_handlers(const hy_pe_status_t *pe_status)
 {
-    return hy_pe_status_exit_step(page) == HY_EXIT_IN_HANDLERS &&
-           hy_pe_status_phase(page) != HY_PHASE_GONE &&
-           kill(atomic_load_explicit(&page->pid, memory_order_relaxed), 0) == 0;
+    return hy_pe_status_exit_step(pe_status) == HY_EXIT_IN_HANDLERS &&
+           hy_pe_status_phase(pe_status) != HY_PHASE_GONE &&
+           kill(atomic_load_explicit(&pe_status->pid, memory_order_relaxed), 0) == 0;
 }
 
 bool global_exit_is_under_way(const hy_status_table_t *status_table, int status)
 {
-    static uint64_t looked_at, waited;
+    static uint64_t polled_at, waited;
     const uint64_t now = hy_nanoseconds();
 
-    waited += hy_min(now - looked_at, LONGEST_GAP_NS);
-    looked_at = now;
+    waited += hy_min(now - polled_at, LONGEST_GAP_NS);
+    polled_at = now;
     for (int pe = 0; pe < hy_status_table_count(status_table); pe++)
         if (is_in_handlers(&status_table->pages[pe]) ||
             (hy_pe_status_owes_flush(&status_table->pages[pe]) &&
@@ -40,7 +40,8 @@ bool global_exit_check_flushes(const hy_status_table_t *status_table, int status
         if (!hy_pe_status_owes_flush(&status_table->pages[pe]))
             continue;
         output_start_line();
-        say(HY_NOT_FLUSHED, pe, hy_host_name().text, (int)(hy_flush_timeout(status) / HY_SECOND));
+        print_message(HY_NOT_FLUSHED, pe, hy_host_name().text,
+                      (int)(hy_flush_timeout(status) / HY_SECOND));
         return false;
     }
     return true;

@@ -4,11 +4,13 @@
 
 #include "diag/status_table.h"
 
-/* Call every few milliseconds. It limits the time for flushes; a PE limits that for its handlers.
+/*
+ * Returns whether a PE is still in its exit handlers or flushing. Call it every few milliseconds.
+ * It enforces the flush timeout; each PE limits the time of its own handlers.
  */
 bool global_exit_is_under_way(const hy_status_table_t *status_table, int status);
 
-/* Afterwards: returns whether all PEs have flushed, and names one that has not. */
+/* Once that is false, this returns whether all PEs have flushed, and names one that has not. */
 bool global_exit_check_flushes(const hy_status_table_t *status_table, int status);
 
 #endif

@@ -42,38 +42,38 @@ static void set_slots(const char *where, int *slots, const char *text)
             where, text, MOST_PES);
 }
 
-/* Cuts the next word off `*text`, and returns it. `*mark` is the ':' or '=' after it, or 0. */
-static char *next_word(char **text, char *mark)
+/* Cuts the next word off `*text`, and returns it. `*separator` is its ':' or '=', or 0. */
+static char *next_word(char **text, char *separator)
 {
     char *word = *text + strspn(*text, HY_BLANKS);
     char *end = word + strcspn(word, HY_BLANKS ":=");
 
     *text = end + strspn(end, HY_BLANKS);
-    *mark = '\0';
+    *separator = '\0';
     if (**text == ':' || **text == '=')
-        *mark = *(*text)++;
+        *separator = *(*text)++;
     *end = '\0';
     return word;
 }
 
 static host_t parse_entry(const char *where, char *text)
 {
-    char mark;
-    host_t host = {.name = next_word(&text, &mark)};
+    char separator;
+    host_t host = {.name = next_word(&text, &separator)};
     size_t key;
 
     check_name(where, host.name);
-    if (mark == '=')
+    if (separator == '=')
         die(STATUS_USAGE, "%s: a host's name must come before %s=; " FORMS, where, host.name);
-    if (mark == ':' || isdigit((unsigned char)*text))
-        set_slots(where, &host.slots, next_word(&text, &mark));
+    if (separator == ':' || isdigit((unsigned char)*text))
+        set_slots(where, &host.slots, next_word(&text, &separator));
     while (*text) {
-        const char *word = next_word(&text, &mark);
+        const char *word = next_word(&text, &separator);
 
-        if (mark != '=' || !hy_parse_choice(word, "max_slots|max-slots|slots|cpu|count", &key))
+        if (separator != '=' || !hy_parse_choice(word, "max_slots|max-slots|slots|cpu|count", &key))
             die(STATUS_USAGE, "%s: \"%s\" after host %s is not understood; " FORMS, where, word,
                 host.name);
-        set_slots(where, key < 2 ? &host.max_slots : &host.slots, next_word(&text, &mark));
+        set_slots(where, key < 2 ? &host.max_slots : &host.slots, next_word(&text, &separator));
     }
     if (host.max_slots && host.slots > host.max_slots)
         die(STATUS_USAGE, "%s: %d slots are more than max_slots=%d; change one of them", where,
@@ -83,7 +83,7 @@ static host_t parse_entry(const char *where, char *text)
 
 static host_t *find_or_add(hosts_t *hosts, const char *name)
 {
-    const bool is_local = machine_is_called(name);
+    const bool is_local = machine_has_name(name);
 
     for (int i = hosts->count - 1; i >= 0; i--)
         if (is_local ? hosts->at[i].is_local : strcasecmp(hosts->at[i].name, name) == 0)
@@ -138,7 +138,7 @@ static int add_line(hosts_t *hosts, const char *where, char *line)
 {
     int count = 0;
 
-    /* Where files were joined, any line may have one. */
+    /* If files were concatenated, any line may start with a byte order mark. */
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
     /* A lone CR ends a comment too. */
@@ -156,12 +156,12 @@ void hosts_add_file(hosts_t *hosts, const char *path)
 {
     FILE *file = fopen(path, "re");
     char *line = NULL;
-    size_t room = 0, count = 0;
+    size_t capacity = 0, count = 0;
     ssize_t length;
 
     if (!file)
         die_unreadable(path);
-    for (size_t number = 1; (length = getline(&line, &room, file)) > 0; number++) {
+    for (size_t number = 1; (length = getline(&line, &capacity, file)) > 0; number++) {
         char *where = formatted("%s:%zu", path, number);
 
         if (strlen(line) != (size_t)length)

@@ -27,19 +27,22 @@ enum { TERMINATE_AFTER_MS = 100, KILL_AFTER_MS = 800, TICK_MS = 10 };
 /* PE 0's unfinished line is taken for a prompt when everything has been quiet for this long. */
 enum { PROMPT_AFTER_MS = 100 };
 
-/* Nothing wakes oshrun for a shmem_global_exit whose PEs have wrappers that go on. */
+/*
+ * oshrun must poll the abort word: if the PEs have wrappers that outlive them, no event wakes it
+ * for a shmem_global_exit.
+ */
 enum { LONGEST_SLEEP_MS = 500 };
 
-/* After that call, a child of a PE, such as a compressor, gets this long to finish its input. */
-enum { ORPHANS_PATIENCE_MS = 1000 };
+/* After that call, a child of a PE, such as a compressor, gets this long to process its input. */
+enum { ORPHANS_TIMEOUT_MS = 1000 };
 
-enum { SIGNALS_SLOT, NEWS_SLOT, FIRST_CHANNEL_SLOT, CHANNELS_PER_PE = 2 };
+enum { SIGNALS_INDEX, SERVER_INDEX, FIRST_CHANNEL_INDEX, CHANNELS_PER_PE = 2 };
 
 static const job_t *job;
 static int npes, nrunning;
 static pid_t *processes; /* 0 for a PE that has gone. */
 static channel_t *channels;
-static struct pollfd *slots;
+static struct pollfd *poll_fds;
 
 static int exit_status;
 static int never_joined = -1; /* A PE that exited with 0 and never connected. */
@@ -68,7 +71,7 @@ static void start_pe(int pe)
     const int tag = job->options->tags_output ? pe : CHANNEL_NO_TAG;
     const process_t process = {.path = job->path,
                                .arguments = job->options->command,
-                               .environment = server_admit(pe),
+                               .environment = server_register_pe(pe),
                                .standard = {pe == 0 ? STDIN_FILENO : process_null(),
                                             channel_open(&channels_of(pe)[0], STDOUT_FILENO, tag),
                                             channel_open(&channels_of(pe)[1], STDERR_FILENO, tag)},
@@ -104,14 +107,14 @@ static void end_job(int status)
         ending_since = now_ms();
 }
 
-/* PEs that wait in the library then flush their output, stop their kernels and leave. */
-static void call_off(int status)
+/* Sets the abort word. PEs that wait in the library then flush, stop their kernels and exit. */
+static void abort_job(int status)
 {
     end_job(status);
     hy_abort_word_advance(job->status_table, HY_JOB_ENDS | (uint32_t)status);
 }
 
-static void notice_global_exit(void)
+static void detect_global_exit(void)
 {
     const uint32_t word = hy_abort_word(job->status_table);
 
@@ -121,9 +124,9 @@ static void notice_global_exit(void)
     fail((int)(word & HY_EXIT_CODE_MASK));
 }
 
-static void heed_global_exit(void)
+static void check_global_exit(void)
 {
-    notice_global_exit();
+    detect_global_exit();
     if (!is_exiting || ending_since)
         return;
 
@@ -135,7 +138,7 @@ static void heed_global_exit(void)
                                                                           : EXIT_FAILURE);
 }
 
-static void heed_server(void)
+static void check_server(void)
 {
     int status;
 
@@ -143,9 +146,10 @@ static void heed_server(void)
         end_job(status);
     if (!ending_since && !is_exiting && never_joined >= 0 && server_has_had_clients()) {
         output_start_line();
-        say("PE %d exited without calling shmem_init, but other PEs did; call it on all of them",
+        print_message(
+            "PE %d exited without calling shmem_init, but other PEs did; call it on all of them",
             never_joined);
-        call_off(EXIT_FAILURE);
+        abort_job(EXIT_FAILURE);
     }
 }
 
@@ -162,42 +166,42 @@ static const char *advice_on(int signal_number)
 static int report_signal(int pe, int number)
 {
     output_start_line();
-    say("PE %d was killed by signal %d (%s) on %s%s", pe, number, strsignal(number),
-        hy_host_name().text, advice_on(number));
+    print_message("PE %d was killed by signal %d (%s) on %s%s", pe, number, strsignal(number),
+                  hy_host_name().text, advice_on(number));
     return STATUS_SIGNALLED + number;
 }
 
 /* An exit handler may fail, or a PE die before it has flushed. The others may still finish. */
-static void judge_global_exit(int pe, int how)
+static void handle_exit_after_global_exit(int pe, int wait_status)
 {
     const hy_exit_step_t step = hy_pe_status_exit_step(&job->status_table->pages[pe]);
 
-    if (WIFSIGNALED(how) && step != HY_EXIT_FLUSHED)
-        fail(report_signal(pe, WTERMSIG(how)));
-    else if (WIFEXITED(how) && step == HY_EXIT_IN_HANDLERS)
-        fail(WEXITSTATUS(how));
+    if (WIFSIGNALED(wait_status) && step != HY_EXIT_FLUSHED)
+        fail(report_signal(pe, WTERMSIG(wait_status)));
+    else if (WIFEXITED(wait_status) && step == HY_EXIT_IN_HANDLERS)
+        fail(WEXITSTATUS(wait_status));
 }
 
 /* A PE that is outside init ... finalize, or in another group's job, is not asked to flush. */
-static void warn_if_unflushed(int pe, int how)
+static void warn_if_unflushed(int pe, int wait_status)
 {
     static bool has_warned;
-    const hy_pe_status_t *page = &job->status_table->pages[pe];
-    const bool is_unflushed = is_exiting ? hy_pe_status_exit_step(page) == HY_EXIT_NOT_FLUSHED
-                                         : hy_pe_status_phase(page) == HY_PHASE_OTHER_TABLE &&
+    const hy_pe_status_t *pe_status = &job->status_table->pages[pe];
+    const bool is_unflushed = is_exiting ? hy_pe_status_exit_step(pe_status) == HY_EXIT_NOT_FLUSHED
+                                         : hy_pe_status_phase(pe_status) == HY_PHASE_OTHER_TABLE &&
                                                server_client_state(pe) != CLIENT_ABORTED;
 
-    if (has_warned || exit_status != 0 || !WIFSIGNALED(how) || !is_unflushed)
+    if (has_warned || exit_status != 0 || !WIFSIGNALED(wait_status) || !is_unflushed)
         return;
     has_warned = true;
     output_start_line();
-    say("PE %d was not in the job that called shmem_global_exit, and was ended without a flush; "
-        "make "
-        "that call only while all PEs are in one job",
+    print_message(
+        "PE %d was not in the job that called shmem_global_exit, and was ended without a flush; "
+        "make that call only while all PEs are in one job",
         pe);
 }
 
-static void judge_exit(int pe, int how)
+static void handle_exit(int pe, int wait_status)
 {
     const client_state_t state =
         hy_pe_status_phase(&job->status_table->pages[pe]) == HY_PHASE_FINALIZED
@@ -205,42 +209,44 @@ static void judge_exit(int pe, int how)
             : server_client_state(pe);
     const uint32_t word = hy_abort_word(job->status_table);
 
-    if ((word & HY_JOB_ENDS) && WIFEXITED(how)) {
-        /* It has said why, but could not reach the server. */
+    if ((word & HY_JOB_ENDS) && WIFEXITED(wait_status)) {
+        /* The PE has printed the cause, but could not reach the server. */
         end_job((int)(word & HY_EXIT_CODE_MASK));
-    } else if (how == 0 && state != CLIENT_CONNECTED) {
+    } else if (wait_status == 0 && state != CLIENT_CONNECTED) {
         never_joined = state == CLIENT_ABSENT ? pe : never_joined;
-    } else if (WIFEXITED(how) && state == CLIENT_FINALIZED) {
-        fail(WEXITSTATUS(how)); /* Nobody waits for it, so the others may finish. */
-    } else if (WIFSIGNALED(how)) {
-        call_off(report_signal(pe, WTERMSIG(how)));
+    } else if (WIFEXITED(wait_status) && state == CLIENT_FINALIZED) {
+        fail(WEXITSTATUS(wait_status)); /* Nobody waits for it, so the others may finish. */
+    } else if (WIFSIGNALED(wait_status)) {
+        abort_job(report_signal(pe, WTERMSIG(wait_status)));
     } else {
         output_start_line();
-        say("PE %d exited with status %d%s on %s", pe, WEXITSTATUS(how),
-            state == CLIENT_CONNECTED ? " before shmem_finalize" : "", hy_host_name().text);
-        call_off(how == 0 ? EXIT_FAILURE : WEXITSTATUS(how));
+        print_message("PE %d exited with status %d%s on %s", pe, WEXITSTATUS(wait_status),
+                      state == CLIENT_CONNECTED ? " before shmem_finalize" : "",
+                      hy_host_name().text);
+        abort_job(wait_status == 0 ? EXIT_FAILURE : WEXITSTATUS(wait_status));
     }
 }
 
-static void reap(void)
+static void collect_exits(void)
 {
     for (int pe = 0; pe < npes; pe++) {
-        int how;
+        int wait_status;
 
-        if (!processes[pe] || must("wait for a PE", waitpid(processes[pe], &how, WNOHANG)) == 0)
+        if (!processes[pe] ||
+            must("wait for a PE", waitpid(processes[pe], &wait_status, WNOHANG)) == 0)
             continue;
         processes[pe] = 0;
         nrunning--;
         channel_drain(&channels_of(pe)[0]);
         channel_drain(&channels_of(pe)[1]);
-        notice_global_exit();
-        heed_server();
+        detect_global_exit();
+        check_server();
         if (ending_since)
-            warn_if_unflushed(pe, how);
+            warn_if_unflushed(pe, wait_status);
         else if (is_exiting)
-            judge_global_exit(pe, how);
+            handle_exit_after_global_exit(pe, wait_status);
         else
-            judge_exit(pe, how);
+            handle_exit(pe, wait_status);
         hy_pe_status_set_phase(&job->status_table->pages[pe], HY_PHASE_GONE);
     }
 }
@@ -250,17 +256,18 @@ static void signal_pes(int number)
     for (int pe = 0; pe < npes; pe++)
         /* A PE that ended the job itself may still be in its exit handlers. */
         if (processes[pe] && (number == SIGKILL || server_client_state(pe) != CLIENT_ABORTED))
-            (void)kill(processes[pe], number); /* If it has just exited, so much the better. */
+            (void)kill(processes[pe], number); /* It may have just exited. */
 }
 
 static void report(const char *occasion)
 {
     output_start_line();
-    say("%s after %.1f s; the PEs are here:", occasion, (double)(now_ms() - started_at) / 1000);
+    print_message("%s after %.1f s; the PEs are here:", occasion,
+                  (double)(now_ms() - started_at) / 1000);
     hy_report(job->status_table);
 }
 
-/* In milliseconds. */
+/* Returns the milliseconds until the job's timeout. */
 static long time_left(void)
 {
     const long limit = (long)job->options->timeout * 1000;
@@ -268,27 +275,27 @@ static long time_left(void)
     return limit > 0 ? started_at + limit - now_ms() : LONG_MAX;
 }
 
-static void heed_clock(void)
+static void check_timeout(void)
 {
     if (ending_since || time_left() > 0)
         return;
     report("the job's time is over");
-    call_off(HY_EXIT_CODE_TIMED_OUT);
+    abort_job(HY_EXIT_CODE_TIMED_OUT);
 }
 
-/* A reader of our output who has stopped must not keep the job from ending. */
-static bool is_out_of_patience(void)
+/* A stalled reader of oshrun's output must not keep the job from ending. */
+static bool must_stop_waiting(void)
 {
-    return was_signalled || process_is_told_to_end() || time_left() <= 0;
+    return was_signalled || process_has_termination_signal() || time_left() <= 0;
 }
 
-static void heed_signal(void)
+static void handle_signal(void)
 {
     struct signalfd_siginfo received;
 
     must("read a signal", read(job->signals, &received, sizeof received));
     if (received.ssi_signo == SIGCHLD) {
-        reap();
+        collect_exits();
         return;
     }
     if (received.ssi_signo == SIGUSR1) {
@@ -321,57 +328,57 @@ static bool may_be_prompt(const channel_t *channel)
     return channel->length > 0 && (npes == 1 || isatty(channel->target));
 }
 
-static void watch_once(void)
+static void poll_once(void)
 {
     const int nchannels = npes * CHANNELS_PER_PE;
     const bool prompting = may_be_prompt(&channels[0]) || may_be_prompt(&channels[1]);
     const int quiet_for = prompting ? PROMPT_AFTER_MS : LONGEST_SLEEP_MS;
     const long left = time_left();
-    const int patience = ending_since || is_exiting ? TICK_MS
-                         : left < 0                 ? 0
-                         : left < quiet_for         ? (int)left
-                                                    : quiet_for;
+    const int timeout_ms = ending_since || is_exiting ? TICK_MS
+                           : left < 0                 ? 0
+                           : left < quiet_for         ? (int)left
+                                                      : quiet_for;
 
     for (int i = 0; i < nchannels; i++)
-        slots[FIRST_CHANNEL_SLOT + i] = (struct pollfd){channels[i].fd, POLLIN, 0};
+        poll_fds[FIRST_CHANNEL_INDEX + i] = (struct pollfd){channels[i].fd, POLLIN, 0};
 
-    const int ready =
-        must("wait for the PEs",
-             TEMP_FAILURE_RETRY(poll(slots, (nfds_t)nchannels + FIRST_CHANNEL_SLOT, patience)));
+    const int ready = must(
+        "wait for the PEs",
+        TEMP_FAILURE_RETRY(poll(poll_fds, (nfds_t)nchannels + FIRST_CHANNEL_INDEX, timeout_ms)));
     for (int i = 0; i < nchannels; i++)
-        if (slots[FIRST_CHANNEL_SLOT + i].revents)
-            channel_pump(&channels[i]);
+        if (poll_fds[FIRST_CHANNEL_INDEX + i].revents)
+            channel_poll(&channels[i]);
     for (int i = 0; i < CHANNELS_PER_PE && ready == 0; i++)
         if (may_be_prompt(&channels[i]))
             channel_flush(&channels[i]);
-    if (slots[NEWS_SLOT].revents)
-        server_clear_news();
-    if (slots[SIGNALS_SLOT].revents)
-        heed_signal();
-    heed_global_exit();
-    heed_server();
-    heed_clock();
+    if (poll_fds[SERVER_INDEX].revents)
+        server_clear_events();
+    if (poll_fds[SIGNALS_INDEX].revents)
+        handle_signal();
+    check_global_exit();
+    check_server();
+    check_timeout();
     if (output_is_broken())
         end_job(STATUS_SIGNALLED + SIGPIPE);
     if (ending_since)
         escalate();
 }
 
-/* Before MPS is stopped, also when oshrun itself fails. */
+/* This exit handler runs before MPS is stopped, even when oshrun itself fails. */
 static void kill_leftovers(void)
 {
     if (nrunning > 0 || ending_since)
-        process_kill_orphans(job->mps_daemon, job->keeper);
+        process_kill_orphans(job->mps_daemon, job->reaper);
 }
 
 static void await_orphans(void)
 {
-    const long end = now_ms() + ORPHANS_PATIENCE_MS;
+    const long end = now_ms() + ORPHANS_TIMEOUT_MS;
 
-    while (now_ms() < end && !is_out_of_patience() &&
-           process_has_orphans(job->mps_daemon, job->keeper)) {
+    while (now_ms() < end && !must_stop_waiting() &&
+           process_has_orphans(job->mps_daemon, job->reaper)) {
         for (int i = 0; i < npes * CHANNELS_PER_PE; i++)
-            channel_pump(&channels[i]);
+            channel_poll(&channels[i]);
         hy_sleep(TICK_MS * HY_MILLISECOND);
     }
     for (int i = 0; i < npes * CHANNELS_PER_PE; i++)
@@ -385,18 +392,19 @@ int job_run(const job_t *description)
     processes = must_have("allocate memory", calloc((size_t)npes, sizeof *processes));
     channels =
         must_have("allocate memory", calloc((size_t)npes * CHANNELS_PER_PE, sizeof *channels));
-    slots = must_have("allocate memory",
-                      calloc((size_t)npes * CHANNELS_PER_PE + FIRST_CHANNEL_SLOT, sizeof *slots));
-    slots[SIGNALS_SLOT] = (struct pollfd){job->signals, POLLIN, 0};
-    slots[NEWS_SLOT] = (struct pollfd){job->server_news, POLLIN, 0};
+    poll_fds =
+        must_have("allocate memory",
+                  calloc((size_t)npes * CHANNELS_PER_PE + FIRST_CHANNEL_INDEX, sizeof *poll_fds));
+    poll_fds[SIGNALS_INDEX] = (struct pollfd){job->signals, POLLIN, 0};
+    poll_fds[SERVER_INDEX] = (struct pollfd){job->server_events, POLLIN, 0};
     must("register a clean-up", -abs(atexit(kill_leftovers)));
-    output_start(is_out_of_patience);
+    output_start(must_stop_waiting);
     started_at = now_ms();
 
     for (int pe = 0; pe < npes; pe++)
         start_pe(pe);
     while (nrunning > 0)
-        watch_once();
+        poll_once();
     if (is_exiting)
         await_orphans();
     for (int i = 0; i < npes * CHANNELS_PER_PE; i++)

@@ -12,8 +12,8 @@ typedef struct {
     const options_t *options;
     const char *path;
     hwloc_topology_t topology;
-    int signals, server_news; /* Descriptors to watch. */
-    pid_t mps_daemon, keeper;
+    int signals, server_events; /* Descriptors to watch. */
+    pid_t mps_daemon, reaper;
     hy_status_table_t *status_table;
 } job_t;
 

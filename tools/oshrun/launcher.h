@@ -5,7 +5,12 @@
 #include <stdbool.h>
 
 /* From Open MPI 5 on, mpirun takes prterun's options. */
-typedef enum { LAUNCHER_UNFIT, LAUNCHER_SRUN, LAUNCHER_PRTERUN, LAUNCHER_OLD_MPIRUN } dialect_t;
+typedef enum {
+    LAUNCHER_UNSUPPORTED,
+    LAUNCHER_SRUN,
+    LAUNCHER_PRTERUN,
+    LAUNCHER_OLD_MPIRUN
+} dialect_t;
 
 typedef struct {
     char *command; /* A bare name if that finds it in PATH, else its path. */

@@ -32,7 +32,7 @@ static bool has_address(struct in_addr address)
     return found;
 }
 
-bool machine_is_called(const char *host)
+bool machine_has_name(const char *host)
 {
     struct in_addr address;
 

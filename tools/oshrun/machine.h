@@ -8,6 +8,6 @@
 const char *machine_name(void);
 
 /* Whether `host` is this machine's name, localhost or one of its addresses. Asks no name server. */
-bool machine_is_called(const char *host);
+bool machine_has_name(const char *host);
 
 #endif

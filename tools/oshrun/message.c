@@ -14,7 +14,7 @@ static void print(const char *format, va_list arguments)
     fprintf(stderr, "halyard: %s: %s\n", program_invocation_short_name, text);
 }
 
-void say(const char *format, ...)
+void print_message(const char *format, ...)
 {
     va_list arguments;
 

@@ -5,15 +5,15 @@
 #include "util/base.h"
 #include "util/tool_names.h"
 
-/* As a shell has them. */
+/* These exit statuses are a shell's. */
 enum { STATUS_USAGE = 2, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
-void say(const char *format, ...) HY_PRINTF(1);
+void print_message(const char *format, ...) HY_PRINTF(1);
 
 /* Exits through the handlers that clean up. */
 _Noreturn void die(int status, const char *format, ...) HY_PRINTF(2);
 
-/* For a call that returned `result`: if negative, dies with errno's meaning. */
+/* Returns a system call's `result`. If that is negative, oshrun dies with errno as the cause. */
 int must(const char *action, long result);
 void *must_have(const char *action, void *result);
 

@@ -15,7 +15,7 @@
 #define PIPES "CUDA_MPS_PIPE_DIRECTORY"
 #define VISIBLE "CUDA_VISIBLE_DEVICES"
 
-enum { NAP_US = 1000, MOST_NAPS = 10000 };
+enum { POLL_INTERVAL_US = 1000, MOST_POLLS = 10000 };
 
 static char *control;
 static pid_t daemon_id;
@@ -42,12 +42,12 @@ static bool await(pid_t child)
 {
     int status = 0;
 
-    for (int nap = 0; nap < MOST_NAPS; nap++) {
+    for (int polls = 0; polls < MOST_POLLS; polls++) {
         const pid_t ended = waitpid(child, &status, WNOHANG);
 
         if (ended != 0)
             return ended == child && status == 0;
-        (void)usleep(NAP_US);
+        (void)usleep(POLL_INTERVAL_US);
     }
     if (kill(-child, SIGKILL) == 0)
         (void)waitpid(child, NULL, 0);
@@ -83,18 +83,18 @@ static void stop(void)
     (void)await(daemon_id);
 }
 
-/* In the foreground, so that it is our child and ends if we are killed. */
+/* The daemon runs in the foreground, so that it is oshrun's child and ends if that is killed. */
 static bool start_daemon(const char *folder)
 {
     must("set a variable", setenv(PIPES, folder, 1));
     must("set a variable", setenv("CUDA_MPS_LOG_DIRECTORY", folder, 0));
     daemon_id = start_control("-f", process_null());
-    for (int nap = 0; daemon_id > 0 && nap < MOST_NAPS; nap++) {
+    for (int polls = 0; daemon_id > 0 && polls < MOST_POLLS; polls++) {
         if (is_running())
             return true;
         if (waitpid(daemon_id, NULL, WNOHANG) != 0)
             return false;
-        (void)usleep(NAP_US);
+        (void)usleep(POLL_INTERVAL_US);
     }
     if (daemon_id > 0 && kill(-daemon_id, SIGKILL) == 0)
         (void)await(daemon_id);
@@ -120,9 +120,9 @@ pid_t mps_start(const options_t *options, const char *folder)
 
         if (options->mps == MPS_ON)
             die(EXIT_FAILURE, "--mps=on, but %s", cause);
-        say("PEs will take turns on the GPU, which makes waits in kernels slow: %s, or pass "
-            "--mps=off",
-            cause);
+        print_message("PEs will time-slice the GPU, which makes waits in kernels slow: %s, or pass "
+                      "--mps=off",
+                      cause);
         return 0;
     }
     must("register a clean-up", -abs(atexit(stop)));

@@ -1,4 +1,4 @@
-/* A private CUDA MPS daemon, without which PEs that share a GPU take turns on it. */
+/* A private CUDA MPS daemon, without which PEs that share a GPU are time-sliced. */
 #ifndef HY_TOOLS_OSHRUN_MPS_H
 #define HY_TOOLS_OSHRUN_MPS_H
 

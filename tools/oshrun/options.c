@@ -1,4 +1,4 @@
-/* Not getopt_long: it takes abbreviations, which each new option could make ambiguous. */
+/* getopt_long is not used: it takes abbreviations, which each new option could make ambiguous. */
 #include "options.h"
 
 #include "count.h"
@@ -37,7 +37,7 @@ static const char usage[] =
     "  -h, --help         print this\n"
     "  -V, --version      print the version\n"
     "\n"
-    "For other hosts, and in a Slurm allocation, oshrun hands over to srun, prterun\n"
+    "For other hosts, and in a Slurm allocation, oshrun delegates to srun, prterun\n"
     "or Open MPI's mpirun. -n is then one PE for each slot, unless it is given.\n"
     "\n"
     "  -H, --host LIST    the hosts and their slots, as in a:2,b:2\n"
@@ -113,7 +113,8 @@ void options_export(options_t *options, const char *text)
     if (text[length] == '=')
         must("set a variable", setenv(name, text + length + 1, 1));
     else if (!getenv(name))
-        say("-x %s: that variable is not set, so the PEs will not have it; write -x %s=VALUE", name,
+        print_message(
+            "-x %s: that variable is not set, so the PEs will not have it; write -x %s=VALUE", name,
             name);
     words_add(&options->exported, "%s", text);
     free(name);
@@ -128,7 +129,7 @@ static size_t parse_time(const char *name, const char *text)
     return seconds;
 }
 
-/* As a variable, it also reaches the PEs of another launcher. */
+/* The timeout is exported as a variable, so that it also reaches the PEs of another launcher. */
 static void set_timeout(options_t *options, const char *text)
 {
     char *variable = formatted(TIMEOUT "=%zu", parse_time("--timeout ", text));
@@ -154,7 +155,10 @@ static _Noreturn void print_and_exit(const char *before_name, const char *after_
     exit(EXIT_SUCCESS);
 }
 
-/* Open MPI takes --host beside a file for a choice among its hosts, so neither guess is safe. */
+/*
+ * With both options, Open MPI selects among the file's hosts, where a user may expect their union.
+ * oshrun refuses to guess.
+ */
 static void add_hosts(hosts_t *hosts, void (*add)(hosts_t *, const char *), const char *value)
 {
     static void (*added_by)(hosts_t *, const char *);
@@ -166,7 +170,7 @@ static void add_hosts(hosts_t *hosts, void (*add)(hosts_t *, const char *), cons
 }
 
 /* Returns whether `**cursor` was an option for jobs on several hosts. */
-static bool parse_handover(char ***cursor, options_t *options)
+static bool parse_delegate_option(char ***cursor, options_t *options)
 {
     const char *value;
 
@@ -219,7 +223,7 @@ static void parse_one(char ***cursor, options_t *options)
     else if (is(argument, "-V") || is(argument, "--version"))
         print_and_exit("", "(" PACKAGE_NAME ") " PACKAGE_VERSION "\n");
     /* Scripts written for Open MPI ask for this, which we always allow. */
-    else if (!is(argument, "--allow-run-as-root") && !parse_handover(cursor, options))
+    else if (!is(argument, "--allow-run-as-root") && !parse_delegate_option(cursor, options))
         die(STATUS_USAGE, "unknown option %s; see " HY_OSHRUN " --help", argument);
 }
 

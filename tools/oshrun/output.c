@@ -17,10 +17,10 @@
 #define READ_BYTES (64 * HY_KIB)
 #define LONGEST_LINE (16 * HY_MIB)
 
-/* More than a pipe holds: a process that a PE left behind may write for ever. */
+/* This is more than a pipe holds. There is a limit because a PE's orphan may write for ever. */
 enum { MOST_READS_TO_DRAIN = 1024 };
 
-enum { PATIENCE_MS = 100 };
+enum { WRITE_POLL_MS = 100 };
 
 /* Where one of our descriptors leads. Both may lead to the same. */
 typedef struct {
@@ -29,14 +29,14 @@ typedef struct {
 } sink_t;
 
 static sink_t sinks[STDERR_FILENO + 1], *sink_of[STDERR_FILENO + 1];
-static bool (*gives_up)(void);
+static bool (*should_drop)(void);
 static bool broken;
 
-void output_start(bool (*asks_to_drop)(void))
+void output_start(bool (*should_drop_output)(void))
 {
     struct stat files[STDERR_FILENO + 1];
 
-    gives_up = asks_to_drop;
+    should_drop = should_drop_output;
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
         must("look at the output", fstat(fd, &files[fd]));
         sinks[fd].is_file = S_ISREG(files[fd].st_mode);
@@ -73,7 +73,7 @@ int channel_open(channel_t *channel, int target, int tag)
     return ends[1];
 }
 
-/* A pipe that has room takes PIPE_BUF bytes without blocking. */
+/* A pipe that polls as writable takes PIPE_BUF bytes without blocking. */
 static void write_all(int fd, const char *data, size_t bytes)
 {
     sink_t *sink = sink_of[fd];
@@ -81,8 +81,8 @@ static void write_all(int fd, const char *data, size_t bytes)
     while (bytes > 0 && !broken && !sink->is_dropped) {
         if (!sink->is_file &&
             !must("wait to write",
-                  TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLOUT, 0}, 1, PATIENCE_MS)))) {
-            sink->is_dropped = gives_up();
+                  TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLOUT, 0}, 1, WRITE_POLL_MS)))) {
+            sink->is_dropped = should_drop();
             continue;
         }
 
@@ -122,11 +122,11 @@ static void write_tagged(const channel_t *channel, size_t bytes, bool is_at_star
     size_t length = 0;
     FILE *stream = must_have(action, open_memstream(&text, &length));
 
-    for (const char *line = channel->held, *end = line + bytes, *next; line < end; line = next) {
+    for (const char *line = channel->buffer, *end = line + bytes, *next; line < end; line = next) {
         const char *newline = memchr(line, '\n', (size_t)(end - line));
 
         next = newline ? newline + 1 : end;
-        if (is_at_start || line > channel->held)
+        if (is_at_start || line > channel->buffer)
             must(action, fprintf(stream, "[%d] ", channel->tag));
         must(action, fwrite(line, (size_t)(next - line), 1, stream) == 1 ? 0 : -1);
     }
@@ -135,21 +135,21 @@ static void write_tagged(const channel_t *channel, size_t bytes, bool is_at_star
     free(text);
 }
 
-/* The loader speaks before the library can, and so once for each PE. */
+/* The loader prints its errors before the library runs, so each PE would repeat them. */
 static bool repeats_the_loader(const channel_t *channel, size_t bytes)
 {
-    static const char *const complaints[] = {
+    static const char *const loader_errors[] = {
         ": error while loading shared libraries: ", ": symbol lookup error: ",
         "' not found (required by "};
-    static char *said;
+    static char *first_message;
 
     if (channel->target != STDERR_FILENO)
         return false;
-    if (said)
-        return strlen(said) == bytes && memcmp(said, channel->held, bytes) == 0;
-    for (size_t i = 0; i < HY_COUNT(complaints) && !said; i++)
-        if (memmem(channel->held, bytes, complaints[i], strlen(complaints[i])))
-            said = formatted("%.*s", (int)bytes, channel->held);
+    if (first_message)
+        return strlen(first_message) == bytes && memcmp(first_message, channel->buffer, bytes) == 0;
+    for (size_t i = 0; i < HY_COUNT(loader_errors) && !first_message; i++)
+        if (memmem(channel->buffer, bytes, loader_errors[i], strlen(loader_errors[i])))
+            first_message = formatted("%.*s", (int)bytes, channel->buffer);
     return false;
 }
 
@@ -158,10 +158,10 @@ static void emit(const channel_t *channel, size_t bytes)
     const bool is_at_start = start_line(channel->target, channel);
 
     if (channel->tag == CHANNEL_NO_TAG)
-        write_all(channel->target, channel->held, bytes);
+        write_all(channel->target, channel->buffer, bytes);
     else
         write_tagged(channel, bytes, is_at_start);
-    if (channel->held[bytes - 1] != '\n')
+    if (channel->buffer[bytes - 1] != '\n')
         sink_of[channel->target]->mid_line = channel;
 }
 
@@ -172,7 +172,7 @@ static void forward(channel_t *channel, size_t bytes)
     if (!repeats_the_loader(channel, bytes))
         emit(channel, bytes);
     channel->length -= bytes;
-    memmove(channel->held, channel->held + bytes, channel->length);
+    memmove(channel->buffer, channel->buffer + bytes, channel->length);
 }
 
 void channel_flush(channel_t *channel)
@@ -201,16 +201,16 @@ static void flush_last_line(channel_t *channel)
         channel_flush(channel);
 }
 
-bool channel_pump(channel_t *channel)
+bool channel_poll(channel_t *channel)
 {
     if (channel->fd < 0)
         return false;
-    if (channel->room - channel->length < READ_BYTES) {
-        channel->room = 2 * channel->room + READ_BYTES;
-        channel->held = must_have("allocate memory", realloc(channel->held, channel->room));
+    if (channel->capacity - channel->length < READ_BYTES) {
+        channel->capacity = 2 * channel->capacity + READ_BYTES;
+        channel->buffer = must_have("allocate memory", realloc(channel->buffer, channel->capacity));
     }
 
-    char *fresh = channel->held + channel->length;
+    char *fresh = channel->buffer + channel->length;
     const ssize_t got = TEMP_FAILURE_RETRY(read(channel->fd, fresh, READ_BYTES));
     if (got < 0 && errno == EAGAIN)
         return false;
@@ -227,7 +227,7 @@ bool channel_pump(channel_t *channel)
 
     const char *newline = memrchr(fresh, '\n', (size_t)got);
     if (newline && !channel->is_binary)
-        forward(channel, (size_t)(newline + 1 - channel->held));
+        forward(channel, (size_t)(newline + 1 - channel->buffer));
     if (channel->is_binary || channel->length > LONGEST_LINE)
         channel_flush(channel);
     return true;
@@ -235,7 +235,7 @@ bool channel_pump(channel_t *channel)
 
 void channel_drain(channel_t *channel)
 {
-    for (int reads = 0; reads < MOST_READS_TO_DRAIN && channel_pump(channel);)
+    for (int reads = 0; reads < MOST_READS_TO_DRAIN && channel_poll(channel);)
         reads++;
     flush_last_line(channel);
 }

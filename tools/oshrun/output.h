@@ -10,26 +10,28 @@ typedef struct {
     int target; /* Our own descriptor of the same kind. */
     int tag;
     bool is_binary;
-    char *held; /* An unfinished line. */
-    size_t length, room;
+    char *buffer; /* An unfinished line. */
+    size_t length, capacity;
 } channel_t;
 
-/* While nobody reads our output, `asks_to_drop` is called now and then. */
-void output_start(bool (*asks_to_drop)(void));
+/* While nobody reads our output, `should_drop_output` is called now and then. */
+void output_start(bool (*should_drop_output)(void));
 
 enum { CHANNEL_NO_TAG = -1 };
 
-/* Returns the end for the PE to write to. It is a terminal if `target` is one. `tag` starts each
- * line. */
+/*
+ * Returns the end for the PE to write to, which is a terminal if `target` is one. `tag` starts each
+ * line.
+ */
 int channel_open(channel_t *channel, int target, int tag);
 
 /* Reads once, and forwards the lines that are complete. False if there was nothing to read. */
-bool channel_pump(channel_t *channel);
+bool channel_poll(channel_t *channel);
 
 /* Forwards the unfinished line too: a prompt, say. */
 void channel_flush(channel_t *channel);
 
-/* For a PE that has gone. An unfinished last line may be left for a flush at the job's end. */
+/* Reads what an exited PE has left. An unfinished last line may wait for the job's last flush. */
 void channel_drain(channel_t *channel);
 
 /* Whether nobody reads our output any more. */

@@ -15,7 +15,7 @@ static int fill_slots(hosts_t *hosts, int left)
     return left;
 }
 
-/* One more for each host, round and round. Returns how many PEs are left over. */
+/* Adds PEs to the hosts round-robin. Returns how many PEs are left over. */
 static int overfill(hosts_t *hosts, int left)
 {
     for (int before = 0; left != before;) {

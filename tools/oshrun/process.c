@@ -14,12 +14,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Beside those inherited: 14 with PMIx 4, 3 more while a PE starts, and some to spare. */
+/* oshrun's own descriptors are 14 with PMIx 4, 3 more while a PE starts, and some to spare. */
 enum { OWN_DESCRIPTORS = 24, DESCRIPTORS_PER_PE = 3 };
 
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static const int termination_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
-/* What children get back. */
+/* oshrun changes these for itself, and restores them in its children. */
 static sigset_t inherited_mask;
 static struct rlimit inherited_files;
 
@@ -27,7 +27,7 @@ static int null = -1;
 
 void process_open_null(void)
 {
-    /* If we were started with a standard descriptor closed, a pipe must not land there. */
+    /* If oshrun was started with a standard descriptor closed, a pipe must not get its number. */
     do
         null = must("open /dev/null", open("/dev/null", O_RDWR));
     while (null <= STDERR_FILENO);
@@ -55,8 +55,8 @@ static rlim_t count_inherited_descriptors(void)
     return count;
 }
 
-/* PMIx would hang or crash if it ran out. */
-static void make_room_for_descriptors(int npes)
+/* PMIx would hang or crash if it ran out of descriptors. */
+static void raise_descriptor_limit(int npes)
 {
     const rlim_t needed =
         count_inherited_descriptors() + OWN_DESCRIPTORS + (rlim_t)npes * DESCRIPTORS_PER_PE;
@@ -75,13 +75,13 @@ static void make_room_for_descriptors(int npes)
             npes, (uintmax_t)needed, (uintmax_t)limit);
 }
 
-bool process_is_told_to_end(void)
+bool process_has_termination_signal(void)
 {
     sigset_t pending;
 
     must("look for signals", sigpending(&pending));
-    for (size_t i = 0; i < HY_COUNT(ending_signals); i++)
-        if (sigismember(&pending, ending_signals[i]))
+    for (size_t i = 0; i < HY_COUNT(termination_signals); i++)
+        if (sigismember(&pending, termination_signals[i]))
             return true;
     return false;
 }
@@ -89,9 +89,9 @@ bool process_is_told_to_end(void)
 /* Waits for `child`, passes the `signals` on to it, and exits as it does. */
 static _Noreturn void relay_to(pid_t child, const sigset_t *signals)
 {
-    int how;
+    int wait_status;
 
-    while (must("wait for the job", waitpid(child, &how, WNOHANG)) == 0) {
+    while (must("wait for the job", waitpid(child, &wait_status, WNOHANG)) == 0) {
         siginfo_t received;
         const int number =
             must("wait for a signal", TEMP_FAILURE_RETRY(sigwaitinfo(signals, &received)));
@@ -100,7 +100,8 @@ static _Noreturn void relay_to(pid_t child, const sigset_t *signals)
         if (number != SIGCHLD && received.si_code != SI_KERNEL)
             must("pass a signal on", kill(child, number));
     }
-    _exit(WIFEXITED(how) ? WEXITSTATUS(how) : STATUS_SIGNALLED + WTERMSIG(how));
+    _exit(WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+                                 : STATUS_SIGNALLED + WTERMSIG(wait_status));
 }
 
 /*
@@ -127,16 +128,16 @@ int process_prepare(int npes)
 {
     sigset_t set, blocked;
 
-    make_room_for_descriptors(npes);
+    raise_descriptor_limit(npes);
 
     /* Ignoring SIGCHLD would lose the exit statuses; other signals stay as nohup left them. */
     must("restore SIGCHLD", signal(SIGCHLD, SIG_DFL) == SIG_ERR ? -1 : 0);
     sigemptyset(&set);
     sigaddset(&set, SIGCHLD);
     sigaddset(&set, SIGUSR1);
-    for (size_t i = 0; i < HY_COUNT(ending_signals); i++)
-        if (!is_ignored(ending_signals[i]))
-            sigaddset(&set, ending_signals[i]);
+    for (size_t i = 0; i < HY_COUNT(termination_signals); i++)
+        if (!is_ignored(termination_signals[i]))
+            sigaddset(&set, termination_signals[i]);
     blocked = set;
     sigaddset(&blocked, SIGPIPE);
     sigaddset(&blocked, SIGXFSZ);
@@ -152,7 +153,7 @@ int process_null(void)
 }
 
 /* Returns only if it fails. */
-static void become(const process_t *process, pid_t parent)
+static void exec_child(const process_t *process, pid_t parent)
 {
     if (prctl(PR_SET_PDEATHSIG, process->death_signal) != 0 || getppid() != parent)
         return;
@@ -175,7 +176,7 @@ pid_t process_start(const process_t *process)
 
     const pid_t child = must(action, fork());
     if (child == 0) {
-        become(process, parent);
+        exec_child(process, parent);
         error = errno;
         _exit(write(failure[1], &error, sizeof error) < 0 ? EXIT_FAILURE : STATUS_CANNOT_RUN);
     }
@@ -206,10 +207,10 @@ static int visit_children(bool (*visit)(pid_t), pid_t spared, pid_t also_spared)
 {
     FILE *list = fopen("/proc/thread-self/children", "re");
     char *word = NULL;
-    size_t room = 0;
+    size_t capacity = 0;
     int count = 0;
 
-    while (list && getdelim(&word, &room, ' ', list) > 0) {
+    while (list && getdelim(&word, &capacity, ' ', list) > 0) {
         const pid_t child = (pid_t)strtol(word, NULL, 10);
 
         if (child > 0 && child != spared && child != also_spared)
@@ -221,7 +222,7 @@ static int visit_children(bool (*visit)(pid_t), pid_t spared, pid_t also_spared)
     return count;
 }
 
-/* Each death may leave us the next generation. */
+/* oshrun adopts the children of each process that it kills, so it repeats until none is left. */
 void process_kill_orphans(pid_t spared, pid_t also_spared)
 {
     while (visit_children(kill_and_reap, spared, also_spared) > 0)

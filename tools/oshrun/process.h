@@ -24,7 +24,7 @@ void process_open_null(void);
 int process_prepare(int npes);
 
 /* Whether a signal that ends the job is waiting to be read. */
-bool process_is_told_to_end(void);
+bool process_has_termination_signal(void);
 
 /* A descriptor of /dev/null. */
 int process_null(void);

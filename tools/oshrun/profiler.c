@@ -14,11 +14,13 @@
 #define LIBRARY "libhalyard-profile.so"
 
 static char *folder;
-static uint64_t before;
+static uint64_t hash_before_job;
 
-/* Of the folder's pages. Each is a new file, which tells it from an older where times are coarse.
+/*
+ * Hashes the identities of the folder's HTML pages. Each is written as a new file, so its inode
+ * tells it from an older one where times are coarse.
  */
-static uint64_t stamp(void)
+static uint64_t hash_of_pages(void)
 {
     DIR *files = opendir(folder);
     uint64_t sum = 0;
@@ -34,24 +36,24 @@ static uint64_t stamp(void)
     return sum;
 }
 
-/* In the build tree, in a prefix that may have moved, or where it was configured to be. */
+/* Searches the build tree, a prefix that may have moved, and the configured folder. */
 static char *find_library(void)
 {
     char *self = realpath("/proc/self/exe", NULL), *found = NULL;
     const char *bin = self ? dirname(self) : HY_LIBDIR;
-    words_t places = {0};
+    words_t candidates = {0};
 
-    words_add(&places, "%s/../.libs/" LIBRARY, bin);
-    words_add(&places, "%s/..%s/" LIBRARY, bin, strrchr("/" HY_LIBDIR, '/'));
-    words_add(&places, "%s", HY_LIBDIR "/" LIBRARY);
-    for (size_t i = 0; i < places.count && !found; i++)
-        found = realpath(places.at[i], NULL);
-    words_free(&places);
+    words_add(&candidates, "%s/../.libs/" LIBRARY, bin);
+    words_add(&candidates, "%s/..%s/" LIBRARY, bin, strrchr("/" HY_LIBDIR, '/'));
+    words_add(&candidates, "%s", HY_LIBDIR "/" LIBRARY);
+    for (size_t i = 0; i < candidates.count && !found; i++)
+        found = realpath(candidates.at[i], NULL);
+    words_free(&candidates);
     free(self);
     return found;
 }
 
-/* The loader has no way to quote these. */
+/* LD_PRELOAD has no way to quote a blank or a colon. */
 static bool can_preload(const char *library)
 {
     return library && !strpbrk(library, " :");
@@ -81,10 +83,10 @@ static void make_folder(const char *name, bool is_dry_run)
             "--profile cannot write in %s: %s; name another folder with --profile=DIR", folder,
             strerror(error ? error : errno));
     free(inside);
-    before = stamp();
+    hash_before_job = hash_of_pages();
 }
 
-/* After what the variable holds already. */
+/* Appends `value` to the list that the variable holds. */
 static void append(options_t *options, const char *name, const char *value)
 {
     const char *old = getenv(name);
@@ -125,8 +127,9 @@ void profiler_prepare(options_t *options)
 
 void profiler_check(int status)
 {
-    if (folder && stamp() == before)
-        say("this job wrote no profile in %s; for that, all PEs must reach shmem_finalize%s",
+    if (folder && hash_of_pages() == hash_before_job)
+        print_message(
+            "this job wrote no profile in %s; for that, all PEs must reach shmem_finalize%s",
             folder,
             status == 0 ? ", and the program must be linked with the shared libhalyard" : "");
 }

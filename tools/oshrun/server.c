@@ -14,7 +14,7 @@
 enum { NO_ABORT = -1, STATUS_MASK = 0xff };
 
 static pmix_proc_t job;
-static int news = -1;
+static int event_fd = -1;
 
 /* PMIx's thread writes these. */
 static _Atomic client_state_t *states;
@@ -28,11 +28,11 @@ static void check(const char *action, pmix_status_t status)
             action, PMIx_Error_string(status));
 }
 
-static pmix_status_t note(void *client, client_state_t state)
+static pmix_status_t set_client_state(void *client, client_state_t state)
 {
     atomic_store_explicit((_Atomic client_state_t *)client, state, memory_order_release);
     atomic_store_explicit(&has_had_clients, true, memory_order_release);
-    return eventfd_write(news, 1) == 0 ? PMIX_OPERATION_SUCCEEDED : PMIX_ERROR;
+    return eventfd_write(event_fd, 1) == 0 ? PMIX_OPERATION_SUCCEEDED : PMIX_ERROR;
 }
 
 /* PMIx fixes the parameters of these three. */
@@ -42,13 +42,13 @@ static pmix_status_t note(void *client, client_state_t state)
 static pmix_status_t on_connect(const pmix_proc_t *proc, void *client, pmix_op_cbfunc_t done,
                                 void *data)
 {
-    return note(client, CLIENT_CONNECTED);
+    return set_client_state(client, CLIENT_CONNECTED);
 }
 
 static pmix_status_t on_finalize(const pmix_proc_t *proc, void *client, pmix_op_cbfunc_t done,
                                  void *data)
 {
-    return note(client, CLIENT_FINALIZED);
+    return set_client_state(client, CLIENT_FINALIZED);
 }
 
 static pmix_status_t on_abort(const pmix_proc_t *proc, void *client, int status, const char text[],
@@ -56,15 +56,15 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *client, int status,
 {
     int none = NO_ABORT;
 
-    /* Halyard has spoken for itself, and sends no text; MPI_Abort does. */
+    /* Halyard prints its own message and sends no text, but MPI_Abort sends one. */
     if (atomic_compare_exchange_strong_explicit(&abort_status, &none, status & STATUS_MASK,
                                                 memory_order_acq_rel, memory_order_acquire) &&
         text && *text)
-        say("PE %u ended the job with status %d: %s", proc->rank, status, text);
+        print_message("PE %u ended the job with status %d: %s", proc->rank, status, text);
 
-    const pmix_status_t noted = note(client, CLIENT_ABORTED);
+    const pmix_status_t result = set_client_state(client, CLIENT_ABORTED);
     if (done)
-        done(noted == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : noted, data);
+        done(result == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : result, data);
     return PMIX_SUCCESS;
 }
 
@@ -75,7 +75,7 @@ void server_stop(void)
     const pmix_status_t status = PMIx_server_finalize();
 
     if (status != PMIX_SUCCESS)
-        say("cannot stop the PMIx server: %s", PMIx_Error_string(status));
+        print_message("cannot stop the PMIx server: %s", PMIx_Error_string(status));
 }
 
 #define INFO(name, kind, member, ...)                                     \
@@ -125,7 +125,7 @@ static void register_job(int npes)
     check("describe the job", PMIx_generate_regex(hy_host_name().text, &node_map));
     check("describe the job", PMIx_generate_ppn(ranks, &process_map));
 
-    pmix_info_t facts[] = {
+    pmix_info_t job_info[] = {
         INFO(PMIX_JOB_SIZE, PMIX_UINT32, uint32, (uint32_t)npes),
         INFO(PMIX_UNIV_SIZE, PMIX_UINT32, uint32, (uint32_t)npes),
         INFO(PMIX_NODE_MAP, PMIX_STRING, string, node_map),
@@ -133,7 +133,7 @@ static void register_job(int npes)
     };
     snprintf(job.nspace, sizeof job.nspace, "halyard.%ld", (long)getpid());
     check("register the job",
-          PMIx_server_register_nspace(job.nspace, npes, facts, HY_COUNT(facts), NULL, NULL));
+          PMIx_server_register_nspace(job.nspace, npes, job_info, HY_COUNT(job_info), NULL, NULL));
     free(ranks);
     free(node_map);
     free(process_map);
@@ -142,10 +142,10 @@ static void register_job(int npes)
 int server_start(hwloc_topology_t topology, const char *folder, int npes)
 {
     states = must_have("allocate memory", calloc((size_t)npes, sizeof *states));
-    news = must("open an event descriptor", eventfd(0, EFD_CLOEXEC));
+    event_fd = must("open an event descriptor", eventfd(0, EFD_CLOEXEC));
     start_pmix(topology, folder);
     register_job(npes);
-    return news;
+    return event_fd;
 }
 
 const char *server_job_name(void)
@@ -153,14 +153,14 @@ const char *server_job_name(void)
     return job.nspace;
 }
 
-void server_clear_news(void)
+void server_clear_events(void)
 {
     eventfd_t count;
 
-    must("read an event descriptor", eventfd_read(news, &count));
+    must("read an event descriptor", eventfd_read(event_fd, &count));
 }
 
-/* On the heap, as PMIx needs it. */
+/* PMIx needs the array and its strings on the heap. */
 static char **copy_environment(void)
 {
     size_t count = 0;
@@ -174,7 +174,7 @@ static char **copy_environment(void)
     return copy;
 }
 
-char **server_admit(int pe)
+char **server_register_pe(int pe)
 {
     char **environment = copy_environment();
     pmix_proc_t client = job;

@@ -7,18 +7,18 @@
 
 typedef enum { CLIENT_ABSENT, CLIENT_CONNECTED, CLIENT_FINALIZED, CLIENT_ABORTED } client_state_t;
 
-/* Returns a descriptor that is readable when there is news. */
+/* Returns a descriptor that becomes readable when a client's state changes. */
 int server_start(hwloc_topology_t topology, const char *folder, int npes);
-void server_clear_news(void);
+void server_clear_events(void);
 
-/* Only after a job that ran to its end: it can hang if a PE was killed while it connected. */
+/* Call this only after a job that ran to its end: it can hang if a PE was killed in connecting. */
 void server_stop(void);
 
-/* Its PMIx namespace. */
+/* Returns the job's PMIx namespace. */
 const char *server_job_name(void);
 
 /* Registers `pe`, and returns its environment. */
-char **server_admit(int pe);
+char **server_register_pe(int pe);
 void server_free_environment(char **environment);
 
 client_state_t server_client_state(int pe);

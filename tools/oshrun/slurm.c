@@ -35,7 +35,7 @@ bool slurm_has_other_nodes(void)
     /* Slurm's name for a node need not be its host name. */
     const char *nodes = variable("SLURM_JOB_NODELIST"), *here = variable("SLURMD_NODENAME");
 
-    return nodes && !(here && strcmp(nodes, here) == 0) && !machine_is_called(nodes);
+    return nodes && !(here && strcmp(nodes, here) == 0) && !machine_has_name(nodes);
 }
 
 int slurm_count_nodes(void)

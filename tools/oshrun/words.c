@@ -37,12 +37,12 @@ void words_free(words_t *words)
 
 char *words_joined(const words_t *words, const char *separator)
 {
-    size_t room = 1;
+    size_t capacity = 1;
 
     for (size_t i = 0; i < words->count; i++)
-        room += strlen(separator) + strlen(words->at[i]);
+        capacity += strlen(separator) + strlen(words->at[i]);
 
-    char *text = must_have("allocate memory", calloc(room, 1)), *end = text;
+    char *text = must_have("allocate memory", calloc(capacity, 1)), *end = text;
     for (size_t i = 0; i < words->count; i++)
         end = stpcpy(stpcpy(end, i ? separator : ""), words->at[i]);
     return text;

@@ -1,6 +1,7 @@
-#include "handover.h"
+#include "delegate.h"
 
-#include "command.h"
+#include "command_mpirun.h"
+#include "command_srun.h"
 #include "message.h"
 #include "placement.h"
 #include "slurm.h"
@@ -12,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-bool handover_is_needed(const options_t *options)
+bool delegate_is_needed(const options_t *options)
 {
     const hosts_t *hosts = &options->hosts;
     const bool lists_others = hosts->count > 1 || (hosts->count == 1 && !hosts->at[0].is_local);
@@ -74,7 +75,7 @@ static words_t build_command(const options_t *options, const char *path)
         command_for_srun(&command, options);
     else
         command_for_mpirun(&command, options, launcher.dialect);
-    /* Last, where they override ours. */
+    /* The user's arguments come last, so that they override oshrun's. */
     words_add_all(&command, &options->launcher_arguments);
     add_program(&command, path, options->command + 1);
     free(launcher.command);
@@ -102,7 +103,7 @@ static void print_command(const words_t *exported, const words_t *command)
     words_free(&line);
 }
 
-void handover_run(const options_t *options, const char *path)
+void delegate_run(const options_t *options, const char *path)
 {
     if (options->mps == MPS_ON)
         die(STATUS_USAGE, "--mps=on cannot be passed to another launcher; drop it, and start "

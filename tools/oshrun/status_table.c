@@ -1,4 +1,4 @@
-#include "bulletin.h"
+#include "status_table.h"
 
 #include "message.h"
 
@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A file in the folder would send every long wait to the disk. */
-hy_status_table_t *bulletin_create(const char *folder, const char *name, int npes)
+/* The table is a memfd, because the records of long waits would keep dirtying a file on disk. */
+hy_status_table_t *status_table_create(const char *folder, const char *name, int npes)
 {
     const char *action = "create shared memory (see ulimit -f)";
     const size_t bytes = hy_status_table_bytes(npes);
-    const int fd = must(action, memfd_create("halyard-bulletin", MFD_CLOEXEC));
+    const int fd = must(action, memfd_create("halyard-status", MFD_CLOEXEC));
 
     must(action, fchmod(fd, S_IRUSR | S_IWUSR));
     must(action, ftruncate(fd, (off_t)bytes));
@@ -26,7 +26,7 @@ hy_status_table_t *bulletin_create(const char *folder, const char *name, int npe
 
     char *target = formatted("/proc/%ld/fd/%d", (long)getpid(), fd),
          *link = formatted("%s/%s", folder, name);
-    /* Where the folder can hold no link, the PEs do without. */
+    /* If the folder cannot hold a link, the PEs do without this table. */
     (void)!symlink(target, link);
     free(target);
     free(link);

@@ -1,5 +1,4 @@
-/* Start-up with the program's own allgather. */
-#include "boot/boot.h"
+#include "boot/init_attr.h"
 
 #include "util/error.h"
 #include "util/system.h"
@@ -12,12 +11,12 @@ typedef struct {
     uint64_t pe, host, process;
     uint64_t job;     /* The id of the job that the process is running in, or 0. */
     uint64_t is_same; /* That job has the same size, and the same number for the process. */
-} card_t;
+} peer_info_t;
 
-static shmemx_init_attr_t given;
+static shmemx_init_attr_t saved_attr;
 static uint64_t *hosts;
 static char *published;
-static size_t row_bytes;
+static size_t block_bytes;
 
 static void stop(const char *call)
 {
@@ -39,26 +38,26 @@ static void *allgather(const char *call, const shmemx_init_attr_t *attr, const v
     return all;
 }
 
-/* An allgather takes rows of one size. */
+/* An allgather takes blocks of one size, so each PE's data is padded to the largest. */
 static void publish(const char *call, const void *mine, size_t bytes)
 {
-    size_t *sizes = allgather(call, &given, &bytes, sizeof bytes);
+    size_t *sizes = allgather(call, &saved_attr, &bytes, sizeof bytes);
 
-    row_bytes = bytes;
-    for (int pe = 0; pe < given.npes; pe++)
-        row_bytes = hy_max(row_bytes, sizes[pe]);
+    block_bytes = bytes;
+    for (int pe = 0; pe < saved_attr.npes; pe++)
+        block_bytes = hy_max(block_bytes, sizes[pe]);
     free(sizes);
 
-    void *row = memcpy(hy_allocate(call, 1, row_bytes), mine, bytes);
+    void *block = memcpy(hy_allocate(call, 1, block_bytes), mine, bytes);
     free(published);
-    published = allgather(call, &given, row, row_bytes);
-    free(row);
+    published = allgather(call, &saved_attr, block, block_bytes);
+    free(block);
 }
 
 static void *lookup(const char *call, int pe, size_t bytes)
 {
-    return memcpy(hy_allocate(call, 1, hy_max(bytes, row_bytes)),
-                  published + (size_t)pe * row_bytes, row_bytes);
+    return memcpy(hy_allocate(call, 1, hy_max(bytes, block_bytes)),
+                  published + (size_t)pe * block_bytes, block_bytes);
 }
 
 static void check(const char *call, const shmemx_init_attr_t *attr)
@@ -75,37 +74,38 @@ static void check(const char *call, const shmemx_init_attr_t *attr)
 }
 
 /*
- * A first and a nested init begin with the same exchange, so a group that mixes them fails on all
- * its members. Returns NULL, after one has said why, unless all are in no job or all in `running`.
+ * A first init and a nested one begin with the same exchange, so a group that mixes them fails on
+ * all its members. Unless all members are in no job, or all are in `running`, PE 0 prints the cause
+ * and all return NULL.
  */
-static card_t *exchange_cards(const char *call, const shmemx_init_attr_t *attr,
-                              const hy_boot_t *running)
+static peer_info_t *exchange_peer_info(const char *call, const shmemx_init_attr_t *attr,
+                                       const hy_boot_t *running)
 {
-    const card_t mine = {.pe = (uint64_t)attr->pe,
-                         .host = hy_hash_text(hy_host_name().text),
-                         .process = (uint64_t)getpid(),
-                         .job = running ? running->id : 0,
-                         .is_same =
-                             !running || (running->pe == attr->pe && running->npes == attr->npes)};
-    card_t *cards = allgather(call, attr, &mine, sizeof mine);
+    const peer_info_t mine = {.pe = (uint64_t)attr->pe,
+                              .host = hy_hash_text(hy_host_name().text),
+                              .process = (uint64_t)getpid(),
+                              .job = running ? running->id : 0,
+                              .is_same = !running ||
+                                         (running->pe == attr->pe && running->npes == attr->npes)};
+    peer_info_t *peers = allgather(call, attr, &mine, sizeof mine);
     bool is_one_group = true;
 
     for (int pe = 0; pe < attr->npes; pe++) {
-        if (cards[pe].pe != (uint64_t)pe)
+        if (peers[pe].pe != (uint64_t)pe)
             hy_fatal(call,
                      "attr->allgather put PE %d in place %d; give each PE a number of its own, and "
                      "gather in that order",
-                     (int)cards[pe].pe, pe);
-        is_one_group &= cards[pe].is_same && cards[pe].job == mine.job;
+                     (int)peers[pe].pe, pe);
+        is_one_group &= peers[pe].is_same && peers[pe].job == mine.job;
     }
     if (is_one_group)
-        return cards;
+        return peers;
     if (attr->pe == 0)
         hy_warn(call,
                 "the library is already running with other processes, or in another order, than "
                 "this group of %d; call shmem_finalize first, or pass the same group",
                 attr->npes);
-    free(cards);
+    free(peers);
     return NULL;
 }
 
@@ -114,10 +114,10 @@ bool hy_boot_is_same_group(const char *call, const shmemx_init_attr_t *attr,
 {
     check(call, attr);
 
-    card_t *cards = exchange_cards(call, attr, running);
-    const bool is_same = cards != NULL;
+    peer_info_t *peers = exchange_peer_info(call, attr, running);
+    const bool is_same = peers != NULL;
 
-    free(cards);
+    free(peers);
     return is_same;
 }
 
@@ -126,20 +126,20 @@ bool hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr, hy_bo
     check(call, attr);
     hy_error_set_pe(attr->pe);
 
-    card_t *cards = exchange_cards(call, attr, NULL);
+    peer_info_t *peers = exchange_peer_info(call, attr, NULL);
     uint64_t id = 0;
 
-    if (!cards)
+    if (!peers)
         return false;
-    given = *attr;
-    hosts = hy_allocate(call, (size_t)given.npes, sizeof *hosts);
-    for (int pe = 0; pe < given.npes; pe++) {
-        hosts[pe] = cards[pe].host;
-        id = hy_mix(hy_mix(id, cards[pe].host), cards[pe].process);
+    saved_attr = *attr;
+    hosts = hy_allocate(call, (size_t)saved_attr.npes, sizeof *hosts);
+    for (int pe = 0; pe < saved_attr.npes; pe++) {
+        hosts[pe] = peers[pe].host;
+        id = hy_mix(hy_mix(id, peers[pe].host), peers[pe].process);
     }
-    free(cards);
-    *boot = (hy_boot_t){.pe = given.pe,
-                        .npes = given.npes,
+    free(peers);
+    *boot = (hy_boot_t){.pe = saved_attr.pe,
+                        .npes = saved_attr.npes,
                         .id = id,
                         .hosts = hosts,
                         .is_given = true,
