@@ -22,8 +22,8 @@ REFUSE(void, push, const char *call, hy_completion_t *completion)
 REFUSE(void, complete, const char *call, hy_completion_t *completion, int pe)
 REFUSE(void, complete_shared, const char *call)
 REFUSE(bool, try_sample_traffic, const char *call, hy_traffic_t *traffic)
-REFUSE(bool, carry_gpu, const char *call, const hy_net_gpu_t *gpu)
+REFUSE(bool, enable_gpu, const char *call, const hy_net_gpu_t *gpu)
 REFUSE(bool, try_from_gpu, const char *call, const hy_request_t *request)
-REFUSE(void, mail, const char *call, const hy_wait_group_t *wait_group, bool opens,
+REFUSE(void, sendrecv, const char *call, const hy_wait_group_t *wait_group, bool opens,
        const hy_tagged_message_t *letters, int count)
 REFUSE(bool, are_other_hosts_stalled, const char *call, bool *has_waiter)
