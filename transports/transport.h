@@ -10,26 +10,30 @@
 typedef enum { HY_PUT, HY_GET, HY_ATOMIC } hy_operation_t;
 
 /*
- * What a context has under way, where requests outlast their calls. It starts as zeros. Tickets
- * count up, and all those up to `completed` are complete.
+ * What a context has outstanding on the network, where requests outlast their calls. It starts as
+ * zeros. The context gives each of its operations the next sequence number. `issued` is the latest,
+ * and all those up to `completed` are complete.
  */
 typedef struct {
     _Atomic uint64_t issued, completed;
-    TAILQ_HEAD(, hy_completion_entry) claims; /* The incomplete ones, in order. */
+    TAILQ_HEAD(, hy_completion_entry) entries; /* Those of incomplete operations, in order. */
 
-    /* The latest tickets of all, and of puts that UCX does: now, and at the latest fence. */
+    /*
+     * Sequence numbers: `direct` is that of the latest RMA put by UCX. `fenced` and `fenced_direct`
+     * are what `issued` and `direct` were at the latest fence.
+     */
     uint64_t direct, fenced, fenced_direct;
 
     bool is_shared; /* hy_net_complete_shared completes its requests too. */
 } hy_completion_t;
 
-/* A request has been checked: its PE is in the job, and its places are symmetric and aligned. */
+/* A request has been checked: its PE is in the job, and its offsets are symmetric and aligned. */
 typedef struct {
     hy_operation_t operation;
     int pe;
     hy_sym_offset_t location;
     size_t bytes; /* Not 0. */
-    void *local;  /* A put's source, a get's dest, or NULL or room for an atomic's old value. */
+    void *local;  /* A put's source, a get's dest, or where an AMO's old value goes, or NULL. */
 
     /* A put may carry a signal, to be applied with `atomic` and `operand` after its data. */
     hy_sym_offset_t signal;
@@ -42,7 +46,7 @@ typedef struct {
 } hy_request_t;
 
 typedef struct {
-    /* One for host memory of the node is complete on return. Thread-safe. A failure is fatal. */
+    /* A request for the node's host memory is complete on return. Thread-safe. Failure is fatal. */
     void (*submit)(const char *call, const hy_request_t *request);
 
     /* Unless NULL, tries a blocking put or get of all the blocks at once. */

@@ -1,5 +1,5 @@
 /*
- * Fuzzes the handler of network messages, with memory that has a guard page at each end. By itself
+ * Fuzzes the handler of active messages, with memory that has a guard page at each end. By itself
  * it mutates valid messages from a seed. With -DFOR_LIBFUZZER it is a target for libFuzzer.
  */
 #include "../support/check.h"
@@ -10,16 +10,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PAGE = 65536, NPES = 4, ROOM = 600, ROUNDS = 300000 };
+enum { PAGE = 65536, NPES = 4, CAPACITY = 600, ROUNDS = 300000 };
 #define TOKEN UINT64_C(0x1122334455667788)
 
 typedef struct {
-    char bytes[ROOM];
+    char bytes[CAPACITY];
     size_t size;
 } message_t;
 
 static char *heap, *inputs;
-static uint64_t answered[2]; /* The second is a guard. */
+static uint64_t fetched[2]; /* The second is a guard. */
 
 /* A page between two that cannot be touched. */
 static char *guarded_page(void)
@@ -40,29 +40,29 @@ static void set_up(void)
     hy_segment_set_size(&hy_segments[HY_SEGMENT_CONSTANT], PAGE);
 }
 
-/* PE 1 owes an answer of 8 bytes. */
+/* The job begins with a response of 8 bytes expected from PE 1. */
 static void begin_job(void)
 {
-    hy_peers_start("test", &(hy_boot_t){.npes = NPES});
+    hy_network_init("test", &(hy_boot_t){.npes = NPES});
     hy_network.token = TOKEN;
 
-    hy_flight_t *question = hy_flight_new("test", hy_peer_of("test", 1), 0, NULL);
-    question->body.data = (char *)answered;
-    question->body.bytes = sizeof *answered;
-    STAILQ_INSERT_TAIL(&question->peer->unanswered, question, in_queue);
+    hy_outstanding_t *response = hy_outstanding_new("test", hy_peer_of("test", 1), 0, NULL);
+    response->body.data = (char *)fetched;
+    response->body.bytes = sizeof *fetched;
+    STAILQ_INSERT_TAIL(&response->peer->awaited_responses, response, in_queue);
 }
 
 static void end_job(void)
 {
-    hy_flight_release(STAILQ_FIRST(&hy_peer_of("test", 1)->unanswered));
-    hy_peers_stop();
-    CHECK(answered[1] == 0);
+    hy_outstanding_release(STAILQ_FIRST(&hy_peer_of("test", 1)->awaited_responses));
+    hy_lifecycle_free_state();
+    CHECK(fetched[1] == 0);
 }
 
 /* The message ends where the guard page begins. */
 static const char *deliver(const void *message, size_t size)
 {
-    return hy_inbox_accept(memcpy(inputs + PAGE - size, message, size), size);
+    return hy_receive_message(memcpy(inputs + PAGE - size, message, size), size);
 }
 
 #ifdef FOR_LIBFUZZER
@@ -83,23 +83,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 static message_t with_header(uint64_t token, uint64_t number)
 {
-    const hy_header_t header = {.token = token, .sender = 1, .number = number};
+    const hy_am_header_t header = {.token = token, .sender = 1, .number = number};
     message_t message = {.size = sizeof header};
 
     memcpy(message.bytes, &header, sizeof header);
     return message;
 }
 
-static void add(message_t *message, hy_record_t record, uint64_t payload)
+static void add(message_t *message, hy_am_entry_t entry, uint64_t payload)
 {
-    memcpy(message->bytes + message->size, &record, sizeof record);
-    memcpy(message->bytes + message->size + sizeof record, &payload, sizeof payload);
-    message->size += hy_record_size(&record);
+    memcpy(message->bytes + message->size, &entry, sizeof entry);
+    memcpy(message->bytes + message->size + sizeof entry, &payload, sizeof payload);
+    message->size += hy_am_entry_size(&entry);
 }
 
-static hy_record_t record_at(hy_record_kind_t kind, size_t offset, uint32_t bytes)
+static hy_am_entry_t entry_at(hy_am_entry_kind_t kind, size_t offset, uint32_t bytes)
 {
-    return (hy_record_t){kind, HALYARD_ATOMIC_ADD, bytes, {SHMEMX_SPACE_HOST, offset}};
+    return (hy_am_entry_t){kind, HALYARD_ATOMIC_ADD, bytes, {SHMEMX_SPACE_HOST, offset}};
 }
 
 static uint64_t last_word(void)
@@ -107,16 +107,16 @@ static uint64_t last_word(void)
     return halyard_word_from(heap + PAGE - 8, 8);
 }
 
-/* A good record comes first, and must have no effect either. */
-static bool is_refused(hy_record_t bad, const char *fault)
+/* A valid entry precedes the bad one, and must have no effect either. */
+static bool is_refused(hy_am_entry_t bad, const char *fault)
 {
     message_t message = with_header(TOKEN, 1);
 
-    add(&message, record_at(HY_RECORD_PUT, PAGE - 8, 8), 7);
+    add(&message, entry_at(HY_AM_PUT, PAGE - 8, 8), 7);
     memcpy(message.bytes + message.size, &bad, sizeof bad);
 
-    const char *said = deliver(message.bytes, message.size + sizeof bad + 16);
-    return said && strstr(said, fault) && last_word() == 0;
+    const char *reported = deliver(message.bytes, message.size + sizeof bad + 16);
+    return reported && strstr(reported, fault) && last_word() == 0;
 }
 
 static void test_refusals(void)
@@ -124,19 +124,19 @@ static void test_refusals(void)
     message_t foreign = with_header(TOKEN ^ 1, 1);
 
     begin_job();
-    add(&foreign, record_at(HY_RECORD_PUT, PAGE - 8, 8), 7);
+    add(&foreign, entry_at(HY_AM_PUT, PAGE - 8, 8), 7);
     CHECK(!deliver(foreign.bytes, foreign.size) && last_word() == 0);
-    CHECK(is_refused(record_at(HY_RECORD_PUT, PAGE - 15, 16), "beyond"));
-    CHECK(is_refused(record_at(HY_RECORD_GET, ((size_t)1 << 56) - 1, 2), "beyond"));
-    CHECK(is_refused(record_at(HY_RECORD_PUT, 0, 17), "cut short"));
-    CHECK(is_refused(record_at(HY_RECORD_GET, 0, HY_RECORD_MOST_BYTES + 1), "length"));
-    CHECK(is_refused(record_at(HY_RECORD_FETCH, 4, 8), "aligned"));
-    CHECK(is_refused(record_at(HY_RECORD_FETCH, 0, 16), "aligned"));
-    CHECK(is_refused(record_at(HY_RECORD_KINDS, 0, 16), "unknown kind"));
-    CHECK(is_refused((hy_record_t){HY_RECORD_FETCH, 99, 8, {0, 0}}, "unknown atomic"));
-    CHECK(is_refused((hy_record_t){HY_RECORD_PUT, 0, 16, {SHMEMX_SPACE_DEVICE, 0}}, "beyond"));
-    CHECK(is_refused((hy_record_t){HY_RECORD_PUT, 0, 16, {HY_SEGMENT_CONSTANT, 0}}, "no kind"));
-    CHECK(is_refused((hy_record_t){HY_RECORD_PUT, 0, 16, {255, 0}}, "no kind"));
+    CHECK(is_refused(entry_at(HY_AM_PUT, PAGE - 15, 16), "beyond"));
+    CHECK(is_refused(entry_at(HY_AM_GET, ((size_t)1 << 56) - 1, 2), "beyond"));
+    CHECK(is_refused(entry_at(HY_AM_PUT, 0, 17), "cut short"));
+    CHECK(is_refused(entry_at(HY_AM_GET, 0, HY_AM_ENTRY_MOST_BYTES + 1), "length"));
+    CHECK(is_refused(entry_at(HY_AM_FETCHING_AMO, 4, 8), "aligned"));
+    CHECK(is_refused(entry_at(HY_AM_FETCHING_AMO, 0, 16), "aligned"));
+    CHECK(is_refused(entry_at(HY_AM_ENTRY_KINDS, 0, 16), "unknown kind"));
+    CHECK(is_refused((hy_am_entry_t){HY_AM_FETCHING_AMO, 99, 8, {0, 0}}, "unknown atomic"));
+    CHECK(is_refused((hy_am_entry_t){HY_AM_PUT, 0, 16, {SHMEMX_SPACE_DEVICE, 0}}, "beyond"));
+    CHECK(is_refused((hy_am_entry_t){HY_AM_PUT, 0, 16, {HY_SEGMENT_CONSTANT, 0}}, "no kind"));
+    CHECK(is_refused((hy_am_entry_t){HY_AM_PUT, 0, 16, {255, 0}}, "no kind"));
     end_job();
 }
 
@@ -145,11 +145,11 @@ static void test_order(void)
     message_t first = with_header(TOKEN, 1), second = with_header(TOKEN, 2);
 
     begin_job();
-    add(&first, record_at(HY_RECORD_PUT, PAGE - 8, 8), 40);
-    add(&second, record_at(HY_RECORD_UPDATE, PAGE - 8, 8), 2);
-    add(&second, record_at(HY_RECORD_ANSWER, 0, 8), 5);
+    add(&first, entry_at(HY_AM_PUT, PAGE - 8, 8), 40);
+    add(&second, entry_at(HY_AM_AMO, PAGE - 8, 8), 2);
+    add(&second, entry_at(HY_AM_RESPONSE, 0, 8), 5);
     CHECK(!deliver(second.bytes, second.size) && last_word() == 0);
-    CHECK(!deliver(first.bytes, first.size) && last_word() == 42 && answered[0] == 5);
+    CHECK(!deliver(first.bytes, first.size) && last_word() == 42 && fetched[0] == 5);
     CHECK(deliver(first.bytes, first.size) && last_word() == 42);
     end_job();
 }
@@ -159,11 +159,11 @@ static message_t random_message(uint64_t *seed)
     message_t message = with_header(TOKEN, next_random(seed) % 3 + 1);
 
     for (uint64_t count = next_random(seed) % 6; count > 0; count--) {
-        const hy_record_kind_t kind = (hy_record_kind_t)(next_random(seed) % HY_RECORD_KINDS);
-        const bool is_word = kind == HY_RECORD_UPDATE || kind == HY_RECORD_FETCH || count % 2;
+        const hy_am_entry_kind_t kind = (hy_am_entry_kind_t)(next_random(seed) % HY_AM_ENTRY_KINDS);
+        const bool is_word = kind == HY_AM_AMO || kind == HY_AM_FETCHING_AMO || count % 2;
         const uint32_t bytes = is_word ? 8 : (uint32_t)(next_random(seed) % 64 + 1);
 
-        add(&message, record_at(kind, next_random(seed) % 2 ? 0 : PAGE - bytes, bytes), *seed);
+        add(&message, entry_at(kind, next_random(seed) % 2 ? 0 : PAGE - bytes, bytes), *seed);
     }
     return message;
 }

@@ -1,4 +1,4 @@
-/* The network of a build without UCX. Nothing follows a start that fails. */
+/* net.h for a build without UCX. hy_net_start ends the job, so the others are never reached. */
 #include "ucx/net.h"
 
 #include "util/error.h"
@@ -24,6 +24,6 @@ REFUSE(void, complete_shared, const char *call)
 REFUSE(bool, try_sample_traffic, const char *call, hy_traffic_t *traffic)
 REFUSE(bool, enable_gpu, const char *call, const hy_net_gpu_t *gpu)
 REFUSE(bool, try_from_gpu, const char *call, const hy_request_t *request)
-REFUSE(void, sendrecv, const char *call, const hy_wait_group_t *wait_group, bool opens,
-       const hy_tagged_message_t *letters, int count)
+REFUSE(void, sendrecv, const char *call, const hy_wait_group_t *wait_group, bool is_first_step,
+       const hy_tagged_message_t *messages, int count)
 REFUSE(bool, are_other_hosts_stalled, const char *call, bool *has_waiter)

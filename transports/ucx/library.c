@@ -18,7 +18,7 @@ ucp_context_h hy_ucx_context;
 ucp_worker_h hy_ucx_worker;
 ucp_datatype_t hy_ucx_bytes_type;
 
-enum { DESCRIPTORS = 11 };
+enum { FDS_TO_START = 11 };
 
 static bool has_rdma_device(void)
 {
@@ -52,7 +52,7 @@ static bool succeeds(hy_reason_t *why, const char *action, ucs_status_t status)
            hy_fail(
                why,
                "cannot %s: %s; check UCX_TLS and UCX_NET_DEVICES, and set UCX_LOG_LEVEL=warn for "
-               "UCX's own words",
+               "UCX's own messages",
                action, hy_ucx.ucs_status_string(status));
 }
 
@@ -75,10 +75,10 @@ static size_t packed_size(void *state)
     return ((const hy_ucx_bytes_t *)state)->bytes;
 }
 
-static size_t pack(void *state, size_t offset, void *dest, size_t room)
+static size_t pack(void *state, size_t offset, void *dest, size_t capacity)
 {
     const hy_ucx_bytes_t *all = state;
-    const size_t bytes = hy_min(all->bytes - offset, room);
+    const size_t bytes = hy_min(all->bytes - offset, capacity);
 
     memcpy(dest, all->data + offset, bytes);
     return bytes;
@@ -111,16 +111,16 @@ static bool start(const char *call, int npes, bool is_on_one_host, bool needs_wo
     const char *const defaults[] = {
         /* Hooking munmap takes up to half a second, and serves only to cache registrations. */
         has_rdma_device() ? NULL : "UCX_MEM_EVENTS=n",
-        /* Signals are the program's. */
+        /* Signal handlers belong to the program. */
         "UCX_ERROR_SIGNALS=",
         "UCX_DEBUG_SIGNO=0",
-        /* Every PE would print of one lost peer, to standard output. */
+        /* Otherwise every PE would report the same lost peer, on standard output. */
         hy_settings.debug ? NULL : "UCX_LOG_LEVEL=fatal",
-        /* Shared memory is our own matter, and UCX's can leave files behind. */
+        /* Halyard has its own shared memory transport, and UCX's can leave files behind. */
         "UCX_TLS=^sm",
-        /* Over TCP each segment of a put is a system call. The receiver's are this large. */
+        /* Over TCP, each segment of a put costs a system call. UCX receives in this size too. */
         "UCX_TCP_TX_SEG_SIZE=64K",
-        /* Else connecting over a dead link would stop the thread that should notice. */
+        /* A blocking connect over a dead link would stop the thread that detects the timeout. */
         "UCX_TCP_CONN_NB=y",
         is_on_one_host ? "UCX_NET_DEVICES=lo" : NULL,
     };
@@ -128,12 +128,12 @@ static bool start(const char *call, int npes, bool is_on_one_host, bool needs_wo
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS,
         .features = UCP_FEATURE_RMA | UCP_FEATURE_AM | UCP_FEATURE_TAG | UCP_FEATURE_WAKEUP,
         .estimated_num_eps = (size_t)npes};
-    /* UCX starts a thread of its own. */
+    /* UCX starts a thread of its own, which must not receive the program's signals. */
     const sigset_t signals = hy_signals_block(call);
 
     hy_check_system(call, "set the environment",
                     hy_environment_push_defaults(defaults, HY_COUNT(defaults)));
-    hy_check_descriptors(call, "UCX", DESCRIPTORS);
+    hy_check_descriptors(call, "UCX", FDS_TO_START);
 
     const bool has_started = load(call, why) &&
                              succeeds(why, "start UCX",
@@ -167,7 +167,7 @@ void hy_ucx_close(void)
     hy_ucx_context = NULL;
 }
 
-/* With no RDMA, UCX copies in the program's context, which a waiting kernel can block. */
+/* With no RDMA, UCX copies in the program's CUDA context, which a waiting kernel can block. */
 bool hy_ucx_takes_gpu_memory(const char *call)
 {
     ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
@@ -179,7 +179,7 @@ bool hy_ucx_takes_gpu_memory(const char *call)
                 : hy_settings.gpu_network == HY_GPU_NETWORK_UCX);
 }
 
-/* UCX 1.13 tells of transports only in print, one to a line, as "tcp/eth0" or "0:tcp/eth0.0". */
+/* UCX 1.13 can only print its transports: one to a line, as "tcp/eth0" or "0:tcp/eth0.0". */
 char *hy_ucx_transports(const char *call, ucp_ep_h endpoint)
 {
     char *text = NULL, *rest = NULL;

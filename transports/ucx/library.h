@@ -29,26 +29,36 @@ extern HY_HIDDEN hy_ucx_library_t hy_ucx;
 extern HY_HIDDEN ucp_context_h hy_ucx_context;
 extern HY_HIDDEN ucp_worker_h hy_ucx_worker;
 
-/* Over TCP, UCX sends plain bytes with sendmsg. These it packs, and uses the quicker send. */
+/*
+ * Over TCP, UCX sends a contiguous buffer with sendmsg. It packs a buffer of this generic datatype
+ * instead, and then uses send, which is quicker.
+ */
 typedef struct {
     char *data;
     size_t bytes;
 } hy_ucx_bytes_t;
 extern HY_HIDDEN ucp_datatype_t hy_ucx_bytes_type;
 
-/* Makes the context and the worker. On one host they use only loopback, unless told otherwise. */
+/*
+ * Creates the UCP context and worker. A job on one host uses only loopback, unless the user sets
+ * UCX_NET_DEVICES.
+ */
 void hy_ucx_open(const char *call, int npes, bool is_on_one_host);
 void hy_ucx_close(void);
 
-/* Only the context, as a job on several hosts would have it. It opens no port. */
+/* Creates only the UCP context, as a job on several hosts would have it. It opens no port. */
 bool hy_ucx_open_context(const char *call, hy_reason_t *why);
 
-/* A failed `status` of `action` is fatal. */
+/* Ends the job unless `status`, the result of `action`, is UCS_OK. */
 void hy_ucx_check(const char *call, const char *action, ucs_status_t status);
 
+/* Whether UCX supports GPU memory, and HALYARD_GPU_NETWORK lets it have that. */
 bool hy_ucx_takes_gpu_memory(const char *call);
 
-/* The context's, or those of an `endpoint`, whose first carries messages. The caller frees it. */
+/*
+ * Lists the transports of `endpoint`, or of the context if that is NULL. An endpoint's first
+ * transport carries its active messages. The caller frees the string.
+ */
 char *hy_ucx_transports(const char *call, ucp_ep_h endpoint);
 
 #endif

@@ -1,4 +1,4 @@
-/* Joining the network, and leaving it in good order or in haste. */
+/* Starts and stops the transport, and tells other hosts when the job ends early. */
 #include "ucx/network.h"
 
 #include "diag/abort.h"
@@ -10,8 +10,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-enum { FAREWELL_PATIENCE_MS = 5000, LOCK_PATIENCE_MS = 1000, HASTY_PATIENCE_MS = 100 };
-enum { NAP_NS = 100000 };
+enum { DISCONNECT_TIMEOUT_MS = 5000, LOCK_TIMEOUT_MS = 1000, ABORT_TIMEOUT_MS = 100 };
+enum { SLEEP_NS = 100000 };
 
 static pid_t owner; /* A forked child has the sockets, but must leave them alone. */
 
@@ -20,13 +20,15 @@ static uint64_t milliseconds_from_now(int count)
     return hy_nanoseconds() + (uint64_t)count * HY_MILLISECOND;
 }
 
-/* This very thread may hold the lock, if a signal has interrupted it. */
+/*
+ * The wait has a deadline because this very thread may hold the lock, if it is in a signal handler.
+ */
 static bool lock_before(uint64_t deadline)
 {
-    while (!hy_net_try_lock(HY_NETWORK)) {
+    while (!hy_network_try_lock(HY_NETWORK)) {
         if (hy_nanoseconds() > deadline)
             return false;
-        hy_sleep(NAP_NS);
+        hy_sleep(SLEEP_NS);
     }
     return true;
 }
@@ -37,30 +39,31 @@ static bool has_other_hosts(void)
 }
 
 /*
- * Each PE passes the news on to its peers and its leader. The start-up's meeting has linked all
- * leaders. It then gives them a moment, because the launcher hears next and may end them at once.
+ * Each PE forwards the abort word to its connected peers and to its leader. That reaches every
+ * host, because the start-up barrier has connected the leaders. The PE then polls for a moment,
+ * because it notifies the launcher next, which may kill the peers at once.
  */
-static void tell_other_hosts(uint32_t news)
+static void notify_other_hosts(uint32_t abort_word)
 {
-    const uint64_t deadline = milliseconds_from_now(HASTY_PATIENCE_MS);
+    const uint64_t deadline = milliseconds_from_now(ABORT_TIMEOUT_MS);
     const int me = hy_network.boot.pe, leader = hy_runs.firsts[hy_run_of(&hy_runs, me)];
 
     if (!has_other_hosts() ||
-        !lock_before(news & HY_JOB_EXITS ? milliseconds_from_now(LOCK_PATIENCE_MS) : deadline))
+        !lock_before(abort_word & HY_JOB_EXITS ? milliseconds_from_now(LOCK_TIMEOUT_MS) : deadline))
         return;
     if (leader != me)
         (void)hy_peer_try_connect(HY_NETWORK, hy_peer_of(HY_NETWORK, leader));
     for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
         if (peer->endpoint)
-            hy_outbox_send_notice(HY_NETWORK, peer, HY_NOTICE_JOB_ENDS, (int)news);
-    for (hy_net_poll(); hy_nanoseconds() < deadline; hy_sleep(NAP_NS))
-        hy_net_poll();
-    hy_net_unlock(HY_NETWORK);
+            hy_send_control(HY_NETWORK, peer, HY_AM_CONTROL_ABORT, (int)abort_word);
+    for (hy_progress_poll(); hy_nanoseconds() < deadline; hy_sleep(SLEEP_NS))
+        hy_progress_poll();
+    hy_network_unlock(HY_NETWORK);
 }
 
 /*
- * The leaders of the runs form a binary tree. Each reports to its parent once its own host and its
- * children have flushed, so only the root, PE 0, learns that all have.
+ * The leaders of the node runs form a binary tree. Each reports to its parent once its own host and
+ * its children have flushed their output, so only the root, PE 0, learns that all have.
  */
 static bool have_all_hosts_flushed(bool this_one_has, int reports)
 {
@@ -71,30 +74,30 @@ static bool have_all_hosts_flushed(bool this_one_has, int reports)
 
     if (!has_other_hosts())
         return this_one_has;
-    if (!lock_before(milliseconds_from_now(LOCK_PATIENCE_MS))) {
+    if (!lock_before(milliseconds_from_now(LOCK_TIMEOUT_MS))) {
         hy_warn("shmem_global_exit", "cannot ask whether other hosts have flushed their output, so "
                                      "some may be lost; do not call it in a signal handler");
         return true;
     }
     if (is_complete && run > 0 && !has_reported) {
-        hy_outbox_send_notice(HY_NETWORK, hy_peer_of(HY_NETWORK, hy_runs.firsts[(run - 1) / 2]),
-                              HY_NOTICE_JOB_ENDS, HY_JOB_EXITS | HY_HOST_HAS_FLUSHED);
+        hy_send_control(HY_NETWORK, hy_peer_of(HY_NETWORK, hy_runs.firsts[(run - 1) / 2]),
+                        HY_AM_CONTROL_ABORT, HY_JOB_EXITS | HY_HOST_HAS_FLUSHED);
         has_reported = true;
     }
-    hy_net_poll();
-    hy_net_unlock(HY_NETWORK);
+    hy_progress_poll();
+    hy_network_unlock(HY_NETWORK);
     return is_complete && run == 0;
 }
 
 static void stop_progress_thread(void)
 {
-    if (getpid() != owner || !lock_before(milliseconds_from_now(LOCK_PATIENCE_MS)))
+    if (getpid() != owner || !lock_before(milliseconds_from_now(LOCK_TIMEOUT_MS)))
         return;
-    hy_net_unlock(HY_NETWORK);
+    hy_network_unlock(HY_NETWORK);
     hy_progress_stop(HY_NETWORK);
 }
 
-static void publish_card(const char *call, const hy_boot_t *boot)
+static void publish_business_card(const char *call, const hy_boot_t *boot)
 {
     ucp_address_t *address;
     size_t bytes;
@@ -102,25 +105,27 @@ static void publish_card(const char *call, const hy_boot_t *boot)
     hy_ucx_check(call, "get UCX's address",
                  hy_ucx.ucp_worker_get_address(hy_ucx_worker, &address, &bytes));
 
-    hy_net_card_t *card = hy_allocate(call, 1, sizeof *card + bytes);
-    memcpy(card->address, address, bytes);
+    hy_net_business_card_t *business_card = hy_allocate(call, 1, sizeof *business_card + bytes);
+    memcpy(business_card->address, address, bytes);
     hy_ucx.ucp_worker_release_address(hy_ucx_worker, address);
-    hy_check_system(call, "draw a random number", getrandom(&card->token, sizeof card->token, 0));
-    snprintf(card->host, sizeof card->host, "%.*s", (int)sizeof card->host - 1,
-             hy_host_name().text);
-    boot->publish(call, card, sizeof *card + bytes);
-    free(card);
+    hy_check_system(call, "draw a random number",
+                    getrandom(&business_card->token, sizeof business_card->token, 0));
+    snprintf(business_card->host, sizeof business_card->host, "%.*s",
+             (int)sizeof business_card->host - 1, hy_host_name().text);
+    boot->publish(call, business_card, sizeof *business_card + bytes);
+    free(business_card);
 
-    card = boot->lookup(call, 0, sizeof *card);
-    hy_network.token = card->token;
-    free(card);
+    business_card = boot->lookup(call, 0, sizeof *business_card);
+    hy_network.token = business_card->token;
+    free(business_card);
 }
 
 /*
- * UCX stops listening, or aborts, if it once cannot accept. Two PEs that call each other at once
- * have two sockets for a moment. The start-up's meeting has few partners, however large the job.
+ * UCX stops listening, or aborts, if one accept fails for lack of file descriptors. Two PEs that
+ * connect to each other at the same time have two sockets for a moment. A PE has few partners in
+ * the start-up barrier, however large the job is.
  */
-static void check_room_for_connections(const char *call, int npes)
+static void check_fds_for_connections(const char *call, int npes)
 {
     enum { FOR_EACH_PARTNER = 2, MOST_PARTNERS = 14, SPARE = 4 };
     const int partners = (int)hy_min((size_t)npes - 1, MOST_PARTNERS);
@@ -131,30 +136,30 @@ static void check_room_for_connections(const char *call, int npes)
 void hy_net_start(const char *call, const hy_boot_t *boot)
 {
     hy_ucx_open(call, boot->npes, hy_host.size == boot->npes);
-    check_room_for_connections(call, boot->npes);
-    hy_peers_start(call, boot);
-    hy_host_heap_keep_pages(hy_keys_would_pin_pages(call));
-    hy_inbox_listen(call);
-    publish_card(call, boot);
+    check_fds_for_connections(call, boot->npes);
+    hy_network_init(call, boot);
+    hy_host_heap_keep_pages(hy_registration_pins_pages(call));
+    hy_receive_start(call);
+    publish_business_card(call, boot);
     owner = getpid();
-    hy_terminate_hooks.tell_other_hosts = tell_other_hosts;
+    hy_terminate_hooks.tell_other_hosts = notify_other_hosts;
     hy_terminate_hooks.have_all_hosts_flushed = have_all_hosts_flushed;
     hy_terminate_hooks.stop_progress_thread = stop_progress_thread;
     hy_progress_start(call);
 }
 
-/* A peer's farewell shows that it needs nothing more from this PE. */
-static bool exchange_farewells(const char *call)
+/* A peer's disconnect message shows that it needs nothing more from this PE. */
+static bool exchange_disconnects(const char *call)
 {
-    bool have_all_left = true;
+    bool have_all_disconnected = true;
 
     for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all)) {
-        if (!peer->was_bidden_farewell)
-            hy_outbox_send_notice(call, peer, HY_NOTICE_FAREWELL, 0);
-        peer->was_bidden_farewell = true;
-        have_all_left &= peer->lost_at || (peer->has_left && peer->load == 0);
+        if (!peer->was_sent_disconnect)
+            hy_send_control(call, peer, HY_AM_CONTROL_DISCONNECT, 0);
+        peer->was_sent_disconnect = true;
+        have_all_disconnected &= peer->lost_at || (peer->has_disconnected && peer->footprint == 0);
     }
-    return have_all_left;
+    return have_all_disconnected;
 }
 
 void hy_net_abandon(const char *call)
@@ -168,16 +173,16 @@ void hy_net_abandon(const char *call)
 
 void hy_net_stop(const char *call)
 {
-    const uint64_t deadline = milliseconds_from_now(FAREWELL_PATIENCE_MS);
+    const uint64_t deadline = milliseconds_from_now(DISCONNECT_TIMEOUT_MS);
 
     hy_progress_stop(call);
-    hy_net_lock(call);
-    for (hy_wait_t wait = {0}; !exchange_farewells(call) && hy_nanoseconds() < deadline;)
-        hy_net_pause(call, &wait);
+    hy_network_lock(call);
+    for (hy_wait_t wait = {0}; !exchange_disconnects(call) && hy_nanoseconds() < deadline;)
+        hy_network_wait_step(call, &wait);
     hy_keys_stop(call);
     hy_ucx_close();
-    hy_net_unlock(call);
+    hy_network_unlock(call);
     hy_net_abandon(call);
-    hy_peers_stop();
+    hy_lifecycle_free_state();
     hy_host_heap_keep_pages(false);
 }

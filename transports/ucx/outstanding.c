@@ -1,172 +1,177 @@
-/* Flights, and the claims that contexts have on them. Both they and message buffers are reused. */
+/* Outstanding operations and their completion entries. Operations and AM buffers are pooled. */
 #include "ucx/network.h"
 
 #include <stdlib.h>
 
-typedef struct spare {
-    struct spare *next;
-} spare_t;
+typedef struct pool_item {
+    struct pool_item *next;
+} pool_item_t;
 
-static spare_t *spare_flights, *spare_buffers;
+static pool_item_t *op_pool, *buffer_pool;
 
-static void *take(const char *call, spare_t **spares, size_t bytes)
+static void *pool_get(const char *call, pool_item_t **pool, size_t bytes)
 {
-    spare_t *spare = *spares;
+    pool_item_t *item = *pool;
 
-    if (!spare)
+    if (!item)
         return hy_allocate(call, 1, bytes);
-    *spares = spare->next;
-    return spare;
+    *pool = item->next;
+    return item;
 }
 
-static void give_back(spare_t **spares, void *memory)
+static void pool_put(pool_item_t **pool, void *memory)
 {
-    spare_t *spare = memory;
+    pool_item_t *item = memory;
 
-    spare->next = *spares;
-    *spares = spare;
+    item->next = *pool;
+    *pool = item;
 }
 
-void hy_flights_forget(void)
+void hy_outstanding_free_pools(void)
 {
-    while (spare_flights)
-        free(take(HY_NETWORK, &spare_flights, 0));
-    while (spare_buffers)
-        free(take(HY_NETWORK, &spare_buffers, 0));
+    while (op_pool)
+        free(pool_get(HY_NETWORK, &op_pool, 0));
+    while (buffer_pool)
+        free(pool_get(HY_NETWORK, &buffer_pool, 0));
 }
 
-char *hy_message_buffer_take(const char *call)
+char *hy_message_buffer_get(const char *call)
 {
     hy_network.messages++;
-    return take(call, &spare_buffers, HY_MESSAGE_MOST_BYTES);
+    return pool_get(call, &buffer_pool, HY_AM_MOST_BYTES);
 }
 
-void hy_message_buffer_give_back(char *buffer)
+void hy_message_buffer_put(char *buffer)
 {
     hy_network.messages--;
-    give_back(&spare_buffers, buffer);
+    pool_put(&buffer_pool, buffer);
 }
 
-/* Clearing all of it would show in a round trip. */
-hy_flight_t *hy_flight_new(const char *call, hy_peer_t *peer, size_t bytes, _Atomic int *waiter)
+/* Only some fields are set, because clearing all would measurably lengthen a round trip. */
+hy_outstanding_t *hy_outstanding_new(const char *call, hy_peer_t *peer, size_t bytes,
+                                     _Atomic int *waiter)
 {
-    hy_flight_t *flight = take(call, &spare_flights, sizeof *flight);
+    hy_outstanding_t *op = pool_get(call, &op_pool, sizeof *op);
 
-    flight->peer = peer;
-    flight->holds = 1;
-    flight->weight = sizeof *flight + bytes;
-    flight->nclaims = 0;
-    flight->waiter = waiter;
-    flight->parent = NULL;
-    flight->then = NULL;
-    flight->number = 0;
-    flight->wants_receipt = false;
-    flight->copy = NULL;
-    peer->load += flight->weight;
+    op->peer = peer;
+    op->refcount = 1;
+    op->footprint = sizeof *op + bytes;
+    op->ncompletions = 0;
+    op->waiter = waiter;
+    op->parent = NULL;
+    op->continuation = NULL;
+    op->number = 0;
+    op->wants_ack = false;
+    op->copy = NULL;
+    peer->footprint += op->footprint;
     if (waiter)
         atomic_fetch_add_explicit(waiter, 1, memory_order_relaxed);
-    return flight;
+    return op;
 }
 
-/* Returns 0 if the completion has no claim on the flight. */
-HY_INLINE uint64_t find_ticket(const hy_flight_t *flight, const hy_completion_t *completion)
+/* Returns 0 if the completion has no entry for the operation. */
+HY_INLINE uint64_t find_sequence(const hy_outstanding_t *op, const hy_completion_t *completion)
 {
-    for (int i = 0; i < flight->nclaims; i++)
-        if (flight->claims[i].completion == completion)
-            return flight->claims[i].ticket;
+    for (int i = 0; i < op->ncompletions; i++)
+        if (op->completion_entries[i].completion == completion)
+            return op->completion_entries[i].sequence;
     return 0;
 }
 
-static uint64_t add_claim(hy_flight_t *flight, hy_completion_t *completion)
+static uint64_t add_completion_entry(hy_outstanding_t *op, hy_completion_t *completion)
 {
-    hy_completion_entry_t *claim = &flight->claims[flight->nclaims++];
+    hy_completion_entry_t *completion_entry = &op->completion_entries[op->ncompletions++];
 
-    claim->completion = completion;
-    claim->flight = flight;
-    claim->ticket = atomic_load_explicit(&completion->issued, memory_order_relaxed) + 1;
-    if (TAILQ_EMPTY(&completion->claims))
-        TAILQ_INIT(&completion->claims);
-    TAILQ_INSERT_TAIL(&completion->claims, claim, in_completion);
-    atomic_store_explicit(&completion->issued, claim->ticket, memory_order_release);
-    hy_network.promises++;
-    hy_network.claims_made++;
-    return claim->ticket;
+    completion_entry->completion = completion;
+    completion_entry->op = op;
+    completion_entry->sequence =
+        atomic_load_explicit(&completion->issued, memory_order_relaxed) + 1;
+    if (TAILQ_EMPTY(&completion->entries))
+        TAILQ_INIT(&completion->entries);
+    TAILQ_INSERT_TAIL(&completion->entries, completion_entry, in_completion);
+    atomic_store_explicit(&completion->issued, completion_entry->sequence, memory_order_release);
+    hy_network.outstanding_count++;
+    hy_network.entries_created++;
+    return completion_entry->sequence;
 }
 
-uint64_t hy_flight_join(hy_flight_t *flight, hy_completion_t *completion)
+uint64_t hy_outstanding_join(hy_outstanding_t *op, hy_completion_t *completion)
 {
-    const uint64_t ticket = find_ticket(flight, completion);
+    const uint64_t sequence = find_sequence(op, completion);
 
-    if (ticket != 0 || flight->nclaims >= HY_FLIGHT_CLAIMS)
-        return ticket;
-    if (completion->is_shared && find_ticket(flight, &hy_network.shared) == 0)
-        (void)add_claim(flight, &hy_network.shared);
-    return add_claim(flight, completion);
+    if (sequence != 0 || op->ncompletions >= HY_MOST_COMPLETIONS)
+        return sequence;
+    if (completion->is_shared && find_sequence(op, &hy_network.shared) == 0)
+        (void)add_completion_entry(op, &hy_network.shared);
+    return add_completion_entry(op, completion);
 }
 
-/* Its owner may destroy the completion as soon as it has seen the store. */
-static void settle(hy_completion_entry_t *claim)
+/*
+ * The release store to `completed` pairs with the acquire load of a thread in a quiet. It comes
+ * last, because that thread may destroy the completion as soon as it has seen the store.
+ */
+static void complete_entry(hy_completion_entry_t *completion_entry)
 {
-    hy_completion_t *completion = claim->completion;
+    hy_completion_t *completion = completion_entry->completion;
 
-    TAILQ_REMOVE(&completion->claims, claim, in_completion);
-    hy_network.promises--;
-    hy_network.claims_settled++;
+    TAILQ_REMOVE(&completion->entries, completion_entry, in_completion);
+    hy_network.outstanding_count--;
+    hy_network.entries_completed++;
 
-    const hy_completion_entry_t *oldest = TAILQ_FIRST(&completion->claims);
+    const hy_completion_entry_t *oldest = TAILQ_FIRST(&completion->entries);
     atomic_store_explicit(&completion->completed,
-                          oldest ? oldest->ticket - 1
+                          oldest ? oldest->sequence - 1
                                  : atomic_load_explicit(&completion->issued, memory_order_relaxed),
                           memory_order_release);
 }
 
-void hy_flight_release(hy_flight_t *flight)
+void hy_outstanding_release(hy_outstanding_t *op)
 {
-    while (flight && --flight->holds == 0) {
-        hy_flight_t *parent = flight->parent;
+    while (op && --op->refcount == 0) {
+        hy_outstanding_t *parent = op->parent;
 
-        for (int i = 0; i < flight->nclaims; i++)
-            settle(&flight->claims[i]);
-        if (flight->waiter)
-            atomic_fetch_sub_explicit(flight->waiter, 1, memory_order_release);
-        flight->peer->load -= flight->weight;
-        free(flight->copy);
-        give_back(&spare_flights, flight);
-        flight = parent;
+        for (int i = 0; i < op->ncompletions; i++)
+            complete_entry(&op->completion_entries[i]);
+        if (op->waiter)
+            atomic_fetch_sub_explicit(op->waiter, 1, memory_order_release);
+        op->peer->footprint -= op->footprint;
+        free(op->copy);
+        pool_put(&op_pool, op);
+        op = parent;
     }
 }
 
-/* A flight that fails never lands, so its callers wait until the job has been ended. */
-static void finish(hy_flight_t *flight, ucs_status_t status)
+/* An operation that fails never completes, so its callers wait until the job has been ended. */
+static void finish(hy_outstanding_t *op, ucs_status_t status)
 {
     if (status != UCS_OK)
-        hy_peer_lose(flight->peer, status);
-    else if (flight->then)
-        flight->then(flight);
+        hy_peer_mark_lost(op->peer, status);
+    else if (op->continuation)
+        op->continuation(op);
     else
-        hy_flight_release(flight);
+        hy_outstanding_release(op);
 }
 
-void hy_flight_on_done(void *request, ucs_status_t status, void *context)
+void hy_outstanding_on_done(void *request, ucs_status_t status, void *context)
 {
     hy_ucx.ucp_request_free(request);
     finish(context, status);
 }
 
-ucp_request_param_t hy_flight_parameters(hy_flight_t *flight)
+ucp_request_param_t hy_outstanding_parameters(hy_outstanding_t *op)
 {
     return (ucp_request_param_t){.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK |
                                                  UCP_OP_ATTR_FIELD_USER_DATA |
                                                  UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-                                 .cb.send = hy_flight_on_done,
-                                 .user_data = flight,
+                                 .cb.send = hy_outstanding_on_done,
+                                 .user_data = op,
                                  .memory_type = UCS_MEMORY_TYPE_HOST};
 }
 
-void hy_flight_follow(hy_flight_t *flight, ucs_status_ptr_t result)
+void hy_outstanding_track(hy_outstanding_t *op, ucs_status_ptr_t result)
 {
     if (UCS_PTR_IS_PTR(result))
-        hy_network.has_left_work = true;
+        hy_network.needs_progress = true;
     else
-        finish(flight, UCS_PTR_STATUS(result));
+        finish(op, UCS_PTR_STATUS(result));
 }

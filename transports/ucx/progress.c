@@ -1,7 +1,8 @@
 /*
- * Who lets UCX work. Any thread that waits in the library does, which is quickest. While none does,
- * a thread of ours sleeps on UCX's descriptor. While one does, ours only naps and looks: being
- * woken by every message would take the core from the thread that is about to handle it.
+ * Progress of the UCX worker. Any thread that waits in the library polls it, which gives the lowest
+ * latency. While no thread does, the progress thread sleeps on UCX's event descriptor. While one
+ * does, the progress thread only sleeps on a timer and checks again: if every message woke it, it
+ * would take the core from the thread that is about to handle that message.
  */
 #include "ucx/network.h"
 
@@ -13,11 +14,14 @@
 #include <poll.h>
 #include <sched.h>
 
-/* A thread that polled this long ago counts as still at it: ours may have just displaced it. */
-enum { POLLING_NS = 60000, POLLS_FOR_EACH_TIME = 4, POLLS_WITH_THE_LOCK = 128 };
+/*
+ * A thread that polled within POLLING_NS counts as still polling, because the progress thread may
+ * just have preempted it.
+ */
+enum { POLLING_NS = 60000, POLLS_PER_CLOCK_READ = 4, POLLS_WITH_THE_LOCK = 128 };
 
-/* Each nap is longer by this share, and so stays a small part of the polling so far. */
-enum { NAP_GROWTH_DIVISOR = 8, SHORTEST_NAP_NS = 50000, LONGEST_NAP_NS = 1000000 };
+/* Each sleep is longer by this fraction, and so stays a small part of the polling time so far. */
+enum { SLEEP_GROWTH_DIVISOR = 8, SHORTEST_SLEEP_NS = 50000, LONGEST_SLEEP_NS = 1000000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint contenders; /* Pollers give way to these. */
@@ -27,14 +31,14 @@ static atomic_uint events;
 
 static pthread_t thread;
 static atomic_bool running;
-static int descriptor;
+static int event_fd;
 
 static void enter_gpu(void)
 {
     is_in_gpu = hy_network.gpu && hy_network.gpu->enter();
 }
 
-bool hy_net_try_lock(const char *call)
+bool hy_network_try_lock(const char *call)
 {
     if (!hy_try_lock(call, &lock))
         return false;
@@ -42,15 +46,15 @@ bool hy_net_try_lock(const char *call)
     return true;
 }
 
-void hy_net_lock(const char *call)
+void hy_network_lock(const char *call)
 {
-    if (HY_LIKELY(hy_net_try_lock(call)))
+    if (HY_LIKELY(hy_network_try_lock(call)))
         return;
     hy_lock_as_contender(call, &lock, &contenders);
     enter_gpu();
 }
 
-void hy_net_unlock(const char *call)
+void hy_network_unlock(const char *call)
 {
     if (is_in_gpu)
         hy_network.gpu->leave(call);
@@ -61,34 +65,35 @@ bool hy_net_enable_gpu(const char *call, const hy_net_gpu_t *gpu)
 {
     hy_lock(call, &lock);
 
-    const bool carries = gpu && hy_ucx_takes_gpu_memory(call) && hy_keys_try_gpu(call, gpu->sample);
-    hy_network.gpu = carries ? gpu : NULL;
+    const bool is_enabled =
+        gpu && hy_ucx_takes_gpu_memory(call) && hy_registration_try_gpu(call, gpu->sample);
+    hy_network.gpu = is_enabled ? gpu : NULL;
     hy_unlock(call, &lock);
-    return carries;
+    return is_enabled;
 }
 
-static void rouse(const char *call)
+static void hy_network_wake_thread(const char *call)
 {
     if (is_asleep)
-        hy_ucx_check(call, "wake the network's thread", hy_ucx.ucp_worker_signal(hy_ucx_worker));
+        hy_ucx_check(call, "wake the progress thread", hy_ucx.ucp_worker_signal(hy_ucx_worker));
     is_asleep = false;
 }
 
-void hy_net_unlock_and_nudge(const char *call)
+void hy_network_unlock_and_wake(const char *call)
 {
-    if (hy_network.has_left_work)
-        rouse(call);
-    hy_network.has_left_work = false;
-    hy_net_unlock(call);
+    if (hy_network.needs_progress)
+        hy_network_wake_thread(call);
+    hy_network.needs_progress = false;
+    hy_network_unlock(call);
 }
 
-/* Receipts that the last poll held back leave first. */
-static unsigned work(bool with_receipts)
+/* The acks that the previous poll deferred are sent first. */
+static unsigned progress_worker(bool with_acks)
 {
-    hy_outbox_attend(HY_NETWORK, true);
+    hy_send_progress(HY_NETWORK, true);
 
     const unsigned count = hy_ucx.ucp_worker_progress(hy_ucx_worker);
-    hy_outbox_attend(HY_NETWORK, with_receipts);
+    hy_send_progress(HY_NETWORK, with_acks);
     if (count > 0)
         atomic_fetch_add_explicit(&events, count, memory_order_relaxed);
     return count;
@@ -100,109 +105,116 @@ static void note_polling(void)
 }
 
 /* Reading the clock takes a tenth as long as a poll. */
-static void poll_once(bool with_receipts)
+static void poll_once(bool with_acks)
 {
     static unsigned polls;
 
-    if (polls++ % POLLS_FOR_EACH_TIME == 0)
+    if (polls++ % POLLS_PER_CLOCK_READ == 0)
         note_polling();
-    if (work(with_receipts) > 0)
-        rouse(HY_NETWORK);
+    if (progress_worker(with_acks) > 0)
+        hy_network_wake_thread(HY_NETWORK);
 }
 
-void hy_net_poll(void)
+void hy_progress_poll(void)
 {
     note_polling();
     poll_once(true);
 }
 
-/* A waiter that a message releases often replies at once, and then the receipt rides along. */
+/*
+ * The hook of the wait loop. It defers acks: a waiter that a message releases often replies at
+ * once, and the ack is then piggybacked on the reply.
+ */
 static unsigned poll_for_waiter(bool is_blocked)
 {
     static HY_THREAD_LOCAL unsigned seen;
     const unsigned before = seen;
 
     if (atomic_load_explicit(&contenders, memory_order_relaxed) == 0 &&
-        hy_net_try_lock(HY_NETWORK)) {
+        hy_network_try_lock(HY_NETWORK)) {
         if (is_blocked)
-            hy_outbox_close_all();
+            hy_send_close_all();
         poll_once(false);
-        hy_net_unlock(HY_NETWORK);
+        hy_network_unlock(HY_NETWORK);
     }
     seen = atomic_load_explicit(&events, memory_order_relaxed);
     return seen - before;
 }
 
-static void note_traffic(const char *call, const hy_wait_t *wait)
+static void hy_network_record_wait(const char *call, const hy_wait_t *wait)
 {
     hy_record_wait(wait, HY_WAIT_TRAFFIC, call, "the network");
 }
 
-void hy_net_pause(const char *call, hy_wait_t *wait)
+void hy_network_wait_step(const char *call, hy_wait_t *wait)
 {
-    hy_net_unlock(call);
+    hy_network_unlock(call);
     if (hy_wait_step(wait))
-        note_traffic(call, wait);
-    hy_net_lock(call);
+        hy_network_record_wait(call, wait);
+    hy_network_lock(call);
 }
 
 typedef struct {
-    _Atomic int *flights; /* Unless there is a completion. */
+    _Atomic int *count; /* Used if `completion` is NULL. */
     hy_completion_t *completion;
-    uint64_t ticket;
-    const hy_wait_group_t *meeting; /* Unless it is only traffic. */
-} goal_t;
+    uint64_t sequence;
+    const hy_wait_group_t *wait_group; /* NULL unless the wait is for a collective's members. */
+} condition_t;
 
-HY_INLINE bool is_reached(goal_t goal)
+HY_INLINE bool is_met(condition_t condition)
 {
-    if (goal.completion)
-        return atomic_load_explicit(&goal.completion->completed, memory_order_acquire) >=
-               goal.ticket;
-    return atomic_load_explicit(goal.flights, memory_order_acquire) == 0;
+    if (condition.completion)
+        return atomic_load_explicit(&condition.completion->completed, memory_order_acquire) >=
+               condition.sequence;
+    return atomic_load_explicit(condition.count, memory_order_acquire) == 0;
 }
 
-/* Keeps the lock for some polls at a time, unless other threads want that or the core. */
-static bool poll_eagerly(goal_t goal)
+/* Keeps the lock for a number of polls, unless other threads need the lock or the core. */
+static bool poll_with_lock(condition_t condition)
 {
-    hy_outbox_close_all();
+    hy_send_close_all();
     for (int polls = 0; polls < POLLS_WITH_THE_LOCK && !hy_wait_is_oversubscribed() &&
                         atomic_load_explicit(&contenders, memory_order_relaxed) == 0;
          polls++) {
         poll_once(true);
-        if (is_reached(goal))
+        if (is_met(condition))
             return true;
     }
     return false;
 }
 
-/* No receipt is held back after it: no reply is likely, and a peer may be waiting just so. */
-static void await(const char *call, goal_t goal)
+/*
+ * Leaves no ack deferred, because no reply is likely to follow and the peer may be in the same kind
+ * of wait.
+ */
+static void await(const char *call, condition_t condition)
 {
-    for (hy_wait_t wait = {0}; !is_reached(goal) && (wait.naps || !poll_eagerly(goal));) {
-        hy_net_unlock(call);
+    for (hy_wait_t wait = {0}; !is_met(condition) && (wait.naps || !poll_with_lock(condition));) {
+        hy_network_unlock(call);
 
-        const bool is_memo_due = hy_wait_give_way(&wait);
-        if (is_memo_due && goal.meeting)
-            hy_record_collective_wait(&wait, call, goal.meeting, -1);
-        else if (is_memo_due)
-            note_traffic(call, &wait);
-        hy_net_lock(call);
-        hy_outbox_attend(call, true);
+        const bool is_record_due = hy_wait_give_way(&wait);
+        if (is_record_due && condition.wait_group)
+            hy_record_collective_wait(&wait, call, condition.wait_group, -1);
+        else if (is_record_due)
+            hy_network_record_wait(call, &wait);
+        hy_network_lock(call);
+        hy_send_progress(call, true);
     }
-    hy_net_unlock_and_nudge(call);
+    hy_network_unlock_and_wake(call);
 }
 
-void hy_net_await_flights(const char *call, _Atomic int *count, const hy_wait_group_t *meeting)
+void hy_progress_await_count(const char *call, _Atomic int *count,
+                             const hy_wait_group_t *wait_group)
 {
     if (atomic_load_explicit(count, memory_order_acquire) == 0)
-        hy_net_unlock_and_nudge(call);
+        hy_network_unlock_and_wake(call);
     else
-        await(call, (goal_t){.flights = count, .meeting = meeting});
+        await(call, (condition_t){.count = count, .wait_group = wait_group});
 }
 
-void hy_net_await_ticket(const char *call, hy_completion_t *completion, uint64_t ticket)
+void hy_progress_await_sequence(const char *call, hy_completion_t *completion, uint64_t sequence)
 {
-    await(call, (goal_t){.completion = completion, .ticket = ticket});
+    await(call, (condition_t){.completion = completion, .sequence = sequence});
 }
 
 static bool is_running(void)
@@ -210,15 +222,16 @@ static bool is_running(void)
     return atomic_load_explicit(&running, memory_order_acquire);
 }
 
-/* Does one round of work, and if there was none, sleeps until there is or until `deadline`. */
-static void work_or_sleep(uint64_t deadline)
+/* Makes progress once. If nothing happened, sleeps until UCX has an event or until `deadline`. */
+static void progress_or_sleep(uint64_t deadline)
 {
-    hy_net_lock(HY_NETWORK);
+    hy_network_lock(HY_NETWORK);
 
-    const ucs_status_t armed =
-        work(true) > 0 || !is_running() ? UCS_ERR_BUSY : hy_ucx.ucp_worker_arm(hy_ucx_worker);
+    const ucs_status_t armed = progress_worker(true) > 0 || !is_running()
+                                   ? UCS_ERR_BUSY
+                                   : hy_ucx.ucp_worker_arm(hy_ucx_worker);
     is_asleep = armed == UCS_OK;
-    hy_net_unlock(HY_NETWORK);
+    hy_network_unlock(HY_NETWORK);
     if (armed == UCS_ERR_BUSY) {
         if (atomic_load_explicit(&contenders, memory_order_relaxed) > 0)
             (void)sched_yield();
@@ -227,30 +240,31 @@ static void work_or_sleep(uint64_t deadline)
     hy_ucx_check(HY_NETWORK, "wait for the network", armed);
 
     const size_t span = hy_saturating_subtract(deadline, hy_nanoseconds());
-    if (poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, (int)(span / HY_MILLISECOND) + 1) < 0 &&
+    if (poll(&(struct pollfd){event_fd, POLLIN, 0}, 1, (int)(span / HY_MILLISECOND) + 1) < 0 &&
         errno != EINTR)
         hy_check_system(HY_NETWORK, "wait for the network", -1);
 }
 
-static void *serve(void *unused)
+static void *progress_thread_main(void *unused)
 {
-    uint64_t next_tick = 0, nap = SHORTEST_NAP_NS;
+    uint64_t next_tick = 0, sleep_ns = SHORTEST_SLEEP_NS;
 
     while (is_running()) {
         const uint64_t now = hy_nanoseconds();
 
         hy_abort_poll();
         if (now >= next_tick) {
-            hy_net_lock(HY_NETWORK);
-            next_tick = now + hy_peers_watch(next_tick == 0);
-            hy_net_unlock(HY_NETWORK);
+            hy_network_lock(HY_NETWORK);
+            next_tick = now + hy_keepalive_tick(next_tick == 0);
+            hy_network_unlock(HY_NETWORK);
         }
         if (now < atomic_load_explicit(&polled_at, memory_order_relaxed) + POLLING_NS) {
-            hy_sleep(nap);
-            nap = hy_min(nap + nap / NAP_GROWTH_DIVISOR, LONGEST_NAP_NS);
+            hy_sleep(sleep_ns);
+            sleep_ns = hy_min(sleep_ns + sleep_ns / SLEEP_GROWTH_DIVISOR, LONGEST_SLEEP_NS);
         } else {
-            work_or_sleep(next_tick);
-            nap = hy_max(hy_saturating_subtract(nap, hy_nanoseconds() - now), SHORTEST_NAP_NS);
+            progress_or_sleep(next_tick);
+            sleep_ns =
+                hy_max(hy_saturating_subtract(sleep_ns, hy_nanoseconds() - now), SHORTEST_SLEEP_NS);
         }
     }
     return unused;
@@ -258,19 +272,18 @@ static void *serve(void *unused)
 
 void hy_progress_start(const char *call)
 {
-    hy_ucx_check(call, "get UCX's descriptor",
-                 hy_ucx.ucp_worker_get_efd(hy_ucx_worker, &descriptor));
+    hy_ucx_check(call, "get UCX's descriptor", hy_ucx.ucp_worker_get_efd(hy_ucx_worker, &event_fd));
     hy_wait_set_hook(poll_for_waiter);
     atomic_store_explicit(&running, true, memory_order_release);
-    thread = hy_thread_start(call, serve, NULL);
+    thread = hy_thread_start(call, progress_thread_main, NULL);
 }
 
 void hy_progress_stop(const char *call)
 {
     if (!atomic_exchange_explicit(&running, false, memory_order_acq_rel))
         return;
-    hy_net_lock(call);
-    rouse(call);
-    hy_net_unlock(call);
+    hy_network_lock(call);
+    hy_network_wake_thread(call);
+    hy_network_unlock(call);
     hy_thread_join(call, thread);
 }

@@ -1,4 +1,4 @@
-/* Carries out the peers' messages, each in full and in the order of their numbers. */
+/* Executes the peers' active messages, each in full and in the order of their numbers. */
 #include "ucx/network.h"
 
 #include "diag/abort.h"
@@ -7,135 +7,135 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void answer(hy_peer_t *peer, hy_request_t *request)
+static void add_response(hy_peer_t *peer, hy_request_t *request)
 {
-    const hy_record_t record = {.kind = HY_RECORD_ANSWER, .bytes = (uint32_t)request->bytes};
+    const hy_am_entry_t entry = {.kind = HY_AM_RESPONSE, .bytes = (uint32_t)request->bytes};
 
-    request->local = hy_outbox_add(HY_NETWORK, peer, record, NULL);
-    peer->is_owed_answers = true;
+    request->local = hy_send_add_entry(HY_NETWORK, peer, entry, NULL);
+    peer->needs_responses = true;
 }
 
-static void serve(hy_peer_t *peer, const hy_record_t *record, const char *payload)
+static void serve(hy_peer_t *peer, const hy_am_entry_t *entry, const char *payload)
 {
     hy_request_t request = {.pe = hy_network.boot.pe,
-                            .location = record->location,
-                            .bytes = record->bytes,
-                            .atomic = (halyard_atomic_t)record->atomic};
+                            .location = entry->location,
+                            .bytes = entry->bytes,
+                            .atomic = (halyard_atomic_t)entry->atomic};
 
-    if (record->kind == HY_RECORD_PUT) {
+    if (entry->kind == HY_AM_PUT) {
         request.operation = HY_PUT;
         request.local = (void *)payload;
-    } else if (record->kind == HY_RECORD_GET) {
+    } else if (entry->kind == HY_AM_GET) {
         request.operation = HY_GET;
-        answer(peer, &request);
+        add_response(peer, &request);
     } else {
         request.operation = HY_ATOMIC;
         memcpy(&request.operand, payload, sizeof request.operand);
-        if (record->kind == HY_RECORD_FETCH) {
+        if (entry->kind == HY_AM_FETCHING_AMO) {
             memcpy(&request.compare, payload + sizeof request.operand, sizeof request.compare);
-            answer(peer, &request);
+            add_response(peer, &request);
         }
     }
     hy_serve(HY_NETWORK, &request);
 }
 
-static const char *take_answer(hy_peer_t *peer, const hy_record_t *record, const char *payload)
+static const char *handle_response(hy_peer_t *peer, const hy_am_entry_t *entry, const char *payload)
 {
-    hy_flight_t *question = STAILQ_FIRST(&peer->unanswered);
+    hy_outstanding_t *response = STAILQ_FIRST(&peer->awaited_responses);
 
-    if (!question || question->body.bytes != record->bytes)
-        return "answers what was not asked";
-    STAILQ_REMOVE_HEAD(&peer->unanswered, in_queue);
-    memcpy(question->body.data, payload, question->body.bytes);
-    hy_flight_release(question);
+    if (!response || response->body.bytes != entry->bytes)
+        return "has a response that matches no request";
+    STAILQ_REMOVE_HEAD(&peer->awaited_responses, in_queue);
+    memcpy(response->body.data, payload, response->body.bytes);
+    hy_outstanding_release(response);
     return NULL;
 }
 
-static const char *take_record(hy_peer_t *peer, const hy_record_t *record, const char *payload)
+static const char *handle_entry(hy_peer_t *peer, const hy_am_entry_t *entry, const char *payload)
 {
-    switch (record->kind) {
-    case HY_RECORD_ANSWER:
-        return take_answer(peer, record, payload);
-    case HY_RECORD_ASK_KEY:
-        peer->is_owed_key = true;
-        peer->key_place = record->location;
+    switch (entry->kind) {
+    case HY_AM_RESPONSE:
+        return handle_response(peer, entry, payload);
+    case HY_AM_RKEY_REQUEST:
+        peer->needs_rkey = true;
+        peer->rkey_location = entry->location;
         return NULL;
-    case HY_RECORD_KEY:
-        if (!peer->owes_key)
-            return "has a key that was not asked for";
-        hy_key_take(peer, record, payload);
+    case HY_AM_RKEY:
+        if (!peer->is_rkey_requested)
+            return "has an rkey that was not requested";
+        hy_rkey_unpack(peer, entry, payload);
         return NULL;
     default:
-        serve(peer, record, payload);
+        serve(peer, entry, payload);
         return NULL;
     }
 }
 
-/* The message has been checked. */
-static const char *take_records(hy_peer_t *peer, const char *message, size_t bytes)
+/* The message must have passed hy_wire_check. */
+static const char *handle_entries(hy_peer_t *peer, const char *message, size_t bytes)
 {
     const char *fault = NULL;
-    hy_header_t header;
-    hy_record_t record;
+    hy_am_header_t header;
+    hy_am_entry_t entry;
 
     memcpy(&header, message, sizeof header);
-    for (size_t at = sizeof header; at < bytes && !fault; at += hy_record_size(&record)) {
-        memcpy(&record, message + at, sizeof record);
-        fault = take_record(peer, &record, message + at + sizeof record);
+    for (size_t at = sizeof header; at < bytes && !fault; at += hy_am_entry_size(&entry)) {
+        memcpy(&entry, message + at, sizeof entry);
+        fault = handle_entry(peer, &entry, message + at + sizeof entry);
     }
     hy_serve_finish(HY_NETWORK);
     peer->received = header.number;
-    peer->is_owed_receipt |= header.notice == HY_NOTICE_WANTS_RECEIPT;
+    peer->needs_ack |= header.control == HY_AM_CONTROL_WANTS_ACK;
     return fault;
 }
 
 /* UCX does not promise that messages keep their order. */
-static void keep_for_later(hy_peer_t *peer, uint64_t number, const char *message, size_t bytes)
+static void keep_out_of_order(hy_peer_t *peer, uint64_t number, const char *message, size_t bytes)
 {
-    hy_early_t *early = hy_allocate(HY_NETWORK, 1, sizeof *early + bytes),
-               **location = &peer->early;
+    hy_out_of_order_t *kept = hy_allocate(HY_NETWORK, 1, sizeof *kept + bytes),
+                      **link = &peer->out_of_order;
 
-    while (*location && (*location)->number < number)
-        location = &(*location)->next;
-    *early = (hy_early_t){*location, number, bytes};
-    memcpy(early->message, message, bytes);
-    *location = early;
+    while (*link && (*link)->number < number)
+        link = &(*link)->next;
+    *kept = (hy_out_of_order_t){*link, number, bytes};
+    memcpy(kept->message, message, bytes);
+    *link = kept;
 }
 
-static const char *take_in_order(hy_peer_t *peer, uint64_t number, const char *message,
-                                 size_t bytes)
+static const char *handle_in_order(hy_peer_t *peer, uint64_t number, const char *message,
+                                   size_t bytes)
 {
     if (number <= peer->received)
         return "repeats an earlier one";
     if (number > peer->received + 1) {
-        keep_for_later(peer, number, message, bytes);
+        keep_out_of_order(peer, number, message, bytes);
         return NULL;
     }
 
-    const char *fault = take_records(peer, message, bytes);
-    while (!fault && peer->early && peer->early->number == peer->received + 1) {
-        hy_early_t *early = peer->early;
+    const char *fault = handle_entries(peer, message, bytes);
+    while (!fault && peer->out_of_order && peer->out_of_order->number == peer->received + 1) {
+        hy_out_of_order_t *kept = peer->out_of_order;
 
-        peer->early = early->next;
-        fault = take_records(peer, early->message, early->bytes);
-        free(early);
+        peer->out_of_order = kept->next;
+        fault = handle_entries(peer, kept->message, kept->bytes);
+        free(kept);
     }
     return fault;
 }
 
-static void take_receipt(hy_peer_t *peer, uint64_t receipt)
+static void handle_ack(hy_peer_t *peer, uint64_t ack)
 {
-    for (hy_flight_t *message;
-         (message = STAILQ_FIRST(&peer->unreceipted)) && message->number <= receipt;) {
-        STAILQ_REMOVE_HEAD(&peer->unreceipted, in_queue);
-        hy_network.promises--;
-        hy_flight_release(message);
+    for (hy_outstanding_t *message;
+         (message = STAILQ_FIRST(&peer->unacked)) && message->number <= ack;) {
+        STAILQ_REMOVE_HEAD(&peer->unacked, in_queue);
+        hy_network.outstanding_count--;
+        hy_outstanding_release(message);
     }
 }
 
-const char *hy_inbox_accept(const char *message, size_t bytes)
+const char *hy_receive_message(const char *message, size_t bytes)
 {
-    hy_header_t header;
+    hy_am_header_t header;
 
     if (!hy_wire_read_header(message, bytes, hy_network.token, &header))
         return NULL;
@@ -146,30 +146,30 @@ const char *hy_inbox_accept(const char *message, size_t bytes)
 
     hy_peer_t *peer = hy_peer_of(HY_NETWORK, (int)header.sender);
     peer->silent_ticks = 0;
-    peer->has_left |= header.notice == HY_NOTICE_FAREWELL;
-    if (header.notice == HY_NOTICE_JOB_ENDS)
+    peer->has_disconnected |= header.control == HY_AM_CONTROL_DISCONNECT;
+    if (header.control == HY_AM_CONTROL_ABORT)
         hy_abort_follow(header.status);
-    peer->is_owed_stillness |= header.notice == HY_NOTICE_ASKS_STILLNESS;
-    if (header.notice == HY_NOTICE_STILLNESS) {
-        memcpy(&peer->stillness, &header.status, sizeof header.status);
-        peer->owes_stillness = false;
+    peer->needs_stall |= header.control == HY_AM_CONTROL_STALL_REQUEST;
+    if (header.control == HY_AM_CONTROL_STALL_RESPONSE) {
+        memcpy(&peer->stall, &header.status, sizeof header.status);
+        peer->is_stall_requested = false;
     }
-    take_receipt(peer, header.receipt);
-    hy_outbox_make_due(peer);
-    return header.number == 0 ? NULL : take_in_order(peer, header.number, message, bytes);
+    handle_ack(peer, header.ack);
+    hy_send_schedule(peer);
+    return header.number == 0 ? NULL : handle_in_order(peer, header.number, message, bytes);
 }
 
-static ucs_status_t on_message(void *unused, const void *head, size_t head_bytes, void *message,
-                               size_t bytes, const ucp_am_recv_param_t *parameters)
+static ucs_status_t on_message(void *unused, const void *ucx_header, size_t ucx_header_bytes,
+                               void *message, size_t bytes, const ucp_am_recv_param_t *parameters)
 {
-    hy_header_t header;
+    hy_am_header_t header;
 
-    (void)unused, (void)head, (void)head_bytes;
-    /* No PE sends one whose data has yet to be fetched. */
+    (void)unused, (void)ucx_header, (void)ucx_header_bytes;
+    /* PEs send only eager messages, so a rendezvous is not from this job. */
     if (parameters->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)
         return UCS_OK;
 
-    const char *fault = hy_inbox_accept(message, bytes);
+    const char *fault = hy_receive_message(message, bytes);
     if (fault && hy_wire_read_header(message, bytes, hy_network.token, &header))
         hy_fatal(HY_NETWORK,
                  "a message from PE %u %s; run one program and one release of Halyard on all PEs",
@@ -177,7 +177,7 @@ static ucs_status_t on_message(void *unused, const void *head, size_t head_bytes
     return UCS_OK;
 }
 
-void hy_inbox_listen(const char *call)
+void hy_receive_start(const char *call)
 {
     const ucp_am_handler_param_t handler = {.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID |
                                                           UCP_AM_HANDLER_PARAM_FIELD_FLAGS |

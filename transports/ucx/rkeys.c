@@ -1,6 +1,6 @@
 /*
- * The keys with which UCX reaches a peer's memory. A PE registers what a segment has grown by when
- * a peer first asks about it. Until the key arrives, or if there is none, data travels in records.
+ * The rkeys of peers' memory, each requested on first use. Until an rkey arrives, or if the peer
+ * has none to give, data travels in AM entries.
  */
 #include "ucx/network.h"
 
@@ -19,15 +19,15 @@ static region_t *newest[HY_SEGMENT_COUNT];
 
 static ucp_mem_h try_register(void *address, size_t bytes, ucs_memory_type_t type)
 {
-    const ucp_mem_map_params_t range = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS |
-                                                      UCP_MEM_MAP_PARAM_FIELD_LENGTH |
-                                                      UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE,
-                                        .address = address,
-                                        .length = bytes,
-                                        .memory_type = type};
+    const ucp_mem_map_params_t parameters = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS |
+                                                           UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+                                                           UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE,
+                                             .address = address,
+                                             .length = bytes,
+                                             .memory_type = type};
     ucp_mem_h memory;
 
-    return hy_ucx.ucp_mem_map(hy_ucx_context, &range, &memory) == UCS_OK ? memory : NULL;
+    return hy_ucx.ucp_mem_map(hy_ucx_context, &parameters, &memory) == UCS_OK ? memory : NULL;
 }
 
 static void deregister(const char *call, ucp_mem_h memory)
@@ -36,8 +36,8 @@ static void deregister(const char *call, ucp_mem_h memory)
         hy_ucx_check(call, "deregister memory", hy_ucx.ucp_mem_unmap(hy_ucx_context, memory));
 }
 
-/* A card that pins an untouched page has to bring it into memory. */
-bool hy_keys_would_pin_pages(const char *call)
+/* A NIC that pins an untouched page has to make it resident, which mincore shows. */
+bool hy_registration_pins_pages(const char *call)
 {
     const size_t bytes = hy_page_bytes();
     void *page = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -53,7 +53,7 @@ bool hy_keys_would_pin_pages(const char *call)
 }
 
 /* The first registration sets a flag of the CUDA context, which waits for running kernels. */
-bool hy_keys_try_gpu(const char *call, void *sample)
+bool hy_registration_try_gpu(const char *call, void *sample)
 {
     ucp_mem_h memory = try_register(sample, sizeof(uint64_t), UCS_MEMORY_TYPE_CUDA);
 
@@ -83,52 +83,54 @@ static const region_t *region_around(const char *call, hy_sym_offset_t location)
 
 void hy_key_give(const char *call, hy_peer_t *peer)
 {
-    const region_t *region = region_around(call, peer->key_place);
-    const hy_sym_offset_t start = {peer->key_place.segment, region->begin};
-    const hy_key_head_t head = {(uintptr_t)hy_local_address(start), region->end - region->begin};
+    const region_t *region = region_around(call, peer->rkey_location);
+    const hy_sym_offset_t start = {peer->rkey_location.segment, region->begin};
+    const hy_rkey_range_t range = {(uintptr_t)hy_local_address(start), region->end - region->begin};
     void *packed = NULL;
     size_t bytes = 0;
 
     if (region->memory)
-        hy_ucx_check(call, "pack a key",
+        hy_ucx_check(call, "pack an rkey",
                      hy_ucx.ucp_rkey_pack(hy_ucx_context, region->memory, &packed, &bytes));
 
-    char *payload = hy_outbox_add(
-        call, peer, (hy_record_t){HY_RECORD_KEY, 0, (uint32_t)(sizeof head + bytes), start}, NULL);
-    memcpy(payload, &head, sizeof head);
+    char *payload = hy_send_add_entry(
+        call, peer, (hy_am_entry_t){HY_AM_RKEY, 0, (uint32_t)(sizeof range + bytes), start}, NULL);
+    memcpy(payload, &range, sizeof range);
     if (packed) {
-        memcpy(payload + sizeof head, packed, bytes);
+        memcpy(payload + sizeof range, packed, bytes);
         hy_ucx.ucp_rkey_buffer_release(packed);
     }
-    peer->is_owed_key = false;
-    peer->is_owed_answers = true;
+    peer->needs_rkey = false;
+    peer->needs_responses = true;
 }
 
-void hy_key_take(hy_peer_t *peer, const hy_record_t *record, const char *payload)
+void hy_rkey_unpack(hy_peer_t *peer, const hy_am_entry_t *entry, const char *payload)
 {
-    hy_key_t *key = hy_allocate(HY_NETWORK, 1, sizeof *key);
+    hy_rkey_t *remote = hy_allocate(HY_NETWORK, 1, sizeof *remote);
 
-    key->location = record->location;
-    memcpy(&key->head, payload, sizeof key->head);
-    if (record->bytes > sizeof key->head &&
-        hy_ucx.ucp_ep_rkey_unpack(peer->endpoint, payload + sizeof key->head, &key->rkey) != UCS_OK)
-        key->rkey = NULL;
-    SLIST_INSERT_HEAD(&peer->keys, key, in_peer);
-    peer->owes_key = false;
-    hy_network.promises--;
+    remote->location = entry->location;
+    memcpy(&remote->range, payload, sizeof remote->range);
+    if (entry->bytes > sizeof remote->range &&
+        hy_ucx.ucp_ep_rkey_unpack(peer->endpoint, payload + sizeof remote->range, &remote->rkey) !=
+            UCS_OK)
+        remote->rkey = NULL;
+    SLIST_INSERT_HEAD(&peer->rkeys, remote, in_peer);
+    peer->is_rkey_requested = false;
+    hy_network.outstanding_count--;
 }
 
-const hy_key_t *hy_key_find(const char *call, hy_peer_t *peer, hy_sym_offset_t location)
+const hy_rkey_t *hy_rkey_find(const char *call, hy_peer_t *peer, hy_sym_offset_t location)
 {
-    for (hy_key_t *key = SLIST_FIRST(&peer->keys); key; key = SLIST_NEXT(key, in_peer))
-        if (key->location.segment == location.segment &&
-            (size_t)location.offset - (size_t)key->location.offset < key->head.bytes)
-            return key;
-    if (!peer->owes_key) {
-        hy_outbox_add(call, peer, (hy_record_t){HY_RECORD_ASK_KEY, 0, 1, location}, NULL);
-        hy_outbox_close(peer);
-        peer->owes_key = true;
-        hy_network.promises++;
+    for (hy_rkey_t *remote = SLIST_FIRST(&peer->rkeys); remote;
+         remote = SLIST_NEXT(remote, in_peer))
+        if (remote->location.segment == location.segment &&
+            (size_t)location.offset - (size_t)remote->location.offset < remote->range.bytes)
+            return remote;
+    if (!peer->is_rkey_requested) {
+        hy_send_add_entry(call, peer, (hy_am_entry_t){HY_AM_RKEY_REQUEST, 0, 1, location}, NULL);
+        hy_send_close_message(peer);
+        peer->is_rkey_requested = true;
+        hy_network.outstanding_count++;
     }
     return NULL;
 }
@@ -136,10 +138,10 @@ const hy_key_t *hy_key_find(const char *call, hy_peer_t *peer, hy_sym_offset_t l
 void hy_keys_stop(const char *call)
 {
     for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
-        for (hy_key_t *key; (key = SLIST_FIRST(&peer->keys)); free(key)) {
-            SLIST_REMOVE_HEAD(&peer->keys, in_peer);
-            if (key->rkey)
-                hy_ucx.ucp_rkey_destroy(key->rkey);
+        for (hy_rkey_t *remote; (remote = SLIST_FIRST(&peer->rkeys)); free(remote)) {
+            SLIST_REMOVE_HEAD(&peer->rkeys, in_peer);
+            if (remote->rkey)
+                hy_ucx.ucp_rkey_destroy(remote->rkey);
         }
     for (int segment = 0; segment < HY_SEGMENT_COUNT; segment++)
         for (region_t *region; (region = newest[segment]); free(region)) {

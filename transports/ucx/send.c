@@ -1,7 +1,7 @@
 /*
- * Records gather in one open message for each peer. It leaves at once if the peer has receipted all
- * earlier ones, and else when it has or when the caller waits. So no timer is needed, and a lone
- * record is never held back.
+ * AM entries are coalesced in one open message for each peer. That message is sent at once if the
+ * peer has acked all earlier ones, and otherwise when the ack arrives or the caller waits. So no
+ * timer is needed, and an entry to an idle peer is never delayed.
  */
 #include "ucx/network.h"
 
@@ -9,108 +9,112 @@
 
 #include <string.h>
 
+/* Coalesced messages of up to this size are sent as hy_ucx_bytes_type. */
 enum { MOST_BYTES_PACKED = 1024 };
 
-void hy_outbox_make_due(hy_peer_t *peer)
+void hy_send_schedule(hy_peer_t *peer)
 {
-    if (!peer->is_due)
-        STAILQ_INSERT_TAIL(&hy_network.due, peer, in_due);
-    peer->is_due = true;
+    if (!peer->is_scheduled)
+        STAILQ_INSERT_TAIL(&hy_network.scheduled, peer, in_scheduled);
+    peer->is_scheduled = true;
 }
 
-static void free_buffer(hy_flight_t *message)
+static void free_buffer(hy_outstanding_t *message)
 {
-    hy_message_buffer_give_back(message->body.data);
-    hy_flight_release(message);
+    hy_message_buffer_put(message->body.data);
+    hy_outstanding_release(message);
 }
 
-static hy_flight_t *new_message(const char *call, hy_peer_t *peer)
+static hy_outstanding_t *new_message(const char *call, hy_peer_t *peer)
 {
-    hy_flight_t *message = hy_flight_new(call, peer, HY_MESSAGE_MOST_BYTES, NULL);
+    hy_outstanding_t *message = hy_outstanding_new(call, peer, HY_AM_MOST_BYTES, NULL);
 
-    message->body.data = hy_message_buffer_take(call);
-    message->body.bytes = sizeof(hy_header_t);
-    message->then = free_buffer;
+    message->body.data = hy_message_buffer_get(call);
+    message->body.bytes = sizeof(hy_am_header_t);
+    message->continuation = free_buffer;
     return message;
 }
 
-void hy_outbox_close(hy_peer_t *peer)
+void hy_send_close_message(hy_peer_t *peer)
 {
-    hy_flight_t *message = peer->open_message;
+    hy_outstanding_t *message = peer->open_message;
 
     if (!message)
         return;
     peer->open_message = NULL;
     message->number = ++peer->sent;
-    message->wants_receipt |= message->nclaims > 0;
-    hy_network.promises += message->wants_receipt;
+    message->wants_ack |= message->ncompletions > 0;
+    hy_network.outstanding_count += message->wants_ack;
     STAILQ_INSERT_TAIL(&peer->unsent, message, in_queue);
-    hy_outbox_make_due(peer);
+    hy_send_schedule(peer);
 }
 
-void hy_outbox_close_all(void)
+void hy_send_close_all(void)
 {
-    for (hy_peer_t *peer; (peer = SLIST_FIRST(&hy_network.holding)); hy_outbox_close(peer)) {
-        SLIST_REMOVE_HEAD(&hy_network.holding, in_holding);
-        peer->is_holding = false;
+    for (hy_peer_t *peer; (peer = SLIST_FIRST(&hy_network.coalescing));
+         hy_send_close_message(peer)) {
+        SLIST_REMOVE_HEAD(&hy_network.coalescing, in_coalescing);
+        peer->is_coalescing = false;
     }
 }
 
-hy_flight_t *hy_outbox_open(const char *call, hy_peer_t *peer, size_t bytes,
-                            hy_completion_t *completion)
+hy_outstanding_t *hy_send_open_message(const char *call, hy_peer_t *peer, size_t bytes,
+                                       hy_completion_t *completion)
 {
-    hy_flight_t *message = peer->open_message;
+    hy_outstanding_t *message = peer->open_message;
 
-    if (message && message->body.bytes + bytes <= HY_MESSAGE_MOST_BYTES &&
-        (!completion || hy_flight_join(message, completion) != 0))
+    if (message && message->body.bytes + bytes <= HY_AM_MOST_BYTES &&
+        (!completion || hy_outstanding_join(message, completion) != 0))
         return message;
-    hy_outbox_close(peer);
+    hy_send_close_message(peer);
     message = peer->open_message = new_message(call, peer);
     if (completion)
-        (void)hy_flight_join(message, completion);
-    if (!peer->is_holding)
-        SLIST_INSERT_HEAD(&hy_network.holding, peer, in_holding);
-    peer->is_holding = true;
-    hy_outbox_make_due(peer);
+        (void)hy_outstanding_join(message, completion);
+    if (!peer->is_coalescing)
+        SLIST_INSERT_HEAD(&hy_network.coalescing, peer, in_coalescing);
+    peer->is_coalescing = true;
+    hy_send_schedule(peer);
     return message;
 }
 
-char *hy_outbox_add(const char *call, hy_peer_t *peer, hy_record_t record,
-                    hy_completion_t *completion)
+char *hy_send_add_entry(const char *call, hy_peer_t *peer, hy_am_entry_t entry,
+                        hy_completion_t *completion)
 {
-    const size_t size = hy_record_size(&record);
-    hy_flight_t *message = hy_outbox_open(call, peer, size, completion);
-    char *room = message->body.data + message->body.bytes;
+    const size_t size = hy_am_entry_size(&entry);
+    hy_outstanding_t *message = hy_send_open_message(call, peer, size, completion);
+    char *start = message->body.data + message->body.bytes;
 
     message->body.bytes += size;
-    memset(room + size - sizeof(uint64_t), 0, sizeof(uint64_t)); /* The padding. */
-    memcpy(room, &record, sizeof record);
-    return room + sizeof record;
+    memset(start + size - sizeof(uint64_t), 0, sizeof(uint64_t)); /* The padding. */
+    memcpy(start, &entry, sizeof entry);
+    return start + sizeof entry;
 }
 
-void hy_outbox_add_atomic(const char *call, hy_peer_t *peer, const hy_request_t *request,
-                          hy_completion_t *completion)
+void hy_send_add_atomic(const char *call, hy_peer_t *peer, const hy_request_t *request,
+                        hy_completion_t *completion)
 {
-    const hy_record_t record = {request->local ? HY_RECORD_FETCH : HY_RECORD_UPDATE,
-                                (uint16_t)request->atomic, (uint32_t)request->bytes,
-                                request->location};
+    const hy_am_entry_t entry = {request->local ? HY_AM_FETCHING_AMO : HY_AM_AMO,
+                                 (uint16_t)request->atomic, (uint32_t)request->bytes,
+                                 request->location};
     const uint64_t operands[] = {request->operand, request->compare};
 
-    memcpy(hy_outbox_add(call, peer, record, completion), operands, hy_record_payload(&record));
+    memcpy(hy_send_add_entry(call, peer, entry, completion), operands,
+           hy_am_entry_payload_bytes(&entry));
 }
 
-static void transmit(const char *call, hy_flight_t *message, hy_notice_t notice, int status)
+static void transmit(const char *call, hy_outstanding_t *message, hy_am_control_t control,
+                     int status)
 {
     hy_peer_t *peer = message->peer;
-    const hy_header_t header = {.token = hy_network.token,
-                                .sender = (uint32_t)hy_network.boot.pe,
-                                .notice = (uint16_t)notice,
-                                .status = (uint16_t)status,
-                                .number = message->number,
-                                .receipt = peer->received};
-    ucp_request_param_t parameters = hy_flight_parameters(message);
+    const hy_am_header_t header = {.token = hy_network.token,
+                                   .sender = (uint32_t)hy_network.boot.pe,
+                                   .control = (uint16_t)control,
+                                   .status = (uint16_t)status,
+                                   .number = message->number,
+                                   .ack = peer->received};
+    ucp_request_param_t parameters = hy_outstanding_parameters(message);
 
-    peer->is_owed_receipt = false;
+    peer->needs_ack = false;
     if (!hy_peer_try_connect(call, peer)) {
         free_buffer(message);
         return;
@@ -119,67 +123,67 @@ static void transmit(const char *call, hy_flight_t *message, hy_notice_t notice,
     parameters.flags = UCP_AM_SEND_FLAG_EAGER;
     memcpy(message->body.data, &header, sizeof header);
 
-    const bool packs = peer->batches && message->body.bytes <= MOST_BYTES_PACKED;
+    const bool packs = peer->coalesces && message->body.bytes <= MOST_BYTES_PACKED;
     if (packs) {
         parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
         parameters.datatype = hy_ucx_bytes_type;
     }
-    hy_flight_follow(message,
-                     hy_ucx.ucp_am_send_nbx(peer->endpoint, HY_AM_ID, NULL, 0,
-                                            packs ? (void *)&message->body : message->body.data,
-                                            packs ? 1 : message->body.bytes, &parameters));
+    hy_outstanding_track(message,
+                         hy_ucx.ucp_am_send_nbx(peer->endpoint, HY_AM_ID, NULL, 0,
+                                                packs ? (void *)&message->body : message->body.data,
+                                                packs ? 1 : message->body.bytes, &parameters));
 }
 
-void hy_outbox_send_notice(const char *call, hy_peer_t *peer, hy_notice_t notice, int status)
+void hy_send_control(const char *call, hy_peer_t *peer, hy_am_control_t control, int status)
 {
-    transmit(call, new_message(call, peer), notice, status);
+    transmit(call, new_message(call, peer), control, status);
 }
 
-static void tell_stillness(const char *call, hy_peer_t *peer)
+static void send_stall(const char *call, hy_peer_t *peer)
 {
     hy_status_table_t *status_table = hy_status_table();
-    const hy_stall_t stillness = hy_stall_measure(status_table);
+    const hy_stall_t stall = hy_stall_measure(status_table);
     uint16_t bits;
 
     hy_status_table_request_dump(status_table, HY_SECOND);
-    memcpy(&bits, &stillness, sizeof bits);
-    peer->is_owed_stillness = false;
-    hy_outbox_send_notice(call, peer, HY_NOTICE_STILLNESS, bits);
+    memcpy(&bits, &stall, sizeof bits);
+    peer->needs_stall = false;
+    hy_send_control(call, peer, HY_AM_CONTROL_STALL_RESPONSE, bits);
 }
 
-static void attend_to(const char *call, hy_peer_t *peer, bool with_receipt)
+static void progress_peer(const char *call, hy_peer_t *peer, bool with_ack)
 {
-    if (HY_UNLIKELY(peer->is_owed_stillness))
-        tell_stillness(call, peer);
-    if (peer->is_owed_key)
+    if (HY_UNLIKELY(peer->needs_stall))
+        send_stall(call, peer);
+    if (peer->needs_rkey)
         hy_key_give(call, peer);
-    if (peer->is_owed_answers || !peer->batches ||
-        (STAILQ_EMPTY(&peer->unreceipted) && STAILQ_EMPTY(&peer->unsent)))
-        hy_outbox_close(peer);
-    peer->is_owed_answers = false;
-    for (hy_flight_t *message; (message = STAILQ_FIRST(&peer->unsent));) {
+    if (peer->needs_responses || !peer->coalesces ||
+        (STAILQ_EMPTY(&peer->unacked) && STAILQ_EMPTY(&peer->unsent)))
+        hy_send_close_message(peer);
+    peer->needs_responses = false;
+    for (hy_outstanding_t *message; (message = STAILQ_FIRST(&peer->unsent));) {
         STAILQ_REMOVE_HEAD(&peer->unsent, in_queue);
-        if (message->wants_receipt) {
-            message->holds++;
-            STAILQ_INSERT_TAIL(&peer->unreceipted, message, in_queue);
+        if (message->wants_ack) {
+            message->refcount++;
+            STAILQ_INSERT_TAIL(&peer->unacked, message, in_queue);
         }
-        transmit(call, message, message->wants_receipt ? HY_NOTICE_WANTS_RECEIPT : HY_NOTICE_NONE,
+        transmit(call, message, message->wants_ack ? HY_AM_CONTROL_WANTS_ACK : HY_AM_CONTROL_NONE,
                  0);
     }
-    if (with_receipt && peer->is_owed_receipt)
-        hy_outbox_send_notice(call, peer, HY_NOTICE_NONE, 0);
+    if (with_ack && peer->needs_ack)
+        hy_send_control(call, peer, HY_AM_CONTROL_NONE, 0);
 }
 
-void hy_outbox_attend(const char *call, bool with_receipts)
+void hy_send_progress(const char *call, bool with_acks)
 {
-    STAILQ_HEAD(, hy_peer) owed = STAILQ_HEAD_INITIALIZER(owed);
+    STAILQ_HEAD(, hy_peer) deferred = STAILQ_HEAD_INITIALIZER(deferred);
 
-    for (hy_peer_t *peer; (peer = STAILQ_FIRST(&hy_network.due));) {
-        attend_to(call, peer, with_receipts);
-        STAILQ_REMOVE_HEAD(&hy_network.due, in_due);
-        peer->is_due = peer->is_owed_receipt && !with_receipts;
-        if (peer->is_due)
-            STAILQ_INSERT_TAIL(&owed, peer, in_due);
+    for (hy_peer_t *peer; (peer = STAILQ_FIRST(&hy_network.scheduled));) {
+        progress_peer(call, peer, with_acks);
+        STAILQ_REMOVE_HEAD(&hy_network.scheduled, in_scheduled);
+        peer->is_scheduled = peer->needs_ack && !with_acks;
+        if (peer->is_scheduled)
+            STAILQ_INSERT_TAIL(&deferred, peer, in_scheduled);
     }
-    STAILQ_CONCAT(&hy_network.due, &owed);
+    STAILQ_CONCAT(&hy_network.scheduled, &deferred);
 }

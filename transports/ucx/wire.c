@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-bool hy_wire_read_header(const void *message, size_t bytes, uint64_t token, hy_header_t *header)
+bool hy_wire_read_header(const void *message, size_t bytes, uint64_t token, hy_am_header_t *header)
 {
     if (bytes < sizeof *header)
         return false;
@@ -12,7 +12,7 @@ bool hy_wire_read_header(const void *message, size_t bytes, uint64_t token, hy_h
 
 static const char *check_range(hy_sym_offset_t location, size_t bytes)
 {
-    /* Constants are read at home, and never written. */
+    /* A PE reads constants from its own copy and never writes them, so no entry names them. */
     if (location.segment >= HY_SEGMENT_CONSTANT)
         return "names no kind of symmetric memory";
     if (!hy_segment_holds(&hy_segments[location.segment], location.offset, bytes))
@@ -20,57 +20,57 @@ static const char *check_range(hy_sym_offset_t location, size_t bytes)
     return NULL;
 }
 
-static const char *check_atomic(const hy_record_t *record)
+static const char *check_atomic(const hy_am_entry_t *entry)
 {
     const bool has_to_fetch =
-        record->atomic == HALYARD_ATOMIC_FETCH || record->atomic == HALYARD_ATOMIC_COMPARE_SWAP;
+        entry->atomic == HALYARD_ATOMIC_FETCH || entry->atomic == HALYARD_ATOMIC_COMPARE_SWAP;
 
-    if (record->atomic > HALYARD_ATOMIC_XOR || (has_to_fetch && record->kind != HY_RECORD_FETCH))
+    if (entry->atomic > HALYARD_ATOMIC_XOR || (has_to_fetch && entry->kind != HY_AM_FETCHING_AMO))
         return "has an unknown atomic";
-    if ((record->bytes != sizeof(uint32_t) && record->bytes != sizeof(uint64_t)) ||
-        record->location.offset % record->bytes != 0)
+    if ((entry->bytes != sizeof(uint32_t) && entry->bytes != sizeof(uint64_t)) ||
+        entry->location.offset % entry->bytes != 0)
         return "has an atomic on no aligned word";
-    return check_range(record->location, record->bytes);
+    return check_range(entry->location, entry->bytes);
 }
 
-static const char *check_record(const hy_record_t *record)
+static const char *check_entry(const hy_am_entry_t *entry)
 {
-    if (record->bytes == 0 || record->bytes > HY_RECORD_MOST_BYTES)
-        return "has a record of an impossible length";
-    switch (record->kind) {
-    case HY_RECORD_PUT:
-    case HY_RECORD_GET:
-    case HY_RECORD_ASK_KEY:
-        return check_range(record->location, record->bytes);
-    case HY_RECORD_UPDATE:
-    case HY_RECORD_FETCH:
-        return check_atomic(record);
-    case HY_RECORD_KEY:
-        return record->bytes < sizeof(hy_key_head_t) ? "has a key that is cut short"
-                                                     : check_range(record->location, 1);
-    case HY_RECORD_ANSWER:
+    if (entry->bytes == 0 || entry->bytes > HY_AM_ENTRY_MOST_BYTES)
+        return "has an entry of an impossible length";
+    switch (entry->kind) {
+    case HY_AM_PUT:
+    case HY_AM_GET:
+    case HY_AM_RKEY_REQUEST:
+        return check_range(entry->location, entry->bytes);
+    case HY_AM_AMO:
+    case HY_AM_FETCHING_AMO:
+        return check_atomic(entry);
+    case HY_AM_RKEY:
+        return entry->bytes < sizeof(hy_rkey_range_t) ? "has an rkey that is cut short"
+                                                      : check_range(entry->location, 1);
+    case HY_AM_RESPONSE:
         return NULL;
     default:
-        return "has an unknown kind of record";
+        return "has an unknown kind of entry";
     }
 }
 
 const char *hy_wire_check(const char *message, size_t bytes, int npes)
 {
-    hy_header_t header;
-    hy_record_t record;
+    hy_am_header_t header;
+    hy_am_entry_t entry;
 
     memcpy(&header, message, sizeof header);
-    if (header.sender >= (uint32_t)npes || header.notice >= HY_NOTICE_COUNT ||
-        bytes > HY_MESSAGE_MOST_BYTES || (header.number == 0 && bytes != sizeof header))
+    if (header.sender >= (uint32_t)npes || header.control >= HY_AM_CONTROL_COUNT ||
+        bytes > HY_AM_MOST_BYTES || (header.number == 0 && bytes != sizeof header))
         return "has a malformed header";
-    for (size_t at = sizeof header; at < bytes; at += hy_record_size(&record)) {
-        if (bytes - at < sizeof record)
+    for (size_t at = sizeof header; at < bytes; at += hy_am_entry_size(&entry)) {
+        if (bytes - at < sizeof entry)
             return "is cut short";
-        memcpy(&record, message + at, sizeof record);
+        memcpy(&entry, message + at, sizeof entry);
 
-        const char *fault = check_record(&record);
-        if (fault || hy_record_size(&record) > bytes - at)
+        const char *fault = check_entry(&entry);
+        if (fault || hy_am_entry_size(&entry) > bytes - at)
             return fault ? fault : "is cut short";
     }
     return NULL;

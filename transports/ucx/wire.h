@@ -1,77 +1,83 @@
-/* Halyard's own messages: a header and then records, each padded to 8 bytes. */
+/*
+ * The format of Halyard's active messages (AMs): a header and then AM entries, each padded to 8
+ * bytes.
+ */
 #ifndef HY_TRANSPORTS_UCX_WIRE_H
 #define HY_TRANSPORTS_UCX_WIRE_H
 
 #include "transport.h"
 
 typedef enum {
-    HY_NOTICE_NONE,
-    HY_NOTICE_WANTS_RECEIPT,
-    HY_NOTICE_FAREWELL,
-    HY_NOTICE_JOB_ENDS,
-    HY_NOTICE_ASKS_STILLNESS,
-    HY_NOTICE_STILLNESS, /* In the status. */
-    HY_NOTICE_COUNT
-} hy_notice_t;
+    HY_AM_CONTROL_NONE,
+    HY_AM_CONTROL_WANTS_ACK,
+    HY_AM_CONTROL_DISCONNECT,
+    HY_AM_CONTROL_ABORT, /* The job ends, by a failure or by shmem_global_exit, as `status` says. */
+    HY_AM_CONTROL_STALL_REQUEST,
+    HY_AM_CONTROL_STALL_RESPONSE, /* `status` holds an hy_stall_t. */
+    HY_AM_CONTROL_COUNT
+} hy_am_control_t;
 
 typedef struct {
     uint64_t token; /* The job's random number. */
     uint32_t sender;
-    uint16_t notice, status;
-    uint64_t number;  /* Counts the sender's messages to this PE. 0 is outside the count. */
-    uint64_t receipt; /* The sender has carried out this PE's messages up to this number. */
-} hy_header_t;
+    uint16_t control, status;
+    uint64_t number; /* Counts the sender's messages to this PE. 0: only a header, unordered. */
+    uint64_t ack;    /* The sender has executed this PE's messages up to this number. */
+} hy_am_header_t;
 
-/* What follows each kind of record. Gets and fetches are answered in their order. */
+/*
+ * The comments give each kind's payload. The responses to gets and fetching AMOs come in the order
+ * of their requests.
+ */
 typedef enum {
-    HY_RECORD_PUT,     /* The data. */
-    HY_RECORD_GET,     /* Nothing. */
-    HY_RECORD_UPDATE,  /* The operand, in 8 bytes. */
-    HY_RECORD_FETCH,   /* The operand and the comparand. */
-    HY_RECORD_ANSWER,  /* The data. */
-    HY_RECORD_ASK_KEY, /* Nothing. */
-    HY_RECORD_KEY,     /* An hy_key_head_t, and UCX's key if there is one. */
-    HY_RECORD_KINDS
-} hy_record_kind_t;
+    HY_AM_PUT,          /* The data. */
+    HY_AM_GET,          /* Nothing. */
+    HY_AM_AMO,          /* The operand, in 8 bytes. */
+    HY_AM_FETCHING_AMO, /* The operand and the comparand. */
+    HY_AM_RESPONSE,     /* The data. */
+    HY_AM_RKEY_REQUEST, /* Nothing. */
+    HY_AM_RKEY,         /* An hy_rkey_range_t, and UCX's packed rkey if there is one. */
+    HY_AM_ENTRY_KINDS
+} hy_am_entry_kind_t;
 
 typedef struct {
     uint16_t kind, atomic;
     uint32_t bytes;
     hy_sym_offset_t location;
-} hy_record_t;
+} hy_am_entry_t;
 
-/* Of the range that starts at the record's place. */
+/* The range that an rkey covers. It starts at the entry's `location`. */
 typedef struct {
     uint64_t address, bytes;
-} hy_key_head_t;
+} hy_rkey_range_t;
 
 enum {
-    HY_RECORD_MOST_BYTES = 32 * 1024,
-    HY_MESSAGE_MOST_BYTES = HY_RECORD_MOST_BYTES + 256 /* Leaves room for a signal. */
+    HY_AM_ENTRY_MOST_BYTES = 32 * 1024,
+    HY_AM_MOST_BYTES = HY_AM_ENTRY_MOST_BYTES + 256 /* A put's signal fits beside its data. */
 };
 
-HY_INLINE size_t hy_record_payload(const hy_record_t *record)
+HY_INLINE size_t hy_am_entry_payload_bytes(const hy_am_entry_t *entry)
 {
-    switch (record->kind) {
-    case HY_RECORD_GET:
-    case HY_RECORD_ASK_KEY:
+    switch (entry->kind) {
+    case HY_AM_GET:
+    case HY_AM_RKEY_REQUEST:
         return 0;
-    case HY_RECORD_UPDATE:
+    case HY_AM_AMO:
         return sizeof(uint64_t);
-    case HY_RECORD_FETCH:
+    case HY_AM_FETCHING_AMO:
         return 2 * sizeof(uint64_t);
     default:
-        return record->bytes;
+        return entry->bytes;
     }
 }
 
-HY_INLINE size_t hy_record_size(const hy_record_t *record)
+HY_INLINE size_t hy_am_entry_size(const hy_am_entry_t *entry)
 {
-    return sizeof *record + hy_round_up(hy_record_payload(record), sizeof(uint64_t));
+    return sizeof *entry + hy_round_up(hy_am_entry_payload_bytes(entry), sizeof(uint64_t));
 }
 
 /* Whether a message has a whole header with this token. */
-bool hy_wire_read_header(const void *message, size_t bytes, uint64_t token, hy_header_t *header);
+bool hy_wire_read_header(const void *message, size_t bytes, uint64_t token, hy_am_header_t *header);
 
 /* Checks all of a message against this PE's memory. Returns NULL, or what is wrong with it. */
 const char *hy_wire_check(const char *message, size_t bytes, int npes);
