@@ -16,16 +16,19 @@ if HAVE_UCX
 libinternal_la_CPPFLAGS += -DHY_UCX_LIBRARY='"$(UCX_LIBRARY)"'
 libinternal_la_SOURCES += \
 	transports/ucx/access.c \
-	transports/ucx/outstanding.c \
-	transports/ucx/receive.c \
-	transports/ucx/rkeys.c \
+	transports/ucx/keepalive.c transports/ucx/keepalive.h \
 	transports/ucx/library.c transports/ucx/library.h \
-	transports/ucx/lifecycle.c \
+	transports/ucx/lifecycle.c transports/ucx/lifecycle.h \
+	transports/ucx/network.c transports/ucx/network.h \
+	transports/ucx/outstanding.c transports/ucx/outstanding.h \
+	transports/ucx/peers.c transports/ucx/peers.h \
+	transports/ucx/progress.c transports/ucx/progress.h \
+	transports/ucx/receive.c transports/ucx/receive.h \
+	transports/ucx/registration.c transports/ucx/registration.h \
+	transports/ucx/rkeys.c transports/ucx/rkeys.h \
+	transports/ucx/send.c transports/ucx/send.h \
+	transports/ucx/stall_query.c \
 	transports/ucx/tagged.c \
-	transports/ucx/network.h \
-	transports/ucx/send.c \
-	transports/ucx/peers.c \
-	transports/ucx/progress.c \
 	transports/ucx/wire.c transports/ucx/wire.h
 else
 libinternal_la_SOURCES += transports/ucx/absent.c

@@ -5,7 +5,10 @@
 #include "../support/check.h"
 
 #include "shm/copy.h"
-#include "ucx/network.h"
+#include "ucx/lifecycle.h"
+#include "ucx/outstanding.h"
+#include "ucx/peers.h"
+#include "ucx/receive.h"
 
 #include <string.h>
 #include <sys/mman.h>

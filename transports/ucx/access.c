@@ -3,9 +3,14 @@
  * entries, which the target's CPU executes, so an AMO is atomic with respect to those from the
  * target's own node. Other transfers are direct: they use UCX's RMA puts and gets.
  */
-#include "ucx/network.h"
+#include "ucx/net.h"
 
 #include "shm/copy.h"
+#include "ucx/outstanding.h"
+#include "ucx/peers.h"
+#include "ucx/progress.h"
+#include "ucx/rkeys.h"
+#include "ucx/send.h"
 
 #include <string.h>
 

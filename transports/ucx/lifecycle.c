@@ -1,8 +1,16 @@
 /* Starts and stops the transport, and tells other hosts when the job ends early. */
-#include "ucx/network.h"
+#include "ucx/lifecycle.h"
 
 #include "diag/abort.h"
 #include "memory/host_heap.h"
+#include "ucx/outstanding.h"
+#include "ucx/peers.h"
+#include "ucx/progress.h"
+#include "ucx/receive.h"
+#include "ucx/registration.h"
+#include "ucx/rkeys.h"
+#include "ucx/send.h"
+#include "util/thread.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -162,6 +170,30 @@ static bool exchange_disconnects(const char *call)
     return have_all_disconnected;
 }
 
+static void drop_messages(hy_peer_t *peer)
+{
+    hy_send_close_message(peer);
+    for (hy_outstanding_t *message; (message = STAILQ_FIRST(&peer->unsent));
+         message->continuation(message))
+        STAILQ_REMOVE_HEAD(&peer->unsent, in_queue);
+    for (hy_outstanding_t *message; (message = STAILQ_FIRST(&peer->unacked));
+         hy_outstanding_release(message))
+        STAILQ_REMOVE_HEAD(&peer->unacked, in_queue);
+    for (hy_out_of_order_t *kept; (kept = peer->out_of_order); free(kept))
+        peer->out_of_order = kept->next;
+}
+
+void hy_lifecycle_free_state(void)
+{
+    for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
+        drop_messages(peer);
+    for (hy_peer_t *peer; (peer = SLIST_FIRST(&hy_network.peers)); free(peer))
+        SLIST_REMOVE_HEAD(&hy_network.peers, in_all);
+    free(hy_network.by_pe);
+    hy_network = (hy_network_t){0};
+    hy_outstanding_free_pools();
+}
+
 void hy_net_abandon(const char *call)
 {
     hy_progress_stop(call);
@@ -179,10 +211,22 @@ void hy_net_stop(const char *call)
     hy_network_lock(call);
     for (hy_wait_t wait = {0}; !exchange_disconnects(call) && hy_nanoseconds() < deadline;)
         hy_network_wait_step(call, &wait);
-    hy_keys_stop(call);
+    hy_rkey_destroy_all();
+    hy_registration_free_all(call);
     hy_ucx_close();
     hy_network_unlock(call);
     hy_net_abandon(call);
     hy_lifecycle_free_state();
     hy_host_heap_keep_pages(false);
+}
+
+bool hy_net_enable_gpu(const char *call, const hy_net_gpu_t *gpu)
+{
+    hy_lock(call, &hy_network_sync.mutex);
+
+    const bool is_enabled =
+        gpu && hy_ucx_takes_gpu_memory(call) && hy_registration_try_gpu(call, gpu->sample);
+    hy_network.gpu = is_enabled ? gpu : NULL;
+    hy_unlock(call, &hy_network_sync.mutex);
+    return is_enabled;
 }

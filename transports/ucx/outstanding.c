@@ -1,5 +1,6 @@
-/* Outstanding operations and their completion entries. Operations and AM buffers are pooled. */
-#include "ucx/network.h"
+#include "ucx/outstanding.h"
+
+#include "ucx/peers.h"
 
 #include <stdlib.h>
 

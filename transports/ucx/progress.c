@@ -1,13 +1,15 @@
 /*
- * Progress of the UCX worker. Any thread that waits in the library polls it, which gives the lowest
- * latency. While no thread does, the progress thread sleeps on UCX's event descriptor. While one
- * does, the progress thread only sleeps on a timer and checks again: if every message woke it, it
- * would take the core from the thread that is about to handle that message.
+ * Any thread that waits in the library polls UCX, which gives the lowest latency. While no thread
+ * does, the progress thread sleeps on UCX's event file descriptor. While one does, the progress
+ * thread only sleeps on a timer and checks again: if every message woke it, it would take the core
+ * from the thread that is about to handle that message.
  */
-#include "ucx/network.h"
+#include "ucx/progress.h"
 
 #include "diag/abort.h"
 #include "diag/wait_record.h"
+#include "ucx/keepalive.h"
+#include "ucx/send.h"
 #include "util/thread.h"
 
 #include <errno.h>
@@ -23,69 +25,12 @@ enum { POLLING_NS = 60000, POLLS_PER_CLOCK_READ = 4, POLLS_WITH_THE_LOCK = 128 }
 /* Each sleep is longer by this fraction, and so stays a small part of the polling time so far. */
 enum { SLEEP_GROWTH_DIVISOR = 8, SHORTEST_SLEEP_NS = 50000, LONGEST_SLEEP_NS = 1000000 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_uint contenders; /* Pollers give way to these. */
-static bool is_in_gpu, is_asleep;
 static _Atomic uint64_t polled_at;
 static atomic_uint events;
 
 static pthread_t thread;
 static atomic_bool running;
 static int event_fd;
-
-static void enter_gpu(void)
-{
-    is_in_gpu = hy_network.gpu && hy_network.gpu->enter();
-}
-
-bool hy_network_try_lock(const char *call)
-{
-    if (!hy_try_lock(call, &lock))
-        return false;
-    enter_gpu();
-    return true;
-}
-
-void hy_network_lock(const char *call)
-{
-    if (HY_LIKELY(hy_network_try_lock(call)))
-        return;
-    hy_lock_as_contender(call, &lock, &contenders);
-    enter_gpu();
-}
-
-void hy_network_unlock(const char *call)
-{
-    if (is_in_gpu)
-        hy_network.gpu->leave(call);
-    hy_unlock(call, &lock);
-}
-
-bool hy_net_enable_gpu(const char *call, const hy_net_gpu_t *gpu)
-{
-    hy_lock(call, &lock);
-
-    const bool is_enabled =
-        gpu && hy_ucx_takes_gpu_memory(call) && hy_registration_try_gpu(call, gpu->sample);
-    hy_network.gpu = is_enabled ? gpu : NULL;
-    hy_unlock(call, &lock);
-    return is_enabled;
-}
-
-static void hy_network_wake_thread(const char *call)
-{
-    if (is_asleep)
-        hy_ucx_check(call, "wake the progress thread", hy_ucx.ucp_worker_signal(hy_ucx_worker));
-    is_asleep = false;
-}
-
-void hy_network_unlock_and_wake(const char *call)
-{
-    if (hy_network.needs_progress)
-        hy_network_wake_thread(call);
-    hy_network.needs_progress = false;
-    hy_network_unlock(call);
-}
 
 /* The acks that the previous poll deferred are sent first. */
 static unsigned progress_worker(bool with_acks)
@@ -130,7 +75,7 @@ static unsigned poll_for_waiter(bool is_blocked)
     static HY_THREAD_LOCAL unsigned seen;
     const unsigned before = seen;
 
-    if (atomic_load_explicit(&contenders, memory_order_relaxed) == 0 &&
+    if (atomic_load_explicit(&hy_network_sync.contenders, memory_order_relaxed) == 0 &&
         hy_network_try_lock(HY_NETWORK)) {
         if (is_blocked)
             hy_send_close_all();
@@ -139,19 +84,6 @@ static unsigned poll_for_waiter(bool is_blocked)
     }
     seen = atomic_load_explicit(&events, memory_order_relaxed);
     return seen - before;
-}
-
-static void hy_network_record_wait(const char *call, const hy_wait_t *wait)
-{
-    hy_record_wait(wait, HY_WAIT_TRAFFIC, call, "the network");
-}
-
-void hy_network_wait_step(const char *call, hy_wait_t *wait)
-{
-    hy_network_unlock(call);
-    if (hy_wait_step(wait))
-        hy_network_record_wait(call, wait);
-    hy_network_lock(call);
 }
 
 typedef struct {
@@ -173,8 +105,9 @@ HY_INLINE bool is_met(condition_t condition)
 static bool poll_with_lock(condition_t condition)
 {
     hy_send_close_all();
-    for (int polls = 0; polls < POLLS_WITH_THE_LOCK && !hy_wait_is_oversubscribed() &&
-                        atomic_load_explicit(&contenders, memory_order_relaxed) == 0;
+    for (int polls = 0;
+         polls < POLLS_WITH_THE_LOCK && !hy_wait_is_oversubscribed() &&
+         atomic_load_explicit(&hy_network_sync.contenders, memory_order_relaxed) == 0;
          polls++) {
         poll_once(true);
         if (is_met(condition))
@@ -230,10 +163,10 @@ static void progress_or_sleep(uint64_t deadline)
     const ucs_status_t armed = progress_worker(true) > 0 || !is_running()
                                    ? UCS_ERR_BUSY
                                    : hy_ucx.ucp_worker_arm(hy_ucx_worker);
-    is_asleep = armed == UCS_OK;
+    hy_network_sync.is_thread_asleep = armed == UCS_OK;
     hy_network_unlock(HY_NETWORK);
     if (armed == UCS_ERR_BUSY) {
-        if (atomic_load_explicit(&contenders, memory_order_relaxed) > 0)
+        if (atomic_load_explicit(&hy_network_sync.contenders, memory_order_relaxed) > 0)
             (void)sched_yield();
         return;
     }

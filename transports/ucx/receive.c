@@ -1,8 +1,11 @@
-/* Executes the peers' active messages, each in full and in the order of their numbers. */
-#include "ucx/network.h"
+#include "ucx/receive.h"
 
 #include "diag/abort.h"
 #include "serve.h"
+#include "ucx/outstanding.h"
+#include "ucx/peers.h"
+#include "ucx/rkeys.h"
+#include "ucx/send.h"
 
 #include <stdlib.h>
 #include <string.h>

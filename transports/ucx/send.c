@@ -3,9 +3,12 @@
  * peer has acked all earlier ones, and otherwise when the ack arrives or the caller waits. So no
  * timer is needed, and an entry to an idle peer is never delayed.
  */
-#include "ucx/network.h"
+#include "ucx/send.h"
 
 #include "diag/wait_record.h"
+#include "ucx/outstanding.h"
+#include "ucx/peers.h"
+#include "ucx/registration.h"
 
 #include <string.h>
 
@@ -139,6 +142,29 @@ void hy_send_control(const char *call, hy_peer_t *peer, hy_am_control_t control,
     transmit(call, new_message(call, peer), control, status);
 }
 
+static void add_rkey(const char *call, hy_peer_t *peer)
+{
+    const hy_registration_t *region = hy_registration_get(call, peer->rkey_location);
+    const hy_sym_offset_t start = {peer->rkey_location.segment, region->begin};
+    const hy_rkey_range_t range = {(uintptr_t)hy_local_address(start), region->end - region->begin};
+    void *packed = NULL;
+    size_t bytes = 0;
+
+    if (region->memory)
+        hy_ucx_check(call, "pack an rkey",
+                     hy_ucx.ucp_rkey_pack(hy_ucx_context, region->memory, &packed, &bytes));
+
+    char *payload = hy_send_add_entry(
+        call, peer, (hy_am_entry_t){HY_AM_RKEY, 0, (uint32_t)(sizeof range + bytes), start}, NULL);
+    memcpy(payload, &range, sizeof range);
+    if (packed) {
+        memcpy(payload + sizeof range, packed, bytes);
+        hy_ucx.ucp_rkey_buffer_release(packed);
+    }
+    peer->needs_rkey = false;
+    peer->needs_responses = true;
+}
+
 static void send_stall(const char *call, hy_peer_t *peer)
 {
     hy_status_table_t *status_table = hy_status_table();
@@ -156,7 +182,7 @@ static void progress_peer(const char *call, hy_peer_t *peer, bool with_ack)
     if (HY_UNLIKELY(peer->needs_stall))
         send_stall(call, peer);
     if (peer->needs_rkey)
-        hy_key_give(call, peer);
+        add_rkey(call, peer);
     if (peer->needs_responses || !peer->coalesces ||
         (STAILQ_EMPTY(&peer->unacked) && STAILQ_EMPTY(&peer->unsent)))
         hy_send_close_message(peer);

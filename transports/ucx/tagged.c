@@ -2,7 +2,11 @@
  * Tagged send and receive. UCX matches the messages, buffers unexpected ones and moves data by
  * RDMA.
  */
-#include "ucx/network.h"
+#include "ucx/net.h"
+
+#include "ucx/outstanding.h"
+#include "ucx/peers.h"
+#include "ucx/progress.h"
 
 static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_info_t *info,
                         void *context)
