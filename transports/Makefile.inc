@@ -7,8 +7,8 @@ libinternal_la_SOURCES += \
 	transports/transport.h \
 	transports/shm/atomic.h transports/shm/atomic_variant.h \
 	transports/shm/copy.c transports/shm/copy.h transports/shm/copy_variant.h \
-	transports/shm/rpc.c \
-	transports/shm/mapped.c \
+	transports/shm/mapped.c transports/shm/mapped.h \
+	transports/shm/rpc.c transports/shm/rpc.h \
 	transports/shm/shm.h \
 	transports/ucx/net.h
 

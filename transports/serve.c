@@ -1,6 +1,6 @@
 #include "serve.h"
 
-#include "shm/shm.h"
+#include "shm/mapped.h"
 
 static const hy_server_t *gpu;
 static HY_THREAD_LOCAL bool gpu_is_busy;
@@ -17,7 +17,10 @@ void hy_serve(const char *call, const hy_request_t *request)
         gpu_is_busy = true;
     } else {
         hy_serve_finish(call);
-        /* The sender's fences are not sent: they rely on requests being seen in order. */
+        /*
+         * A sender does not transmit its fences, and relies on requests becoming visible in order.
+         * This fence orders earlier requests' stores before this one's, for a reader that acquires.
+         */
         atomic_thread_fence(memory_order_release);
         hy_shm_serve(request);
     }

@@ -1,4 +1,4 @@
-/* Carries out what other PEs ask of this PE's own memory. */
+/* Executes other PEs' requests for this PE's own memory. */
 #ifndef HY_TRANSPORTS_SERVE_H
 #define HY_TRANSPORTS_SERVE_H
 
@@ -10,10 +10,10 @@ typedef struct {
     void (*finish)(const char *call); /* Waits until all that was submitted is complete. */
 } hy_server_t;
 
-/* NULL while there is no GPU memory. */
+/* Sets the server for GPU memory. It is NULL while there is no such memory. */
 void hy_serve_gpu_with(const hy_server_t *server);
 
-/* As a server's two functions, for memory of any kind. */
+/* These act as a server's `submit` and `finish`, for memory of any kind. */
 void hy_serve(const char *call, const hy_request_t *request);
 void hy_serve_finish(const char *call);
 

@@ -1,19 +1,19 @@
-/* Processes reach each other's private memory through mailboxes, several senders at a time. */
+/* Processes reach each other's private memory through RPC slots, several senders at a time. */
 #include "../support/processes.h"
 
-#include "shm/shm.h"
+#include "shm/rpc.h"
 
 enum { PES = 3, ROUNDS = 200, LARGEST = 150001 };
 
-/* Each PE uses its own row of the others' copies. */
+/* Each PE uses its own element of `signals` and `buffers` in the others' copies. */
 static struct {
     uint64_t count, signals[PES];
-    char rows[PES][LARGEST];
+    char buffers[PES][LARGEST];
 } private_data;
 
-static char *mailboxes;
+static char *rpc_slots;
 
-static hy_sym_offset_t place_of(const void *address)
+static hy_sym_offset_t location_of(const void *address)
 {
     hy_sym_offset_t location;
 
@@ -30,25 +30,25 @@ static void open_segments(void)
 {
     hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_HOST], *data = &hy_segments[HY_SEGMENT_STATIC];
 
-    hy_segment_lay_out(heap, mailboxes, hy_rpc_bytes(), true);
+    hy_segment_lay_out(heap, rpc_slots, hy_rpc_bytes(), true);
     heap->base = hy_segment_at(heap, 0, hy_node.rank);
     data->base = (char *)&private_data;
     hy_segment_set_size(data, sizeof private_data);
 }
 
-/* Some take several turns of the mailbox, and must still signal once. */
+/* The largest transfers use the RPC slot several times, and must still signal only once. */
 static void put_and_get(int pe, size_t bytes, uint64_t *seed)
 {
     static char sent[LARGEST], back[LARGEST];
     hy_request_t request = {
-        .pe = pe, .location = place_of(private_data.rows[hy_node.rank]), .bytes = bytes};
+        .pe = pe, .location = location_of(private_data.buffers[hy_node.rank]), .bytes = bytes};
 
     for (size_t i = 0; i < bytes; i++)
         sent[i] = (char)next_random(seed);
     request.operation = HY_PUT;
     request.local = sent;
     request.has_signal = true;
-    request.signal = place_of(&private_data.signals[hy_node.rank]);
+    request.signal = location_of(&private_data.signals[hy_node.rank]);
     request.atomic = HALYARD_ATOMIC_ADD;
     request.operand = 1;
     submit(request);
@@ -66,7 +66,7 @@ static uint64_t fetch_increment(int pe)
 
     submit((hy_request_t){.operation = HY_ATOMIC,
                           .pe = pe,
-                          .location = place_of(&private_data.count),
+                          .location = location_of(&private_data.count),
                           .bytes = sizeof old,
                           .local = &old,
                           .atomic = HALYARD_ATOMIC_ADD,
@@ -74,7 +74,7 @@ static uint64_t fetch_increment(int pe)
     return old;
 }
 
-static void be_pe(int rank)
+static void run_pe(int rank)
 {
     uint64_t seed = (uint64_t)rank, least[PES] = {0};
 
@@ -100,7 +100,7 @@ static void be_pe(int rank)
 
 int main(void)
 {
-    mailboxes = shared_memory(PES * hy_rpc_bytes());
-    run_processes(PES, be_pe);
+    rpc_slots = shared_memory(PES * hy_rpc_bytes());
+    run_processes(PES, run_pe);
     return 0;
 }

@@ -21,7 +21,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's low bytes mu
 #define HY_ADD_REAL hy_add_double
 #include "shm/atomic_variant.h"
 
-/* Also for words of 2 bytes. */
+/* An acquire load of 2, 4 or 8 bytes. */
 HY_INLINE uint64_t hy_shm_load(const void *word, size_t size)
 {
     if (size == sizeof(uint16_t))

@@ -1,7 +1,7 @@
 /*
- * The atomics on one size of word. atomic.h includes this for each, after defining:
- * HY_WORD and HY_REAL, its two types, and HY_ATOMIC and HY_ADD_REAL, the names of the functions.
- * Every atomic acquires what it reads and releases what it writes.
+ * The atomics on one size of word. atomic.h includes this once for each size, after defining
+ * HY_WORD and HY_REAL, the integer and floating types, and HY_ATOMIC and HY_ADD_REAL, the names of
+ * the functions. Every atomic acquires what it reads and releases what it writes.
  */
 static inline uint64_t HY_ADD_REAL(_Atomic HY_WORD *word, HY_WORD operand)
 {

@@ -15,13 +15,17 @@ extern HY_HIDDEN hy_copy_function_t *hy_copy_long;
 extern HY_HIDDEN size_t hy_copy_streaming_bytes;
 
 /*
- * For a short part of a larger copy, of more than HY_COPY_INLINE_BYTES. It does not leave the
- * prefetching to the processor, which is slow to begin, and the caller says whether to stream.
+ * Copies one short part of a larger transfer. The part has more than HY_COPY_INLINE_BYTES. It
+ * prefetches in software, because the hardware prefetcher is slow to start, and the caller decides
+ * whether to use streaming stores.
  */
 typedef void hy_copy_part_t(char *dest, const char *source, size_t bytes, bool bypasses_caches);
 extern HY_HIDDEN hy_copy_part_t *hy_copy_part;
 
-/* False if this processor lacks `simd`. Copies from `streaming_bytes` on bypass the caches. */
+/*
+ * Returns false if this processor lacks `simd`. Copies of at least `streaming_bytes` use streaming
+ * (non-temporal) stores, which bypass the caches.
+ */
 bool hy_copy_select(hy_simd_t simd, size_t streaming_bytes);
 
 /* The variant in use, as HALYARD_SIMD spells it. Never "auto". */
@@ -44,8 +48,9 @@ HY_INLINE void hy_copy_fixed(char *dest, const char *source, size_t width)
 #endif
 
 /*
- * Copies `width` to twice `width` bytes with two overlapping moves. One element is stored once:
- * if its target saw the first store and reset the flag, a second would set it again.
+ * Copies `width` to twice `width` bytes with two overlapping moves. A single element is stored only
+ * once: it may be a flag, and if the target saw the first store and reset the flag, a second store
+ * would set it again.
  */
 HY_INLINE void hy_copy_ends(char *dest, const char *source, size_t bytes, size_t width)
 {

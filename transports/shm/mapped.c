@@ -1,7 +1,7 @@
-/* Requests as loads, stores and CPU atomics. */
+#include "shm/mapped.h"
+
 #include "shm/atomic.h"
 #include "shm/copy.h"
-#include "shm/shm.h"
 
 static void execute(const hy_request_t *request, char *(*address_of)(hy_sym_offset_t, int))
 {
