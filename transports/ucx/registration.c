@@ -56,16 +56,17 @@ const hy_registration_t *hy_registration_get(const char *call, hy_sym_offset_t l
 {
     const hy_segment_t *segment = &hy_segments[location.segment];
     const bool is_on_gpu = hy_sym_offset_is_on_gpu(location);
-    hy_registration_t *region = newest[location.segment];
+    hy_registration_t *registration = newest[location.segment];
 
-    if (region && location.offset < region->end) {
-        while (location.offset < region->begin)
-            region = region->older;
-        return region;
+    if (registration && location.offset < registration->end) {
+        while (location.offset < registration->begin)
+            registration = registration->older;
+        return registration;
     }
 
     hy_registration_t *growth = hy_allocate(call, 1, sizeof *growth);
-    *growth = (hy_registration_t){region, region ? region->end : 0, hy_segment_size(segment), NULL};
+    *growth = (hy_registration_t){registration, registration ? registration->end : 0,
+                                  hy_segment_size(segment), NULL};
     if (!is_on_gpu || hy_network.gpu)
         growth->memory = try_register(segment->base + growth->begin, growth->end - growth->begin,
                                       is_on_gpu ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST);
@@ -75,8 +76,9 @@ const hy_registration_t *hy_registration_get(const char *call, hy_sym_offset_t l
 void hy_registration_free_all(const char *call)
 {
     for (int segment = 0; segment < HY_SEGMENT_COUNT; segment++)
-        for (hy_registration_t *region; (region = newest[segment]); free(region)) {
-            newest[segment] = region->older;
-            deregister(call, region->memory);
+        for (hy_registration_t *registration; (registration = newest[segment]);
+             free(registration)) {
+            newest[segment] = registration->older;
+            deregister(call, registration->memory);
         }
 }

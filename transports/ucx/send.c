@@ -144,15 +144,16 @@ void hy_send_control(const char *call, hy_peer_t *peer, hy_am_control_t control,
 
 static void add_rkey(const char *call, hy_peer_t *peer)
 {
-    const hy_registration_t *region = hy_registration_get(call, peer->rkey_location);
-    const hy_sym_offset_t start = {peer->rkey_location.segment, region->begin};
-    const hy_rkey_range_t range = {(uintptr_t)hy_local_address(start), region->end - region->begin};
+    const hy_registration_t *registration = hy_registration_get(call, peer->rkey_location);
+    const hy_sym_offset_t start = {peer->rkey_location.segment, registration->begin};
+    const hy_rkey_range_t range = {(uintptr_t)hy_local_address(start),
+                                   registration->end - registration->begin};
     void *packed = NULL;
     size_t bytes = 0;
 
-    if (region->memory)
+    if (registration->memory)
         hy_ucx_check(call, "pack an rkey",
-                     hy_ucx.ucp_rkey_pack(hy_ucx_context, region->memory, &packed, &bytes));
+                     hy_ucx.ucp_rkey_pack(hy_ucx_context, registration->memory, &packed, &bytes));
 
     char *payload = hy_send_add_entry(
         call, peer, (hy_am_entry_t){HY_AM_RKEY, 0, (uint32_t)(sizeof range + bytes), start}, NULL);
