@@ -1,4 +1,6 @@
-/* Times blocking copies between pageable memory and the GPU. Each has new data, which is checked.
+/*
+ * Times blocking copies between pageable memory and the GPU. Each copy has new data, which is
+ * checked.
  */
 #ifndef BENCH_COPIES_CUH
 #define BENCH_COPIES_CUH
@@ -16,17 +18,17 @@
 constexpr size_t KIB = 1024, MIB = KIB * KIB, POOL_BYTES = 96 * MIB;
 
 enum Direction { TO_GPU, FROM_GPU };
-enum Way { CUDA_MEMCPY, SHMEMX_MEMCPY, PUT_OR_GET };
+enum Method { CUDA_MEMCPY, SHMEMX_MEMCPY, PUT_OR_GET };
 
-enum Rhythm {
+enum Pattern {
     BACK_TO_BACK, /* Each copy has a host buffer of its own, written or read outside the round. */
     IN_USE,       /* The caller writes or reads one host buffer between the copies. */
-    LONE          /* Likewise, and then sleeps for 10 ms. */
+    ISOLATED      /* Likewise, and then sleeps for 10 ms. */
 };
 
 struct Copies {
     Direction direction;
-    Rhythm rhythm;
+    Pattern pattern;
     size_t bytes; /* A multiple of 8. */
 };
 
@@ -83,35 +85,36 @@ class Session
     }
 
     /* The mean of one round's copies, in microseconds, so that rare slow calls count too. */
-    double time_round(const Copies &copies, Way way, size_t round_bytes = POOL_BYTES)
+    double time_round(const Copies &copies, Method method, size_t round_bytes = POOL_BYTES)
     {
         const size_t words = copies.bytes / 8, step = (words + 31) / 32 * 32;
         const size_t repeats =
-            copies.rhythm == LONE ? 1 : std::clamp<size_t>(round_bytes / (8 * step), 1, 1000);
-        const bool is_up = copies.direction == TO_GPU, shares = copies.rhythm != BACK_TO_BACK;
+            copies.pattern == ISOLATED ? 1 : std::clamp<size_t>(round_bytes / (8 * step), 1, 1000);
+        const bool is_upload = copies.direction == TO_GPU,
+                   reuses_buffer = copies.pattern != BACK_TO_BACK;
         double total = 0;
 
-        if (!is_up)
+        if (!is_upload)
             on_gpu(step, words, repeats, nullptr);
-        for (size_t i = 0; is_up && !shares && i < repeats; i++)
+        for (size_t i = 0; is_upload && !reuses_buffer && i < repeats; i++)
             fill(host() + i * step, words, seed + i);
         for (size_t i = 0; i < repeats; i++) {
-            uint64_t *buffer = host() + (shares ? 0 : i * step);
+            uint64_t *buffer = host() + (reuses_buffer ? 0 : i * step);
 
-            if (is_up && shares)
+            if (is_upload && reuses_buffer)
                 fill(buffer, words, seed + i);
-            if (copies.rhythm == LONE)
+            if (copies.pattern == ISOLATED)
                 usleep(10000);
 
             const double start = nanoseconds();
-            copy(way, is_up, buffer, gpu + i * step, copies.bytes);
+            copy(method, is_upload, buffer, gpu + i * step, copies.bytes);
             total += nanoseconds() - start;
-            if (!is_up && shares)
+            if (!is_upload && reuses_buffer)
                 check(buffer, words, seed + i);
         }
-        for (size_t i = 0; !is_up && !shares && i < repeats; i++)
+        for (size_t i = 0; !is_upload && !reuses_buffer && i < repeats; i++)
             check(host() + i * step, words, seed + i);
-        if (is_up)
+        if (is_upload)
             on_gpu(step, words, repeats, is_wrong);
         seed += repeats;
         return total / (double)repeats / 1e3;
@@ -162,30 +165,30 @@ class Session
         require(differences == 0, "the data from the GPU");
     }
 
-    void on_gpu(size_t step, size_t words, size_t slots, bool *verdict)
+    void on_gpu(size_t step, size_t words, size_t slots, bool *mismatch)
     {
         const dim3 grid((unsigned)std::min<size_t>(words / 1024 + 1, 1024), (unsigned)slots);
 
-        fill_or_check<<<grid, 256, 0, stream>>>(gpu, step, words, seed, verdict);
+        fill_or_check<<<grid, 256, 0, stream>>>(gpu, step, words, seed, mismatch);
         require(cudaGetLastError() == cudaSuccess && cudaStreamSynchronize(stream) == cudaSuccess &&
                     !*is_wrong,
                 "the data on the GPU");
     }
 
-    void copy(Way way, bool is_up, void *on_host, void *on_device, size_t bytes)
+    void copy(Method method, bool is_upload, void *on_host, void *on_device, size_t bytes)
     {
-        void *dest = is_up ? on_device : on_host;
-        const void *source = is_up ? on_host : on_device;
+        void *dest = is_upload ? on_device : on_host;
+        const void *source = is_upload ? on_host : on_device;
 
-        if (way == CUDA_MEMCPY) {
+        if (method == CUDA_MEMCPY) {
             require(cudaMemcpyAsync(dest, source, bytes,
-                                    is_up ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost,
+                                    is_upload ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost,
                                     stream) == cudaSuccess &&
                         cudaStreamSynchronize(stream) == cudaSuccess,
                     "cudaMemcpyAsync");
-        } else if (way == SHMEMX_MEMCPY) {
+        } else if (method == SHMEMX_MEMCPY) {
             require(shmemx_memcpy(dest, source, bytes) == 0, "shmemx_memcpy");
-        } else if (is_up) {
+        } else if (is_upload) {
             shmem_putmem(dest, source, bytes, 0);
             shmem_quiet();
         } else {

@@ -31,7 +31,7 @@ static std::string describe(const Shape &shape)
            std::to_string(shape.threads);
 }
 
-/* With the fewest threads first. */
+/* Lists the shapes with the fewest threads first. */
 static std::vector<Shape> list_shapes()
 {
     static const Shape rings[] = {{KIB, 64, 0},       {2 * KIB, 64, 0},  {4 * KIB, 64, 0},
@@ -54,20 +54,20 @@ static bool suits(const Shape &shape, size_t bytes)
     return bytes >= shape.buffer * (shape.threads + 1) / 2 && bytes <= shape.buffer * 1024;
 }
 
-/* The geometric mean of the two rhythms. */
+/* The geometric mean of the times of the two access patterns. */
 static double measure(Session &session, Direction direction, size_t bytes, bool is_verbose)
 {
     double product = 1;
 
-    for (const Rhythm rhythm : {BACK_TO_BACK, IN_USE}) {
+    for (const Pattern pattern : {BACK_TO_BACK, IN_USE}) {
         std::vector<double> times(SWEEP_ROUNDS);
 
         for (double &time : times)
-            time = session.time_round({direction, rhythm, bytes}, SHMEMX_MEMCPY,
+            time = session.time_round({direction, pattern, bytes}, SHMEMX_MEMCPY,
                                       std::min(200 * bytes, 32 * MIB));
         product *= median_of(times);
         if (is_verbose)
-            fprintf(stderr, "%s%.1f", rhythm == IN_USE ? "/" : "=", median_of(times));
+            fprintf(stderr, "%s%.1f", pattern == IN_USE ? "/" : "=", median_of(times));
     }
     return std::sqrt(product);
 }

@@ -1,6 +1,7 @@
 /*
- * The agent: it does the CPU's small copies and atomics while a burst of them lasts. It uses no
- * shared memory and few registers, so that it fits wherever a running grid has left a gap.
+ * The service kernel, which does the CPU's small copies and AMOs while a burst of them lasts. It
+ * uses no shared memory and few registers, so that it fits wherever a running grid has left a gap.
+ * cuda/service_queue.h describes its protocol.
  */
 #ifndef HY_DEVICE_KERNELS_SERVICE_CUH
 #define HY_DEVICE_KERNELS_SERVICE_CUH
@@ -13,23 +14,26 @@ namespace agent
 {
 using namespace halyard;
 
-/* Whatever waits for the whole GPU waits for the agent, so even a busy one has to be replaced. */
-enum { LIFE_NS = 120000, FADING_NS = 20000 };
+/*
+ * Whatever waits for the whole GPU waits for this kernel, so even a busy instance has a limited
+ * lifetime. It asks for a successor EXPIRING_NS before the end.
+ */
+enum { LIFETIME_NS = 120000, EXPIRING_NS = 20000 };
 
-/* Another lane may seem to have worked a little after now. */
+/* Another block's time of latest work may be slightly later than this block's clock reading. */
 enum { CLOCK_SLACK_NS = 2048 };
 
-/* In GPU memory, for each shift. */
-struct notes {
+/* What the blocks of one instance share, in GPU memory. */
+struct instance_state {
     unsigned long long began; /* See time_of_first_block. */
     uint32_t worked_at;
-    hy_service_command_t current[HY_COPY_LANES];
+    hy_service_command_t current[HY_COPY_QUEUES];
 };
-static __device__ notes all_notes[HY_SERVICE_INSTANCES];
+static __device__ instance_state instance_states[HY_SERVICE_INSTANCES];
 
-HALYARD_DEVICE notes &notes_of(const hy_service_task_t &task)
+HALYARD_DEVICE instance_state &state_of(const hy_service_task_t &task)
 {
-    return all_notes[task.launch % HY_SERVICE_INSTANCES];
+    return instance_states[task.launch % HY_SERVICE_INSTANCES];
 }
 
 HALYARD_DEVICE uint32_t nanoseconds()
@@ -40,7 +44,10 @@ HALYARD_DEVICE uint32_t nanoseconds()
     return now;
 }
 
-/* On a crowded GPU the blocks run in turn, and must not each have a life of their own. */
+/*
+ * On a full GPU the blocks run one after another. They all count their lifetime from the start of
+ * the first, so that their lifetimes do not add up.
+ */
 HALYARD_DEVICE uint32_t time_of_first_block(const hy_service_task_t &task)
 {
     constexpr unsigned TIME_BITS = 24, TIME_MASK = (1U << TIME_BITS) - 1;
@@ -50,21 +57,21 @@ HALYARD_DEVICE uint32_t time_of_first_block(const hy_service_task_t &task)
 
     asm volatile("atom.relaxed.gpu.global.max.u64 %0, [%1], %2;"
                  : "=l"(first)
-                 : "l"(&notes_of(task).began), "l"(own)
+                 : "l"(&state_of(task).began), "l"(own)
                  : "memory");
     return first > own ? now - (uint32_t)(first - own) : now;
 }
 
-/* The block's last thread keeps the lane's status and watches the clock, while others look. */
-HALYARD_DEVICE bool is_keeper()
+/* The block's last thread publishes the queue's status and checks the clock, while others poll. */
+HALYARD_DEVICE bool is_status_thread()
 {
     return threadIdx.x == blockDim.x - 1;
 }
 
-struct lane {
-    uint32_t served; /* By this launch. */
+struct queue_state {
+    uint32_t served; /* The commands that this instance has completed. */
     uint32_t began;
-    hy_lane_state_t state;
+    hy_service_state_t state;
 
     HALYARD_METHOD uint32_t position(const hy_service_task_t &task) const
     {
@@ -73,32 +80,33 @@ struct lane {
 
     HALYARD_METHOD void publish(const hy_service_task_t &task) const
     {
-        store_relaxed((uint64_t)&task.mailbox->status[blockIdx.x].word,
-                      (task.positions[blockIdx.x] + served) * HY_LANE_STATES + state,
+        store_relaxed((uint64_t)&task.queues->status[blockIdx.x].word,
+                      (task.positions[blockIdx.x] + served) * HY_SERVICE_STATES + state,
                       sizeof(uint64_t));
     }
 
-    /* The lanes retire together, so the work of each counts for all. */
+    /* The blocks exit together, so work by any of them resets the idle time of all. */
     HALYARD_METHOD void note_work(const hy_service_task_t &task) const
     {
         publish(task);
-        store_relaxed((uint64_t)&notes_of(task).worked_at, nanoseconds(), sizeof(uint32_t));
+        store_relaxed((uint64_t)&state_of(task).worked_at, nanoseconds(), sizeof(uint32_t));
     }
 
     HALYARD_METHOD void check_clock(const hy_service_task_t &task)
     {
-        const uint32_t worked_at = load_relaxed((uint64_t)&notes_of(task).worked_at, sizeof began);
+        const uint32_t worked_at = load_relaxed((uint64_t)&state_of(task).worked_at, sizeof began);
         const uint32_t now = nanoseconds();
         const uint32_t age = now - began, idle = min(age, now - worked_at + CLOCK_SLACK_NS);
-        const hy_lane_state_t due = age >= LIFE_NS || idle >= task.idle_ns ? HY_LANE_CLOSING
-                                    : age >= LIFE_NS - FADING_NS           ? HY_LANE_FADING
-                                                                           : HY_LANE_OPEN;
+        const hy_service_state_t due = age >= LIFETIME_NS || idle >= task.idle_ns
+                                           ? HY_SERVICE_CLOSING
+                                       : age >= LIFETIME_NS - EXPIRING_NS ? HY_SERVICE_EXPIRING
+                                                                          : HY_SERVICE_OPEN;
 
         if (due <= state)
             return;
         state = due;
         publish(task);
-        if (state == HY_LANE_CLOSING)
+        if (state == HY_SERVICE_CLOSING)
             asm volatile("fence.sc.sys;" ::: "memory");
     }
 };
@@ -148,25 +156,27 @@ HALYARD_DEVICE void copy_aligned_alike(uint64_t dest, uint64_t source, unsigned 
 }
 
 /*
- * The two kinds of lane. The whole block calls `take`, which returns the number of orders found,
+ * The two kinds of queue. The whole block calls `poll`, which returns the number of commands found,
  * and then `finish`, which returns whether the CPU has to see what they wrote.
  */
 
 struct copies {
-    HALYARD_METHOD unsigned take(const hy_service_task_t &task, uint32_t position) const
+    HALYARD_METHOD unsigned poll(const hy_service_task_t &task, uint32_t position) const
     {
         bool is_posted = true;
 
-        if (threadIdx.x < HY_ORDER_WORDS) {
+        if (threadIdx.x < HY_COMMAND_WORDS) {
             const uint64_t word =
-                look((uint64_t)&task.mailbox->copies[blockIdx.x][position % HY_COPY_ORDERS]
+                look((uint64_t)&task.queues->copies[blockIdx.x][position % HY_COPY_QUEUE_DEPTH]
                          .words[threadIdx.x],
                      sizeof word);
 
-            is_posted = (word & HY_ORDER_LAP_BIT) == HY_ORDER_LAP(position, HY_COPY_ORDERS);
+            is_posted =
+                (word & HY_COMMAND_PHASE_BIT) == HY_COMMAND_PHASE(position, HY_COPY_QUEUE_DEPTH);
             if (is_posted) {
                 acquire_looks();
-                notes_of(task).current[blockIdx.x].words[threadIdx.x] = word & ~HY_ORDER_LAP_BIT;
+                state_of(task).current[blockIdx.x].words[threadIdx.x] =
+                    word & ~HY_COMMAND_PHASE_BIT;
             }
         }
         return __syncthreads_and(is_posted) != 0;
@@ -174,52 +184,55 @@ struct copies {
 
     HALYARD_METHOD bool finish(const hy_service_task_t &task) const
     {
-        const uint64_t *order = notes_of(task).current[blockIdx.x].words;
-        const unsigned details = (unsigned)order[HY_ORDER_DETAILS];
+        const uint64_t *command = state_of(task).current[blockIdx.x].words;
+        const unsigned details = (unsigned)command[HY_COMMAND_DETAILS];
 
-        copy_aligned_alike(order[HY_ORDER_ADDRESS], order[HY_ORDER_VALUE],
-                           details & HY_ORDER_BYTES);
+        copy_aligned_alike(command[HY_COMMAND_ADDRESS], command[HY_COMMAND_VALUE],
+                           details & HY_COMMAND_BYTES);
         __syncthreads();
-        return details & HY_ORDER_FOR_CPU;
+        return details & HY_COMMAND_FOR_CPU;
     }
 };
 
 HALYARD_DEVICE uint64_t with_top_bit(uint64_t word, bool is_set)
 {
-    return is_set ? word | HY_ORDER_LAP_BIT : word & ~HY_ORDER_LAP_BIT;
+    return is_set ? word | HY_COMMAND_PHASE_BIT : word & ~HY_COMMAND_PHASE_BIT;
 }
 
-HALYARD_DEVICE void do_word(const hy_service_task_t &task, const hy_service_command_t &order)
+HALYARD_DEVICE void do_word(const hy_service_task_t &task, const hy_service_command_t &command)
 {
-    const unsigned details = (unsigned)order.words[HY_ORDER_DETAILS];
-    const unsigned size = details & HY_ORDER_BYTES;
-    const bool answers = details & HY_ORDER_FOR_CPU;
+    const unsigned details = (unsigned)command.words[HY_COMMAND_DETAILS];
+    const unsigned size = details & HY_COMMAND_BYTES;
+    const bool responds = details & HY_COMMAND_FOR_CPU;
     const auto op =
-        static_cast<halyard_atomic_t>(details >> HY_ORDER_ATOMIC_SHIFT & HY_ORDER_ATOMIC_MASK);
-    const uint64_t address = with_top_bit(order.words[HY_ORDER_ADDRESS], false);
-    const uint64_t value = with_top_bit(order.words[HY_ORDER_VALUE], details & HY_ORDER_VALUE_TOP);
+        static_cast<halyard_atomic_t>(details >> HY_COMMAND_ATOMIC_SHIFT & HY_COMMAND_ATOMIC_MASK);
+    const uint64_t address = with_top_bit(command.words[HY_COMMAND_ADDRESS], false);
+    const uint64_t value =
+        with_top_bit(command.words[HY_COMMAND_VALUE], details & HY_COMMAND_VALUE_TOP);
     uint64_t old = 0;
 
     if (op == HALYARD_ATOMIC_FETCH)
         old = look(address, size);
-    else if (op == HALYARD_ATOMIC_SET && !answers)
+    else if (op == HALYARD_ATOMIC_SET && !responds)
         store_relaxed(address, value, size);
     else
         old = sized_atomic(
             op, address, size, value,
-            with_top_bit(order.words[HY_ORDER_COMPARE], details & HY_ORDER_COMPARE_TOP), answers);
-    if (answers)
-        asm volatile("st.relaxed.sys.global.v2.u64 [%0], {%1, %2};" ::"l"(task.mailbox->answer),
-                     "l"((uint32_t)old | HY_ORDER_LAP_BIT), "l"(old >> 32 | HY_ORDER_LAP_BIT)
+            with_top_bit(command.words[HY_COMMAND_COMPARE], details & HY_COMMAND_COMPARE_TOP),
+            responds);
+    if (responds)
+        asm volatile("st.relaxed.sys.global.v2.u64 [%0], {%1, %2};" ::"l"(task.queues->response),
+                     "l"((uint32_t)old | HY_COMMAND_PHASE_BIT),
+                     "l"(old >> 32 | HY_COMMAND_PHASE_BIT)
                      : "memory");
 }
 
 /*
- * Each thread of a warp gets one of `window` orders. Two loads from one order would cross PCIe one
- * after the other, so neighbours load its halves.
+ * Each thread of a warp gets one of `window` commands. Two loads by one thread would cross PCIe one
+ * after the other, so neighbouring threads load the two halves of a command.
  */
-HALYARD_DEVICE bool read_word_order(const hy_service_task_t &task, uint32_t position,
-                                    unsigned window, hy_service_command_t &order)
+HALYARD_DEVICE bool read_word_command(const hy_service_task_t &task, uint32_t position,
+                                      unsigned window, hy_service_command_t &command)
 {
     constexpr unsigned AT_ONCE = warp::LANES / 2;
     uint64_t halves[2][2] = {}, stale = 0;
@@ -229,60 +242,59 @@ HALYARD_DEVICE bool read_word_order(const hy_service_task_t &task, uint32_t posi
         const unsigned index = k * AT_ONCE + threadIdx.x / 2;
 
         if (index < window)
-            asm volatile(
-                "ld" HALYARD_LOOK ".v2.u64 {%0, %1}, [%2];"
-                : "=l"(halves[k][0]), "=l"(halves[k][1])
-                : "l"(&task.mailbox->words[(position + index) % HY_WORD_ORDERS].words[threadIdx.x %
-                                                                                      2 * 2])
-                : "memory");
+            asm volatile("ld" HALYARD_LOOK ".v2.u64 {%0, %1}, [%2];"
+                         : "=l"(halves[k][0]), "=l"(halves[k][1])
+                         : "l"(&task.queues->words[(position + index) % HY_WORD_QUEUE_DEPTH]
+                                    .words[threadIdx.x % 2 * 2])
+                         : "memory");
     }
 #pragma unroll
-    for (unsigned i = 0; i < HY_ORDER_WORDS; i++) {
+    for (unsigned i = 0; i < HY_COMMAND_WORDS; i++) {
         const int holder = (int)(threadIdx.x % AT_ONCE * 2 + i / 2);
         const uint64_t early = __shfl_sync(~0U, halves[0][i % 2], holder);
         const uint64_t late = __shfl_sync(~0U, halves[1][i % 2], holder);
 
-        order.words[i] = threadIdx.x < AT_ONCE ? early : late;
-        stale |= order.words[i] ^ HY_ORDER_LAP(position + threadIdx.x, HY_WORD_ORDERS);
+        command.words[i] = threadIdx.x < AT_ONCE ? early : late;
+        stale |= command.words[i] ^ HY_COMMAND_PHASE(position + threadIdx.x, HY_WORD_QUEUE_DEPTH);
     }
-    return threadIdx.x < window && !(stale & HY_ORDER_LAP_BIT);
+    return threadIdx.x < window && !(stale & HY_COMMAND_PHASE_BIT);
 }
 
-/* Orders for the same word go one after another. Returns whether this thread had one. */
+/* Commands for the same word are done in order. Returns whether this thread had a command. */
 HALYARD_DEVICE bool do_words(const hy_service_task_t &task, uint32_t position, unsigned window)
 {
-    hy_service_command_t order;
-    const unsigned posted = __ballot_sync(~0U, read_word_order(task, position, window, order));
-    const unsigned unbroken = posted & ~(posted + 1);
+    hy_service_command_t command;
+    const unsigned posted = __ballot_sync(~0U, read_word_command(task, position, window, command));
+    const unsigned contiguous = posted & ~(posted + 1);
 
-    if (!(unbroken >> threadIdx.x & 1))
+    if (!(contiguous >> threadIdx.x & 1))
         return false;
 
-    const unsigned alike = __match_any_sync(
-        unbroken, with_top_bit(order.words[HY_ORDER_ADDRESS], false) / sizeof(uint64_t));
+    const unsigned same_word = __match_any_sync(
+        contiguous, with_top_bit(command.words[HY_COMMAND_ADDRESS], false) / sizeof(uint64_t));
     acquire_looks();
 #pragma unroll 1
-    for (int turn = __popc(alike & ((1U << threadIdx.x) - 1)); __any_sync(unbroken, turn >= 0);
-         turn--) {
-        if (turn == 0)
-            do_word(task, order);
-        __syncwarp(unbroken);
+    for (int predecessors = __popc(same_word & ((1U << threadIdx.x) - 1));
+         __any_sync(contiguous, predecessors >= 0); predecessors--) {
+        if (predecessors == 0)
+            do_word(task, command);
+        __syncwarp(contiguous);
     }
     return true;
 }
 
-/* A short look is quicker, and is enough unless orders are piling up. */
+/* A short window is quicker to poll, and is enough unless commands are piling up. */
 struct words {
-    enum { SHORT_LOOK = 2 };
+    enum { SHORT_WINDOW = 2 };
 
-    unsigned window = SHORT_LOOK;
+    unsigned window = SHORT_WINDOW;
 
-    HALYARD_METHOD unsigned take(const hy_service_task_t &task, uint32_t position)
+    HALYARD_METHOD unsigned poll(const hy_service_task_t &task, uint32_t position)
     {
         const unsigned count =
             __syncthreads_count(threadIdx.x < warp::LANES && do_words(task, position, window));
 
-        window = count < SHORT_LOOK ? (unsigned)SHORT_LOOK : (unsigned)warp::LANES;
+        window = count < SHORT_WINDOW ? (unsigned)SHORT_WINDOW : (unsigned)warp::LANES;
         return count;
     }
 
@@ -292,38 +304,41 @@ struct words {
     }
 };
 
-template <class Orders>
-HALYARD_DEVICE void serve(const hy_service_task_t &task, Orders orders)
+template <class Queue>
+HALYARD_DEVICE void serve(const hy_service_task_t &task, Queue queue)
 {
-    lane own = {0, is_keeper() ? time_of_first_block(task) : 0, HY_LANE_COMING};
+    queue_state own = {0, is_status_thread() ? time_of_first_block(task) : 0, HY_SERVICE_STARTING};
 
-    /* The last look must begin after the keeper has said that the lane is closing. */
-    for (bool is_last_look = false;;) {
-        if (is_keeper())
+    /*
+     * The last poll must begin after the status thread has published CLOSING and fenced. It then
+     * sees every command whose CPU thread read an open status after its own fence.
+     */
+    for (bool is_last_poll = false;;) {
+        if (is_status_thread())
             own.check_clock(task);
 
-        const unsigned count = orders.take(task, own.position(task));
-        if (count == 0 && is_last_look)
+        const unsigned count = queue.poll(task, own.position(task));
+        if (count == 0 && is_last_poll)
             break;
-        is_last_look = __syncthreads_or(own.state == HY_LANE_CLOSING);
+        is_last_poll = __syncthreads_or(own.state == HY_SERVICE_CLOSING);
         if (count == 0)
             continue;
 
-        const bool is_for_cpu = orders.finish(task);
+        const bool is_for_cpu = queue.finish(task);
         own.served += count;
-        if (is_keeper()) {
+        if (is_status_thread()) {
             memory_fence(is_for_cpu);
             own.note_work(task);
         }
     }
-    own.state = HY_LANE_OUT;
-    if (is_keeper())
+    own.state = HY_SERVICE_STOPPED;
+    if (is_status_thread())
         own.publish(task);
 }
 
 HALYARD_DEVICE void serve_lane(const hy_service_task_t &task)
 {
-    if (blockIdx.x == HY_WORD_LANE)
+    if (blockIdx.x == HY_WORD_QUEUE)
         serve(task, words());
     else
         serve(task, copies());

@@ -1,4 +1,4 @@
-/* The agent kernel loses nothing when it retires, and is in nobody's way. One PE. */
+/* The service kernel loses no command when it exits, and delays other work little. One PE. */
 #include "../support/gpu.cuh"
 
 #include <algorithm>
@@ -26,7 +26,7 @@ static double microseconds()
     return std::chrono::duration<double, std::micro>(now).count();
 }
 
-static void dawdle_for(double span)
+static void spin_for(double span)
 {
     for (const double end = microseconds() + span; microseconds() < end;)
         continue;
@@ -40,8 +40,11 @@ static void burst(Shared *shared)
     }
 }
 
-/* Every pause is as long as an agent may stay, so each kind of order meets one that is leaving. */
-static void test_retiring(const Job &job, Shared *shared)
+/*
+ * The pauses last up to just over the kernel's idle timeout, so each kind of command meets an
+ * instance that is exiting.
+ */
+static void test_exits(const Job &job, Shared *shared)
 {
     const size_t rounds = 100 * (size_t)job.rounds;
     std::vector<uint64_t> expected(4 * rounds), log(expected.size()), block(BLOCK_WORDS);
@@ -53,7 +56,7 @@ static void test_retiring(const Job &job, Shared *shared)
 
         for (size_t i = next_random(&seed) % 12; i > 0; i--, total++)
             shmem_uint64_atomic_inc(&shared->counter, 0);
-        dawdle_for((double)(next_random(&seed) % 50000) / 1e3);
+        spin_for((double)(next_random(&seed) % 50000) / 1e3);
         std::generate(entry, entry + 4, [&] { return next_random(&seed) << 33 | round; });
         switch (next_random(&seed) % 5) {
         case 0:
@@ -89,7 +92,7 @@ static void test_retiring(const Job &job, Shared *shared)
     CHECK(words[0] == total && words[1] == rounds - 1 && log == expected);
 }
 
-__global__ void answer_signals(Shared *shared, uint64_t rounds)
+__global__ void reply_to_signals(Shared *shared, uint64_t rounds)
 {
     for (uint64_t round = 1; round <= rounds; round++) {
         shmem_signal_wait_until(&shared->flag, SHMEM_CMP_EQ, round);
@@ -102,13 +105,13 @@ __global__ void answer_signals(Shared *shared, uint64_t rounds)
 }
 
 /* No quiet follows these puts. A signal or a fence must keep the flag behind the data. */
-static void test_order(const Job &job, Shared *shared)
+static void test_ordering(const Job &job, Shared *shared)
 {
     const uint64_t rounds = 20 * (uint64_t)job.rounds;
     std::vector<uint64_t> block(BLOCK_WORDS);
 
     clear_arena(job);
-    answer_signals<<<1, 256, 0, stream>>>(shared, rounds);
+    reply_to_signals<<<1, 256, 0, stream>>>(shared, rounds);
     for (uint64_t round = 1; round <= rounds; round++) {
         std::fill(block.begin(), block.end(), round);
         if (round % 2) {
@@ -124,7 +127,7 @@ static void test_order(const Job &job, Shared *shared)
     FINISH_KERNELS();
 }
 
-__global__ void __launch_bounds__(1024, 1) hog(Shared *shared, uint64_t round)
+__global__ void __launch_bounds__(1024, 1) occupy_gpu(Shared *shared, uint64_t round)
 {
     if (threadIdx.x == 0)
         shmem_uint64_wait_until(&shared->flag, SHMEM_CMP_GE, round);
@@ -140,7 +143,7 @@ static void test_beside_a_full_gpu(const Job &job, Shared *shared)
     for (uint64_t round = 1; round <= (uint64_t)job.rounds / 4 + 2; round++) {
         if (round % 2)
             burst(shared);
-        hog<<<10000, 1024, 0, stream>>>(shared, round);
+        occupy_gpu<<<10000, 1024, 0, stream>>>(shared, round);
         for (size_t words = 1; words <= data.size(); words *= 8) {
             for (uint64_t again = 0; again < 4; again++) {
                 std::fill_n(data.begin(), words, round * words + again);
@@ -155,7 +158,7 @@ static void test_beside_a_full_gpu(const Job &job, Shared *shared)
     }
 }
 
-__global__ void meet_in_grid(unsigned *arrivals)
+__global__ void grid_barrier(unsigned *arrivals)
 {
     if (threadIdx.x == 0)
         for (unsigned seen = atomicAdd(arrivals, 1) + 1; seen % gridDim.x != 0;)
@@ -186,27 +189,27 @@ static double free_memory(Shared *)
 static double capture_graph(Shared *shared)
 {
     const double start = microseconds();
-    cudaGraph_t graph = capture(stream, [&] { hog<<<1, 1, 0, stream>>>(shared, 0); });
+    cudaGraph_t graph = capture(stream, [&] { occupy_gpu<<<1, 1, 0, stream>>>(shared, 0); });
     const double span = microseconds() - start;
 
     CUDA(cudaGraphDestroy(graph));
     return span;
 }
 
-/* As large a grid as may be asked for, which needs the agent's room too. */
+/* Launches the largest grid allowed, which also needs the SMs that the service kernel is using. */
 static double launch_collectively(Shared *shared)
 {
     void *arrivals = &shared->reply, *arguments[] = {&arrivals};
     const double start = microseconds();
 
-    CHECK(shmemx_collective_launch((const void *)meet_in_grid, 0, 1024, arguments, 0, stream) == 0);
+    CHECK(shmemx_collective_launch((const void *)grid_barrier, 0, 1024, arguments, 0, stream) == 0);
     CUDA(cudaStreamSynchronize(stream));
     return microseconds() - start;
 }
 
-/* The time that nine calls in ten stay under: the rest are the machine's own hiccups. */
+/* The slowest tenth of the calls is ignored as the machine's own noise. */
 template <class Call>
-static double usual_time(Call call)
+static double ninetieth_percentile(Call call)
 {
     std::vector<double> times(200);
 
@@ -218,8 +221,8 @@ static double usual_time(Call call)
 static void test_delay(const char *name, double (*call)(Shared *), Shared *shared)
 {
     std::atomic<bool> is_over(false);
-    const double alone = usual_time([&] { return call(shared); });
-    const double after = usual_time([&] {
+    const double alone = ninetieth_percentile([&] { return call(shared); });
+    const double after = ninetieth_percentile([&] {
         burst(shared);
         return call(shared);
     });
@@ -227,8 +230,8 @@ static void test_delay(const char *name, double (*call)(Shared *), Shared *share
         while (!is_over.load(std::memory_order_relaxed))
             burst(shared);
     });
-    const double beside = usual_time([&] {
-        dawdle_for(300 + (double)((long)microseconds() * 7 % 100));
+    const double beside = ninetieth_percentile([&] {
+        spin_for(300 + (double)((long)microseconds() * 7 % 100));
         return call(shared);
     });
 
@@ -239,7 +242,7 @@ static void test_delay(const char *name, double (*call)(Shared *), Shared *share
     CHECK(after - alone < MOST_DELAY_US && beside - alone < MOST_DELAY_US);
 }
 
-static void copy_there_and_back(Shared *shared)
+static void copy_round_trips(Shared *shared)
 {
     std::vector<uint64_t> data(1 << 20, 7), back(data.size());
 
@@ -255,7 +258,7 @@ static void copy_there_and_back(Shared *shared)
 /* The capture is the calling thread's own, in the strictest mode. */
 static void test_copies_during_a_capture(Shared *shared)
 {
-    CUDA(cudaGraphDestroy(capture(stream, [&] { copy_there_and_back(shared); })));
+    CUDA(cudaGraphDestroy(capture(stream, [&] { copy_round_trips(shared); })));
 }
 
 __global__ void fail_soon()
@@ -264,7 +267,7 @@ __global__ void fail_soon()
     __trap();
 }
 
-/* Each leaves the library with an agent that is running, or has died at its post. */
+/* Each case ends the program with a service kernel that is still running, or has been killed. */
 static void end_abruptly(const std::string &how, Shared *shared)
 {
     static char data[5000];
@@ -295,9 +298,9 @@ int main(int argc, char **argv)
         end_abruptly(how, shared);
         return 0;
     }
-    test_retiring(job, shared);
+    test_exits(job, shared);
     test_copies_during_a_capture(shared);
-    test_order(job, shared);
+    test_ordering(job, shared);
     test_beside_a_full_gpu(job, shared);
     clear_arena(job);
     test_delay("cudaDeviceSynchronize", synchronize, shared);

@@ -1,4 +1,4 @@
-/* The copy engine moves every byte, and no other. What it has done is checked with cudaMemcpy. */
+/* Copies between the CPU and the GPU move every byte and no other, as checked with cudaMemcpy. */
 #include "../support/gpu.cuh"
 
 #include <algorithm>
@@ -9,9 +9,9 @@ using Bytes = std::vector<char>;
 
 constexpr size_t GUARD = 160, HOST_BYTES = ARENA_BYTES;
 
-enum Way { MEMCPY, BLOCKING, NONBLOCKING, WAYS };
+enum Method { MEMCPY, BLOCKING, NONBLOCKING, METHODS };
 
-static void scramble(char *data, size_t bytes, uint64_t *seed)
+static void randomize(char *data, size_t bytes, uint64_t *seed)
 {
     uint64_t word = next_random(seed);
 
@@ -29,27 +29,29 @@ static Bytes read_with_cuda(const char *anywhere, size_t bytes)
     return copy;
 }
 
-static Bytes scramble_with_cuda(char *anywhere, size_t bytes, uint64_t *seed)
+static Bytes randomize_with_cuda(char *anywhere, size_t bytes, uint64_t *seed)
 {
     Bytes data(bytes);
 
-    scramble(data.data(), bytes, seed);
+    randomize(data.data(), bytes, seed);
     CUDA(cudaMemcpy(anywhere, data.data(), bytes, cudaMemcpyDefault));
     CUDA(cudaStreamSynchronize(nullptr));
     return data;
 }
 
-static void copy(Way way, bool is_put, char *dest, const char *source, size_t bytes, int pe)
+static void copy(Method method, bool is_put, char *dest, const char *source, size_t bytes, int pe)
 {
-    if (way == MEMCPY)
+    if (method == MEMCPY)
         CHECK(shmemx_memcpy(dest, source, bytes) == 0);
     else if (is_put)
-        (way == BLOCKING ? shmem_putmem : shmem_putmem_nbi)(dest, source, bytes, pe);
+        (method == BLOCKING ? shmem_putmem : shmem_putmem_nbi)(dest, source, bytes, pe);
     else
-        (way == BLOCKING ? shmem_getmem : shmem_getmem_nbi)(dest, source, bytes, pe);
+        (method == BLOCKING ? shmem_getmem : shmem_getmem_nbi)(dest, source, bytes, pe);
 }
 
-/* Several copies in a row make a burst, so that the driver does the first and the agent the rest.
+/*
+ * Several copies in a row make a burst, so that the driver does the first and the service kernel
+ * the rest.
  */
 static void test_size(const Job &job, char *local, size_t bytes, uint64_t *seed)
 {
@@ -61,14 +63,14 @@ static void test_size(const Job &job, char *local, size_t bytes, uint64_t *seed)
 
     for (const bool is_put : {true, false}) {
         char *to = is_put ? job.arena : local, *from = is_put ? local : job.arena;
-        const Bytes source = scramble_with_cuda(from, span, seed);
-        Bytes expected = scramble_with_cuda(to, span, seed);
+        const Bytes source = randomize_with_cuda(from, span, seed);
+        Bytes expected = randomize_with_cuda(to, span, seed);
         const auto offset = [&](size_t i, bool in_arena) {
             return i * step + GUARD / 128 * 128 + skews[(first + i) % COUNT(skews)][!in_arena];
         };
 
         for (size_t i = 0; i < count; i++)
-            copy(Way((first / 16 + i) % WAYS), is_put, to + offset(i, is_put),
+            copy(Method((first / 16 + i) % METHODS), is_put, to + offset(i, is_put),
                  from + offset(i, !is_put), bytes, job.me);
         shmem_quiet();
         for (size_t i = 0; i < count; i++)
@@ -80,7 +82,7 @@ static void test_size(const Job &job, char *local, size_t bytes, uint64_t *seed)
     }
 }
 
-/* The tables' rows and the engine's other choices all change at powers of two. */
+/* The tables' rows and the other thresholds between paths are all at powers of two. */
 static void test_sizes(const Job &job, char *local, size_t largest, uint64_t *seed)
 {
     for (size_t edge = 2; edge <= largest; edge *= 2)
@@ -91,15 +93,15 @@ static void test_sizes(const Job &job, char *local, size_t largest, uint64_t *se
 
 static void test_kinds_of_memory(const Job &job, uint64_t *seed)
 {
-    constexpr size_t LARGEST = 256 << 10, ROOM = 8 << 20;
+    constexpr size_t LARGEST = 256 << 10, CAPACITY = 8 << 20;
     Bytes pageable(HOST_BYTES);
     char *pinned, *on_gpu, *in_pool;
-    char *in_pinned_heap = static_cast<char *>(shmemx_space_malloc(SHMEMX_SPACE_PINNED, ROOM));
+    char *in_pinned_heap = static_cast<char *>(shmemx_space_malloc(SHMEMX_SPACE_PINNED, CAPACITY));
 
     test_sizes(job, pageable.data(), job.rounds >= 100 ? 16 << 20 : 2 << 20, seed);
-    CUDA(cudaMallocHost(&pinned, ROOM));
-    CUDA(cudaMalloc(&on_gpu, ROOM));
-    CUDA(cudaMallocAsync(&in_pool, ROOM, nullptr));
+    CUDA(cudaMallocHost(&pinned, CAPACITY));
+    CUDA(cudaMalloc(&on_gpu, CAPACITY));
+    CUDA(cudaMallocAsync(&in_pool, CAPACITY, nullptr));
     for (char *local : {in_pinned_heap, pinned, on_gpu, in_pool, job.arena + ARENA_BYTES / 2})
         test_sizes(job, local, LARGEST, seed);
     CUDA(cudaFreeAsync(in_pool, nullptr));
@@ -108,7 +110,10 @@ static void test_kinds_of_memory(const Job &job, uint64_t *seed)
     shmem_free(in_pinned_heap);
 }
 
-/* More than the ring's room holds, from one buffer that is overwritten at once, to another PE. */
+/*
+ * Puts more than the ring memory holds to another PE, from one buffer that is overwritten as soon
+ * as each put returns.
+ */
 static void test_source_is_free_on_return(const Job &job, uint64_t *seed)
 {
     for (const size_t bytes : {8, 24, 3000, 70000, 600000, 5000000}) {
@@ -118,65 +123,66 @@ static void test_source_is_free_on_return(const Job &job, uint64_t *seed)
 
         shmem_barrier_all();
         for (size_t i = 0; i < count; i++) {
-            scramble(buffer.data(), bytes, &own);
+            randomize(buffer.data(), bytes, &own);
             shmem_putmem(job.arena + i * bytes, buffer.data(), bytes, job.next);
         }
         shmem_barrier_all();
 
         const Bytes arrived = read_with_cuda(job.arena, expected.size());
         for (size_t i = 0; i < count; i++)
-            scramble(&expected[i * bytes], bytes, &theirs);
+            randomize(&expected[i * bytes], bytes, &theirs);
         CHECK(arrived == expected);
     }
     shmem_barrier_all();
 }
 
-static void copy_at_random(const Job &job, char *region, size_t room, uint64_t seed, long *counter)
+static void copy_at_random(const Job &job, char *region, size_t capacity, uint64_t seed,
+                           long *counter)
 {
-    Bytes model = scramble_with_cuda(region, room, &seed), back(room);
+    Bytes model = randomize_with_cuda(region, capacity, &seed), back(capacity);
 
     for (int round = 0; round < 10 * job.rounds; round++) {
-        const size_t bytes = 1 + next_random(&seed) % (room >> next_random(&seed) % 21);
-        const size_t offset = next_random(&seed) % (room - bytes + 1);
+        const size_t bytes = 1 + next_random(&seed) % (capacity >> next_random(&seed) % 21);
+        const size_t offset = next_random(&seed) % (capacity - bytes + 1);
 
-        scramble(&model[offset], bytes, &seed);
-        copy(Way(round % WAYS), true, region + offset, &model[offset], bytes, job.me);
+        randomize(&model[offset], bytes, &seed);
+        copy(Method(round % METHODS), true, region + offset, &model[offset], bytes, job.me);
         shmem_long_atomic_inc(counter, job.me);
         shmem_quiet();
-        copy(Way(round / WAYS % WAYS), false, back.data(), region + offset, bytes, job.me);
+        copy(Method(round / METHODS % METHODS), false, back.data(), region + offset, bytes, job.me);
         shmem_quiet();
         CHECK(memcmp(back.data(), &model[offset], bytes) == 0);
     }
-    CHECK(read_with_cuda(region, room) == model);
+    CHECK(read_with_cuda(region, capacity) == model);
 }
 
 static void test_threads(const Job &job, uint64_t *seed)
 {
-    constexpr size_t THREADS = 4, ROOM = 2 << 20;
-    long *counter = reinterpret_cast<long *>(job.arena + THREADS * ROOM), total = 0;
+    constexpr size_t THREADS = 4, CAPACITY = 2 << 20;
+    long *counter = reinterpret_cast<long *>(job.arena + THREADS * CAPACITY), total = 0;
     std::vector<std::thread> threads;
 
     clear_arena(job);
     for (size_t i = 0; i < THREADS; i++)
-        threads.emplace_back(copy_at_random, job, job.arena + i * ROOM, ROOM, next_random(seed),
-                             counter);
+        threads.emplace_back(copy_at_random, job, job.arena + i * CAPACITY, CAPACITY,
+                             next_random(seed), counter);
     for (std::thread &thread : threads)
         thread.join();
     CUDA(cudaMemcpy(&total, counter, sizeof total, cudaMemcpyDeviceToHost));
     CHECK(total == (long)THREADS * 10 * job.rounds);
 }
 
-/* It must be an error, not a fault of the agent's that would ruin the context. */
+/* An overrun must be an error, not a fault in the service kernel that would ruin the context. */
 static void test_overrun(const Job &job)
 {
-    constexpr size_t ROOM = 2 << 20;
+    constexpr size_t CAPACITY = 2 << 20;
     Bytes data(8192, 1);
     char *on_gpu;
 
-    CUDA(cudaMalloc(&on_gpu, ROOM));
+    CUDA(cudaMalloc(&on_gpu, CAPACITY));
     for (int i = 0; i < 20; i++)
         CHECK(shmemx_memcpy(on_gpu, data.data(), data.size()) == 0);
-    CHECK(shmemx_memcpy(on_gpu + ROOM - 4096, data.data(), data.size()) < 0);
+    CHECK(shmemx_memcpy(on_gpu + CAPACITY - 4096, data.data(), data.size()) < 0);
     for (int i = 0; i < 20; i++)
         CHECK(shmemx_memcpy(job.arena, data.data(), data.size()) == 0);
     CHECK(shmemx_memcpy(job.arena, data.data(), size_t(1) << 34) < 0);

@@ -1,4 +1,4 @@
-/* The copy engine's table, and when it launches the agent. */
+/* The tuning table of staged copies, and the rule for launching the service kernel. */
 #include "../support/check.h"
 #include "cuda/burst.h"
 #include "cuda/copy_table.h"
@@ -48,14 +48,14 @@ static void test_rows(void)
     CHECK(hy_copy_tables_read(&(hy_reason_t){0}));
 
     const hy_copy_row_t first = hy_copy_row(HY_TO_GPU, 65536), last = hy_copy_row(HY_TO_GPU, 65537);
-    CHECK(first.buffer == 4096 && first.count == 16 && first.helpers == 0);
-    CHECK(last.up_to == 3 << 19 && last.buffer == 128 && last.count == 1 && last.helpers == 31);
+    CHECK(first.buffer == 4096 && first.count == 16 && first.workers == 0);
+    CHECK(last.up_to == 3 << 19 && last.buffer == 128 && last.count == 1 && last.workers == 31);
     CHECK(hy_copy_row(HY_TO_GPU, 1).buffer == 4096 &&
           hy_copy_row(HY_TO_GPU, SIZE_MAX).buffer == 128);
-    CHECK(hy_copy_row(HY_FROM_GPU, 1).helpers == 0 && hy_copy_row(HY_FROM_GPU, HY_GIB).helpers > 0);
+    CHECK(hy_copy_row(HY_FROM_GPU, 1).workers == 0 && hy_copy_row(HY_FROM_GPU, HY_GIB).workers > 0);
 }
 
-/* Makes calls until one wants the agent, and returns how many that took. */
+/* Makes calls until one wants a launch, and returns how many that took. */
 static size_t calls_until_launch(hy_burst_t *burst, size_t bytes, uint64_t gap)
 {
     size_t calls = 0;
@@ -74,13 +74,13 @@ static void test_bursts(void)
     CHECK(calls_until_launch(&burst, HY_MIB, 10000000) == 1000);
     CHECK(calls_until_launch(&burst, HY_MIB, 300000) == HY_BURST_CALLS);
 
-    /* Agents that go unused become ever rarer, until one pays again. */
+    /* Launches back off while instances go unused, until one breaks even again. */
     for (size_t skips = 1; skips < 2000; skips = 2 * skips + 1) {
-        hy_burst_judge(&burst);
+        hy_burst_update_backoff(&burst);
         CHECK(calls_until_launch(&burst, 8, 1000) == hy_min(skips, HY_BURST_MOST_SKIPS) + 1);
     }
-    hy_burst_note_orders(&burst, HY_BURST_PAYING_ORDERS);
-    hy_burst_judge(&burst);
+    hy_burst_note_commands(&burst, HY_BURST_BREAK_EVEN);
+    hy_burst_update_backoff(&burst);
     CHECK(calls_until_launch(&burst, 8, 1000) == 1);
 }
 

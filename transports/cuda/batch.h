@@ -1,4 +1,7 @@
-/* Writes and waits that a stream does with no kernel. The caller has entered the context. */
+/*
+ * Batches of stream memory operations: writes and waits that a stream does without a kernel. The
+ * caller has entered the context.
+ */
 #ifndef HY_TRANSPORTS_CUDA_BATCH_H
 #define HY_TRANSPORTS_CUDA_BATCH_H
 
@@ -17,7 +20,7 @@ typedef struct {
 void hy_batch_begin(hy_batch_t *batch, const char *call, CUstream stream);
 void hy_batch_end(hy_batch_t *batch);
 
-/* On words of 4 or 8 bytes. A write follows all that the stream has written before. */
+/* Both take words of 4 or 8 bytes. A write is ordered after the stream's earlier writes. */
 void hy_batch_write(hy_batch_t *batch, uint64_t word, uint64_t value, size_t size);
 void hy_batch_wait(hy_batch_t *batch, uint64_t word, CUstreamWaitValue_flags until, uint64_t value,
                    size_t size);

@@ -1,7 +1,7 @@
 /*
- * When a launch of the agent is likely to pay: it costs about what one call saves, and it delays
- * whatever waits for the whole GPU. So it takes a run of quick calls, and ever more of them for as
- * long as agents go unused.
+ * Decides when to launch the service kernel. A launch costs about as much as one call saves, and
+ * the kernel delays whatever waits for the whole GPU. So only a burst of closely spaced calls
+ * launches it, and launches back off exponentially while instances go unused.
  */
 #ifndef HY_TRANSPORTS_CUDA_BURST_H
 #define HY_TRANSPORTS_CUDA_BURST_H
@@ -9,21 +9,21 @@
 #include "util/base.h"
 
 enum {
-    HY_BURST_CALLS = 2,         /* That follow their predecessors quickly. */
+    HY_BURST_CALLS = 2,         /* So many calls must each follow the previous one closely. */
     HY_BURST_GAP_NS = 50000,    /* From the end of one small call to the start of the next. */
-    HY_BURST_LARGE = 128 << 10, /* Such a call pays for a launch by itself, if the GPU is awake. */
+    HY_BURST_LARGE = 128 << 10, /* Such a call repays a launch by itself, if the GPU is awake. */
     HY_BURST_LARGE_GAP_NS = 1000000,
-    HY_BURST_PAYING_ORDERS = 4,
+    HY_BURST_BREAK_EVEN = 4,
     HY_BURST_MOST_SKIPS = 256
 };
 
-/* It starts as zeros. */
+/* The initial state is all zeros. */
 typedef struct {
     size_t streak;
-    bool is_large;  /* The latest call. */
-    size_t orders;  /* Taken by the latest agent. */
-    size_t penalty; /* The number of launches that the latest unused agent forbade. */
-    size_t skips;   /* How many of those are left. */
+    bool is_large;   /* Whether the latest call was large. */
+    size_t commands; /* How many the latest instance has accepted. */
+    size_t backoff;  /* The number of launches to skip after the latest unused instance. */
+    size_t skips;    /* How many of those are left. */
 } hy_burst_t;
 
 static inline void hy_burst_note_call(hy_burst_t *burst, size_t bytes, uint64_t since_last)
@@ -34,32 +34,32 @@ static inline void hy_burst_note_call(hy_burst_t *burst, size_t bytes, uint64_t 
     burst->streak = since_last < gap ? burst->streak + 1 : 0;
 }
 
-static inline void hy_burst_note_orders(hy_burst_t *burst, size_t count)
+static inline void hy_burst_note_commands(hy_burst_t *burst, size_t count)
 {
-    burst->orders += count;
+    burst->commands += count;
 }
 
-static inline bool hy_burst_has_paid(const hy_burst_t *burst)
+static inline bool hy_burst_broke_even(const hy_burst_t *burst)
 {
-    return burst->orders >= HY_BURST_PAYING_ORDERS;
+    return burst->commands >= HY_BURST_BREAK_EVEN;
 }
 
-/* How long a new agent should wait for the next call. Larger calls lie further apart. */
+/* The idle timeout for a new instance. It is longer for large calls, which lie further apart. */
 static inline uint32_t hy_burst_idle_ns(const hy_burst_t *burst)
 {
     return burst->is_large ? 100000 : 40000;
 }
 
-/* When an agent has gone. */
-static inline void hy_burst_judge(hy_burst_t *burst)
+/* Called when an instance has stopped accepting commands. */
+static inline void hy_burst_update_backoff(hy_burst_t *burst)
 {
-    burst->penalty =
-        hy_burst_has_paid(burst) ? 0 : hy_min(2 * burst->penalty + 1, HY_BURST_MOST_SKIPS);
-    burst->skips = burst->penalty;
-    burst->orders = 0;
+    burst->backoff =
+        hy_burst_broke_even(burst) ? 0 : hy_min(2 * burst->backoff + 1, HY_BURST_MOST_SKIPS);
+    burst->skips = burst->backoff;
+    burst->commands = 0;
 }
 
-/* Asked once for each call that finds no agent. */
+/* Called once for each operation that finds no instance running. */
 static inline bool hy_burst_wants_launch(hy_burst_t *burst)
 {
     if (burst->streak < HY_BURST_CALLS)

@@ -10,30 +10,30 @@
 
 static atomic_bool is_open;
 static hy_dma_t dma;
-static hy_ring_memory_t room;
+static hy_ring_memory_t ring_memory;
 
 void hy_gpu_copy_flush(const char *call)
 {
-    const CUresult result = hy_paths_settle();
+    const CUresult result = hy_paths_flush();
 
     if (HY_UNLIKELY(result != CUDA_SUCCESS))
         hy_cuda_check_unless_gone(call, "complete an operation on GPU memory", result);
 }
 
-static CUresult copy_and_settle(const char *call, hy_gpu_copy_t *copy)
+static CUresult copy_and_flush(const char *call, hy_gpu_copy_t *copy)
 {
-    CUresult result = hy_paths_settle();
+    CUresult result = hy_paths_flush();
 
     if (result == CUDA_SUCCESS)
         result = hy_paths_copy(call, copy);
 
-    /* What has come to pageable memory has come whole. */
-    return result == CUDA_SUCCESS && copy->dest_kind != HY_PAGEABLE ? hy_paths_settle() : result;
+    /* A copy into pageable memory is already complete. */
+    return result == CUDA_SUCCESS && copy->dest_kind != HY_PAGEABLE ? hy_paths_flush() : result;
 }
 
 static bool is_on_host(const void *operand, hy_memory_kind_t kind)
 {
-    return kind == HY_FOREIGN ? !hy_cuda_is_gpu_memory(operand) : kind != HY_ON_GPU;
+    return kind == HY_DRIVER_ONLY ? !hy_cuda_is_gpu_memory(operand) : kind != HY_ON_GPU;
 }
 
 bool hy_gpu_copy_blocking(const char *call, void *dest, const void *source, size_t bytes,
@@ -53,7 +53,7 @@ bool hy_gpu_copy_blocking(const char *call, void *dest, const void *source, size
             }
         }
     }
-    return hy_cuda_try(why, "copy GPU memory", copy_and_settle(call, &copy));
+    return hy_cuda_try(why, "copy GPU memory", copy_and_flush(call, &copy));
 }
 
 static void put(const char *call, const hy_request_t *request)
@@ -76,15 +76,16 @@ static void get(const char *call, const hy_request_t *request)
 
     hy_cuda_check(call, "copy from GPU memory",
                   request->is_nonblocking ? hy_paths_copy(call, &copy)
-                                          : copy_and_settle(call, &copy));
+                                          : copy_and_flush(call, &copy));
 }
 
 static void do_atomic(const char *call, const hy_request_t *request)
 {
     uint64_t old;
-    const hy_word_order_t word = {request->atomic,  hy_peer_address(request->location, request->pe),
-                                  request->bytes,   request->operand,
-                                  request->compare, request->local ? &old : NULL};
+    const hy_word_operation_t word = {
+        request->atomic,  hy_peer_address(request->location, request->pe),
+        request->bytes,   request->operand,
+        request->compare, request->local ? &old : NULL};
     hy_reason_t why;
 
     if (request->local)
@@ -108,7 +109,10 @@ void hy_gpu_copy_submit(const char *call, const hy_request_t *request)
     if (request->has_signal) {
         const hy_request_t signal = hy_signal_request(request);
 
-        /* On the stream, the signal follows the data by itself. */
+        /*
+         * The flush orders the signal after data that the service kernel copies. Data that is
+         * copied on the stream precedes the signal by stream order.
+         */
         hy_cuda_check(call, "copy to GPU memory", hy_service_flush());
         do_atomic(call, &signal);
     }
@@ -121,17 +125,17 @@ bool hy_gpu_copy_start(hy_cuda_atomic_t *atomic, hy_service_launch_t *launch,
 {
     if (!hy_dma_start(&dma, why))
         return false;
-    hy_driver_copy_start(dma.stream, atomic, &pinned->answers);
-    return hy_service_start(launch, pinned->mailboxes, why);
+    hy_driver_copy_start(dma.stream, atomic, &pinned->results);
+    return hy_service_start(launch, pinned->queues, why);
 }
 
-static void open_room(const char *call)
+static void open_ring_memory(const char *call)
 {
     const size_t bytes = hy_round_down(hy_settings.copy_pinned, hy_page_bytes());
     hy_reason_t why;
 
     hy_cuda_enter(call);
-    if (bytes > 0 && !hy_ring_memory_open(call, &room, bytes, &why))
+    if (bytes > 0 && !hy_ring_memory_open(call, &ring_memory, bytes, &why))
         hy_warn(call,
                 "copies to and from the GPU are left to the driver, which is slower: %s; set a "
                 "smaller HALYARD_COPY_PINNED, or 0",
@@ -139,18 +143,20 @@ static void open_room(const char *call)
     hy_cuda_leave(call);
 }
 
-void hy_gpu_copy_open(const char *call, const cpu_set_t *processors, size_t cores, bool uses_agent)
+void hy_gpu_copy_open(const char *call, const cpu_set_t *processors, size_t cores,
+                      bool uses_service)
 {
-    const size_t helpers = hy_min(hy_saturating_subtract(cores, 1), hy_settings.copy_threads);
+    const size_t workers = hy_min(hy_saturating_subtract(cores, 1), hy_settings.copy_threads);
 
-    uses_agent = uses_agent && hy_settings.copy_agent == HY_COPY_AGENT_AUTO;
-    open_room(call);
-    hy_thread_pool_start(processors, helpers);
-    hy_service_allow(uses_agent);
+    uses_service = uses_service && hy_settings.copy_agent == HY_COPY_AGENT_AUTO;
+    open_ring_memory(call);
+    hy_thread_pool_start(processors, workers);
+    hy_service_allow(uses_service);
     if (hy_settings.debug)
-        hy_warn(call, "copies have %zu bytes of pinned memory, up to %zu threads and %s agent",
-                room.bytes, helpers, uses_agent ? "an" : "no");
-    hy_paths_open(&dma, room);
+        hy_warn(call,
+                "copies have %zu bytes of pinned memory, up to %zu threads and %s service kernel",
+                ring_memory.bytes, workers, uses_service ? "a" : "no");
+    hy_paths_open(&dma, ring_memory);
     atomic_store_explicit(&is_open, true, memory_order_release);
 }
 
@@ -162,5 +168,5 @@ void hy_gpu_copy_stop(const char *call, bool context_lives)
     hy_service_stop(call, context_lives);
     hy_driver_copy_stop();
     hy_dma_stop(call, &dma, context_lives);
-    hy_ring_memory_close(call, &room, context_lives);
+    hy_ring_memory_close(call, &ring_memory, context_lives);
 }

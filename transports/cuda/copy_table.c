@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* From several runs of bench/copy_sweep, on the machine of docs/performance.md. */
+/*
+ * The built-in tables come from several runs of bench/copy_sweep, on the machine of
+ * docs/performance.md.
+ */
 static const struct {
     const char *setting, *built_in;
 } sources[] = {
@@ -17,12 +20,12 @@ static const struct {
 
 static hy_copy_table_t tables[HY_COUNT(sources)];
 
-/* `text` is `length` letters, which are followed by a comma or the end. */
+/* `text` has `length` characters, which are followed by a comma or the end of the string. */
 static bool parse_fields(const char *text, size_t length, hy_copy_row_t *row)
 {
     static bool (*const parsers[])(const char *, size_t *) = {hy_parse_size, hy_parse_size,
                                                               hy_parse_number, hy_parse_number};
-    size_t *const fields[] = {&row->up_to, &row->buffer, &row->count, &row->helpers};
+    size_t *const fields[] = {&row->up_to, &row->buffer, &row->count, &row->workers};
     char line[96], *rest = line;
 
     if (length >= sizeof line)
@@ -49,15 +52,15 @@ static bool add_row(const char *text, size_t length, hy_copy_table_t *table, hy_
     if (number > 1 && row.up_to <= table->rows[number - 2].up_to)
         return hy_fail(why, "row %zu is for no larger copies than the one before; sort them",
                        number);
-    if (row.buffer == 0 || row.buffer % HY_BUFFER_GRAIN != 0)
+    if (row.buffer == 0 || row.buffer % HY_BUFFER_ALIGNMENT != 0)
         return hy_fail(why, "row %zu has buffers of %zu bytes; give a positive multiple of %d",
-                       number, row.buffer, HY_BUFFER_GRAIN);
+                       number, row.buffer, HY_BUFFER_ALIGNMENT);
     if (row.count == 0 || row.count > HY_MOST_BUFFERS)
         return hy_fail(why, "row %zu has %zu buffers; give 1 to %d", number, row.count,
                        HY_MOST_BUFFERS);
-    if (row.helpers > HY_MOST_HELPERS)
-        return hy_fail(why, "row %zu has %zu threads; give 0 to %d", number, row.helpers,
-                       HY_MOST_HELPERS);
+    if (row.workers > HY_MOST_COPY_WORKERS)
+        return hy_fail(why, "row %zu has %zu threads; give 0 to %d", number, row.workers,
+                       HY_MOST_COPY_WORKERS);
     table->rows[table->nrows++] = row;
     return true;
 }
@@ -79,12 +82,12 @@ bool hy_copy_tables_read(hy_reason_t *why)
 {
     for (size_t i = 0; i < HY_COUNT(sources); i++) {
         const char *text = getenv(sources[i].setting);
-        hy_reason_t flaw;
+        hy_reason_t cause;
 
         if (!text || hy_is_blank(text))
             text = sources[i].built_in;
-        if (!hy_copy_table_parse(text, &tables[i], &flaw))
-            return hy_fail(why, "%s=\"%.150s\": %s", sources[i].setting, text, flaw.text);
+        if (!hy_copy_table_parse(text, &tables[i], &cause))
+            return hy_fail(why, "%s=\"%.150s\": %s", sources[i].setting, text, cause.text);
     }
     return true;
 }

@@ -1,21 +1,21 @@
-/* How a copy between pageable memory and the GPU is cut up, by its size and direction. */
+/* The tuning table, which gives a staged copy its buffers and threads by size and direction. */
 #ifndef HY_TRANSPORTS_CUDA_COPY_TABLE_H
 #define HY_TRANSPORTS_CUDA_COPY_TABLE_H
 
 #include "util/error.h"
 
-enum { HY_MOST_ROWS = 16, HY_MOST_BUFFERS = 128, HY_MOST_HELPERS = 31 };
+enum { HY_MOST_ROWS = 16, HY_MOST_BUFFERS = 128, HY_MOST_COPY_WORKERS = 31 };
 
-/* Buffers are multiples of this, and aligned to it as their GPU memory is. */
-enum { HY_BUFFER_GRAIN = 128 };
+/* A buffer's size is a multiple of this. Modulo this, its address equals that of its GPU memory. */
+enum { HY_BUFFER_ALIGNMENT = 128 };
 
 typedef enum { HY_TO_GPU, HY_FROM_GPU } hy_direction_t;
 
 typedef struct {
     size_t up_to;   /* The largest copy that the row serves. The last row serves all the rest. */
-    size_t buffer;  /* The size of each. */
-    size_t count;   /* Of buffers in the ring. */
-    size_t helpers; /* Threads that copy beside the caller. */
+    size_t buffer;  /* The size of each buffer. */
+    size_t count;   /* The number of buffers in the ring. */
+    size_t workers; /* Threads that copy beside the caller. */
 } hy_copy_row_t;
 
 typedef struct {

@@ -1,30 +1,30 @@
-/* Moves a pipeline's buffers with the GPU's copy engines. The caller has entered the context. */
+/* The copy backend that uses the GPU's copy engines. The caller has entered the context. */
 #ifndef HY_TRANSPORTS_CUDA_DMA_H
 #define HY_TRANSPORTS_CUDA_DMA_H
 
 #include "cuda/driver.h"
 #include "cuda/pipeline.h"
 
-enum { HY_DMA_MARKS = 8 };
+enum { HY_DMA_EVENTS = 8 };
 
 typedef struct {
-    hy_copy_backend_t mover;
+    hy_copy_backend_t backend;
     CUstream stream;
-    CUresult failure; /* Of its latest call of the driver: why it gave up, if it did. */
+    CUresult failure; /* The result of the latest driver call: why the backend failed, if it did. */
 
-    /* Each piece under way, and how many slices have arrived with it. */
+    /* An event for each outstanding piece, and how many slices are complete when it fires. */
     struct {
         CUevent event;
-        size_t moved;
-    } marks[HY_DMA_MARKS];
-    size_t recorded, passed;
+        size_t completed;
+    } pending[HY_DMA_EVENTS];
+    size_t recorded, retired;
 } hy_dma_t;
 
 /* `dma` starts as zeros, and may be stopped even if it failed to start. */
 bool hy_dma_start(hy_dma_t *dma, hy_reason_t *why);
 void hy_dma_stop(const char *call, hy_dma_t *dma, bool context_lives);
 
-/* One copy, which is no part of a pipeline. */
+/* Enqueues one copy that is not part of a pipeline. */
 CUresult hy_dma_enqueue(const hy_dma_t *dma, hy_direction_t direction, void *pinned, void *on_gpu,
                         size_t bytes);
 

@@ -16,7 +16,10 @@ CUcontext hy_cuda_context;
 CUdevice hy_cuda_device;
 unsigned long long hy_cuda_context_id;
 
-/* The driver does not say when it runs out, and closes those that it took. */
+/*
+ * The driver does not report that it ran out of file descriptors, and it closes those that it took.
+ * So a failure is put down to them if fewer than this many are free.
+ */
 enum { SPARE_DESCRIPTORS = 32 };
 #define OUT_OF_DESCRIPTORS \
     "; few descriptors are left, so raise the limit on open files (ulimit -n)"
@@ -194,31 +197,31 @@ static CUresult first_failure(CUresult first, CUresult second)
     return first != CUDA_SUCCESS ? first : second;
 }
 
-static CUresult pop_if_pushed(hy_cuda_guard_t visit, CUresult result)
+static CUresult pop_if_pushed(hy_cuda_guard_t guard, CUresult result)
 {
     CUcontext ours;
 
-    return visit.has_pushed ? first_failure(result, hy_cuda.cuCtxPopCurrent(&ours)) : result;
+    return guard.has_pushed ? first_failure(result, hy_cuda.cuCtxPopCurrent(&ours)) : result;
 }
 
-CUresult hy_cuda_guard_enter(CUcontext context, hy_cuda_guard_t *visit)
+CUresult hy_cuda_guard_enter(CUcontext context, hy_cuda_guard_t *guard)
 {
     CUcontext current = NULL;
     CUresult result = context && context == hy_cuda_context ? context_status() : CUDA_SUCCESS;
 
     if (result == CUDA_SUCCESS)
         result = hy_cuda.cuCtxGetCurrent(&current);
-    *visit = (hy_cuda_guard_t){CU_STREAM_CAPTURE_MODE_RELAXED, !current || current != context};
-    if (result == CUDA_SUCCESS && visit->has_pushed)
+    *guard = (hy_cuda_guard_t){CU_STREAM_CAPTURE_MODE_RELAXED, !current || current != context};
+    if (result == CUDA_SUCCESS && guard->has_pushed)
         result = hy_cuda.cuCtxPushCurrent(context);
     if (result != CUDA_SUCCESS)
         return result;
-    result = hy_cuda.cuThreadExchangeStreamCaptureMode(&visit->callers_mode);
-    return result == CUDA_SUCCESS ? result : pop_if_pushed(*visit, result);
+    result = hy_cuda.cuThreadExchangeStreamCaptureMode(&guard->callers_mode);
+    return result == CUDA_SUCCESS ? result : pop_if_pushed(*guard, result);
 }
 
-CUresult hy_cuda_guard_leave(hy_cuda_guard_t visit, CUresult result)
+CUresult hy_cuda_guard_leave(hy_cuda_guard_t guard, CUresult result)
 {
-    return pop_if_pushed(visit, first_failure(result, hy_cuda.cuThreadExchangeStreamCaptureMode(
-                                                          &visit.callers_mode)));
+    return pop_if_pushed(guard, first_failure(result, hy_cuda.cuThreadExchangeStreamCaptureMode(
+                                                          &guard.callers_mode)));
 }

@@ -48,7 +48,9 @@ extern HY_HIDDEN hy_cuda_driver_t hy_cuda;
 extern HY_HIDDEN CUcontext hy_cuda_context;
 extern HY_HIDDEN CUdevice hy_cuda_device;
 
-/* A context keeps its handle when cudaDeviceReset destroys it and CUDA makes it anew, but not this.
+/*
+ * When cudaDeviceReset destroys a context and CUDA creates it again, the handle stays the same but
+ * this ID changes.
  */
 extern HY_HIDDEN unsigned long long hy_cuda_context_id;
 
@@ -65,7 +67,7 @@ bool hy_cuda_load(hy_reason_t *why);
 /* Opens and starts it, and counts the GPUs. Fails if there are none. */
 bool hy_cuda_start(int *ngpus, hy_reason_t *why);
 
-/* A failed `result` of `action` is fatal for the first, and fills `why` for the second. */
+/* If `result` is a failure of `action`, hy_cuda_check is fatal and hy_cuda_try fills `why`. */
 void hy_cuda_check(const char *call, const char *action, CUresult result);
 bool hy_cuda_try(hy_reason_t *why, const char *action, CUresult result);
 
@@ -75,26 +77,36 @@ int hy_cuda_attribute(CUdevice_attribute attribute);
 /* What the attached GPU can do in the memory of GPU number `gpu`, which may be itself. */
 bool hy_cuda_query_p2p(int gpu, bool *is_reachable, bool *has_atomics, hy_reason_t *why);
 
-/* Any thread may call us, so each use of the driver stands between these. A reset is fatal. */
+/*
+ * These push and pop the attached context. Any thread may call the library, so each use of the
+ * driver stands between them. Entering after cudaDeviceReset is fatal.
+ */
 void hy_cuda_enter(const char *call);
 void hy_cuda_leave(const char *call);
 
-/* A stream that waits for no other, and shares no connection with those of default priority. */
+/*
+ * Creates a non-blocking stream of the highest priority, which shares no connection with streams of
+ * default priority.
+ */
 bool hy_cuda_create_stream(CUstream *stream, hy_reason_t *why);
 
-/* Unless it is relaxed, a thread that waits for a stream spoils other threads' graph captures. */
+/*
+ * A thread that waits for a stream invalidates other threads' graph captures, unless its capture
+ * mode is relaxed.
+ */
 void hy_cuda_swap_capture_mode(const char *call, CUstreamCaptureMode *mode);
 
 /*
- * Enter a context with relaxed capture, and undo both. Neither is fatal. The second returns
- * `result` unless that is a success.
+ * A context guard makes a context current and relaxes the thread's capture mode; leaving it undoes
+ * both. Neither call is fatal. hy_cuda_guard_leave returns `result` if that is a failure, and
+ * otherwise its own result.
  */
 typedef struct {
     CUstreamCaptureMode callers_mode;
     bool has_pushed;
 } hy_cuda_guard_t;
-CUresult hy_cuda_guard_enter(CUcontext context, hy_cuda_guard_t *visit);
-CUresult hy_cuda_guard_leave(hy_cuda_guard_t visit, CUresult result);
+CUresult hy_cuda_guard_enter(CUcontext context, hy_cuda_guard_t *guard);
+CUresult hy_cuda_guard_leave(hy_cuda_guard_t guard, CUresult result);
 
 /* After cudaDeviceReset, or in an exit handler, the driver has freed all that the context had. */
 static inline bool hy_cuda_is_gone(CUresult result)
@@ -103,7 +115,7 @@ static inline bool hy_cuda_is_gone(CUresult result)
            result == CUDA_ERROR_INVALID_CONTEXT;
 }
 
-/* For a step that has nothing left to do then. */
+/* For clean-up steps, which have nothing left to do once the context is gone. */
 static inline void hy_cuda_check_unless_gone(const char *call, const char *action, CUresult result)
 {
     if (!hy_cuda_is_gone(result))

@@ -7,20 +7,20 @@
 
 #include <string.h>
 
-/* Several times what a write takes when nothing is in its way. */
-enum { RECEIPT_PATIENCE_NS = 50000 };
+/* This is several times what a write takes when nothing delays it. */
+enum { ACK_TIMEOUT_NS = 50000 };
 
 static CUstream stream;
 static hy_cuda_atomic_t *enqueue_atomic;
-static hy_cuda_answers_t *answers;
+static hy_driver_results_t *results;
 static _Atomic uint32_t words_written;
 static pthread_mutex_t old_value_lock = PTHREAD_MUTEX_INITIALIZER;
 
-void hy_driver_copy_start(CUstream on, hy_cuda_atomic_t *atomic, hy_cuda_answers_t *pinned)
+void hy_driver_copy_start(CUstream on, hy_cuda_atomic_t *atomic, hy_driver_results_t *pinned)
 {
     stream = on;
     enqueue_atomic = atomic;
-    answers = pinned;
+    results = pinned;
 }
 
 void hy_driver_copy_stop(void)
@@ -38,7 +38,10 @@ void hy_cuda_finish(const char *call)
     hy_cuda_check(call, "reach GPU memory", hy_cuda.cuStreamSynchronize(stream));
 }
 
-/* A receipt in pinned memory arrives sooner than the driver notices. It is left the slow cases. */
+/*
+ * The stream writes the word and then an ack in pinned memory, which the CPU sees sooner than
+ * cuStreamSynchronize would return. That call is used only if the ack is late.
+ */
 static void write_word(const char *call, const hy_request_t *request)
 {
     const uint32_t number = atomic_fetch_add_explicit(&words_written, 1, memory_order_relaxed) + 1;
@@ -47,12 +50,12 @@ static void write_word(const char *call, const hy_request_t *request)
     hy_batch_begin(&batch, call, stream);
     hy_batch_write(&batch, (uintptr_t)hy_peer_address(request->location, request->pe),
                    request->operand, request->bytes);
-    hy_batch_write(&batch, (uintptr_t)&answers->receipt, number, sizeof number);
+    hy_batch_write(&batch, (uintptr_t)&results->ack, number, sizeof number);
     hy_batch_end(&batch);
 
-    const uint64_t deadline = hy_nanoseconds() + RECEIPT_PATIENCE_NS;
-    for (unsigned spins = 0;
-         atomic_load_explicit(&answers->receipt, memory_order_acquire) != number; hy_spin(&spins)) {
+    const uint64_t deadline = hy_nanoseconds() + ACK_TIMEOUT_NS;
+    for (unsigned spins = 0; atomic_load_explicit(&results->ack, memory_order_acquire) != number;
+         hy_spin(&spins)) {
         if (hy_nanoseconds() > deadline) {
             hy_cuda_finish(call);
             return;
@@ -63,22 +66,22 @@ static void write_word(const char *call, const hy_request_t *request)
 uint64_t hy_driver_atomic(const char *call, const hy_request_t *request)
 {
     const char *action = "reach GPU memory";
-    hy_cuda_guard_t visit;
+    hy_cuda_guard_t guard;
     uint64_t old = 0;
 
-    hy_cuda_check(call, action, hy_cuda_guard_enter(hy_cuda_context, &visit));
+    hy_cuda_check(call, action, hy_cuda_guard_enter(hy_cuda_context, &guard));
 
     /* A stream write needs no SM, so it gets through beside a grid that fills the GPU. */
     if (request->atomic == HALYARD_ATOMIC_SET && !request->local) {
         write_word(call, request);
     } else {
         hy_lock(call, &old_value_lock);
-        enqueue_atomic(call, stream, request, &answers->old_value);
+        enqueue_atomic(call, stream, request, &results->old_value);
         hy_cuda_finish(call);
-        old = answers->old_value;
+        old = results->old_value;
         hy_unlock(call, &old_value_lock);
     }
-    hy_cuda_check(call, action, hy_cuda_guard_leave(visit, CUDA_SUCCESS));
+    hy_cuda_check(call, action, hy_cuda_guard_leave(guard, CUDA_SUCCESS));
     return old;
 }
 
@@ -92,10 +95,10 @@ static CUresult copy_on(CUstream on, void *dest, const void *source, size_t byte
 
 CUresult hy_driver_copy(void *dest, const void *source, size_t bytes)
 {
-    hy_cuda_guard_t visit;
-    const CUresult result = hy_cuda_guard_enter(hy_cuda_context, &visit);
+    hy_cuda_guard_t guard;
+    const CUresult result = hy_cuda_guard_enter(hy_cuda_context, &guard);
 
-    return result == CUDA_SUCCESS ? hy_cuda_guard_leave(visit, copy_on(stream, dest, source, bytes))
+    return result == CUDA_SUCCESS ? hy_cuda_guard_leave(guard, copy_on(stream, dest, source, bytes))
                                   : result;
 }
 
@@ -130,7 +133,7 @@ bool hy_driver_copy_unattached(void *dest, const void *source, size_t bytes, hy_
 {
     const bool has_driver = hy_cuda_load(why);
     hy_memory_owner_t owner = has_driver ? hy_cuda_owner_of(dest) : (hy_memory_owner_t){0};
-    hy_cuda_guard_t visit;
+    hy_cuda_guard_t guard;
 
     if (has_driver && owner.type != CU_MEMORYTYPE_DEVICE)
         owner = hy_cuda_owner_of(source);
@@ -144,7 +147,7 @@ bool hy_driver_copy_unattached(void *dest, const void *source, size_t bytes, hy_
         !hy_cuda_try(why, "find the thread's GPU", hy_cuda.cuCtxGetCurrent(&owner.context)))
         return false;
     return hy_cuda_try(why, "select the memory's GPU (call cudaSetDevice)",
-                       hy_cuda_guard_enter(owner.context, &visit)) &&
+                       hy_cuda_guard_enter(owner.context, &guard)) &&
            hy_cuda_try(why, "copy GPU memory",
-                       hy_cuda_guard_leave(visit, copy_on_new_stream(dest, source, bytes)));
+                       hy_cuda_guard_leave(guard, copy_on_new_stream(dest, source, bytes)));
 }

@@ -11,8 +11,8 @@ typedef struct hy_mapping {
 
 hy_mappings_t hy_heap_mappings;
 
-static void remember(const char *call, hy_mappings_t *all, void *address, size_t bytes,
-                     bool is_pinned)
+static void add_record(const char *call, hy_mappings_t *all, void *address, size_t bytes,
+                       bool is_pinned)
 {
     mapping_t *mapping = hy_allocate(call, 1, sizeof *mapping);
 
@@ -21,7 +21,7 @@ static void remember(const char *call, hy_mappings_t *all, void *address, size_t
     all->count++;
 }
 
-static void forget_newest(hy_mappings_t *all)
+static void remove_newest_record(hy_mappings_t *all)
 {
     mapping_t *older = all->newest->older;
 
@@ -46,7 +46,7 @@ static bool map(const char *call, hy_mappings_t *all, char *address, size_t byte
     hy_cuda_check(call, "release a GPU memory handle", hy_cuda.cuMemRelease(memory));
     if (!mapped)
         return false;
-    remember(call, all, address, bytes, false);
+    add_record(call, all, address, bytes, false);
     if (hy_cuda_try(why, "reach a PE's GPU memory (the job's GPUs need peer access)",
                     hy_cuda.cuMemSetAccess(hy_cuda_address(address), bytes, &access, 1)))
         return true;
@@ -114,7 +114,7 @@ bool hy_cuda_pin(const char *call, hy_mappings_t *all, void *address, size_t byt
 {
     if (!hy_cuda_pin_unrecorded(address, bytes, why))
         return false;
-    remember(call, all, address, bytes, true);
+    add_record(call, all, address, bytes, true);
     return true;
 }
 
@@ -127,10 +127,13 @@ bool hy_cuda_has_mapping_at(const hy_mappings_t *all, const void *address)
     return mapping != NULL;
 }
 
-/* Pinning ends with the context, but GPU memory belongs to none. */
+/*
+ * Host memory is unpinned when its context is destroyed, but mapped GPU memory belongs to no
+ * context and must be unmapped in any case.
+ */
 static void unmap_to(const char *call, hy_mappings_t *all, size_t count, bool context_lives)
 {
-    for (; all->count > count; forget_newest(all)) {
+    for (; all->count > count; remove_newest_record(all)) {
         const mapping_t *newest = all->newest;
 
         if (!newest->is_pinned)

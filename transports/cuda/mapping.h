@@ -4,13 +4,16 @@
 
 #include "cuda/driver.h"
 
-/* A record of mappings, for one thread at a time. It starts as zeros. */
+/* A stack of mappings, for one thread at a time. The initial state is all zeros. */
 typedef struct {
     struct hy_mapping *newest;
     size_t count;
 } hy_mappings_t;
 
-/* Of the heaps and the library's pinned memory. Only calls that all PEs make together change it. */
+/*
+ * The mappings of the heaps and of the library's pinned memory. Only calls that all PEs make
+ * together change them.
+ */
 extern HY_HIDDEN hy_mappings_t hy_heap_mappings;
 
 /* Backs reserved addresses with new GPU memory, or with what a peer has exported. */
@@ -19,7 +22,7 @@ bool hy_cuda_map_new(const char *call, hy_mappings_t *all, char *address, size_t
 bool hy_cuda_map_peer(const char *call, hy_mappings_t *all, char *address, size_t bytes, int fd,
                       hy_reason_t *why);
 
-/* Gives a descriptor of the new memory that starts at `address`. */
+/* Gives a file descriptor for the memory that hy_cuda_map_new mapped at `address`. */
 bool hy_cuda_export(const char *call, char *address, int *fd, hy_reason_t *why);
 
 /* Page-locks host memory, so that kernels reach it at the same address. */
@@ -30,10 +33,10 @@ void hy_cuda_unpin(const char *call, void *address);
 
 bool hy_cuda_has_mapping_at(const hy_mappings_t *all, const void *address);
 
-/* Undoes the newest, down to an earlier count. */
+/* Undoes the newest mappings until `count` are left. */
 void hy_cuda_unmap_to(const char *call, hy_mappings_t *all, size_t count);
 
-/* If the context is gone, this drops the records alone. */
+/* If the context is gone, pinned memory is not unpinned; only its records are dropped. */
 void hy_cuda_unmap_all(const char *call, hy_mappings_t *all, bool context_lives);
 
 #endif

@@ -38,7 +38,10 @@ static bool holds(range_t range, const void *address, size_t bytes)
     return bytes <= hy_saturating_subtract(range.bytes, hy_cuda_address(address) - range.start);
 }
 
-/* A kernel that strayed would ruin the context, where the driver's copy only returns an error. */
+/*
+ * Classifies memory that the driver knows. The whole range is checked, because a kernel's access
+ * out of bounds would ruin the context, whereas the driver's copy only returns an error.
+ */
 static hy_memory_kind_t kind_of_known(const void *address, size_t bytes, hy_memory_owner_t owner)
 {
     CUpointer_attribute wanted[] = {
@@ -63,15 +66,15 @@ static hy_memory_kind_t kind_of_known(const void *address, size_t bytes, hy_memo
     if (hy_cuda.cuPointerGetAttributes(HY_COUNT(wanted), wanted, values,
                                        hy_cuda_address(address)) != CUDA_SUCCESS ||
         is_managed || for_kernels != hy_cuda_address(address) || !holds(allocation, address, bytes))
-        return HY_FOREIGN;
+        return HY_DRIVER_ONLY;
     if (owner.type == CU_MEMORYTYPE_HOST)
-        return owner.context == hy_cuda_context ? HY_PINNED : HY_FOREIGN;
+        return owner.context == hy_cuda_context ? HY_PINNED : HY_DRIVER_ONLY;
 
     /* Only a part of a reserved range may be mapped. A pool maps all that it hands out. */
     if (pool)
-        return gpu == hy_cuda_device ? HY_ON_GPU : HY_FOREIGN;
+        return gpu == hy_cuda_device ? HY_ON_GPU : HY_DRIVER_ONLY;
     return owner.context == hy_cuda_context && holds(mapping, address, bytes) ? HY_ON_GPU
-                                                                              : HY_FOREIGN;
+                                                                              : HY_DRIVER_ONLY;
 }
 
 static bool is_within(int segment, const void *address, size_t bytes)
@@ -111,7 +114,10 @@ static own_stack_t find_own_stack(void)
     return stack;
 }
 
-/* Below the caller's frame, the main thread's stack is only room that it may grow into. */
+/*
+ * Only addresses above the current frame count. Below it, the main thread's stack is just a range
+ * that it may grow into.
+ */
 static bool is_on_own_stack(const void *address)
 {
     static HY_THREAD_LOCAL own_stack_t stack;
@@ -131,7 +137,7 @@ __attribute__((constructor)) static void note_first_break(void)
     first_break = (uintptr_t)sbrk(0);
 }
 
-/* Where malloc keeps the main thread's small blocks. sbrk(0) makes no system call. */
+/* malloc keeps the main thread's small blocks below the break. sbrk(0) makes no system call. */
 static bool is_below_the_break(const void *address)
 {
     return (uintptr_t)address >= first_break && (uintptr_t)address < (uintptr_t)sbrk(0);
@@ -143,7 +149,7 @@ static bool is_surely_host_memory(const void *address)
            is_within(HY_SEGMENT_STATIC, address, 1) || is_below_the_break(address);
 }
 
-/* Asking the driver takes longer than all the rest of a word's put. */
+/* Asking the driver takes longer than all the rest of a one-word put, so it is avoided. */
 hy_memory_kind_t hy_operand_kind(const void *operand, const void *other, size_t bytes)
 {
     return hy_is_word(other, bytes) && is_surely_host_memory(operand)

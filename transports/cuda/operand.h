@@ -7,18 +7,21 @@
 typedef enum {
     HY_UNKNOWN_KIND, /* Not looked up yet. */
     HY_PAGEABLE,
-    HY_PINNED,  /* Kernels on the attached GPU reach all of it, */
-    HY_ON_GPU,  /* and likewise. */
-    HY_FOREIGN, /* Only the driver can tell what to do: another GPU's, say, or too short. */
+    HY_PINNED,      /* Host memory, all of which kernels on the attached GPU reach. */
+    HY_ON_GPU,      /* GPU memory, all of which they reach. */
+    HY_DRIVER_ONLY, /* Left to the driver: another GPU's memory, say, or too short a block. */
 } hy_memory_kind_t;
 
-/* While a GPU is attached. */
+/* A GPU must be attached. */
 hy_memory_kind_t hy_memory_kind(const void *address, size_t bytes);
 
-/* For one side of a copy. It is quicker for a word, whose host memory may count as pageable. */
+/*
+ * The kind of one operand of a copy. It is quicker than hy_memory_kind for a word, for which it may
+ * report pinned memory as pageable.
+ */
 hy_memory_kind_t hy_operand_kind(const void *operand, const void *other, size_t bytes);
 
-/* Of 1, 2, 4 or 8 bytes, and aligned. */
+/* A word has 1, 2, 4 or 8 bytes and is aligned to its size. */
 static inline bool hy_is_word(const void *address, size_t bytes)
 {
     return bytes <= sizeof(uint64_t) && (((uintptr_t)address | bytes) & (bytes - 1)) == 0;

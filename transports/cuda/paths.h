@@ -1,6 +1,7 @@
 /*
- * The engine's paths, and the choice between them. One thread at a time holds them, and only it
- * leaves work under way. Any other does not wait, but has the driver do its operation.
+ * Chooses the path of each copy: the service kernel, the GPU's copy engines or the driver's copy. A
+ * lock guards the first two, and only its holder leaves work outstanding. A thread that finds it
+ * taken does not wait, but has the driver do its operation.
  */
 #ifndef HY_TRANSPORTS_CUDA_PATHS_H
 #define HY_TRANSPORTS_CUDA_PATHS_H
@@ -14,20 +15,20 @@ typedef struct {
     const char *source;
     size_t bytes;
     hy_memory_kind_t dest_kind, source_kind;
-    bool keeps_operands; /* They are the engine's until it has settled. */
+    bool is_nonblocking; /* If so, the operands may be in use until the next flush. */
 } hy_gpu_copy_t;
 
-/* Both are in use until the paths close. The room may be empty. */
-void hy_paths_open(hy_dma_t *dma, hy_ring_memory_t room);
+/* Both arguments are in use until hy_paths_close. The ring memory may be empty. */
+void hy_paths_open(hy_dma_t *dma, hy_ring_memory_t ring_memory);
 void hy_paths_close(void);
 
-/* Does the copy, or leaves it under way. It may fill in the kinds. */
+/* Does the copy, or leaves it outstanding. It may fill in kinds that are unknown. */
 CUresult hy_paths_copy(const char *call, hy_gpu_copy_t *copy);
 
-/* False if the agent does not take it, as hy_service_do_word. */
-bool hy_paths_try_word(const hy_word_order_t *word);
+/* Like hy_service_do_word, but it also returns false if the service kernel is not tried. */
+bool hy_paths_try_word(const hy_word_operation_t *word);
 
-/* Completes what any thread has left under way. */
-CUresult hy_paths_settle(void);
+/* Completes what any thread has left outstanding. */
+CUresult hy_paths_flush(void);
 
 #endif

@@ -1,15 +1,18 @@
 /*
- * A copy between pageable memory and the GPU, through a ring of pinned buffers. CPUs fill or drain
- * some buffers while a mover carries others. Nothing here knows CUDA.
+ * A staged copy between pageable memory and the GPU, through a ring of pinned buffers. CPU threads
+ * fill or drain some buffers while a copy backend transfers others. Nothing here depends on CUDA.
  */
 #ifndef HY_TRANSPORTS_CUDA_PIPELINE_H
 #define HY_TRANSPORTS_CUDA_PIPELINE_H
 
 #include "cuda/copy_table.h"
 
-/* Pinned memory. Rings are cut off it until the owner knows all to be idle, and clears `used`. */
+/*
+ * Pinned memory from which rings are allocated one after another. The owner clears `used` when it
+ * knows that all of them are idle.
+ */
 typedef struct {
-    char *start; /* Aligned to HY_BUFFER_GRAIN. */
+    char *start; /* Aligned to HY_BUFFER_ALIGNMENT. */
     size_t bytes, used;
 } hy_ring_memory_t;
 
@@ -17,51 +20,58 @@ typedef struct {
     hy_direction_t direction;
     char *on_host, *on_gpu;
     size_t bytes; /* Not 0. */
-    size_t helpers;
+    size_t workers;
 
     /* Slice number i of the transfer goes through buffer i % count. */
     size_t buffer, count, slices;
     char *ring;
 } hy_transfer_t;
 
-/* Counts of slices, from the first. */
+/* How many slices, from the first, the backend has started and has completed. */
 typedef struct {
-    size_t sent, moved;
+    size_t sent, completed;
 } hy_progress_t;
 
-/* Both return false if the mover can do no more of the transfer. */
+/* Both functions return false if the backend can do no more of the transfer. */
 typedef struct hy_copy_backend {
-    /* Starts on slices below `end`. It may hold back some, unless no other can become ready. */
+    /*
+     * Starts slices below `end`. It may hold some back, but only if more slices can still become
+     * ready.
+     */
     bool (*send)(struct hy_copy_backend *self, const hy_transfer_t *transfer,
                  hy_progress_t *progress, size_t end);
 
-    /* Notes which have arrived. */
+    /* Advances `progress->completed`. */
     bool (*poll)(struct hy_copy_backend *self, const hy_transfer_t *transfer,
                  hy_progress_t *progress);
 } hy_copy_backend_t;
 
-/* The least that any transfer can do with. */
-enum { HY_LEAST_RING_ROOM = 2 * HY_BUFFER_GRAIN };
+/* The least ring memory that any transfer needs. */
+enum { HY_LEAST_RING_MEMORY = 2 * HY_BUFFER_ALIGNMENT };
 
-/* Lays out the ring of a transfer as the row says, but no larger than it needs and all the room. */
-void hy_pipeline_plan(hy_transfer_t *transfer, hy_copy_row_t row, const hy_ring_memory_t *room);
+/* Sizes a transfer's ring as the row says, but no larger than the transfer or the whole memory. */
+void hy_pipeline_plan(hy_transfer_t *transfer, hy_copy_row_t row, const hy_ring_memory_t *memory);
 
-/* False if the rest of the room is too small. */
-bool hy_pipeline_take_room(hy_transfer_t *transfer, hy_ring_memory_t *room);
-
-/* For a room that is idle. Small rings move on through its start, and so can be warmed. */
-void hy_pipeline_recycle(hy_ring_memory_t *room);
-
-/* While the GPU reads one small ring, takes what is likely to be the next into the cache. */
-void hy_pipeline_warm(const hy_ring_memory_t *room, size_t bytes);
+/* Returns false if too little of the memory is free. */
+bool hy_pipeline_allocate_ring(hy_transfer_t *transfer, hy_ring_memory_t *memory);
 
 /*
- * Returns when the host's side is done with; slices for the GPU may still be under way. The result
- * is the number of bytes dealt with, which is less than all if the mover gave up.
+ * Called when all rings are idle. Successive small rings advance through the start of the memory
+ * instead of reusing one address, so that the next can be prefetched.
  */
-size_t hy_pipeline_run(const hy_transfer_t *transfer, hy_copy_backend_t *mover);
+void hy_pipeline_recycle(hy_ring_memory_t *memory);
 
-static inline bool hy_transfer_awaits_arrivals(const hy_transfer_t *transfer)
+/* While the GPU reads one small ring, prefetches what is likely to be the next. */
+void hy_pipeline_prefetch_ring(const hy_ring_memory_t *memory, size_t bytes);
+
+/*
+ * Returns once the host operand is no longer needed; slices for the GPU may still be outstanding.
+ * The result is the length of the prefix that was copied or sent, which is less than the whole if
+ * the backend failed.
+ */
+size_t hy_pipeline_run(const hy_transfer_t *transfer, hy_copy_backend_t *backend);
+
+static inline bool hy_transfer_needs_completions(const hy_transfer_t *transfer)
 {
     return transfer->direction == HY_FROM_GPU || transfer->slices > transfer->count;
 }
@@ -70,17 +80,18 @@ static inline bool hy_transfer_awaits_arrivals(const hy_transfer_t *transfer)
 typedef struct {
     char *on_host, *staged, *on_gpu;
     size_t bytes;
-} hy_run_t;
+} hy_slice_span_t;
 
-static inline hy_run_t hy_transfer_run(const hy_transfer_t *transfer, size_t first, size_t slices)
+static inline hy_slice_span_t hy_transfer_span(const hy_transfer_t *transfer, size_t first,
+                                               size_t slices)
 {
     const size_t offset = first * transfer->buffer;
     /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a plan has at least one buffer. */
-    const size_t location = first % transfer->count;
+    const size_t buffer_index = first % transfer->count;
 
-    return (hy_run_t){transfer->on_host + offset, transfer->ring + location * transfer->buffer,
-                      transfer->on_gpu + offset,
-                      hy_min(slices * transfer->buffer, transfer->bytes - offset)};
+    return (hy_slice_span_t){
+        transfer->on_host + offset, transfer->ring + buffer_index * transfer->buffer,
+        transfer->on_gpu + offset, hy_min(slices * transfer->buffer, transfer->bytes - offset)};
 }
 
 #endif

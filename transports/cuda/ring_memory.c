@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Memory that is far from the GPU is only slower. */
+/* A failure is ignored, because memory far from the GPU is only slower. */
 static void place_near_gpu(void *start, size_t bytes)
 {
     char bus_id[32];
@@ -23,7 +23,7 @@ static void place_near_gpu(void *start, size_t bytes)
         (void)hy_bind_memory_near(&near, start, bytes);
 }
 
-bool hy_ring_memory_open(const char *call, hy_ring_memory_t *room, size_t bytes, hy_reason_t *why)
+bool hy_ring_memory_open(const char *call, hy_ring_memory_t *memory, size_t bytes, hy_reason_t *why)
 {
     const hy_headroom_t left = hy_headroom_measure("");
 
@@ -39,16 +39,16 @@ bool hy_ring_memory_open(const char *call, hy_ring_memory_t *room, size_t bytes,
         hy_unreserve(call, start, bytes);
         return false;
     }
-    *room = (hy_ring_memory_t){start, bytes, 0};
+    *memory = (hy_ring_memory_t){start, bytes, 0};
     return true;
 }
 
-void hy_ring_memory_close(const char *call, hy_ring_memory_t *room, bool context_lives)
+void hy_ring_memory_close(const char *call, hy_ring_memory_t *memory, bool context_lives)
 {
-    if (!room->start)
+    if (!memory->start)
         return;
     if (context_lives)
-        hy_cuda_unpin(call, room->start);
-    hy_unreserve(call, room->start, room->bytes);
-    *room = (hy_ring_memory_t){0};
+        hy_cuda_unpin(call, memory->start);
+    hy_unreserve(call, memory->start, memory->bytes);
+    *memory = (hy_ring_memory_t){0};
 }

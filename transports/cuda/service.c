@@ -1,140 +1,164 @@
 #include "cuda/service_instance.h"
 
-/* The agent's looks take the next cells out of the poster's cache, which fetches them back. */
-enum { CELLS_AHEAD = 4 };
+/*
+ * The kernel's polling evicts the next entries from the posting thread's cache, so that thread
+ * prefetches the entry this far ahead.
+ */
+enum { PREFETCH_DISTANCE = 4 };
 
-/* Confirming takes a fence, so it is put off; but not for so long that a shift ends unnoticed. */
+/*
+ * Confirming takes a fence, so it is deferred, but only for this many bytes, so that the end of an
+ * instance does not go unnoticed.
+ */
 enum { MOST_UNCONFIRMED_BYTES = 65536 };
 
-/* So small a piece keeps all lanes busy with a copy that needs no ring. */
+/* A copy that needs no ring is split into pieces as small as this, to keep all queues busy. */
 enum { LEAST_DIRECT_PIECE = 2048 };
 
-/* It is done when its lane's count has passed `position`. */
+/* Identifies a command, which is complete once its queue's completed count exceeds `position`. */
 typedef struct {
-    const hy_shift_t *shift;
-    size_t lane;
+    const hy_service_instance_t *instance;
+    size_t queue;
     uint64_t position;
-} ticket_t;
+} command_id_t;
 
 typedef struct {
-    hy_service_command_t order;
-    size_t lane;
-    ticket_t *ticket; /* Filled in once the order is taken. */
-} draft_t;
+    hy_service_command_t command;
+    size_t queue;
+    command_id_t *id; /* Filled in once the command is accepted. */
+} pending_t;
 
-/* Orders that have been written, each to another lane, but that the agent may never see. */
+/*
+ * Commands that have been written, each to a different queue, but that the kernel may never see
+ * because it is closing.
+ */
 static struct {
     size_t count, bytes;
-    draft_t drafts[HY_COPY_LANES];
+    pending_t commands[HY_COPY_QUEUES];
 } unconfirmed;
 
-static ticket_t slice_tickets[HY_MOST_BUFFERS];
+static command_id_t slice_ids[HY_MOST_BUFFERS];
 
 /* ---- Posting ---- */
 
-/* To the lane's next cell. With the wrong lap, that takes it back. */
-static void write_order(const draft_t *draft, uint64_t wrong_lap)
+/*
+ * Writes to the queue's next entry. A `phase_flip` of HY_COMMAND_PHASE_BIT gives the entry the
+ * wrong phase, which withdraws the command.
+ */
+static void write_command(const pending_t *pending, uint64_t phase_flip)
 {
-    const uint64_t position = hy_lane_taken(hy_serving_shift, draft->lane);
-    const bool is_word = draft->lane == HY_WORD_LANE;
-    const uint64_t lap =
-        is_word ? HY_ORDER_LAP(position, HY_WORD_ORDERS) : HY_ORDER_LAP(position, HY_COPY_ORDERS);
-    hy_service_command_t *cell =
-        is_word ? &hy_serving_shift->mailbox->words[position % HY_WORD_ORDERS]
-                : &hy_serving_shift->mailbox->copies[draft->lane][position % HY_COPY_ORDERS];
+    const uint64_t position = hy_service_accepted(hy_service_active, pending->queue);
+    const bool is_word = pending->queue == HY_WORD_QUEUE;
+    const uint64_t phase = is_word ? HY_COMMAND_PHASE(position, HY_WORD_QUEUE_DEPTH)
+                                   : HY_COMMAND_PHASE(position, HY_COPY_QUEUE_DEPTH);
+    hy_service_command_t *entry =
+        is_word
+            ? &hy_service_active->queues->words[position % HY_WORD_QUEUE_DEPTH]
+            : &hy_service_active->queues->copies[pending->queue][position % HY_COPY_QUEUE_DEPTH];
 
-    for (size_t i = 0; i < HY_ORDER_WORDS; i++)
-        atomic_store_explicit(hy_shared64(&cell->words[i]),
-                              (draft->order.words[i] & ~HY_ORDER_LAP_BIT) | (lap ^ wrong_lap),
+    for (size_t i = 0; i < HY_COMMAND_WORDS; i++)
+        atomic_store_explicit(hy_shared64(&entry->words[i]),
+                              (pending->command.words[i] & ~HY_COMMAND_PHASE_BIT) |
+                                  (phase ^ phase_flip),
                               memory_order_release);
     if (is_word)
-        hy_prefetch_to_write(
-            &hy_serving_shift->mailbox->words[(position + CELLS_AHEAD) % HY_WORD_ORDERS]);
+        hy_prefetch_to_write(&hy_service_active->queues
+                                  ->words[(position + PREFETCH_DISTANCE) % HY_WORD_QUEUE_DEPTH]);
 }
 
-static bool is_full(hy_shift_t *shift, size_t lane)
+static bool is_full(hy_service_instance_t *instance, size_t queue)
 {
-    const uint64_t capacity = lane == HY_WORD_LANE ? HY_WORD_ORDERS : HY_COPY_ORDERS;
+    const uint64_t capacity = queue == HY_WORD_QUEUE ? HY_WORD_QUEUE_DEPTH : HY_COPY_QUEUE_DEPTH;
 
-    if (hy_lane_taken(shift, lane) - shift->known_done[lane] < capacity)
+    if (hy_service_accepted(instance, queue) - instance->cached_completed[queue] < capacity)
         return false;
-    shift->known_done[lane] = hy_lane_done(shift, lane);
-    return hy_lane_taken(shift, lane) - shift->known_done[lane] == capacity;
+    instance->cached_completed[queue] = hy_service_completed(instance, queue);
+    return hy_service_accepted(instance, queue) - instance->cached_completed[queue] == capacity;
 }
 
-static bool write_draft(const draft_t *draft)
+static bool write_pending(const pending_t *pending)
 {
-    for (unsigned spins = 0; is_full(hy_serving_shift, draft->lane);)
-        if (hy_shift_bear_with(hy_serving_shift, &spins) != CUDA_SUCCESS)
+    for (unsigned spins = 0; is_full(hy_service_active, pending->queue);)
+        if (hy_service_spin(hy_service_active, &spins) != CUDA_SUCCESS)
             return false;
-    write_order(draft, 0);
-    unconfirmed.drafts[unconfirmed.count++] = *draft;
+    write_command(pending, 0);
+    unconfirmed.commands[unconfirmed.count++] = *pending;
     return true;
 }
 
-/* After the fence: whether the lane has done the draft or will. If not, it is taken back. */
-static bool is_accepted(const draft_t *draft, bool *is_fading)
+/*
+ * Whether the queue's block has done the command or will do it. If not, the command is withdrawn.
+ * The caller has fenced since writing it.
+ */
+static bool is_accepted(const pending_t *pending, bool *is_expiring)
 {
-    const size_t lane = draft->lane;
-    const uint64_t position = hy_lane_taken(hy_serving_shift, lane),
-                   status = hy_lane_status(hy_serving_shift, lane);
+    const size_t queue = pending->queue;
+    const uint64_t position = hy_service_accepted(hy_service_active, queue),
+                   status = hy_service_status(hy_service_active, queue);
 
-    hy_serving_shift->known_done[lane] = status / HY_LANE_STATES;
-    *is_fading |= status % HY_LANE_STATES != HY_LANE_OPEN;
-    if (HY_UNLIKELY(!hy_lane_listens((hy_lane_state_t)(status % HY_LANE_STATES)))) {
-        for (unsigned spins = 0; hy_lane_state(hy_serving_shift, lane) != HY_LANE_OUT;)
-            if (hy_shift_bear_with(hy_serving_shift, &spins) != CUDA_SUCCESS)
+    hy_service_active->cached_completed[queue] = status / HY_SERVICE_STATES;
+    *is_expiring |= status % HY_SERVICE_STATES != HY_SERVICE_OPEN;
+    if (HY_UNLIKELY(!hy_service_is_open((hy_service_state_t)(status % HY_SERVICE_STATES)))) {
+        for (unsigned spins = 0; hy_service_state(hy_service_active, queue) != HY_SERVICE_STOPPED;)
+            if (hy_service_spin(hy_service_active, &spins) != CUDA_SUCCESS)
                 break;
-        if (hy_lane_done(hy_serving_shift, lane) == position) {
-            write_order(draft, HY_ORDER_LAP_BIT);
+        if (hy_service_completed(hy_service_active, queue) == position) {
+            write_command(pending, HY_COMMAND_PHASE_BIT);
             return false;
         }
     }
-    *draft->ticket = (ticket_t){hy_serving_shift, lane, position};
-    atomic_store_explicit(&hy_serving_shift->taken[lane], position + 1, memory_order_relaxed);
+    *pending->id = (command_id_t){hy_service_active, queue, position};
+    atomic_store_explicit(&hy_service_active->accepted[queue], position + 1, memory_order_relaxed);
     return true;
 }
 
-/* Leaves unconfirmed only those that were taken back. */
+/*
+ * Leaves unconfirmed only the commands that were withdrawn. The fence orders the commands before
+ * the loads of the statuses, and pairs with the fence that a block makes after it publishes
+ * CLOSING.
+ */
 static void confirm_once(void)
 {
     const size_t count = unconfirmed.count;
-    bool is_fading = false;
+    bool is_expiring = false;
 
     atomic_thread_fence(memory_order_seq_cst);
     unconfirmed.count = unconfirmed.bytes = 0;
     for (size_t i = 0; i < count; i++)
-        if (!is_accepted(&unconfirmed.drafts[i], &is_fading))
-            unconfirmed.drafts[unconfirmed.count++] = unconfirmed.drafts[i];
-    hy_shifts_note_orders(count - unconfirmed.count, unconfirmed.count, is_fading);
+        if (!is_accepted(&unconfirmed.commands[i], &is_expiring))
+            unconfirmed.commands[unconfirmed.count++] = unconfirmed.commands[i];
+    hy_service_note_commands(count - unconfirmed.count, unconfirmed.count, is_expiring);
 }
 
-/* Those that one shift gives back are offered to the next. False if any is left over. */
+/*
+ * Commands that are withdrawn from one instance are posted to the next. Returns false if any is
+ * still not accepted.
+ */
 static bool confirm(void)
 {
     if (unconfirmed.count > 0)
         confirm_once();
     if (HY_LIKELY(unconfirmed.count == 0))
         return true;
-    if (hy_shifts_relieve() && hy_shifts_await_service()) {
+    if (hy_service_deactivate() && hy_service_await_active()) {
         for (size_t i = 0; i < unconfirmed.count; i++)
-            write_order(&unconfirmed.drafts[i], 0);
+            write_command(&unconfirmed.commands[i], 0);
         confirm_once();
     }
 
-    const bool is_taken = unconfirmed.count == 0;
+    const bool all_accepted = unconfirmed.count == 0;
     unconfirmed.count = 0;
-    return is_taken;
+    return all_accepted;
 }
 
-/* The shift can change only while nothing is unconfirmed. */
-static bool post(const draft_t *draft)
+/* The active instance may change only while no command is unconfirmed. */
+static bool post(const pending_t *pending)
 {
     if (unconfirmed.count == 0)
-        hy_shifts_await_service();
-    if (!hy_serving_shift)
+        hy_service_await_active();
+    if (!hy_service_active)
         return false;
-    if (write_draft(draft))
+    if (write_pending(pending))
         return true;
     confirm();
     return false;
@@ -142,104 +166,105 @@ static bool post(const draft_t *draft)
 
 /* ---- Words and copies ---- */
 
-static bool await_answer(const hy_shift_t *shift, uint64_t *old)
+static bool await_response(const hy_service_instance_t *instance, uint64_t *old)
 {
     uint64_t halves[2];
 
     for (size_t i = 0; i < HY_COUNT(halves); i++) {
-        _Atomic uint64_t *half = hy_shared64(&shift->mailbox->answer[i]);
+        _Atomic uint64_t *half = hy_shared64(&instance->queues->response[i]);
 
         for (unsigned spins = 0; !(halves[i] = atomic_load_explicit(half, memory_order_acquire));)
-            if (hy_shift_bear_with(shift, &spins) != CUDA_SUCCESS)
+            if (hy_service_spin(instance, &spins) != CUDA_SUCCESS)
                 return false;
     }
     for (size_t i = 0; i < HY_COUNT(halves); i++)
-        atomic_store_explicit(hy_shared64(&shift->mailbox->answer[i]), 0, memory_order_relaxed);
+        atomic_store_explicit(hy_shared64(&instance->queues->response[i]), 0, memory_order_relaxed);
     *old = halves[1] << 32 | (uint32_t)halves[0];
     return true;
 }
 
-bool hy_service_do_word(const hy_word_order_t *word)
+bool hy_service_do_word(const hy_word_operation_t *word)
 {
-    const uint64_t details = word->size | (uint64_t)word->atomic << HY_ORDER_ATOMIC_SHIFT |
-                             (word->old ? HY_ORDER_FOR_CPU : 0) |
-                             (word->operand & HY_ORDER_LAP_BIT ? HY_ORDER_VALUE_TOP : 0) |
-                             (word->compare & HY_ORDER_LAP_BIT ? HY_ORDER_COMPARE_TOP : 0);
-    ticket_t ticket;
-    const draft_t draft = {
-        {{(uintptr_t)word->address, word->operand, word->compare, details}}, HY_WORD_LANE, &ticket};
+    const uint64_t details = word->size | (uint64_t)word->atomic << HY_COMMAND_ATOMIC_SHIFT |
+                             (word->old ? HY_COMMAND_FOR_CPU : 0) |
+                             (word->operand & HY_COMMAND_PHASE_BIT ? HY_COMMAND_VALUE_TOP : 0) |
+                             (word->compare & HY_COMMAND_PHASE_BIT ? HY_COMMAND_COMPARE_TOP : 0);
+    command_id_t id;
+    const pending_t pending = {
+        {{(uintptr_t)word->address, word->operand, word->compare, details}}, HY_WORD_QUEUE, &id};
 
-    return post(&draft) && confirm() && (!word->old || await_answer(ticket.shift, word->old));
+    return post(&pending) && confirm() && (!word->old || await_response(id.instance, word->old));
 }
 
-/* Copies of one range take the same lanes, and so stay in sequence. */
-static size_t lane_for(const char *range, size_t index)
+/* Copies of the same range use the same queues, and so stay in order. */
+static size_t queue_for(const char *range, size_t index)
 {
-    return (hy_hash((uintptr_t)range, 32) + index) % HY_COPY_LANES;
+    return (hy_hash((uintptr_t)range, 32) + index) % HY_COPY_QUEUES;
 }
 
-static draft_t draft_copy(size_t lane, char *dest, const char *source, size_t bytes,
-                          bool dest_is_pinned, ticket_t *ticket)
+static pending_t copy_command(size_t queue, char *dest, const char *source, size_t bytes,
+                              bool dest_is_pinned, command_id_t *id)
 {
-    const uint64_t details = bytes | (dest_is_pinned ? HY_ORDER_FOR_CPU : 0);
+    const uint64_t details = bytes | (dest_is_pinned ? HY_COMMAND_FOR_CPU : 0);
 
-    return (draft_t){{{(uintptr_t)dest, (uintptr_t)source, 0, details}}, lane, ticket};
+    return (pending_t){{{(uintptr_t)dest, (uintptr_t)source, 0, details}}, queue, id};
 }
 
 bool hy_service_copy(char *dest, const char *source, size_t bytes, bool dest_is_pinned)
 {
-    const size_t piece = hy_round_up((bytes - 1) / HY_COPY_LANES + 1, LEAST_DIRECT_PIECE);
-    static ticket_t unused;
+    const size_t piece = hy_round_up((bytes - 1) / HY_COPY_QUEUES + 1, LEAST_DIRECT_PIECE);
+    static command_id_t unused;
 
     for (size_t done = 0; done < bytes; done += piece) {
-        const draft_t draft = draft_copy(lane_for(dest, done / piece), dest + done, source + done,
-                                         hy_min(piece, bytes - done), dest_is_pinned, &unused);
+        const pending_t pending =
+            copy_command(queue_for(dest, done / piece), dest + done, source + done,
+                         hy_min(piece, bytes - done), dest_is_pinned, &unused);
 
-        if (!post(&draft))
+        if (!post(&pending))
             return false;
     }
     return confirm();
 }
 
-/* If some slice was not taken, those from the first unconfirmed one on count as never sent. */
+/* If some slice is not accepted, all from the first unconfirmed one on count as never sent. */
 static bool confirm_slices(hy_progress_t *progress)
 {
-    const size_t doubtful = unconfirmed.count;
+    const size_t nunconfirmed = unconfirmed.count;
 
     if (confirm())
         return true;
-    progress->sent -= doubtful;
+    progress->sent -= nunconfirmed;
     return false;
 }
 
 static bool send_slices(hy_copy_backend_t *self, const hy_transfer_t *transfer,
                         hy_progress_t *progress, size_t end)
 {
-    const bool fills = transfer->direction == HY_TO_GPU;
+    const bool is_upload = transfer->direction == HY_TO_GPU;
 
     (void)self;
     while (progress->sent < end) {
-        const hy_run_t run = hy_transfer_run(transfer, progress->sent, 1);
-        const draft_t draft =
-            draft_copy(lane_for(transfer->on_gpu, progress->sent), fills ? run.on_gpu : run.staged,
-                       fills ? run.staged : run.on_gpu, run.bytes, !fills,
-                       &slice_tickets[progress->sent % HY_MOST_BUFFERS]);
-        const size_t doubtful = unconfirmed.count;
+        const hy_slice_span_t span = hy_transfer_span(transfer, progress->sent, 1);
+        const pending_t pending = copy_command(
+            queue_for(transfer->on_gpu, progress->sent), is_upload ? span.on_gpu : span.staged,
+            is_upload ? span.staged : span.on_gpu, span.bytes, !is_upload,
+            &slice_ids[progress->sent % HY_MOST_BUFFERS]);
+        const size_t nunconfirmed = unconfirmed.count;
 
-        /* Rather than wait at a full lane, the caller goes back to its copying. */
-        if (hy_serving_shift && progress->sent > progress->moved &&
-            hy_transfer_awaits_arrivals(transfer) && is_full(hy_serving_shift, draft.lane))
+        /* Rather than wait at a full queue, the caller goes back to its copying. */
+        if (hy_service_active && progress->sent > progress->completed &&
+            hy_transfer_needs_completions(transfer) && is_full(hy_service_active, pending.queue))
             break;
-        if (!post(&draft)) {
-            progress->sent -= doubtful;
+        if (!post(&pending)) {
+            progress->sent -= nunconfirmed;
             return false;
         }
         progress->sent++;
-        unconfirmed.bytes += run.bytes;
-        if (unconfirmed.count == HY_COPY_LANES && !confirm_slices(progress))
+        unconfirmed.bytes += span.bytes;
+        if (unconfirmed.count == HY_COPY_QUEUES && !confirm_slices(progress))
             return false;
     }
-    return (progress->sent < transfer->slices && !hy_transfer_awaits_arrivals(transfer) &&
+    return (progress->sent < transfer->slices && !hy_transfer_needs_completions(transfer) &&
             unconfirmed.bytes < MOST_UNCONFIRMED_BYTES) ||
            confirm_slices(progress);
 }
@@ -248,18 +273,18 @@ static bool poll_slices(hy_copy_backend_t *self, const hy_transfer_t *transfer,
                         hy_progress_t *progress)
 {
     static unsigned spins;
-    const size_t before = progress->moved;
+    const size_t before = progress->completed;
 
     (void)self;
     (void)transfer;
-    for (; progress->moved < progress->sent; progress->moved++) {
-        const ticket_t *ticket = &slice_tickets[progress->moved % HY_MOST_BUFFERS];
+    for (; progress->completed < progress->sent; progress->completed++) {
+        const command_id_t *id = &slice_ids[progress->completed % HY_MOST_BUFFERS];
 
-        if (hy_lane_done(ticket->shift, ticket->lane) <= ticket->position)
+        if (hy_service_completed(id->instance, id->queue) <= id->position)
             break;
     }
-    if (progress->moved == before)
-        return hy_shift_bear_with(slice_tickets[before % HY_MOST_BUFFERS].shift, &spins) ==
+    if (progress->completed == before)
+        return hy_service_spin(slice_ids[before % HY_MOST_BUFFERS].instance, &spins) ==
                CUDA_SUCCESS;
     spins = 0;
     return true;

@@ -1,7 +1,7 @@
 /*
- * The CPU's side of the agent kernel, which spares small operations a call of the driver. One
- * thread at a time may post; any may settle. agent_mailbox.h has the protocol, and shifts.c the
- * functions that start and stop the kernel.
+ * Posts commands to the service kernel, which saves small operations a call of the driver. One
+ * thread at a time may post. service_queue.h describes the protocol, and service_instance.h starts,
+ * flushes and stops the kernel.
  */
 #ifndef HY_TRANSPORTS_CUDA_SERVICE_H
 #define HY_TRANSPORTS_CUDA_SERVICE_H
@@ -12,41 +12,47 @@
 
 #include <halyard/operations.h>
 
-/* The context is current. */
+/* Launches the service kernel on `stream`. The context is current. */
 typedef CUresult hy_service_launch_t(CUstream stream, const hy_service_task_t *task);
 
-/* `pinned` are zeroed mailboxes, one for each shift. The caller has entered the context. */
+/* `pinned` is a zeroed set of queues for each instance. The caller has entered the context. */
 bool hy_service_start(hy_service_launch_t *launch, hy_service_queues_t *pinned, hy_reason_t *why);
 void hy_service_stop(const char *call, bool context_lives);
 
-/* Whether it may be launched. At first it may not. Any thread may call this. */
+/* Sets whether the kernel may be launched; at first it may not. Any thread may call this. */
 void hy_service_allow(bool is_allowed);
 
 /*
- * Asked once for each operation: whether to try the agent. It is launched here if that is likely
- * to pay. `since_last` is the time since the operation before.
+ * Called once for each operation: whether to try the service kernel. It is launched here if that is
+ * likely to save time. `since_last` is the time since the previous operation, in nanoseconds.
  */
 bool hy_service_is_worth_trying(size_t bytes, uint64_t since_last);
 
-/* An operation on an aligned word. One of 1 or 2 bytes can only be stored or fetched. */
+/* An operation on an aligned word. A word of 1 or 2 bytes can only be stored or fetched. */
 typedef struct {
     halyard_atomic_t atomic;
     char *address;
     size_t size;
     uint64_t operand, compare;
-    uint64_t *old; /* Or NULL. */
-} hy_word_order_t;
+    uint64_t *old; /* Receives the old value, unless it is NULL. */
+} hy_word_operation_t;
 
-/* False if it was not taken. Else it will be done; and it has been, if its old value is wanted. */
-bool hy_service_do_word(const hy_word_order_t *order);
+/*
+ * Returns false if the operation was not accepted. Otherwise it will be done, and it is already
+ * complete if its old value is wanted.
+ */
+bool hy_service_do_word(const hy_word_operation_t *word);
 
-/* Within what the GPU reaches, and at most an order for each lane. False unless all is taken. */
+/*
+ * Copies between ranges that the GPU can address, with at most one command for each copy queue.
+ * Returns false unless all of them are accepted.
+ */
 bool hy_service_copy(char *dest, const char *source, size_t bytes, bool dest_is_pinned);
 
-/* For transfers whose buffers are at most HY_LARGEST_COPY_ORDER. */
+/* The copy backend for transfers whose buffers are at most HY_LARGEST_COPY_COMMAND bytes. */
 extern HY_HIDDEN hy_copy_backend_t hy_service_backend;
 
-/* Waits for all that has been taken. */
+/* Waits until all accepted commands are complete. Any thread may call these two. */
 CUresult hy_service_flush(void);
 bool hy_service_is_flushed(void);
 

@@ -1,6 +1,7 @@
 /*
- * The launches of the agent, as agent.c sees them. A launch serves one shift's mailbox, and only
- * the shift that is serving has orders under way.
+ * Launches, flushes and stops the service kernel. An instance is one launch, which serves one set
+ * of queues. Only the active instance has outstanding commands. Except where noted, only the thread
+ * that posts commands may call these functions.
  */
 #ifndef HY_TRANSPORTS_CUDA_SERVICE_INSTANCE_H
 #define HY_TRANSPORTS_CUDA_SERVICE_INSTANCE_H
@@ -8,51 +9,59 @@
 #include "cuda/service.h"
 
 typedef struct {
-    hy_service_queues_t *mailbox;
+    hy_service_queues_t *queues;
     CUstream stream;
-    _Atomic uint64_t taken[HY_SERVICE_QUEUES];
-    uint64_t known_done[HY_SERVICE_QUEUES]; /* Spares the poster a look at a status. */
-} hy_shift_t;
+    _Atomic uint64_t accepted[HY_SERVICE_QUEUES];
+    uint64_t
+        cached_completed[HY_SERVICE_QUEUES]; /* Saves the posting thread a load of the status. */
+} hy_service_instance_t;
 
-/* Or NULL. */
-extern HY_HIDDEN hy_shift_t *hy_serving_shift;
+/* The instance to which commands are posted, or NULL. */
+extern HY_HIDDEN hy_service_instance_t *hy_service_active;
 
-/* Hands over to a successor that has arrived. If none serves, launches one and waits a little. */
-bool hy_shifts_await_service(void);
+/*
+ * Activates a successor that has started. If no instance is active, launches one and waits briefly.
+ * Returns whether one is active.
+ */
+bool hy_service_await_active(void);
 
-/* Ends the turn of the one that is serving. False if its orders have failed. */
-bool hy_shifts_relieve(void);
+/* Stops posting to the active instance and flushes it. Returns false if its commands failed. */
+bool hy_service_deactivate(void);
 
-/* After orders were offered to it. If it `is_fading`, a successor may be launched. */
-void hy_shifts_note_orders(size_t taken, size_t given_back, bool is_fading);
+/*
+ * Called after commands were confirmed. If the instance `is_expiring`, this may launch its
+ * successor.
+ */
+void hy_service_note_commands(size_t accepted, size_t withdrawn, bool is_expiring);
 
-/* One step of a wait for a shift. */
-CUresult hy_shift_bear_with(const hy_shift_t *shift, unsigned *spins);
+/* One iteration of a spin on an instance. It returns an error if the kernel has failed. */
+CUresult hy_service_spin(const hy_service_instance_t *instance, unsigned *spins);
 
-static inline uint64_t hy_lane_status(const hy_shift_t *shift, size_t lane)
+static inline uint64_t hy_service_status(const hy_service_instance_t *instance, size_t queue)
 {
-    return atomic_load_explicit(hy_shared64(&shift->mailbox->status[lane].word),
+    return atomic_load_explicit(hy_shared64(&instance->queues->status[queue].word),
                                 memory_order_acquire);
 }
 
-static inline hy_lane_state_t hy_lane_state(const hy_shift_t *shift, size_t lane)
+static inline hy_service_state_t hy_service_state(const hy_service_instance_t *instance,
+                                                  size_t queue)
 {
-    return (hy_lane_state_t)(hy_lane_status(shift, lane) % HY_LANE_STATES);
+    return (hy_service_state_t)(hy_service_status(instance, queue) % HY_SERVICE_STATES);
 }
 
-static inline uint64_t hy_lane_done(const hy_shift_t *shift, size_t lane)
+static inline uint64_t hy_service_completed(const hy_service_instance_t *instance, size_t queue)
 {
-    return hy_lane_status(shift, lane) / HY_LANE_STATES;
+    return hy_service_status(instance, queue) / HY_SERVICE_STATES;
 }
 
-static inline uint64_t hy_lane_taken(const hy_shift_t *shift, size_t lane)
+static inline uint64_t hy_service_accepted(const hy_service_instance_t *instance, size_t queue)
 {
-    return atomic_load_explicit(&shift->taken[lane], memory_order_relaxed);
+    return atomic_load_explicit(&instance->accepted[queue], memory_order_relaxed);
 }
 
-static inline bool hy_lane_listens(hy_lane_state_t state)
+static inline bool hy_service_is_open(hy_service_state_t state)
 {
-    return state == HY_LANE_OPEN || state == HY_LANE_FADING;
+    return state == HY_SERVICE_OPEN || state == HY_SERVICE_EXPIRING;
 }
 
 #endif

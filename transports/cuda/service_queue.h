@@ -1,14 +1,15 @@
 /*
- * What the CPU and the agent kernel share. Each block of the kernel serves one lane: a ring of
- * orders in pinned memory, and a status that says how many are done and whether it still listens.
+ * What the CPU and the service kernel share. Each block of the kernel serves one queue: a ring of
+ * commands in pinned memory, and a status that says how many are complete and whether the block
+ * still accepts more.
  *
- * No order is lost when a block retires, because each side writes, fences and then reads:
+ * No command is lost when a block exits, because each side writes, fences and then reads:
  *
- *     CPU:    post the order;   fence;  read the status
- *     block:  publish CLOSING;  fence;  serve until the ring is empty;  publish OUT
+ *     CPU:    post the command;  fence;  read the status
+ *     block:  publish CLOSING;   fence;  serve until the queue is empty;  publish STOPPED
  *
- * So a CPU that reads OPEN or FADING knows that its order will be done. One that reads anything
- * else waits for OUT, whose count tells whether it was, and if not takes the order back.
+ * So a CPU that reads OPEN or EXPIRING knows that its command will be done. One that reads anything
+ * else waits for STOPPED, whose count tells whether it was done, and withdraws it if not.
  */
 #ifndef HY_TRANSPORTS_CUDA_SERVICE_QUEUE_H
 #define HY_TRANSPORTS_CUDA_SERVICE_QUEUE_H
@@ -16,45 +17,55 @@
 #include <stdalign.h>
 #include <stdint.h>
 
-/* The first lanes copy. The last does words, of which a warp takes many at a look. */
-enum { HY_COPY_LANES = 16, HY_WORD_LANE = HY_COPY_LANES, HY_SERVICE_QUEUES };
+/*
+ * The first queues take copies. The last takes operations on words, of which a warp reads many in
+ * one poll.
+ */
+enum { HY_COPY_QUEUES = 16, HY_WORD_QUEUE = HY_COPY_QUEUES, HY_SERVICE_QUEUES };
 
-/* Few enough that a closing lane is soon through them. */
-enum { HY_COPY_ORDERS = 4, HY_WORD_ORDERS = 512, HY_LARGEST_COPY_ORDER = 32768 };
+/* These are small enough that a closing block soon empties its queue. */
+enum { HY_COPY_QUEUE_DEPTH = 4, HY_WORD_QUEUE_DEPTH = 512, HY_LARGEST_COPY_COMMAND = 32768 };
 
 /* A copy's source and dest differ by a multiple of this. */
 enum { HY_SERVICE_UNIT = 16 };
 
-/* A status is the number of orders done, times HY_LANE_STATES, plus one of these. */
+/* A status is the number of completed commands, times HY_SERVICE_STATES, plus one of these. */
 typedef enum {
-    HY_LANE_OUT,
-    HY_LANE_COMING, /* The CPU sets this before a launch. */
-    HY_LANE_OPEN,
-    HY_LANE_FADING, /* Open, but it is time to launch a successor. */
-    HY_LANE_CLOSING,
-    HY_LANE_STATES = 8
-} hy_lane_state_t;
+    HY_SERVICE_STOPPED,
+    HY_SERVICE_STARTING, /* The CPU sets this before a launch. */
+    HY_SERVICE_OPEN,
+    HY_SERVICE_EXPIRING, /* Still open, but it is time to launch a successor. */
+    HY_SERVICE_CLOSING,
+    HY_SERVICE_STATES = 8
+} hy_service_state_t;
 
 /*
- * The top bit of each word tells the ring's lap, so an order is whole when all four agree with its
- * position. The top bits of the two values travel in the details.
+ * The top bit of each word is a phase bit, which flips each time that the ring wraps. A command is
+ * whole when all four agree with its position. The real top bits of the value and the comparand
+ * travel in the details.
  */
-enum { HY_ORDER_ADDRESS, HY_ORDER_VALUE, HY_ORDER_COMPARE, HY_ORDER_DETAILS, HY_ORDER_WORDS };
-#define HY_ORDER_LAP_BIT ((uint64_t)1 << 63)
-#define HY_ORDER_LAP(position, orders) ((position) / (orders) % 2 ? 0 : HY_ORDER_LAP_BIT)
-
-/* In the details. A copy's value is its source. */
 enum {
-    HY_ORDER_BYTES = 0xffff,
-    HY_ORDER_ATOMIC_SHIFT = 16,
-    HY_ORDER_ATOMIC_MASK = 0xff,
-    HY_ORDER_FOR_CPU = 1 << 24, /* A word's old value is answered; a copy's dest is pinned. */
-    HY_ORDER_VALUE_TOP = 1 << 25,
-    HY_ORDER_COMPARE_TOP = 1 << 26
+    HY_COMMAND_ADDRESS,
+    HY_COMMAND_VALUE,
+    HY_COMMAND_COMPARE,
+    HY_COMMAND_DETAILS,
+    HY_COMMAND_WORDS
+};
+#define HY_COMMAND_PHASE_BIT ((uint64_t)1 << 63)
+#define HY_COMMAND_PHASE(position, depth) ((position) / (depth) % 2 ? 0 : HY_COMMAND_PHASE_BIT)
+
+/* The fields of the details word. The value of a copy command is its source address. */
+enum {
+    HY_COMMAND_BYTES = 0xffff,
+    HY_COMMAND_ATOMIC_SHIFT = 16,
+    HY_COMMAND_ATOMIC_MASK = 0xff,
+    HY_COMMAND_FOR_CPU = 1 << 24, /* A word needs a response; a copy's dest is pinned. */
+    HY_COMMAND_VALUE_TOP = 1 << 25,
+    HY_COMMAND_COMPARE_TOP = 1 << 26
 };
 
 typedef struct {
-    uint64_t words[HY_ORDER_WORDS];
+    uint64_t words[HY_COMMAND_WORDS];
 } hy_service_command_t;
 
 typedef struct {
@@ -62,21 +73,21 @@ typedef struct {
         alignas(128) uint64_t word;
     } status[HY_SERVICE_QUEUES];
 
-    /* The halves of an old value, each with the lap bit set. The CPU clears them once read. */
-    alignas(128) uint64_t answer[2];
+    /* The halves of an old value, each with the phase bit set. The CPU clears them once read. */
+    alignas(128) uint64_t response[2];
 
-    alignas(128) hy_service_command_t copies[HY_COPY_LANES][HY_COPY_ORDERS];
-    hy_service_command_t words[HY_WORD_ORDERS];
+    alignas(128) hy_service_command_t copies[HY_COPY_QUEUES][HY_COPY_QUEUE_DEPTH];
+    hy_service_command_t words[HY_WORD_QUEUE_DEPTH];
 } hy_service_queues_t;
 
-/* Launches take turns with the mailboxes, so that one can start while another still serves. */
+/* Launches alternate between sets of queues, so that one can start while another still serves. */
 enum { HY_SERVICE_INSTANCES = 2 };
 
 typedef struct {
-    hy_service_queues_t *mailbox;
+    hy_service_queues_t *queues;
     uint64_t launch; /* Counts from 1. */
     uint64_t positions[HY_SERVICE_QUEUES];
-    uint32_t idle_ns; /* It retires when it has had no order for so long. */
+    uint32_t idle_ns; /* The instance exits when it has had no command for this long. */
 } hy_service_task_t;
 
 #endif

@@ -9,25 +9,28 @@
 #include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static hy_cuda_guard_t visit;
-static CUcontext own_context; /* Or NULL. */
+static hy_cuda_guard_t guard;
+static CUcontext own_context; /* The second context, or NULL. */
 static hy_dma_t in_programs_context, in_own_context, *dma;
 static bool is_busy;
 static hy_staging_atomic_t *run_atomic;
-static hy_ring_memory_t room;
+static hy_ring_memory_t ring_memory;
 static hy_batch_t stores; /* Not yet enqueued. */
 
 bool hy_staging_start(hy_staging_atomic_t *atomic, hy_staging_t *pinned, hy_reason_t *why)
 {
     run_atomic = atomic;
-    room = (hy_ring_memory_t){pinned->room, sizeof pinned->room, 0};
+    ring_memory = (hy_ring_memory_t){pinned->ring_memory, sizeof pinned->ring_memory, 0};
     stores.count = 0;
     dma = &in_programs_context;
     return hy_dma_start(dma, why);
 }
 
-/* Half of a context's memory is kept for kernels' stacks, and the one kernel here has none. */
-static bool create_context(bool (*furnish)(hy_reason_t *why), hy_reason_t *why)
+/*
+ * Half of a context's memory is reserved for kernels' stacks. The one kernel that runs here needs
+ * none, so the stack size is set to 0.
+ */
+static bool create_context(bool (*load)(hy_reason_t *why), hy_reason_t *why)
 {
     const char *action = "make a second context on the GPU, to serve kernels and other PEs from "
                          "(under MPS, try a lower CUDA_DEVICE_MAX_CONNECTIONS)";
@@ -37,16 +40,15 @@ static bool create_context(bool (*furnish)(hy_reason_t *why), hy_reason_t *why)
         return false;
 
     const bool is_ready = hy_cuda_try(why, action, hy_cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0)) &&
-                          hy_dma_start(&in_own_context, why) && furnish(why);
+                          hy_dma_start(&in_own_context, why) && load(why);
     dma = &in_own_context;
     return hy_cuda_try(why, action, hy_cuda.cuCtxPopCurrent(&popped)) && is_ready;
 }
 
-bool hy_staging_use_own_context(const char *call, bool (*furnish)(hy_reason_t *why),
-                                hy_reason_t *why)
+bool hy_staging_use_own_context(const char *call, bool (*load)(hy_reason_t *why), hy_reason_t *why)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    bool has_moved = true;
+    bool is_ready = true;
 
     hy_lock(call, &lock);
     if (!own_context) {
@@ -55,12 +57,12 @@ bool hy_staging_use_own_context(const char *call, bool (*furnish)(hy_reason_t *w
 
         hy_reserve_standard_descriptors();
         hy_cuda_swap_capture_mode(call, &mode);
-        has_moved = create_context(furnish, why);
+        is_ready = create_context(load, why);
         hy_cuda_swap_capture_mode(call, &mode);
         hy_signals_restore(call, &signals);
     }
     hy_unlock(call, &lock);
-    return has_moved;
+    return is_ready;
 }
 
 CUcontext hy_staging_context(void)
@@ -80,14 +82,14 @@ void hy_staging_stop(const char *call, bool context_lives)
 static void enter(const char *call)
 {
     hy_lock(call, &lock);
-    hy_cuda_check(call, "select the GPU", hy_cuda_guard_enter(hy_staging_context(), &visit));
+    hy_cuda_check(call, "select the GPU", hy_cuda_guard_enter(hy_staging_context(), &guard));
     stores.call = call;
     stores.stream = dma->stream;
 }
 
 static void leave(const char *call)
 {
-    hy_cuda_check(call, "restore the thread's GPU", hy_cuda_guard_leave(visit, CUDA_SUCCESS));
+    hy_cuda_check(call, "restore the thread's GPU", hy_cuda_guard_leave(guard, CUDA_SUCCESS));
     hy_unlock(call, &lock);
 }
 
@@ -97,14 +99,14 @@ static void wait_for_all(const char *call)
     if (is_busy)
         hy_cuda_check(call, "reach GPU memory", hy_cuda.cuStreamSynchronize(dma->stream));
     is_busy = false;
-    room.used = 0;
+    ring_memory.used = 0;
 }
 
-/* Plans the transfer's ring, and finds room for it. */
-static void lay_out(const char *call, hy_transfer_t *transfer, hy_copy_row_t row)
+/* Plans the transfer's ring and allocates it, waiting for earlier transfers if need be. */
+static void allocate_ring(const char *call, hy_transfer_t *transfer, hy_copy_row_t row)
 {
-    hy_pipeline_plan(transfer, row, &room);
-    while (!hy_pipeline_take_room(transfer, &room))
+    hy_pipeline_plan(transfer, row, &ring_memory);
+    while (!hy_pipeline_allocate_ring(transfer, &ring_memory))
         wait_for_all(call);
     hy_batch_end(&stores);
 }
@@ -119,10 +121,10 @@ static CUresult enqueue_within_gpu(const hy_transfer_t *transfer)
                : hy_cuda.cuMemcpyAsync(local, target, transfer->bytes, dma->stream);
 }
 
-/* The network is slower than one thread, so there are no helpers. */
-static void carry(const char *call, hy_transfer_t transfer)
+/* This uses no workers, because the network is slower than one copying thread. */
+static void run_transfer(const char *call, hy_transfer_t transfer)
 {
-    const bool fills = transfer.direction == HY_TO_GPU;
+    const bool is_upload = transfer.direction == HY_TO_GPU;
     const hy_memory_kind_t kind = hy_memory_kind(transfer.on_host, transfer.bytes);
     const char *action = "copy GPU memory";
 
@@ -136,30 +138,30 @@ static void carry(const char *call, hy_transfer_t transfer)
         wait_for_all(call);
         return;
     }
-    lay_out(call, &transfer, hy_copy_row(transfer.direction, transfer.bytes));
-    hy_pipeline_run(&transfer, &dma->mover);
+    allocate_ring(call, &transfer, hy_copy_row(transfer.direction, transfer.bytes));
+    hy_pipeline_run(&transfer, &dma->backend);
     hy_cuda_check(call, action, dma->failure);
 
-    /* What has come from the GPU has come after all that went before. */
-    is_busy = fills;
-    if (!fills)
-        room.used = 0;
+    /* A download is complete on return, and so by stream order is all earlier work. */
+    is_busy = is_upload;
+    if (!is_upload)
+        ring_memory.used = 0;
 }
 
 static void upload(const char *call, char *on_gpu, const char *on_host, size_t bytes)
 {
-    carry(call, (hy_transfer_t){.direction = HY_TO_GPU,
-                                .on_host = (char *)on_host,
-                                .on_gpu = on_gpu,
-                                .bytes = bytes});
+    run_transfer(call, (hy_transfer_t){.direction = HY_TO_GPU,
+                                       .on_host = (char *)on_host,
+                                       .on_gpu = on_gpu,
+                                       .bytes = bytes});
 }
 
 static void download(const char *call, char *on_host, const char *on_gpu, size_t bytes)
 {
-    carry(call, (hy_transfer_t){.direction = HY_FROM_GPU,
-                                .on_host = on_host,
-                                .on_gpu = (char *)on_gpu,
-                                .bytes = bytes});
+    run_transfer(call, (hy_transfer_t){.direction = HY_FROM_GPU,
+                                       .on_host = on_host,
+                                       .on_gpu = (char *)on_gpu,
+                                       .bytes = bytes});
 }
 
 static void do_atomic(const char *call, const hy_request_t *request)
@@ -211,13 +213,13 @@ const hy_server_t hy_staging_server = {submit, finish};
 void hy_staging_upload_strided(const char *call, char *on_gpu, const char *on_host,
                                const halyard_strides_t *strides)
 {
-    const size_t block = strides->block, most = room.bytes / block;
+    const size_t block = strides->block, most = ring_memory.bytes / block;
 
     enter(call);
     for (size_t first = 0; first < strides->count; first += most) {
         const size_t count = hy_min(strides->count - first, most);
         const CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_HOST,
-                                    .srcHost = room.start,
+                                    .srcHost = ring_memory.start,
                                     .srcPitch = block,
                                     .dstMemoryType = CU_MEMORYTYPE_DEVICE,
                                     .dstDevice =
@@ -228,7 +230,8 @@ void hy_staging_upload_strided(const char *call, char *on_gpu, const char *on_ho
 
         wait_for_all(call);
         for (size_t i = 0; i < count; i++)
-            memcpy(room.start + i * block, on_host + (first + i) * strides->source_step, block);
+            memcpy(ring_memory.start + i * block, on_host + (first + i) * strides->source_step,
+                   block);
         is_busy = true;
         hy_cuda_check(call, "copy to GPU memory", hy_cuda.cuMemcpy2DAsync(&rows, dma->stream));
     }

@@ -1,6 +1,6 @@
 /*
- * The way to GPU memory for work that a spinning kernel may be waiting for. Its copies and stores
- * go through pinned memory of its own, and need no multiprocessor.
+ * Access to GPU memory for the proxy thread and for other PEs' requests, which a spinning kernel
+ * may be waiting for. Its copies and stores have pinned memory of their own, and need no SM.
  */
 #ifndef HY_TRANSPORTS_CUDA_STAGING_H
 #define HY_TRANSPORTS_CUDA_STAGING_H
@@ -8,12 +8,12 @@
 #include "cuda/driver.h"
 #include "serve.h"
 
-/* In pinned memory. */
+/* This lies in pinned memory. */
 typedef struct {
-    _Alignas(256) char room[HY_MIB];
+    _Alignas(256) char ring_memory[HY_MIB];
 } hy_staging_t;
 
-/* Only background work gives it local operands on the GPU, whose copy may need a multiprocessor. */
+/* Only background work passes local operands in GPU memory, whose copy may need an SM. */
 extern HY_HIDDEN const hy_server_t hy_staging_server;
 
 /* Does an atomic that needs a kernel and returns the old value. The stream's context is current. */
@@ -26,15 +26,15 @@ void hy_staging_stop(const char *call, bool context_lives);
 
 /*
  * While a thread of the program waits for a kernel in cudaMemcpy, cudaFree or a first launch, no
- * copy can be made in its context. This moves to a second one, once, and calls `furnish` in it.
+ * copy can be made in its context. The first call of this creates a second context for staging, and
+ * calls `load` with that context current.
  */
-bool hy_staging_use_own_context(const char *call, bool (*furnish)(hy_reason_t *why),
-                                hy_reason_t *why);
+bool hy_staging_use_own_context(const char *call, bool (*load)(hy_reason_t *why), hy_reason_t *why);
 
-/* The context of its copies. */
+/* The context in which staging makes its copies. */
 CUcontext hy_staging_context(void);
 
-/* These block. A strided upload's blocks are at most the room's size. */
+/* These block. A strided upload's blocks must each fit in hy_staging_t. */
 void hy_staging_upload_strided(const char *call, char *on_gpu, const char *on_host,
                                const halyard_strides_t *strides);
 void hy_staging_upload(const char *call, void *on_gpu, const void *on_host, size_t bytes);
