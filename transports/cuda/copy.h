@@ -6,7 +6,7 @@
 #define HY_TRANSPORTS_CUDA_COPY_H
 
 #include "cuda/driver_copy.h"
-#include "cuda/service.h"
+#include "cuda/service_instance.h"
 
 #include <sched.h>
 

@@ -19,11 +19,11 @@
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemCreate) X(cuMemRelease) X(cuMemMap)          \
     X(cuMemUnmap) X(cuMemSetAccess) X(cuMemExportToShareableHandle) X(cuMemRetainAllocationHandle) \
     X(cuMemImportFromShareableHandle) X(cuMemHostRegister) X(cuMemHostUnregister)                  \
-    X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemsetD8Async) X(cuPointerGetAttributes)                                  \
+    X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemsetD8Async) X(cuPointerGetAttributes)               \
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)              \
     X(cuFuncGetAttribute) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)       \
-    X(cuCtxGetStreamPriorityRange) X(cuStreamCreateWithPriority) \
-    X(cuThreadExchangeStreamCaptureMode) \
+    X(cuCtxGetStreamPriorityRange) X(cuStreamCreateWithPriority)                                   \
+    X(cuThreadExchangeStreamCaptureMode)                                                           \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamIsCapturing)             \
     X(cuStreamBatchMemOp) X(cuStreamQuery) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)               \
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)

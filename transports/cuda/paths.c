@@ -1,6 +1,7 @@
 #include "cuda/paths.h"
 
 #include "cuda/driver_copy.h"
+#include "cuda/service_instance.h"
 #include "cuda/thread_pool.h"
 #include "diag/wait.h"
 

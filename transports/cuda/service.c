@@ -1,3 +1,5 @@
+#include "cuda/service.h"
+
 #include "cuda/service_instance.h"
 
 /*

@@ -17,8 +17,7 @@ hy_service_instance_t *hy_service_active;
 static hy_service_launch_t *launch_kernel;
 static atomic_bool may_launch;
 static hy_service_instance_t instances[HY_SERVICE_INSTANCES];
-static hy_service_instance_t
-    *starting; /* The instance that was launched but has not been seen to open yet, or NULL. */
+static hy_service_instance_t *starting; /* Launched, but not yet seen to be open; or NULL. */
 static _Atomic uint64_t commands_accepted, commands_flushed;
 static uint64_t commands_withdrawn, launches, launched_at;
 static hy_burst_t burst;

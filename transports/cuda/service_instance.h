@@ -1,19 +1,41 @@
 /*
  * Launches, flushes and stops the service kernel. An instance is one launch, which serves one set
- * of queues. Only the active instance has outstanding commands. Except where noted, only the thread
- * that posts commands may call these functions.
+ * of queues. Only the active instance has outstanding commands. Except where noted, one thread at a
+ * time may call these functions.
  */
 #ifndef HY_TRANSPORTS_CUDA_SERVICE_INSTANCE_H
 #define HY_TRANSPORTS_CUDA_SERVICE_INSTANCE_H
 
-#include "cuda/service.h"
+#include "cuda/driver.h"
+#include "cuda/service_queue.h"
+
+/* Launches the service kernel on `stream`. The context is current. */
+typedef CUresult hy_service_launch_t(CUstream stream, const hy_service_task_t *task);
+
+/* `pinned` is a zeroed set of queues for each instance. The caller has entered the context. */
+bool hy_service_start(hy_service_launch_t *launch, hy_service_queues_t *pinned, hy_reason_t *why);
+void hy_service_stop(const char *call, bool context_lives);
+
+/* Sets whether the kernel may be launched; at first it may not. Any thread may call this. */
+void hy_service_allow(bool is_allowed);
+
+/*
+ * Called once for each operation: whether to try the service kernel. It is launched here if that is
+ * likely to save time. `since_last` is the time since the previous operation, in nanoseconds.
+ */
+bool hy_service_is_worth_trying(size_t bytes, uint64_t since_last);
+
+/* Waits until all accepted commands are complete. Any thread may call these two. */
+CUresult hy_service_flush(void);
+bool hy_service_is_flushed(void);
+
+/* ---- For service.c, which posts the commands ---- */
 
 typedef struct {
     hy_service_queues_t *queues;
     CUstream stream;
     _Atomic uint64_t accepted[HY_SERVICE_QUEUES];
-    uint64_t
-        cached_completed[HY_SERVICE_QUEUES]; /* Saves the posting thread a load of the status. */
+    uint64_t cached_completed[HY_SERVICE_QUEUES]; /* Saves a load of the status. */
 } hy_service_instance_t;
 
 /* The instance to which commands are posted, or NULL. */

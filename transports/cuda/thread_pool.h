@@ -20,7 +20,7 @@ size_t hy_thread_pool_wake(const char *call, size_t count);
 bool hy_thread_pool_is_awake(void);
 
 /*
- * Starts a job, whose tasks up to `count` workers claim in order. A task may wait until it can be
+ * Starts a job. Up to `count` workers claim its tasks in order. A task may wait until it can be
  * done. It must wait while it is more than HY_MOST_BUFFERS ahead of the latest result of
  * hy_thread_pool_count_done.
  */
