@@ -9,7 +9,6 @@ libinternal_la_SOURCES += \
 	transports/shm/copy.c transports/shm/copy.h transports/shm/copy_variant.h \
 	transports/shm/mapped.c transports/shm/mapped.h \
 	transports/shm/rpc.c transports/shm/rpc.h \
-	transports/shm/shm.h \
 	transports/ucx/net.h
 
 if HAVE_UCX

@@ -32,10 +32,10 @@
     X(BARRIER, barrier)                                                                            \
     X(LL, ll)                 /* One block does a collective that fits the LL buffers. */          \
     X(COLLECTIVE, collective) /* A grid does two barriers, and this PE's chunk between them. */    \
-    X(SHARE, share)           /* A grid does the chunk alone, and so never waits. */
+    X(CHUNK, chunk)           /* A grid does the chunk alone, and so never waits. */
 /* clang-format on */
 
-enum { HY_KERNEL_MOST_THREADS = 1024, HY_GRID_BLOCK_THREADS = 512 };
+enum { HY_KERNEL_MAX_THREADS = 1024, HY_GRID_BLOCK_THREADS = 512 };
 
 /* In every task, `call` is the host's string, for reports. The host has checked the addresses. */
 
@@ -66,7 +66,7 @@ typedef struct {
  */
 typedef struct {
     hy_word_task_t atomic;
-    uint64_t *latest, ticket, *ack;
+    uint64_t *latest, sequence, *ack;
 } hy_served_task_t;
 
 /* For the proxy. A put has a signal unless `sig_addr` is 0. */

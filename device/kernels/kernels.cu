@@ -11,7 +11,7 @@
 #define BOUNDED_KERNEL(threads, blocks, name, type)               \
     extern "C" __global__ void __launch_bounds__(threads, blocks) \
         halyard_##name(const __grid_constant__ type task)
-#define KERNEL(name, type) BOUNDED_KERNEL(HY_KERNEL_MOST_THREADS, 1, name, type)
+#define KERNEL(name, type) BOUNDED_KERNEL(HY_KERNEL_MAX_THREADS, 1, name, type)
 #define GRID_KERNEL(name, type) BOUNDED_KERNEL(HY_GRID_BLOCK_THREADS, 2, name, type)
 #define SPARE_KERNEL(name, type)                      \
     extern "C" __global__ void __launch_bounds__(256) \
@@ -66,22 +66,22 @@ SPARE_KERNEL(served_atomic, hy_served_task_t)
     uint64_t taken;
 
     await_predecessor();
-    if (block::rank() != 0 || task.ticket == 0)
+    if (block::rank() != 0 || task.sequence == 0)
         return;
     asm volatile("atom.relaxed.sys.global.max.u64 %0, [%1], %2;"
                  : "=l"(taken)
-                 : "l"(task.latest), "l"(task.ticket)
+                 : "l"(task.latest), "l"(task.sequence)
                  : "memory");
-    if (taken >= task.ticket)
+    if (taken >= task.sequence)
         return;
     do_atomic(task.atomic);
-    store_released((uint64_t)task.ack, task.ticket);
+    store_released((uint64_t)task.ack, task.sequence);
 }
 
 /* Half the threads of a spare block, with twice the registers each. */
 BOUNDED_KERNEL(128, 8, service, hy_service_task_t)
 {
-    agent::serve_lane(task);
+    service::serve_queue(task);
 }
 
 KERNEL(wait, hy_word_task_t)
@@ -226,7 +226,7 @@ GRID_KERNEL(collective, hy_team_task_t)
     }
 }
 
-GRID_KERNEL(share, hy_team_task_t)
+GRID_KERNEL(chunk, hy_team_task_t)
 {
     await_predecessor();
     process_own_chunk(wait_group_of(task), task);
@@ -253,3 +253,10 @@ FOREST_KERNEL(gather)
     await_predecessor();
     forest::gather(task);
 }
+
+/* The library looks its kernels up by name, which would fail only on a machine with a GPU. */
+namespace must_exist
+{
+#define MUST_EXIST(id, name) using ::halyard_##name; /* NOLINT(misc-unused-using-decls) */
+HY_KERNELS(MUST_EXIST)
+} // namespace must_exist

@@ -10,7 +10,7 @@
 
 #include <halyard/device/copy.cuh>
 
-namespace agent
+namespace service
 {
 using namespace halyard;
 
@@ -167,14 +167,14 @@ struct copies {
 
         if (threadIdx.x < HY_COMMAND_WORDS) {
             const uint64_t word =
-                look((uint64_t)&task.queues->copies[blockIdx.x][position % HY_COPY_QUEUE_DEPTH]
-                         .words[threadIdx.x],
-                     sizeof word);
+                poll_load((uint64_t)&task.queues->copies[blockIdx.x][position % HY_COPY_QUEUE_DEPTH]
+                              .words[threadIdx.x],
+                          sizeof word);
 
             is_posted =
                 (word & HY_COMMAND_PHASE_BIT) == HY_COMMAND_PHASE(position, HY_COPY_QUEUE_DEPTH);
             if (is_posted) {
-                acquire_looks();
+                acquire_polled();
                 state_of(task).current[blockIdx.x].words[threadIdx.x] =
                     word & ~HY_COMMAND_PHASE_BIT;
             }
@@ -212,7 +212,7 @@ HALYARD_DEVICE void do_word(const hy_service_task_t &task, const hy_service_comm
     uint64_t old = 0;
 
     if (op == HALYARD_ATOMIC_FETCH)
-        old = look(address, size);
+        old = poll_load(address, size);
     else if (op == HALYARD_ATOMIC_SET && !responds)
         store_relaxed(address, value, size);
     else
@@ -242,7 +242,7 @@ HALYARD_DEVICE bool read_word_command(const hy_service_task_t &task, uint32_t po
         const unsigned index = k * AT_ONCE + threadIdx.x / 2;
 
         if (index < window)
-            asm volatile("ld" HALYARD_LOOK ".v2.u64 {%0, %1}, [%2];"
+            asm volatile("ld" HALYARD_POLL ".v2.u64 {%0, %1}, [%2];"
                          : "=l"(halves[k][0]), "=l"(halves[k][1])
                          : "l"(&task.queues->words[(position + index) % HY_WORD_QUEUE_DEPTH]
                                     .words[threadIdx.x % 2 * 2])
@@ -272,7 +272,7 @@ HALYARD_DEVICE bool do_words(const hy_service_task_t &task, uint32_t position, u
 
     const unsigned same_word = __match_any_sync(
         contiguous, with_top_bit(command.words[HY_COMMAND_ADDRESS], false) / sizeof(uint64_t));
-    acquire_looks();
+    acquire_polled();
 #pragma unroll 1
     for (int predecessors = __popc(same_word & ((1U << threadIdx.x) - 1));
          __any_sync(contiguous, predecessors >= 0); predecessors--) {
@@ -336,7 +336,7 @@ HALYARD_DEVICE void serve(const hy_service_task_t &task, Queue queue)
         own.publish(task);
 }
 
-HALYARD_DEVICE void serve_lane(const hy_service_task_t &task)
+HALYARD_DEVICE void serve_queue(const hy_service_task_t &task)
 {
     if (blockIdx.x == HY_WORD_QUEUE)
         serve(task, words());
@@ -344,6 +344,6 @@ HALYARD_DEVICE void serve_lane(const hy_service_task_t &task)
         serve(task, copies());
 }
 
-} // namespace agent
+} // namespace service
 
 #endif

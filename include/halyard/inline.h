@@ -19,14 +19,14 @@ typedef struct {
     size_t stride;
     unsigned first_pe, mapped_pes;
     size_t mapped_from_0; /* `mapped_pes` if `first_pe` is 0, which spares most jobs a step. */
-} halyard_window_t;
+} halyard_segment_descriptor_t;
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /* The descriptors of the host heap and of static data. */
-extern __attribute__((__visibility__("default"))) halyard_window_t halyard_windows[2];
+extern __attribute__((__visibility__("default"))) halyard_segment_descriptor_t halyard_windows[2];
 
 /* The library's copy, for more than 64 bytes. */
 extern __attribute__((__visibility__("default"))) void (*halyard_copy_long)(char *, const char *,
@@ -53,8 +53,8 @@ extern __attribute__((__visibility__("default"))) void (*halyard_copy_long)(char
 #endif
 
 /* `beyond` is the number of bytes after the first that could lie outside the segment. */
-HALYARD_INLINE_PART int halyard_try_segment(const halyard_window_t *segment, uintptr_t *address,
-                                            size_t beyond, int pe)
+HALYARD_INLINE_PART int halyard_try_segment(const halyard_segment_descriptor_t *segment,
+                                            uintptr_t *address, size_t beyond, int pe)
 {
     const size_t offset = *address - segment->base;
     const size_t bytes = __atomic_load_n(&segment->size, __ATOMIC_RELAXED);

@@ -195,7 +195,7 @@ HALYARD_SHARED int halyard_position_in(int start, int stride, int size, int pe)
  * Returns the size of the reduce-scatter block that each member reduces. A smaller block than
  * `least` would not repay the transfer of its cache lines.
  */
-HALYARD_SHARED size_t halyard_slice_bytes(size_t bytes, int members)
+HALYARD_SHARED size_t halyard_reduce_block_bytes(size_t bytes, int members)
 {
     const size_t line = 64, least = 512;
     const size_t slice = ((bytes + (size_t)members - 1) / (size_t)members + line - 1) / line * line;

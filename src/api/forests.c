@@ -1,6 +1,7 @@
 /* Star forests. */
 #include "api/profiling.h"
-#include "sf/sf.h"
+#include "sf/exchange.h"
+#include "sf/forest.h"
 
 #define BY_CPU .call = __func__
 #define ON_STREAM .call = __func__, .is_on_stream = true, .stream = stream

@@ -1,13 +1,17 @@
 /* Asynchronous graphs. */
 #include "api/profiling.h"
-#include "graph/graph.h"
+#include "graph/build.h"
+#include "graph/dot.h"
+#include "graph/launch.h"
+#include "graph/lifecycle.h"
 
 #define ARGUMENTS(...)                                                                     \
     .narguments = HY_COUNT(((shmemx_val_t[]){__VA_ARGS__})), .arguments = (shmemx_val_t[]) \
     {                                                                                      \
         __VA_ARGS__                                                                        \
     }
-#define ADD(what, ...) hy_graph_add(graph, &(hy_blueprint_t){.kind = HY_VERTEX_##what, __VA_ARGS__})
+#define ADD(what, ...) \
+    hy_graph_add(graph, &(hy_vertex_params_t){.kind = HY_VERTEX_##what, __VA_ARGS__})
 
 HY_ROUTINE(int, shmemx_graph_create, shmem_team_t team, shmemx_space_t arena_space,
            size_t arena_bytes, shmemx_graph_t *graph)

@@ -1,6 +1,7 @@
 /* Calls on streams. */
 #include "api/halves.h"
 #include "api/profiling.h"
+#include "coll/gpu/stream_collectives.h"
 #include "gpu/stream.h"
 
 #define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                           \

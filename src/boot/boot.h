@@ -10,7 +10,7 @@ typedef struct {
     int pe, npes;
     uint64_t id;           /* The same on all PEs of a job, and not 0. */
     const uint64_t *hosts; /* A number for each PE's host. NULL stands for one host. */
-    bool is_given;         /* Set by shmemx_init_attr, whose next job may have other members. */
+    bool is_from_attr;     /* Set by shmemx_init_attr, whose next job may have other members. */
 
     /*
      * Makes `mine` readable by all PEs. It is collective, and may be called only during init. A job
@@ -31,13 +31,6 @@ void hy_boot_claim_rank(const char *call);
 
 /* Starts through PMIx if a launcher has started this process, and otherwise as a job of one PE. */
 hy_boot_t hy_boot_start(const char *call);
-
-/* Collective: for the processes that the program names. It fails if some are in a job already. */
-bool hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr, hy_boot_t *boot);
-
-/* Collective: whether those are the PEs of `running`, in the same order. If not, one says so. */
-bool hy_boot_is_same_group(const char *call, const shmemx_init_attr_t *attr,
-                           const hy_boot_t *running);
 
 /* Guesses from the variables of well-known launchers, for choices that must precede PMIx_Init. */
 int hy_boot_guess_npes_on_node(void);

@@ -56,7 +56,7 @@ static void explain_binding(const char *call)
             sharers, sharers == 1 ? "" : "s");
 }
 
-void hy_explain_place(const char *call)
+void hy_explain_placement(const char *call)
 {
     const char **paths = hy_allocate(call, (size_t)hy_job.npes, sizeof *paths);
 

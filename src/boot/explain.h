@@ -5,7 +5,7 @@
 #include "util/base.h"
 
 /* Prints this PE's binding, and its paths to host memory. Call it once the PEs have synced. */
-void hy_explain_place(const char *call);
+void hy_explain_placement(const char *call);
 
 /* `paths` has a string constant or NULL for each PE. PEs with the same pointer share a line. */
 void hy_explain_paths(const char *call, const char *memory, const char *const *paths);

@@ -121,7 +121,7 @@ bool hy_boot_is_same_group(const char *call, const shmemx_init_attr_t *attr,
     return is_same;
 }
 
-bool hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr, hy_boot_t *boot)
+bool hy_boot_start_from_attr(const char *call, const shmemx_init_attr_t *attr, hy_boot_t *boot)
 {
     check(call, attr);
     hy_error_set_pe(attr->pe);
@@ -142,7 +142,7 @@ bool hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr, hy_bo
                         .npes = saved_attr.npes,
                         .id = id,
                         .hosts = hosts,
-                        .is_given = true,
+                        .is_from_attr = true,
                         .publish = publish,
                         .lookup = lookup,
                         .stop = stop};

@@ -5,7 +5,7 @@
 #include "boot/boot.h"
 
 /* Collective over the processes that `attr` describes. It fails if some are in a job already. */
-bool hy_boot_start_given(const char *call, const shmemx_init_attr_t *attr, hy_boot_t *boot);
+bool hy_boot_start_from_attr(const char *call, const shmemx_init_attr_t *attr, hy_boot_t *boot);
 
 /* Collective: whether those are the PEs of `running`, in the same order. If not, PE 0 warns. */
 bool hy_boot_is_same_group(const char *call, const shmemx_init_attr_t *attr,

@@ -96,7 +96,7 @@ void hy_placement_find(const char *call, int pe, int npes, const uint64_t *hosts
         hy_node = strided_node_of(pe, most_per_node);
 }
 
-void hy_placement_forget(void)
+void hy_placement_clear(void)
 {
     free(hy_host.pes);
     free(hy_runs.firsts);

@@ -34,7 +34,7 @@ extern HY_HIDDEN hy_runs_t hy_runs;
 /* `hosts` has a number for each PE's host, or is NULL if there is one host. */
 void hy_placement_find(const char *call, int pe, int npes, const uint64_t *hosts,
                        size_t most_per_node);
-void hy_placement_forget(void);
+void hy_placement_clear(void);
 
 /* This and hy_host_rank return -1 for a PE that is elsewhere. */
 HY_INLINE int hy_node_rank(int pe)

@@ -65,9 +65,9 @@ static pmix_value_t *get(const char *call, pmix_rank_t rank, const char *name,
     pmix_value_t *value = NULL;
 
     owner.rank = rank;
-    hy_leaks_excuse(true);
+    hy_leaks_ignore(true);
     check(call, "read from the PMIx launcher", get_with_retries(&owner, name, &value));
-    hy_leaks_excuse(false);
+    hy_leaks_ignore(false);
     if (!value || value->type != type)
         hy_fatal(call, "the launcher's %s has the wrong type; start the job with " HY_OSHRUN, name);
     return value;

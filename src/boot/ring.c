@@ -121,7 +121,7 @@ void hy_ring_leave(const char *call, hy_ring_t *ring)
 
 void hy_ring_connect(const char *call, const hy_boot_t *boot)
 {
-    hy_ring_t *ring = hosts_ring = boot->is_given ? &attr_ring : &launchers_ring;
+    hy_ring_t *ring = hosts_ring = boot->is_from_attr ? &attr_ring : &launchers_ring;
     hy_ring_address_t mine;
 
     hy_ring_leave(call, &attr_ring);

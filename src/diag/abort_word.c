@@ -7,7 +7,7 @@ bool hy_abort_word_change(hy_status_table_t *status_table, uint32_t from, uint32
         return false;
     /* A post fails only if the semaphore is at its limit, and then the watcher wakes anyway. */
     for (int rank = 0; rank < hy_status_table_count(status_table) && to != HY_JOB_CLAIMED; rank++)
-        (void)sem_post(&status_table->pages[rank].abort_word_changed);
+        (void)sem_post(&status_table->pes[rank].abort_word_changed);
     return true;
 }
 

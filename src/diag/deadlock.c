@@ -116,7 +116,7 @@ static void check_for_mutual_wait(const hy_wait_record_t *ours, int awaited_pe)
 
 static bool is_lowest_exited_pe(void)
 {
-    for (const hy_pe_status_t *pe_status = hy_status_table()->pages; pe_status < hy_own_status();
+    for (const hy_pe_status_t *pe_status = hy_status_table()->pes; pe_status < hy_own_status();
          pe_status++)
         if (has_exited(pe_status))
             return false;

@@ -117,10 +117,10 @@ static bool check_host(void)
     if (atomic_load_explicit(&status_table->is_timed_out, memory_order_relaxed))
         hy_terminate_job(HY_EXIT_CODE_TIMED_OUT);
     for (int rank = hy_status_table_count(status_table); rank-- > 0;) {
-        if (hy_pe_status_exit_step(&status_table->pages[rank]) == HY_EXIT_IN_HANDLERS)
+        if (hy_pe_status_exit_step(&status_table->pes[rank]) == HY_EXIT_IN_HANDLERS)
             return false;
-        if (hy_pe_status_owes_flush(&status_table->pages[rank]))
-            late = &status_table->pages[rank];
+        if (hy_pe_status_owes_flush(&status_table->pes[rank]))
+            late = &status_table->pes[rank];
     }
     if (late && time_since_exit_began() > hy_flush_timeout(status) &&
         hy_abort_word_change(status_table, word, HY_JOB_CLAIMED)) {
@@ -157,8 +157,9 @@ static void stop_work_and_notify_hosts(int status)
     hy_flush_streams();
     if (hy_terminate_hooks.stop_kernels)
         hy_terminate_hooks.stop_kernels();
-    if (hy_terminate_hooks.tell_other_hosts)
-        hy_terminate_hooks.tell_other_hosts(HY_JOB_EXITS | ((uint32_t)status & HY_EXIT_CODE_MASK));
+    if (hy_terminate_hooks.notify_other_hosts)
+        hy_terminate_hooks.notify_other_hosts(HY_JOB_EXITS |
+                                              ((uint32_t)status & HY_EXIT_CODE_MASK));
 }
 
 /*

@@ -221,7 +221,7 @@ static bool may_be_loading(const report_t *report, int pe)
 
 static void print_lazy_loading(const report_t *report, hy_gpu_loading_t loading, const char *which)
 {
-    const hy_pe_status_t *first = report->status_table->pages;
+    const hy_pe_status_t *first = report->status_table->pes;
     line_t line = {"halyard: "};
     int count = 0;
 
@@ -254,7 +254,7 @@ void hy_report(hy_status_table_t *status_table)
     }
     if (report.states && report.pes) {
         for (size_t rank = 0; rank < npes; rank++)
-            add_states(&report, &status_table->pages[rank], since);
+            add_states(&report, &status_table->pes[rank], since);
         print_groups(&report);
         print_lazy_loading(&report, HY_GPU_OTHER_FILES_LAZY,
                            "a kernel of a file that does not include shmem.h");

@@ -28,12 +28,12 @@ hy_interval_t hy_pe_status_idle_wait(const hy_pe_status_t *pe_status,
 
 hy_stall_t hy_stall_measure(const hy_status_table_t *status_table)
 {
-    const hy_pe_status_t *const end = status_table->pages + hy_status_table_count(status_table);
+    const hy_pe_status_t *const end = status_table->pes + hy_status_table_count(status_table);
     const uint64_t since = hy_nanoseconds() - HY_WAIT_RECORD_LIFE_NS;
     hy_interval_t stalled = {0, UINT64_MAX};
     bool has_waiter = false;
 
-    for (const hy_pe_status_t *pe_status = status_table->pages; pe_status < end; pe_status++) {
+    for (const hy_pe_status_t *pe_status = status_table->pes; pe_status < end; pe_status++) {
         hy_wait_record_t records[HY_WAIT_RECORDS_OF_A_PE];
 
         has_waiter |= hy_pe_status_phase(pe_status) == HY_PHASE_RUNNING;

@@ -17,7 +17,7 @@ static union {
 static hy_status_table_t *initial_table = &private_table.status_table,
                          *_Atomic status_table = &private_table.status_table;
 static int initial_rank;
-static hy_pe_status_t *_Atomic own_status = private_table.status_table.pages;
+static hy_pe_status_t *_Atomic own_status = private_table.status_table.pes;
 
 static atomic_uint no_requests;
 atomic_uint *_Atomic hy_progress_requests = &no_requests;
@@ -25,7 +25,7 @@ HY_THREAD_LOCAL unsigned hy_progress_requests_seen;
 
 static void switch_to(hy_status_table_t *to, int rank)
 {
-    atomic_store_explicit(&own_status, &to->pages[rank], memory_order_release);
+    atomic_store_explicit(&own_status, &to->pes[rank], memory_order_release);
     atomic_store_explicit(&status_table, to, memory_order_release);
     atomic_store_explicit(&hy_progress_requests, &to->progress_requests, memory_order_release);
 }

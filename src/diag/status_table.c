@@ -8,7 +8,7 @@ enum { WORDS = sizeof(hy_wait_record_t) / sizeof(uint64_t), MOST_TRIES = 1000 };
 
 const hy_pe_status_t *hy_status_table_find(const hy_status_table_t *status_table, int pe)
 {
-    const hy_pe_status_t *pe_status = status_table->pages;
+    const hy_pe_status_t *pe_status = status_table->pes;
 
     for (int count = hy_status_table_count(status_table); count > 1; count -= count / 2)
         if (hy_pe_status_pe(pe_status + count / 2) <= pe)

@@ -103,7 +103,7 @@ typedef struct {
     atomic_bool has_exits;
     atomic_bool is_timed_out;
     atomic_int count;
-    hy_pe_status_t pages[]; /* By ascending PE. */
+    hy_pe_status_t pes[]; /* By ascending PE. */
 } hy_status_table_t;
 
 static inline size_t hy_status_table_bytes(int count)

@@ -26,8 +26,8 @@ static uint32_t ends_with(int status)
 void hy_terminate_notify(int status)
 {
     if (!atomic_exchange_explicit(&is_notifying, true, memory_order_acq_rel)) {
-        if (hy_terminate_hooks.tell_other_hosts)
-            hy_terminate_hooks.tell_other_hosts(ends_with(status));
+        if (hy_terminate_hooks.notify_other_hosts)
+            hy_terminate_hooks.notify_other_hosts(ends_with(status));
         if (hy_terminate_hooks.notify_launcher)
             hy_terminate_hooks.notify_launcher(status);
         atomic_store_explicit(&has_notified, true, memory_order_release);

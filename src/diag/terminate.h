@@ -14,7 +14,7 @@ enum { HY_HOST_HAS_FLUSHED = 0x400 };
 typedef struct {
     void (*stop_kernels)(void);
     void (*stop_progress_thread)(void);
-    void (*tell_other_hosts)(uint32_t notification);
+    void (*notify_other_hosts)(uint32_t notification);
     /* This is polled, with the number of HY_HOST_HAS_FLUSHED that this PE has received. */
     bool (*have_all_hosts_flushed)(bool this_one_has, int flushed_hosts);
     void (*notify_launcher)(int status);

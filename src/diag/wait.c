@@ -146,7 +146,7 @@ static bool run_hooks(hy_wait_t *wait, driver_t *drive)
     wait->events += events;
     if (wait->events >= EVENTS_THAT_RESET_BACKOFF) {
         wait->since = wait->events = 0;
-        wait->naps = false;
+        wait->is_sleeping = false;
     }
     return events > 0;
 }
@@ -168,7 +168,7 @@ static bool is_record_due(hy_wait_t *wait, uint64_t now)
     return true;
 }
 
-bool hy_wait_give_way(hy_wait_t *wait)
+bool hy_wait_back_off(hy_wait_t *wait)
 {
     driver_t *drive =
         wait->is_progress_thread ? NULL : atomic_load_explicit(&driver, memory_order_relaxed);
@@ -178,15 +178,15 @@ bool hy_wait_give_way(hy_wait_t *wait)
         /* The first event often ends the wait. A wait that outlasts it needs records too. */
         if (run_hooks(wait, drive))
             return wait->busy_steps++ > 0 && is_record_due(wait, hy_nanoseconds());
-        if (!is_oversubscribed && !wait->naps && wait->spins % POLLS_BETWEEN_YIELDS != 0)
+        if (!is_oversubscribed && !wait->is_sleeping && wait->spins % POLLS_BETWEEN_YIELDS != 0)
             return false;
     }
 
     const uint64_t now = hy_nanoseconds();
     if (wait->since == 0)
         wait->since = now;
-    wait->naps = now - wait->since >= LONG_WAIT_NS;
-    if (wait->naps)
+    wait->is_sleeping = now - wait->since >= LONG_WAIT_NS;
+    if (wait->is_sleeping)
         hy_backoff_sleep(now - wait->since, LONG_WAIT_DIVISOR, LONGEST_SLEEP_NS);
     else if (yield_or_sleep(now, now - wait->since))
         wait->spins = 0;

@@ -23,7 +23,7 @@ typedef struct {
     unsigned busy_steps; /* The steps in which they have counted any. */
     uint64_t since;      /* When spinning first ran out, or 0. */
     uint64_t began, backed_off_at, recorded_at;
-    bool naps;
+    bool is_sleeping;
     bool is_progress_thread; /* Such a thread does not call the driver. */
 } hy_wait_t;
 
@@ -49,7 +49,7 @@ void hy_wait_set_driver(bool (*drive)(void));
  * The slow path of a step: it polls the abort word, runs the hooks, and yields or sleeps. It
  * returns whether a wait record is due.
  */
-bool hy_wait_give_way(hy_wait_t *wait);
+bool hy_wait_back_off(hy_wait_t *wait);
 
 /* The slow path of hy_spin. */
 void hy_spin_back_off(void);
@@ -80,7 +80,7 @@ HY_INLINE bool hy_wait_step(hy_wait_t *wait)
     if (hy_wait_must_show_progress(wait))
         return true;
     if (HY_UNLIKELY(wait->spins++ >= hy_wait_spin_limit))
-        return hy_wait_give_way(wait);
+        return hy_wait_back_off(wait);
     hy_pause();
     return false;
 }

@@ -10,7 +10,6 @@ if HAVE_CUDA
 libinternal_la_CPPFLAGS += $(addprefix -isystem ,$(CUDA_INCLUDE_DIR)) -DHY_FATBIN_PATH='"$(fatbin)"'
 libinternal_la_SOURCES += \
 	src/gpu/attach.c \
-	src/gpu/attachment.h \
 	src/gpu/blocks.c src/gpu/blocks.h \
 	src/gpu/caller.c src/gpu/caller.h \
 	src/gpu/collective_launch.c src/gpu/collective_launch.h \

@@ -90,7 +90,7 @@ void hy_gpu_remove_team(const char *call, const hy_team_t *team)
 {
 }
 
-bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, const void *source,
+bool hy_gpu_reduce_block(const char *call, const hy_team_t *team, void *dest, const void *source,
                          size_t bytes, halyard_reduction_t reduction, halyard_element_t element)
 {
     return false;

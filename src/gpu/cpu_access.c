@@ -14,7 +14,7 @@
 #include "gpu/team_layout.h"
 #include "rma/route.h"
 #include "rma/strided.h"
-#include "shm/shm.h"
+#include "shm/rpc.h"
 #include "ucx/net.h"
 #include "util/settings.h"
 #include "util/topology.h"
@@ -303,7 +303,7 @@ void hy_cpu_access_for_kernels(const char *call)
     hy_cuda_swap_capture_mode(call, &(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
 }
 
-bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, const void *source,
+bool hy_gpu_reduce_block(const char *call, const hy_team_t *team, void *dest, const void *source,
                          size_t bytes, halyard_reduction_t reduction, halyard_element_t element)
 {
     const hy_team_task_t task = {
@@ -317,10 +317,11 @@ bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, co
         return false;
     flush_copies(call);
     hy_cuda_enter(call);
-    hy_kernel_launch(call, HY_KERNEL_SHARE,
-                     hy_grid_for(halyard_slice_bytes(bytes, team->size) / HALYARD_VECTOR_BYTES,
-                                 hy_gpu_full_grid()),
-                     hy_cuda_stream(), &task);
+    hy_kernel_launch(
+        call, HY_KERNEL_CHUNK,
+        hy_grid_for(halyard_reduce_block_bytes(bytes, team->size) / HALYARD_VECTOR_BYTES,
+                    hy_gpu_full_grid()),
+        hy_cuda_stream(), &task);
     hy_cuda_finish(call);
     hy_cuda_leave(call);
     return true;

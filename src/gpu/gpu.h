@@ -67,7 +67,7 @@ void hy_gpu_remove_team(const char *call, const hy_team_t *team);
  * Reduces this PE's block of arrays in the GPU heap with a kernel. Returns false, having done
  * nothing, if the CPU should reduce it instead.
  */
-bool hy_gpu_reduce_slice(const char *call, const hy_team_t *team, void *dest, const void *source,
+bool hy_gpu_reduce_block(const char *call, const hy_team_t *team, void *dest, const void *source,
                          size_t bytes, halyard_reduction_t reduction, halyard_element_t element);
 
 /* ---- Work in the background ---- */
@@ -102,7 +102,7 @@ typedef struct {
      * A wait that a CUDA graph has captured cannot use the counts. Its stream writes a launch ID.
      * The CPU clears that ID, and sets `is_done` when it has finished the work.
      */
-    _Atomic uint64_t errand, is_done;
+    _Atomic uint64_t launch_id, is_done;
     atomic_bool is_taken;
 } hy_stream_semaphore_t;
 

@@ -111,7 +111,7 @@ void hy_kernel_waits_poll(uint64_t now)
     halyard_control_t *control = hy_gpu.state.control;
     const halyard_report_t *report = &control->wait;
     const uint32_t sequence =
-        atomic_load_explicit(hy_shared32(&control->wait_ticket), memory_order_relaxed);
+        atomic_load_explicit(hy_shared32(&control->dump_request), memory_order_relaxed);
     const bool is_wanted = hy_status_is_dump_requested(now);
     const bool prints = hy_settings.debug && now - dump.printed_at > HY_SECOND;
 
@@ -119,11 +119,12 @@ void hy_kernel_waits_poll(uint64_t now)
         dump.is_pending = is_wanted || prints;
         dump.requested_at = now;
         if (dump.is_pending)
-            atomic_store_explicit(hy_shared32(&control->wait_ticket), sequence + 1,
+            atomic_store_explicit(hy_shared32(&control->dump_request), sequence + 1,
                                   memory_order_release);
         return;
     }
-    if (atomic_load_explicit(hy_shared32(&control->wait.ticket), memory_order_acquire) != sequence)
+    if (atomic_load_explicit(hy_shared32(&control->wait.sequence), memory_order_acquire) !=
+        sequence)
         return;
     dump.is_pending = false;
     if (!halyard_is_comparison(word_wait_of(report).cmp))

@@ -26,7 +26,7 @@ typedef struct {
 static inline hy_grid_t hy_block_for(size_t items)
 {
     return (hy_grid_t){1,
-                       (unsigned)hy_round_up(hy_min(hy_max(items, 1), HY_KERNEL_MOST_THREADS), 32)};
+                       (unsigned)hy_round_up(hy_min(hy_max(items, 1), HY_KERNEL_MAX_THREADS), 32)};
 }
 
 static inline hy_grid_t hy_grid_for(size_t items, size_t most_blocks)

@@ -38,7 +38,7 @@ static atomic_bool running;
  */
 static uint32_t sequence_of(halyard_report_t *report)
 {
-    return atomic_load_explicit(hy_shared32(&report->ticket), memory_order_acquire);
+    return atomic_load_explicit(hy_shared32(&report->sequence), memory_order_acquire);
 }
 
 static void *synchronize(void *unused)

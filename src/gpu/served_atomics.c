@@ -46,7 +46,7 @@ bool hy_served_atomics_load(hy_reason_t *why)
 /* Under MPS, a first launch in the staging context can stall the GPU until no kernel runs. */
 bool hy_served_atomics_warm_up(hy_reason_t *why)
 {
-    const hy_served_task_t nothing = {.ticket = 0};
+    const hy_served_task_t nothing = {.sequence = 0};
 
     if (!hy_served_atomics_load(why))
         return false;
@@ -116,7 +116,7 @@ static bool try_by_worker(const char *call, const hy_served_task_t *task)
 uint64_t hy_serve_atomic(const char *call, CUstream staging_stream, const hy_request_t *request)
 {
     const hy_served_task_t task = {hy_atomic_task(request, &result->old_value),
-                                   &hy_gpu.state.device_state->atomic_claim, ++sequence,
+                                   &hy_gpu.state.device_state->atomic_sequence, ++sequence,
                                    &result->sequence};
 
     if (!in_staging_context)

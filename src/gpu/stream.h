@@ -36,18 +36,6 @@ typedef struct CUstream_st *hy_stream_t;
 #define HY_DECLARE_STREAM_CORE(name, ...) void hy_stream_##name(const char *call, __VA_ARGS__);
 HY_STREAM_CORES(HY_DECLARE_STREAM_CORE)
 
-/* The stream collectives, for src/api. */
-#define HY_STREAM_API_COLLECTIVES(X) \
-    X(barrier, hy_stream_t stream, shmem_team_t handle)                                            \
-    X(broadcast, HY_STREAM_ARRAYS, size_t bytes, int root)                                         \
-    X(collect, HY_STREAM_ARRAYS, size_t bytes)                                                     \
-    X(fcollect, HY_STREAM_ARRAYS, size_t bytes)                                                    \
-    X(alltoall, HY_STREAM_ARRAYS, ptrdiff_t dst, ptrdiff_t sst, size_t count, size_t size)         \
-    X(reduce, HY_STREAM_ARRAYS, size_t count, halyard_reduction_t reduction,                       \
-      halyard_element_t element)
-#define HY_STREAM_ARRAYS hy_stream_t stream, const hy_team_t *team, void *dest, const void *source
-HY_STREAM_API_COLLECTIVES(HY_DECLARE_STREAM_CORE)
-
 /* clang-format on */
 
 /* A call on a stream only enqueues its work, so the non-blocking forms are the same functions. */

@@ -76,7 +76,7 @@ void hy_stream_semaphore_capture(const char *call, hy_stream_semaphore_t *semaph
 
     hy_gpu_enter(call);
     hy_batch_begin(&batch, call, stream);
-    write_word(&batch, &semaphore->errand, launch_id);
+    write_word(&batch, &semaphore->launch_id, launch_id);
     await_word(&batch, &semaphore->is_done, 1);
     write_word(&batch, &semaphore->is_done, 0);
     hy_batch_end(&batch);

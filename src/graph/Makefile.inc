@@ -10,7 +10,6 @@ libinternal_la_SOURCES += \
 	src/graph/dot.c src/graph/dot.h \
 	src/graph/failure.c src/graph/failure.h \
 	src/graph/files.c src/graph/files.h \
-	src/graph/graph.h \
 	src/graph/handles.c src/graph/handles.h \
 	src/graph/kinds.c src/graph/kinds.h \
 	src/graph/launch.c src/graph/launch.h \

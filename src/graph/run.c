@@ -19,11 +19,11 @@
 static hy_graph_launch_t *take_replay(hy_graph_t *graph)
 {
     const uint64_t launch_id =
-        atomic_load_explicit(&graph->semaphore->errand, memory_order_acquire);
+        atomic_load_explicit(&graph->semaphore->launch_id, memory_order_acquire);
 
     if (launch_id == 0 || hy_submission_has_launches())
         return NULL;
-    atomic_store_explicit(&graph->semaphore->errand, 0, memory_order_relaxed);
+    atomic_store_explicit(&graph->semaphore->launch_id, 0, memory_order_relaxed);
     atomic_fetch_add_explicit(&graph->launched, 1, memory_order_relaxed);
     return (hy_graph_launch_t *)launch_id;
 }

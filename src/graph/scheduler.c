@@ -239,7 +239,7 @@ static void avoid_launch_processor(void)
         atomic_store_explicit(&hy_scheduler_flags.launch_processor, processor,
                               memory_order_relaxed);
         if (worker)
-            hy_worker_keep_off(worker, &hy_job.processors[hy_host.rank], processor);
+            hy_worker_avoid_processor(worker, &hy_job.processors[hy_host.rank], processor);
     }
     hy_unlock(HY_SCHEDULER, &hy_run_queue.lock);
 }
@@ -270,7 +270,7 @@ void hy_scheduler_drive(const char *call, hy_graph_t *graph, bool (*is_done)(con
         const bool must_yield =
             !atomic_load_explicit(&hy_scheduler_flags.has_spare_core, memory_order_relaxed) &&
             hy_worker_pool_is_busy();
-        if ((must_yield ? hy_wait_give_way(&wait) : hy_wait_step(&wait)) && wait.began != 0) {
+        if ((must_yield ? hy_wait_back_off(&wait) : hy_wait_step(&wait)) && wait.began != 0) {
             hy_record_wait(&wait, HY_WAIT_TRAFFIC, call, "a graph%s",
                            hy_worker_pool_is_busy() ? ", while a callback or a file is at work"
                                                     : "");

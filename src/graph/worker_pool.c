@@ -258,8 +258,8 @@ static void wake_standby_worker(void)
     has_standby = worker != NULL;
     if (!worker)
         return;
-    hy_worker_keep_off(worker->thread, &hy_job.processors[hy_host.rank],
-                       hy_scheduler_launch_processor());
+    hy_worker_avoid_processor(worker->thread, &hy_job.processors[hy_host.rank],
+                              hy_scheduler_launch_processor());
     hy_worker_wake(call, worker->thread);
 }
 

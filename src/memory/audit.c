@@ -204,7 +204,7 @@ void hy_audit_warn_of_leaks(const char *call)
         hy_warn(call, "%zu more blocks were never freed", leaks - MOST_LEAKS_LISTED);
 }
 
-void hy_audit_forget(void)
+void hy_audit_clear(void)
 {
     for (block_table_t *table = tables; table < tables + HY_SPACE_COUNT; table++) {
         tdestroy(table->tree, free);

@@ -30,6 +30,6 @@ typedef void hy_block_visitor_t(const char *call, const void *block, size_t byte
 void hy_audit_each_live(const char *call, hy_block_visitor_t *visit);
 
 void hy_audit_warn_of_leaks(const char *call);
-void hy_audit_forget(void);
+void hy_audit_clear(void);
 
 #endif

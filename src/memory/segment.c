@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 hy_segment_t hy_segments[HY_SEGMENT_COUNT];
-halyard_window_t halyard_windows[2];
+halyard_segment_descriptor_t halyard_windows[2];
 
 bool hy_segment_find(const void *address, hy_sym_offset_t *location)
 {
@@ -55,7 +55,7 @@ void hy_segment_lay_out(hy_segment_t *segment, char *first, size_t stride, bool 
 void hy_segment_set_size(hy_segment_t *segment, size_t size)
 {
     const bool is_static = segment == &hy_segments[HY_SEGMENT_STATIC];
-    halyard_window_t *window = &halyard_windows[is_static];
+    halyard_segment_descriptor_t *window = &halyard_windows[is_static];
 
     atomic_store_explicit(&segment->size, size, memory_order_relaxed);
     if (!is_static && segment != &hy_segments[SHMEMX_SPACE_HOST])

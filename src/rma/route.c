@@ -2,7 +2,7 @@
 
 #include "rma/check.h"
 #include "rma/context.h"
-#include "shm/shm.h"
+#include "shm/mapped.h"
 #include "ucx/net.h"
 
 static const hy_transport_t network = {.submit = hy_net_submit};

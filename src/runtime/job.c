@@ -1,6 +1,7 @@
 #include "runtime/job.h"
 
 #include "boot/explain.h"
+#include "boot/init_attr.h"
 #include "boot/ring.h"
 #include "cuda/copy_table.h"
 #include "diag/abort.h"
@@ -18,7 +19,7 @@
 #include "rma/route.h"
 #include "runtime/finalize_hook.h"
 #include "shm/copy.h"
-#include "shm/shm.h"
+#include "shm/rpc.h"
 #include "team/heap_limit.h"
 #include "team/sync.h"
 #include "ucx/net.h"
@@ -108,7 +109,7 @@ static bool all_have_launchers_table(const char *call)
 static void open_own_table(const char *call)
 {
     own_table = hy_memfd_map_common(call, hy_status_table_bytes(hy_host.size));
-    hy_pe_status_init(&own_table->pages[hy_host.rank], boot.pe, getpid());
+    hy_pe_status_init(&own_table->pes[hy_host.rank], boot.pe, getpid());
     hy_status_share(own_table, hy_host.size, hy_host.rank);
 }
 
@@ -154,18 +155,18 @@ bool hy_job_has_group(const char *call, const shmemx_init_attr_t *attr)
 
 bool hy_job_start(const char *call, const shmemx_init_attr_t *attr)
 {
-    hy_leaks_excuse(true);
+    hy_leaks_ignore(true);
     hy_status_begin_init(hy_error_pe());
     hy_deadlock_prepare();
     hy_boot_claim_rank(call);
     if (!attr) {
         boot = hy_boot_start(call);
-    } else if (!hy_boot_start_given(call, attr, &boot)) {
+    } else if (!hy_boot_start_from_attr(call, attr, &boot)) {
         hy_status_set_phase(hy_job_has_run() ? HY_PHASE_FINALIZED : HY_PHASE_ABSENT);
-        hy_leaks_excuse(false);
+        hy_leaks_ignore(false);
         return false;
     }
-    if (boot.stop && !boot.is_given)
+    if (boot.stop && !boot.is_from_attr)
         leave_launcher = boot.stop;
     apply_settings(call);
     hy_timeout_start(call, boot.hosts != NULL);
@@ -175,7 +176,7 @@ bool hy_job_start(const char *call, const shmemx_init_attr_t *attr)
         hy_net_start(call, &boot);
         hy_job.spans_nodes = has_spanned_nodes = true;
     }
-    hy_leaks_excuse(false);
+    hy_leaks_ignore(false);
 
     /* Here all PEs of a node take the same internal blocks, so the offsets need no exchange. */
     hy_host_heap_open(call, SHMEMX_SPACE_HOST, &hy_host_backing, hy_settings.symmetric_size);
@@ -183,7 +184,7 @@ bool hy_job_start(const char *call, const shmemx_init_attr_t *attr)
     hy_job.pe = boot.pe;
     hy_job.npes = boot.npes;
     if (hy_settings.debug)
-        hy_explain_place(call);
+        hy_explain_placement(call);
     hy_teams_start(call);
     hy_contexts_start(call);
     hy_heap_limit_to_smallest(call, SHMEMX_SPACE_HOST);
@@ -239,11 +240,11 @@ void hy_job_abandon(const char *call)
 
 void hy_job_leave_launcher(const char *call)
 {
-    hy_leaks_excuse(true);
+    hy_leaks_ignore(true);
     if (leave_launcher)
         leave_launcher(call);
     leave_launcher = NULL;
-    hy_leaks_excuse(false);
+    hy_leaks_ignore(false);
 }
 
 void hy_job_stop(const char *call)
@@ -260,11 +261,11 @@ void hy_job_stop(const char *call)
     if (own_table)
         hy_unreserve(call, (char *)own_table, hy_status_table_bytes(hy_host.size));
     own_table = NULL;
-    hy_audit_forget();
+    hy_audit_clear();
     hy_host_heap_close(call, SHMEMX_SPACE_HOST);
     hy_job_clear();
-    hy_placement_forget();
-    if (boot.is_given)
+    hy_placement_clear();
+    if (boot.is_from_attr)
         boot.stop(call);
 
     /* Across nodes another init needs a fence, which can hang once PEs have left the launcher. */

@@ -4,7 +4,6 @@ libinternal_la_SOURCES += \
 	src/sf/on_gpu.h \
 	src/sf/on_host.c src/sf/on_host.h \
 	src/sf/setup.c src/sf/setup.h \
-	src/sf/sf.h \
 	src/sf/types.h
 
 if HAVE_CUDA

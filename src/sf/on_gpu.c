@@ -5,8 +5,13 @@
 #include "sf/on_gpu.h"
 
 #include "cuda/batch.h"
+#include "cuda/driver_copy.h"
 #include "diag/wait_record.h"
-#include "gpu/attachment.h"
+#include "gpu/context.h"
+#include "gpu/launch.h"
+#include "gpu/operands.h"
+#include "gpu/state.h"
+#include "gpu/wait_markers.h"
 #include "runtime/team_block.h"
 #include "sf/gpu_tables.h"
 
@@ -213,7 +218,7 @@ static void await_credits(const char *call, const hy_forest_t *forest, int side)
             for (hy_wait_t wait = {0};
                  download_word(call, credit + hy_half_for(sequence, forest->half_bytes)) <
                  sequence;)
-                if (hy_wait_give_way(&wait))
+                if (hy_wait_back_off(&wait))
                     hy_record_wait(&wait, HY_WAIT_WORD, call, "PE %d to end an exchange",
                                    host_side->neighbours[i].pe);
     }

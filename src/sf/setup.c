@@ -85,14 +85,14 @@ static bool check_leaf_indices(work_t *work)
         entries[leaf] = (entry_t){shape->leaf_index[leaf], leaf};
         if (entries[leaf].key > MAX_BYTES / shape->max_unit_bytes)
             return hy_fail(&work->why,
-                           "leaf %zu is at place %zd, which no array has; check leaf_index", leaf,
+                           "leaf %zu is at index %zd, which no array has; check leaf_index", leaf,
                            (ssize_t)entries[leaf].key);
     }
     sort(entries, shape->nleaves);
     for (size_t i = 1; i < shape->nleaves; i++)
         if (entries[i].key == entries[i - 1].key)
             return hy_fail(&work->why,
-                           "leaves %zu and %zu are both at place %zu; give each its own in "
+                           "leaves %zu and %zu are both at index %zu; give each its own in "
                            "leaf_index",
                            entries[i - 1].number, entries[i].number, entries[i].key);
     return true;

@@ -22,7 +22,7 @@ static void on_release(const volatile void *block)
 }
 
 /* __lsan_disable would cover only the calling thread, but PMIx also leaks on its own thread. */
-void hy_leaks_excuse(bool on)
+void hy_leaks_ignore(bool on)
 {
     static bool hooked;
 

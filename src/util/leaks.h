@@ -5,6 +5,6 @@
 #include "util/base.h"
 
 /* While any caller has this on, nothing that any thread allocates counts as a leak. */
-void hy_leaks_excuse(bool on);
+void hy_leaks_ignore(bool on);
 
 #endif

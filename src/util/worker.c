@@ -98,7 +98,7 @@ void hy_worker_wake(const char *call, hy_worker_t *worker)
     hy_check_system(call, "wake a thread", sem_post(&worker->semaphore));
 }
 
-void hy_worker_keep_off(hy_worker_t *worker, const cpu_set_t *processors, int avoided)
+void hy_worker_avoid_processor(hy_worker_t *worker, const cpu_set_t *processors, int avoided)
 {
     if (avoided == worker->avoided || avoided < 0)
         return;

@@ -18,7 +18,7 @@ hy_worker_t *hy_worker_try_spawn(const char *call, void (*job)(void *argument), 
  * Binds the worker to `processors` without `avoided`, if the system allows. Only one thread may
  * call this at a time.
  */
-void hy_worker_keep_off(hy_worker_t *worker, const cpu_set_t *processors, int avoided);
+void hy_worker_avoid_processor(hy_worker_t *worker, const cpu_set_t *processors, int avoided);
 
 typedef enum { HY_WORKER_RUNS, HY_WORKER_AWAITS_DISK, HY_WORKER_SLEEPS } hy_worker_state_t;
 

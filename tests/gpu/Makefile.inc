@@ -4,7 +4,7 @@ script_tests += \
 	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh \
 	tests/gpu/runtime.sh tests/gpu/sanitizer.sh tests/gpu/diagnostics.sh tests/gpu/stuck.sh
 
-gpu_tests = tests/gpu/agent tests/gpu/collectives tests/gpu/copies tests/gpu/forests \
+gpu_tests = tests/gpu/service_kernel tests/gpu/collectives tests/gpu/copies tests/gpu/forests \
 	tests/gpu/graphs tests/gpu/kernels tests/gpu/misuse tests/gpu/nvshmem tests/gpu/per_thread \
 	tests/gpu/proxy tests/gpu/runtime tests/gpu/streams tests/gpu/stuck
 gpu_libraries = tests/gpu/libfirst.so tests/gpu/libsecond.so

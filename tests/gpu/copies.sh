@@ -35,11 +35,11 @@ expect_report "$some" 0 REFUSE_THREADS=1 "$copies" 10
 # PEs that share a GPU by time slicing do not launch the service kernel.
 expect_report 0 '[0-9]+' oshrun -n 2 --mps=off "$copies" 2
 
-succeeds "${without_mps[@]}" "$build_dir/tests/gpu/agent" 500
+succeeds "${without_mps[@]}" "$build_dir/tests/gpu/service_kernel" 500
 expect_in err "launched $some times and accepted $some commands; $some were withdrawn"
-succeeds "${without_mps[@]}" END_BY=exit "$build_dir/tests/gpu/agent" 1
-succeeds "${without_mps[@]}" END_BY=reset "$build_dir/tests/gpu/agent" 1
-expect_status 1 "${without_mps[@]}" END_BY=fault "$build_dir/tests/gpu/agent" 1
+succeeds "${without_mps[@]}" END_BY=exit "$build_dir/tests/gpu/service_kernel" 1
+succeeds "${without_mps[@]}" END_BY=reset "$build_dir/tests/gpu/service_kernel" 1
+expect_status 1 "${without_mps[@]}" END_BY=fault "$build_dir/tests/gpu/service_kernel" 1
 expect_in err 'shmemx_memcpy: cannot copy GPU memory: .*an earlier kernel failed'
 expect_in err 'shmem_(uint64_p|quiet): cannot .*an earlier kernel failed'
 

@@ -19,8 +19,8 @@ create root_index       argument 2: shmemx_sf_create: leaf 3 names root 5 of PE 
 create root_negative    argument 2: shmemx_sf_create: leaf 3 names root -1 of PE 0
 create root_pe          argument 2: shmemx_sf_create: leaf 2 names a root on PE 3, which is out of range
 create root_pe_negative argument 2: shmemx_sf_create: leaf 2 names a root on PE -1, which is out of range
-create same_place       argument 2: shmemx_sf_create: leaves 1 and 4 are both at place 1
-create negative_place   argument 2: shmemx_sf_create: leaf 4 is at place -1
+create same_place       argument 2: shmemx_sf_create: leaves 1 and 4 are both at index 1
+create negative_place   argument 2: shmemx_sf_create: leaf 4 is at index -1
 create no_roots         argument 2: shmemx_sf_create: root_of_leaf is NULL
 create no_unit          argument 0: shmemx_sf_create: max_unit_bytes is 0
 create huge_unit        argument 0: shmemx_sf_create: 5 roots and 5 leaves of .* more than memory can hold

@@ -36,6 +36,6 @@ static void record_blocks(int count)
 int main(void)
 {
     check_growth("audit", record_blocks, 40000);
-    hy_audit_forget();
+    hy_audit_clear();
     return 0;
 }

@@ -16,7 +16,8 @@ static char *take(hy_team_t *team)
     char *block = hy_team_block_take("test", team, SHMEMX_SPACE_HOST, BYTES);
 
     /* Between nodes, each is two syncs of the part. */
-    CHECK(block && hy_team_on_node(team)->sync_count - before <= MOST_SYNCS * (team->node_team ? 2 : 1));
+    CHECK(block &&
+          hy_team_on_node(team)->sync_count - before <= MOST_SYNCS * (team->node_team ? 2 : 1));
     return block;
 }
 

@@ -16,7 +16,7 @@ static void find_placement(const char *hosts, int pe, size_t most)
 
     for (size_t i = 0; hosts[i]; i++)
         numbers[i] = (uint64_t)hosts[i];
-    hy_placement_forget();
+    hy_placement_clear();
     hy_placement_find("test", pe, (int)strlen(hosts), numbers, most);
 }
 
@@ -58,7 +58,7 @@ static void test_a_large_job(void)
 
     for (int pe = 0; pe < NPES; pe++)
         hosts[pe] = (uint64_t)pe / PER_HOST;
-    hy_placement_forget();
+    hy_placement_clear();
     hy_placement_find("test", 70001, NPES, hosts, SIZE_MAX);
     CHECK(hy_node.start == 69952 && hy_node.size == PER_HOST && hy_runs.count == 1563);
 }
@@ -96,6 +96,6 @@ int main(void)
     }
     CHECK(!is_refused(4096) && is_refused(4097));
     test_a_large_job();
-    hy_placement_forget();
+    hy_placement_clear();
     return 0;
 }

@@ -27,9 +27,8 @@ bool global_exit_is_under_way(const hy_status_table_t *status_table, int status)
     waited += hy_min(now - polled_at, LONGEST_GAP_NS);
     polled_at = now;
     for (int pe = 0; pe < hy_status_table_count(status_table); pe++)
-        if (is_in_handlers(&status_table->pages[pe]) ||
-            (hy_pe_status_owes_flush(&status_table->pages[pe]) &&
-             waited < hy_flush_timeout(status)))
+        if (is_in_handlers(&status_table->pes[pe]) ||
+            (hy_pe_status_owes_flush(&status_table->pes[pe]) && waited < hy_flush_timeout(status)))
             return true;
     return false;
 }
@@ -37,7 +36,7 @@ bool global_exit_is_under_way(const hy_status_table_t *status_table, int status)
 bool global_exit_check_flushes(const hy_status_table_t *status_table, int status)
 {
     for (int pe = 0; pe < hy_status_table_count(status_table); pe++) {
-        if (!hy_pe_status_owes_flush(&status_table->pages[pe]))
+        if (!hy_pe_status_owes_flush(&status_table->pes[pe]))
             continue;
         output_start_line();
         print_message(HY_NOT_FLUSHED, pe, hy_host_name().text,

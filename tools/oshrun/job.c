@@ -85,7 +85,7 @@ static void start_pe(int pe)
             "cannot start %s: %s; check that it was built for this machine, or has a good #! line",
             job->path, strerror(errno));
     nrunning++;
-    atomic_compare_exchange_strong_explicit(&job->status_table->pages[pe].pid, &(int){0},
+    atomic_compare_exchange_strong_explicit(&job->status_table->pes[pe].pid, &(int){0},
                                             processes[pe], memory_order_relaxed,
                                             memory_order_relaxed);
     server_free_environment(process.environment);
@@ -174,7 +174,7 @@ static int report_signal(int pe, int number)
 /* An exit handler may fail, or a PE die before it has flushed. The others may still finish. */
 static void handle_exit_after_global_exit(int pe, int wait_status)
 {
-    const hy_exit_step_t step = hy_pe_status_exit_step(&job->status_table->pages[pe]);
+    const hy_exit_step_t step = hy_pe_status_exit_step(&job->status_table->pes[pe]);
 
     if (WIFSIGNALED(wait_status) && step != HY_EXIT_FLUSHED)
         fail(report_signal(pe, WTERMSIG(wait_status)));
@@ -186,7 +186,7 @@ static void handle_exit_after_global_exit(int pe, int wait_status)
 static void warn_if_unflushed(int pe, int wait_status)
 {
     static bool has_warned;
-    const hy_pe_status_t *pe_status = &job->status_table->pages[pe];
+    const hy_pe_status_t *pe_status = &job->status_table->pes[pe];
     const bool is_unflushed = is_exiting ? hy_pe_status_exit_step(pe_status) == HY_EXIT_NOT_FLUSHED
                                          : hy_pe_status_phase(pe_status) == HY_PHASE_OTHER_TABLE &&
                                                server_client_state(pe) != CLIENT_ABORTED;
@@ -204,7 +204,7 @@ static void warn_if_unflushed(int pe, int wait_status)
 static void handle_exit(int pe, int wait_status)
 {
     const client_state_t state =
-        hy_pe_status_phase(&job->status_table->pages[pe]) == HY_PHASE_FINALIZED
+        hy_pe_status_phase(&job->status_table->pes[pe]) == HY_PHASE_FINALIZED
             ? CLIENT_FINALIZED
             : server_client_state(pe);
     const uint32_t word = hy_abort_word(job->status_table);
@@ -247,7 +247,7 @@ static void collect_exits(void)
             handle_exit_after_global_exit(pe, wait_status);
         else
             handle_exit(pe, wait_status);
-        hy_pe_status_set_phase(&job->status_table->pages[pe], HY_PHASE_GONE);
+        hy_pe_status_set_phase(&job->status_table->pes[pe], HY_PHASE_GONE);
     }
 }
 

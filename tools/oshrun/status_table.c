@@ -22,7 +22,7 @@ hy_status_table_t *status_table_create(const char *folder, const char *name, int
     status_table->magic = HY_STATUS_TABLE_MAGIC;
     atomic_store_explicit(&status_table->count, npes, memory_order_relaxed);
     for (int pe = 0; pe < npes; pe++)
-        hy_pe_status_init(&status_table->pages[pe], pe, 0);
+        hy_pe_status_init(&status_table->pes[pe], pe, 0);
 
     char *target = formatted("/proc/%ld/fd/%d", (long)getpid(), fd),
          *link = formatted("%s/%s", folder, name);

@@ -96,7 +96,7 @@ static void exchange(const char *call, const hy_request_t *request)
     /* The server thread may need this very core, so the sender yields without spinning first. */
     for (hy_wait_t wait = {.is_progress_thread = true};
          atomic_load_explicit(&slot->state, memory_order_acquire) != RESPONDED;)
-        if (hy_wait_give_way(&wait))
+        if (hy_wait_back_off(&wait))
             hy_record_wait(&wait, HY_WAIT_TRAFFIC, call, "PE %d to answer a request", request->pe);
     if (request->operation != HY_PUT && request->local)
         memcpy(request->local, slot->data, request->bytes);

@@ -150,7 +150,7 @@ void hy_net_start(const char *call, const hy_boot_t *boot)
     hy_receive_start(call);
     publish_business_card(call, boot);
     owner = getpid();
-    hy_terminate_hooks.tell_other_hosts = notify_other_hosts;
+    hy_terminate_hooks.notify_other_hosts = notify_other_hosts;
     hy_terminate_hooks.have_all_hosts_flushed = have_all_hosts_flushed;
     hy_terminate_hooks.stop_progress_thread = stop_progress_thread;
     hy_progress_start(call);
@@ -198,7 +198,7 @@ void hy_net_abandon(const char *call)
 {
     hy_progress_stop(call);
     hy_wait_set_hook(NULL);
-    hy_terminate_hooks.tell_other_hosts = NULL;
+    hy_terminate_hooks.notify_other_hosts = NULL;
     hy_terminate_hooks.have_all_hosts_flushed = NULL;
     hy_terminate_hooks.stop_progress_thread = NULL;
 }

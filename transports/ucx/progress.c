@@ -122,10 +122,11 @@ static bool poll_with_lock(condition_t condition)
  */
 static void await(const char *call, condition_t condition)
 {
-    for (hy_wait_t wait = {0}; !is_met(condition) && (wait.naps || !poll_with_lock(condition));) {
+    for (hy_wait_t wait = {0};
+         !is_met(condition) && (wait.is_sleeping || !poll_with_lock(condition));) {
         hy_network_unlock(call);
 
-        const bool is_record_due = hy_wait_give_way(&wait);
+        const bool is_record_due = hy_wait_back_off(&wait);
         if (is_record_due && condition.wait_group)
             hy_record_collective_wait(&wait, call, condition.wait_group, -1);
         else if (is_record_due)

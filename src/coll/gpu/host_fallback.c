@@ -7,8 +7,8 @@
 void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fallback_t *what)
 {
     const halyard_collective_t *task = &what->task;
-    const halyard_strides_t *chunk = &task->share;
-    const size_t bytes = halyard_share_bytes(task);
+    const halyard_strides_t *chunk = &task->chunk;
+    const size_t bytes = halyard_chunk_bytes(task);
 
     if (what->is_barrier)
         hy_team_sync(call, team);

@@ -60,7 +60,7 @@ static void barrier(CUstream stream, const hy_team_t *team, const hy_team_task_t
     for (int member = 0; member < team->size && task->collective.pattern == HALYARD_COLLECT;
          member++)
         hy_batch_write(&batch, hy_gpu_in_block_of(team, member, own_size),
-                       halyard_share_bytes(&task->collective), sizeof(uint64_t));
+                       halyard_chunk_bytes(&task->collective), sizeof(uint64_t));
     barrier_by_memops(&batch, team);
     hy_batch_end(&batch);
 }
@@ -154,7 +154,8 @@ static void check_arrays(const char *call, const hy_team_t *team,
                          halyard_source_span(collective, team->size), hy_job.pe, HY_READS);
     hy_gpu_check_operand(call, "dest", collective->dest, span, hy_job.pe, HY_WRITES);
     if (collective->pattern != HALYARD_COLLECT &&
-        halyard_clashes(collective, team->size, span, halyard_dest_offset(collective, team->me)))
+        halyard_overwrites_source(collective, team->size, span,
+                                  halyard_dest_offset(collective, team->me)))
         hy_gpu_reject_overlap(call, collective->dest, collective->source);
 }
 
@@ -162,11 +163,12 @@ static void check_arrays(const char *call, const hy_team_t *team,
 static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
 {
     const halyard_collective_t *collective = &task->collective;
-    const size_t chunk = halyard_share_bytes(collective);
-    const size_t work =
-        collective->pattern == HALYARD_REDUCE ? halyard_slice_bytes(chunk, team->size) : chunk;
-    const size_t items = halyard_has_no_gaps(&collective->share) ? work / HALYARD_VECTOR_BYTES
-                                                                 : collective->share.count;
+    const size_t chunk = halyard_chunk_bytes(collective);
+    const size_t work = collective->pattern == HALYARD_REDUCE
+                            ? halyard_reduce_block_bytes(chunk, team->size)
+                            : chunk;
+    const size_t items = halyard_has_no_gaps(&collective->chunk) ? work / HALYARD_VECTOR_BYTES
+                                                                 : collective->chunk.count;
     const bool kernels_wait = !hy_gpu.plan.waits_with_memops;
 
     if (kernels_wait && halyard_fits_ll(collective, team->size)) {
@@ -178,7 +180,7 @@ static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t
                          hy_grid_for(items, hy_gpu_waiting_multiprocessors()), stream, task);
     } else {
         barrier(stream, team, task);
-        hy_kernel_launch(task->call, HY_KERNEL_SHARE, hy_grid_for(items, hy_gpu_full_grid()),
+        hy_kernel_launch(task->call, HY_KERNEL_CHUNK, hy_grid_for(items, hy_gpu_full_grid()),
                          stream, task);
         barrier(stream, team, &(hy_team_task_t){.call = task->call, .team = task->team});
     }

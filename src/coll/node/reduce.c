@@ -169,7 +169,7 @@ static bool takes_requests(const hy_team_t *team, const hy_arrays_t *arrays)
 /* Each member works out one slice for everyone, and alone touches that slice. */
 static void reduce_own_slice(const reduction_t *reduction, const hy_arrays_t *arrays, size_t bytes)
 {
-    const size_t slice = halyard_slice_bytes(bytes, reduction->team->size);
+    const size_t slice = halyard_reduce_block_bytes(bytes, reduction->team->size);
     const size_t begin = slice * (size_t)reduction->team->me, end = hy_min(begin + slice, bytes);
 
     if (slice > TILE_BYTES && takes_requests(reduction->team, arrays)) {
@@ -213,7 +213,7 @@ void hy_coll_node_reduce(const char *call, hy_team_t *team, hy_signature_t signa
     const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);
     hy_sync_with_data(call, team, signature, &arrays, sizeof arrays);
     if (!is_all_on_gpu(team, &arrays) ||
-        !hy_gpu_reduce_slice(call, team, dest, source, bytes, kind, element))
+        !hy_gpu_reduce_block(call, team, dest, source, bytes, kind, element))
         reduce_own_slice(&reduction, &arrays, bytes);
     hy_local_flush(call);
     hy_sync(call, team, signature);

@@ -237,7 +237,7 @@ HALYARD_DEVICE void atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t o
 
     /* A program may wait by polling with a fetching atomic, so the fetch acquires. */
     if (fetched) {
-        acquire_looks();
+        acquire_polled();
         memcpy(fetched, &old, size);
     }
 }

@@ -17,29 +17,29 @@ typedef struct {
     int root;
     char *dest;
     const char *source;
-    halyard_strides_t share; /* What one member sends to one other. */
+    halyard_strides_t chunk; /* What one member sends to one other. */
 } halyard_collective_t;
 
 HALYARD_SHARED halyard_collective_t halyard_collective(halyard_pattern_t pattern, void *dest,
-                                                       const void *source, halyard_strides_t share,
+                                                       const void *source, halyard_strides_t chunk,
                                                        int root)
 {
     const halyard_collective_t collective = {pattern, root, (char *)dest, (const char *)source,
-                                             share};
+                                             chunk};
 
     return collective;
 }
 
-HALYARD_SHARED size_t halyard_share_bytes(const halyard_collective_t *collective)
+HALYARD_SHARED size_t halyard_chunk_bytes(const halyard_collective_t *collective)
 {
-    return halyard_bytes(collective->share.count, collective->share.block);
+    return halyard_bytes(collective->chunk.count, collective->chunk.block);
 }
 
 /* Returns the span of `chunks` consecutive chunks, on the side that has this `step`. */
 HALYARD_SHARED size_t halyard_chunks_span(const halyard_collective_t *collective, int chunks,
                                           size_t step)
 {
-    halyard_strides_t all = collective->share;
+    halyard_strides_t all = collective->chunk;
 
     all.count = halyard_bytes(all.count, (size_t)chunks);
     return halyard_span(&all, step);
@@ -48,7 +48,7 @@ HALYARD_SHARED size_t halyard_chunks_span(const halyard_collective_t *collective
 HALYARD_SHARED size_t halyard_source_span(const halyard_collective_t *collective, int members)
 {
     return halyard_chunks_span(collective, collective->pattern == HALYARD_ALLTOALL ? members : 1,
-                               collective->share.source_step);
+                               collective->chunk.source_step);
 }
 
 /* Until the members of a collect have synchronized, only the caller's own chunk size is known. */
@@ -57,7 +57,7 @@ HALYARD_SHARED size_t halyard_dest_span(const halyard_collective_t *collective, 
     const bool has_all =
         collective->pattern == HALYARD_FCOLLECT || collective->pattern == HALYARD_ALLTOALL;
 
-    return halyard_chunks_span(collective, has_all ? members : 1, collective->share.dest_step);
+    return halyard_chunks_span(collective, has_all ? members : 1, collective->chunk.dest_step);
 }
 
 /* Returns the offset of the chunk of `member` in every dest. It does not apply to a collect. */
@@ -65,24 +65,24 @@ HALYARD_SHARED size_t halyard_dest_offset(const halyard_collective_t *collective
 {
     if (collective->pattern == HALYARD_BROADCAST || collective->pattern == HALYARD_REDUCE)
         return 0;
-    return (size_t)member * collective->share.count * collective->share.dest_step;
+    return (size_t)member * collective->chunk.count * collective->chunk.dest_step;
 }
 
 HALYARD_SHARED size_t halyard_source_offset(const halyard_collective_t *collective, int member)
 {
     if (collective->pattern != HALYARD_ALLTOALL)
         return 0;
-    return (size_t)member * collective->share.count * collective->share.source_step;
+    return (size_t)member * collective->chunk.count * collective->chunk.source_step;
 }
 
 /* Returns whether results would overwrite a source. Strided arrays may interleave, so they pass. */
-HALYARD_SHARED bool halyard_clashes(const halyard_collective_t *collective, int members,
-                                    size_t dest_span, size_t own_offset)
+HALYARD_SHARED bool halyard_overwrites_source(const halyard_collective_t *collective, int members,
+                                              size_t dest_span, size_t own_offset)
 {
     const bool is_in_place = collective->source == collective->dest + own_offset &&
                              collective->pattern != HALYARD_ALLTOALL;
 
-    return halyard_has_no_gaps(&collective->share) && !is_in_place &&
+    return halyard_has_no_gaps(&collective->chunk) && !is_in_place &&
            halyard_overlap(collective->dest, dest_span, collective->source,
                            halyard_source_span(collective, members));
 }
@@ -102,9 +102,9 @@ HALYARD_SHARED unsigned halyard_ll_shift(unsigned bytes)
 /* Returns whether the collective fits the LL buffers. All members get the same result. */
 HALYARD_SHARED bool halyard_fits_ll(const halyard_collective_t *collective, int members)
 {
-    const size_t bytes = halyard_share_bytes(collective);
+    const size_t bytes = halyard_chunk_bytes(collective);
 
-    return collective->pattern != HALYARD_COLLECT && halyard_has_no_gaps(&collective->share) &&
+    return collective->pattern != HALYARD_COLLECT && halyard_has_no_gaps(&collective->chunk) &&
            bytes <= HALYARD_LL_PACKETS * HALYARD_VECTOR_BYTES &&
            (unsigned)members <= (unsigned)HALYARD_LL_PACKETS >> halyard_ll_shift((unsigned)bytes);
 }

@@ -18,7 +18,7 @@ HALYARD_DEVICE bool check_dest(const wait_group &peers, const halyard_collective
 {
     const bool is_addressable = check_local(peers.call, HALYARD_BAD_RANGE, task.dest, span);
 
-    if (halyard_clashes(&task, peers.team.size, span, own_offset))
+    if (halyard_overwrites_source(&task, peers.team.size, span, own_offset))
         fail(peers.call, HALYARD_BAD_OVERLAP, (uint64_t)task.dest, (uint64_t)task.source, 0);
     return is_addressable;
 }
@@ -61,7 +61,7 @@ template <class Group>
 HALYARD_DEVICE void publish_chunk_size(const wait_group &peers, const halyard_collective_t &task)
 {
     if (task.pattern == HALYARD_COLLECT)
-        store_to_members<Group>(peers, HALYARD_PSYNC_SIZES, halyard_share_bytes(&task));
+        store_to_members<Group>(peers, HALYARD_PSYNC_SIZES, halyard_chunk_bytes(&task));
 }
 
 /* Returns the offset of this PE's chunk in a collect. This follows the first barrier. */
@@ -103,7 +103,7 @@ HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collect
             pulls ? sources.of(task.root) : task.source + halyard_source_offset(&task, member);
 
         if (to != from || task.pattern == HALYARD_ALLTOALL)
-            copy_strided<Group>(to, from, task.share);
+            copy_strided<Group>(to, from, task.chunk);
     }
 }
 
@@ -118,8 +118,8 @@ HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collect
 {
     const member_arrays dests(peers.team, task.dest), sources(peers.team, task.source);
     const int members = peers.team.size;
-    const size_t bytes = halyard_share_bytes(&task),
-                 block_bytes = halyard_slice_bytes(bytes, members);
+    const size_t bytes = halyard_chunk_bytes(&task),
+                 block_bytes = halyard_reduce_block_bytes(bytes, members);
     const size_t begin = block_bytes * (unsigned)peers.team.me;
     const size_t end = begin + block_bytes < bytes ? begin + block_bytes : bytes;
 
@@ -233,11 +233,11 @@ HALYARD_DEVICE void alltoall(const char *call, const halyard_team_t &team, void 
                              const void *source, ptrdiff_t dst, ptrdiff_t sst, size_t count,
                              size_t size)
 {
-    halyard_strides_t share =
+    halyard_strides_t chunk =
         strides<Group>(call, dst, sst, 1, halyard_bytes(count, (size_t)team.size), size);
 
-    share.count = count;
-    run<Group>(call, team, halyard_collective(HALYARD_ALLTOALL, dest, source, share, 0),
+    chunk.count = count;
+    run<Group>(call, team, halyard_collective(HALYARD_ALLTOALL, dest, source, chunk, 0),
                no_combiner());
 }
 

@@ -40,7 +40,7 @@ typedef struct {
 
 /* A report from one thread of a kernel to the host. */
 typedef struct {
-    uint32_t ticket; /* The kernel releases it last, and the host acquires it. */
+    uint32_t sequence; /* The kernel releases it last, and the host acquires it. */
     uint32_t event;
     uint64_t address, value, seen;
     int64_t number;
@@ -49,9 +49,9 @@ typedef struct {
 
 /* The control block, in pinned memory, through which the host and kernels reach each other. */
 typedef struct {
-    uint32_t abort;       /* From the host: waiting threads must exit. */
-    uint32_t wait_ticket; /* From the host: a new number makes one waiting thread report. */
-    uint64_t host_bytes;  /* From the host: how far the host heap has grown. */
+    uint32_t abort;        /* From the host: waiting threads must exit. */
+    uint32_t dump_request; /* From the host: a new number makes one waiting thread report. */
+    uint64_t host_bytes;   /* From the host: how far the host heap has grown. */
     halyard_report_t fault, wait;
 } halyard_control_t;
 
@@ -89,7 +89,7 @@ typedef struct {
     uint64_t gpu_bytes, pinned_bytes;       /* How far the heaps have grown. */
     uint32_t fault_sequence, wait_sequence; /* The sequence numbers of the latest reports. */
     uint64_t host_bytes;                    /* A cached copy of the control block's. */
-    uint64_t atomic_claim;                  /* The number of the latest atomic that was served. */
+    uint64_t atomic_sequence;               /* The number of the latest atomic that was served. */
     uint64_t reserved;                      /* How many queue positions have been reserved. */
     uint64_t completed, tail;               /* Cached copies of the queue's indices. */
     uint32_t control_tick, abort;  /* When the control block was last read, and its flag. */

@@ -30,7 +30,7 @@ struct ll_epoch {
 
     HALYARD_METHOD ll_epoch(const wait_group &group, const halyard_collective_t &collective)
         : peers(group), task(collective), number(group.channel()->epoch + 1),
-          bytes((unsigned)halyard_share_bytes(&collective)), shift(halyard_ll_shift(bytes))
+          bytes((unsigned)halyard_chunk_bytes(&collective)), shift(halyard_ll_shift(bytes))
     {
     }
 

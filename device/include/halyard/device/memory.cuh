@@ -9,10 +9,10 @@
 
 /* With an acquire fence a wait can acquire once, at its end, and not at each poll. */
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
-#define HALYARD_LOOK ".relaxed.sys.global"
+#define HALYARD_POLL ".relaxed.sys.global"
 #define HALYARD_ACQUIRE "fence.acquire.sys;"
 #else
-#define HALYARD_LOOK ".acquire.sys.global"
+#define HALYARD_POLL ".acquire.sys.global"
 #define HALYARD_ACQUIRE ""
 #endif
 
@@ -74,15 +74,15 @@ HALYARD_DEVICE uint64_t load_relaxed(uint64_t address, size_t size)
 }
 
 /* One or more of these loads, followed by acquire_polled, order like loads that acquire. */
-HALYARD_DEVICE uint64_t look(uint64_t address, size_t size)
+HALYARD_DEVICE uint64_t poll_load(uint64_t address, size_t size)
 {
     uint64_t value;
 
-    HALYARD_BY_SIZE("ld" HALYARD_LOOK, " %0, [%1];", "=l"(value) : "l"(address))
+    HALYARD_BY_SIZE("ld" HALYARD_POLL, " %0, [%1];", "=l"(value) : "l"(address))
     return value;
 }
 
-HALYARD_DEVICE void acquire_looks()
+HALYARD_DEVICE void acquire_polled()
 {
     asm volatile(HALYARD_ACQUIRE ::: "memory");
 }
@@ -92,7 +92,7 @@ HALYARD_DEVICE void acquire_looks()
     HALYARD_DEVICE word fetch_##name(uint64_t address, word operand)                               \
     {                                                                                              \
         word old;                                                                                  \
-        asm volatile("atom" HALYARD_LOOK operation " %0, [%1], %2;"                                \
+        asm volatile("atom" HALYARD_POLL operation " %0, [%1], %2;"                                \
                      : "=" R(old) : "l"(address), R(operand) : "memory");                          \
         return old;                                                                                \
     }
@@ -114,7 +114,7 @@ HALYARD_DEVICE void acquire_looks()
     HALYARD_DEVICE word compare_swap(uint64_t address, word compare, word operand)                 \
     {                                                                                              \
         word old;                                                                                  \
-        asm volatile("atom" HALYARD_LOOK ".cas.b" bits " %0, [%1], %2, %3;"                        \
+        asm volatile("atom" HALYARD_POLL ".cas.b" bits " %0, [%1], %2, %3;"                        \
                      : "=" R(old) : "l"(address), R(compare), R(operand) : "memory");              \
         return old;                                                                                \
     }
@@ -127,7 +127,7 @@ HALYARD_DEVICE Word word_atomic(halyard_atomic_t op, uint64_t address, Word oper
 {
     switch (op) {
     case HALYARD_ATOMIC_FETCH:
-        return (Word)look(address, sizeof operand);
+        return (Word)poll_load(address, sizeof operand);
     case HALYARD_ATOMIC_SET:
         if (fetching)
             return fetch_set(address, operand);

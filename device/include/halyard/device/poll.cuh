@@ -34,10 +34,10 @@ HALYARD_DEVICE uint64_t poll_until(const char *call, uint64_t address, int cmp, 
 
 #pragma unroll 1
     do {
-        seen = look(address, halyard_element_size(element));
+        seen = poll_load(address, halyard_element_size(element));
         wait.count_poll(call, address, cmp, wanted, seen, element);
     } while (!halyard_compare(seen, cmp, wanted, element));
-    acquire_looks();
+    acquire_polled();
     return seen;
 }
 

@@ -28,12 +28,12 @@ HALYARD_DEVICE uint64_t await_index(const halyard_queue_index_t *index, uint64_t
     uint64_t seen;
 
 #pragma unroll 1
-    for (unsigned polls = 1; (seen = look((uint64_t)index, sizeof seen)) < wanted; polls++) {
+    for (unsigned polls = 1; (seen = poll_load((uint64_t)index, sizeof seen)) < wanted; polls++) {
         if (polls % POLLS_BETWEEN_CHECKS == 0)
             exit_if_aborted();
         __nanosleep(min((unsigned)(wanted - seen) * NS_FOR_EACH_POSITION, (unsigned)MAX_SLEEP_NS));
     }
-    acquire_looks();
+    acquire_polled();
     return seen;
 }
 
@@ -41,11 +41,11 @@ HALYARD_DEVICE uint64_t await_index(const halyard_queue_index_t *index, uint64_t
 HALYARD_DEVICE void await_index_cached(const halyard_queue_index_t *index, uint64_t *cached,
                                        uint64_t wanted)
 {
-    if (look((uint64_t)cached, sizeof wanted) < wanted)
+    if (poll_load((uint64_t)cached, sizeof wanted) < wanted)
         asm volatile("red.release.gpu.global.max.u64 [%0], %1;" ::"l"(cached),
                      "l"(await_index(index, wanted))
                      : "memory");
-    acquire_looks();
+    acquire_polled();
 }
 
 HALYARD_DEVICE void await_completion(uint64_t position)

@@ -49,7 +49,7 @@ HALYARD_DEVICE void try_report(halyard_report_t *report, uint32_t *latest, uint3
     report->seen = seen;
     report->number = number;
     fill_caller(&report->caller, call);
-    asm volatile("st.release.sys.u32 [%0], %1;" ::"l"(&report->ticket), "r"(sequence) : "memory");
+    asm volatile("st.release.sys.u32 [%0], %1;" ::"l"(&report->sequence), "r"(sequence) : "memory");
 }
 
 /* The thread exits and does not trap, because under MPS a trap fails every process on the GPU. */
@@ -89,7 +89,7 @@ HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint6
             store_relaxed((uint64_t)&device_state->abort, 1, sizeof(uint32_t));
         else
             try_report(&control->wait, &device_state->wait_sequence,
-                       (uint32_t)load_relaxed((uint64_t)&control->wait_ticket, sizeof(uint32_t)),
+                       (uint32_t)load_relaxed((uint64_t)&control->dump_request, sizeof(uint32_t)),
                        call, HALYARD_WAITING, address, wanted, seen, cmp);
     }
     if (load_relaxed((uint64_t)&device_state->abort, sizeof(uint32_t)))

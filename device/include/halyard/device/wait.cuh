@@ -25,7 +25,7 @@ HALYARD_COLD uint64_t poll_by_proxy(const char *call, uint64_t address, int cmp,
 HALYARD_DEVICE uint64_t poll_local(bool is_addressable, uint64_t address, size_t size)
 {
     return HALYARD_UNLIKELY(!is_addressable) ? read_by_proxy(address, size, halyard_state.my_pe)
-                                             : look(address, size);
+                                             : poll_load(address, size);
 }
 
 template <class Group>
@@ -49,7 +49,7 @@ HALYARD_DEVICE int test(const char *call, const void *word, int cmp, uint64_t va
             poll_local(check_local(call, HALYARD_BAD_WORD, word, size), (uint64_t)word, size), cmp,
             value, element))
         return 0;
-    acquire_looks();
+    acquire_polled();
     return 1;
 }
 
@@ -105,7 +105,7 @@ HALYARD_DEVICE int wait_array_all(const char *call, const halyard_array_wait_t *
                !matches(call, *array_wait, is_addressable, index, wait))
             if (!array_wait->waits)
                 return 0;
-    acquire_looks();
+    acquire_polled();
     return 1;
 }
 
@@ -130,7 +130,7 @@ HALYARD_DEVICE size_t search(const char *call, const halyard_array_wait_t &array
             index = index + 1 < array_wait.count ? index + 1 : 0;
         }
     } while (includes_any && found == 0 && array_wait.waits);
-    acquire_looks();
+    acquire_polled();
     return found;
 }
 
