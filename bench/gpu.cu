@@ -1,7 +1,7 @@
 /*
  * Kernels and streams, in NVSHMEM's names so that both libraries can be timed. Run with 2 or more
  * PEs. Each row is the median of five rounds, and its data is checked. With an argument, it times
- * only the stream barrier, which is all that NVSHMEM allows where PEs take turns on a GPU.
+ * only the stream barrier, which is all that NVSHMEM allows where PEs time-slice a GPU.
  */
 #include <nvshmem.h>
 #include <nvshmemx.h>

@@ -11,73 +11,73 @@
 
 constexpr int HOPS = 2000;
 
-struct Board {
+struct Buffers {
     uint64_t signal;
     char rest_of_its_line[248];
     uint64_t slots[HOPS + 1]; /* Hop h reads slot h of PE h % 2. */
 };
 
-static Board *mine, *theirs;
+static Buffers *mine, *theirs;
 static cudaStream_t stream;
 static int me;
 
-static __device__ void bare_send(const Board *from, Board *to, int hop)
+static __device__ void bare_send(const Buffers *from, Buffers *to, int hop)
 {
     to->slots[hop + 1] = from->slots[hop];
     asm volatile("st.release.gpu.u64 [%0], %1;" ::"l"(&to->signal), "l"(uint64_t(hop + 1))
                  : "memory");
 }
 
-static __device__ uint64_t bare_look(const Board *board)
+static __device__ uint64_t bare_poll(const Buffers *buffers)
 {
     uint64_t seen;
 
-    asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(seen) : "l"(&board->signal) : "memory");
+    asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(seen) : "l"(&buffers->signal) : "memory");
     return seen;
 }
 
-static __device__ void bare_wait(const Board *board, int hop)
+static __device__ void bare_wait(const Buffers *buffers, int hop)
 {
-    while (bare_look(board) < (uint64_t)hop)
+    while (bare_poll(buffers) < (uint64_t)hop)
         continue;
 }
 
-__global__ void hop_bare(Board *board, Board *peer, int pe)
+__global__ void hop_bare(Buffers *buffers, Buffers *peer, int pe)
 {
     for (int hop = pe; hop < HOPS; hop += 2) {
-        bare_wait(board, hop);
-        bare_send(board, peer, hop);
+        bare_wait(buffers, hop);
+        bare_send(buffers, peer, hop);
     }
 }
 
-__global__ void hop_by_thread(Board *board, int pe)
+__global__ void hop_by_thread(Buffers *buffers, int pe)
 {
     for (int hop = pe; hop < HOPS; hop += 2) {
-        shmem_signal_wait_until(&board->signal, SHMEM_CMP_GE, hop);
-        shmem_putmem_signal(&board->slots[hop + 1], &board->slots[hop], 8, &board->signal, hop + 1,
-                            SHMEM_SIGNAL_SET, 1 - pe);
+        shmem_signal_wait_until(&buffers->signal, SHMEM_CMP_GE, hop);
+        shmem_putmem_signal(&buffers->slots[hop + 1], &buffers->slots[hop], 8, &buffers->signal,
+                            hop + 1, SHMEM_SIGNAL_SET, 1 - pe);
     }
 }
 
 /* The size is not a constant here, so the whole copy is in the kernel. */
-__global__ void hop_by_block(Board *board, int pe, size_t bytes)
+__global__ void hop_by_block(Buffers *buffers, int pe, size_t bytes)
 {
     for (int hop = pe; hop < HOPS; hop += 2) {
         if (threadIdx.x == 0)
-            shmem_signal_wait_until(&board->signal, SHMEM_CMP_GE, hop);
-        shmemx_putmem_signal_block(&board->slots[hop + 1], &board->slots[hop], bytes,
-                                   &board->signal, hop + 1, SHMEM_SIGNAL_SET, 1 - pe);
+            shmem_signal_wait_until(&buffers->signal, SHMEM_CMP_GE, hop);
+        shmemx_putmem_signal_block(&buffers->slots[hop + 1], &buffers->slots[hop], bytes,
+                                   &buffers->signal, hop + 1, SHMEM_SIGNAL_SET, 1 - pe);
     }
 }
 
-__global__ void send_once(Board *board, Board *peer, int hop)
+__global__ void send_once(Buffers *buffers, Buffers *peer, int hop)
 {
-    bare_send(board, peer, hop);
+    bare_send(buffers, peer, hop);
 }
 
-__global__ void wait_once(Board *board, int hop)
+__global__ void wait_once(Buffers *buffers, int hop)
 {
-    bare_wait(board, hop);
+    bare_wait(buffers, hop);
 }
 
 static void hop_on_stream()
@@ -135,9 +135,9 @@ int main()
 
     shmem_init();
     me = shmem_my_pe();
-    mine = static_cast<Board *>(shmemx_space_malloc(SHMEMX_SPACE_DEVICE, sizeof(Board)));
+    mine = static_cast<Buffers *>(shmemx_space_malloc(SHMEMX_SPACE_DEVICE, sizeof(Buffers)));
     require(shmem_n_pes() == 2 && mine, "run this with 2 PEs that share a GPU");
-    theirs = static_cast<Board *>(shmemx_device_ptr(mine, 1 - me));
+    theirs = static_cast<Buffers *>(shmemx_device_ptr(mine, 1 - me));
     require(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess &&
                 cudaGetDevice(&device) == cudaSuccess &&
                 cudaGetDeviceProperties(&gpu, device) == cudaSuccess,

@@ -39,24 +39,24 @@ host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/h
 	tests/host/teams tests/host/threads tests/host/waits
 
 script_tests = \
-	tests/host/cg.sh tests/host/ending.sh tests/host/examples.sh tests/host/forest_errors.sh \
+	tests/host/cg.sh tests/host/termination.sh tests/host/examples.sh tests/host/forest_errors.sh \
 	tests/host/graph_errors.sh tests/host/graph_examples.sh tests/host/grouped.sh tests/host/hosts.sh \
 	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh \
 	tests/host/checks.sh tests/host/sanitizers.sh tests/host/settings.sh tests/host/start_up.sh \
-	tests/host/slow_link.sh tests/host/strangers.sh tests/host/stuck.sh tests/host/valgrind.sh \
+	tests/host/slow_link.sh tests/host/isolation.sh tests/host/stuck.sh tests/host/valgrind.sh \
 	tests/models/check.sh tests/soak/soak.sh \
 	tests/interface/headers.sh tests/interface/layers.sh tests/interface/per_thread.sh \
 	tests/interface/routines.sh \
-	tests/tools/handover.sh tests/tools/handover_hosts.sh \
+	tests/tools/delegate.sh tests/tools/delegate_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshinfo.sh tests/tools/oshrun.sh tests/tools/plot.sh tests/tools/quoting.sh \
 	tests/profile/profile.sh
 
-check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/ending tests/host/memory tests/host/misuse \
-	tests/host/forest_errors tests/host/graph_errors tests/host/network \
-	tests/host/checks tests/host/strangers tests/host/stuck tests/profile/workload \
+check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/termination tests/host/memory \
+	tests/host/misuse tests/host/forest_errors tests/host/graph_errors tests/host/network \
+	tests/host/checks tests/host/isolation tests/host/stuck tests/profile/workload \
 	tests/host/slow_link tests/soak/driver tests/soak/job
-tests_host_strangers_LDADD = libinternal.la
+tests_host_isolation_LDADD = libinternal.la
 tests_soak_driver_LDADD =
 
 include tests/arm/Makefile.inc

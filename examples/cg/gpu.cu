@@ -58,7 +58,7 @@ void gpu_prepare(const system_t *system)
     gpu.most_blocks = multiprocessors * BLOCKS_ON_A_MULTIPROCESSOR;
     for (double **vector : {&gpu.v.x, &gpu.v.p, &gpu.v.s, &gpu.v.w})
         *vector = (double *)on_gpu(nullptr, system->nrows * sizeof(double));
-    gpu.news = (news_t *)pinned(sizeof *gpu.news);
+    gpu.report = (report_t *)pinned(sizeof *gpu.report);
 }
 
 void gpu_reset()
@@ -69,8 +69,8 @@ void gpu_reset()
         check(cudaMemsetAsync(vector, 0, bytes, gpu.stream));
     check(cudaMemcpyAsync(gpu.v.r, gpu.system->b, bytes, cudaMemcpyHostToDevice, gpu.stream));
     check(cudaStreamSynchronize(gpu.stream));
-    gpu.news->steps_taken = 0;
-    gpu.news->iterations = 0;
+    gpu.report->steps_taken = 0;
+    gpu.report->iterations = 0;
 }
 
 void gpu_finish(double *x)

@@ -7,10 +7,10 @@
 enum { THREADS = 128, WARP = 32, BLOCKS_ON_A_MULTIPROCESSOR = 8, LONGEST_ROW_OF_A_THREAD = 64 };
 
 /* The GPU tells the CPU of its progress so often. */
-enum { ITERATIONS_BETWEEN_NEWS = 64 };
+enum { ITERATIONS_BETWEEN_REPORTS = 64 };
 
 /* In pinned memory. */
-struct news_t {
+struct report_t {
     volatile int steps_taken; /* Once the solve has stopped: its iterations plus one. Else 0. */
     volatile int iterations;
     volatile double rr;
@@ -22,7 +22,7 @@ struct gpu_t {
     cudaStream_t stream;
     int most_blocks;
     vectors_t v; /* r is symmetric. */
-    news_t *news;
+    report_t *report;
 };
 
 extern gpu_t gpu;
@@ -151,14 +151,14 @@ static __device__ __forceinline__ sums_t sum_of_all(const sums_t *terms, int cou
 }
 
 /* For one thread. A write to the host slows the next fence, so most iterations make none. */
-static __device__ __forceinline__ void tell_cpu(news_t *news, const state_t &state)
+static __device__ __forceinline__ void report_to_cpu(report_t *report, const state_t &state)
 {
     if (state.outcome != RUNNING) {
-        news->state = state;
-        news->steps_taken = state.iterations + 1;
-    } else if (state.iterations % ITERATIONS_BETWEEN_NEWS == 0) {
-        news->rr = state.rr;
-        news->iterations = state.iterations;
+        report->state = state;
+        report->steps_taken = state.iterations + 1;
+    } else if (state.iterations % ITERATIONS_BETWEEN_REPORTS == 0) {
+        report->rr = state.rr;
+        report->iterations = state.iterations;
     }
 }
 

@@ -17,13 +17,13 @@ enum { RESIDENT_BLOCKS = 6 };
 /* Some rows of one tile, which are consecutive ghosts of `pe`. */
 struct message_t {
     int block, pe;
-    int first, count;  /* In the list of exported rows. */
-    int place, signal; /* In that PE's r, and among its signals. */
+    int first, count;   /* In the list of exported rows. */
+    int offset, signal; /* In that PE's r, and among its signals. */
     int run; /* The first row if the rest follow it, so that they need no packing. Else -1. */
 };
 
-/* In the GPU heap. What a block tells all PEs takes turns with two places. */
-struct post_t {
+/* In the GPU heap. The sums that a block sends to all PEs. Steps alternate between two entries. */
+struct contribution_t {
     sums_t sums[2];
     uint64_t step;
 };
@@ -45,9 +45,9 @@ struct solve_t {
     const int *exported;
     counters_t *counters;
     sums_t *partials;
-    post_t *posts;
-    int speakers; /* The blocks that deal with other PEs' signals: all, or the first for all. */
-    news_t *news;
+    contribution_t *contributions;
+    int senders; /* The blocks that deal with other PEs' signals: all, or the first for all. */
+    report_t *report;
 };
 
 static solve_t plan;
@@ -66,7 +66,7 @@ static __device__ void count_as_updated(const solve_t &job)
 static __device__ void exchange_ghosts(const solve_t &job, int first, int end, uint64_t step)
 {
     __shared__ double packed[THREADS];
-    const bool waits_for_all = blockIdx.x == 0 && job.speakers < (int)gridDim.x;
+    const bool waits_for_all = blockIdx.x == 0 && job.senders < (int)gridDim.x;
 
     if (waits_for_all)
         __syncthreads();
@@ -78,10 +78,10 @@ static __device__ void exchange_ghosts(const solve_t &job, int first, int end, u
         if (message.run < 0 && (int)threadIdx.x < message.count)
             packed[threadIdx.x] = job.v.r[job.exported[message.first + threadIdx.x]];
         shmemx_double_put_signal_block(
-            job.v.r + message.place, message.run < 0 ? packed : job.v.r + message.run,
+            job.v.r + message.offset, message.run < 0 ? packed : job.v.r + message.run,
             message.count, &job.signals[message.signal], step, SHMEM_SIGNAL_SET, message.pe);
     }
-    if ((int)blockIdx.x < job.speakers)
+    if ((int)blockIdx.x < job.senders)
         for (int i = (int)threadIdx.x; i < job.nsignals; i += THREADS)
             shmem_signal_wait_until(&job.signals[i], SHMEM_CMP_GE, step);
     if (waits_for_all)
@@ -105,22 +105,23 @@ static __device__ sums_t sum_over_pe(const solve_t &job, sums_t own, uint64_t st
     return sum_of_all(job.partials, (int)gridDim.x);
 }
 
-/* Every block adds up the same posts in the same order, and so has the same bits. */
+/* Every block adds up the same contributions in the same order, and so has the same bits. */
 static __device__ sums_t sum_over_job(const solve_t &job, sums_t own, uint64_t step)
 {
-    post_t *post = &job.posts[shmem_my_pe() * job.speakers + (int)blockIdx.x];
+    contribution_t *contribution =
+        &job.contributions[shmem_my_pe() * job.senders + (int)blockIdx.x];
     sums_t all = {0, 0};
 
     own = sum_over_block(own);
-    if (job.speakers < (int)gridDim.x)
+    if (job.senders < (int)gridDim.x)
         own = sum_over_pe(job, own, step);
-    if ((int)blockIdx.x < job.speakers)
+    if ((int)blockIdx.x < job.senders)
         for (int pe = (int)threadIdx.x; pe < shmem_n_pes(); pe += THREADS)
-            shmem_putmem_signal(&post->sums[step % 2], &own, sizeof own, &post->step, step,
-                                SHMEM_SIGNAL_SET, pe);
-    for (int i = (int)threadIdx.x; i < shmem_n_pes() * job.speakers; i += THREADS) {
-        shmem_signal_wait_until(&job.posts[i].step, SHMEM_CMP_GE, step);
-        all = all + job.posts[i].sums[step % 2];
+            shmem_putmem_signal(&contribution->sums[step % 2], &own, sizeof own,
+                                &contribution->step, step, SHMEM_SIGNAL_SET, pe);
+    for (int i = (int)threadIdx.x; i < shmem_n_pes() * job.senders; i += THREADS) {
+        shmem_signal_wait_until(&job.contributions[i].step, SHMEM_CMP_GE, step);
+        all = all + job.contributions[i].sums[step % 2];
     }
     return sum_over_block(all);
 }
@@ -151,7 +152,7 @@ static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
             state = advance(state, sums);
         __syncthreads();
         if (first_row() == 0)
-            tell_cpu(job.news, state);
+            report_to_cpu(job.report, state);
         if (state.outcome != RUNNING)
             return;
 
@@ -164,23 +165,23 @@ static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 /* ---- Set-up ---- */
 
 /* A PE's ghosts that one other PE owns. */
-struct wish_t {
-    int first, count, place, signal;
+struct request_t {
+    int first, count, offset, signal;
 };
 
-static void add_messages(int pe, wish_t wish, const std::vector<int> &exported,
+static void add_messages(int pe, request_t request, const std::vector<int> &exported,
                          std::vector<message_t> &messages)
 {
-    for (int i = (int)exported.size() - wish.count, end; i < (int)exported.size(); i = end) {
+    for (int i = (int)exported.size() - request.count, end; i < (int)exported.size(); i = end) {
         const int tile = exported[i] / THREADS;
 
         for (end = i; end < (int)exported.size() && exported[end] / THREADS == tile;)
             end++;
 
         const bool is_run = exported[end - 1] - exported[i] == end - 1 - i;
-        messages.push_back(
-            {tile % blocks, pe, i, end - i, wish.place, wish.signal++, is_run ? exported[i] : -1});
-        wish.place += end - i;
+        messages.push_back({tile % blocks, pe, i, end - i, request.offset, request.signal++,
+                            is_run ? exported[i] : -1});
+        request.offset += end - i;
     }
 }
 
@@ -188,31 +189,32 @@ static void add_messages(int pe, wish_t wish, const std::vector<int> &exported,
 static void learn_exports(const system_t &system, std::vector<int> &exported,
                           std::vector<message_t> &messages)
 {
-    auto *wishes = (wish_t *)allocate_symmetric(SHMEMX_SPACE_HOST, shmem_n_pes(), sizeof(wish_t));
+    auto *requests =
+        (request_t *)allocate_symmetric(SHMEMX_SPACE_HOST, shmem_n_pes(), sizeof(request_t));
     auto *wanted = (int *)allocate_symmetric(SHMEMX_SPACE_HOST, system.nghosts, sizeof(int));
 
     for (int i = 0; i < system.nghosts; i++) {
-        wish_t &wish = wishes[system.owners[i].pe];
+        request_t &request = requests[system.owners[i].pe];
 
         wanted[i] = (int)system.owners[i].index;
-        if (wish.count++ == 0)
-            wish = {i, 1, system.nrows + i, plan.nsignals};
-        plan.nsignals += wish.count == 1 || wanted[i] / THREADS != wanted[i - 1] / THREADS;
+        if (request.count++ == 0)
+            request = {i, 1, system.nrows + i, plan.nsignals};
+        plan.nsignals += request.count == 1 || wanted[i] / THREADS != wanted[i - 1] / THREADS;
     }
     shmem_barrier_all();
     for (int pe = 0; pe < shmem_n_pes(); pe++) {
-        wish_t wish = {};
+        request_t request = {};
 
-        shmem_getmem(&wish, &wishes[shmem_my_pe()], sizeof wish, pe);
+        shmem_getmem(&request, &requests[shmem_my_pe()], sizeof request, pe);
         /* The analyzer loses the second int of a copied word. */
         // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
-        exported.resize(exported.size() + wish.count);
-        shmem_int_get(exported.data() + exported.size() - wish.count, wanted + wish.first,
-                      wish.count, pe);
-        add_messages(pe, wish, exported, messages);
+        exported.resize(exported.size() + request.count);
+        shmem_int_get(exported.data() + exported.size() - request.count, wanted + request.first,
+                      request.count, pe);
+        add_messages(pe, request, exported, messages);
     }
     shmem_free(wanted);
-    shmem_free(wishes);
+    shmem_free(requests);
 }
 
 static void plan_messages(const system_t &system)
@@ -241,9 +243,9 @@ static bool needs_proxy()
     return needs;
 }
 
-static size_t count_posts()
+static size_t count_contributions()
 {
-    return (size_t)shmem_n_pes() * plan.speakers;
+    return (size_t)shmem_n_pes() * plan.senders;
 }
 
 static void prepare(const system_t *system, product_t)
@@ -255,15 +257,16 @@ static void prepare(const system_t *system, product_t)
                                                           nullptr, 0, &most_blocks));
     blocks = blocks_for((int)max_over_pes(system->nrows), most_blocks);
 
-    /* Letting every block speak saves two steps, where posts are few and need no proxy. */
+    /* If sums are few and need no proxy, every block sends its own, which saves two steps. */
     const bool is_small = blocks * shmem_n_pes() <= THREADS;
-    plan.speakers = is_small && max_over_pes(needs_proxy()) == 0 ? blocks : 1;
+    plan.senders = is_small && max_over_pes(needs_proxy()) == 0 ? blocks : 1;
     plan.matrix = csr_on_gpu(system->whole);
     plan.v = gpu.v;
     plan.counters = (counters_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, 1, sizeof(counters_t));
     plan.partials = (sums_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, blocks, sizeof(sums_t));
-    plan.posts = (post_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, count_posts(), sizeof(post_t));
-    plan.news = gpu.news;
+    plan.contributions = (contribution_t *)allocate_symmetric(
+        SHMEMX_SPACE_DEVICE, count_contributions(), sizeof(contribution_t));
+    plan.report = gpu.report;
     plan_messages(*system);
     plan.signals =
         (uint64_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, plan.nsignals, sizeof(uint64_t));
@@ -272,7 +275,8 @@ static void prepare(const system_t *system, product_t)
 static void reset()
 {
     check(cudaMemsetAsync(plan.counters, 0, sizeof *plan.counters, gpu.stream));
-    check(cudaMemsetAsync(plan.posts, 0, count_posts() * sizeof *plan.posts, gpu.stream));
+    check(cudaMemsetAsync(plan.contributions, 0, count_contributions() * sizeof *plan.contributions,
+                          gpu.stream));
     check(cudaMemsetAsync(plan.signals, 0, plan.nsignals * sizeof *plan.signals, gpu.stream));
     gpu_reset();
 }
@@ -280,26 +284,26 @@ static void reset()
 static state_t solve(state_t start)
 {
     void *arguments[] = {&plan, &start};
-    const double patience = seconds() + 0.1;
+    const double spin_until = seconds() + 0.1;
 
     check_halyard(shmemx_collective_launch((const void *)solve_on_gpu, blocks, THREADS, arguments,
                                            0, gpu.stream));
 
-    /* A nap would count in the time of a short solve. */
+    /* A sleep would count in the time of a short solve. */
     while (progress_is_shown() && cudaStreamQuery(gpu.stream) == cudaErrorNotReady) {
-        progress_show(gpu.news->iterations, gpu.news->rr);
-        if (seconds() > patience)
+        progress_show(gpu.report->iterations, gpu.report->rr);
+        if (seconds() > spin_until)
             usleep(100);
     }
     check(cudaStreamSynchronize(gpu.stream));
-    return gpu.news->state;
+    return gpu.report->state;
 }
 
 static void finish(double *x)
 {
     shmem_free(plan.counters);
     shmem_free(plan.partials);
-    shmem_free(plan.posts);
+    shmem_free(plan.contributions);
     shmem_free(plan.signals);
     gpu_finish(x);
 }

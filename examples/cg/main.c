@@ -89,7 +89,7 @@ static double bytes_in_an_iteration(double rows, double nonzeros)
     return nonzeros * (sizeof(double) + sizeof(int)) + rows * (11 * sizeof(double) + sizeof(int));
 }
 
-static void judge(const options_t *options, const state_t *end, double residual)
+static void check_convergence(const options_t *options, const state_t *end, double residual)
 {
     char text[200] = "";
 
@@ -138,7 +138,7 @@ int main(int argc, char **argv)
     }
     free(x);
     system_destroy(&system);
-    judge(&options, &end, residual);
+    check_convergence(&options, &end, residual);
     shmem_finalize();
     return EXIT_SUCCESS;
 }

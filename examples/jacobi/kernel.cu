@@ -2,7 +2,7 @@
  * Jacobi, kernel-initiated: oshcc kernel.cu problem.c -o kernel
  *
  * The blocks of the first and last rows wait for their halos and send their results themselves,
- * while the others compute. At most two blocks wait, so they cannot crowd a peer off a shared GPU.
+ * while the others compute. At most two blocks wait, so they cannot starve a peer on a shared GPU.
  */
 #include "gpu.cuh"
 

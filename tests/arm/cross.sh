@@ -47,7 +47,7 @@ instructions.o  library_put_24  str q
 instructions.o  library_put_64  stp q
 instructions.o  program_put_24  str q
 instructions.o  library_signal  stlr
-instructions.o  library_look    ldap?r
+instructions.o  library_poll    ldap?r
 instructions.o  library_get     dmb ishld
 instructions.o  library_g       dmb ishld
 instructions.o  program_get     dmb ishld

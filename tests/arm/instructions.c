@@ -8,7 +8,7 @@ void library_put_64(void *dest, const void *source);
 void library_get(void *dest, const void *source, size_t bytes, int pe);
 long library_g(const long *source, int pe);
 void library_signal(uint64_t *word, uint64_t value);
-uint64_t library_look(const uint64_t *word);
+uint64_t library_poll(const uint64_t *word);
 void program_put_24(void *dest, const void *source, int pe);
 void program_get(void *dest, const void *source, size_t bytes, int pe);
 long program_g(const long *source, int pe);
@@ -41,7 +41,7 @@ void library_signal(uint64_t *word, uint64_t value)
     hy_shm_atomic(HALYARD_ATOMIC_SET, word, sizeof value, value, 0, NULL);
 }
 
-uint64_t library_look(const uint64_t *word)
+uint64_t library_poll(const uint64_t *word)
 {
     return hy_shm_load(word, sizeof *word);
 }

@@ -60,8 +60,8 @@ __global__ void queries(Job job, void *next_arena)
     int local = 0;
 
     EXPECT(shmem_my_pe() == job.me && shmem_n_pes() == job.npes);
-    EXPECT(shmem_team_my_pe(SHMEM_TEAM_SHARED) == job.near_rank &&
-           shmem_team_n_pes(SHMEM_TEAM_SHARED) == job.near &&
+    EXPECT(shmem_team_my_pe(SHMEM_TEAM_SHARED) == job.node_rank &&
+           shmem_team_n_pes(SHMEM_TEAM_SHARED) == job.node_size &&
            shmem_team_n_pes(SHMEM_TEAM_INVALID) == -1);
     EXPECT(shmem_ptr(job.arena, job.next) == next_arena && !next_arena == !job.is_mapped &&
            shmem_ptr(job.arena, job.me) == job.arena);

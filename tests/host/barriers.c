@@ -1,7 +1,7 @@
 /* Barriers and syncs of every kind, back to back and with a late PE. */
 #include "../support/groups.h"
 
-static void meet(long round)
+static void barrier_or_sync(long round)
 {
     const bool quiets = round % 2;
 
@@ -28,14 +28,14 @@ static void test_rounds(void)
     const bool gets_stores = space != SHMEMX_SPACE_DEVICE && !is_served &&
                              is_near(pe_of((group.rank + group.size - 1) % group.size));
 
-    meet(round += 2);
+    barrier_or_sync(round += 2);
     for (int i = 0; i < 100; i++) {
         if (++round % group.size == group.rank)
             usleep(200);
         shmem_long_p(&slots[round % 2], round, pe_of((group.rank + 1) % group.size));
         if (stores && !is_served)
             stores[round % 2] = round;
-        meet(round);
+        barrier_or_sync(round);
         CHECK(holds(&slots[round % 2], &round, sizeof round));
         CHECK(!gets_stores || slots[2 + round % 2] == round);
     }

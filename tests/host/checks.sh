@@ -38,7 +38,7 @@ fi
 succeeds oshrun -n 2 "$tests/checks" right leak
 [[ ! -s err ]] || fail "finalizing frees all blocks, so a leak is no mistake by default"
 
-# A heap of a set size has no room to spare, so its freed blocks are used again at once.
+# A heap of a set size has no headroom, so its freed blocks are used again at once.
 expect_status 1 oshrun -n 2 --check -x SHMEM_SYMMETRIC_SIZE=2M "$tests/checks" stale get
 expect_one_message 'shmem_long_g: source 0x.* is in no block of the host heap'
 expect_status 1 oshrun -n 2 --check -x SHMEM_SYMMETRIC_SIZE=2M "$tests/checks" past shrunk

@@ -4,12 +4,12 @@
  */
 #include "../support/groups.h"
 
-enum { ROOM = 1 << 20, UNTOUCHED = 0xee, DST = 3, SST = 2 };
+enum { CAPACITY = 1 << 20, UNTOUCHED = 0xee, DST = 3, SST = 2 };
 
 typedef enum { BROADCAST, COLLECT, FCOLLECT, ALLTOALL, ALLTOALLS, KINDS } kind_t;
 typedef void call_t(kind_t kind, void *dest, const void *source, size_t count, int root);
 
-static unsigned char mine[ROOM], expected[ROOM];
+static unsigned char mine[CAPACITY], expected[CAPACITY];
 static unsigned turn;
 
 static unsigned char byte_of(int member, size_t index)
@@ -68,7 +68,7 @@ static void check_all(call_t *call, size_t size, size_t most)
 {
     for (kind_t kind = 0; kind < KINDS; kind++)
         for (size_t count = 0; count <= most; count = 7 * count + 1)
-            check_one(call, kind, size, count, arena + size, arena + ROOM + 3 * size);
+            check_one(call, kind, size, count, arena + size, arena + CAPACITY + 3 * size);
 }
 
 #define DEFINE_CALL(prefix, suffix)                                                               \

@@ -189,7 +189,7 @@ static void mend_and_launch_again(void)
 }
 
 /* The first to go on would miss the culprit, and end the job before the others had reported. */
-static void meet_without_culprit(void)
+static void sync_without_culprit(void)
 {
     static int arrived;
 
@@ -214,7 +214,7 @@ static void fail_in_a_launch(void)
     if (is("callback"))
         mend_and_launch_again();
     if (is("exit_0"))
-        meet_without_culprit();
+        sync_without_culprit();
 }
 
 /* These harm no launch. */

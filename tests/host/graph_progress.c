@@ -48,7 +48,7 @@ static int await_semaphore(const uint64_t *args, uint64_t *result)
     return sem_wait((sem_t *)args[0]);
 }
 
-static int meet_the_others(const uint64_t *args, uint64_t *result)
+static int wait_at_barrier(const uint64_t *args, uint64_t *result)
 {
     const int status = pthread_barrier_wait((pthread_barrier_t *)args[0]);
 
@@ -57,7 +57,7 @@ static int meet_the_others(const uint64_t *args, uint64_t *result)
 }
 
 /* The callback and the read go on only when all communication is done. */
-static void test_slow_chores(void)
+static void test_slow_blocking_tasks(void)
 {
     enum { PIECES = 5, BYTES = 1000 };
     shmemx_graph_t g = new_graph(space, 0);
@@ -91,7 +91,7 @@ static void test_slow_chores(void)
     free(sent);
 }
 
-static void test_chores_side_by_side(void)
+static void test_concurrent_blocking_tasks(void)
 {
     enum { AT_ONCE = 6 };
     shmemx_graph_t g = new_graph(space, 0);
@@ -102,7 +102,7 @@ static void test_chores_side_by_side(void)
     for (int i = 0; i < AT_ONCE; i++)
         serials = shmemx_graph_offset(
             g, serials,
-            shmemx_graph_call(g, NOW, meet_the_others, 1, (shmemx_val_t[]){V(&barrier)}), V(1));
+            shmemx_graph_call(g, NOW, wait_at_barrier, 1, (shmemx_val_t[]){V(&barrier)}), V(1));
     for (int n = 0; n < 3; n++) {
         launch(g, NULL);
         CHECK(value_of(g, serials) == 1);
@@ -233,8 +233,8 @@ static void test_dot(void)
 
 int main(int argc, char **argv)
 {
-    void (*const tests[])(void) = {test_slow_chores,
-                                   test_chores_side_by_side,
+    void (*const tests[])(void) = {test_slow_blocking_tasks,
+                                   test_concurrent_blocking_tasks,
                                    test_files_reach_the_disk,
                                    test_rename,
                                    test_drivers,

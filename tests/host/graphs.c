@@ -175,14 +175,14 @@ static void test_many_collectives(void)
     enum { MANY = 150 };
     static int beside;
     shmemx_graph_t g = new_graph(space, 0);
-    shmemx_val_t gates[MANY], sums[MANY];
+    shmemx_val_t triggers[MANY], sums[MANY];
     uint64_t terms[MANY];
 
     for (int i = 0; i < MANY; i++)
-        gates[me % 2 ? MANY - 1 - i : i] = shmemx_graph_join(g, 1, (shmemx_val_t[]){ALL});
+        triggers[me % 2 ? MANY - 1 - i : i] = shmemx_graph_join(g, 1, (shmemx_val_t[]){ALL});
     for (int i = 0; i < MANY; i++) {
         terms[i] = i;
-        sums[i] = shmemx_graph_reduce(g, gates[i], V(&words[i]), V(&terms[i]), V(1),
+        sums[i] = shmemx_graph_reduce(g, triggers[i], V(&words[i]), V(&terms[i]), V(1),
                                       SHMEMX_TYPE_UINT64, SHMEMX_OP_SUM);
     }
     launch(g, NULL);

@@ -60,7 +60,7 @@ static void check_collective(bool is_bfloat, form_t form, size_t count, bool in_
     CHECK(holds((uint16_t *)dest + count, &guard, sizeof guard));
 }
 
-/* The counts lie around the ends of a sync's data, of a meeting of leaders and of a tile. */
+/* The counts lie around the size limits of eager data, of a leaders' collective and of a tile. */
 static void test_collectives(void)
 {
     static const size_t counts[] = {1, 8, 24, 25, 1024, 1025, 20011};

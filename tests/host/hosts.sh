@@ -34,7 +34,7 @@ succeeds "${in_blocks[@]}" sh -c '[ "$(hostname)" != n2 ] || export SHMEM_SYMMET
     SHMEM_DEBUG=1 exec "$0"' "$build_dir/examples/hello"
 [[ $(grep -c 'host heap of up to 33554432 bytes' err) == 5 ]] || fail "the heaps differ"
 
-expect_status 7 "${in_blocks[@]}" "$tests/ending" global_exit
+expect_status 7 "${in_blocks[@]}" "$tests/termination" global_exit
 expect_in out 'unfinished line'
 expect_status 1 "${in_blocks[@]}" "$tests/misuse" pe_too_high
 [[ $(grep -c '^halyard:' err) == 1 ]] || fail "there should be one message"

@@ -1,6 +1,6 @@
 /* Nested and repeated initialization, with nothing left over. */
-#include "../support/holdings.h"
 #include "../support/job.h"
+#include "../support/resources.h"
 
 static shmem_ctx_t constant_in_an_initializer = SHMEM_CTX_DEFAULT;
 
@@ -53,11 +53,11 @@ int main(int argc, char **argv)
 
     run_once(argc, argv);
 
-    const holdings_t before = take_stock();
+    const resources_t before = count_resources();
     for (int i = 0; i < 3; i++)
         run_once(argc, argv);
 
-    const holdings_t after = take_stock();
+    const resources_t after = count_resources();
     CHECK(after.descriptors == before.descriptors && after.mappings == before.mappings);
     return 0;
 }

@@ -34,7 +34,7 @@ static bool is_all(const char *data, char value, size_t bytes)
     return data[0] == value && memcmp(data, data + 1, bytes - 1) == 0;
 }
 
-/* The key to the last PE's heap arrives in the background, and UCX then does large transfers. */
+/* The rkey of the last PE's heap arrives in the background, and UCX then does large transfers. */
 static void fetch_key(void)
 {
     for (int i = 0; i < 2 && me != last; i++)
@@ -196,7 +196,7 @@ static void keeps_order(void)
     }
 }
 
-/* Each growth has a key of its own, and one transfer crosses several. */
+/* Each growth has an rkey of its own, and one transfer crosses several. */
 static void heap_grows(void)
 {
     char *block = NULL;
@@ -213,7 +213,7 @@ static void heap_grows(void)
     }
 }
 
-/* The PE's own CPU atomics race those of near and far PEs. */
+/* The PE's own CPU atomics race those of PEs on its node and on others. */
 static void atomics_race(void)
 {
     static long done, sum, own;
@@ -248,7 +248,7 @@ static void is_slow(void)
         sleep(3);
 }
 
-/* The last PE has not met all the others yet. The nap lets connections under way be accepted. */
+/* The last PE is not connected to all others yet. The sleep lets it accept pending connections. */
 static void runs_out(void)
 {
     const struct rlimit standard_streams = {3, 3};

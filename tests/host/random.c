@@ -4,9 +4,9 @@
  */
 #include "../support/groups.h"
 
-enum { MOST_PES = 8, LANE = 64, WORDS = MOST_PES * LANE, PROGRAMS = 4, STEPS = 60 };
+enum { MOST_PES = 8, SLICE = 64, WORDS = MOST_PES * SLICE, PROGRAMS = 4, STEPS = 60 };
 
-/* Each PE writes only its own lane of another's `data`, so that transfers need no order. */
+/* Each PE writes only its own slice of another's `data`, so that transfers need no order. */
 typedef struct {
     uint64_t data[WORDS], results[WORDS], counters[4];
 } memory_t;
@@ -30,8 +30,8 @@ static void transfer(int origin)
 {
     const int target = (int)draw((size_t)npes);
     const size_t bsize = 1 + draw(4), stride = bsize + draw(3), nblocks = draw(8);
-    const size_t at = (size_t)origin * LANE + draw(16);
-    uint64_t values[LANE];
+    const size_t at = (size_t)origin * SLICE + draw(16);
+    uint64_t values[SLICE];
 
     for (size_t i = 0; i < nblocks * bsize; i++)
         model[target].data[at + i / bsize * stride + i % bsize] = values[i] = draw_word();
@@ -43,8 +43,8 @@ static void transfer(int origin)
         shmem_uint64_ibput(&memory->data[at], values, (ptrdiff_t)stride, (ptrdiff_t)bsize, bsize,
                            nblocks, target);
     shmem_quiet();
-    shmem_uint64_get(values, &memory->data[origin * LANE], LANE, target);
-    CHECK(memcmp(values, &model[target].data[origin * LANE], sizeof values) == 0);
+    shmem_uint64_get(values, &memory->data[origin * SLICE], SLICE, target);
+    CHECK(memcmp(values, &model[target].data[origin * SLICE], sizeof values) == 0);
 }
 
 /* Each counter has one operation, which commutes. */
@@ -90,7 +90,7 @@ static uint64_t predict(int kind, int rank, size_t index, size_t count, int root
 static void collective(void)
 {
     const int kind = (int)draw(KINDS), root = (int)draw((size_t)group.size);
-    const size_t count = draw(2) ? draw(8) : draw(kind >= FCOLLECT ? LANE : WORDS);
+    const size_t count = draw(2) ? draw(8) : draw(kind >= FCOLLECT ? SLICE : WORDS);
     uint64_t *dest = memory->results, *source = memory->data;
 
     for (int rank = 0; rank < group.size; rank++)

@@ -265,7 +265,7 @@ static void build(shmemx_graph_t g)
     shmemx_graph_sync(g, ALL);
 }
 
-/* It leaves notes, blocks and transfers half done, which the next launch must not notice. */
+/* It leaves control messages, blocks and transfers half done. The next launch must still work. */
 static void fail_once(shmemx_graph_t g, const uint64_t *params, uint64_t seed)
 {
     const int culprit = BELOW(npes);

@@ -77,7 +77,7 @@ static void check_one(const type_t *type, call_t *call, step_t *step, extent_t e
     CHECK(type->equal(values + bytes, expected));
 }
 
-/* Sizes that ride in a sync, that one member handles, and that all share. */
+/* Sizes that are sent eagerly with a sync, that one member handles, and that all share. */
 static void check_all(const type_t *type, call_t *call, step_t *step, extent_t extent)
 {
     static const size_t sizes[] = {0, 16, 48, 80, 2000};
@@ -172,7 +172,7 @@ static void test_mixed_memory(void)
     CHECK(on_host != NULL);
     CHECK(shmem_int_sum_reduce(SHMEM_TEAM_WORLD, in_arena, ones, N) == 0);
     CHECK(shmem_int_sum_reduce(SHMEM_TEAM_SHARED, on_host, in_arena, N) == 0);
-    CHECK(on_host[0] == npes * count_near() && on_host[1] == 0 && on_host[N - 1] == on_host[0]);
+    CHECK(on_host[0] == npes * count_node_pes() && on_host[1] == 0 && on_host[N - 1] == on_host[0]);
     shmem_free(on_host);
 }
 

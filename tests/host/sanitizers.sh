@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A program built with a sanitizer needs no settings, and hears of its own faults alone.
+# A program built with a sanitizer needs no settings, and only its own faults are reported.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 

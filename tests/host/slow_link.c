@@ -91,13 +91,13 @@ int main(int argc, char **argv)
     shmem_init();
     CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, SENDER, 1, 2, NULL, 0, &pair) == 0);
 
-    /* This fetches the key, so that later puts are UCX's own. */
+    /* This fetches the rkey, so that later puts are UCX's own. */
     if (shmem_my_pe() == SENDER)
         shmem_long_put(dest, source, WORDS, RECEIVER);
     shmem_barrier_all();
     source[WORDS - 1] = 1;
 
-    /* During a long wait, all that the PEs have sent so far is confirmed. */
+    /* During a long wait, all that the PEs have sent so far is acknowledged. */
     if (shmem_my_pe() == 0) {
         usleep(200000);
         shmem_long_p(&go, 1, RECEIVER);

@@ -59,7 +59,7 @@ succeeds cc -shared -fPIC library.c -o libnewer.so
 succeeds cc to_come.c ./libnewer.so -o to_come
 succeeds cc -shared -fPIC -Dshmemx_to_come=other library.c -o libnewer.so
 expect_status 127 oshrun -n 8 ./to_come
-[[ $(grep -c 'undefined symbol: shmemx_to_come' err) == 1 ]] || fail "the loader should speak once"
+[[ $(grep -c 'undefined symbol: shmemx_to_come' err) == 1 ]] || fail "the loader should report the symbol once"
 
 expect_status 1 env TMPDIR="$scratch/absent" oshrun -n 4 "$hello"
 expect_one_message 'cannot make the folder .*; set TMPDIR'

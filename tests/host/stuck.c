@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGER_THAN_A_VERDICT_US = 1500000, LONGER_THAN_A_MEMO_US = 300000 };
+enum { LONGER_THAN_DETECTION_US = 1500000, LONGER_THAN_RECORDING_US = 300000 };
 
 static const char *way;
 static int me, last;
@@ -124,7 +124,7 @@ static void desert(void)
 
 static void *release_later(void *unused)
 {
-    usleep(LONGER_THAN_A_VERDICT_US);
+    usleep(LONGER_THAN_DETECTION_US);
     shmem_long_atomic_set(&flag, 1, 0);
     return unused;
 }
@@ -144,13 +144,13 @@ static void leave_early(void)
     if (me == 0)
         shmem_long_wait_until(&flag, SHMEM_CMP_NE, 0);
 
-    /* Meanwhile the wait is still on record, and the thread that ended it is gone. */
-    usleep(LONGER_THAN_A_MEMO_US);
+    /* Meanwhile the wait record remains, and the thread that ended it is gone. */
+    usleep(LONGER_THAN_RECORDING_US);
 }
 
 static void *sync_later(void *team)
 {
-    usleep(LONGER_THAN_A_VERDICT_US);
+    usleep(LONGER_THAN_DETECTION_US);
     shmem_team_sync(team);
     return NULL;
 }
@@ -165,7 +165,7 @@ static void cross_teams(void)
         CHECK(pthread_create(&thread, NULL, sync_later, team) == 0);
     if (me > 0) {
         shmem_team_sync(team);
-        usleep(LONGER_THAN_A_MEMO_US);
+        usleep(LONGER_THAN_RECORDING_US);
     }
     shmem_barrier_all();
     if (has_thread)

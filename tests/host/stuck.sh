@@ -59,7 +59,7 @@ expect_in err '^halyard: PEs 0,2: is in shmem_init'
 expect_in err '^halyard: PE 1: has not called shmem_init'
 succeeds oshrun -n 2 --timeout 1h "$program" none
 
-# With no oshrun, or one whose bulletin is out of reach, the library keeps the time.
+# With no oshrun, or one whose status table is out of reach, the library keeps the time.
 expect_status 124 env HALYARD_TIMEOUT=1 "$program" graph
 expect_in err "^halyard: PE 0: HALYARD_TIMEOUT: the job's 1 s are over"
 expect_status 124 oshrun -n 12 env -u HALYARD_JOB HALYARD_TIMEOUT="$limit" "$program" every_way

@@ -24,78 +24,78 @@ static void *cleared(void)
 /* Each is expanded without and with a context, in which the PEs' numbers are swapped. */
 #define PLAIN(routine, ...) shmem_##routine(__VA_ARGS__, other)
 #define IN_CTX(routine, ...) shmem_##routine(ctx, __VA_ARGS__, me)
-#define SETTLE() shmem_quiet(), shmem_ctx_quiet(ctx)
+#define QUIET() shmem_quiet(), shmem_ctx_quiet(ctx)
 
 #define RMA(CALL, type)                                                                      \
     {                                                                                        \
-        type *far = (type *)cleared(), got[12] = {0};                                        \
+        type *remote = (type *)cleared(), got[12] = {0};                                     \
         const type sent[] = {1, 2, 3, 4}, expected[] = {1, 2, 3, 1, 4, 3, 1, 2, 3, 4, 2, 3}; \
                                                                                              \
-        CALL(put, far, sent, 2);                                                             \
-        CALL(put_nbi, far + 2, sent + 2, 1);                                                 \
-        CALL(iput, far + 3, sent, 2, 2, 2);                                                  \
-        CALL(p, far + 4, 4);                                                                 \
-        CALL(ibput, far + 6, sent, 2, 2, 2, 2);                                              \
-        CALL(put_signal, far + 10, sent + 1, 1, &arrived, 2, SHMEM_SIGNAL_ADD);              \
-        CALL(put_signal_nbi, far + 11, sent + 2, 1, &arrived, 3, SHMEM_SIGNAL_ADD);          \
+        CALL(put, remote, sent, 2);                                                          \
+        CALL(put_nbi, remote + 2, sent + 2, 1);                                              \
+        CALL(iput, remote + 3, sent, 2, 2, 2);                                               \
+        CALL(p, remote + 4, 4);                                                              \
+        CALL(ibput, remote + 6, sent, 2, 2, 2, 2);                                           \
+        CALL(put_signal, remote + 10, sent + 1, 1, &arrived, 2, SHMEM_SIGNAL_ADD);           \
+        CALL(put_signal_nbi, remote + 11, sent + 2, 1, &arrived, 3, SHMEM_SIGNAL_ADD);       \
         CALL(signal_add, &arrived, 4);                                                       \
-        SETTLE();                                                                            \
-        CALL(get, got, far, 2);                                                              \
-        CALL(get_nbi, got + 2, far + 2, 1);                                                  \
-        CALL(iget, got + 3, far + 3, 2, 2, 2);                                               \
-        got[4] = CALL(g, (const type *)far + 4);                                             \
-        CALL(ibget, got + 6, far + 6, 3, 3, 3, 2);                                           \
-        SETTLE();                                                                            \
+        QUIET();                                                                             \
+        CALL(get, got, remote, 2);                                                           \
+        CALL(get_nbi, got + 2, remote + 2, 1);                                               \
+        CALL(iget, got + 3, remote + 3, 2, 2, 2);                                            \
+        got[4] = CALL(g, (const type *)remote + 4);                                          \
+        CALL(ibget, got + 6, remote + 6, 3, 3, 3, 2);                                        \
+        QUIET();                                                                             \
         for (size_t i = 0; i < COUNT(got); i++)                                              \
             CHECK(got[i] == expected[i]);                                                    \
         CHECK(shmem_signal_wait_until(&arrived, SHMEM_CMP_GE, 9) == 9);                      \
     }
 
-#define EXTENDED(CALL, type)                                                             \
-    {                                                                                    \
-        type *far = (type *)cleared(), got[2] = {0};                                     \
-                                                                                         \
-        CALL(atomic_set, far, 1);                                                        \
-        CHECK(CALL(atomic_swap, far, 2) == 1);                                           \
-        CALL(atomic_swap_nbi, &got[0], far, 3);                                          \
-        SETTLE();                                                                        \
-        CALL(atomic_fetch_nbi, &got[1], far);                                            \
-        SETTLE();                                                                        \
-        CHECK(got[0] == 2 && got[1] == 3 && CALL(atomic_fetch, (const type *)far) == 3); \
-        shmem_set(far, 4, other);                                                        \
-        CHECK(shmem_swap(far, 5, other) == 4 && shmem_fetch(far, other) == 5);           \
+#define EXTENDED(CALL, type)                                                                \
+    {                                                                                       \
+        type *remote = (type *)cleared(), got[2] = {0};                                     \
+                                                                                            \
+        CALL(atomic_set, remote, 1);                                                        \
+        CHECK(CALL(atomic_swap, remote, 2) == 1);                                           \
+        CALL(atomic_swap_nbi, &got[0], remote, 3);                                          \
+        QUIET();                                                                            \
+        CALL(atomic_fetch_nbi, &got[1], remote);                                            \
+        QUIET();                                                                            \
+        CHECK(got[0] == 2 && got[1] == 3 && CALL(atomic_fetch, (const type *)remote) == 3); \
+        shmem_set(remote, 4, other);                                                        \
+        CHECK(shmem_swap(remote, 5, other) == 4 && shmem_fetch(remote, other) == 5);        \
     }
 
-#define STANDARD(CALL, type)                                                                    \
-    {                                                                                           \
-        type *far = (type *)cleared(), got[3] = {0};                                            \
-                                                                                                \
-        CALL(atomic_add, far, 2);                                                               \
-        CALL(atomic_inc, far);                                                                  \
-        CHECK(CALL(atomic_fetch_add, far, 4) == 3 && CALL(atomic_fetch_inc, far) == 7);         \
-        CHECK(CALL(atomic_compare_swap, far, 8, 10) == 8);                                      \
-        CALL(atomic_fetch_add_nbi, &got[0], far, 2);                                            \
-        SETTLE();                                                                               \
-        CALL(atomic_fetch_inc_nbi, &got[1], far);                                               \
-        SETTLE();                                                                               \
-        CALL(atomic_compare_swap_nbi, &got[2], far, 13, 20);                                    \
-        SETTLE();                                                                               \
-        shmem_add(far, 2, other);                                                               \
-        shmem_inc(far, other);                                                                  \
-        CHECK(got[0] == 10 && got[1] == 12 && got[2] == 13 && shmem_fadd(far, 2, other) == 23); \
-        CHECK(shmem_finc(far, other) == 25 && shmem_cswap(far, 26, 0, other) == 26);            \
+#define STANDARD(CALL, type)                                                                       \
+    {                                                                                              \
+        type *remote = (type *)cleared(), got[3] = {0};                                            \
+                                                                                                   \
+        CALL(atomic_add, remote, 2);                                                               \
+        CALL(atomic_inc, remote);                                                                  \
+        CHECK(CALL(atomic_fetch_add, remote, 4) == 3 && CALL(atomic_fetch_inc, remote) == 7);      \
+        CHECK(CALL(atomic_compare_swap, remote, 8, 10) == 8);                                      \
+        CALL(atomic_fetch_add_nbi, &got[0], remote, 2);                                            \
+        QUIET();                                                                                   \
+        CALL(atomic_fetch_inc_nbi, &got[1], remote);                                               \
+        QUIET();                                                                                   \
+        CALL(atomic_compare_swap_nbi, &got[2], remote, 13, 20);                                    \
+        QUIET();                                                                                   \
+        shmem_add(remote, 2, other);                                                               \
+        shmem_inc(remote, other);                                                                  \
+        CHECK(got[0] == 10 && got[1] == 12 && got[2] == 13 && shmem_fadd(remote, 2, other) == 23); \
+        CHECK(shmem_finc(remote, other) == 25 && shmem_cswap(remote, 26, 0, other) == 26);         \
     }
 
-#define BITWISE_STEP(CALL, type, op, first, second, third)  \
-    {                                                       \
-        type *far = (type *)cleared(), got = 0;             \
-                                                            \
-        CALL(p, far, 7);                                    \
-        CALL(atomic_##op, far, 5);                          \
-        CHECK(CALL(atomic_fetch_##op, far, 11) == (first)); \
-        CALL(atomic_fetch_##op##_nbi, &got, far, 24);       \
-        SETTLE();                                           \
-        CHECK(got == (second) && CALL(g, far) == (third));  \
+#define BITWISE_STEP(CALL, type, op, first, second, third)     \
+    {                                                          \
+        type *remote = (type *)cleared(), got = 0;             \
+                                                               \
+        CALL(p, remote, 7);                                    \
+        CALL(atomic_##op, remote, 5);                          \
+        CHECK(CALL(atomic_fetch_##op, remote, 11) == (first)); \
+        CALL(atomic_fetch_##op##_nbi, &got, remote, 24);       \
+        QUIET();                                               \
+        CHECK(got == (second) && CALL(g, remote) == (third));  \
     }
 #define BITWISE(CALL, type)                \
     BITWISE_STEP(CALL, type, and, 5, 1, 0) \

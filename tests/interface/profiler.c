@@ -1,4 +1,5 @@
-/* Defines routines of its own over their twins. The library must not call them itself. */
+/* Wraps routines by way of their pshmem_ profiling names. The library must not call the wrappers.
+ */
 #include "../support/check.h"
 
 #include <pshmem.h>

@@ -27,7 +27,7 @@ expect_sorted_output "$pes"
 succeeds oshrun -n 2 ./steps exec sh -c "env $child; true"
 expect_sorted_output "$pes"
 
-# PMIx fails a fence that meets another PE's disconnection, so the script waits for that. Across
+# PMIx fails a fence that overlaps another PE's disconnection, so the script waits for that. Across
 # nodes the second program would be given the first one's addresses.
 succeeds env -u HALYARD_PES_PER_NODE oshrun -n 2 sh -c "$child && touch ended\$PMIX_RANK &&
     until [ -e ended0 ] && [ -e ended1 ]; do sleep 0.02; done && sleep 0.2 && $child"

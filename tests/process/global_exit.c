@@ -28,7 +28,7 @@ static FILE *create(const char *stem)
     return file;
 }
 
-/* It outlasts a launcher's patience with a failed job, and the network's with a lost peer. */
+/* It outlasts a launcher's timeout for a failed job, and the network's for a lost peer. */
 static void save(void)
 {
     usleep(is("slow") ? 2500000 : is("all") && me == 2 ? 1200000 : 0);

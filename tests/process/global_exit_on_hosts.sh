@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# mpirun hears of a shmem_global_exit only when the PEs of all hosts have finished.
+# mpirun learns of a shmem_global_exit only when the PEs of all hosts have finished.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 # shellcheck source=tests/support/hosts.sh

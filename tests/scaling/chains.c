@@ -197,7 +197,7 @@ static int count_threads(void)
     return count;
 }
 
-/* The last chain needs a block, a descriptor and a helper, while all the others hold theirs. */
+/* The last chain needs a block, a descriptor and a worker, while all the others hold theirs. */
 static void test_blocked_chains(void)
 {
     shmemx_graph_t g = new_graph(SHMEMX_SPACE_HOST, 0);

@@ -34,7 +34,7 @@ int main(int argc, char **argv)
     launch(g, NULL);
     shmem_uint64_wait_until(&word, SHMEM_CMP_EQ, 1);
 
-    /* What the wait has left on record must not count against the job now. */
+    /* The stale wait record must not count against the job now. */
     CHECK(usleep(400000) == 0);
     return 0;
 }

@@ -15,7 +15,7 @@ static char *take(hy_team_t *team)
     const uint32_t before = hy_team_on_node(team)->sync_count;
     char *block = hy_team_block_take("test", team, SHMEMX_SPACE_HOST, BYTES);
 
-    /* Between nodes, each is two syncs of the part. */
+    /* Between nodes, each is two syncs of the node team. */
     CHECK(block &&
           hy_team_on_node(team)->sync_count - before <= MOST_SYNCS * (team->node_team ? 2 : 1));
     return block;

@@ -16,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NAP_US = 200, HANG_US = 30000000, MOST_PES = 5, MOST_WORDS = 16 };
+enum { POLL_US = 200, HANG_US = 30000000, MOST_PES = 5, MOST_WORDS = 16 };
 
 static char **job;
 static uint64_t seed = 1;
@@ -61,7 +61,7 @@ static int await_all(pid_t launcher, bool may_leave_orphans)
         else if (child > 0)
             CHECK(may_leave_orphans);
         else
-            usleep(NAP_US);
+            usleep(POLL_US);
         if (now_us() - start > HANG_US) {
             CHECK(status >= 0 || kill(launcher, SIGKILL) == 0);
             CHECK(!"the job hangs");
@@ -109,7 +109,7 @@ static pid_t any_pe_of(pid_t launcher)
     char path[64];
 
     snprintf(path, sizeof path, "/proc/%d/task/%d/children", launcher, launcher);
-    for (const long start = now_us();; usleep(NAP_US)) {
+    for (const long start = now_us();; usleep(POLL_US)) {
         char list[256] = "", *rest = list;
         FILE *children = fopen(path, "r");
         pid_t chosen = 0;
@@ -124,7 +124,7 @@ static pid_t any_pe_of(pid_t launcher)
     }
 }
 
-/* Returns how long it took until all was gone. Half of the blows fall within `span_us` of the
+/* Returns how long it took until all was gone. Half of the kills fall within `span_us` of the
  * start. */
 static long kill_once(long span_us)
 {

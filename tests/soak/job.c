@@ -1,5 +1,5 @@
 /* The jobs of the soak test. The first argument names one, and the second says how often. */
-#include "../support/holdings.h"
+#include "../support/resources.h"
 
 #include <shmem.h>
 #include <string.h>
@@ -22,9 +22,9 @@ static void work_a_little(void)
     shmem_free(word);
 }
 
-static holdings_t cycle(long count, int *me)
+static resources_t cycle(long count, int *me)
 {
-    holdings_t held = {0};
+    resources_t held = {0};
 
     for (long i = 0; i < count; i++) {
         shmem_init();
@@ -32,7 +32,7 @@ static holdings_t cycle(long count, int *me)
         work_a_little();
         shmem_finalize();
         if (i == count - 1)
-            held = take_stock();
+            held = count_resources();
     }
     return held;
 }
@@ -41,7 +41,7 @@ static holdings_t cycle(long count, int *me)
 static void cycle_without_leaks(long count)
 {
     int me = 0;
-    const holdings_t before = cycle(WARM_UP_CYCLES, &me), after = cycle(count, &me);
+    const resources_t before = cycle(WARM_UP_CYCLES, &me), after = cycle(count, &me);
     const long growth = (long)after.resident_bytes - (long)before.resident_bytes;
 
     if (me == 0)

@@ -238,9 +238,9 @@ static inline void model_exchange(const exchange_t *exchange, int members)
         const share_t *share = &exchange->forest->shares[member];
 
         for (size_t i = 0; i < share->nleaves; i++) {
-            const size_t place = (share->leaf_index ? share->leaf_index[i] : i) * unit;
+            const size_t offset = (share->leaf_index ? share->leaf_index[i] : i) * unit;
             char *root = exchange->model[share->roots[i].pe][ROOTS] + share->roots[i].index * unit;
-            char *leaf = exchange->model[member][LEAVES] + place;
+            char *leaf = exchange->model[member][LEAVES] + offset;
 
             for (size_t at = 0; at < unit; at += size) {
                 char before[16];
@@ -251,7 +251,7 @@ static inline void model_exchange(const exchange_t *exchange, int members)
                 else
                     combine_element(exchange->type, exchange->op, root + at, leaf + at);
                 if (exchange->kind == FETCH_OP)
-                    memcpy(exchange->model[member][OLD] + place + at, before, size);
+                    memcpy(exchange->model[member][OLD] + offset + at, before, size);
             }
         }
     }
@@ -281,7 +281,7 @@ static inline void choose_call(exchange_t *exchange, uint64_t *seed)
 }
 
 /* Arrays are aligned as little as their type allows. */
-static inline void plan_exchange(const batch_t *batch, exchange_t *exchange, char **room,
+static inline void plan_exchange(const batch_t *batch, exchange_t *exchange, char **next_free,
                                  uint64_t *seed)
 {
     choose_call(exchange, seed);
@@ -299,9 +299,9 @@ static inline void plan_exchange(const batch_t *batch, exchange_t *exchange, cha
         }
 
         const size_t bytes = array_bytes(exchange, batch->me, array);
-        char *own = *room + below(seed, 2) * alignment;
+        char *own = *next_free + below(seed, 2) * alignment;
         exchange->arrays[array] = bytes > 0 ? own : NULL;
-        *room += (bytes + 47) / 16 * 16;
+        *next_free += (bytes + 47) / 16 * 16;
         CHECK(shmemx_memcpy(own, exchange->model[batch->me][array], bytes) == 0);
     }
     if (has_old)
@@ -318,7 +318,7 @@ static inline batch_t *start_batch(shmem_team_t team, shmemx_space_t space, char
     batch_t *batch = (batch_t *)zeroed(sizeof *batch);
     const size_t scale = number % 4 == 3 ? 150000 : 2000;
     uint64_t seed = number * 7919 + 1;
-    char *room = arena;
+    char *next_free = arena;
 
     batch->me = shmem_team_my_pe(team);
     batch->members = shmem_team_n_pes(team);
@@ -334,10 +334,10 @@ static inline batch_t *start_batch(shmem_team_t team, shmemx_space_t space, char
                                &forest->sf) == 0);
         for (int step = 0; step < STEPS; step++) {
             batch->exchanges[step][i].forest = forest;
-            plan_exchange(batch, &batch->exchanges[step][i], &room, &seed);
+            plan_exchange(batch, &batch->exchanges[step][i], &next_free, &seed);
         }
     }
-    CHECK(room <= arena + FOREST_ARENA_BYTES);
+    CHECK(next_free <= arena + FOREST_ARENA_BYTES);
     return batch;
 }
 

@@ -26,7 +26,7 @@ struct Job {
     bool is_pinned;
     bool is_mapped; /* Kernels reach the next PE's arena without the proxy. */
     bool has_one_node;
-    int near, near_rank; /* The size of the node, and this PE's place in it. */
+    int node_size, node_rank; /* The size of the node, and this PE's rank in it. */
 };
 
 static inline Job start_job(int argc, char **argv)
@@ -43,9 +43,9 @@ static inline Job start_job(int argc, char **argv)
 
     const char *peers = getenv("HALYARD_GPU_PEERS");
     const int next = (me + 1) % npes;
-    int near_rank = 0;
+    int node_rank = 0;
     for (int pe = 0; pe < me; pe++)
-        near_rank += is_near(pe);
+        node_rank += is_near(pe);
     return {me,
             npes,
             next,
@@ -55,8 +55,8 @@ static inline Job start_job(int argc, char **argv)
             false,
             is_near(next) && (next == me || !peers || strcmp(peers, "none") != 0),
             has_one_node(),
-            count_near(),
-            near_rank};
+            count_node_pes(),
+            node_rank};
 }
 
 /* compute-sanitizer runs one launch at a time, so there nothing may wait for a later one. */

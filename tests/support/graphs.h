@@ -47,7 +47,7 @@ static inline bool has_background_thread(void)
     return !progress || strcmp(progress, "caller") != 0;
 }
 
-/* Bytes that differ by seed and place. The caller frees them. */
+/* Bytes that differ by seed and offset. The caller frees them. */
 static inline unsigned char *pattern(size_t bytes, uint64_t seed)
 {
     unsigned char *data = (unsigned char *)malloc(bytes + sizeof seed);

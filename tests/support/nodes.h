@@ -13,7 +13,7 @@ static inline int number_in(const char *variable)
     return text ? (int)strtol(text, NULL, 10) : 0;
 }
 
-/* On real hosts a test is told of blocks of so many PEs, or of so many hosts that take turns. */
+/* On real hosts a test is given the PEs in each block, or the hosts of a round-robin mapping. */
 static inline int node_of(int pe)
 {
     const int block = number_in("HALYARD_PES_PER_NODE") + number_in("TEST_BLOCKS_OF");
@@ -27,7 +27,7 @@ static inline bool is_near(int pe)
     return node_of(pe) == node_of(shmem_my_pe());
 }
 
-static inline int count_near(void)
+static inline int count_node_pes(void)
 {
     int count = 0;
 
@@ -38,7 +38,7 @@ static inline int count_near(void)
 
 static inline bool has_one_node(void)
 {
-    return count_near() == shmem_n_pes();
+    return count_node_pes() == shmem_n_pes();
 }
 
 #endif

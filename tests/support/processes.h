@@ -22,7 +22,7 @@ static inline void *shared_memory(size_t bytes)
     return start;
 }
 
-static inline void meet_processes(void)
+static inline void process_barrier(void)
 {
     const int result = pthread_barrier_wait(all_processes);
 

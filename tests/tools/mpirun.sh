@@ -10,7 +10,7 @@ expect_in out 'from 3 PEs as 3: right'
 succeeds "${mpirun[@]}" -n 2 "$build_dir/examples/jacobi/cpu" 64 20
 expect_in out '2 PEs.*matches the serial solution'
 succeeds "${mpirun[@]}" -n 2 "$build_dir/tests/host/lifecycle" host
-expect_status 7 "${mpirun[@]}" -n 2 "$build_dir/tests/host/ending" global_exit
+expect_status 7 "${mpirun[@]}" -n 2 "$build_dir/tests/host/termination" global_exit
 
 expect_status 124 "${mpirun[@]}" -n 3 -x HALYARD_TIMEOUT=2 "$build_dir/tests/host/stuck" deserts_word_beside_work
 expect_in err '^halyard: PE 0: shmem_long_wait_until: has waited'

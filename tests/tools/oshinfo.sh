@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# oshinfo reports the build, the machine and the settings, and SHMEM_DEBUG a job's places and paths.
+# oshinfo reports the build, the machine and the settings, and SHMEM_DEBUG a job's placement and paths.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Blanks, quotes, $ and the like pass unchanged through oshcc, oshrun and a hand-over.
+# Blanks, quotes, $ and the like pass unchanged through oshcc, oshrun and the launchers it runs.
 # shellcheck disable=SC2016 # Nobody may expand these.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"

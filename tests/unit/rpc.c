@@ -91,7 +91,7 @@ static void run_pe(int rank)
             put_and_get(pe, round % 20 == 0 ? LARGEST : 1 + next_random(&seed) % 300, &seed);
         }
     }
-    meet_processes();
+    process_barrier();
     hy_rpc_stop("test");
     CHECK(private_data.count == (uint64_t)PES * ROUNDS);
     for (int pe = 0; pe < PES; pe++)

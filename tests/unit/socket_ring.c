@@ -29,7 +29,7 @@ static void run_pe(int rank)
     const int fd = memfd_create("test", 0);
 
     CHECK(fd >= 0 && ftruncate(fd, pes[rank]) == 0);
-    meet_processes();
+    process_barrier();
     hy_ring_join("test", &ring, listener, &addresses[(rank + 1) % PES],
                  &addresses[(rank + PES - 1) % PES]);
     for (int round = 0; round < 20; round++) {
@@ -40,7 +40,7 @@ static void run_pe(int rank)
         for (int i = 0; i < PES; i++)
             CHECK(received_from & 1U << pes[i]);
     }
-    meet_processes();
+    process_barrier();
     hy_ring_leave("test", &ring);
 }
 

@@ -3,7 +3,7 @@
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"
 
-program=$build_dir/tests/host/ending
+program=$build_dir/tests/host/termination
 
 expect_status 7 oshrun -n 3 "$program" global_exit
 expect_sorted_output $'PE 0 was here\nPE 1 was here\nPE 2 was here\nexit handler ran\nunfinished line'

@@ -10,8 +10,8 @@ oshrun=$build_dir/bin/oshrun
 printf '#!/bin/sh\necho "PE $PMIX_RANK"\n' >program
 chmod +x program
 
-# stand_in PATH ANSWER: a launcher that says what it is when asked, and else shows what it got.
-stand_in() {
+# mock_launcher PATH ANSWER: a launcher that says what it is when asked, and else shows what it got.
+mock_launcher() {
     mkdir -p "${1%/*}"
     cat >"$1" <<END
 #!/bin/sh
@@ -21,13 +21,13 @@ exit 42
 END
     chmod +x "$1"
 }
-stand_in ompi4/mpirun 'mpirun (Open MPI) 4.1.4'
-stand_in ompi5/mpirun 'mpirun (Open MPI) 5.0.3'
-stand_in prrte/prterun 'prterun (PRRTE) 3.0.5'
-stand_in mpich/mpirun 'HYDRA build details:'
-stand_in slurm/srun 'MPI plugin types are...\n\tnone\n\tpmix'
-stand_in old_slurm/srun 'srun: MPI types are...\nsrun: pmix_v3'
-stand_in bare_slurm/srun 'MPI plugin types are...\n\tnone\n\tpmi2'
+mock_launcher ompi4/mpirun 'mpirun (Open MPI) 4.1.4'
+mock_launcher ompi5/mpirun 'mpirun (Open MPI) 5.0.3'
+mock_launcher prrte/prterun 'prterun (PRRTE) 3.0.5'
+mock_launcher mpich/mpirun 'HYDRA build details:'
+mock_launcher slurm/srun 'MPI plugin types are...\n\tnone\n\tpmix'
+mock_launcher old_slurm/srun 'srun: MPI types are...\nsrun: pmix_v3'
+mock_launcher bare_slurm/srun 'MPI plugin types are...\n\tnone\n\tpmi2'
 mkdir ours
 ln -s "$oshrun" ours/mpirun
 ln -s "$oshrun" ours/srun

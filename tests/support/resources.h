@@ -1,6 +1,6 @@
 /* What a process holds, to compare before and after. Mappings are the library's alone. */
-#ifndef TESTS_SUPPORT_HOLDINGS_H
-#define TESTS_SUPPORT_HOLDINGS_H
+#ifndef TESTS_SUPPORT_RESOURCES_H
+#define TESTS_SUPPORT_RESOURCES_H
 
 #include "check.h"
 
@@ -9,7 +9,7 @@
 
 typedef struct {
     size_t descriptors, threads, mappings, resident_bytes;
-} holdings_t;
+} resources_t;
 
 static inline size_t count_files(const char *pattern)
 {
@@ -22,9 +22,9 @@ static inline size_t count_files(const char *pattern)
     return count;
 }
 
-static inline holdings_t take_stock(void)
+static inline resources_t count_resources(void)
 {
-    holdings_t held = {count_files("/proc/self/fd/*"), count_files("/proc/self/task/*"), 0, 0};
+    resources_t held = {count_files("/proc/self/fd/*"), count_files("/proc/self/task/*"), 0, 0};
     FILE *maps = fopen("/proc/self/smaps", "r");
     char line[512];
 

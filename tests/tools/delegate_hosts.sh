@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A real hand-over to Open MPI's mpirun, on three hosts.
+# oshrun delegates a job to Open MPI's real mpirun, on three hosts.
 # shellcheck disable=SC2016 # The PEs' shells expand these variables.
 # shellcheck source=tests/support/common.sh
 . "${source_dir:?}/tests/support/common.sh"

@@ -1,4 +1,4 @@
-/* A ring of one PE, whose socket a stranger calls on, or takes the place of. */
+/* A ring of one PE, whose socket a process outside the job connects to or impersonates. */
 #include "../support/check.h"
 #include "boot/ring.h"
 
@@ -18,8 +18,8 @@ static void become_other_user(void)
     CHECK(setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
 }
 
-/* Succeeds if it is hung up on, having been sent nothing. */
-static _Noreturn void call_on(const hy_ring_address_t *address, int told)
+/* Succeeds if the PE closes the connection without sending anything. */
+static _Noreturn void connect_to(const hy_ring_address_t *address, int connected)
 {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     const int connection = socket(AF_UNIX, SOCK_SEQPACKET, 0);
@@ -28,35 +28,34 @@ static _Noreturn void call_on(const hy_ring_address_t *address, int told)
     memcpy(name.sun_path, address->name, address->length);
     CHECK(connect(connection, (struct sockaddr *)&name, sizeof name.sun_family + address->length) ==
           0);
-    CHECK(write(told, &byte, 1) == 1);
+    CHECK(write(connected, &byte, 1) == 1);
     _exit(read(connection, &byte, 1) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-static void test_caller(bool is_other_user)
+static void test_connection(bool is_other_user)
 {
     hy_ring_t ring = {.pes = (int[]){0}, .size = 1};
     hy_ring_address_t address;
     const int listener = hy_ring_listen(call, &address);
-    int told[2], status = -1;
+    int connected[2], status = -1;
     char byte = 0;
 
-    CHECK(pipe(told) == 0);
+    CHECK(pipe(connected) == 0);
 
-    const pid_t stranger = fork();
-    if (stranger == 0) {
+    const pid_t outsider = fork();
+    if (outsider == 0) {
         if (is_other_user)
             become_other_user();
-        call_on(&address, told[1]);
+        connect_to(&address, connected[1]);
     }
-    CHECK(read(told[0], &byte, 1) == 1);
+    CHECK(read(connected[0], &byte, 1) == 1);
     hy_ring_join(call, &ring, listener, &address, &address);
-    CHECK(waitpid(stranger, &status, 0) == stranger && status == 0);
+    CHECK(waitpid(outsider, &status, 0) == outsider && status == 0);
     CHECK(write(ring.to_next, "x", 1) == 1 && read(ring.from_previous, &byte, 1) == 1 &&
           byte == 'x');
 }
 
-/* As if PMIx had given a false address, which even names the stranger's process. It must be fatal.
- */
+/* As if PMIx had given a false address, which even names the outsider's process. It is fatal. */
 static void test_impostor(void)
 {
     hy_ring_t ring = {.pes = (int[]){0}, .size = 1};
@@ -80,6 +79,6 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "impostor") == 0)
         test_impostor();
     else
-        test_caller(strcmp(argv[1], "other_user") == 0);
+        test_connection(strcmp(argv[1], "other_user") == 0);
     return EXIT_SUCCESS;
 }
