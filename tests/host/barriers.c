@@ -26,7 +26,7 @@ static void test_rounds(void)
     long *slots = (long *)arena,
          *stores = shmem_ptr(slots + 2, pe_of((group.rank + 1) % group.size));
     const bool gets_stores = space != SHMEMX_SPACE_DEVICE && !is_served &&
-                             is_near(pe_of((group.rank + group.size - 1) % group.size));
+                             is_on_node(pe_of((group.rank + group.size - 1) % group.size));
 
     barrier_or_sync(round += 2);
     for (int i = 0; i < 100; i++) {

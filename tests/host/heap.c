@@ -74,7 +74,7 @@ static void test_resize(void)
         block = shmem_realloc(block, sizes[i]);
         check_symmetric(block, sizes[i]);
         CHECK(holds(block + 8, &mark, sizeof mark));
-        CHECK(!shmemx_device_ptr(block, next) == (space == SHMEMX_SPACE_HOST || !is_near(next)));
+        CHECK(!shmemx_device_ptr(block, next) == (space == SHMEMX_SPACE_HOST || !is_on_node(next)));
     }
     CHECK(shmem_realloc(block, SIZE_MAX / 2) == NULL && holds(block + 8, &mark, sizeof mark));
     CHECK(shmem_realloc(block, 0) == NULL);
@@ -123,7 +123,7 @@ static void test_pointers(void)
     CHECK(shmemx_space_available(space));
     if (space == SHMEMX_SPACE_DEVICE)
         return;
-    CHECK((theirs != NULL) == is_near(next) && shmem_ptr(arena, me) == arena);
+    CHECK((theirs != NULL) == is_on_node(next) && shmem_ptr(arena, me) == arena);
     if (!has_one_node())
         return;
     *theirs = me;

@@ -204,7 +204,7 @@ static void test_shared(void)
     for (int pe = 0; pe < npes; pe++) {
         CHECK(pe != me || shmem_team_my_pe(SHMEM_TEAM_SHARED) == member);
         CHECK(shmem_team_translate_pe(WORLD, pe, SHMEM_TEAM_SHARED) ==
-              (is_near(pe) ? member++ : -1));
+              (is_on_node(pe) ? member++ : -1));
     }
     CHECK(shmem_team_n_pes(SHMEM_TEAM_SHARED) == member);
     CHECK(shmem_int_sum_reduce(SHMEM_TEAM_SHARED, &sum, &one, 1) == 0 && sum == member);

@@ -45,7 +45,7 @@ static inline Job start_job(int argc, char **argv)
     const int next = (me + 1) % npes;
     int node_rank = 0;
     for (int pe = 0; pe < me; pe++)
-        node_rank += is_near(pe);
+        node_rank += is_on_node(pe);
     return {me,
             npes,
             next,
@@ -53,7 +53,7 @@ static inline Job start_job(int argc, char **argv)
             (int)strtol(argv[1], nullptr, 10),
             arena,
             false,
-            is_near(next) && (next == me || !peers || strcmp(peers, "none") != 0),
+            is_on_node(next) && (next == me || !peers || strcmp(peers, "none") != 0),
             has_one_node(),
             count_node_pes(),
             node_rank};
@@ -90,7 +90,7 @@ static inline Job in_pinned_memory(Job job)
     job.arena = static_cast<char *>(shmemx_space_malloc(SHMEMX_SPACE_PINNED, ARENA_BYTES));
     job.rounds = job.rounds / 10 + 4;
     job.is_pinned = true;
-    job.is_mapped = is_near(job.next);
+    job.is_mapped = is_on_node(job.next);
     CHECK(job.arena != nullptr);
     return job;
 }

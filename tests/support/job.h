@@ -64,7 +64,7 @@ static inline void start_job(int argc, char **argv)
 
     /* Proves that the path under test is the one taken. */
     CHECK(!shmem_ptr(arena, next) ==
-          (space == SHMEMX_SPACE_DEVICE || (is_served && npes > 1) || !is_near(next)));
+          (space == SHMEMX_SPACE_DEVICE || (is_served && npes > 1) || !is_on_node(next)));
 }
 
 static inline int finish_job(void)

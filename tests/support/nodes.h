@@ -22,7 +22,7 @@ static inline int node_of(int pe)
     return block > 0 ? pe / block : turns > 0 ? pe % turns : 0;
 }
 
-static inline bool is_near(int pe)
+static inline bool is_on_node(int pe)
 {
     return node_of(pe) == node_of(shmem_my_pe());
 }
@@ -32,7 +32,7 @@ static inline int count_node_pes(void)
     int count = 0;
 
     for (int pe = 0; pe < shmem_n_pes(); pe++)
-        count += is_near(pe);
+        count += is_on_node(pe);
     return count;
 }
 
