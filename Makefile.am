@@ -49,7 +49,7 @@ include device/Makefile.inc
 # ---- The library
 
 # current:revision:age, which docs/contributing.md says when to raise.
-libtool_version = 1:0:1
+libtool_version = 1:0:0
 version_script = $(srcdir)/packaging/halyard.map
 
 lib_LTLIBRARIES = libhalyard.la

@@ -85,6 +85,20 @@ HALYARD_CPU void *shmemx_device_ptr(const void *dest, int pe);
  */
 HALYARD_CPU int shmemx_memcpy(void *dest, const void *source, size_t bytes);
 
+/* ---- Teams ---- */
+
+/**
+ * Make a team of any PEs of the job, numbered in the order of `pes`.
+ *
+ * Only the members call it, all with the same list and tag. `tag` tells apart teams of the same
+ * list that several threads are making at once, and is free again on return. `config` is that of a
+ * split. Returns 0, or else non-zero and SHMEM_TEAM_INVALID on all members, one of which prints
+ * why. Destroy the team with shmem_team_destroy.
+ */
+HALYARD_CPU int shmemx_team_create(const int *pes, int npes, uint64_t tag,
+                                   const shmem_team_config_t *config, long config_mask,
+                                   shmem_team_t *team);
+
 /** Quiet, then wait for the PEs of `team`. Returns 0. */
 HALYARD_ANY int shmemx_team_barrier(shmem_team_t team);
 

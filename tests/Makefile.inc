@@ -36,7 +36,7 @@ host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/h
 	tests/host/lifecycle tests/host/locks \
 	tests/host/random tests/host/random_graphs \
 	tests/host/reductions tests/host/rma tests/host/signals tests/host/statics tests/host/strided \
-	tests/host/teams tests/host/threads tests/host/waits
+	tests/host/team_lists tests/host/teams tests/host/threads tests/host/waits
 
 script_tests = \
 	tests/host/cg.sh tests/host/termination.sh tests/host/examples.sh tests/host/forest_errors.sh \

@@ -32,7 +32,8 @@
     X(BARRIER, barrier)                                                                            \
     X(LL, ll)                 /* One block does a collective that fits the LL buffers. */          \
     X(COLLECTIVE, collective) /* A grid does two barriers, and this PE's chunk between them. */    \
-    X(CHUNK, chunk)           /* A grid does the chunk alone, and so never waits. */
+    X(CHUNK, chunk)           /* A grid does the chunk alone, and so never waits. */               \
+    X(LISTED_CHUNK, listed_chunk) /* The same. Of the last three, only this takes a team's list. */
 /* clang-format on */
 
 enum { HY_KERNEL_MAX_THREADS = 1024, HY_GRID_BLOCK_THREADS = 512 };

@@ -160,6 +160,16 @@ HALYARD_DEVICE wait_group wait_group_of(const hy_team_task_t &task)
     return {task.call, task.team, HALYARD_STREAM_CHANNEL};
 }
 
+/* Looking members up in a list would spill registers, so such teams have a kernel of their own. */
+HALYARD_DEVICE wait_group strided_group_of(const hy_team_task_t &task)
+{
+    wait_group peers = wait_group_of(task);
+
+    /* The chunks use only `rank_stride`, and a constant here lets the compiler drop the list. */
+    peers.team.stride = 1;
+    return peers;
+}
+
 /* On one GPU, what earlier kernels wrote needs no release. */
 HALYARD_DEVICE bool has_to_release(const hy_team_task_t &task)
 {
@@ -209,7 +219,7 @@ KERNEL(ll, hy_team_task_t)
 /* Every block enters the first barrier for the PE, so that none depends on another's running. */
 GRID_KERNEL(collective, hy_team_task_t)
 {
-    const wait_group peers = wait_group_of(task);
+    const wait_group peers = strided_group_of(task);
 
     await_predecessor();
 
@@ -227,6 +237,12 @@ GRID_KERNEL(collective, hy_team_task_t)
 }
 
 GRID_KERNEL(chunk, hy_team_task_t)
+{
+    await_predecessor();
+    process_own_chunk(strided_group_of(task), task);
+}
+
+GRID_KERNEL(listed_chunk, hy_team_task_t)
 {
     await_predecessor();
     process_own_chunk(wait_group_of(task), task);

@@ -26,7 +26,7 @@ extern "C" {
 #endif
 
 /* The descriptors of the host heap and of static data. */
-extern __attribute__((__visibility__("default"))) halyard_segment_descriptor_t halyard_windows[2];
+extern __attribute__((__visibility__("default"))) halyard_segment_descriptor_t halyard_segments[2];
 
 /* The library's copy, for more than 64 bytes. */
 extern __attribute__((__visibility__("default"))) void (*halyard_copy_long)(char *, const char *,
@@ -77,8 +77,8 @@ HALYARD_INLINE_PART int halyard_resolve(uintptr_t routine, uintptr_t pshmem_rout
     __asm__("" : "+r"(routine)); /* The compiler must not assume that the two differ. */
     HALYARD_COMPILER_FENCE();
     return __builtin_expect(routine == pshmem_routine, 1) &&
-           (halyard_try_segment(&halyard_windows[0], address, beyond, pe) ||
-            __builtin_expect(halyard_try_segment(&halyard_windows[1], address, beyond, pe), 1));
+           (halyard_try_segment(&halyard_segments[0], address, beyond, pe) ||
+            __builtin_expect(halyard_try_segment(&halyard_segments[1], address, beyond, pe), 1));
 }
 
 #ifdef __ARM_NEON

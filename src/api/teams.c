@@ -30,6 +30,12 @@ HY_ROUTINE(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange,
                         (hy_new_team_t){yaxis_config, yaxis_mask, yaxis_team});
 }
 
+HY_ROUTINE(int, shmemx_team_create, const int *pes, int npes, uint64_t tag,
+           const shmem_team_config_t *config, long config_mask, shmem_team_t *team)
+{
+    return !hy_team_create(__func__, pes, npes, tag, (hy_new_team_t){config, config_mask, team});
+}
+
 HY_ROUTINE(void, shmem_team_destroy, shmem_team_t team)
 {
     hy_team_destroy(__func__, team);
@@ -54,8 +60,7 @@ HY_ROUTINE(int, shmem_team_translate_pe, shmem_team_t src_team, int src_pe, shme
         return -1;
 
     const int pe = hy_team_job_pe(hy_team_of(__func__, src_team), src_pe);
-    const hy_team_t *to = hy_team_of(__func__, dest_team);
-    return halyard_position_in(to->start, to->stride, to->size, pe);
+    return hy_team_member_of(hy_team_of(__func__, dest_team), pe);
 }
 
 HY_ROUTINE(void *, shmem_team_ptr, shmem_team_t team, const void *dest, int pe)

@@ -148,6 +148,8 @@ static void add_absent(line_t *line, const report_t *report, const state_t *wait
     if (absent > 0) {
         add_pes(line, report->pes, absent);
         add(line, " to join");
+    } else if (wait_group->size == 0) {
+        add(line, "the rest of its team to join");
     } else {
         add(line, elsewhere > 0 ? "PEs on other hosts to join" : "the others, who have all joined");
     }

@@ -30,8 +30,8 @@ enum { HY_EXIT_CODE_TIMED_OUT = 124 };
 /* A wait group: the members of a collective, or the PEs that a wait depends on. */
 typedef struct {
     uint64_t tag; /* Waits with the same tag are for each other. 0 matches no other wait. */
-    int start, stride, size;
-    bool is_intra_node; /* A member's writes to the others arrive at once. */
+    int start, stride, size; /* The stride is 0 for a list of PEs, until a record is posted. */
+    bool is_intra_node;      /* A member's writes to the others arrive at once. */
 } hy_wait_group_t;
 
 typedef enum {

@@ -27,10 +27,22 @@ hy_wait_record_t hy_wait_record_make(const hy_wait_t *wait, hy_wait_kind_t kind,
     return record;
 }
 
+/* A record cannot hold a list of PEs, so it names only the one that is awaited, if that is known.
+ */
+static void narrow_group(hy_wait_group_t *group, int awaited_pe)
+{
+    if (awaited_pe >= 0)
+        group->start = awaited_pe;
+    group->stride = 1;
+    group->size = awaited_pe >= 0;
+}
+
 void hy_wait_record_post(hy_wait_record_t *record, int awaited_pe)
 {
     hy_wait_checker_t *const current = atomic_load_explicit(&checker, memory_order_acquire);
 
+    if (record->wait_group.size > 0 && record->wait_group.stride == 0)
+        narrow_group(&record->wait_group, awaited_pe);
     if (record->kind == HY_WAIT_PROGRESS) {
         record->wait_group = (hy_wait_group_t){0};
         record->what[0] = record->detail[0] = '\0';

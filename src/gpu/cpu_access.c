@@ -315,10 +315,13 @@ bool hy_gpu_reduce_block(const char *call, const hy_team_t *team, void *dest, co
     if (own_exec_context != HY_EXEC_PROGRAM || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
         element == HALYARD_ELEMENT(long double) || !task.team.is_mapped)
         return false;
+    /* The kernel reads a team's list from the team's block. */
+    if (team->pes && team->gpu_index == HALYARD_NO_GPU_INDEX)
+        return false;
     flush_copies(call);
     hy_cuda_enter(call);
     hy_kernel_launch(
-        call, HY_KERNEL_CHUNK,
+        call, hy_gpu_chunk_kernel(team),
         hy_grid_for(halyard_reduce_block_bytes(bytes, team->size) / HALYARD_VECTOR_BYTES,
                     hy_gpu_full_grid()),
         hy_cuda_stream(), &task);

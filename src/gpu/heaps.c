@@ -163,8 +163,9 @@ static size_t checked_blocks_bytes(void)
 static size_t plan_internal_region(halyard_state_t *state)
 {
     state->psync_bytes = (uint32_t)hy_round_up((size_t)hy_node.size * sizeof(uint64_t), GRANULE);
-    state->team_bytes =
-        (uint32_t)sizeof(halyard_team_block_t) + HALYARD_PSYNCS * state->psync_bytes;
+    state->team_bytes = (uint32_t)sizeof(halyard_team_block_t) +
+                        HALYARD_PSYNCS * state->psync_bytes +
+                        (uint32_t)hy_round_up((size_t)hy_job.npes * sizeof(int32_t), GRANULE);
     return hy_round_up((size_t)HALYARD_GPU_TEAMS * state->team_bytes + GRANULE +
                            hy_round_up((size_t)hy_node.size, GRANULE) + checked_blocks_bytes(),
                        HY_HEAP_PAGE);

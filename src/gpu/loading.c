@@ -32,7 +32,7 @@ static void load_file(const char *call, const hy_device_file_t *file)
     CUmodule module;
     hy_reason_t why;
 
-    if (!file->find_kernel || !hy_cuda_context_lives())
+    if (!hy_cuda_context_lives())
         return;
     hy_cuda_enter(call);
     if (!hy_cuda_try(&why, ACTION, hy_cuda.cuFuncGetModule(&module, file->find_kernel())) ||

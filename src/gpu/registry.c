@@ -26,7 +26,8 @@ static entry_t **link_to(halyard_fill_t *fill)
     return link;
 }
 
-void halyard_register_device_code(unsigned layout_version, halyard_fill_t *fill)
+void halyard_register_device_code(unsigned layout_version, halyard_fill_t *fill,
+                                  halyard_find_kernel_t *find_kernel)
 {
     if (layout_version != HALYARD_LAYOUT_VERSION)
         hy_fatal(LOADING,
@@ -36,21 +37,11 @@ void halyard_register_device_code(unsigned layout_version, halyard_fill_t *fill)
 
     entry_t *entry = hy_allocate(LOADING, 1, sizeof *entry);
     hy_lock(LOADING, &lock);
-    *entry = (entry_t){{fill, NULL}, entries};
+    *entry = (entry_t){{fill, find_kernel}, entries};
     entries = entry;
-    if (visitors[HY_REGISTRY_FILL])
-        visitors[HY_REGISTRY_FILL](LOADING, &entry->file);
-    hy_unlock(LOADING, &lock);
-}
-
-void halyard_register_kernels(halyard_fill_t *fill, halyard_find_kernel_t *find_kernel)
-{
-    hy_lock(LOADING, &lock);
-
-    hy_device_file_t *file = &(*link_to(fill))->file;
-    file->find_kernel = find_kernel;
-    if (visitors[HY_REGISTRY_LOAD])
-        visitors[HY_REGISTRY_LOAD](LOADING, file);
+    for (int step = 0; step < HY_REGISTRY_STEPS; step++)
+        if (visitors[step])
+            visitors[step](LOADING, &entry->file);
     hy_unlock(LOADING, &lock);
 }
 

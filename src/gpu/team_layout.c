@@ -27,7 +27,7 @@ halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
                             .stride = team->stride,
                             .gpu_index = team->gpu_index,
                             .is_mapped = is_mapped(team),
-                            .rank_stride = team->stride / hy_node.stride,
+                            .rank_stride = team->pes ? 1 : team->stride / hy_node.stride,
                             .num_contexts = team->config.num_contexts,
                             .handle = team->handle};
 }
@@ -46,7 +46,7 @@ void hy_gpu_check_team(const char *call, const hy_team_t *team)
 {
     if (team->gpu_index == HALYARD_NO_GPU_INDEX)
         hy_fatal(call,
-                 "kernels and streams cannot use this team, because a member was in %d others from "
-                 "splits when it was made; destroy some first",
+                 "kernels and streams cannot use this team, because a member was in %d others "
+                 "when it was made; destroy some first",
                  HALYARD_GPU_TEAMS - HALYARD_PREDEFINED_TEAMS);
 }

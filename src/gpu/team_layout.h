@@ -2,6 +2,7 @@
 #ifndef HY_GPU_TEAM_LAYOUT_H
 #define HY_GPU_TEAM_LAYOUT_H
 
+#include "gpu/launch.h"
 #include "gpu/state.h"
 
 /* The address of this PE's block for the team. */
@@ -14,6 +15,11 @@ static inline uint64_t hy_gpu_block_of(const hy_team_t *team)
 uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address);
 
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team);
+
+static inline hy_kernel_t hy_gpu_chunk_kernel(const hy_team_t *team)
+{
+    return team->pes ? HY_KERNEL_LISTED_CHUNK : HY_KERNEL_CHUNK;
+}
 
 /* The PEs that take part in the collectives on one channel of the team at `gpu_index`. */
 hy_wait_group_t hy_gpu_wait_group(uint32_t gpu_index, halyard_channel_id_t channel);

@@ -90,7 +90,7 @@ static hy_ring_t find_node_members(const hy_team_t *team, int *pes)
 
         if (pe == hy_job.pe)
             ring.rank = ring.size;
-        if (halyard_position_in(team->start, team->stride, team->size, pe) >= 0)
+        if (hy_team_member_of(team, pe) >= 0)
             pes[ring.size++] = pe;
     }
     return ring;

@@ -8,17 +8,26 @@
 
 #include <stdlib.h>
 
-static void upload_distances(const char *call, const hy_team_t *team)
+static uint64_t distance_to(const hy_team_t *team, int member)
 {
-    uint64_t *distances = hy_allocate(call, (size_t)team->size, sizeof *distances);
+    return hy_gpu_in_block_of(team, member, hy_gpu_block_of(team)) - hy_gpu_block_of(team);
+}
+
+static uint64_t node_rank_of(const hy_team_t *team, int member)
+{
+    return (uint64_t)hy_node_rank(team->pes[member]);
+}
+
+static void upload_psync(const char *call, const hy_team_t *team, halyard_psync_t psync,
+                         uint64_t (*word_for)(const hy_team_t *team, int member))
+{
+    uint64_t *words = hy_allocate(call, (size_t)team->size, sizeof *words);
 
     for (int member = 0; member < team->size; member++)
-        distances[member] =
-            hy_gpu_in_block_of(team, member, hy_gpu_block_of(team)) - hy_gpu_block_of(team);
-    hy_cuda_upload(call,
-                   halyard_psync_word(&hy_gpu.state, team->gpu_index, HALYARD_PSYNC_DISTANCES, 0),
-                   distances, (size_t)team->size * sizeof *distances);
-    free(distances);
+        words[member] = word_for(team, member);
+    hy_cuda_upload(call, halyard_psync_word(&hy_gpu.state, team->gpu_index, psync, 0), words,
+                   (size_t)team->size * sizeof *words);
+    free(words);
 }
 
 /* This does not clear the block, because other members may already be writing to the rest of it. */
@@ -30,7 +39,12 @@ void hy_gpu_add_team(const char *call, const hy_team_t *team)
     const halyard_team_t description = hy_gpu_describe_team(team);
     hy_gpu.wait_groups[team->gpu_index] = team->wait_group;
     if (description.is_mapped)
-        upload_distances(call, team);
+        upload_psync(call, team, HALYARD_PSYNC_DISTANCES, distance_to);
+    if (description.is_mapped && team->pes)
+        upload_psync(call, team, HALYARD_PSYNC_RANKS, node_rank_of);
+    if (team->pes)
+        hy_cuda_upload(call, halyard_team_list(&hy_gpu.state, team->gpu_index), team->pes,
+                       (size_t)team->size * sizeof *team->pes);
     hy_cuda_upload(call, hy_gpu_block_of(team), &description, sizeof description);
 }
 

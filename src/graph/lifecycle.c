@@ -50,6 +50,7 @@ static void free_graph(const char *call, hy_graph_t *graph)
     hy_allocator_destroy(&graph->blocks);
     hy_team_block_release(call, graph->space, graph->arena);
     hy_control_channel_close(call, graph);
+    free(graph->pes);
     free(graph);
 }
 
@@ -111,6 +112,13 @@ static void free_all(const char *call)
     hy_open_files_reset();
 }
 
+static int *copy_of_list(const char *call, const hy_team_t *team)
+{
+    const size_t bytes = (size_t)team->size * sizeof *team->pes;
+
+    return team->pes ? memcpy(hy_allocate(call, 1, bytes), team->pes, bytes) : NULL;
+}
+
 static hy_finalizer_t finalizer = {.drain = drain_all, .forget = free_all};
 
 static hy_graph_t *new_graph(const char *call, const hy_team_t *team, shmemx_space_t space)
@@ -124,6 +132,7 @@ static hy_graph_t *new_graph(const char *call, const hy_team_t *team, shmemx_spa
                           .size = team->size,
                           .first_pe = team->start,
                           .pe_stride = team->stride,
+                          .pes = copy_of_list(call, team),
                           .space = space,
                           .last_in_arena = HY_NO_INDEX,
                           .last_symmetric_alloc = HY_NO_INDEX,

@@ -121,6 +121,7 @@ struct hy_graph {
     shmemx_graph_t handle;
     shmem_team_t team;
     int me, size, first_pe, pe_stride;
+    int *pes; /* A copy of the team's list, if it has one. */
     shmemx_space_t space;
     char *arena;
     struct hy_control_channel *control;
@@ -216,7 +217,8 @@ HY_INLINE const uint64_t *hy_vertex_arguments(const hy_vertex_t *vertex)
 
 HY_INLINE int hy_graph_job_pe(const hy_graph_t *graph, int member)
 {
-    return graph->first_pe + member * graph->pe_stride;
+    return HY_UNLIKELY(graph->pes) ? graph->pes[member]
+                                   : graph->first_pe + member * graph->pe_stride;
 }
 
 HY_INLINE bool hy_graph_awaits_replays(const hy_graph_t *graph)

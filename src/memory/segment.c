@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 hy_segment_t hy_segments[HY_SEGMENT_COUNT];
-halyard_segment_descriptor_t halyard_windows[2];
+halyard_segment_descriptor_t halyard_segments[2];
 
 bool hy_segment_find(const void *address, hy_sym_offset_t *location)
 {
@@ -55,22 +55,22 @@ void hy_segment_lay_out(hy_segment_t *segment, char *first, size_t stride, bool 
 void hy_segment_set_size(hy_segment_t *segment, size_t size)
 {
     const bool is_static = segment == &hy_segments[HY_SEGMENT_STATIC];
-    halyard_segment_descriptor_t *window = &halyard_windows[is_static];
+    halyard_segment_descriptor_t *descriptor = &halyard_segments[is_static];
 
     atomic_store_explicit(&segment->size, size, memory_order_relaxed);
     if (!is_static && segment != &hy_segments[SHMEMX_SPACE_HOST])
         return;
-    /* Other threads may be reading the window, so only what has changed is written. */
-    if (window->base != (uintptr_t)segment->base) {
-        window->base = (uintptr_t)segment->base;
-        window->to_first =
-            (uintptr_t)segment->first - segment->first_pe * segment->stride - window->base;
-        window->first_pe = segment->first_pe;
-        window->stride = segment->stride;
-        window->mapped_pes = segment->mapped_pes;
-        window->mapped_from_0 = segment->first_pe == 0 ? segment->mapped_pes : 0;
+    /* Other threads may be reading the descriptor, so only what has changed is written. */
+    if (descriptor->base != (uintptr_t)segment->base) {
+        descriptor->base = (uintptr_t)segment->base;
+        descriptor->to_first =
+            (uintptr_t)segment->first - segment->first_pe * segment->stride - descriptor->base;
+        descriptor->first_pe = segment->first_pe;
+        descriptor->stride = segment->stride;
+        descriptor->mapped_pes = segment->mapped_pes;
+        descriptor->mapped_from_0 = segment->first_pe == 0 ? segment->mapped_pes : 0;
     }
-    __atomic_store_n(&window->size, size, __ATOMIC_RELAXED);
+    __atomic_store_n(&descriptor->size, size, __ATOMIC_RELAXED);
 }
 
 void hy_segment_clear(hy_segment_t *segment)

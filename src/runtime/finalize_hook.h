@@ -6,6 +6,6 @@
  * That library defines it, so here its address is NULL as a rule. If it is set, each PE calls it
  * once all have finished their work, finalizing or exiting, and while routines can still be called.
  */
-extern __attribute__((weak, visibility("default"))) void (*halyard_profiler_at_parting)(void);
+extern __attribute__((weak, visibility("default"))) void (*halyard_profiler_at_finalize)(void);
 
 #endif

@@ -21,6 +21,7 @@
 #include "shm/copy.h"
 #include "shm/rpc.h"
 #include "team/heap_limit.h"
+#include "team/rendezvous.h"
 #include "team/sync.h"
 #include "ucx/net.h"
 #include "util/leaks.h"
@@ -186,6 +187,7 @@ bool hy_job_start(const char *call, const shmemx_init_attr_t *attr)
     if (hy_settings.debug)
         hy_explain_placement(call);
     hy_teams_start(call);
+    hy_rendezvous_start(call);
     hy_contexts_start(call);
     hy_heap_limit_to_smallest(call, SHMEMX_SPACE_HOST);
     open_statics(call);
@@ -215,13 +217,13 @@ static void quiet_and_sync(const char *call, hy_phase_t phase, bool is_profiled)
 
 void hy_job_final_barrier(const char *call, bool is_unannounced)
 {
-    const bool is_profiled = &halyard_profiler_at_parting && halyard_profiler_at_parting;
+    const bool is_profiled = &halyard_profiler_at_finalize && halyard_profiler_at_finalize;
 
     hy_abort_poll();
     quiet_and_sync(call, is_unannounced ? HY_PHASE_EXITING : HY_PHASE_FINALIZING, is_profiled);
     hy_deadlock_stop();
     if (is_profiled) {
-        halyard_profiler_at_parting();
+        halyard_profiler_at_finalize();
         quiet_and_sync(call, HY_PHASE_FINALIZING, is_profiled);
     }
     hy_status_set_phase(HY_PHASE_FINALIZED);

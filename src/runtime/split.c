@@ -4,7 +4,10 @@
 #include "gpu/gpu.h"
 #include "rma/check.h"
 #include "rma/context.h"
+#include "team/rendezvous.h"
 #include "team/sync.h"
+
+#include <stdlib.h>
 
 enum { MOST_AT_ONCE = 2 };
 
@@ -158,6 +161,82 @@ bool hy_split_2d(const char *call, shmem_team_t parent, int xrange, hy_new_team_
     const child_t children[] = {{row, {row_start, 1, width < rest ? width : rest}},
                                 {column, {x, width, (from->size - x - 1) / width + 1}}};
     return split(call, from, signature, children, HY_COUNT(children), &why);
+}
+
+static int compare_pes(const void *one, const void *other)
+{
+    return *(const int *)one - *(const int *)other;
+}
+
+/* Returns a PE that the list has twice, or -1. All its PEs are in range. */
+static int find_repeated(const char *call, const int *pes, int npes)
+{
+    int *sorted = hy_allocate(call, (size_t)npes, sizeof *sorted), repeated = -1;
+
+    qsort(memcpy(sorted, pes, (size_t)npes * sizeof *pes), (size_t)npes, sizeof *pes, compare_pes);
+    for (int i = 1; i < npes && repeated < 0; i++)
+        if (sorted[i] == sorted[i - 1])
+            repeated = sorted[i];
+    free(sorted);
+    return repeated;
+}
+
+static bool is_job_pe(int pe)
+{
+    return pe >= 0 && pe < hy_job.npes;
+}
+
+static bool try_list(const char *call, const int *pes, int npes, hy_reason_t *why)
+{
+    for (int i = 0; i < npes; i++)
+        if (!is_job_pe(pes[i]))
+            return hy_fail(why,
+                           "pes[%d] is %d, which is no PE of the job; keep them all from 0 to %d",
+                           i, pes[i], hy_job.npes - 1);
+
+    const int repeated = find_repeated(call, pes, npes);
+    return repeated < 0 ||
+           hy_fail(why, "PE %d is in the list twice; name each member once", repeated);
+}
+
+/* The members have the same list, so they all refuse a bad one without a sync, and the first says
+ * why. */
+static bool check_list(const char *call, const int *pes, int npes)
+{
+    bool is_listed = false, is_first = true;
+    hy_reason_t why;
+
+    if (npes > 0)
+        hy_check_local(call, "pes", pes);
+    for (int i = 0; i < npes && !is_listed; i++) {
+        is_listed = pes[i] == hy_job.pe;
+        is_first &= is_listed || !is_job_pe(pes[i]);
+    }
+    if (!is_listed) {
+        hy_warn(call, "this PE is not among the %d in the list; call this only on the members",
+                npes);
+        return false;
+    }
+    if (try_list(call, pes, npes, &why))
+        return true;
+    if (is_first)
+        hy_warn(call, "%s", why.text);
+    return false;
+}
+
+bool hy_team_create(const char *call, const int *pes, int npes, uint64_t tag, hy_new_team_t team)
+{
+    hy_reason_t why;
+
+    check_and_clear(call, team);
+    if (!check_list(call, pes, npes))
+        return false;
+
+    hy_team_t *parent = hy_rendezvous_enter(call, pes, npes, tag);
+    const bool is_made = split(call, parent, hy_signature(HY_SYNC_INTERNAL, 0, 0),
+                               &(child_t){team, {0, 1, npes}}, 1, &why);
+    hy_rendezvous_leave(call, parent);
+    return is_made;
 }
 
 void hy_team_destroy(const char *call, shmem_team_t handle)

@@ -16,8 +16,7 @@ enum { LARGEST_FLAT_TEAM = 32 };
 hy_team_t hy_world;
 
 static hy_team_t shared;
-static size_t
-    duplicate_blocks; /* The offset of an array with one for each channel of each GPU index. */
+static size_t duplicate_blocks; /* The offset of one for each channel of each GPU index. */
 static hy_team_t *_Atomic gpu_index_owners[HALYARD_GPU_TEAMS];
 static hy_handle_table_t handles = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -55,30 +54,66 @@ static void plan_syncs(const char *call, hy_team_t *team)
     free(caches);
 }
 
-static hy_team_t numbered(hy_subset_t pes)
+int hy_team_member_of(const hy_team_t *team, int pe)
 {
-    return (hy_team_t){.me = halyard_position_in(pes.start, pes.stride, pes.size, hy_job.pe),
-                       .size = pes.size,
-                       .start = pes.start,
-                       .stride = pes.stride,
-                       .gpu_index = HALYARD_NO_GPU_INDEX};
+    if (!team->pes)
+        return halyard_position_in(team->start, team->stride, team->size, pe);
+    for (int member = 0; member < team->size; member++)
+        if (team->pes[member] == pe)
+            return member;
+    return -1;
+}
+
+static int pe_of(const hy_team_t *parent, hy_subset_t members, int member)
+{
+    return hy_team_job_pe(parent, members.start + member * members.stride);
+}
+
+/* Returns the stride of the members' PEs in the job, or 0 if they have no one stride. */
+static int job_stride(const hy_team_t *parent, hy_subset_t members)
+{
+    if (members.size == 1)
+        return 1;
+
+    const int stride = pe_of(parent, members, 1) - pe_of(parent, members, 0);
+    for (int member = 2; parent->pes && member < members.size; member++)
+        if (pe_of(parent, members, member) - pe_of(parent, members, member - 1) != stride)
+            return 0;
+    return stride;
+}
+
+/* A team that has only its members so far. It keeps a list only if a stride cannot describe them.
+ */
+static hy_team_t numbered(const char *call, const hy_team_t *parent, hy_subset_t members)
+{
+    hy_team_t team = {.size = members.size,
+                      .start = pe_of(parent, members, 0),
+                      .stride = job_stride(parent, members),
+                      .gpu_index = HALYARD_NO_GPU_INDEX};
+
+    if (team.stride == 0) {
+        team.pes = hy_allocate(call, (size_t)team.size, sizeof *team.pes);
+        for (int member = 0; member < team.size; member++)
+            team.pes[member] = pe_of(parent, members, member);
+    }
+    team.me = hy_team_member_of(&team, hy_job.pe);
+    return team;
 }
 
 /* `team` takes over `node_runs`, which is empty or a single run if it has one node. */
-static void open_team(const char *call, hy_team_t *team, hy_subset_t pes, hy_runs_t node_runs,
-                      uint64_t tag, size_t block_offset)
+static void open_team(const char *call, hy_team_t *team, const hy_team_t *parent,
+                      hy_subset_t members, hy_runs_t node_runs, uint64_t tag, size_t block_offset)
 {
-    *team = numbered(pes);
+    *team = numbered(call, parent, members);
     team->wait_group =
-        (hy_wait_group_t){tag, pes.start, pes.stride, pes.size, node_runs.count <= 1};
+        (hy_wait_group_t){tag, team->start, team->stride, team->size, node_runs.count <= 1};
     if (node_runs.count > 1) {
         team->node_runs = node_runs;
         team->own_run = hy_run_of(&node_runs, team->me);
 
         const int *firsts = &node_runs.firsts[team->own_run];
         team->node_team = hy_allocate(call, 1, sizeof *team);
-        *team->node_team = numbered(
-            (hy_subset_t){hy_team_job_pe(team, firsts[0]), pes.stride, firsts[1] - firsts[0]});
+        *team->node_team = numbered(call, team, (hy_subset_t){firsts[0], 1, firsts[1] - firsts[0]});
     } else {
         free(node_runs.firsts);
     }
@@ -106,6 +141,24 @@ static hy_runs_t runs_among(const char *call, const hy_runs_t *runs, hy_subset_t
     return node_runs;
 }
 
+/*
+ * The node runs of a list of PEs. All members must find the same. Each knows the job's runs, but
+ * which of those share a node only for its own node.
+ */
+static hy_runs_t runs_of_list(const char *call, const int *pes, int npes)
+{
+    hy_runs_t runs = {hy_allocate(call, (size_t)npes + 1, sizeof(int)), 1};
+    bool is_intra_node = true;
+
+    for (int member = 0; member < npes; member++)
+        is_intra_node &= hy_node_rank(pes[member]) >= 0;
+    for (int member = 1; member < npes && !is_intra_node; member++)
+        if (hy_run_of(&hy_runs, pes[member]) != hy_run_of(&hy_runs, pes[member - 1]))
+            runs.firsts[runs.count++] = member;
+    runs.firsts[runs.count] = npes;
+    return runs;
+}
+
 static size_t duplicate_block(uint32_t gpu_index, unsigned channel)
 {
     return duplicate_blocks + (gpu_index * HALYARD_CHANNELS + channel) * sizeof(hy_sync_block_t);
@@ -117,8 +170,9 @@ hy_team_t *hy_team_duplicate(const char *call, hy_team_t *team, halyard_channel_
         return team->duplicates[channel];
 
     hy_team_t *duplicate = team->duplicates[channel] = hy_allocate(call, 1, sizeof *duplicate);
-    open_team(call, duplicate, (hy_subset_t){team->start, team->stride, team->size},
-              runs_among(call, &team->node_runs, (hy_subset_t){0, 1, team->size}),
+    const hy_subset_t all = {0, 1, team->size};
+
+    open_team(call, duplicate, team, all, runs_among(call, &team->node_runs, all),
               hy_team_channel_tag(team->wait_group.tag, channel),
               duplicate_block(team->gpu_index, channel));
     /* Its waits hold up the GPU, and not the program's threads. */
@@ -162,13 +216,16 @@ hy_team_t *hy_team_at_gpu_index(uint32_t gpu_index)
     return team && team->handle != SHMEM_TEAM_INVALID ? team : NULL;
 }
 
-static void free_syncs(hy_team_t *team)
+static void free_members(hy_team_t *team)
 {
     hy_team_t *node_team = hy_team_on_node(team);
 
     free(node_team->blocks);
     free(node_team->group_members.list);
+    if (team->node_team)
+        free(team->node_team->pes);
     free(team->node_team);
+    free(team->pes);
     free(team->node_runs.firsts);
 }
 
@@ -178,10 +235,10 @@ void hy_team_abandon(void *object)
 
     hy_team_release_gpu_index(team);
     free(team->gpu_indices);
-    free_syncs(team);
+    free_members(team);
     for (int channel = 0; channel < HALYARD_CHANNELS; channel++) {
         if (team->duplicates[channel])
-            free_syncs(team->duplicates[channel]);
+            free_members(team->duplicates[channel]);
         free(team->duplicates[channel]);
     }
     if (hy_team_is_predefined(team))
@@ -205,7 +262,9 @@ static size_t take_blocks(const char *call, size_t count)
 static void predefine(const char *call, hy_team_t *team, hy_subset_t pes, hy_runs_t node_runs,
                       uint32_t gpu_index)
 {
-    open_team(call, team, pes, node_runs, hy_mix(0, gpu_index), take_blocks(call, 1));
+    const hy_team_t job = {.size = hy_job.npes, .stride = 1};
+
+    open_team(call, team, &job, pes, node_runs, hy_mix(0, gpu_index), take_blocks(call, 1));
 
     hy_team_t *node_team = hy_team_on_node(team);
     for (int member = 0; member < node_team->size; member++)
@@ -241,10 +300,19 @@ hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t me
     }
 
     hy_team_t *team = hy_allocate(call, 1, sizeof *team);
-    const hy_subset_t pes = {hy_team_job_pe(parent, members.start),
-                             members.size > 1 ? parent->stride * members.stride : 1, members.size};
+    open_team(call, team, parent, members, runs_among(call, &parent->node_runs, members), tag,
+              offset);
+    return team;
+}
 
-    open_team(call, team, pes, runs_among(call, &parent->node_runs, members), tag, offset);
+hy_team_t *hy_team_new_from_list(const char *call, const int *pes, int npes, uint64_t tag,
+                                 size_t block_offset)
+{
+    hy_team_t *team = hy_allocate(call, 1, sizeof *team);
+    const hy_team_t list = {.size = npes, .pes = (int *)pes};
+
+    open_team(call, team, &list, (hy_subset_t){0, 1, npes}, runs_of_list(call, pes, npes), tag,
+              block_offset);
     return team;
 }
 

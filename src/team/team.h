@@ -22,7 +22,8 @@ typedef struct {
 
 typedef struct hy_team {
     int me, size;
-    int start, stride; /* Member i is PE start + i * stride of the job. The stride is not 0. */
+    int start, stride; /* Member i is PE start + i * stride of the job, unless the stride is 0. */
+    int *pes; /* Then the members have no one stride, and member i is PE pes[i]. Else NULL. */
 
     /* NULL within one node. Otherwise only the node team uses the sync state below. */
     struct hy_team *node_team;
@@ -64,6 +65,11 @@ typedef struct {
  */
 hy_team_t *hy_team_new(const char *call, const hy_team_t *parent, hy_subset_t members, uint64_t tag,
                        hy_reason_t *why);
+
+/* The same for any distinct PEs of the job. The caller supplies the sync block, and later abandons
+ * the team. */
+hy_team_t *hy_team_new_from_list(const char *call, const int *pes, int npes, uint64_t tag,
+                                 size_t block_offset);
 void hy_team_connect(hy_team_t *node_team, int member, size_t block_offset);
 
 /* The same members with a sync state of their own, for the host fallbacks of one channel. */
@@ -87,7 +93,7 @@ void hy_team_publish(const char *call, hy_team_t *team);
 /* Local. No other PE may be using the team. */
 void hy_team_delete(const char *call, hy_team_t *team);
 
-/* For the end of the job. It leaves the team's sync block alone, which others may still read. */
+/* Frees the team but not its sync block, which at the end of the job others may still read. */
 void hy_team_abandon(void *object);
 
 /* Unless `handle` is a live team, the first returns NULL and the second is fatal. */
@@ -114,7 +120,12 @@ HY_INLINE bool hy_team_is_predefined(const hy_team_t *team)
 /* The job's number for a member, or -1 if there is no such member. */
 HY_INLINE int hy_team_job_pe(const hy_team_t *team, int member)
 {
-    return (unsigned)member < (unsigned)team->size ? team->start + member * team->stride : -1;
+    if ((unsigned)member >= (unsigned)team->size)
+        return -1;
+    return HY_UNLIKELY(team->pes) ? team->pes[member] : team->start + member * team->stride;
 }
+
+/* The team's number for a PE of the job, or -1 if that is no member. */
+int hy_team_member_of(const hy_team_t *team, int pe);
 
 #endif

@@ -262,6 +262,21 @@ static void test_team(const Job &job, shmem_team_t team)
     shmem_team_destroy(team);
 }
 
+/* With three PEs or more, no stride describes this order. */
+static void test_listed_team(const Job &job, char *pinned)
+{
+    std::vector<int> pes((size_t)job.npes);
+    shmem_team_t team;
+
+    for (int member = 0; member < job.npes; member++)
+        pes[(size_t)member] = member < 2 ? 1 - member : member;
+    CHECK(shmemx_team_create(pes.data(), job.npes, 0, nullptr, 0, &team) == 0);
+    test_patterns(job, pinned, team);
+    test_large(job, team);
+    shmem_barrier_all();
+    test_team(job, team);
+}
+
 int main(int argc, char **argv)
 {
     const Job job = start_job(argc, argv);
@@ -298,6 +313,9 @@ int main(int argc, char **argv)
     test_graphs(job, reversed);
     shmem_barrier_all();
     test_team(job, reversed);
+
+    if (job.npes > 2)
+        test_listed_team(job, pinned);
 
     /* This context reuses the handle entry of one that the reversed team had. */
     CHECK(shmem_ctx_create(0, &ctx) == 0);

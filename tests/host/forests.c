@@ -40,6 +40,10 @@ static void test_teams(void)
         finish_batch(lasting, 1);
     }
     shmem_team_destroy(backwards);
+
+    shmem_team_t listed = create_listed_team();
+    run_batches(listed, more, 200, 2);
+    shmem_team_destroy(listed);
     shmem_free(more);
 }
 

@@ -254,34 +254,40 @@ static void test_large_file(void)
     shmemx_graph_destroy(g);
 }
 
-/* Two teams at once, one of them backwards. */
-static void test_teams(void)
+/* Destroys the team afterwards. */
+static void run_on_team(shmem_team_t team, int first_pe)
 {
-    const int evens = (npes + 1) / 2, odds = npes / 2;
-    shmem_team_t even, odd = SHMEM_TEAM_INVALID;
-    shmemx_graph_t g;
-
-    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 2 * evens - 2, -2, evens, NULL, 0, &even) ==
-          0);
-    CHECK(!odds || shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 2, odds, NULL, 0, &odd) == 0);
-
-    shmem_team_t team = me % 2 ? odd : even;
     const int rank = shmem_team_my_pe(team), size = shmem_team_n_pes(team);
     const uint64_t own = me;
+    shmemx_graph_t g;
 
-    CHECK(shmemx_graph_create(team, space, 1000 * (size_t)(1 + me % 2), &g) == 0);
+    CHECK(shmemx_graph_create(team, space, 1000 * (size_t)(1 + first_pe), &g) == 0);
 
     const shmemx_val_t block = shmemx_graph_alloc(g, NOW, V(8), SHMEMX_GRAPH_SYMMETRIC);
     const shmemx_val_t root = shmemx_graph_broadcast(g, NOW, V(words), V(&own), V(8), V(0));
     shmemx_graph_put(g, NOW, block, V(&own), V(8), V((rank + 1) % size));
     shmemx_graph_sync(g, ALL);
     run(g, NULL);
-    CHECK(value_of(g, root) == (uint64_t)(me % 2 ? 1 : 2 * evens - 2));
+    CHECK(value_of(g, root) == (uint64_t)first_pe);
     CHECK(holds(
         (void *)value_of(g, block),
         &(uint64_t){shmem_team_translate_pe(team, (rank + size - 1) % size, SHMEM_TEAM_WORLD)}, 8));
     shmemx_graph_destroy(g);
     shmem_team_destroy(team);
+}
+
+/* Two teams at once, one of them backwards, and then one with a list. */
+static void test_teams(void)
+{
+    const int evens = (npes + 1) / 2, odds = npes / 2;
+    shmem_team_t even, odd = SHMEM_TEAM_INVALID;
+
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 2 * evens - 2, -2, evens, NULL, 0, &even) ==
+          0);
+    CHECK(!odds || shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 2, odds, NULL, 0, &odd) == 0);
+    run_on_team(me % 2 ? odd : even, me % 2 ? 1 : 2 * evens - 2);
+    shmem_barrier_all();
+    run_on_team(create_listed_team(), npes > 1);
 }
 
 static void *use_own_graph(void *graph)

@@ -83,7 +83,7 @@ static void misuse_access(long *block)
     if (is("stream_without_gpu"))
         shmemx_barrier_all_on_stream(NULL);
     if (is("old_layout"))
-        halyard_register_device_code(HALYARD_LAYOUT_VERSION + 1, NULL);
+        halyard_register_device_code(HALYARD_LAYOUT_VERSION + 1, NULL, NULL);
 }
 
 static void misuse_arrays(long *block)
@@ -137,6 +137,12 @@ static void misuse_teams(long *block)
         shmem_team_get_config(SHMEM_TEAM_WORLD, 6, NULL);
     if (is("bad_split"))
         CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 2, 2, NULL, 0, &team) != 0);
+    if (is("list_out_of_range"))
+        CHECK(shmemx_team_create((int[]){-1, 2, 0, 1}, 4, 0, NULL, 0, &team) != 0);
+    if (is("list_repeats"))
+        CHECK(shmemx_team_create((int[]){1, 2, 0, 2}, 4, 0, NULL, 0, &team) != 0);
+    if (is("not_listed"))
+        CHECK((shmemx_team_create((int[]){2, 0}, 2, 0, NULL, 0, &team) != 0) == (me == 1));
     if (is("root"))
         shmem_long_broadcast(SHMEM_TEAM_WORLD, block, global, 1, 3);
     if (is("other_root"))

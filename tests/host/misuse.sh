@@ -76,6 +76,15 @@ done
 succeeds oshrun -n 3 "$program" bad_split
 expect_one_message 'shmem_team_split_strided: start 1, stride 2 and size 2 do not name .*; keep'
 
+while read -r mistake message; do
+    succeeds oshrun -n 3 "$program" "$mistake" </dev/null
+    expect_one_message "^halyard: $message"
+done <<'END'
+list_out_of_range PE 2: shmemx_team_create: pes.0. is -1, which is no PE of the job; keep them all from 0 to 2
+list_repeats      PE 1: shmemx_team_create: PE 2 is in the list twice; name
+not_listed        PE 1: shmemx_team_create: this PE is not among the 2 in the list; call
+END
+
 succeeds oshrun -n 3 "$program" no_gpu
 expect_one_message '^halyard: PE 0: shmemx_space_malloc: no GPU: .*SHMEMX_SPACE_HOST'
 

@@ -33,6 +33,14 @@ static shmem_team_t copy_of_world(void)
     return team;
 }
 
+static shmem_team_t create_team(const int pes[3])
+{
+    shmem_team_t team;
+
+    CHECK(shmemx_team_create(pes, 3, 0, NULL, 0, &team) == 0);
+    return team;
+}
+
 static shmemx_sf_t forest_to_next(void)
 {
     const shmemx_sf_root_t root = {(me + 1) % (last + 1), 0};
@@ -97,7 +105,7 @@ static void wait_in_a_graph(void)
 /* The last PE leaves. */
 static void desert(void)
 {
-    shmem_team_t team = copy_of_world();
+    shmem_team_t team = is("deserts_listed_team") ? create_team((int[]){1, 0, 2}) : copy_of_world();
     shmemx_sf_t sf = forest_to_next();
 
     if (me == last)
@@ -119,6 +127,10 @@ static void desert(void)
         shmem_barrier(0, 0, last + 1, psync);
     if (is("deserts_forest"))
         exchange(sf, false);
+    if (is("deserts_listed_team"))
+        shmem_team_sync(team);
+    if (is("deserts_creation"))
+        (void)create_team((int[]){1, 0, 2});
     shmem_long_wait_until(&flag, SHMEM_CMP_NE, 0);
 }
 
@@ -220,6 +232,8 @@ int main(int argc, char **argv)
         leave_early();
     if (strstr(way, "crossed"))
         cross_teams();
+    if (is("other_list"))
+        (void)create_team(me == 0 ? (int[]){1, 0, 2} : (int[]){2, 0, 1});
     if (is("other_exchange"))
         exchange(forest_to_next(), me == 1);
     if (!is("early_after_start_pes"))

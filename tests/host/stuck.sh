@@ -75,7 +75,7 @@ is_deserted() {
     expect_one_message "PE 2 on $HOSTNAME exited without shmem_finalize, while other PEs wait for it; "
     ((delay < limit * 750)) || fail "that is too long"
 }
-for wait in word lock barrier team active_set forest; do is_deserted "$wait"; done
+for wait in word lock barrier team listed_team creation active_set forest; do is_deserted "$wait"; done
 
 for way in early early_with_a_thread early_after_start_pes crossed_with_a_thread; do
     aside succeeds oshrun -n 3 "$program" "$way"
@@ -90,6 +90,8 @@ is_deserted team_beside_work
 expect_status 1 oshrun -n 2 "$program" crossed
 expect_one_message 'PE . waits for PE . here, but PE . waits for PE . in shmem_.*, on another team'
 expect_in err 'shmem_barrier_all.*shmem_team_sync|shmem_team_sync.*shmem_barrier_all'
+expect_status 1 oshrun -n 3 "$program" other_list
+expect_one_message 'shmemx_team_create: PE . waits for PE . here, but PE . waits for PE . in shmemx_team_create'
 expect_status 1 oshrun -n 2 "$program" other_exchange
 expect_one_message 'of a broadcast.*of a reduce|of a reduce.*of a broadcast'
 

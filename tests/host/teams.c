@@ -192,6 +192,8 @@ static void test_running_out(void)
     }
     CHECK(me != 0 || made > 40000);
     CHECK(shmem_team_split_strided(WORLD, 0, 1, npes, NULL, 0, &team) != 0 && team == INVALID);
+    if (me < 2 && npes > 1)
+        CHECK(shmemx_team_create((int[]){1, 0}, 2, 0, NULL, 0, &team) != 0 && team == INVALID);
     shmem_team_destroy(last);
     check_members(split(WORLD, 0, 1, npes), 0, 1, npes);
 }

@@ -21,7 +21,7 @@ diff public shown || fail "packaging/halyard.map does not match the names that t
 
 # Every process of a profiled job loads this one, so it may only stand in for public names.
 nm -D --defined-only "$build_dir/.libs/libhalyard-profile.so" |
-    awk '$3 != "halyard_profiler_at_parting" { print $3 }' >wrapped
+    awk '$3 != "halyard_profiler_at_finalize" { print $3 }' >wrapped
 ! grep -vxFf shown wrapped || fail "the profiler exports these names of its own"
 
 # Kernels must see the layout that the host's compiler does.

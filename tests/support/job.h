@@ -104,6 +104,20 @@ static inline void clear_arena(size_t bytes)
     free(zeros);
 }
 
+/* Collective: the world with its first two PEs swapped. From three PEs on, that has no stride. */
+static inline shmem_team_t create_listed_team(void)
+{
+    int *pes = calloc((size_t)npes, sizeof *pes);
+    shmem_team_t team;
+
+    CHECK(pes != NULL);
+    for (int member = 0; member < npes; member++)
+        pes[member] = member < 2 && npes > 1 ? 1 - member : member;
+    CHECK(shmemx_team_create(pes, npes, 0, NULL, 0, &team) == 0);
+    free(pes);
+    return team;
+}
+
 /* A value that differs by PE and index, is never 0, and needs more than 32 bits if it may. */
 #define SAMPLE(type, pe, index) ((type)(0x300000001LL + 16LL * (pe) + (index)))
 

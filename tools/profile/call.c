@@ -17,7 +17,7 @@ static HY_COLD void *find_target(const char *name)
 
     void *target = dlsym(RTLD_NEXT, profiling_name);
     /* RTLD_NEXT does not search the libraries of a plug-in, as under Python. */
-    void *library = target ? NULL : dlopen("libhalyard.so.0", RTLD_LAZY | RTLD_NOLOAD);
+    void *library = target ? NULL : dlopen("libhalyard.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (library)
         target = dlsym(library, profiling_name);
     if (!target) {

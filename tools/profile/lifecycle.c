@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void (*halyard_profiler_at_parting)(void);
+void (*halyard_profiler_at_finalize)(void);
 
 static char *folder;
 static atomic_bool has_started;
@@ -42,7 +42,7 @@ static void start(hy_call_t *call, uint64_t entered)
         hy_profiler_set_pe(pe);
         free(folder);
         folder = strdup(wanted);
-        halyard_profiler_at_parting = finish;
+        halyard_profiler_at_finalize = finish;
         if (hy_recorder_open(pe, HY_LIBRARY(shmem_n_pes)(), entered) && hy_recorder_is_on())
             call->start = entered;
     }

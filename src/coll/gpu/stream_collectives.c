@@ -175,13 +175,13 @@ static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t
         hy_kernel_launch(task->call, HY_KERNEL_LL,
                          hy_block_for((size_t)team->size << halyard_ll_shift((unsigned)chunk)),
                          stream, task);
-    } else if (kernels_wait && work < FULL_GRID_BYTES) {
+    } else if (kernels_wait && work < FULL_GRID_BYTES && !team->pes) {
         hy_kernel_launch(task->call, HY_KERNEL_COLLECTIVE,
                          hy_grid_for(items, hy_gpu_waiting_multiprocessors()), stream, task);
     } else {
         barrier(stream, team, task);
-        hy_kernel_launch(task->call, HY_KERNEL_CHUNK, hy_grid_for(items, hy_gpu_full_grid()),
-                         stream, task);
+        hy_kernel_launch(task->call, hy_gpu_chunk_kernel(team),
+                         hy_grid_for(items, hy_gpu_full_grid()), stream, task);
         barrier(stream, team, &(hy_team_task_t){.call = task->call, .team = task->team});
     }
 }

@@ -41,18 +41,26 @@ HALYARD_DEVICE bool check_arrays(const wait_group &peers, const halyard_collecti
 
 /* The members' copies of a symmetric array. */
 struct member_arrays {
+    const halyard_team_t &team;
     uint64_t first, step;
 
-    HALYARD_METHOD member_arrays(const halyard_team_t &team, const void *own)
+    HALYARD_METHOD member_arrays(const halyard_team_t &members, const void *own) : team(members)
     {
         step = (uint64_t)team.rank_stride *
                (is_pinned((uint64_t)own) ? halyard_state.pinned : halyard_state.gpu).stride;
-        first = (uint64_t)own - (uint32_t)team.me * step;
+        first = (uint64_t)own - steps_to(team.me) * step;
+    }
+
+    HALYARD_METHOD uint32_t steps_to(int member) const
+    {
+        if (HALYARD_UNLIKELY(team.stride == 0))
+            return *(const uint32_t *)psync_word(team, HALYARD_PSYNC_RANKS, member);
+        return (uint32_t)member;
     }
 
     HALYARD_METHOD char *of(int member) const
     {
-        return (char *)(first + (uint32_t)member * step);
+        return (char *)(first + steps_to(member) * step);
     }
 };
 

@@ -7,7 +7,7 @@
 
 #include <halyard/operations.h>
 
-#define HALYARD_LAYOUT_VERSION 6u
+#define HALYARD_LAYOUT_VERSION 7u
 
 /* ---- Reports ---- */
 
@@ -140,10 +140,10 @@ enum { HALYARD_GPU_INDEX_SHIFT = 20, HALYARD_NO_GPU_INDEX = 0xfff };
 
 typedef struct {
     int32_t me, size;
-    int32_t start, stride; /* Member i is PE start + i * stride. */
+    int32_t start, stride; /* Member i is PE start + i * stride. With stride 0 there is a list. */
     uint32_t gpu_index;
     uint32_t is_mapped;  /* The members' GPUs reach each other. Else CPUs do their collectives. */
-    int32_t rank_stride; /* If so, the stride among the node's ranks. */
+    int32_t rank_stride; /* If so, the stride among the node's ranks, or 1 with a list. */
     int32_t num_contexts;
     shmem_team_t handle;
 } halyard_team_t;
@@ -172,7 +172,7 @@ typedef struct {
     halyard_ll_packet_t ll_buffers[2][HALYARD_LL_PACKETS];
 } halyard_channel_t;
 
-/* The start of a team block. The team's pSync arrays follow it. */
+/* The start of a team block. The team's pSync arrays follow it, and then its list of PEs. */
 typedef struct {
     halyard_team_t team;
     char padding[256 - sizeof(halyard_team_t)];
@@ -185,6 +185,7 @@ typedef enum {
     HALYARD_PSYNC_SIZES = HALYARD_PSYNC_BARRIERS + HALYARD_CHANNELS, /* Of a collect's chunks. */
     HALYARD_PSYNC_FLAGS = HALYARD_PSYNC_SIZES + HALYARD_CHANNELS,    /* For memory operations. */
     HALYARD_PSYNC_DISTANCES, /* From this block to each member's. */
+    HALYARD_PSYNC_RANKS,     /* Each member's rank in the node, if the team has a list. */
     HALYARD_PSYNCS
 } halyard_psync_t;
 
@@ -199,6 +200,13 @@ HALYARD_SHARED uint64_t halyard_psync_word(const halyard_state_t *state, uint32_
 {
     return halyard_team_block(state, gpu_index) + sizeof(halyard_team_block_t) +
            (psync * state->psync_bytes + (uint32_t)member * (uint32_t)sizeof(uint64_t));
+}
+
+/* Returns the address of an int32_t for each member: its PE. Only a team with stride 0 has these.
+ */
+HALYARD_SHARED uint64_t halyard_team_list(const halyard_state_t *state, uint32_t gpu_index)
+{
+    return halyard_psync_word(state, gpu_index, HALYARD_PSYNCS, 0);
 }
 
 /* ---- Registration ---- */
@@ -216,9 +224,9 @@ typedef const char *halyard_fill_t(const halyard_state_t *state, struct CUstream
 /* Returns one kernel of the file, in the current context. The library loads all of its module. */
 typedef struct CUfunc_st *halyard_find_kernel_t(void);
 
-/* A file is known by its `fill`, and makes these calls in this order. */
-HALYARD_CPU void halyard_register_device_code(unsigned layout_version, halyard_fill_t *fill);
-HALYARD_CPU void halyard_register_kernels(halyard_fill_t *fill, halyard_find_kernel_t *find_kernel);
+/* A file is known by its `fill`. */
+HALYARD_CPU void halyard_register_device_code(unsigned layout_version, halyard_fill_t *fill,
+                                              halyard_find_kernel_t *find_kernel);
 HALYARD_CPU void halyard_unregister_device_code(halyard_fill_t *fill);
 
 #ifdef __cplusplus

@@ -90,8 +90,7 @@ HALYARD_ANY int shmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem
         return -1;
 
     const int pe = halyard::job_pe(halyard::find_team(__func__, src_team), src_pe);
-    const halyard_team_t to = halyard::find_team(__func__, dest_team);
-    return halyard_position_in(to.start, to.stride, to.size, pe);
+    return halyard::member_of(halyard::find_team(__func__, dest_team), pe);
 }
 
 HALYARD_ANY void *shmem_team_ptr(shmem_team_t team, const void *dest, int pe)

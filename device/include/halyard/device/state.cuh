@@ -51,8 +51,7 @@ struct halyard_registrar {
 
     halyard_registrar() noexcept
     {
-        halyard_register_device_code(HALYARD_LAYOUT_VERSION, fill);
-        halyard_register_kernels(fill, find_kernel);
+        halyard_register_device_code(HALYARD_LAYOUT_VERSION, fill, find_kernel);
     }
 
     ~halyard_registrar()

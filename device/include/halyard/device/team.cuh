@@ -66,7 +66,23 @@ HALYARD_DEVICE halyard_team_t team_of_context(const char *call, shmem_ctx_t ctx)
 /* The job's number for a member, or -1 if there is no such member. */
 HALYARD_DEVICE int job_pe(const halyard_team_t &team, int member)
 {
-    return (uint32_t)member < (uint32_t)team.size ? team.start + member * team.stride : -1;
+    if ((uint32_t)member >= (uint32_t)team.size)
+        return -1;
+    if (HALYARD_UNLIKELY(team.stride == 0))
+        return ((const int32_t *)halyard_team_list(&halyard_state, team.gpu_index))[member];
+    return team.start + member * team.stride;
+}
+
+/* The team's number for a PE of the job, or -1 if that is no member. */
+HALYARD_DEVICE int member_of(const halyard_team_t &team, int pe)
+{
+    if (team.stride != 0)
+        return halyard_position_in(team.start, team.stride, team.size, pe);
+#pragma unroll 1
+    for (int member = 0; member < team.size; member++)
+        if (job_pe(team, member) == pe)
+            return member;
+    return -1;
 }
 
 /*
