@@ -1,13 +1,16 @@
 /*
  * Kernels and streams, in NVSHMEM's names so that both libraries can be timed. Run with 2 or more
- * PEs. Each row is the median of five rounds, and its data is checked. With an argument, it times
- * only the stream barrier, which is all that NVSHMEM allows where PEs time-slice a GPU.
+ * PEs. Each row is the median of five rounds, and its data is checked.
+ *
+ * Two arguments are for PEs that time-slice a GPU. "barrier" times the stream barrier, which is all
+ * that NVSHMEM allows there, and "hops" times hops on a stream.
  */
 #include <nvshmem.h>
 #include <nvshmemx.h>
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 constexpr size_t MIB = size_t(1) << 20, ARRAY_BYTES = 256 * MIB;
 constexpr int ROUNDS = 5, CALLS = 500;
@@ -116,25 +119,35 @@ __global__ void ping_pong(float *to, const float *from, size_t bytes, uint64_t *
     }
 }
 
+/* With no bytes, a hop is a bare signal. */
+static void time_stream_hop(const char *name, size_t bytes, int cmp, int calls)
+{
+    print(name, bytes, microseconds(me < 2 ? calls : 0, 2 * calls, [&] {
+              hops++;
+              if (me == 1)
+                  nvshmemx_signal_wait_until_on_stream(signals, cmp, hops, stream);
+              if (bytes > 0)
+                  nvshmemx_putmem_signal_on_stream(dest, source, bytes, signals, hops,
+                                                   NVSHMEM_SIGNAL_SET, 1 - me, stream);
+              else
+                  nvshmemx_signal_op_on_stream(signals, hops, NVSHMEM_SIGNAL_SET, 1 - me, stream);
+              if (me == 0)
+                  nvshmemx_signal_wait_until_on_stream(signals, cmp, hops, stream);
+          }));
+    expect(me < 2, bytes, 2 - me);
+}
+
 static void time_hops(size_t bytes)
 {
-    const int playing = me<2, threads = bytes> 8 ? 256 : 32;
+    const bool playing = me < 2;
+    const int threads = bytes > 8 ? 256 : 32;
 
     print("kernel-hop", bytes, microseconds(playing, 2 * CALLS, [&] {
               ping_pong<<<1, threads, 0, stream>>>(dest, source, bytes, signals, hops, me);
               hops += CALLS;
           }));
     expect(playing, bytes, 2 - me);
-    print("stream-hop", bytes, microseconds(playing * CALLS, 2 * CALLS, [&] {
-              hops++;
-              if (me == 1)
-                  nvshmemx_signal_wait_until_on_stream(signals, NVSHMEM_CMP_GE, hops, stream);
-              nvshmemx_putmem_signal_on_stream(dest, source, bytes, signals, hops,
-                                               NVSHMEM_SIGNAL_SET, 1 - me, stream);
-              if (me == 0)
-                  nvshmemx_signal_wait_until_on_stream(signals, NVSHMEM_CMP_GE, hops, stream);
-          }));
-    expect(playing, bytes, 2 - me);
+    time_stream_hop("stream-hop", bytes, NVSHMEM_CMP_GE, CALLS);
 }
 
 __global__ void barriers(int calls)
@@ -245,7 +258,7 @@ static void time_puts()
     expect(me == 1, sizeof(float), 1);
 }
 
-int main(int argc, char **)
+int main(int argc, char **argv)
 {
     if (cudaSetDevice(0) != cudaSuccess ||
         cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) != cudaSuccess) {
@@ -262,8 +275,12 @@ int main(int argc, char **)
             "run this with 2 or more PEs, and 1 GiB for each");
     fill<<<256, 256, 0, stream>>>(source, ARRAY_BYTES / sizeof(float), (float)me + 1);
     finish();
-    if (argc > 1) {
+    if (argc > 1 && strcmp(argv[1], "barrier") == 0) {
         time_stream_barrier(20);
+    } else if (argc > 1) {
+        time_stream_hop("stream-hop", 8, NVSHMEM_CMP_GE, 100);
+        time_stream_hop("stream-signal-eq", 0, NVSHMEM_CMP_EQ, 100);
+        time_stream_hop("stream-signal-ge", 0, NVSHMEM_CMP_GE, 100);
     } else {
         for (const size_t bytes : {8, 4096, 65536})
             time_hops(bytes);
