@@ -28,7 +28,7 @@ typedef struct {
  * belong to libraries such as PMIx, and do not count as the program's.
  */
 void hy_deadlock_prepare(void);
-void hy_deadlock_start(const hy_deadlock_job_t *job);
+void hy_deadlock_start(const hy_deadlock_job_t *running);
 void hy_deadlock_stop(void);
 
 /* Ends the job if `pe` is on this host, and has exited without finalizing. */

@@ -1,7 +1,8 @@
 #include "graph/kinds.h"
 
 #define COLLECTIVE .is_collective = true, .waits_for_peers = true
-#define KIND(kind, name, ...) [HY_VERTEX_##kind] = {"shmemx_graph_" name, __VA_ARGS__}
+#define KIND(kind, name, ...) \
+    [HY_VERTEX_##kind] = {.call = "shmemx_graph_" name, .arguments = __VA_ARGS__}
 
 const hy_kind_t hy_kinds[HY_VERTEX_KINDS] = {
     KIND(PARAM, "param", {NULL}),

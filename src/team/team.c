@@ -56,7 +56,7 @@ static void plan_syncs(const char *call, hy_team_t *team)
 
 int hy_team_member_of(const hy_team_t *team, int pe)
 {
-    if (!team->pes)
+    if (team->stride != 0)
         return halyard_position_in(team->start, team->stride, team->size, pe);
     for (int member = 0; member < team->size; member++)
         if (team->pes[member] == pe)
