@@ -4,6 +4,7 @@
 #include "gpu/gpu.h"
 #include "rma/check.h"
 #include "rma/context.h"
+#include "rma/pointer.h"
 #include "team/rendezvous.h"
 #include "team/sync.h"
 
@@ -181,15 +182,10 @@ static int find_repeated(const char *call, const int *pes, int npes)
     return repeated;
 }
 
-static bool is_job_pe(int pe)
-{
-    return pe >= 0 && pe < hy_job.npes;
-}
-
 static bool try_list(const char *call, const int *pes, int npes, hy_reason_t *why)
 {
     for (int i = 0; i < npes; i++)
-        if (!is_job_pe(pes[i]))
+        if (!hy_pe_exists(call, pes[i]))
             return hy_fail(why,
                            "pes[%d] is %d, which is no PE of the job; keep them all from 0 to %d",
                            i, pes[i], hy_job.npes - 1);
@@ -199,8 +195,7 @@ static bool try_list(const char *call, const int *pes, int npes, hy_reason_t *wh
            hy_fail(why, "PE %d is in the list twice; name each member once", repeated);
 }
 
-/* The members have the same list, so they all refuse a bad one without a sync, and the first says
- * why. */
+/* All members have the same list, so they refuse a bad one without a sync. The first says why. */
 static bool check_list(const char *call, const int *pes, int npes)
 {
     bool is_listed = false, is_first = true;
@@ -210,7 +205,7 @@ static bool check_list(const char *call, const int *pes, int npes)
         hy_check_local(call, "pes", pes);
     for (int i = 0; i < npes && !is_listed; i++) {
         is_listed = pes[i] == hy_job.pe;
-        is_first &= is_listed || !is_job_pe(pes[i]);
+        is_first &= is_listed || !hy_pe_exists(call, pes[i]);
     }
     if (!is_listed) {
         hy_warn(call, "this PE is not among the %d in the list; call this only on the members",

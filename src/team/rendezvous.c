@@ -43,7 +43,7 @@ void hy_rendezvous_start(const char *call)
 
 static uint64_t id_of(const int *pes, int npes, uint64_t tag)
 {
-    uint64_t id = hy_mix(hy_mix(~(uint64_t)npes, tag), (uint64_t)npes);
+    uint64_t id = hy_mix(~(uint64_t)npes, tag);
 
     for (int member = 0; member < npes; member++)
         id = hy_mix(id, (uint64_t)pes[member]);
@@ -104,13 +104,11 @@ hy_team_t *hy_rendezvous_enter(const char *call, const int *pes, int npes, uint6
             node_team, member,
             block_offset(await_entry(call, team, hy_team_job_pe(node_team, member), id)));
 
-    /* The program may use the list and the tag again, so the first member's count tells teams
-     * apart. */
+    /* A list and a tag may be used again, so the first member's count tells such teams apart. */
     const uint32_t count = atomic_fetch_add_explicit(&entered, 1, memory_order_relaxed);
     team->splits = hy_sync_most(call, team, team->me == 0 ? (uint64_t)count << 32 : 0);
 
-    /* All members have found the entry by now, and none makes its next call before the last sync.
-     */
+    /* All members have found the entry, and none makes its next call before the last sync. */
     atomic_store_explicit(published, 0, memory_order_relaxed);
     return team;
 }

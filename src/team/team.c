@@ -82,8 +82,7 @@ static int job_stride(const hy_team_t *parent, hy_subset_t members)
     return stride;
 }
 
-/* A team that has only its members so far. It keeps a list only if a stride cannot describe them.
- */
+/* A team that has only its members so far. It keeps a list only if no stride describes them. */
 static hy_team_t numbered(const char *call, const hy_team_t *parent, hy_subset_t members)
 {
     hy_team_t team = {.size = members.size,
