@@ -2,7 +2,7 @@
 #ifndef HY_TRANSPORTS_TRANSPORT_H
 #define HY_TRANSPORTS_TRANSPORT_H
 
-#include "memory/segment.h"
+#include "memory/region.h"
 
 #include <halyard/operations.h>
 #include <sys/queue.h>

@@ -9,7 +9,7 @@
 #include <shmem.h>
 
 /*
- * A segment descriptor says where a range of symmetric addresses is on each PE. Programs have this
+ * A region descriptor says where a range of symmetric addresses is on each PE. Programs have this
  * layout compiled in, so a library that outgrows it must keep it, with a size of 0.
  */
 typedef struct {
@@ -19,14 +19,14 @@ typedef struct {
     size_t stride;
     unsigned first_pe, mapped_pes;
     size_t mapped_from_0; /* `mapped_pes` if `first_pe` is 0, which spares most jobs a step. */
-} halyard_segment_descriptor_t;
+} halyard_region_descriptor_t;
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /* The descriptors of the host heap and of static data. */
-extern __attribute__((__visibility__("default"))) halyard_segment_descriptor_t halyard_segments[2];
+extern __attribute__((__visibility__("default"))) halyard_region_descriptor_t halyard_regions[2];
 
 /* The library's copy, for more than 64 bytes. */
 extern __attribute__((__visibility__("default"))) void (*halyard_copy_long)(char *, const char *,
@@ -52,18 +52,18 @@ extern __attribute__((__visibility__("default"))) void (*halyard_copy_long)(char
 #define HALYARD_END_GET() __atomic_thread_fence(__ATOMIC_ACQUIRE)
 #endif
 
-/* `beyond` is the number of bytes after the first that could lie outside the segment. */
-HALYARD_INLINE_PART int halyard_try_segment(const halyard_segment_descriptor_t *segment,
-                                            uintptr_t *address, size_t beyond, int pe)
+/* `beyond` is the number of bytes after the first that could lie outside the region. */
+HALYARD_INLINE_PART int halyard_try_region(const halyard_region_descriptor_t *region,
+                                           uintptr_t *address, size_t beyond, int pe)
 {
-    const size_t offset = *address - segment->base;
-    const size_t bytes = __atomic_load_n(&segment->size, __ATOMIC_RELAXED);
+    const size_t offset = *address - region->base;
+    const size_t bytes = __atomic_load_n(&region->size, __ATOMIC_RELAXED);
 
     if (offset >= bytes || __builtin_expect(beyond >= bytes - offset, 0) ||
-        (__builtin_expect((unsigned)pe >= segment->mapped_from_0, 0) &&
-         (unsigned)pe - segment->first_pe >= segment->mapped_pes))
+        (__builtin_expect((unsigned)pe >= region->mapped_from_0, 0) &&
+         (unsigned)pe - region->first_pe >= region->mapped_pes))
         return 0;
-    *address += segment->to_first + (unsigned)pe * segment->stride;
+    *address += region->to_first + (unsigned)pe * region->stride;
     return 1;
 }
 
@@ -77,8 +77,8 @@ HALYARD_INLINE_PART int halyard_resolve(uintptr_t routine, uintptr_t pshmem_rout
     __asm__("" : "+r"(routine)); /* The compiler must not assume that the two differ. */
     HALYARD_COMPILER_FENCE();
     return __builtin_expect(routine == pshmem_routine, 1) &&
-           (halyard_try_segment(&halyard_segments[0], address, beyond, pe) ||
-            __builtin_expect(halyard_try_segment(&halyard_segments[1], address, beyond, pe), 1));
+           (halyard_try_region(&halyard_regions[0], address, beyond, pe) ||
+            __builtin_expect(halyard_try_region(&halyard_regions[1], address, beyond, pe), 1));
 }
 
 #ifdef __ARM_NEON

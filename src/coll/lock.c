@@ -51,7 +51,7 @@ HY_COLD static void record_wait(const hy_wait_t *wait, const char *call, const l
     hy_wait_record_t record = hy_wait_record_make(wait, wait ? HY_WAIT_WORD : HY_WAIT_TEST, call);
 
     snprintf(record.what, sizeof record.what, "the lock at %.40s",
-             hy_segment_name_address(variable).text);
+             hy_region_name_address(variable).text);
     snprintf(record.detail, sizeof record.detail, "%p, ticket %u, while %u holds it",
              (void *)variable, ticket, serving);
     hy_wait_record_post(&record, -1);

@@ -16,7 +16,7 @@ libinternal_la_SOURCES += \
 	src/gpu/constants.c src/gpu/constants.h \
 	src/gpu/context.c src/gpu/context.h \
 	src/gpu/cpu_access.c src/gpu/cpu_access.h \
-	src/gpu/fallback_workers.c src/gpu/fallback_workers.h \
+	src/gpu/fallback.c src/gpu/fallback.h \
 	src/gpu/heaps.c src/gpu/heaps.h \
 	src/gpu/kernel_faults.c src/gpu/kernel_faults.h \
 	src/gpu/kernel_waits.c src/gpu/kernel_waits.h \

@@ -13,7 +13,7 @@
 #include "gpu/constants.h"
 #include "gpu/context.h"
 #include "gpu/cpu_access.h"
-#include "gpu/fallback_workers.h"
+#include "gpu/fallback.h"
 #include "gpu/heaps.h"
 #include "gpu/launch.h"
 #include "gpu/loading.h"

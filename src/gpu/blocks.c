@@ -55,8 +55,8 @@ void hy_gpu_blocks_start(const char *call)
     count = 0;
     hy_cuda_upload(call, (uintptr_t)&hy_gpu.state.device_state->blocks, &hy_gpu.blocks,
                    sizeof hy_gpu.blocks);
-    for (int i = HY_SEGMENT_STATIC; i < HY_SEGMENT_COUNT; i++)
-        if (hy_segment_size(&hy_segments[i]) > 0)
-            hy_gpu_note_block(call, hy_segments[i].base, hy_segment_size(&hy_segments[i]));
+    for (int i = HY_REGION_STATIC; i < HY_REGION_COUNT; i++)
+        if (hy_region_size(&hy_regions[i]) > 0)
+            hy_gpu_note_block(call, hy_regions[i].base, hy_region_size(&hy_regions[i]));
     hy_audit_each_live(call, hy_gpu_note_block);
 }

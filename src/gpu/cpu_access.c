@@ -236,7 +236,7 @@ bool hy_cpu_access_start(hy_cpu_access_t *pinned, hy_reason_t *why)
                                 inter_node = {submit_inter_node, try_strided};
 
     hy_route_unmapped(SHMEMX_SPACE_DEVICE, &intra_node);
-    hy_route_unmapped(HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, &intra_node);
+    hy_route_unmapped(HY_REGION_TEAMS + SHMEMX_SPACE_DEVICE, &intra_node);
     hy_route_inter_node_gpus(&inter_node);
     hy_serve_gpu_with(&hy_staging_server);
     return hy_gpu_copy_start(enqueue_atomic, launch_service_kernel, &pinned->copy, why) &&

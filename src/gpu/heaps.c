@@ -54,7 +54,7 @@ static bool end_growth(const char *call, const growth_t *growth)
 
 static char *growth_on(const growth_t *growth, shmemx_space_t space, int rank)
 {
-    return hy_segment_at(&hy_segments[space], growth->offset, rank);
+    return hy_region_at(&hy_regions[space], growth->offset, rank);
 }
 
 /* A peer that sends no file descriptor has failed, and reports that itself. */
@@ -145,13 +145,12 @@ static uint64_t take_internal(const char *call, size_t bytes)
 
 static halyard_heap_t describe_heap(shmemx_space_t space)
 {
-    const hy_segment_t *segment = &hy_segments[space];
+    const hy_region_t *region = &hy_regions[space];
 
-    return (halyard_heap_t){.base = (uintptr_t)segment->base,
-                            .to_first = (uintptr_t)segment->first -
-                                        segment->first_pe * segment->stride -
-                                        (uintptr_t)segment->base,
-                            .stride = segment->stride};
+    return (halyard_heap_t){.base = (uintptr_t)region->base,
+                            .to_first = (uintptr_t)region->first -
+                                        region->first_pe * region->stride - (uintptr_t)region->base,
+                            .stride = region->stride};
 }
 
 static size_t checked_blocks_bytes(void)
@@ -159,8 +158,8 @@ static size_t checked_blocks_bytes(void)
     return hy_settings.check ? (HY_MOST_CHECKED_BLOCKS + 1) * sizeof(halyard_block_t) : 0;
 }
 
-/* Sizes what describe_to_kernels takes from the internal region, and returns its sum. */
-static size_t plan_internal_region(halyard_state_t *state)
+/* Sizes what describe_to_kernels takes from the internal part, and returns its sum. */
+static size_t plan_internal_part(halyard_state_t *state)
 {
     state->psync_bytes = (uint32_t)hy_round_up((size_t)hy_node.size * sizeof(uint64_t), GRANULE);
     state->team_bytes = (uint32_t)sizeof(halyard_team_block_t) +
@@ -171,16 +170,15 @@ static size_t plan_internal_region(halyard_state_t *state)
                        HY_HEAP_PAGE);
 }
 
-_Static_assert(HALYARD_HOST_RANGES == 1 + HY_SEGMENT_COUNT - HY_SEGMENT_STATIC,
+_Static_assert(HALYARD_HOST_RANGES == 1 + HY_REGION_COUNT - HY_REGION_STATIC,
                "kernels must know the host heap and all static data");
 
 static void describe_host_memory(halyard_range_t *range)
 {
-    *range++ = (halyard_range_t){(uintptr_t)hy_segments[SHMEMX_SPACE_HOST].base,
+    *range++ = (halyard_range_t){(uintptr_t)hy_regions[SHMEMX_SPACE_HOST].base,
                                  hy_heaps[SHMEMX_SPACE_HOST].shape.capacity};
-    for (int i = HY_SEGMENT_STATIC; i < HY_SEGMENT_COUNT; i++)
-        *range++ =
-            (halyard_range_t){(uintptr_t)hy_segments[i].base, hy_segment_size(&hy_segments[i])};
+    for (int i = HY_REGION_STATIC; i < HY_REGION_COUNT; i++)
+        *range++ = (halyard_range_t){(uintptr_t)hy_regions[i].base, hy_region_size(&hy_regions[i])};
     hy_gpu_note_host_heap();
 }
 
@@ -188,12 +186,11 @@ void hy_gpu_note_host_heap(void)
 {
     if (hy_gpu.state.control)
         atomic_store_explicit(hy_shared64(&hy_gpu.state.control->host_bytes),
-                              hy_segment_size(&hy_segments[SHMEMX_SPACE_HOST]),
-                              memory_order_release);
+                              hy_region_size(&hy_regions[SHMEMX_SPACE_HOST]), memory_order_release);
 }
 
 /*
- * These are the internal region's first blocks, so they have the same offsets on all PEs of the
+ * These are the internal part's first blocks, so they have the same offsets on all PEs of the
  * node.
  */
 static void describe_to_kernels(const char *call, halyard_state_t *state)
@@ -221,7 +218,7 @@ static void describe_to_kernels(const char *call, halyard_state_t *state)
 static bool open_gpu_heap(const char *call)
 {
     const hy_heap_shape_t shape = hy_heap_shape(hy_round_down(hy_gpu.plan.capacity, HY_HEAP_PAGE),
-                                                plan_internal_region(&hy_gpu.state));
+                                                plan_internal_part(&hy_gpu.state));
     hy_reason_t why;
 
     reserved_bytes = hy_heap_span(shape);
@@ -236,7 +233,7 @@ static bool open_gpu_heap(const char *call)
     const size_t internal = hy_heap_internal_start(SHMEMX_SPACE_DEVICE);
     if (!back_with_gpu_memory(call, internal, shape.internal_bytes))
         return false;
-    hy_cuda_zero(call, hy_segments[SHMEMX_SPACE_DEVICE].base + internal, shape.internal_bytes);
+    hy_cuda_zero(call, hy_regions[SHMEMX_SPACE_DEVICE].base + internal, shape.internal_bytes);
     return true;
 }
 

@@ -17,7 +17,7 @@ hy_target_t hy_gpu_check_operand(const char *call, const char *name, const void 
     if (use & HY_ON_WORD)
         hy_check_aligned(call, name, address, bytes);
 
-    const bool is_pinned = location.segment == SHMEMX_SPACE_PINNED;
+    const bool is_pinned = location.region == SHMEMX_SPACE_PINNED;
     const int rank = hy_node_rank(pe);
     const halyard_p2p_level_t level = rank < 0                            ? HALYARD_P2P_NONE
                                       : hy_sym_offset_is_on_gpu(location) ? hy_job.p2p_levels[rank]

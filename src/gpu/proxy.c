@@ -2,7 +2,7 @@
 
 #include "cuda/staging.h"
 #include "diag/wait_record.h"
-#include "gpu/fallback_workers.h"
+#include "gpu/fallback.h"
 #include "gpu/queue_reader.h"
 #include "gpu/state.h"
 #include "rma/access.h"
@@ -58,7 +58,7 @@ static uint64_t issue(const halyard_descriptor_t *descriptor, char *data)
         hy_fence(PROXY, context);
         break;
     default:
-        hy_fallback_workers_submit(PROXY, (const halyard_fallback_request_t *)data);
+        hy_fallback_submit(PROXY, (const halyard_fallback_request_t *)data);
     }
     return atomic_load_explicit(&completion->issued, memory_order_relaxed);
 }

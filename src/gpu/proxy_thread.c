@@ -6,7 +6,7 @@
 #include "diag/wait.h"
 #include "diag/wait_record.h"
 #include "gpu/cpu_access.h"
-#include "gpu/fallback_workers.h"
+#include "gpu/fallback.h"
 #include "gpu/kernel_faults.h"
 #include "gpu/kernel_waits.h"
 #include "gpu/proxy.h"
@@ -91,14 +91,15 @@ static void *run(void *unused)
     hy_cpu_access_for_kernels("the proxy");
     for (;;) {
         const bool is_last_round = !atomic_load_explicit(&running, memory_order_acquire);
-        const bool has_worked = hy_proxy_progress();
+        const bool has_worked = (int)hy_proxy_progress() | (int)hy_fallback_progress();
         const uint64_t now = hy_nanoseconds();
 
         poll_control_block(now);
         if (has_worked) {
             worked_at = now;
             wait = (hy_wait_t){.is_progress_thread = true};
-        } else if (hy_proxy_has_outstanding() || (!is_last_round && now - worked_at < SPIN_NS)) {
+        } else if (hy_proxy_has_outstanding() || hy_fallback_has_outstanding() ||
+                   (!is_last_round && now - worked_at < SPIN_NS)) {
             if (hy_wait_step(&wait))
                 hy_record_wait(&wait, HY_WAIT_TRAFFIC, "the proxy",
                                "the calls of kernels to complete");
@@ -125,7 +126,7 @@ void hy_proxy_thread_stop(const char *call)
         return;
     hy_thread_join(call, proxy_thread);
     hy_wait_markers_stop(call);
-    hy_fallback_workers_stop(call);
+    hy_fallback_stop(call);
     hy_proxy_stop(call);
     hy_terminate_hooks.stop_kernels = NULL;
 }

@@ -24,7 +24,7 @@ static size_t backed;
 
 static char *chunk_of(int pe, size_t offset)
 {
-    return hy_peer_address((hy_sym_offset_t){HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, offset}, pe);
+    return hy_peer_address((hy_sym_offset_t){HY_REGION_TEAMS + SHMEMX_SPACE_DEVICE, offset}, pe);
 }
 
 /* A failed attempt frees the chunks that it has taken, or it would leave the GPU full. */

@@ -62,7 +62,7 @@ bool hy_control_channel_open(const char *call, hy_team_t *team, hy_graph_t *grap
         hy_allocate(call, 1, sizeof(hy_control_channel_t) + (size_t)nrings * sizeof(ring_state_t));
     graph->control->buffer = memset(block, 0, bytes);
     graph->control->nrings = nrings;
-    (void)hy_segment_find(block, &graph->control->location);
+    (void)hy_region_find(block, &graph->control->location);
     hy_control_channel_drop_senders(graph);
     return true;
 }

@@ -27,14 +27,14 @@ static hy_queue_t unfenced = STAILQ_HEAD_INITIALIZER(unfenced);
 
 bool hy_local_is_on_gpu(const void *local)
 {
-    const hy_segment_t *statics = &hy_segments[HY_SEGMENT_STATIC];
+    const hy_region_t *statics = &hy_regions[HY_REGION_STATIC];
     hy_sym_offset_t location;
 
     if (hy_is_in_heap(SHMEMX_SPACE_HOST, local) ||
-        hy_segment_holds(statics, hy_segment_offset(statics, local), 0))
+        hy_region_holds(statics, hy_region_offset(statics, local), 0))
         return false;
-    return hy_segment_find(local, &location) ? hy_sym_offset_is_on_gpu(location)
-                                             : hy_gpu_owns(local);
+    return hy_region_find(local, &location) ? hy_sym_offset_is_on_gpu(location)
+                                            : hy_gpu_owns(local);
 }
 
 void hy_local_read(const char *call, void *on_host, const void *local, size_t bytes)

@@ -37,9 +37,9 @@ static hy_graph_message_t data_message(const hy_vertex_t *vertex, hy_topic_t top
     message.owner = vertex->graph->me;
     if (is_eager(task))
         memcpy(message.data, task->eager_data, sizeof message.data);
-    else if (!hy_segment_find(data, &message.location) ||
-             !hy_segment_holds(&hy_segments[message.location.segment], message.location.offset,
-                               message.bytes))
+    else if (!hy_region_find(data, &message.location) ||
+             !hy_region_holds(&hy_regions[message.location.region], message.location.offset,
+                              message.bytes))
         message.owner = NO_OWNER;
     return message;
 }
@@ -75,7 +75,7 @@ static int copy_source_to_dest(hy_vertex_t *vertex)
 
     if (task->source == task->dest || hy_transfer_is_done(vertex, request.bytes))
         return 0;
-    (void)hy_segment_find(task->dest, &request.location);
+    (void)hy_region_find(task->dest, &request.location);
     return hy_transfer_start(vertex, &request);
 }
 
@@ -345,7 +345,7 @@ static hy_graph_message_t dest_message(const hy_vertex_t *vertex, int member)
     hy_graph_message_t message = hy_coll_task_header(vertex->coll_task, HY_TOPIC_ROUND);
 
     message.owner = member;
-    (void)hy_segment_find(vertex->coll_task->dest, &message.location);
+    (void)hy_region_find(vertex->coll_task->dest, &message.location);
     return message;
 }
 
@@ -354,7 +354,7 @@ static int check_same_dest(const hy_vertex_t *vertex, const hy_graph_message_t *
 {
     const hy_sym_offset_t own = dest_message(vertex, 0).location;
 
-    if (partial->location.segment == own.segment && partial->location.offset == own.offset)
+    if (partial->location.region == own.region && partial->location.offset == own.offset)
         return 0;
     hy_fail(why, "PE %d has another dest; pass the same symmetric array on all members",
             hy_graph_job_pe(vertex->graph, partial->owner));

@@ -7,5 +7,5 @@ libinternal_la_SOURCES += \
 	src/memory/host_heap.c src/memory/host_heap.h \
 	src/memory/image.c src/memory/image.h \
 	src/memory/memfd.c src/memory/memfd.h \
-	src/memory/segment.c src/memory/segment.h \
+	src/memory/region.c src/memory/region.h \
 	src/memory/statics.c src/memory/statics.h

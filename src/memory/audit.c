@@ -66,7 +66,7 @@ static record_t *last_up_to(const block_table_t *table, size_t offset)
 /* Returns the last block that starts at or before `location`, or one of 0 bytes if none does. */
 static record_t look_up(const char *call, hy_sym_offset_t location)
 {
-    const block_table_t *table = &tables[location.segment];
+    const block_table_t *table = &tables[location.region];
 
     hy_lock(call, &lock);
 
@@ -99,7 +99,7 @@ void hy_audit_set(const char *call, hy_sym_offset_t location, size_t bytes)
 
     hy_lock(call, &lock);
 
-    record_t *record = find_or_add(call, &tables[location.segment], location.offset);
+    record_t *record = find_or_add(call, &tables[location.region], location.offset);
     record->bytes = bytes;
     record->call = call;
     record->allocated_at = caller;
@@ -115,7 +115,7 @@ size_t hy_audit_size_at(const char *call, hy_sym_offset_t location)
 
 void hy_audit_mark_freed(const char *call, hy_sym_offset_t location)
 {
-    block_table_t *table = &tables[location.segment];
+    block_table_t *table = &tables[location.region];
     void *caller = hy_caller_find();
 
     hy_lock(call, &lock);
@@ -164,7 +164,7 @@ bool hy_audit_try(const char *name, hy_sym_offset_t location, size_t bytes, hy_r
         return hy_fail(why,
                        "%s %p (%zu bytes) is in no block of the %s; check the index, and that the "
                        "block was not freed",
-                       name, address, bytes, hy_segment_name(location.segment));
+                       name, address, bytes, hy_region_name(location.region));
     return hy_saturating_add(inside, bytes) <= record.bytes ||
            hy_fail(
                why,
@@ -182,7 +182,7 @@ void hy_audit_each_live(const char *call, hy_block_visitor_t *visit)
         for (const record_t *record = TAILQ_FIRST(&tables[space].records); record;
              record = TAILQ_NEXT(record, in_order))
             if (!record->is_freed)
-                visit(call, hy_segments[space].base + record->offset, record->bytes);
+                visit(call, hy_regions[space].base + record->offset, record->bytes);
 }
 
 void hy_audit_warn_of_leaks(const char *call)
@@ -196,7 +196,7 @@ void hy_audit_warn_of_leaks(const char *call)
                 hy_warn(call,
                         "a block of %zu bytes of the %s, from %s at %s, was never freed; call "
                         "shmem_free",
-                        record->bytes, hy_segment_name(space), record->call,
+                        record->bytes, hy_region_name(space), record->call,
                         hy_caller_name(record->allocated_at).text);
         }
     }

@@ -5,7 +5,7 @@
 #ifndef HY_MEMORY_AUDIT_H
 #define HY_MEMORY_AUDIT_H
 
-#include "memory/segment.h"
+#include "memory/region.h"
 #include "util/error.h"
 
 /* Records a new block, or a new size for an existing one. */

@@ -30,7 +30,7 @@ void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *ba
                   hy_heap_shape_t shape, char *reservation)
 {
     hy_heap_t *heap = &hy_heaps[space];
-    hy_segment_t *segment = &hy_segments[space], *teams = &hy_segments[HY_SEGMENT_TEAMS + space];
+    hy_region_t *region = &hy_regions[space], *teams = &hy_regions[HY_REGION_TEAMS + space];
 
     *heap = (hy_heap_t){.backing = backing,
                         .shape = shape,
@@ -40,20 +40,20 @@ void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *ba
     hy_allocator_extend(call, &heap->teams, shape.team_bytes, false);
     hy_allocator_extend(call, &heap->internal, shape.internal_bytes, false);
 
-    hy_segment_lay_out(segment, reservation + (-(uintptr_t)reservation & (shape.alignment - 1)),
-                       shape.stride, space != SHMEMX_SPACE_DEVICE);
-    segment->base = hy_segment_at(segment, 0, hy_node.rank);
-    hy_segment_set_size(segment, 0);
+    hy_region_lay_out(region, reservation + (-(uintptr_t)reservation & (shape.alignment - 1)),
+                      shape.stride, space != SHMEMX_SPACE_DEVICE);
+    region->base = hy_region_at(region, 0, hy_node.rank);
+    hy_region_set_size(region, 0);
 
-    hy_segment_lay_out(teams, segment->first + hy_heap_internal_start(space) - shape.team_bytes,
-                       shape.stride, segment->is_mapped);
-    teams->base = hy_segment_at(teams, 0, hy_node.rank);
+    hy_region_lay_out(teams, region->first + hy_heap_internal_start(space) - shape.team_bytes,
+                      shape.stride, region->is_mapped);
+    teams->base = hy_region_at(teams, 0, hy_node.rank);
 }
 
 void hy_heap_close(shmemx_space_t space)
 {
-    hy_segment_clear(&hy_segments[space]);
-    hy_segment_clear(&hy_segments[HY_SEGMENT_TEAMS + space]);
+    hy_region_clear(&hy_regions[space]);
+    hy_region_clear(&hy_regions[HY_REGION_TEAMS + space]);
     hy_allocator_destroy(&hy_heaps[space].symmetric);
     hy_allocator_destroy(&hy_heaps[space].teams);
     hy_allocator_destroy(&hy_heaps[space].internal);
@@ -69,12 +69,12 @@ void hy_heap_limit(shmemx_space_t space, size_t capacity)
     shape->alignment = hy_heap_shape(capacity, shape->internal_bytes).alignment;
 }
 
-static void extend_region(const char *call, shmemx_space_t space, hy_region_t region, size_t bytes)
+static void extend_part(const char *call, shmemx_space_t space, hy_heap_part_t part, size_t bytes)
 {
     const hy_backing_t *backing = hy_heaps[space].backing;
 
     if (backing->extend)
-        backing->extend(call, space, region, bytes);
+        backing->extend(call, space, part, bytes);
 }
 
 /* Where a block that makes the heap grow would start. */
@@ -93,10 +93,10 @@ bool hy_heap_can_grow(shmemx_space_t space, size_t bytes, size_t alignment, hy_r
 
     if (alignment > heap->shape.alignment)
         return hy_fail(why, "the %s cannot align to %zu bytes; ask for at most %zu",
-                       hy_segment_name((int)space), alignment, heap->shape.alignment);
+                       hy_region_name((int)space), alignment, heap->shape.alignment);
     if (start > capacity || bytes > capacity - start)
         return hy_fail(why, "no room for %zu bytes in the %s, which holds %zu; %s", bytes,
-                       hy_segment_name((int)space), capacity, heap->backing->when_full);
+                       hy_region_name((int)space), capacity, heap->backing->when_full);
     return true;
 }
 
@@ -109,11 +109,11 @@ bool hy_heap_grow(const char *call, shmemx_space_t space, size_t bytes, size_t a
         hy_max(start_of_growing_block(heap, alignment) + bytes, size + backing->least_growth);
     const size_t end = hy_min(hy_round_up(wanted, HY_HEAP_PAGE), heap->shape.capacity);
 
-    extend_region(call, space, HY_REGION_SYMMETRIC, end);
+    extend_part(call, space, HY_PART_SYMMETRIC, end);
     if (!backing->grow(call, size, end - size))
         return false;
     hy_allocator_extend(call, &heap->symmetric, end - size, backing->pieces_stay_apart);
-    hy_segment_set_size(&hy_segments[space], end);
+    hy_region_set_size(&hy_regions[space], end);
     return true;
 }
 
@@ -132,14 +132,14 @@ size_t hy_heap_internal_start(shmemx_space_t space)
 
 size_t hy_heap_try_internal(const char *call, shmemx_space_t space, size_t bytes)
 {
-    hy_allocator_t *region = &hy_heaps[space].internal;
+    hy_allocator_t *internal = &hy_heaps[space].internal;
 
     hy_lock(call, &internal_lock);
 
-    const size_t offset = hy_allocator_take(call, region, bytes, region->granule);
+    const size_t offset = hy_allocator_take(call, internal, bytes, internal->granule);
     hy_unlock(call, &internal_lock);
     if (offset != HY_NO_OFFSET)
-        extend_region(call, space, HY_REGION_INTERNAL, offset + bytes);
+        extend_part(call, space, HY_PART_INTERNAL, offset + bytes);
     return offset == HY_NO_OFFSET ? offset : hy_heap_internal_start(space) + offset;
 }
 
@@ -148,20 +148,20 @@ hy_sym_offset_t hy_heap_take_internal(const char *call, shmemx_space_t space, si
     const size_t offset = hy_heap_try_internal(call, space, bytes);
 
     if (offset == HY_NO_OFFSET)
-        hy_fatal(call, "the internal region of the %s has no room for %zu bytes; run fewer PEs",
-                 hy_segment_name((int)space), bytes);
+        hy_fatal(call, "the internal part of the %s has no room for %zu bytes; run fewer PEs",
+                 hy_region_name((int)space), bytes);
     return (hy_sym_offset_t){(int)space, offset};
 }
 
 void hy_heap_release_internal(const char *call, shmemx_space_t space, size_t offset)
 {
     hy_heap_t *heap = &hy_heaps[space];
-    const size_t in_region = offset - hy_heap_internal_start(space);
+    const size_t in_part = offset - hy_heap_internal_start(space);
 
     hy_lock(call, &internal_lock);
-    heap->backing->zero(call, hy_segments[space].base + offset,
-                        hy_allocator_size_at(&heap->internal, in_region));
-    hy_allocator_release(call, &heap->internal, in_region);
+    heap->backing->zero(call, hy_regions[space].base + offset,
+                        hy_allocator_size_at(&heap->internal, in_part));
+    hy_allocator_release(call, &heap->internal, in_part);
     hy_unlock(call, &internal_lock);
 }
 
@@ -207,9 +207,9 @@ size_t hy_heap_used_by_teams(const char *call, shmemx_space_t space)
 
 void hy_heap_expose_for_teams(const char *call, shmemx_space_t space, size_t bytes)
 {
-    hy_segment_t *region = &hy_segments[HY_SEGMENT_TEAMS + space];
+    hy_region_t *region = &hy_regions[HY_REGION_TEAMS + space];
 
     hy_lock(call, &internal_lock);
-    hy_segment_set_size(region, hy_max(hy_segment_size(region), hy_round_up(bytes, HY_TEAM_CHUNK)));
+    hy_region_set_size(region, hy_max(hy_region_size(region), hy_round_up(bytes, HY_TEAM_CHUNK)));
     hy_unlock(call, &internal_lock);
 }

@@ -6,13 +6,13 @@
  *
  * All PEs allocate alike from the symmetric part. The other two are for the library's own needs. In
  * the team region a team's members take a block together (runtime/team_block.h). From the
- * internal region a PE allocates alone, and tells the offset to the PEs of its node that need it.
+ * internal part a PE allocates alone, and tells the offset to the PEs of its node that need it.
  */
 #ifndef HY_MEMORY_HEAP_H
 #define HY_MEMORY_HEAP_H
 
 #include "memory/allocator.h"
-#include "memory/segment.h"
+#include "memory/region.h"
 #include "util/error.h"
 
 /* Heaps are aligned to huge pages and grow by multiples of one. */
@@ -21,20 +21,15 @@
 /* A team region grows by multiples of this. */
 #define HY_TEAM_CHUNK (8 * HY_MIB)
 
-typedef enum {
-    HY_REGION_SYMMETRIC,
-    HY_REGION_TEAMS,
-    HY_REGION_INTERNAL,
-    HY_REGION_COUNT
-} hy_region_t;
+typedef enum { HY_PART_SYMMETRIC, HY_PART_TEAMS, HY_PART_INTERNAL, HY_HEAP_PARTS } hy_heap_part_t;
 
 /* Where a heap's memory comes from. Offsets count from the start of a PE's heap. */
 typedef struct {
     /*
-     * Local: lets the first `bytes` of one of this PE's regions be touched. It is NULL on the GPU,
+     * Local: lets the first `bytes` of one of this PE's parts be touched. It is NULL on the GPU,
      * and hy_host_heap_open supplies it for a heap in host memory.
      */
-    void (*extend)(const char *call, shmemx_space_t space, hy_region_t region, size_t bytes);
+    void (*extend)(const char *call, shmemx_space_t space, hy_heap_part_t part, size_t bytes);
     /* Collective: backs a range on every PE. If it fails on one, it fails on all and says why. */
     bool (*grow)(const char *call, size_t offset, size_t bytes);
     void (*zero)(const char *call, void *address, size_t bytes);
@@ -83,12 +78,12 @@ bool hy_heap_grow(const char *call, shmemx_space_t space, size_t bytes, size_t a
 /* Gives the pages of free blocks back to the system, where the backing can. Local. */
 void hy_heap_sweep(const char *call, shmemx_space_t space);
 
-/* The offset at which the internal region starts. */
+/* The offset at which the internal part starts. */
 size_t hy_heap_internal_start(shmemx_space_t space);
 
 /*
- * These take a zeroed block of this PE's internal region. They are local and thread-safe. If the
- * region is full, the first is fatal and the second returns HY_NO_OFFSET.
+ * These take a zeroed block of this PE's internal part. They are local and thread-safe. If the
+ * part is full, the first is fatal and the second returns HY_NO_OFFSET.
  */
 hy_sym_offset_t hy_heap_take_internal(const char *call, shmemx_space_t space, size_t bytes);
 size_t hy_heap_try_internal(const char *call, shmemx_space_t space, size_t bytes);

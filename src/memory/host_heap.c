@@ -13,7 +13,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-/* The internal region takes only address space until teams use it. */
+/* The internal part takes only address space until teams use it. */
 #define INTERNAL_BYTES (16 * HY_MIB)
 #define INTERNAL_STEP_BYTES (256 * HY_KIB)
 
@@ -24,14 +24,14 @@
 #define LARGEST_SPAN ((size_t)1 << 44)
 
 /*
- * Each region is a file that is mapped whole, but is only as long as the part in use. mlockall
+ * Each part is a file that is mapped whole, but is only as long as the part in use. mlockall
  * makes all of a mapping resident up to the end of its file.
  */
 typedef struct {
     char *start;
     size_t bytes;
-    hy_memfd_t files[HY_REGION_COUNT];
-    size_t file_bytes[HY_REGION_COUNT];
+    hy_memfd_t files[HY_HEAP_PARTS];
+    size_t file_bytes[HY_HEAP_PARTS];
 } reservation_t;
 
 static reservation_t reservations[HY_SPACE_COUNT];
@@ -48,21 +48,21 @@ void hy_host_heap_keep_pages(bool keep)
     keeps_pages = keep;
 }
 
-void hy_host_heap_extend(const char *call, shmemx_space_t space, hy_region_t region, size_t bytes)
+void hy_host_heap_extend(const char *call, shmemx_space_t space, hy_heap_part_t part, size_t bytes)
 {
-    static const size_t steps[] = {[HY_REGION_SYMMETRIC] = 1,
-                                   [HY_REGION_TEAMS] = HY_TEAM_CHUNK,
-                                   [HY_REGION_INTERNAL] = INTERNAL_STEP_BYTES};
+    static const size_t steps[] = {[HY_PART_SYMMETRIC] = 1,
+                                   [HY_PART_TEAMS] = HY_TEAM_CHUNK,
+                                   [HY_PART_INTERNAL] = INTERNAL_STEP_BYTES};
     reservation_t *heap = &reservations[space];
 
     if (!heap->start)
         return;
-    bytes = hy_round_up(bytes, steps[region]);
+    bytes = hy_round_up(bytes, steps[part]);
     hy_lock(call, &extension_lock);
-    if (bytes > heap->file_bytes[region]) {
+    if (bytes > heap->file_bytes[part]) {
         hy_check_system(call, "extend the heap's memory (see ulimit -f)",
-                        hy_memfd_resize(heap->files[region].fd, bytes));
-        heap->file_bytes[region] = bytes;
+                        hy_memfd_resize(heap->files[part].fd, bytes));
+        heap->file_bytes[part] = bytes;
     }
     hy_unlock(call, &extension_lock);
 }
@@ -70,7 +70,7 @@ void hy_host_heap_extend(const char *call, shmemx_space_t space, hy_region_t reg
 static bool grow(const char *call, size_t offset, size_t bytes)
 {
     hy_check_system(call, "let the heap into core dumps",
-                    madvise(hy_segments[SHMEMX_SPACE_HOST].base + offset, bytes, MADV_DODUMP));
+                    madvise(hy_regions[SHMEMX_SPACE_HOST].base + offset, bytes, MADV_DODUMP));
     return true;
 }
 
@@ -83,7 +83,7 @@ void hy_host_zero(const char *call, void *address, size_t bytes)
 /* Returns false where the system refuses, as it does for a program that has locked its memory. */
 static bool free_pages(size_t begin, size_t end)
 {
-    return begin >= end || (!keeps_pages && madvise(hy_segments[SHMEMX_SPACE_HOST].base + begin,
+    return begin >= end || (!keeps_pages && madvise(hy_regions[SHMEMX_SPACE_HOST].base + begin,
                                                     end - begin, MADV_REMOVE) == 0);
 }
 
@@ -96,7 +96,7 @@ static void release_pages(const char *call, size_t offset, size_t bytes)
 
 static void zero(const char *call, void *address, size_t bytes)
 {
-    char *base = hy_segments[SHMEMX_SPACE_HOST].base;
+    char *base = hy_regions[SHMEMX_SPACE_HOST].base;
     const size_t offset = (size_t)((char *)address - base);
     const size_t begin = hy_round_up(offset, hy_page_bytes());
     const size_t end = hy_round_down(offset + bytes, hy_page_bytes());
@@ -113,11 +113,11 @@ size_t hy_host_heap_resident(const char *call)
 {
     size_t bytes = 0;
 
-    for (int region = 0; region < HY_REGION_COUNT; region++) {
+    for (int part = 0; part < HY_HEAP_PARTS; part++) {
         struct stat file;
 
         hy_check_system(call, "read the size of the heap's memory",
-                        fstat(reservations[SHMEMX_SPACE_HOST].files[region].fd, &file));
+                        fstat(reservations[SHMEMX_SPACE_HOST].files[part].fd, &file));
         bytes += (size_t)file.st_blocks * S_BLKSIZE;
     }
     return bytes;
@@ -188,31 +188,31 @@ void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_
         hy_fatal(call,
                  "cannot reserve a %s of %zu bytes for each of %d PEs; lower SHMEM_SYMMETRIC_SIZE, "
                  "or raise ulimit -v and ulimit -f",
-                 hy_segment_name((int)space), shape.capacity, hy_node.size);
+                 hy_region_name((int)space), shape.capacity, hy_node.size);
     backings[space] = *backing;
     backings[space].extend = hy_host_heap_extend;
     hy_heap_open(call, space, &backings[space], shape, reservation);
 
-    const size_t sizes[] = {[HY_REGION_SYMMETRIC] =
+    const size_t sizes[] = {[HY_PART_SYMMETRIC] =
                                 shape.stride - shape.team_bytes - shape.internal_bytes,
-                            [HY_REGION_TEAMS] = shape.team_bytes,
-                            [HY_REGION_INTERNAL] = shape.internal_bytes};
+                            [HY_PART_TEAMS] = shape.team_bytes,
+                            [HY_PART_INTERNAL] = shape.internal_bytes};
     reservations[space] = (reservation_t){.start = reservation, .bytes = span};
-    for (int region = 0; region < HY_REGION_COUNT; region++)
-        reservations[space].files[region] =
+    for (int part = 0; part < HY_HEAP_PARTS; part++)
+        reservations[space].files[part] =
             (hy_memfd_t){(int)hy_check_system(call, "create the heap's memory",
                                               hy_memfd_create("halyard-heap", 0)),
-                         sizes[region]};
+                         sizes[part]};
     /* The first sync reads the others' first blocks, which they may not have taken yet. */
-    hy_host_heap_extend(call, space, HY_REGION_INTERNAL, INTERNAL_STEP_BYTES);
-    hy_memfd_map_all(call, reservations[space].files, HY_REGION_COUNT, hy_segments[space].first);
+    hy_host_heap_extend(call, space, HY_PART_INTERNAL, INTERNAL_STEP_BYTES);
+    hy_memfd_map_all(call, reservations[space].files, HY_HEAP_PARTS, hy_regions[space].first);
 }
 
 void hy_host_heap_close(const char *call, shmemx_space_t space)
 {
     hy_heap_close(space);
     hy_unreserve(call, reservations[space].start, reservations[space].bytes);
-    for (int region = 0; region < HY_REGION_COUNT; region++)
-        hy_check_system(call, "close a descriptor", close(reservations[space].files[region].fd));
+    for (int part = 0; part < HY_HEAP_PARTS; part++)
+        hy_check_system(call, "close a descriptor", close(reservations[space].files[part].fd));
     reservations[space].start = NULL;
 }

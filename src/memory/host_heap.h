@@ -12,10 +12,10 @@ void hy_host_heap_open(const char *call, shmemx_space_t space, const hy_backing_
 void hy_host_heap_close(const char *call, shmemx_space_t space);
 
 /*
- * Lets the first `bytes` of one of this PE's regions be touched, by any PE; beyond them that raises
+ * Lets the first `bytes` of one of this PE's parts be touched, by any PE; beyond them that raises
  * SIGBUS. Local and thread-safe. It does nothing for a heap that is not in host memory.
  */
-void hy_host_heap_extend(const char *call, shmemx_space_t space, hy_region_t region, size_t bytes);
+void hy_host_heap_extend(const char *call, shmemx_space_t space, hy_heap_part_t part, size_t bytes);
 
 /* Sets whether freed pages stay resident, because a NIC may have pinned them. */
 void hy_host_heap_keep_pages(bool keep);

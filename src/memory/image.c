@@ -49,7 +49,7 @@ static int find_parts(struct dl_phdr_info *executable, size_t size, void *unused
         }
         seen_writable |= header->p_type == PT_LOAD && (header->p_flags & PF_W);
         if (header->p_type != PT_LOAD || !(header->p_flags & PF_W) || end <= relro_end ||
-            image.nparts == HY_MOST_STATIC_SEGMENTS)
+            image.nparts == HY_MOST_STATIC_REGIONS)
             continue;
 
         const uintptr_t start = hy_round_down(hy_max(begin, relro_end), page);

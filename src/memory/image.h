@@ -2,7 +2,7 @@
 #ifndef HY_MEMORY_IMAGE_H
 #define HY_MEMORY_IMAGE_H
 
-#include "memory/segment.h"
+#include "memory/region.h"
 
 typedef struct {
     char *start; /* Whole pages. */
@@ -12,7 +12,7 @@ typedef struct {
 } hy_image_part_t;
 
 typedef struct {
-    hy_image_part_t parts[HY_MOST_STATIC_SEGMENTS];
+    hy_image_part_t parts[HY_MOST_STATIC_REGIONS];
     int nparts;
     size_t bytes; /* Of all parts. */
     int fd;       /* -1 if the data could not be moved. */

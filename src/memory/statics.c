@@ -24,11 +24,11 @@ static void unreserve(const char *call)
 
 static void open_constants(const hy_image_t *image)
 {
-    hy_segment_t *segment = &hy_segments[HY_SEGMENT_CONSTANT];
+    hy_region_t *region = &hy_regions[HY_REGION_CONSTANT];
 
-    segment->base = image->constants;
-    hy_segment_lay_out(segment, image->constants, 0, true);
-    hy_segment_set_size(segment, image->constant_bytes);
+    region->base = image->constants;
+    hy_region_lay_out(region, image->constants, 0, true);
+    hy_region_set_size(region, image->constant_bytes);
 }
 
 void hy_statics_open(const char *call, hy_statics_t mode, bool same_constants)
@@ -40,12 +40,12 @@ void hy_statics_open(const char *call, hy_statics_t mode, bool same_constants)
     else
         unreserve(call);
     for (int i = 0; i < image->nparts && mode != HY_STATICS_DIFFER; i++) {
-        hy_segment_t *segment = &hy_segments[HY_SEGMENT_STATIC + i];
+        hy_region_t *region = &hy_regions[HY_REGION_STATIC + i];
 
-        segment->base = image->parts[i].start;
+        region->base = image->parts[i].start;
         if (mode == HY_STATICS_MAPPED)
-            hy_segment_lay_out(segment, reservation + image->parts[i].offset, image->bytes, true);
-        hy_segment_set_size(segment, image->parts[i].bytes);
+            hy_region_lay_out(region, reservation + image->parts[i].offset, image->bytes, true);
+        hy_region_set_size(region, image->parts[i].bytes);
     }
     if (mode != HY_STATICS_DIFFER && same_constants)
         open_constants(image);
@@ -53,7 +53,7 @@ void hy_statics_open(const char *call, hy_statics_t mode, bool same_constants)
 
 void hy_statics_close(const char *call)
 {
-    for (int i = HY_SEGMENT_STATIC; i < HY_SEGMENT_COUNT; i++)
-        hy_segment_clear(&hy_segments[i]);
+    for (int i = HY_REGION_STATIC; i < HY_REGION_COUNT; i++)
+        hy_region_clear(&hy_regions[i]);
     unreserve(call);
 }

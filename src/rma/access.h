@@ -11,28 +11,28 @@
 #include "shm/atomic.h"
 #include "shm/copy.h"
 
-HY_INLINE bool hy_mapped_in(const hy_segment_t *segment, const void *address, size_t bytes, int pe,
+HY_INLINE bool hy_mapped_in(const hy_region_t *region, const void *address, size_t bytes, int pe,
                             char **mapped)
 {
-    const size_t offset = hy_segment_offset(segment, address), size = hy_segment_size(segment);
-    const unsigned rank = (unsigned)pe - segment->first_pe;
+    const size_t offset = hy_region_offset(region, address), size = hy_region_size(region);
+    const unsigned rank = (unsigned)pe - region->first_pe;
 
     if (HY_SOMETIMES(offset >= size) || HY_UNLIKELY(bytes > size - offset) ||
-        HY_UNLIKELY(rank >= segment->mapped_pes))
+        HY_UNLIKELY(rank >= region->mapped_pes))
         return false;
-    *mapped = hy_segment_at(segment, offset, (int)rank);
+    *mapped = hy_region_at(region, offset, (int)rank);
     return true;
 }
 
-/* Tries the two segments that nearly all calls use. */
+/* Tries the two regions that nearly all calls use. */
 HY_INLINE bool hy_mapped(shmem_ctx_t ctx, const void *address, size_t bytes, int pe, char **mapped)
 {
     pe = hy_context_job_pe(ctx, pe);
-    return hy_mapped_in(&hy_segments[SHMEMX_SPACE_HOST], address, bytes, pe, mapped) ||
-           HY_LIKELY(hy_mapped_in(&hy_segments[HY_SEGMENT_STATIC], address, bytes, pe, mapped));
+    return hy_mapped_in(&hy_regions[SHMEMX_SPACE_HOST], address, bytes, pe, mapped) ||
+           HY_LIKELY(hy_mapped_in(&hy_regions[HY_REGION_STATIC], address, bytes, pe, mapped));
 }
 
-/* Segments are whole pages, so an aligned word that starts in one also ends in it. */
+/* Regions are whole pages, so an aligned word that starts in one also ends in it. */
 HY_INLINE bool hy_mapped_word(shmem_ctx_t ctx, const void *address, size_t size, int pe,
                               char **mapped)
 {

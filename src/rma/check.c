@@ -15,16 +15,16 @@ bool hy_try_pe(int64_t pe, int npes, hy_reason_t *why)
 bool hy_try_range(const char *name, const void *address, size_t bytes, bool may_be_constant,
                   hy_sym_offset_t *location, hy_reason_t *why)
 {
-    if (!hy_segment_find(address, location))
+    if (!hy_region_find(address, location))
         return hy_fail(why, "%s %p (%zu bytes) is not symmetric; allocate it with shmem_malloc",
                        name, address, bytes);
-    if (!hy_segment_holds(&hy_segments[location->segment], location->offset, bytes))
+    if (!hy_region_holds(&hy_regions[location->region], location->offset, bytes))
         return hy_fail(
             why, "%s %p (%zu bytes) runs past the end of the %s; check the number of elements",
-            name, address, bytes, hy_segment_name(location->segment));
-    if (HY_UNLIKELY(hy_settings.check) && location->segment < HY_SPACE_COUNT && bytes > 0)
+            name, address, bytes, hy_region_name(location->region));
+    if (HY_UNLIKELY(hy_settings.check) && location->region < HY_SPACE_COUNT && bytes > 0)
         return hy_audit_try(name, *location, bytes, why);
-    return location->segment != HY_SEGMENT_CONSTANT || may_be_constant ||
+    return location->region != HY_REGION_CONSTANT || may_be_constant ||
            hy_fail(why, "%s %p is read-only; declare it without const", name, address);
 }
 
@@ -93,7 +93,7 @@ void hy_check_local_block(const char *call, const char *name, const void *addres
 {
     hy_sym_offset_t location;
 
-    if (hy_segment_find(address, &location) && location.segment < HY_SPACE_COUNT)
+    if (hy_region_find(address, &location) && location.region < HY_SPACE_COUNT)
         hy_check_range(call, name, address, bytes, true);
     else if (!hy_job.p2p_levels && !hy_process_has_range(address, bytes))
         hy_fatal(call,

@@ -2,7 +2,7 @@
 #ifndef HY_RMA_CHECK_H
 #define HY_RMA_CHECK_H
 
-#include "memory/segment.h"
+#include "memory/region.h"
 #include "util/error.h"
 #include "util/settings.h"
 
@@ -27,11 +27,11 @@ hy_sym_offset_t hy_check_range(const char *call, const char *name, const void *a
 /* Collectives and graphs check ranges on every call, so the commonest answer is inline. */
 HY_INLINE bool hy_host_heap_holds(const void *address, size_t bytes, hy_sym_offset_t *location)
 {
-    const hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_HOST];
-    const size_t offset = hy_segment_offset(heap, address);
+    const hy_region_t *heap = &hy_regions[SHMEMX_SPACE_HOST];
+    const size_t offset = hy_region_offset(heap, address);
 
     *location = (hy_sym_offset_t){SHMEMX_SPACE_HOST, offset};
-    return hy_segment_holds(heap, offset, bytes) && HY_LIKELY(!hy_settings.check);
+    return hy_region_holds(heap, offset, bytes) && HY_LIKELY(!hy_settings.check);
 }
 
 HY_INLINE hy_sym_offset_t hy_check_range_quickly(const char *call, const char *name,

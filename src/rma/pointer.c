@@ -1,7 +1,7 @@
 #include "rma/pointer.h"
 
 #include "boot/job.h"
-#include "memory/segment.h"
+#include "memory/region.h"
 
 #include <halyard/device/layout.h>
 
@@ -15,14 +15,14 @@ bool hy_is_accessible(const char *call, const void *address, int pe)
 {
     hy_sym_offset_t location;
 
-    return hy_pe_exists(call, pe) && hy_segment_find(address, &location);
+    return hy_pe_exists(call, pe) && hy_region_find(address, &location);
 }
 
 void *hy_pointer_for_cpu(const char *call, const void *address, int pe)
 {
     hy_sym_offset_t location;
 
-    if (!hy_pe_exists(call, pe) || !hy_segment_find(address, &location) ||
+    if (!hy_pe_exists(call, pe) || !hy_region_find(address, &location) ||
         hy_sym_offset_is_on_gpu(location))
         return NULL;
     if (pe == hy_job.pe)
@@ -34,9 +34,9 @@ void *hy_pointer_for_kernels(const char *call, const void *address, int pe)
 {
     hy_sym_offset_t location;
 
-    if (!hy_pe_exists(call, pe) || !hy_segment_find(address, &location) || hy_node_rank(pe) < 0)
+    if (!hy_pe_exists(call, pe) || !hy_region_find(address, &location) || hy_node_rank(pe) < 0)
         return NULL;
-    return location.segment == SHMEMX_SPACE_PINNED ||
+    return location.region == SHMEMX_SPACE_PINNED ||
                    (hy_sym_offset_is_on_gpu(location) &&
                     hy_job.p2p_levels[hy_node_rank(pe)] != HALYARD_P2P_NONE)
                ? hy_peer_address(location, pe)

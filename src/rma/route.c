@@ -6,11 +6,11 @@
 #include "ucx/net.h"
 
 static const hy_transport_t network = {.submit = hy_net_submit};
-static const hy_transport_t *unmapped[HY_SEGMENT_COUNT], *inter_node_gpus;
+static const hy_transport_t *unmapped[HY_REGION_COUNT], *inter_node_gpus;
 
-void hy_route_unmapped(int segment, const hy_transport_t *transport)
+void hy_route_unmapped(int region, const hy_transport_t *transport)
 {
-    unmapped[segment] = transport;
+    unmapped[region] = transport;
 }
 
 void hy_route_inter_node_gpus(const hy_transport_t *transport)
@@ -23,7 +23,7 @@ static const hy_transport_t *transport_to(hy_sym_offset_t location, int pe)
     if (hy_sym_offset_is_mapped(location, pe))
         return &hy_mapped_transport;
     if (hy_node_rank(pe) >= 0)
-        return unmapped[location.segment];
+        return unmapped[location.region];
     return hy_sym_offset_is_on_gpu(location) ? inter_node_gpus : &network;
 }
 

@@ -5,8 +5,8 @@
 #include "rma/local_flush.h"
 #include "transport.h"
 
-/* Names the transport for the node's PEs whose copy of `segment` is not mapped here. */
-void hy_route_unmapped(int segment, const hy_transport_t *transport);
+/* Names the transport for the node's PEs whose copy of `region` is not mapped here. */
+void hy_route_unmapped(int region, const hy_transport_t *transport);
 
 /* Names the transport for GPU memory on other nodes, whose local operands may be GPU memory too. */
 void hy_route_inter_node_gpus(const hy_transport_t *transport);

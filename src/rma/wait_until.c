@@ -47,7 +47,7 @@ const char *hy_comparison_sign(int cmp)
 void hy_word_wait_describe(const hy_word_wait_t *poll, const char *which, hy_wait_record_t *record)
 {
     snprintf(record->what, sizeof record->what, "%.60s at %.32s to be %s %.20s; it is %.32s", which,
-             hy_segment_name_address(poll->word).text, hy_comparison_sign(poll->cmp),
+             hy_region_name_address(poll->word).text, hy_comparison_sign(poll->cmp),
              hy_value_name(poll->wanted, poll->element).text,
              poll->is_unseen ? "hidden by a blocking CUDA call"
                              : hy_value_name(poll->seen, poll->element).text);

@@ -5,7 +5,7 @@
 #include "diag/wait_record.h"
 #include "rma/access.h"
 
-/* Checks the arguments, and reads a word of any segment. */
+/* Checks the arguments, and reads a word of any region. */
 uint64_t hy_wait_word_load_slow(const char *call, const void *word, size_t size, int cmp);
 
 /* A wait for one word, and what its latest poll saw. */

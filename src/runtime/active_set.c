@@ -122,7 +122,7 @@ __attribute__((noinline)) static hy_team_t *make_team(const char *call, int star
     const hy_subset_t members = {start, check(call, &set), size};
     const hy_sym_offset_t location =
         hy_check_symmetric(call, "pSync", psync, PSYNC_WORDS * sizeof *psync);
-    const uint64_t tag = hy_mix(hy_mix(id_of(&set), location.segment), location.offset);
+    const uint64_t tag = hy_mix(hy_mix(id_of(&set), location.region), location.offset);
     hy_reason_t why;
 
     set.team = hy_team_new(call, &hy_world, members, tag, &why);

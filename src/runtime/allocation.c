@@ -138,7 +138,7 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
         return NULL;
     }
 
-    char *block = hy_segments[space].base + offset;
+    char *block = hy_regions[space].base + offset;
     heap->live_blocks++;
     if (HY_UNLIKELY(hy_settings.check))
         record(call, (hy_sym_offset_t){space, offset}, bytes);
@@ -155,10 +155,10 @@ static size_t find_block(const char *call, void *block, hy_sym_offset_t *locatio
     size_t size = 0;
 
     hy_job_require(call);
-    if (hy_segment_find(block, location) && location->segment < HY_SPACE_COUNT)
+    if (hy_region_find(block, location) && location->region < HY_SPACE_COUNT)
         size = hy_settings.check
                    ? hy_audit_size_at(call, *location)
-                   : hy_allocator_size_at(&hy_heaps[location->segment].symmetric, location->offset);
+                   : hy_allocator_size_at(&hy_heaps[location->region].symmetric, location->offset);
     if (size == 0)
         hy_fatal(call,
                  "%p is not a live symmetric block; pass what shmem_malloc returned, and free it "
@@ -170,7 +170,7 @@ static size_t find_block(const char *call, void *block, hy_sym_offset_t *locatio
 /* Under HALYARD_CHECK its range stays unused for a while, so that a stale pointer is caught. */
 static void release(const char *call, hy_sym_offset_t location)
 {
-    const shmemx_space_t space = (shmemx_space_t)location.segment;
+    const shmemx_space_t space = (shmemx_space_t)location.region;
 
     hy_heaps[space].live_blocks--;
     if (HY_LIKELY(!hy_settings.check)) {
@@ -192,11 +192,11 @@ void hy_symmetric_free(const char *call, void *block)
     find_block(call, block, &location);
 
     const hy_signature_t signature =
-        hy_signature(HY_SYNC_FREE, (uint32_t)location.segment, location.offset);
+        hy_signature(HY_SYNC_FREE, (uint32_t)location.region, location.offset);
     arrive(call, signature);
     release(call, location);
     await(call, signature);
-    limit_idle_memory(call, (shmemx_space_t)location.segment);
+    limit_idle_memory(call, (shmemx_space_t)location.region);
 }
 
 /* By how much the heap must grow for its last block to take `bytes` where it is. Else 0. */
@@ -206,7 +206,7 @@ static size_t shortfall_at_top(hy_sym_offset_t location, size_t bytes)
     const size_t size = hy_allocator_size_at(&heap->symmetric, location.offset);
     const size_t extent = heap->symmetric.size - location.offset;
 
-    return location.segment == SHMEMX_SPACE_HOST && bytes > extent &&
+    return location.region == SHMEMX_SPACE_HOST && bytes > extent &&
                    bytes <= heap->shape.capacity - location.offset &&
                    size + hy_allocator_free_tail(&heap->symmetric) == extent
                ? bytes - size
@@ -225,7 +225,7 @@ void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
     }
 
     const size_t old_size = find_block(call, block, &location);
-    const shmemx_space_t space = (shmemx_space_t)location.segment;
+    const shmemx_space_t space = (shmemx_space_t)location.region;
     hy_allocator_t *allocator = &hy_heaps[space].symmetric;
     void *resized = block;
 

@@ -140,8 +140,8 @@ static void open_statics(const char *call)
     hy_statics_open(call, mode, hy_sync_is_same(call, &hy_world, image->constant_bytes));
     if (mode == HY_STATICS_BY_REQUEST) {
         hy_rpc_start(call);
-        for (int segment = HY_SEGMENT_STATIC; segment < HY_SEGMENT_CONSTANT; segment++)
-            hy_route_unmapped(segment, &hy_rpc_transport);
+        for (int region = HY_REGION_STATIC; region < HY_REGION_CONSTANT; region++)
+            hy_route_unmapped(region, &hy_rpc_transport);
     }
     if (hy_settings.debug)
         hy_warn(call,

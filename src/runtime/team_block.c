@@ -107,7 +107,7 @@ static size_t reserve(const char *call, hy_team_t *team, shmemx_space_t space, s
         hy_fail(&why,
                 "no room for %zu bytes among the %zu that the %s keeps for buffers; ask for less, "
                 "or destroy what is no longer used%s",
-                bytes, hy_heaps[space].shape.team_bytes, hy_segment_name((int)space),
+                bytes, hy_heaps[space].shape.team_bytes, hy_region_name((int)space),
                 space == SHMEMX_SPACE_HOST ? ", or raise SHMEM_SYMMETRIC_SIZE" : "");
         (void)hy_sync_agree(call, team, false, &why);
     }
@@ -116,7 +116,7 @@ static size_t reserve(const char *call, hy_team_t *team, shmemx_space_t space, s
 
 static char *block_at(shmemx_space_t space, size_t offset)
 {
-    return hy_segments[HY_SEGMENT_TEAMS + space].base + offset;
+    return hy_regions[HY_REGION_TEAMS + space].base + offset;
 }
 
 static bool pin(const char *call, hy_team_t *team, char *block, size_t bytes)
@@ -136,7 +136,7 @@ static bool back_with_host_memory(const char *call, hy_team_t *team, shmemx_spac
 {
     if (!machine_can_hold(call, team, bytes))
         return false;
-    hy_host_heap_extend(call, space, HY_REGION_TEAMS, offset + bytes);
+    hy_host_heap_extend(call, space, HY_PART_TEAMS, offset + bytes);
     return space == SHMEMX_SPACE_HOST || pin(call, team, block_at(space, offset), bytes);
 }
 

@@ -109,11 +109,11 @@ static hy_recv_buffer_t *buffer_at(const round_t *round, size_t offset)
 /* Returns the neighbour's receive buffer as it is mapped here, or NULL on another node. */
 static hy_recv_buffer_t *mapped_peer_buffer(const round_t *round, const hy_neighbour_t *neighbour)
 {
-    const hy_segment_t *region = &hy_segments[HY_SEGMENT_TEAMS + SHMEMX_SPACE_HOST];
+    const hy_region_t *region = &hy_regions[HY_REGION_TEAMS + SHMEMX_SPACE_HOST];
     const int rank = hy_node_rank(neighbour->pe);
-    const size_t offset = hy_segment_offset(region, buffer_at(round, neighbour->peer_buffer));
+    const size_t offset = hy_region_offset(region, buffer_at(round, neighbour->peer_buffer));
 
-    return rank < 0 ? NULL : (hy_recv_buffer_t *)hy_segment_at(region, offset, rank);
+    return rank < 0 ? NULL : (hy_recv_buffer_t *)hy_region_at(region, offset, rank);
 }
 
 HY_COLD static void post_wait_record(const hy_wait_t *wait, const round_t *round, int pe,

@@ -7,7 +7,7 @@
 
 #include "team/team.h"
 
-/* Local, but every PE must have taken the same blocks of its internal host region before. */
+/* Local, but every PE must have taken the same blocks of its internal host part before. */
 void hy_rendezvous_start(const char *call);
 
 /*

@@ -1,7 +1,7 @@
 #include "team/signature.h"
 
 #include "diag/deadlock.h"
-#include "memory/segment.h"
+#include "memory/region.h"
 #include "util/error.h"
 
 #include <inttypes.h>
@@ -47,12 +47,12 @@ static void describe(hy_signature_t signature, char *text, size_t room)
         break;
     case HY_SYNC_ALLOCATE:
         snprintf(text, room, "allocates %" PRIu64 " bytes of the %s (alignment %zu)", argument,
-                 hy_segment_name(low), (size_t)1 << high);
+                 hy_region_name(low), (size_t)1 << high);
         break;
     case HY_SYNC_FREE:
     case HY_SYNC_RESIZE:
         snprintf(text, room, "%s the block at offset %" PRIu64 " of the %s",
-                 kind == HY_SYNC_FREE ? "frees" : "resizes", argument, hy_segment_name(low));
+                 kind == HY_SYNC_FREE ? "frees" : "resizes", argument, hy_region_name(low));
         break;
     case HY_SYNC_SPLIT:
         snprintf(text, room, "splits off a team with start %d, stride %d and size %d",

@@ -333,7 +333,7 @@ void hy_team_delete(const char *call, hy_team_t *team)
     hy_heap_release_internal(call, SHMEMX_SPACE_HOST, hy_team_on_node(team)->block_offset);
     for (unsigned channel = 0; channel < HALYARD_CHANNELS; channel++)
         if (team->duplicates[channel])
-            memset(hy_segments[SHMEMX_SPACE_HOST].base + duplicate_block(team->gpu_index, channel),
+            memset(hy_regions[SHMEMX_SPACE_HOST].base + duplicate_block(team->gpu_index, channel),
                    0, sizeof(hy_sync_block_t));
     hy_team_abandon(team);
 }

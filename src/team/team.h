@@ -50,7 +50,7 @@ typedef struct hy_team {
 
 extern HY_HIDDEN hy_team_t hy_world;
 
-/* Local, but every PE must have taken the same blocks of its internal host region before. */
+/* Local, but every PE must have taken the same blocks of its internal host part before. */
 void hy_teams_start(const char *call);
 void hy_teams_stop(void);
 

@@ -15,7 +15,7 @@ compile=("$target-gcc" -std=c11 -O2 -pthread -Wall -Wextra -Wshadow -Werror -D_G
     -I"$source_dir"/{include,device/include,src,transports,device} -ffunction-sections)
 
 # What these tests need of the library, which needs neither PMIx nor hwloc.
-library=(src/boot/{placement,ring}.c src/rma/strided.c src/memory/segment.c
+library=(src/boot/{placement,ring}.c src/rma/strided.c src/memory/region.c
     src/diag/{abort,abort_word,exit_handshake,status,status_table,terminate,wait,wait_record}.c
     src/util/{clock,descriptors,error,flush,parse,settings,spelling,system,thread,worker}.c
     transports/serve.c transports/shm/{copy,rpc,mapped}.c

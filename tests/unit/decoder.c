@@ -36,11 +36,11 @@ static char *guarded_page(void)
 static void set_up(void)
 {
     CHECK(hy_copy_select(HY_SIMD_AUTO, SIZE_MAX));
-    heap = hy_segments[SHMEMX_SPACE_HOST].base = guarded_page();
-    hy_segment_set_size(&hy_segments[SHMEMX_SPACE_HOST], PAGE);
+    heap = hy_regions[SHMEMX_SPACE_HOST].base = guarded_page();
+    hy_region_set_size(&hy_regions[SHMEMX_SPACE_HOST], PAGE);
     inputs = guarded_page();
-    hy_segments[HY_SEGMENT_CONSTANT].base = inputs - PAGE;
-    hy_segment_set_size(&hy_segments[HY_SEGMENT_CONSTANT], PAGE);
+    hy_regions[HY_REGION_CONSTANT].base = inputs - PAGE;
+    hy_region_set_size(&hy_regions[HY_REGION_CONSTANT], PAGE);
 }
 
 /* The job begins with a response of 8 bytes expected from PE 1. */
@@ -138,7 +138,7 @@ static void test_refusals(void)
     CHECK(is_refused(entry_at(HY_AM_ENTRY_KINDS, 0, 16), "unknown kind"));
     CHECK(is_refused((hy_am_entry_t){HY_AM_FETCHING_AMO, 99, 8, {0, 0}}, "unknown atomic"));
     CHECK(is_refused((hy_am_entry_t){HY_AM_PUT, 0, 16, {SHMEMX_SPACE_DEVICE, 0}}, "beyond"));
-    CHECK(is_refused((hy_am_entry_t){HY_AM_PUT, 0, 16, {HY_SEGMENT_CONSTANT, 0}}, "no kind"));
+    CHECK(is_refused((hy_am_entry_t){HY_AM_PUT, 0, 16, {HY_REGION_CONSTANT, 0}}, "no kind"));
     CHECK(is_refused((hy_am_entry_t){HY_AM_PUT, 0, 16, {255, 0}}, "no kind"));
     end_job();
 }

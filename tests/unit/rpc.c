@@ -17,7 +17,7 @@ static hy_sym_offset_t location_of(const void *address)
 {
     hy_sym_offset_t location;
 
-    CHECK(hy_segment_find(address, &location));
+    CHECK(hy_region_find(address, &location));
     return location;
 }
 
@@ -26,14 +26,14 @@ static void submit(hy_request_t request)
     hy_rpc_transport.submit("test", &request);
 }
 
-static void open_segments(void)
+static void open_regions(void)
 {
-    hy_segment_t *heap = &hy_segments[SHMEMX_SPACE_HOST], *data = &hy_segments[HY_SEGMENT_STATIC];
+    hy_region_t *heap = &hy_regions[SHMEMX_SPACE_HOST], *data = &hy_regions[HY_REGION_STATIC];
 
-    hy_segment_lay_out(heap, rpc_slots, hy_rpc_bytes(), true);
-    heap->base = hy_segment_at(heap, 0, hy_node.rank);
+    hy_region_lay_out(heap, rpc_slots, hy_rpc_bytes(), true);
+    heap->base = hy_region_at(heap, 0, hy_node.rank);
     data->base = (char *)&private_data;
-    hy_segment_set_size(data, sizeof private_data);
+    hy_region_set_size(data, sizeof private_data);
 }
 
 /* The largest transfers use the RPC slot several times, and must still signal only once. */
@@ -79,7 +79,7 @@ static void run_pe(int rank)
     uint64_t seed = (uint64_t)rank, least[PES] = {0};
 
     hy_node = (hy_node_t){.stride = 1, .size = PES, .rank = rank};
-    open_segments();
+    open_regions();
     hy_rpc_open((hy_sym_offset_t){SHMEMX_SPACE_HOST, 0});
     hy_rpc_start("test");
     for (int round = 0; round < ROUNDS; round++) {

@@ -1,6 +1,6 @@
 #include "cuda/operand.h"
 
-#include "memory/segment.h"
+#include "memory/region.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -77,16 +77,16 @@ static hy_memory_kind_t kind_of_known(const void *address, size_t bytes, hy_memo
                                                                               : HY_DRIVER_ONLY;
 }
 
-static bool is_within(int segment, const void *address, size_t bytes)
+static bool is_within(int region, const void *address, size_t bytes)
 {
-    return hy_segment_holds(&hy_segments[segment],
-                            hy_segment_offset(&hy_segments[segment], address), bytes);
+    return hy_region_holds(&hy_regions[region], hy_region_offset(&hy_regions[region], address),
+                           bytes);
 }
 
 hy_memory_kind_t hy_memory_kind(const void *address, size_t bytes)
 {
     if (is_within(SHMEMX_SPACE_DEVICE, address, bytes) ||
-        is_within(HY_SEGMENT_TEAMS + SHMEMX_SPACE_DEVICE, address, bytes))
+        is_within(HY_REGION_TEAMS + SHMEMX_SPACE_DEVICE, address, bytes))
         return HY_ON_GPU;
     if (is_within(SHMEMX_SPACE_PINNED, address, bytes))
         return HY_PINNED;
@@ -146,7 +146,7 @@ static bool is_below_the_break(const void *address)
 static bool is_surely_host_memory(const void *address)
 {
     return is_on_own_stack(address) || is_within(SHMEMX_SPACE_HOST, address, 1) ||
-           is_within(HY_SEGMENT_STATIC, address, 1) || is_below_the_break(address);
+           is_within(HY_REGION_STATIC, address, 1) || is_below_the_break(address);
 }
 
 /* Asking the driver takes longer than all the rest of a one-word put, so it is avoided. */

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static hy_registration_t *newest[HY_SEGMENT_COUNT];
+static hy_registration_t *newest[HY_REGION_COUNT];
 
 static ucp_mem_h try_register(void *address, size_t bytes, ucs_memory_type_t type)
 {
@@ -54,9 +54,9 @@ bool hy_registration_try_gpu(const char *call, void *sample)
 
 const hy_registration_t *hy_registration_get(const char *call, hy_sym_offset_t location)
 {
-    const hy_segment_t *segment = &hy_segments[location.segment];
+    const hy_region_t *region = &hy_regions[location.region];
     const bool is_on_gpu = hy_sym_offset_is_on_gpu(location);
-    hy_registration_t *registration = newest[location.segment];
+    hy_registration_t *registration = newest[location.region];
 
     if (registration && location.offset < registration->end) {
         while (location.offset < registration->begin)
@@ -66,19 +66,18 @@ const hy_registration_t *hy_registration_get(const char *call, hy_sym_offset_t l
 
     hy_registration_t *growth = hy_allocate(call, 1, sizeof *growth);
     *growth = (hy_registration_t){registration, registration ? registration->end : 0,
-                                  hy_segment_size(segment), NULL};
+                                  hy_region_size(region), NULL};
     if (!is_on_gpu || hy_network.gpu)
-        growth->memory = try_register(segment->base + growth->begin, growth->end - growth->begin,
+        growth->memory = try_register(region->base + growth->begin, growth->end - growth->begin,
                                       is_on_gpu ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST);
-    return newest[location.segment] = growth;
+    return newest[location.region] = growth;
 }
 
 void hy_registration_free_all(const char *call)
 {
-    for (int segment = 0; segment < HY_SEGMENT_COUNT; segment++)
-        for (hy_registration_t *registration; (registration = newest[segment]);
-             free(registration)) {
-            newest[segment] = registration->older;
+    for (int region = 0; region < HY_REGION_COUNT; region++)
+        for (hy_registration_t *registration; (registration = newest[region]); free(registration)) {
+            newest[region] = registration->older;
             deregister(call, registration->memory);
         }
 }

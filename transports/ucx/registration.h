@@ -1,14 +1,14 @@
 /*
- * Registers this PE's symmetric memory with UCX. What a segment has grown by is registered when a
+ * Registers this PE's symmetric memory with UCX. What a region has grown by is registered when a
  * peer first requests an rkey for it.
  */
 #ifndef HY_TRANSPORTS_UCX_REGISTRATION_H
 #define HY_TRANSPORTS_UCX_REGISTRATION_H
 
-#include "memory/segment.h"
+#include "memory/region.h"
 #include "ucx/library.h"
 
-/* The offsets from `begin` to `end` of a segment. */
+/* The offsets from `begin` to `end` of a region. */
 typedef struct hy_registration {
     struct hy_registration *older;
     size_t begin, end;

@@ -24,7 +24,7 @@ const hy_rkey_t *hy_rkey_find(const char *call, hy_peer_t *peer, hy_sym_offset_t
 {
     for (hy_rkey_t *remote = SLIST_FIRST(&peer->rkeys); remote;
          remote = SLIST_NEXT(remote, in_peer))
-        if (remote->location.segment == location.segment &&
+        if (remote->location.region == location.region &&
             (size_t)location.offset - (size_t)remote->location.offset < remote->range.bytes)
             return remote;
     if (!peer->is_rkey_requested) {

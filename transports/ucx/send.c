@@ -145,7 +145,7 @@ void hy_send_control(const char *call, hy_peer_t *peer, hy_am_control_t control,
 static void add_rkey(const char *call, hy_peer_t *peer)
 {
     const hy_registration_t *registration = hy_registration_get(call, peer->rkey_location);
-    const hy_sym_offset_t start = {peer->rkey_location.segment, registration->begin};
+    const hy_sym_offset_t start = {peer->rkey_location.region, registration->begin};
     const hy_rkey_range_t range = {(uintptr_t)hy_local_address(start),
                                    registration->end - registration->begin};
     void *packed = NULL;

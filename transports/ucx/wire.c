@@ -13,9 +13,9 @@ bool hy_wire_read_header(const void *message, size_t bytes, uint64_t token, hy_a
 static const char *check_range(hy_sym_offset_t location, size_t bytes)
 {
     /* A PE reads constants from its own copy and never writes them, so no entry names them. */
-    if (location.segment >= HY_SEGMENT_CONSTANT)
+    if (location.region >= HY_REGION_CONSTANT)
         return "names no kind of symmetric memory";
-    if (!hy_segment_holds(&hy_segments[location.segment], location.offset, bytes))
+    if (!hy_region_holds(&hy_regions[location.region], location.offset, bytes))
         return "reaches beyond this PE's symmetric memory";
     return NULL;
 }

@@ -191,8 +191,8 @@ static bool is_in_host_memory(const void *array)
 {
     hy_sym_offset_t location;
 
-    return hy_segment_find(array, &location) && location.segment != SHMEMX_SPACE_DEVICE &&
-           location.segment != SHMEMX_SPACE_PINNED;
+    return hy_region_find(array, &location) && location.region != SHMEMX_SPACE_DEVICE &&
+           location.region != SHMEMX_SPACE_PINNED;
 }
 
 static void run(const char *call, CUstream stream, const hy_team_t *team,

@@ -189,7 +189,7 @@ static void reduce_own_slice(const reduction_t *reduction, const hy_arrays_t *ar
 static bool is_all_on_gpu(const hy_team_t *team, const hy_arrays_t *own)
 {
     bool is_on_gpu =
-        own->dest.segment == SHMEMX_SPACE_DEVICE && own->source.segment == SHMEMX_SPACE_DEVICE;
+        own->dest.region == SHMEMX_SPACE_DEVICE && own->source.region == SHMEMX_SPACE_DEVICE;
 
     for (int member = 0; member < team->size && is_on_gpu; member++)
         is_on_gpu = memcmp(hy_sync_data(team, member), own, sizeof *own) == 0;

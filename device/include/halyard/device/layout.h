@@ -121,7 +121,7 @@ typedef struct {
 } halyard_state_t;
 
 /*
- * Translates `address`, in this PE's heap or its internal region, to the same location on `pe`.
+ * Translates `address`, in this PE's heap or its internal part, to the same location on `pe`.
  * Here the node's PEs count as consecutive, from its start.
  */
 HALYARD_SHARED uint64_t halyard_peer_address(const halyard_heap_t *heap, uint64_t address, int pe)

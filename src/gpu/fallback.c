@@ -1,4 +1,4 @@
-#include "gpu/fallback_workers.h"
+#include "gpu/fallback.h"
 
 #include "gpu/caller.h"
 #include "gpu/cpu_access.h"
@@ -32,7 +32,7 @@ static void run_collective(void *argument)
                           memory_order_release);
 }
 
-void hy_fallback_workers_submit(const char *call, const halyard_fallback_request_t *request)
+void hy_fallback_submit(const char *call, const halyard_fallback_request_t *request)
 {
     fallback_t *fallback = &fallbacks[request->what.gpu_index][request->what.channel];
 
@@ -42,7 +42,17 @@ void hy_fallback_workers_submit(const char *call, const halyard_fallback_request
     hy_worker_wake(call, fallback->worker);
 }
 
-void hy_fallback_workers_stop(const char *call)
+bool hy_fallback_progress(void)
+{
+    return false;
+}
+
+bool hy_fallback_has_outstanding(void)
+{
+    return false;
+}
+
+void hy_fallback_stop(const char *call)
 {
     for (int gpu_index = 0; gpu_index < HALYARD_GPU_TEAMS; gpu_index++) {
         for (int channel = 0; channel < HALYARD_CHANNELS; channel++) {
