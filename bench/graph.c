@@ -2,7 +2,7 @@
  * Asynchronous graphs: what a relaunch costs, how they scale, and how much of their time they hide
  * behind computation. All results are checked.
  *
- *     oshrun -n 2 graph [relaunch | scaling | hiding]
+ *     oshrun -n 2 graph [relaunch | collectives | scaling | hiding]
  *
  * Hiding needs a spare core for each PE, and writes two files in the working folder.
  */
@@ -193,7 +193,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*time)(void);
-    } parts[] = {{"relaunch", time_relaunches}, {"hiding", time_hiding}, {"scaling", time_scaling}};
+    } parts[] = {{"relaunch", time_relaunches},
+                 {"collectives", time_collectives},
+                 {"hiding", time_hiding},
+                 {"scaling", time_scaling}};
     int done = 0;
 
     shmem_init();
@@ -206,7 +209,7 @@ int main(int argc, char **argv)
             done++;
         }
     }
-    require(done > 0, "the argument is not relaunch, scaling or hiding");
+    require(done > 0, "the argument is not relaunch, collectives, scaling or hiding");
     shmem_free(cells);
     shmem_finalize();
     return 0;

@@ -1,4 +1,4 @@
-/* What the two files of the graph benchmark share. */
+/* What the files of the graph benchmark share. */
 #ifndef BENCH_GRAPH_BENCH_H
 #define BENCH_GRAPH_BENCH_H
 
@@ -12,6 +12,7 @@
 #define NOW SHMEMX_NOW
 #define say(...) (shmem_my_pe() == 0 ? (void)printf(__VA_ARGS__) : (void)0)
 
+void time_collectives(void);
 void time_hiding(void);
 
 static inline bool has_one_node(void)

@@ -15,6 +15,7 @@ deviceinclude_HEADERS = \
 	device/include/halyard/device/memory.cuh \
 	device/include/halyard/device/poll.cuh \
 	device/include/halyard/device/proxy.cuh \
+	device/include/halyard/device/queue.cuh \
 	device/include/halyard/device/queue.h \
 	device/include/halyard/device/report.cuh \
 	device/include/halyard/device/standard.cuh \

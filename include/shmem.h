@@ -185,7 +185,7 @@ HALYARD_CPU void *shmem_realloc(void *ptr, size_t size);
 HALYARD_CPU void shmem_free(void *ptr);
 
 /* ---- Teams ----
- * Kernels and streams can use the predefined teams, and 126 more of each PE's at a time. */
+ * Kernels and streams can use the predefined teams, and 2046 more of each PE's at a time. */
 
 /** The caller's number in `team`, and the team's size; -1 for SHMEM_TEAM_INVALID. */
 HALYARD_ANY int shmem_team_my_pe(shmem_team_t team);

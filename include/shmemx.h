@@ -74,6 +74,18 @@ HALYARD_CPU void *shmemx_space_malloc(shmemx_space_t space, size_t bytes);
 HALYARD_CPU void *shmemx_space_calloc(shmemx_space_t space, size_t count, size_t size);
 HALYARD_CPU void *shmemx_space_align(shmemx_space_t space, size_t alignment, size_t bytes);
 
+/**
+ * Make the caller's own GPU buffer symmetric, and return the address to use in calls.
+ *
+ * Collective, and all PEs pass the same size. The buffer must come from the driver's virtual memory
+ * calls, with a handle that can be exported as a file descriptor. The returned address is a second
+ * mapping of the same memory. If any PE fails, all get NULL and one prints why.
+ */
+HALYARD_CPU void *shmemx_register_symmetric(void *buffer, size_t bytes);
+
+/** Collective, and a barrier. The buffer stays the caller's. NULL is ignored. */
+HALYARD_CPU void shmemx_unregister_symmetric(void *symmetric);
+
 /** What shmem_ptr would give in this PE's kernels. */
 HALYARD_CPU void *shmemx_device_ptr(const void *dest, int pe);
 

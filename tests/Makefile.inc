@@ -9,12 +9,13 @@ AM_TESTS_ENVIRONMENT = export source_dir='$(abs_top_srcdir)' build_dir='$(abs_to
 unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/copy_choices \
 	tests/unit/thread_pool tests/unit/handles tests/unit/p2p tests/unit/pipeline \
 	tests/unit/placement tests/unit/headroom tests/unit/sizes tests/unit/wait_value \
-	tests/unit/topology tests/unit/waiting
+	tests/unit/topology tests/unit/waiting tests/unit/fibers
 tests_unit_allocator_LDADD = libinternal.la
 tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
 tests_unit_copy_choices_LDADD = libinternal.la
 tests_unit_thread_pool_LDADD = libinternal.la
+tests_unit_fibers_LDADD = libinternal.la
 tests_unit_handles_LDADD = libinternal.la
 tests_unit_p2p_LDADD = libinternal.la
 tests_unit_pipeline_LDADD = libinternal.la
@@ -31,11 +32,12 @@ tests_unit_decoder_LDADD = libinternal.la
 endif
 
 host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/host/forests \
-	tests/host/graph_progress tests/host/graph_uses tests/host/graphs \
+	tests/host/graph_collectives tests/host/graph_progress tests/host/graph_uses tests/host/graphs \
 	tests/host/half_sums tests/host/heap tests/host/large_collectives \
 	tests/host/lifecycle tests/host/locks \
 	tests/host/random tests/host/random_graphs \
 	tests/host/reductions tests/host/rma tests/host/signals tests/host/statics tests/host/strided \
+	tests/host/staging tests/host/tasks \
 	tests/host/team_lists tests/host/teams tests/host/threads tests/host/waits
 
 script_tests = \
@@ -55,13 +57,17 @@ script_tests = \
 check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/termination tests/host/memory \
 	tests/host/misuse tests/host/forest_errors tests/host/graph_errors tests/host/network \
 	tests/host/checks tests/host/isolation tests/host/stuck tests/profile/workload \
-	tests/host/slow_link tests/soak/driver tests/soak/job
+	tests/host/local_operands tests/host/slow_link tests/soak/driver tests/soak/job
 tests_host_isolation_LDADD = libinternal.la
+tests_host_local_operands_LDADD = libinternal.la
+tests_host_staging_LDADD = libinternal.la
+tests_host_tasks_LDADD = libinternal.la
 tests_soak_driver_LDADD =
 
 include tests/arm/Makefile.inc
 include tests/docs/Makefile.inc
 include tests/gpu/Makefile.inc
+include tests/interface/Makefile.inc
 include tests/packaging/Makefile.inc
 include tests/process/Makefile.inc
 include tests/scaling/Makefile.inc

@@ -4,7 +4,7 @@ libinternal_la_SOURCES += \
 	transports/cuda/thread_pool.c transports/cuda/thread_pool.h \
 	transports/cuda/pipeline.c transports/cuda/pipeline.h \
 	transports/serve.c transports/serve.h \
-	transports/transport.h \
+	transports/staging_backend.h transports/transport.h \
 	transports/shm/atomic.h transports/shm/atomic_variant.h \
 	transports/shm/copy.c transports/shm/copy.h transports/shm/copy_variant.h \
 	transports/shm/mapped.c transports/shm/mapped.h \
@@ -28,6 +28,7 @@ libinternal_la_SOURCES += \
 	transports/ucx/send.c transports/ucx/send.h \
 	transports/ucx/stall_query.c \
 	transports/ucx/tagged.c \
+	transports/ucx/tagged_data.c transports/ucx/tagged_data.h \
 	transports/ucx/wire.c transports/ucx/wire.h
 else
 libinternal_la_SOURCES += transports/ucx/absent.c
@@ -36,6 +37,7 @@ endif
 if HAVE_CUDA
 libinternal_la_SOURCES += \
 	transports/cuda/service.c transports/cuda/service.h transports/cuda/service_queue.h \
+	transports/cuda/async_copy.c transports/cuda/async_copy.h \
 	transports/cuda/batch.c transports/cuda/batch.h \
 	transports/cuda/dma.c transports/cuda/dma.h \
 	transports/cuda/driver.c transports/cuda/driver.h \
@@ -46,5 +48,5 @@ libinternal_la_SOURCES += \
 	transports/cuda/driver_copy.c transports/cuda/driver_copy.h \
 	transports/cuda/ring_memory.c transports/cuda/ring_memory.h \
 	transports/cuda/service_instance.c transports/cuda/service_instance.h \
-	transports/cuda/staging.c transports/cuda/staging.h
+	transports/cuda/server.c transports/cuda/server.h
 endif

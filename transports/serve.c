@@ -10,6 +10,11 @@ void hy_serve_gpu_with(const hy_server_t *server)
     gpu = server;
 }
 
+const hy_server_t *hy_gpu_server(void)
+{
+    return gpu;
+}
+
 void hy_serve(const char *call, const hy_request_t *request)
 {
     if (hy_sym_offset_is_on_gpu(request->location)) {

@@ -14,12 +14,15 @@
     X(COPY_STRIDED, copy_strided) /* A grid. */                                                    \
     /* Of hy_word_task_t. */                                                                       \
     X(STORE, store) X(ATOMIC, atomic) X(WAIT, wait) X(CONSUME, consume) X(FENCE, fence)            \
+    X(FETCH_TO_HOST, fetch_to_host) /* An atomic whose old value goes to pageable memory. */       \
     /* Of hy_served_task_t. */                                                                     \
     X(SERVED_ATOMIC, served_atomic)                                                                \
     /* Of hy_service_task_t. */                                                                    \
     X(SERVICE, service)                                                                            \
-    /* Of hy_proxy_task_t. */                                                                      \
-    X(PROXY_TRANSFER, proxy_transfer) X(PROXY_WORD, proxy_word)                                    \
+    /* Of halyard_transfer_t. */                                                                   \
+    X(PROXY_TRANSFER, proxy_transfer)                                                              \
+    /* Of hy_proxy_word_task_t. */                                                                 \
+    X(PROXY_WORD, proxy_word)                                                                      \
     /* Of hy_fallback_task_t. */                                                                   \
     X(HOST_FALLBACK, host_fallback)                                                                \
     /* Of hy_array_wait_task_t. */                                                                 \
@@ -58,6 +61,7 @@ typedef struct {
     halyard_element_t element;
     bool is_pinned;
     bool by_proxy; /* Of a wait. */
+    bool is_fetched_pageable;
 } hy_word_task_t;
 
 /*
@@ -70,17 +74,12 @@ typedef struct {
     uint64_t *latest, sequence, *ack;
 } hy_served_task_t;
 
-/* For the proxy. A put has a signal unless `sig_addr` is 0. */
+/* For the proxy, so the word's address is the symmetric one. */
 typedef struct {
-    const char *call;
+    hy_word_task_t word;
     halyard_descriptor_kind_t kind;
     int pe;
-    uint64_t symmetric;
-    void *local; /* For a fetch, where the old value goes. */
-    halyard_strides_t strides;
-    halyard_atomic_t op;
-    uint64_t value, compare, sig_addr;
-} hy_proxy_task_t;
+} hy_proxy_word_task_t;
 
 typedef struct {
     const char *call;

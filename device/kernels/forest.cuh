@@ -112,8 +112,8 @@ HALYARD_DEVICE void copy_tile(const pieces &tile)
     if (tile.to.indices.list || tile.from.indices.list)
         with_unit(tile.bytes, tile);
     else if (tile.begin < tile.end)
-        with_unit(tile.bytes, run_copier<block>{tile.to.base + skipped, tile.from.base + skipped,
-                                                (tile.end - tile.begin) * tile.bytes});
+        copy_runs<block>(tile.to.base + skipped, tile.from.base + skipped,
+                         (tile.end - tile.begin) * tile.bytes);
     compiler_fence();
 }
 
@@ -184,14 +184,15 @@ HALYARD_COLD void send_by_proxy(task_t task, hy_gpu_neighbour_t *neighbour, uint
                                 const char *data)
 {
     hy_recv_buffer_t *buffer = buffer_for(task, neighbour->peer_buffer, sequence);
-    proxied_signal message = {{true, neighbour->pe, (uint64_t)(buffer + 1), (char *)data,
-                               halyard_contiguous(neighbour->edges * task.unit), 0,
-                               hy_sequence_word(sequence, task.unit), HALYARD_ATOMIC_SET},
-                              {0, false, true},
-                              (uint64_t)&buffer->arrived,
-                              true};
+    halyard_transfer_t message =
+        transfer_of(HALYARD_DESCRIPTOR_PUT, SHMEM_CTX_DEFAULT, false, buffer + 1, data,
+                    halyard_contiguous(neighbour->edges * task.unit), neighbour->pe);
 
-    signal_by_proxy<block>(message);
+    message.atomic = HALYARD_ATOMIC_SET;
+    message.signal = (uint64_t)&buffer->arrived;
+    message.value = hy_sequence_word(sequence, task.unit);
+    transfer_by_proxy<block>(message);
+    block::sync();
     if (block::rank() == 0)
         neighbour->sent = sequence;
 }
@@ -202,8 +203,9 @@ HALYARD_DEVICE void give_credit(task_t task, hy_gpu_neighbour_t *neighbour, uint
     const uint64_t credit = (uint64_t)&buffer_for(task, neighbour->peer_buffer, sequence)->credit;
 
     if (neighbour->send_buffer)
-        word_by_proxy(HALYARD_DESCRIPTOR_UPDATE, HALYARD_ATOMIC_SET, credit, sizeof sequence,
-                      sequence, 0, neighbour->pe);
+        word_by_proxy(
+            word_operation_of(HALYARD_DESCRIPTOR_UPDATE, HALYARD_ATOMIC_SET, sizeof sequence),
+            neighbour->pe, credit, sequence);
     else
         release_signal<thread>(credit, sequence, SHMEM_SIGNAL_SET, false);
     neighbour->received = sequence;

@@ -43,12 +43,17 @@ KERNEL(store, hy_word_task_t)
     fence_pinned_writes(task.is_pinned);
 }
 
-HALYARD_DEVICE void do_atomic(const hy_word_task_t &task)
+HALYARD_DEVICE uint64_t fetch_and_operate(const hy_word_task_t &task)
 {
     memory_fence();
+    return sized_atomic(static_cast<halyard_atomic_t>(task.op), task.word, task.element, task.value,
+                        task.compare, true);
+}
 
-    const uint64_t old = sized_atomic(static_cast<halyard_atomic_t>(task.op), task.word,
-                                      task.element, task.value, task.compare, true);
+HALYARD_DEVICE void do_atomic(const hy_word_task_t &task)
+{
+    const uint64_t old = fetch_and_operate(task);
+
     if (task.fetched)
         store_relaxed((uint64_t)task.fetched, old, task.element);
 }
@@ -110,7 +115,8 @@ KERNEL(fence, hy_word_task_t)
 {
     (void)task;
     await_predecessor();
-    quiet();
+    complete_descriptors(HALYARD_ALL_CONTEXTS);
+    completion_fence();
 }
 
 KERNEL(wait_all, hy_array_wait_task_t)
@@ -121,35 +127,42 @@ KERNEL(wait_all, hy_array_wait_task_t)
 
 /* ---- Operations through the proxy ---- */
 
-GRID_KERNEL(proxy_transfer, hy_proxy_task_t)
+GRID_KERNEL(proxy_transfer, halyard_transfer_t)
 {
-    proxied_signal proxied = {{task.kind == HALYARD_DESCRIPTOR_PUT, task.pe, task.symmetric,
-                               static_cast<char *>(task.local), task.strides, 0, task.value,
-                               task.op},
-                              {0, false, true},
-                              task.sig_addr,
-                              true};
-
     await_predecessor();
-    if (task.sig_addr != 0)
-        signal_by_proxy<block>(proxied);
-    else
-        move_by_proxy(block(), proxied.put);
+    move_by_proxy<block>(task);
 }
 
-KERNEL(proxy_word, hy_proxy_task_t)
+HALYARD_DEVICE void store_fetched(const hy_word_task_t &task, uint64_t old)
+{
+    if (task.is_fetched_pageable)
+        word_by_proxy(word_operation_of(HALYARD_DESCRIPTOR_STORE, HALYARD_ATOMIC_SET, task.element),
+                      halyard_state.my_pe, (uint64_t)task.fetched, old);
+    else if (task.fetched)
+        store_relaxed((uint64_t)task.fetched, old, task.element);
+}
+
+KERNEL(fetch_to_host, hy_word_task_t)
 {
     await_predecessor();
+    store_fetched(task, fetch_and_operate(task));
+}
 
-    const uint64_t old = word_by_proxy(task.kind, task.op, task.symmetric, task.strides.block,
-                                       task.value, task.compare, task.pe);
-    if (task.local)
-        store_relaxed((uint64_t)task.local, old, task.strides.block);
+KERNEL(proxy_word, hy_proxy_word_task_t)
+{
+    const hy_word_task_t &word = task.word;
+
+    await_predecessor();
+    store_fetched(
+        word, word_by_proxy(word_operation_of(task.kind, (halyard_atomic_t)word.op, word.element),
+                            task.pe, word.word, word.value, word.compare));
 }
 
 KERNEL(host_fallback, hy_fallback_task_t)
 {
     await_predecessor();
+    if (task.what.is_barrier)
+        complete_descriptors(HALYARD_ALL_CONTEXTS);
     request_host_fallback(task.call, task.what, task.waits);
 }
 

@@ -15,6 +15,7 @@
 typedef struct {
     uintptr_t base;
     size_t size;        /* Whole pages. */
+    size_t copy_size;   /* The same, but 0 while a copy's local operand could be GPU memory. */
     uintptr_t to_first; /* From this PE's copy to where PE 0's would be. */
     size_t stride;
     unsigned first_pe, mapped_pes;
@@ -54,10 +55,11 @@ extern __attribute__((__visibility__("default"))) void (*halyard_copy_long)(char
 
 /* `beyond` is the number of bytes after the first that could lie outside the region. */
 HALYARD_INLINE_PART int halyard_try_region(const halyard_region_descriptor_t *region,
-                                           uintptr_t *address, size_t beyond, int pe)
+                                           uintptr_t *address, int is_copy, size_t beyond, int pe)
 {
     const size_t offset = *address - region->base;
-    const size_t bytes = __atomic_load_n(&region->size, __ATOMIC_RELAXED);
+    const size_t bytes =
+        __atomic_load_n(is_copy ? &region->copy_size : &region->size, __ATOMIC_RELAXED);
 
     if (offset >= bytes || __builtin_expect(beyond >= bytes - offset, 0) ||
         (__builtin_expect((unsigned)pe >= region->mapped_from_0, 0) &&
@@ -72,13 +74,14 @@ HALYARD_INLINE_PART int halyard_try_region(const halyard_region_descriptor_t *re
  * profiler has interposed `routine`, whose address then differs from that of its profiling name.
  */
 HALYARD_INLINE_PART int halyard_resolve(uintptr_t routine, uintptr_t pshmem_routine,
-                                        uintptr_t *address, size_t beyond, int pe)
+                                        uintptr_t *address, int is_copy, size_t beyond, int pe)
 {
     __asm__("" : "+r"(routine)); /* The compiler must not assume that the two differ. */
     HALYARD_COMPILER_FENCE();
     return __builtin_expect(routine == pshmem_routine, 1) &&
-           (halyard_try_region(&halyard_regions[0], address, beyond, pe) ||
-            __builtin_expect(halyard_try_region(&halyard_regions[1], address, beyond, pe), 1));
+           (halyard_try_region(&halyard_regions[0], address, is_copy, beyond, pe) ||
+            __builtin_expect(halyard_try_region(&halyard_regions[1], address, is_copy, beyond, pe),
+                             1));
 }
 
 #ifdef __ARM_NEON
@@ -126,11 +129,11 @@ HALYARD_INLINE_PART void halyard_copy(uintptr_t to, uintptr_t from, size_t bytes
 #define HALYARD_OUT_OF_LINE(result, name, ...)                                                    \
     HALYARD_CPU result halyard_##name(__VA_ARGS__) __asm__("shmem_" #name);                       \
     HALYARD_CPU result halyard_##name##_pshmem(__VA_ARGS__) __asm__("pshmem_" #name);
-#define HALYARD_RESOLVE(name, beyond)                                                             \
+#define HALYARD_RESOLVE(name, is_copy, beyond)                                                    \
     halyard_resolve((uintptr_t)halyard_##name, (uintptr_t)halyard_##name##_pshmem, &halyard_at,   \
-                    beyond, pe)
+                    is_copy, beyond, pe)
 #define HALYARD_RESOLVE_ELEMENT(name, type)                                                       \
-    (__builtin_expect(halyard_at % sizeof(type) == 0, 1) && HALYARD_RESOLVE(name, 0))
+    (__builtin_expect(halyard_at % sizeof(type) == 0, 1) && HALYARD_RESOLVE(name, 0, 0))
 
 #define HALYARD_DEFINE_INLINE_ELEMENTS(name, type)                                                \
     HALYARD_OUT_OF_LINE(void, name##_p, type *, type, int)                                        \
@@ -162,7 +165,7 @@ HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_INLINE_ELEMENTS)
     {                                                                                             \
         uintptr_t halyard_at = (uintptr_t)symmetric;                                              \
                                                                                                   \
-        if (nelems >= 8 && local && HALYARD_RESOLVE(name, nelems - 1))                            \
+        if (nelems >= 8 && local && HALYARD_RESOLVE(name, 1, nelems - 1))                         \
             halyard_copy(to, from, nelems);                                                       \
         else                                                                                      \
             halyard_##name(dest, source, nelems, pe);                                             \

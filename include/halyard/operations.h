@@ -172,8 +172,8 @@ HALYARD_SHARED size_t halyard_span(const halyard_strides_t *strides, size_t step
 {
     const size_t to_last = halyard_bytes(strides->count - 1, step);
 
-    if (strides->count == 0)
-        return 0;
+    if (strides->count <= 1)
+        return strides->count == 0 ? 0 : strides->block;
     return to_last > SIZE_MAX - strides->block ? SIZE_MAX : to_last + strides->block;
 }
 

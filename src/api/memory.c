@@ -82,6 +82,16 @@ HY_ROUTINE(void *, shmemx_space_align, shmemx_space_t space, size_t alignment, s
     return hy_symmetric_allocate(__func__, space, bytes, alignment, false);
 }
 
+HY_ROUTINE(void *, shmemx_register_symmetric, void *buffer, size_t bytes)
+{
+    return hy_symmetric_register(__func__, buffer, bytes);
+}
+
+HY_ROUTINE(void, shmemx_unregister_symmetric, void *symmetric)
+{
+    hy_symmetric_unregister(__func__, symmetric);
+}
+
 HY_ROUTINE(void *, shmemx_device_ptr, const void *dest, int pe)
 {
     return hy_pointer_for_kernels(__func__, dest, pe);

@@ -1,4 +1,5 @@
 libinternal_la_SOURCES += \
+	src/coll/access.h \
 	src/coll/accumulator.c src/coll/accumulator.h \
 	src/coll/barrier.h \
 	src/coll/collectives.c src/coll/collectives.h \

@@ -4,13 +4,13 @@
 
 #include "boot/job.h"
 #include "rma/context.h"
-#include "rma/local_flush.h"
+#include "rma/request.h"
 #include "team/sync.h"
 
 /* Within a node, operations on host memory need only a release to be complete. */
 HY_INLINE void hy_quiet_before_release(const char *call)
 {
-    if (HY_UNLIKELY(hy_job.spans_nodes))
+    if (HY_UNLIKELY(hy_what_lingers() & HY_REQUESTS_LINGER))
         hy_quiet_all_but_private(call);
     else
         hy_local_flush(call);

@@ -2,6 +2,7 @@
 
 #include "diag/abort.h"
 #include "diag/status_table.h"
+#include "util/fiber.h"
 
 #include <sched.h>
 
@@ -168,8 +169,28 @@ static bool is_record_due(hy_wait_t *wait, uint64_t now)
     return true;
 }
 
+bool hy_wait_take_progress_request(void)
+{
+    if (!hy_is_progress_requested() || hy_fiber_current())
+        return false;
+    hy_take_progress_request();
+    return true;
+}
+
+/* The thread that polls the fiber does the backing off. A new wait means that another has ended. */
+static bool suspend_fiber(hy_wait_t *wait)
+{
+    hy_fiber_yield(wait->began == 0 || wait->events > 0);
+    wait->is_sleeping = true;
+    wait->events = progress ? progress(true) : 0;
+    return is_record_due(wait, hy_nanoseconds());
+}
+
 bool hy_wait_back_off(hy_wait_t *wait)
 {
+    if (!wait->is_progress_thread && hy_fiber_current())
+        return suspend_fiber(wait);
+
     driver_t *drive =
         wait->is_progress_thread ? NULL : atomic_load_explicit(&driver, memory_order_relaxed);
 

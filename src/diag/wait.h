@@ -8,6 +8,8 @@
  * Beside a busy process it sleeps instead of yielding. In a long wait a step periodically returns
  * true, which asks the caller to post a wait record (wait_record.h). So does the first step of a
  * wait while a report is being collected.
+ *
+ * On a fiber, a wait that has spun suspends the fiber instead.
  */
 #ifndef HY_DIAG_WAIT_H
 #define HY_DIAG_WAIT_H
@@ -24,7 +26,12 @@ typedef struct {
     uint64_t since;      /* When spinning first ran out, or 0. */
     uint64_t began, backed_off_at, recorded_at;
     bool is_sleeping;
-    bool is_progress_thread; /* Such a thread does not call the driver. */
+
+    /*
+     * Such a wait neither calls the driver nor suspends a fiber. A wait that holds something must
+     * set this, because what runs in its place could wait for that.
+     */
+    bool is_progress_thread;
 } hy_wait_t;
 
 extern HY_HIDDEN unsigned hy_wait_spin_limit;
@@ -51,6 +58,12 @@ void hy_wait_set_driver(bool (*drive)(void));
  */
 bool hy_wait_back_off(hy_wait_t *wait);
 
+/*
+ * Takes a progress request that this thread has not yet seen, unless it is running a fiber. This is
+ * out of line because it uses a thread-local variable, which a fiber must not keep across a wait.
+ */
+bool hy_wait_take_progress_request(void);
+
 /* The slow path of hy_spin. */
 void hy_spin_back_off(void);
 
@@ -68,11 +81,8 @@ HY_INLINE void hy_pause(void)
 
 HY_INLINE bool hy_wait_must_show_progress(const hy_wait_t *wait)
 {
-    if (wait->spins != 0 || HY_LIKELY(!hy_is_progress_requested()) || wait->began != 0 ||
-        wait->is_progress_thread)
-        return false;
-    hy_take_progress_request();
-    return true;
+    return wait->spins == 0 && HY_UNLIKELY(hy_count_progress_requests() != 0) && wait->began == 0 &&
+           !wait->is_progress_thread && hy_wait_take_progress_request();
 }
 
 HY_INLINE bool hy_wait_step(hy_wait_t *wait)

@@ -1,5 +1,7 @@
 #include "diag/wait_record.h"
 
+#include "util/fiber.h"
+
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,7 +20,8 @@ hy_wait_record_t hy_wait_record_make(const hy_wait_t *wait, hy_wait_kind_t kind,
         wait = NULL;
     }
 
-    hy_wait_record_t record = {.owner = (uint64_t)pthread_self(),
+    const hy_fiber_t *fiber = hy_fiber_current();
+    hy_wait_record_t record = {.owner = fiber ? (uintptr_t)fiber : (uint64_t)pthread_self(),
                                .began = wait ? wait->began : 0,
                                .stamp = wait ? wait->recorded_at : hy_nanoseconds(),
                                .kind = kind};
@@ -72,13 +75,15 @@ void hy_answer_progress_request(const char *call)
 {
     hy_wait_record_t record = hy_wait_record_make(NULL, HY_WAIT_PROGRESS, call);
 
-    hy_take_progress_request();
     hy_wait_record_post(&record, -1);
 }
 
 void hy_record_collective_wait(const hy_wait_t *wait, const char *call,
                                const hy_wait_group_t *wait_group, int awaited_pe)
 {
+    if (wait_group->size == 0)
+        return;
+
     hy_wait_record_t record = hy_wait_record_make(wait, HY_WAIT_COLLECTIVE, call);
 
     record.wait_group = *wait_group;

@@ -14,7 +14,11 @@ libinternal_la_SOURCES += \
 	src/gpu/caller.c src/gpu/caller.h \
 	src/gpu/collective_launch.c src/gpu/collective_launch.h \
 	src/gpu/constants.c src/gpu/constants.h \
-	src/gpu/context.c src/gpu/context.h \
+	src/gpu/cuda_context.c src/gpu/cuda_context.h \
+	src/gpu/contexts.c src/gpu/contexts.h \
+	src/gpu/cpu_reduce.c \
+	src/gpu/device_state.c src/gpu/device_state.h \
+	src/gpu/registered.c src/gpu/registered.h \
 	src/gpu/cpu_access.c src/gpu/cpu_access.h \
 	src/gpu/fallback.c src/gpu/fallback.h \
 	src/gpu/heaps.c src/gpu/heaps.h \

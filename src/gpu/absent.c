@@ -24,11 +24,6 @@ bool hy_gpu_is_attached(hy_reason_t *why)
     return hy_fail(why, HY_NO_CUDA ", or use SHMEMX_SPACE_HOST");
 }
 
-bool hy_gpu_owns(const void *address)
-{
-    return false;
-}
-
 bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
 {
     memmove(dest, source, bytes);
@@ -57,16 +52,12 @@ bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size
     return false;
 }
 
-bool hy_gpu_pin(const char *call, char *block, size_t bytes, hy_reason_t *why)
+bool hy_gpu_pin_for_team(const char *call, hy_team_t *team, char *block, size_t bytes)
 {
-    return hy_fail(why, HY_NO_CUDA);
+    return false;
 }
 
 void hy_gpu_unpin(const char *call, char *block)
-{
-}
-
-void hy_gpu_note_host_heap(void)
 {
 }
 
@@ -94,11 +85,6 @@ bool hy_gpu_reduce_block(const char *call, const hy_team_t *team, void *dest, co
                          size_t bytes, halyard_reduction_t reduction, halyard_element_t element)
 {
     return false;
-}
-
-hy_gpu_exec_context_t hy_gpu_set_exec_context(hy_gpu_exec_context_t exec_context)
-{
-    return HY_EXEC_PROGRAM;
 }
 
 bool hy_gpu_add_module(const char *call, struct CUmod_st *module, hy_reason_t *why)
@@ -129,7 +115,8 @@ bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned g
     }
 #define REFUSE_CORE(core, ...) REFUSE(void, hy_stream_##core, const char *call, __VA_ARGS__)
 HY_STREAM_CORES(REFUSE_CORE)
-REFUSE(void, hy_gpu_route_from_gpu, const char *call, const hy_request_t *request)
+REFUSE(void *, hy_gpu_register, const char *call, void *buffer, size_t bytes)
+REFUSE(void, hy_gpu_unregister, const char *call, int region)
 REFUSE(void, hy_gpu_download, const char *call, void *on_host, const void *on_gpu, size_t bytes)
 REFUSE(void, hy_gpu_upload, const char *call, void *on_gpu, const void *on_host, size_t bytes)
 REFUSE(void, hy_gpu_synchronize, const char *call)

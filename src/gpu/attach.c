@@ -8,17 +8,18 @@
 #include "boot/job.h"
 #include "cuda/copy.h"
 #include "cuda/mapping.h"
-#include "cuda/operand.h"
 #include "gpu/blocks.h"
 #include "gpu/constants.h"
-#include "gpu/context.h"
+#include "gpu/contexts.h"
 #include "gpu/cpu_access.h"
+#include "gpu/cuda_context.h"
 #include "gpu/fallback.h"
 #include "gpu/heaps.h"
 #include "gpu/launch.h"
 #include "gpu/loading.h"
 #include "gpu/modules.h"
 #include "gpu/proxy_thread.h"
+#include "gpu/registered.h"
 #include "gpu/registry.h"
 #include "gpu/state.h"
 #include "gpu/stream_semaphores.h"
@@ -37,7 +38,6 @@
 /* The library maps this itself, so that it outlives a context that the program destroys. */
 typedef struct {
     halyard_control_t control;
-    halyard_queue_t queue;
     hy_cpu_access_t cpu_access;
     hy_stream_semaphore_t semaphores[HY_STREAM_SEMAPHORES];
     hy_wait_markers_t wait_markers;
@@ -64,11 +64,6 @@ bool hy_gpu_is_attached(hy_reason_t *why)
     return hy_cuda_context || hy_fail(why, HY_NOT_ATTACHED);
 }
 
-bool hy_gpu_owns(const void *address)
-{
-    return hy_cuda_context && hy_cuda_is_gpu_memory(address);
-}
-
 bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes)
 {
     hy_reason_t why;
@@ -85,7 +80,6 @@ static bool prepare_context(const char *call, hy_reason_t *why)
     pinned = mmap(NULL, sizeof *pinned, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     hy_check_system(call, "allocate memory to share with the GPU", pinned == MAP_FAILED ? -1 : 0);
     hy_gpu.state.control = &pinned->control;
-    hy_gpu.state.queue = &pinned->queue;
     hy_gpu.semaphores = pinned->semaphores;
     hy_gpu.wait_markers = &pinned->wait_markers;
     hy_gpu_set_sync_memops(call);
@@ -109,7 +103,6 @@ void hy_gpu_drain(const char *call)
     if (!hy_cuda_context)
         return;
     hy_gpu_synchronize(call);
-    hy_cpu_access_drained();
     hy_proxy_thread_stop(call);
 }
 
@@ -122,9 +115,11 @@ static void detach(const char *call)
     const bool context_lives = hy_cuda_context_lives();
     if (context_lives)
         hy_cuda_enter(call);
+    hy_gpu_contexts_stop(call, context_lives);
     hy_loading_stop(call);
     hy_constants_clear(call, context_lives && hy_gpu.state.n_pes > 0);
     hy_cpu_access_stop(call, context_lives);
+    hy_gpu_unregister_all(call);
     hy_gpu_heaps_close(call, context_lives);
     hy_kernels_unload(call, context_lives);
     hy_gpu_restore_sync_memops(call, context_lives);
@@ -132,6 +127,7 @@ static void detach(const char *call)
         hy_cuda_leave(call);
     hy_unreserve(call, (char *)pinned, sizeof *pinned);
     hy_cuda_context = NULL;
+    free(hy_gpu.node_p2p_levels);
     hy_gpu = (hy_gpu_t){0};
     free(hy_job.p2p_levels);
     hy_job.p2p_levels = NULL;
@@ -170,13 +166,14 @@ static bool attach(const char *call, bool explain_absence)
         return false;
     }
     if (hy_job.spans_nodes)
-        hy_cpu_access_enable_ucx(call);
+        hy_cpu_access_share_with_network(call);
     hy_gpu_add_existing_teams(call);
     hy_gpu_blocks_start(call);
     hy_constants_fill(call);
     hy_loading_start(call);
     hy_modules_fill(call);
     hy_gpu_explain_reset_at_exit(call);
+    hy_gpu_contexts_start(call);
     hy_cpu_access_enable_copies(call);
     hy_proxy_thread_start(call);
     return true;
@@ -193,11 +190,12 @@ void hy_gpu_start(const char *call, hy_fallback_handler_t *fallback_handler)
         attach(call, hy_settings.debug);
 }
 
-/* Whether a star forest or a graph holds resources of the attached GPU. */
+/* Whether a star forest, a graph or a registered buffer holds resources of the attached GPU. */
 static bool is_used_by_objects(const char *call)
 {
     return hy_heap_used_by_teams(call, SHMEMX_SPACE_DEVICE) > 0 ||
-           hy_heap_used_by_teams(call, SHMEMX_SPACE_PINNED) > 0 || hy_stream_semaphores_are_used();
+           hy_heap_used_by_teams(call, SHMEMX_SPACE_PINNED) > 0 ||
+           hy_stream_semaphores_are_used() || hy_gpu_has_registered();
 }
 
 /*

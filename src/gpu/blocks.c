@@ -53,10 +53,5 @@ void hy_gpu_blocks_start(const char *call)
     if (!hy_settings.check)
         return;
     count = 0;
-    hy_cuda_upload(call, (uintptr_t)&hy_gpu.state.device_state->blocks, &hy_gpu.blocks,
-                   sizeof hy_gpu.blocks);
-    for (int i = HY_REGION_STATIC; i < HY_REGION_COUNT; i++)
-        if (hy_region_size(&hy_regions[i]) > 0)
-            hy_gpu_note_block(call, hy_regions[i].base, hy_region_size(&hy_regions[i]));
     hy_audit_each_live(call, hy_gpu_note_block);
 }

@@ -2,7 +2,7 @@
 
 #include "boot/job.h"
 #include "cuda/driver.h"
-#include "gpu/context.h"
+#include "gpu/cuda_context.h"
 #include "gpu/gpu.h"
 #include "gpu/launch.h"
 #include "gpu/state.h"

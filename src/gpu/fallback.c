@@ -1,64 +1,77 @@
 #include "gpu/fallback.h"
 
 #include "gpu/caller.h"
-#include "gpu/cpu_access.h"
 #include "gpu/state.h"
-#include "util/worker.h"
+#include "rma/task.h"
 
-typedef struct {
-    hy_worker_t *worker;
-    halyard_fallback_request_t request;
+#include <stdlib.h>
+
+typedef struct fallback {
+    struct fallback *next;
+    hy_task_t *task;
+    hy_team_t *team;
+    halyard_fallback_t what;
+    char call[HY_CALLER_BYTES];
 } fallback_t;
 
 hy_fallback_handler_t *hy_fallback_handler;
 
-static fallback_t fallbacks[HALYARD_GPU_TEAMS][HALYARD_CHANNELS];
+static hy_task_pool_t pool = {.is_for_proxy = true};
+static fallback_t *outstanding;
 
 static void run_collective(void *argument)
 {
-    const halyard_fallback_request_t *request = argument;
-    const halyard_fallback_t what = request->what;
-    hy_team_t *team = hy_team_at_gpu_index(what.gpu_index);
-    char call[HY_CALLER_BYTES];
+    const fallback_t *fallback = argument;
 
-    hy_name_caller(&request->caller, call);
-    if (!team)
-        hy_fatal(call, "the team was destroyed meanwhile; let the GPU finish with it first");
-    hy_cpu_access_for_kernels(call);
-    hy_fallback_handler(call, hy_team_duplicate(call, team, what.channel), &what);
-
-    /* This publishes the results to the kernel or stream that waits for the flag. */
-    atomic_store_explicit(hy_shared32(&hy_gpu.state.queue->done[what.gpu_index][what.channel]), 1,
-                          memory_order_release);
+    hy_fallback_handler(fallback->call, fallback->team, &fallback->what);
 }
 
 void hy_fallback_submit(const char *call, const halyard_fallback_request_t *request)
 {
-    fallback_t *fallback = &fallbacks[request->what.gpu_index][request->what.channel];
+    fallback_t *fallback = hy_allocate(call, 1, sizeof *fallback);
+    hy_team_t *team = hy_team_at_gpu_index(request->what.gpu_index);
 
-    if (!fallback->worker)
-        fallback->worker = hy_worker_spawn(call, run_collective, &fallback->request);
-    fallback->request = *request;
-    hy_worker_wake(call, fallback->worker);
+    hy_name_caller(&request->caller, fallback->call);
+    if (!team)
+        hy_fatal(fallback->call,
+                 "the team was destroyed meanwhile; let the GPU finish with it first");
+    fallback->what = request->what;
+    fallback->team = hy_team_of_channel(fallback->call, team, request->what.channel);
+    fallback->task = hy_task_start(fallback->call, &pool, fallback->team, run_collective, fallback);
+    fallback->next = outstanding;
+    outstanding = fallback;
 }
 
 bool hy_fallback_progress(void)
 {
-    return false;
+    bool has_advanced = false;
+
+    for (fallback_t **link = &outstanding, *fallback; (fallback = *link);) {
+        const hy_fiber_status_t status = hy_task_poll(fallback->task);
+        const halyard_fallback_t *what = &fallback->what;
+
+        has_advanced |= status != HY_FIBER_BLOCKED;
+        if (status != HY_FIBER_DONE) {
+            link = &fallback->next;
+            continue;
+        }
+
+        /* This publishes the results to the kernel or stream that waits for the flag. */
+        atomic_store_explicit(
+            hy_shared32(&hy_gpu.state.queue->done[what->gpu_index][what->channel]), 1,
+            memory_order_release);
+        *link = fallback->next;
+        free(fallback);
+    }
+    return has_advanced;
 }
 
 bool hy_fallback_has_outstanding(void)
 {
-    return false;
+    return outstanding != NULL;
 }
 
 void hy_fallback_stop(const char *call)
 {
-    for (int gpu_index = 0; gpu_index < HALYARD_GPU_TEAMS; gpu_index++) {
-        for (int channel = 0; channel < HALYARD_CHANNELS; channel++) {
-            if (fallbacks[gpu_index][channel].worker)
-                hy_worker_join(call, fallbacks[gpu_index][channel].worker);
-            fallbacks[gpu_index][channel].worker = NULL;
-        }
-    }
+    hy_task_pool_clear(call, &pool);
 }

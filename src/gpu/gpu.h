@@ -18,7 +18,6 @@ void hy_gpu_prepare(void);
 /* These are not collective. */
 bool hy_gpu_is_available(void);
 bool hy_gpu_is_attached(hy_reason_t *why);
-bool hy_gpu_owns(const void *address); /* Whether it is GPU memory. False if none is attached. */
 bool hy_gpu_copy(const char *call, void *dest, const void *source, size_t bytes);
 
 /* The host fallback: runs a collective of a kernel or a stream on the CPUs. */
@@ -45,12 +44,19 @@ bool hy_gpu_has_blocks(void);
 bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size_t bytes,
                           hy_ring_address_t *ring_address);
 
-/* Local: these pin and unpin whole pages of the pinned team region. */
-bool hy_gpu_pin(const char *call, char *block, size_t bytes, hy_reason_t *why);
+/*
+ * The first is collective, and pins whole pages of the pinned team region on the members of this
+ * node. On failure, one PE prints the reason. The second undoes that, and is local.
+ */
+bool hy_gpu_pin_for_team(const char *call, hy_team_t *team, char *block, size_t bytes);
 void hy_gpu_unpin(const char *call, char *block);
 
-/* Local: tells kernels that the host heap has grown. */
-void hy_gpu_note_host_heap(void);
+/*
+ * Collective: maps the program's GPU buffer as a new region, and returns its base. On failure, one
+ * PE prints the reason. To undo that, no PE may be using the region or hold keys for it.
+ */
+void *hy_gpu_register(const char *call, void *buffer, size_t bytes);
+void hy_gpu_unregister(const char *call, int region);
 
 /* Local, under HALYARD_CHECK: tells kernels the size of a block, which is 0 once it is freed. */
 void hy_gpu_note_block(const char *call, const void *block, size_t bytes);
@@ -72,20 +78,7 @@ bool hy_gpu_reduce_block(const char *call, const hy_team_t *team, void *dest, co
 
 /* ---- Work in the background ---- */
 
-/*
- * The execution context says on whose behalf a thread works. A stream may be waiting for the proxy
- * or for background work while the program waits for that stream, which blocks the program's CUDA
- * context. So those two reach GPU memory from a second CUDA context.
- */
-typedef enum { HY_EXEC_PROGRAM, HY_EXEC_PROXY, HY_EXEC_BACKGROUND } hy_gpu_exec_context_t;
-
-/* Sets the thread's execution context, and returns the previous one. */
-hy_gpu_exec_context_t hy_gpu_set_exec_context(hy_gpu_exec_context_t exec_context);
-
-/* Routes a request whose local operand is GPU memory. Its symmetric operand may be anywhere. */
-void hy_gpu_route_from_gpu(const char *call, const hy_request_t *request);
-
-/* These block until the copy is complete, and work in any execution context. */
+/* These block until the copy is complete, and work while the program blocks its context. */
 void hy_gpu_download(const char *call, void *on_host, const void *on_gpu, size_t bytes);
 void hy_gpu_upload(const char *call, void *on_gpu, const void *on_host, size_t bytes);
 

@@ -5,8 +5,8 @@
 #include "cuda/copy.h"
 #include "cuda/driver_copy.h"
 #include "cuda/mapping.h"
-#include "gpu/blocks.h"
 #include "gpu/constants.h"
+#include "gpu/device_state.h"
 #include "gpu/gpu.h"
 #include "gpu/state.h"
 #include "gpu/team_region.h"
@@ -84,22 +84,16 @@ static bool back_with_gpu_memory(const char *call, size_t offset, size_t bytes)
     return end_growth(call, &growth);
 }
 
-static void update_device_state(const char *call, uint64_t *field, uint64_t bytes)
-{
-    hy_cuda_upload(call, (uintptr_t)field, &bytes, sizeof bytes);
-}
-
 static bool grow_on_gpu(const char *call, size_t offset, size_t bytes)
 {
     if (!back_with_gpu_memory(call, offset, bytes))
         return false;
     hy_gpu.state.gpu_bytes = hy_settings.check ? 0 : offset + bytes;
-    update_device_state(call, &hy_gpu.state.device_state->gpu_bytes, offset + bytes);
     hy_constants_fill(call);
     return true;
 }
 
-static bool grow_pinned(const char *call, size_t offset, size_t bytes)
+static bool pin(const char *call, size_t offset, size_t bytes, bool pins_peers)
 {
     growth_t growth = begin_growth(call, offset, bytes);
 
@@ -107,16 +101,18 @@ static bool grow_pinned(const char *call, size_t offset, size_t bytes)
     growth.ok =
         hy_cuda_pin(call, &hy_heap_mappings, growth_on(&growth, SHMEMX_SPACE_PINNED, hy_node.rank),
                     bytes, &growth.why);
-    if (hy_sync_agree(call, &hy_world, growth.ok, NULL))
+    if (hy_sync_agree(call, &hy_world, growth.ok, NULL) && pins_peers)
         for (int rank = 0; rank < hy_node.size && growth.ok; rank++)
             growth.ok =
                 rank == hy_node.rank ||
                 hy_cuda_pin(call, &hy_heap_mappings, growth_on(&growth, SHMEMX_SPACE_PINNED, rank),
                             bytes, &growth.why);
-    if (!end_growth(call, &growth))
-        return false;
-    update_device_state(call, &hy_gpu.state.device_state->pinned_bytes, offset + bytes);
-    return true;
+    return end_growth(call, &growth);
+}
+
+static bool grow_pinned(const char *call, size_t offset, size_t bytes)
+{
+    return pin(call, offset, bytes, true);
 }
 
 static const hy_backing_t gpu_backing = {
@@ -137,90 +133,14 @@ static const hy_backing_t pinned_backing = {
     .when_full = "free blocks, or ask for less",
 };
 
-static uint64_t take_internal(const char *call, size_t bytes)
-{
-    return (uintptr_t)hy_peer_address(hy_heap_take_internal(call, SHMEMX_SPACE_DEVICE, bytes),
-                                      hy_job.pe);
-}
-
-static halyard_heap_t describe_heap(shmemx_space_t space)
-{
-    const hy_region_t *region = &hy_regions[space];
-
-    return (halyard_heap_t){.base = (uintptr_t)region->base,
-                            .to_first = (uintptr_t)region->first -
-                                        region->first_pe * region->stride - (uintptr_t)region->base,
-                            .stride = region->stride};
-}
-
-static size_t checked_blocks_bytes(void)
-{
-    return hy_settings.check ? (HY_MOST_CHECKED_BLOCKS + 1) * sizeof(halyard_block_t) : 0;
-}
-
-/* Sizes what describe_to_kernels takes from the internal part, and returns its sum. */
-static size_t plan_internal_part(halyard_state_t *state)
-{
-    state->psync_bytes = (uint32_t)hy_round_up((size_t)hy_node.size * sizeof(uint64_t), GRANULE);
-    state->team_bytes = (uint32_t)sizeof(halyard_team_block_t) +
-                        HALYARD_PSYNCS * state->psync_bytes +
-                        (uint32_t)hy_round_up((size_t)hy_job.npes * sizeof(int32_t), GRANULE);
-    return hy_round_up((size_t)HALYARD_GPU_TEAMS * state->team_bytes + GRANULE +
-                           hy_round_up((size_t)hy_node.size, GRANULE) + checked_blocks_bytes(),
-                       HY_HEAP_PAGE);
-}
-
-_Static_assert(HALYARD_HOST_RANGES == 1 + HY_REGION_COUNT - HY_REGION_STATIC,
-               "kernels must know the host heap and all static data");
-
-static void describe_host_memory(halyard_range_t *range)
-{
-    *range++ = (halyard_range_t){(uintptr_t)hy_regions[SHMEMX_SPACE_HOST].base,
-                                 hy_heaps[SHMEMX_SPACE_HOST].shape.capacity};
-    for (int i = HY_REGION_STATIC; i < HY_REGION_COUNT; i++)
-        *range++ = (halyard_range_t){(uintptr_t)hy_regions[i].base, hy_region_size(&hy_regions[i])};
-    hy_gpu_note_host_heap();
-}
-
-void hy_gpu_note_host_heap(void)
-{
-    if (hy_gpu.state.control)
-        atomic_store_explicit(hy_shared64(&hy_gpu.state.control->host_bytes),
-                              hy_region_size(&hy_regions[SHMEMX_SPACE_HOST]), memory_order_release);
-}
-
-/*
- * These are the internal part's first blocks, so they have the same offsets on all PEs of the
- * node.
- */
-static void describe_to_kernels(const char *call, halyard_state_t *state)
-{
-    state->my_pe = hy_job.pe;
-    state->n_pes = hy_job.npes;
-    state->node_start = hy_node.start;
-    state->node_stride = hy_node.stride;
-    state->node_size = hy_node.size;
-    state->node_rank = hy_node.rank;
-    state->spans_nodes = hy_job.spans_nodes;
-    describe_host_memory(state->host);
-    state->gpu = describe_heap(SHMEMX_SPACE_DEVICE);
-    state->pinned = describe_heap(SHMEMX_SPACE_PINNED);
-    state->teams = take_internal(call, (size_t)HALYARD_GPU_TEAMS * state->team_bytes);
-    state->device_state =
-        (halyard_device_state_t *)take_internal(call, sizeof *state->device_state);
-    state->p2p_levels = (const uint8_t *)take_internal(call, (size_t)hy_node.size);
-    hy_cuda_upload(call, (uintptr_t)state->p2p_levels, hy_job.p2p_levels, (size_t)hy_node.size);
-    state->checks_blocks = (uint32_t)hy_settings.check;
-    if (hy_settings.check)
-        hy_gpu.blocks = take_internal(call, checked_blocks_bytes());
-}
-
 static bool open_gpu_heap(const char *call)
 {
-    const hy_heap_shape_t shape = hy_heap_shape(hy_round_down(hy_gpu.plan.capacity, HY_HEAP_PAGE),
-                                                plan_internal_part(&hy_gpu.state));
+    hy_heap_shape_t shape =
+        hy_heap_shape(hy_round_down(hy_gpu.plan.capacity, HY_HEAP_PAGE), hy_device_state_plan());
     hy_reason_t why;
 
+    /* Registered buffers get as many addresses again, after those that the heap can grow into. */
+    shape.stride += hy_round_up(shape.capacity, shape.alignment);
     reserved_bytes = hy_heap_span(shape);
     if (!hy_sync_agree(
             call, &hy_world,
@@ -247,12 +167,33 @@ static void open_pinned_heap(const char *call)
     hy_heap_limit_to_smallest(call, SHMEMX_SPACE_PINNED);
 }
 
+/*
+ * The data that the proxy sends lies where the node's other PEs map it. If they serve requests from
+ * it, they pin it too, and so copy it straight to their GPUs. Pinning takes a millisecond for every
+ * 2 MiB, so a job that seldom stages anything leaves its buffers pageable until then.
+ */
+static bool share_with_node(const char *call)
+{
+    const bool is_served = hy_gpu.lowest_p2p_level < HALYARD_P2P_ATOMIC;
+    const size_t queue_bytes = hy_round_up(sizeof *hy_gpu.state.queue, hy_page_bytes());
+    const hy_sym_offset_t queue =
+        hy_heap_take_internal(call, SHMEMX_SPACE_PINNED, queue_bytes + sizeof *hy_gpu.buffers);
+
+    hy_gpu.state.queue = (halyard_queue_t *)hy_local_address(queue);
+    hy_gpu.buffers = (hy_gpu_buffers_t *)(hy_local_address(queue) + queue_bytes);
+    hy_gpu.are_buffers_pinned = is_served || hy_job.spans_nodes;
+    return pin(call, queue.offset,
+               queue_bytes + (hy_gpu.are_buffers_pinned ? sizeof *hy_gpu.buffers : 0), is_served);
+}
+
 bool hy_gpu_heaps_open(const char *call)
 {
     if (!open_gpu_heap(call))
         return false;
     open_pinned_heap(call);
-    describe_to_kernels(call, &hy_gpu.state);
+    if (!share_with_node(call))
+        return false;
+    hy_device_state_start(call);
     return true;
 }
 
@@ -273,6 +214,7 @@ void hy_gpu_heaps_close(const char *call, bool context_lives)
     for (shmemx_space_t space = SHMEMX_SPACE_PINNED; space <= SHMEMX_SPACE_DEVICE; space++)
         while (hy_audit_drop(call, space, true) != HY_NO_OFFSET)
             continue;
+    hy_regions_publish_sizes(NULL);
     hy_gpu_team_region_close(call, context_lives);
     hy_cuda_unmap_all(call, &hy_heap_mappings, context_lives);
     if (reservation)

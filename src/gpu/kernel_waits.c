@@ -44,13 +44,12 @@ static hy_word_wait_t word_wait_of(const halyard_report_t *report)
 static void describe(const halyard_report_t *report, hy_wait_record_t *record)
 {
     const halyard_caller_t *caller = &report->caller;
-    const uint64_t gpu_index = (report->address - hy_gpu.state.teams) / hy_gpu.state.team_bytes;
+    const uint32_t gpu_index = hy_gpu_index_at(report->address);
 
     if (gpu_index < HALYARD_GPU_TEAMS) {
         record->kind = HY_WAIT_COLLECTIVE;
-        record->wait_group =
-            hy_gpu_wait_group((uint32_t)gpu_index,
-                              caller->host_call ? HALYARD_STREAM_CHANNEL : HALYARD_KERNEL_CHANNEL);
+        record->wait_group = hy_gpu_wait_group(
+            gpu_index, caller->host_call ? HALYARD_STREAM_CHANNEL : HALYARD_KERNEL_CHANNEL);
     } else {
         const hy_word_wait_t wait = word_wait_of(report);
 

@@ -1,6 +1,6 @@
 /*
- * The proxy turns the descriptors that kernels post to the device queue into the CPU's non-blocking
- * calls, on an OpenSHMEM context of its own.
+ * The proxy turns the descriptors that kernels post to the device queue into staged requests, on an
+ * endpoint for each slot of contexts. It never waits.
  */
 #ifndef HY_GPU_PROXY_H
 #define HY_GPU_PROXY_H
@@ -8,12 +8,9 @@
 #include <stdbool.h>
 
 void hy_proxy_start(const char *call);
-void hy_proxy_stop(const char *call);
+void hy_proxy_stop(void);
 
-/* Issues, completes and releases descriptors, and returns whether it made any progress. */
+/* Takes descriptors, drives staging and frees entries. Returns whether it made any progress. */
 bool hy_proxy_progress(void);
-
-/* Whether some descriptor has been issued and is not yet complete. */
-bool hy_proxy_has_outstanding(void);
 
 #endif

@@ -1,17 +1,17 @@
 #include "gpu/proxy_thread.h"
 
 #include "boot/job.h"
-#include "cuda/service.h"
+#include "cuda/service_instance.h"
 #include "diag/abort.h"
 #include "diag/wait.h"
 #include "diag/wait_record.h"
-#include "gpu/cpu_access.h"
 #include "gpu/fallback.h"
 #include "gpu/kernel_faults.h"
 #include "gpu/kernel_waits.h"
 #include "gpu/proxy.h"
 #include "gpu/state.h"
 #include "gpu/wait_markers.h"
+#include "rma/staging.h"
 #include "util/thread.h"
 
 #include <stdio.h>
@@ -88,7 +88,7 @@ static void *run(void *unused)
     uint64_t worked_at = 0;
     hy_wait_t wait = {.is_progress_thread = true};
 
-    hy_cpu_access_for_kernels("the proxy");
+    hy_cuda_swap_capture_mode("the proxy", &(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
     for (;;) {
         const bool is_last_round = !atomic_load_explicit(&running, memory_order_acquire);
         const bool has_worked = (int)hy_proxy_progress() | (int)hy_fallback_progress();
@@ -98,15 +98,16 @@ static void *run(void *unused)
         if (has_worked) {
             worked_at = now;
             wait = (hy_wait_t){.is_progress_thread = true};
-        } else if (hy_proxy_has_outstanding() || hy_fallback_has_outstanding() ||
+        } else if (hy_staged_has_any() || hy_fallback_has_outstanding() ||
                    (!is_last_round && now - worked_at < SPIN_NS)) {
-            if (hy_wait_step(&wait))
+            /* A collective posts its own records, which one of traffic would contradict. */
+            if (hy_wait_step(&wait) && hy_staged_has_any())
                 hy_record_wait(&wait, HY_WAIT_TRAFFIC, "the proxy",
                                "the calls of kernels to complete");
         } else if (is_last_round) {
             return unused;
         } else {
-            hy_backoff_sleep(now - worked_at, SLEEP_DIVISOR, SLEEP_NS);
+            hy_staging_sleep("the proxy", hy_min((now - worked_at) / SLEEP_DIVISOR, SLEEP_NS));
         }
     }
 }
@@ -127,6 +128,6 @@ void hy_proxy_thread_stop(const char *call)
     hy_thread_join(call, proxy_thread);
     hy_wait_markers_stop(call);
     hy_fallback_stop(call);
-    hy_proxy_stop(call);
+    hy_proxy_stop();
     hy_terminate_hooks.stop_kernels = NULL;
 }

@@ -15,7 +15,7 @@ enum { TIMEOUT_NS = 500000, CHECK_AFTER_NS = 1000000000 };
 static hy_atomic_result_t *result;
 static uint64_t sequence;
 static CUstream programs_stream;
-static CUfunction in_staging_context;
+static CUfunction in_second_context;
 
 static hy_worker_t *worker;
 static hy_served_task_t worker_task;
@@ -40,17 +40,17 @@ bool hy_served_atomics_start(hy_atomic_result_t *pinned, hy_reason_t *why)
 
 bool hy_served_atomics_load(hy_reason_t *why)
 {
-    return hy_kernel_load_private(HY_KERNEL_SERVED_ATOMIC, &in_staging_context, why);
+    return hy_kernel_load_private(HY_KERNEL_SERVED_ATOMIC, &in_second_context, why);
 }
 
-/* Under MPS, a first launch in the staging context can stall the GPU until no kernel runs. */
+/* Under MPS, a first launch in the second context can stall the GPU until no kernel runs. */
 bool hy_served_atomics_warm_up(hy_reason_t *why)
 {
     const hy_served_task_t nothing = {.sequence = 0};
 
     if (!hy_served_atomics_load(why))
         return false;
-    hy_function_launch(SERVING, in_staging_context, HY_ONE_THREAD, NULL, &nothing);
+    hy_function_launch(SERVING, in_second_context, HY_ONE_THREAD, NULL, &nothing);
     return hy_cuda_try(why, "run a kernel in a second context", hy_cuda.cuCtxSynchronize());
 }
 
@@ -65,7 +65,7 @@ void hy_served_atomics_stop(const char *call, bool context_lives)
     }
     worker = NULL;
     programs_stream = NULL;
-    in_staging_context = NULL;
+    in_second_context = NULL;
 }
 
 static void launch_in_programs_context(const char *call, const hy_served_task_t *task)
@@ -113,21 +113,21 @@ static bool try_by_worker(const char *call, const hy_served_task_t *task)
     return is_done_within(TIMEOUT_NS);
 }
 
-uint64_t hy_serve_atomic(const char *call, CUstream staging_stream, const hy_request_t *request)
+uint64_t hy_serve_atomic(const char *call, CUstream server_stream, const hy_request_t *request)
 {
     const hy_served_task_t task = {hy_atomic_task(request, &result->old_value),
                                    &hy_gpu.state.device_state->atomic_sequence, ++sequence,
                                    &result->sequence};
 
-    if (!in_staging_context)
+    if (!in_second_context)
         launch_in_programs_context(call, &task);
     else if (hy_gpu.is_under_mps || !try_by_worker(call, &task))
-        hy_function_launch(call, in_staging_context, hy_gpu_spare_block(), staging_stream, &task);
+        hy_function_launch(call, in_second_context, hy_gpu_spare_block(), server_stream, &task);
 
     /* A kernel that has failed never responds, and only the driver can report that. */
     while (!is_done_within(CHECK_AFTER_NS))
         hy_cuda_check(
             call, "reach GPU memory",
-            hy_cuda.cuStreamSynchronize(in_staging_context ? staging_stream : programs_stream));
+            hy_cuda.cuStreamSynchronize(in_second_context ? server_stream : programs_stream));
     return result->old_value;
 }

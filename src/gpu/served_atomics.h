@@ -1,17 +1,17 @@
 /*
  * Atomics on GPU memory that a spinning kernel may be waiting for. Each needs a kernel of the
- * library's. The lock of cuda/staging.c guards this file's state.
+ * library's. The lock of cuda/server.c guards this file's state.
  *
  * A launch in the program's context blocks while the program waits in cudaMemcpy or cudaFree. A
- * launch in the staging context does not, but without MPS it has to wait for a time slice. So
+ * launch in the second context does not, but without MPS it has to wait for a time slice. So
  * without MPS a worker thread first launches in the program's context, and a second launch follows
- * in the staging context if that takes long. Whichever kernel claims the sequence number first does
+ * in the second context if that takes long. Whichever kernel claims the sequence number first does
  * the atomic.
  */
 #ifndef HY_GPU_SERVED_ATOMICS_H
 #define HY_GPU_SERVED_ATOMICS_H
 
-#include "cuda/staging.h"
+#include "cuda/server.h"
 #include "kernels/arguments.h"
 
 /* The kernel's response, in pinned memory. It writes `sequence` last, and the CPU polls that. */
@@ -27,12 +27,12 @@ bool hy_served_atomics_start(hy_atomic_result_t *pinned, hy_reason_t *why);
 void hy_served_atomics_stop(const char *call, bool context_lives);
 
 /*
- * These load the kernel into the staging context, which is current. Warming up also runs it once,
+ * These load the kernel into the second context, which is current. Warming up also runs it once,
  * so no other kernel may be waiting then.
  */
 bool hy_served_atomics_load(hy_reason_t *why);
 bool hy_served_atomics_warm_up(hy_reason_t *why);
 
-hy_staging_atomic_t hy_serve_atomic;
+hy_cuda_server_atomic_t hy_serve_atomic;
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "gpu/gpu.h"
 #include "gpu/p2p.h"
+#include "rma/staged.h"
+#include "serve.h"
 
 /* The CPU's state for the stream barriers of a team of two. */
 typedef struct {
@@ -22,19 +24,28 @@ typedef struct {
     uint64_t scratch[HY_MOST_WAITS_BY_MEMOPS]; /* Receives copies of the awaited words. */
 } hy_wait_markers_t;
 
+/* The buffers through which GPU memory is staged, for this PE's requests and for the network's. */
+typedef struct {
+    hy_staging_buffers_t staging;
+    char server[HY_SERVER_BUFFERS][HY_SERVER_BUFFER_BYTES];
+} hy_gpu_buffers_t;
+
 /* All fields are zero while no GPU is attached. */
 typedef struct {
     halyard_state_t state; /* The original of the constant that kernels read. */
     hy_gpu_plan_t plan;
     size_t multiprocessors, multiprocessor_threads;
     halyard_p2p_level_t lowest_p2p_level; /* Between any two PEs of the node. */
-    uint64_t reserved_seen; /* The device queue's `reserved` index, as a CPU last read it. */
+    uint8_t *node_p2p_levels; /* A row for each rank of the node, of its levels to all. */
+    hy_gpu_buffers_t *buffers;
+    bool are_buffers_pinned;
     bool is_under_mps;
     bool reads_pageable; /* The GPU can address any host memory. */
     hy_pair_barrier_t pair_barriers[HALYARD_GPU_TEAMS];
 
     /* These outlast their teams, because a wait may be reported after its team is destroyed. */
     hy_wait_group_t wait_groups[HALYARD_GPU_TEAMS];
+    size_t team_lists[HALYARD_GPU_TEAMS]; /* The offsets of the teams' lists of PEs, or 0. */
     hy_stream_semaphore_t *semaphores;
     hy_wait_markers_t *wait_markers;
     uint64_t blocks; /* The GPU address of HALYARD_CHECK's table of blocks. */

@@ -3,7 +3,8 @@
 
 #include "cuda/batch.h"
 #include "cuda/operand.h"
-#include "gpu/context.h"
+#include "gpu/cpu_access.h"
+#include "gpu/cuda_context.h"
 #include "gpu/launch.h"
 #include "gpu/operands.h"
 #include "gpu/state.h"
@@ -75,70 +76,78 @@ static void copy(const char *call, CUstream stream, hy_copy_task_t task)
                      stream, &task);
 }
 
-/* The kernel gets a warp for each piece, up to one block. */
-static void transfer_by_proxy(CUstream stream, const hy_proxy_task_t *task)
+/* The kernel gets a warp for each piece that it may have to copy, up to one block. */
+static void transfer_by_proxy(const char *call, CUstream stream, const halyard_transfer_t *transfer)
 {
-    const size_t pieces = task->strides.count * task->strides.block / HALYARD_PIECE_BYTES + 1;
+    const size_t bytes = transfer->strides.count * transfer->strides.block;
+    const size_t pieces = transfer->is_pageable ? 1 : bytes / HALYARD_PIECE_BYTES + 1;
 
-    hy_kernel_launch(task->call, HY_KERNEL_PROXY_TRANSFER,
-                     hy_block_for(hy_min(32 * pieces, HY_GRID_BLOCK_THREADS)), stream, task);
+    hy_kernel_launch(call, HY_KERNEL_PROXY_TRANSFER,
+                     hy_block_for(hy_min(32 * pieces, HY_GRID_BLOCK_THREADS)), stream, transfer);
 }
 
-static hy_target_t check_transfer(CUstream stream, const hy_proxy_task_t *task)
+/* A transfer with a pageable local operand is the proxy's, wherever its target is. */
+static hy_target_t check_transfer(const char *call, CUstream stream, halyard_transfer_t *transfer)
 {
-    const bool is_put = task->kind == HALYARD_DESCRIPTOR_PUT;
-    const size_t span =
-        halyard_span(&task->strides, is_put ? task->strides.dest_step : task->strides.source_step);
+    const bool is_put = transfer->kind == HALYARD_DESCRIPTOR_PUT;
+    const halyard_strides_t *strides = &transfer->strides;
+    const size_t span = halyard_span(strides, is_put ? strides->dest_step : strides->source_step);
+    const char *local = is_put ? "source" : "dest";
     const hy_target_t target =
-        hy_gpu_check_operand(task->call, is_put ? "dest" : "source", (void *)task->symmetric, span,
-                             task->pe, is_put ? HY_WRITES : HY_READS);
+        hy_gpu_check_operand(call, is_put ? "dest" : "source", (void *)transfer->symmetric, span,
+                             transfer->pe, is_put ? HY_WRITES : HY_READS);
 
-    if (span > 0)
-        hy_gpu_check_local(task->call, is_put ? "source" : "dest", task->local, stream);
-    hy_check_local_range(
-        task->call, is_put ? "source" : "dest", task->local,
-        halyard_span(&task->strides, is_put ? task->strides.source_step : task->strides.dest_step));
-    return target;
+    transfer->is_pageable = span > 0 && hy_gpu_is_pageable(call, local, transfer->local, stream);
+    hy_check_local_range(call, local, transfer->local,
+                         halyard_span(strides, is_put ? strides->source_step : strides->dest_step));
+    if (!transfer->is_pageable)
+        return target;
+
+    /* The proxy could not make that context while the program is blocked behind the stream. */
+    if (hy_is_on_gpu((void *)transfer->symmetric))
+        hy_cpu_access_use_second_context(call);
+    return (hy_target_t){.by_proxy = true};
 }
 
-static hy_copy_task_t as_copy(const hy_proxy_task_t *task, hy_target_t target)
+static hy_copy_task_t as_copy(const halyard_transfer_t *transfer, hy_target_t target)
 {
-    const bool is_put = task->kind == HALYARD_DESCRIPTOR_PUT;
+    const bool is_put = transfer->kind == HALYARD_DESCRIPTOR_PUT;
 
-    return (hy_copy_task_t){.dest = is_put ? (void *)target.address : task->local,
-                            .source = is_put ? task->local : (void *)target.address,
-                            .strides = task->strides,
+    return (hy_copy_task_t){.dest = is_put ? (void *)target.address : transfer->local,
+                            .source = is_put ? transfer->local : (void *)target.address,
+                            .strides = transfer->strides,
                             .is_pinned = target.is_pinned};
 }
 
-static hy_proxy_task_t describe(const char *call, halyard_descriptor_kind_t kind,
-                                const void *symmetric, const void *local, halyard_strides_t strides,
-                                int pe)
+static halyard_transfer_t describe(halyard_descriptor_kind_t kind, const void *symmetric,
+                                   const void *local, halyard_strides_t strides, int pe)
 {
-    return (hy_proxy_task_t){.call = call,
-                             .kind = kind,
-                             .pe = pe,
-                             .symmetric = (uintptr_t)symmetric,
-                             .local = (void *)local,
-                             .strides = strides};
+    if (halyard_has_no_gaps(&strides))
+        strides = halyard_contiguous(halyard_bytes(strides.count, strides.block));
+    return (halyard_transfer_t){.kind = (uint8_t)kind,
+                                .context = (uint16_t)halyard_context_slot(SHMEM_CTX_DEFAULT),
+                                .pe = pe,
+                                .symmetric = (uintptr_t)symmetric,
+                                .local = (char *)local,
+                                .strides = strides};
 }
 
-static void transfer(CUstream stream, hy_proxy_task_t task)
+static void enqueue_transfer(const char *call, CUstream stream, halyard_transfer_t transfer)
 {
-    hy_gpu_enter(task.call);
+    hy_gpu_enter(call);
 
-    const hy_target_t target = check_transfer(stream, &task);
+    const hy_target_t target = check_transfer(call, stream, &transfer);
     if (target.by_proxy)
-        transfer_by_proxy(stream, &task);
+        transfer_by_proxy(call, stream, &transfer);
     else
-        copy(task.call, stream, as_copy(&task, target));
-    hy_cuda_leave(task.call);
+        copy(call, stream, as_copy(&transfer, target));
+    hy_cuda_leave(call);
 }
 
 void hy_stream_put_strided(const char *call, hy_stream_t stream, void *dest, const void *source,
                            const halyard_strides_t *strides, int pe)
 {
-    transfer(stream, describe(call, HALYARD_DESCRIPTOR_PUT, dest, source, *strides, pe));
+    enqueue_transfer(call, stream, describe(HALYARD_DESCRIPTOR_PUT, dest, source, *strides, pe));
 }
 
 void hy_stream_put(const char *call, hy_stream_t stream, void *dest, const void *source,
@@ -149,53 +158,50 @@ void hy_stream_put(const char *call, hy_stream_t stream, void *dest, const void 
     hy_stream_put_strided(call, stream, dest, source, &whole, pe);
 }
 
-static void word_by_proxy(CUstream stream, halyard_descriptor_kind_t kind,
-                          const hy_word_task_t *word, const void *symmetric, int pe)
+static void word_by_proxy(CUstream stream, halyard_descriptor_kind_t kind, hy_word_task_t word,
+                          const void *symmetric, int pe)
 {
-    hy_proxy_task_t task =
-        describe(word->call, kind, symmetric, word->fetched, halyard_contiguous(word->element), pe);
-
-    task.op = (halyard_atomic_t)word->op;
-    task.value = word->value;
-    task.compare = word->compare;
-    hy_kernel_launch(word->call, HY_KERNEL_PROXY_WORD, HY_ONE_THREAD, stream, &task);
+    word.word = (uintptr_t)symmetric;
+    hy_kernel_launch(word.call, HY_KERNEL_PROXY_WORD, HY_ONE_THREAD, stream,
+                     &(hy_proxy_word_task_t){word, kind, pe});
 }
 
 /*
- * The data and the signal take different paths only within a node. There the operation that moves
- * the data also completes it, so the signal cannot overtake it.
+ * The signal takes another path than the proxy's data only on a node with full P2P access. There
+ * the kernel that posts the data also waits for it, so the signal cannot overtake it.
  */
 void hy_stream_put_signal(const char *call, hy_stream_t stream, void *dest, const void *source,
                           size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe)
 {
-    hy_proxy_task_t proxy_task =
-        describe(call, HALYARD_DESCRIPTOR_PUT, dest, source, halyard_contiguous(bytes), pe);
+    halyard_transfer_t transfer =
+        describe(HALYARD_DESCRIPTOR_PUT, dest, source, halyard_contiguous(bytes), pe);
 
     hy_gpu_enter(call);
     hy_check_signal_op(call, sig_op);
 
-    const hy_target_t data = check_transfer(stream, &proxy_task);
+    const hy_target_t data = check_transfer(call, stream, &transfer);
     const hy_target_t word =
         hy_gpu_check_operand(call, "sig_addr", sig_addr, sizeof *sig_addr, pe,
                              HY_WRITES | (sig_op == SHMEM_SIGNAL_ADD ? HY_ATOMICALLY : HY_ON_WORD));
-    hy_copy_task_t task = as_copy(&proxy_task, data);
+    const bool proxy_signals = word.by_proxy || (data.by_proxy && hy_gpu.state.has_limited_p2p);
+    hy_copy_task_t task = as_copy(&transfer, data);
 
-    proxy_task.op = halyard_signal_atomic(sig_op);
-    proxy_task.value = task.signal = signal;
-    proxy_task.sig_addr = word.by_proxy ? (uintptr_t)sig_addr : 0;
-    task.sig_addr = word.address;
+    transfer.atomic = (uint8_t)halyard_signal_atomic(sig_op);
+    transfer.value = task.signal = signal;
+    transfer.signal = proxy_signals ? (uintptr_t)sig_addr : 0;
+    task.sig_addr = proxy_signals ? 0 : word.address;
     task.sig_op = sig_op;
     task.is_pinned |= word.is_pinned;
     if (data.by_proxy) {
-        transfer_by_proxy(stream, &proxy_task);
+        transfer_by_proxy(call, stream, &transfer);
         task.strides.block = 0;
     }
     copy(call, stream, task);
-    if (word.by_proxy && !data.by_proxy)
+    if (proxy_signals && !data.by_proxy)
         word_by_proxy(
             stream, HALYARD_DESCRIPTOR_UPDATE,
-            &(hy_word_task_t){
-                .call = call, .value = signal, .op = proxy_task.op, .element = sizeof signal},
+            (hy_word_task_t){
+                .call = call, .value = signal, .op = transfer.atomic, .element = sizeof signal},
             sig_addr, pe);
     hy_cuda_leave(call);
 }
@@ -203,7 +209,7 @@ void hy_stream_put_signal(const char *call, hy_stream_t stream, void *dest, cons
 void hy_stream_get_strided(const char *call, hy_stream_t stream, void *dest, const void *source,
                            const halyard_strides_t *strides, int pe)
 {
-    transfer(stream, describe(call, HALYARD_DESCRIPTOR_GET, source, dest, *strides, pe));
+    enqueue_transfer(call, stream, describe(HALYARD_DESCRIPTOR_GET, source, dest, *strides, pe));
 }
 
 void hy_stream_get(const char *call, hy_stream_t stream, void *dest, const void *source,
@@ -228,7 +234,7 @@ void hy_stream_put_element(const char *call, hy_stream_t stream, void *dest, con
                                  .is_pinned = word.is_pinned};
 
     if (word.by_proxy)
-        word_by_proxy(stream, HALYARD_DESCRIPTOR_PUT_WORD, &task, dest, pe);
+        word_by_proxy(stream, HALYARD_DESCRIPTOR_PUT_WORD, task, dest, pe);
     else if (!write_by_memop(call, stream, task.word, task.value, size))
         hy_kernel_launch(call, HY_KERNEL_STORE, HY_ONE_THREAD, stream, &task);
     hy_cuda_leave(call);
@@ -242,32 +248,34 @@ void hy_stream_atomic(const char *call, hy_stream_t stream, halyard_atomic_t op,
     const bool reads = op == HALYARD_ATOMIC_FETCH;
     const hy_target_t word = hy_gpu_check_operand(call, reads ? "source" : "dest", target, size, pe,
                                                   HY_ATOMICALLY | (reads ? HY_READS : HY_WRITES));
+    const bool is_pageable = fetched && hy_gpu_is_pageable(call, "fetch", fetched, stream);
     const hy_word_task_t task = {.call = call,
                                  .word = word.address,
+                                 .is_fetched_pageable = is_pageable,
                                  .value = halyard_word_from(operand, size),
                                  .compare = halyard_word_from(compare, size),
                                  .fetched = fetched,
                                  .op = (int)op,
                                  .element = (halyard_element_t)size};
 
-    if (fetched) {
-        hy_gpu_check_local(call, "fetch", fetched, stream);
+    if (fetched)
         hy_check_aligned(call, "fetch", fetched, size);
-    }
     if (word.by_proxy)
-        word_by_proxy(stream, fetched ? HALYARD_DESCRIPTOR_FETCH : HALYARD_DESCRIPTOR_UPDATE, &task,
+        word_by_proxy(stream, fetched ? HALYARD_DESCRIPTOR_FETCH : HALYARD_DESCRIPTOR_UPDATE, task,
                       target, pe);
+    else if (is_pageable)
+        hy_kernel_launch(call, HY_KERNEL_FETCH_TO_HOST, HY_ONE_THREAD, stream, &task);
     else if (fetched || op != HALYARD_ATOMIC_SET ||
              !write_by_memop(call, stream, task.word, task.value, size))
         hy_kernel_launch(call, HY_KERNEL_ATOMIC, HY_ONE_THREAD, stream, &task);
     hy_cuda_leave(call);
 }
 
-/* If all PEs share one GPU, stream order already implies completion. */
+/* If all PEs share one GPU and map each other, stream order already implies completion. */
 void hy_stream_quiet(const char *call, hy_stream_t stream)
 {
     hy_gpu_enter(call);
-    if (hy_gpu.plan.system_scope)
+    if (hy_gpu.plan.system_scope || hy_gpu.state.has_unmapped_peers)
         hy_kernel_launch(call, HY_KERNEL_FENCE, HY_ONE_THREAD, stream, &(hy_word_task_t){0});
     hy_cuda_leave(call);
 }

@@ -1,7 +1,7 @@
 #include "gpu/stream_semaphores.h"
 
 #include "cuda/batch.h"
-#include "gpu/context.h"
+#include "gpu/cuda_context.h"
 #include "gpu/gpu.h"
 #include "gpu/launch.h"
 #include "gpu/state.h"

@@ -3,7 +3,7 @@
 
 #include "boot/job.h"
 #include "cuda/batch.h"
-#include "gpu/context.h"
+#include "gpu/cuda_context.h"
 #include "gpu/launch.h"
 #include "gpu/operands.h"
 #include "gpu/state.h"

@@ -16,7 +16,34 @@ uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address)
 /* Whether the members' GPUs all map each other's memory. All members get the same answer. */
 static bool is_mapped(const hy_team_t *team)
 {
-    return !team->node_team && (team->size == 1 || hy_gpu.lowest_p2p_level >= HALYARD_P2P_MAPPED);
+    if (team->node_team || hy_gpu.lowest_p2p_level >= HALYARD_P2P_MAPPED)
+        return !team->node_team;
+    for (int from = 0; from < team->size; from++)
+        for (int to = 0; to < team->size; to++)
+            if (hy_gpu.node_p2p_levels[hy_node_rank(hy_team_job_pe(team, from)) * hy_node.size +
+                                       hy_node_rank(hy_team_job_pe(team, to))] == HALYARD_P2P_NONE)
+                return false;
+    return true;
+}
+
+static uint32_t ll_packets_of(const hy_team_t *team)
+{
+    for (int member = 0; team->gpu_indices && !team->node_team && member < team->size; member++)
+        if (team->gpu_indices[member] >= HALYARD_LARGE_TEAM_BLOCKS)
+            return HALYARD_FEW_LL_PACKETS;
+    return HALYARD_LL_PACKETS;
+}
+
+uint32_t hy_gpu_index_at(uint64_t address)
+{
+    uint32_t gpu_index = 0;
+
+    if (address < hy_gpu.state.teams)
+        return HALYARD_GPU_TEAMS;
+    while (gpu_index < HALYARD_GPU_TEAMS &&
+           address >= halyard_team_block(&hy_gpu.state, gpu_index + 1))
+        gpu_index++;
+    return gpu_index;
 }
 
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
@@ -28,6 +55,7 @@ halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
                             .gpu_index = team->gpu_index,
                             .is_mapped = is_mapped(team),
                             .rank_stride = team->pes ? 1 : team->stride / hy_node.stride,
+                            .ll_packets = ll_packets_of(team),
                             .num_contexts = team->config.num_contexts,
                             .handle = team->handle};
 }
@@ -46,7 +74,8 @@ void hy_gpu_check_team(const char *call, const hy_team_t *team)
 {
     if (team->gpu_index == HALYARD_NO_GPU_INDEX)
         hy_fatal(call,
-                 "kernels and streams cannot use this team, because a member was in %d others "
-                 "when it was made; destroy some first",
+                 "kernels and streams cannot use this team, because it was made before the GPU was "
+                 "attached, "
+                 "while a member was in %d others; destroy some first",
                  HALYARD_GPU_TEAMS - HALYARD_PREDEFINED_TEAMS);
 }

@@ -14,6 +14,9 @@ static inline uint64_t hy_gpu_block_of(const hy_team_t *team)
 /* Translates an `address` in this PE's block for the team into the block of `member`. */
 uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address);
 
+/* The GPU index of the team block that holds `address`, or HALYARD_GPU_TEAMS if none does. */
+uint32_t hy_gpu_index_at(uint64_t address);
+
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team);
 
 static inline hy_kernel_t hy_gpu_chunk_kernel(const hy_team_t *team)

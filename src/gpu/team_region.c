@@ -2,6 +2,7 @@
 
 #include "boot/job.h"
 #include "cuda/mapping.h"
+#include "cuda/operand.h"
 #include "gpu/gpu.h"
 #include "memory/heap.h"
 #include "rma/pointer.h"
@@ -143,21 +144,41 @@ bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size
     return hy_sync_agree(call, team, work.ok, &work.why);
 }
 
-bool hy_gpu_pin(const char *call, char *block, size_t bytes, hy_reason_t *why)
+static char *pinned_block_of(int rank, const char *own)
 {
-    hy_cuda_enter(call);
+    const hy_region_t *region = &hy_regions[HY_REGION_TEAMS + SHMEMX_SPACE_PINNED];
 
-    const bool is_pinned = hy_cuda_pin_unrecorded(block, bytes, why);
-    hy_cuda_leave(call);
-    return is_pinned;
+    return hy_region_at(region, hy_region_offset(region, own), rank);
 }
 
+/* Each PE first pins its own pages, so that they are allocated on its NUMA node. */
+bool hy_gpu_pin_for_team(const char *call, hy_team_t *team, char *block, size_t bytes)
+{
+    hy_reason_t why;
+
+    hy_cuda_enter(call);
+
+    bool ok = hy_cuda_pin_unrecorded(block, bytes, &why);
+    if (hy_sync_agree(call, team, ok, NULL))
+        for (int rank = 0; rank < hy_node.size && ok; rank++)
+            ok = rank == hy_node.rank || hy_team_member_of(team, hy_node_pe(rank)) < 0 ||
+                 hy_cuda_pin_unrecorded(pinned_block_of(rank, block), bytes, &why);
+    hy_cuda_leave(call);
+    if (hy_sync_agree(call, team, ok, &why))
+        return true;
+    hy_gpu_unpin(call, block);
+    return false;
+}
+
+/* The team may be gone by now, so the driver tells whose copies were pinned. */
 void hy_gpu_unpin(const char *call, char *block)
 {
     if (!hy_cuda_context_lives())
         return;
     hy_cuda_enter(call);
-    hy_cuda_unpin(call, block);
+    for (int rank = 0; rank < hy_node.size; rank++)
+        if (hy_cuda_knows(pinned_block_of(rank, block)))
+            hy_cuda_unpin(call, pinned_block_of(rank, block));
     hy_cuda_leave(call);
 }
 

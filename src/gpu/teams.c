@@ -5,6 +5,7 @@
 #include "gpu/state.h"
 #include "gpu/team_layout.h"
 #include "gpu/wait_markers.h"
+#include "memory/heap.h"
 
 #include <stdlib.h>
 
@@ -30,6 +31,18 @@ static void upload_psync(const char *call, const hy_team_t *team, halyard_psync_
     free(words);
 }
 
+static void upload_list(const char *call, const hy_team_t *team)
+{
+    const size_t bytes = (size_t)team->size * sizeof *team->pes;
+    const hy_sym_offset_t location = hy_heap_take_internal(call, SHMEMX_SPACE_DEVICE, bytes);
+    const uint64_t list = (uintptr_t)hy_local_address(location);
+
+    hy_gpu.team_lists[team->gpu_index] = location.offset;
+    hy_cuda_upload(call, list, team->pes, bytes);
+    hy_cuda_upload(call, hy_gpu_block_of(team) + offsetof(halyard_team_block_t, pes), &list,
+                   sizeof list);
+}
+
 /* This does not clear the block, because other members may already be writing to the rest of it. */
 void hy_gpu_add_team(const char *call, const hy_team_t *team)
 {
@@ -43,8 +56,7 @@ void hy_gpu_add_team(const char *call, const hy_team_t *team)
     if (description.is_mapped && team->pes)
         upload_psync(call, team, HALYARD_PSYNC_RANKS, node_rank_of);
     if (team->pes)
-        hy_cuda_upload(call, halyard_team_list(&hy_gpu.state, team->gpu_index), team->pes,
-                       (size_t)team->size * sizeof *team->pes);
+        upload_list(call, team);
     hy_cuda_upload(call, hy_gpu_block_of(team), &description, sizeof description);
 }
 
@@ -64,6 +76,10 @@ void hy_gpu_remove_team(const char *call, const hy_team_t *team)
     if (!hy_cuda_context_lives() || team->gpu_index == HALYARD_NO_GPU_INDEX)
         return;
     hy_wait_markers_forget_team(call, team);
-    hy_cuda_zero(call, (void *)hy_gpu_block_of(team), hy_gpu.state.team_bytes);
+    hy_cuda_zero(call, (void *)hy_gpu_block_of(team),
+                 halyard_team_block(&hy_gpu.state, team->gpu_index + 1) - hy_gpu_block_of(team));
+    if (hy_gpu.team_lists[team->gpu_index] != 0)
+        hy_heap_release_internal(call, SHMEMX_SPACE_DEVICE, hy_gpu.team_lists[team->gpu_index]);
+    hy_gpu.team_lists[team->gpu_index] = 0;
     hy_gpu.pair_barriers[team->gpu_index] = (hy_pair_barrier_t){0};
 }

@@ -99,10 +99,34 @@ static halyard_p2p_level_t find_p2p_levels(const char *call, const hy_gpu_info_t
     return lowest;
 }
 
+/* Every PE learns the levels between all pairs of its node, which decide what a team can do. */
+static void gather_p2p_levels(const char *call)
+{
+    const size_t row = (size_t)hy_host.size, size = (size_t)hy_node.size;
+    uint8_t *mine = hy_allocate(call, row + 1, row), *all = mine + row;
+
+    memcpy(mine, hy_job.p2p_levels, size);
+    hy_ring_allgather(call, mine, all, row);
+    hy_gpu.node_p2p_levels = hy_allocate(call, size, size);
+    for (size_t rank = 0; rank < size; rank++)
+        memcpy(hy_gpu.node_p2p_levels + rank * size,
+               all + (size_t)hy_host_rank(hy_node_pe((int)rank)) * row, size);
+    free(mine);
+}
+
+/* Kernels' fast paths serve the first ranks of a node whose PEs are consecutive. */
+static uint32_t ranks_with(halyard_p2p_level_t level)
+{
+    uint32_t ranks = 0;
+
+    for (int rank = 0; rank < hy_node.size && rank < 32 && hy_node.stride == 1; rank++)
+        ranks |= (uint32_t)(hy_job.p2p_levels[rank] >= level) << rank;
+    return ranks;
+}
+
 void hy_gpu_detect_topology(const char *call, int ngpus)
 {
     const hy_gpu_info_t mine = own_info(call);
-    const uint32_t consecutive = hy_node.stride == 1 ? (uint32_t)hy_node.size : 0;
     hy_gpu_info_t *infos = hy_allocate(call, (size_t)hy_host.size, sizeof *infos);
     hy_gpu_plan_t *plan = &hy_gpu.plan;
 
@@ -120,9 +144,13 @@ void hy_gpu_detect_topology(const char *call, int ngpus)
     hy_gpu.is_under_mps = mine.under_mps;
     hy_gpu.reads_pageable = hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
     hy_gpu.state.system_scope = plan->system_scope;
-    hy_gpu.state.mapped_pes = own >= HALYARD_P2P_MAPPED ? consecutive : 0;
-    hy_gpu.state.atomic_pes = own >= HALYARD_P2P_ATOMIC ? consecutive : 0;
+    hy_gpu.state.mapped_ranks = ranks_with(HALYARD_P2P_MAPPED);
+    hy_gpu.state.atomic_ranks = ranks_with(HALYARD_P2P_ATOMIC);
+    hy_gpu.state.has_limited_p2p = own < HALYARD_P2P_ATOMIC;
+    hy_gpu.state.has_unmapped_peers = hy_gpu.state.has_limited_p2p || hy_job.spans_nodes;
     hy_gpu.state.node_is_mapped = hy_gpu.lowest_p2p_level >= HALYARD_P2P_MAPPED;
+    hy_gpu.state.world_is_mapped = hy_gpu.state.node_is_mapped && !hy_job.spans_nodes;
+    gather_p2p_levels(call);
     if (hy_settings.debug)
         hy_warn(call, "GPU %d, %s MPS; %s scope; streams wait with %s", hy_cuda_device,
                 mine.under_mps ? "under" : "without", hy_gpu.plan.system_scope ? "system" : "GPU",

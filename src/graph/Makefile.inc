@@ -4,8 +4,8 @@ libinternal_la_SOURCES += \
 	src/graph/blocking_queue.c src/graph/blocking_queue.h \
 	src/graph/blocks.c src/graph/blocks.h \
 	src/graph/build.c src/graph/build.h \
-	src/graph/coll_task.c src/graph/coll_task.h \
-	src/graph/control_channel.c src/graph/control_channel.h \
+	src/graph/collectives.c src/graph/collectives.h \
+	src/graph/control.c src/graph/control.h \
 	src/graph/dispatch.c src/graph/dispatch.h \
 	src/graph/dot.c src/graph/dot.h \
 	src/graph/failure.c src/graph/failure.h \
@@ -14,6 +14,7 @@ libinternal_la_SOURCES += \
 	src/graph/kinds.c src/graph/kinds.h \
 	src/graph/launch.c src/graph/launch.h \
 	src/graph/lifecycle.c src/graph/lifecycle.h \
+	src/graph/negotiation.c src/graph/negotiation.h \
 	src/graph/open_files.c src/graph/open_files.h \
 	src/graph/quota.c src/graph/quota.h \
 	src/graph/run.c src/graph/run.h \
@@ -23,5 +24,4 @@ libinternal_la_SOURCES += \
 	src/graph/state.h \
 	src/graph/submission.c src/graph/submission.h \
 	src/graph/transfer.c src/graph/transfer.h \
-	src/graph/trees.c src/graph/trees.h \
 	src/graph/worker_pool.c src/graph/worker_pool.h

@@ -11,9 +11,9 @@ enum { WAIT_ADDR, WAIT_VALUE };
 
 static bool find_pe(const hy_graph_t *graph, uint64_t member, int *pe, hy_reason_t *why)
 {
-    if (HY_UNLIKELY(member >= (uint64_t)graph->size))
-        return hy_try_pe((int64_t)member, graph->size, why);
-    *pe = hy_graph_job_pe(graph, (int)member);
+    if (HY_UNLIKELY(member >= (uint64_t)graph->team->size))
+        return hy_try_pe((int64_t)member, graph->team->size, why);
+    *pe = hy_team_job_pe(graph->team, (int)member);
     return true;
 }
 
@@ -158,7 +158,7 @@ static bool condition_holds(hy_vertex_t *vertex)
     const uint64_t *arguments = hy_vertex_arguments(vertex);
     const void *word = (const void *)arguments[WAIT_ADDR];
 
-    if (hy_local_is_on_gpu(word))
+    if (hy_is_gpu_memory(word))
         hy_gpu_download(hy_vertex_call(vertex), &vertex->value, word, sizeof vertex->value);
     else
         vertex->value = hy_shm_load(word, sizeof vertex->value);

@@ -1,6 +1,6 @@
 #include "graph/blocks.h"
 
-#include "graph/coll_task.h"
+#include "graph/collectives.h"
 #include "graph/quota.h"
 
 #include <stdlib.h>
@@ -100,22 +100,19 @@ static int take_from_arena(hy_vertex_t *vertex, hy_reason_t *why)
     }
     vertex->is_held = true;
     vertex->value = (uintptr_t)vertex->graph->arena + offset;
-    vertex->coll_task->own.bytes = bytes;
-    vertex->coll_task->own.root = (uint32_t)(offset / blocks->granule);
     return 0;
 }
 
 /*
- * The barrier keeps the address from every member until all have finished with what was there
+ * The collective keeps the address from every member until all have finished with what was there
  * before, whether a freed block or one from the previous launch. So a free need not wait for any
  * member.
  */
 int hy_step_alloc_symmetric(hy_vertex_t *vertex, hy_reason_t *why)
 {
-    static hy_step_t *const phases[] = {take_from_arena, hy_coll_task_send_handshake,
-                                        hy_coll_task_barrier, NULL};
+    const int code = vertex->step == 0 ? take_from_arena(vertex, why) : 0;
 
-    return hy_coll_task_step(vertex, phases, why);
+    return code ? code : hy_collective_post(vertex);
 }
 
 static void cache_or_free(hy_vertex_t *alloc)

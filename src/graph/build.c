@@ -1,7 +1,7 @@
 #include "graph/build.h"
 
+#include "coll/elements.h"
 #include "graph/backlog.h"
-#include "graph/coll_task.h"
 #include "graph/failure.h"
 #include "graph/handles.h"
 #include "rma/check.h"
@@ -175,9 +175,10 @@ static bool can_reduce(const hy_vertex_params_t *vertex_params, hy_arithmetic_t 
 }
 
 static bool set_up(const char *call, hy_graph_t *graph, const hy_vertex_params_t *vertex_params,
-                   hy_arithmetic_t *arithmetic, hy_reason_t *why)
+                   hy_reason_t *why)
 {
     hy_vertex_t *vertex = newest(graph);
+    hy_arithmetic_t arithmetic;
 
     switch (vertex_params->kind) {
     case HY_VERTEX_PARAM:
@@ -185,11 +186,11 @@ static bool set_up(const char *call, hy_graph_t *graph, const hy_vertex_params_t
     case HY_VERTEX_PUT_SIGNAL:
         return hy_try_signal_op(vertex->option, why);
     case HY_VERTEX_ATOMIC:
-        return hy_arithmetic_of(SHMEMX_TYPE_UINT64, (shmemx_op_t)vertex->option, arithmetic, why);
+        return hy_arithmetic_of(SHMEMX_TYPE_UINT64, (shmemx_op_t)vertex->option, &arithmetic, why);
     case HY_VERTEX_WAIT_UNTIL:
         return hy_try_comparison(vertex->option, why);
     case HY_VERTEX_REDUCE:
-        return can_reduce(vertex_params, arithmetic, why);
+        return can_reduce(vertex_params, &arithmetic, why);
     case HY_VERTEX_ALLOC_PRIVATE:
         return set_up_alloc(call, graph, vertex, why);
     case HY_VERTEX_FREE:
@@ -225,7 +226,6 @@ shmemx_val_t hy_graph_add(shmemx_graph_t handle, const hy_vertex_params_t *verte
     const char *call = hy_kinds[vertex_params->kind].call;
     hy_graph_t *graph = hy_graph_of(call, handle);
     const uint32_t index = graph->vertices.count;
-    hy_arithmetic_t arithmetic = {0};
     hy_reason_t why;
 
     if (!can_change(call, graph, index))
@@ -236,10 +236,11 @@ shmemx_val_t hy_graph_add(shmemx_graph_t handle, const hy_vertex_params_t *verte
                          .option = vertex_params->option,
                          .kind = (uint8_t)vertex_params->kind});
     if (!take_arguments(call, graph, vertex_params, &why) ||
-        !set_up(call, graph, vertex_params, &arithmetic, &why))
+        !set_up(call, graph, vertex_params, &why))
         raise_build_error(call, graph, index, &why);
     if (hy_kinds[newest(graph)->kind].is_collective) {
-        hy_coll_task_new(newest(graph), graph->collectives.count, vertex_params->type, arithmetic);
+        newest(graph)->collective.index = graph->collectives.count;
+        newest(graph)->collective.type = vertex_params->type;
         APPEND(call, graph->collectives, index);
     }
     return halyard_val((uintptr_t)handle, index);
@@ -291,5 +292,5 @@ void hy_graph_freeze(const char *call, hy_graph_t *graph)
     }
     hy_backlog_assign_order(call, graph);
     sort_edges(call, graph);
-    hy_control_channel_send_collective_count(call, graph);
+    graph->posted = hy_allocate(call, graph->collectives.count / 64 + 1, sizeof *graph->posted);
 }

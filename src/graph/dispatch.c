@@ -3,10 +3,9 @@
 #include "graph/access.h"
 #include "graph/blocking_queue.h"
 #include "graph/blocks.h"
-#include "graph/coll_task.h"
+#include "graph/collectives.h"
 #include "graph/files.h"
 #include "graph/open_files.h"
-#include "graph/trees.h"
 
 static int step_param(hy_vertex_t *vertex, hy_reason_t *why)
 {

@@ -108,7 +108,7 @@ int hy_graph_dot(const char *call, shmemx_graph_t handle, FILE *file)
             "digraph halyard {\n"
             "    label=\"PE %d, launch %" PRIu64 "\";\n"
             "    node [shape=box, style=\"rounded,filled\"];\n",
-            hy_graph_job_pe(graph, graph->me), launch);
+            hy_team_job_pe(graph->team, graph->team->me), launch);
     for (uint32_t i = 0; i < graph->vertices.count; i++)
         write_vertex(file, &graph->vertices.items[i], snapshots[i]);
     for (uint32_t i = 0; i < graph->edges.count; i++)

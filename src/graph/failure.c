@@ -1,6 +1,6 @@
 #include "graph/failure.h"
 
-#include "graph/control_channel.h"
+#include "graph/control.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -46,5 +46,6 @@ void hy_vertex_fail(hy_vertex_t *vertex, int code, const hy_reason_t *why)
         return;
     hy_failure_raise(&graph->failure, call, code, "%s in launch %" PRIu64 ": %s",
                      hy_vertex_name(vertex).text, graph->number, why->text);
-    hy_control_channel_send_failure(call, graph, code == SHMEMX_ERROR_PEER);
+    if (code != SHMEMX_ERROR_PEER)
+        hy_control_send_failure(call, graph);
 }

@@ -245,7 +245,7 @@ static int read_or_write(hy_vertex_t *vertex, bool writes, hy_reason_t *why)
     if (!hy_try_local("buf", buffer, why))
         return SHMEMX_ERROR_ARGUMENT;
 
-    const ssize_t count = hy_local_is_on_gpu(buffer)
+    const ssize_t count = hy_is_gpu_memory(buffer)
                               ? stage_through_host(vertex, writes)
                               : read_or_write_all(writes, file_of(vertex), buffer, arguments[BYTES],
                                                   arguments[OFFSET]);

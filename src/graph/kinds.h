@@ -39,7 +39,7 @@ typedef struct {
     const char *call; /* The public function that adds such a vertex. */
     const char *arguments[HY_MAX_NAMED_ARGUMENTS];
     bool is_blocking;     /* It has a blocking task in hy_dispatch, which a worker runs. */
-    bool is_collective;   /* It has a collective task. */
+    bool is_collective;   /* All members run it together. */
     bool waits_for_peers; /* It is cancelled when its launch fails. */
 } hy_kind_t;
 

@@ -1,10 +1,12 @@
 #include "graph/lifecycle.h"
 
 #include "boot/job.h"
+#include "diag/wait_record.h"
 #include "graph/blocks.h"
-#include "graph/coll_task.h"
+#include "graph/control.h"
 #include "graph/handles.h"
 #include "graph/launch.h"
+#include "graph/negotiation.h"
 #include "graph/open_files.h"
 #include "graph/scheduler.h"
 #include "graph/submission.h"
@@ -15,7 +17,6 @@
 #include "team/sync.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static void free_launches(hy_launches_t *launches)
 {
@@ -31,9 +32,7 @@ static void free_graph(const char *call, hy_graph_t *graph)
         hy_vertex_t *vertex = &graph->vertices.items[i];
 
         free(vertex->label);
-        if (hy_kinds[vertex->kind].is_collective)
-            hy_coll_task_free(vertex->coll_task);
-        else if (vertex->kind == HY_VERTEX_ALLOC_PRIVATE)
+        if (vertex->kind == HY_VERTEX_ALLOC_PRIVATE)
             free(vertex->block);
     }
     free(graph->vertices.items);
@@ -49,8 +48,8 @@ static void free_graph(const char *call, hy_graph_t *graph)
         hy_stream_semaphore_give_back(call, graph->semaphore);
     hy_allocator_destroy(&graph->blocks);
     hy_team_block_release(call, graph->space, graph->arena);
-    hy_control_channel_close(call, graph);
-    free(graph->pes);
+    hy_control_close(call, graph);
+    free(graph->posted);
     free(graph);
 }
 
@@ -61,7 +60,9 @@ static void end_launching(const char *call, const hy_graph_t *graph)
 {
     if (hy_graph_awaits_replays(graph))
         hy_gpu_synchronize(call);
-    hy_control_channel_send_launch_count(call, graph);
+    hy_scheduler_lock();
+    hy_control_send_launch_count(call, graph);
+    hy_scheduler_unlock();
 }
 
 static void drain(void *graph)
@@ -78,14 +79,13 @@ static void end_launching_at_finalize(void *graph)
 /* The launch will never end on this PE, so the other members must not wait for it. */
 static void fail_on_peers(const char *call, const hy_graph_t *graph)
 {
-    if (graph->size == 1)
+    if (graph->team->size == 1)
         return;
     hy_warn(call, "a graph's callback ends this PE, so its launch fails on the others; return an "
                   "error from the callback instead, or call shmem_global_exit");
     hy_scheduler_lock();
-    hy_control_channel_send_failure(call, graph, false);
+    hy_control_send_failure(call, graph);
     hy_scheduler_unlock();
-    hy_control_channel_quiet(call);
 }
 
 /* If a callback has called exit, draining would wait for that callback itself. */
@@ -100,6 +100,39 @@ static void drain_all(const char *call)
     hy_scheduler_stop_threads(call);
 }
 
+static bool try_close(hy_graph_t *graph)
+{
+    hy_scheduler_lock();
+
+    const bool is_closed = hy_negotiation_try_close(graph);
+    hy_scheduler_unlock();
+    return is_closed;
+}
+
+static void wait_to_close(const char *call, hy_wait_t *wait)
+{
+    if (hy_wait_step(wait))
+        hy_record_wait(wait, HY_WAIT_TRAFFIC, call, "the other members to leave a graph");
+}
+
+static bool are_all_closed;
+
+static void try_close_at_finalize(void *graph)
+{
+    are_all_closed &= try_close(graph);
+}
+
+/* Members may list their graphs in different orders, so all are closed at once. */
+static void close_all(const char *call)
+{
+    for (hy_wait_t wait = {0};; wait_to_close(call, &wait)) {
+        are_all_closed = true;
+        hy_handle_each(&hy_graph_handles, try_close_at_finalize);
+        if (are_all_closed)
+            return;
+    }
+}
+
 static void free_at_finalize(void *graph)
 {
     free_graph("shmem_finalize", graph);
@@ -107,19 +140,13 @@ static void free_at_finalize(void *graph)
 
 static void free_all(const char *call)
 {
-    (void)call;
     hy_handle_clear(&hy_graph_handles, free_at_finalize);
     hy_open_files_reset();
+    hy_negotiation_stop(call);
+    hy_control_stop(call);
 }
 
-static int *copy_of_list(const char *call, const hy_team_t *team)
-{
-    const size_t bytes = (size_t)team->size * sizeof *team->pes;
-
-    return team->pes ? memcpy(hy_allocate(call, 1, bytes), team->pes, bytes) : NULL;
-}
-
-static hy_finalizer_t finalizer = {.drain = drain_all, .forget = free_all};
+static hy_finalizer_t finalizer = {.drain = drain_all, .close = close_all, .forget = free_all};
 
 static hy_graph_t *new_graph(const char *call, const hy_team_t *team, shmemx_space_t space)
 {
@@ -127,12 +154,7 @@ static hy_graph_t *new_graph(const char *call, const hy_team_t *team, shmemx_spa
 
     if (!graph)
         hy_fatal(call, "no memory for a graph; free some, or run fewer PEs on this machine");
-    *graph = (hy_graph_t){.team = team->handle,
-                          .me = team->me,
-                          .size = team->size,
-                          .first_pe = team->start,
-                          .pe_stride = team->stride,
-                          .pes = copy_of_list(call, team),
+    *graph = (hy_graph_t){.parent = team->handle,
                           .space = space,
                           .last_in_arena = HY_NO_INDEX,
                           .last_symmetric_alloc = HY_NO_INDEX,
@@ -154,11 +176,11 @@ static int take_memory(const char *call, hy_team_t *team, hy_graph_t *graph, siz
         return SHMEMX_ERROR_NO_GPU;
     if (bytes > 0)
         graph->arena = hy_team_block_take(call, team, graph->space, bytes);
-    if ((bytes > 0 && !graph->arena) || !hy_control_channel_open(call, team, graph))
+    if ((bytes > 0 && !graph->arena) || !hy_control_open(call, team, graph))
         return SHMEMX_ERROR_NO_MEMORY;
     hy_blocks_open(call, graph, bytes);
 
-    /* No member may send before all have zeroed their rings. */
+    /* No member may send before all have zeroed their control blocks. */
     hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
     return 0;
 }
@@ -193,14 +215,22 @@ void hy_graph_destroy(const char *call, shmemx_graph_t handle)
         return;
 
     hy_graph_t *graph = hy_graph_of(call, handle);
-    hy_team_t *team = hy_team_find(graph->team);
+    hy_team_t *team = hy_team_find(graph->parent);
     if (!team)
         hy_fatal(call, "the graph's team has been destroyed; destroy the graph first");
     if (hy_worker_pool_current_graph() == graph)
         hy_fatal(call, "a callback destroys its own graph; do that after shmemx_graph_wait");
     end_launching(call, graph);
     drain(graph);
-    hy_control_channel_quiet(call);
-    hy_sync(call, team, hy_signature(HY_SYNC_END_GRAPH, 0, hy_control_channel_id(graph)));
+    hy_scheduler_lock();
+    hy_control_quiet(call, graph);
+    hy_scheduler_unlock();
+    hy_sync(call, team, hy_signature(HY_SYNC_END_GRAPH, 0, hy_control_id(graph)));
+    for (hy_wait_t wait = {0}; !try_close(graph);)
+        wait_to_close(call, &wait);
+
+    /* Other members may still be reading this PE's sync slot of the last round. */
+    if (graph->negotiation.is_closed)
+        hy_sync(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0));
     free_graph(call, hy_handle_remove(call, &hy_graph_handles, (uintptr_t)handle));
 }

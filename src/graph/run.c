@@ -2,15 +2,17 @@
 
 #include "graph/access.h"
 #include "graph/blocks.h"
-#include "graph/coll_task.h"
+#include "graph/control.h"
 #include "graph/dispatch.h"
 #include "graph/failure.h"
+#include "graph/negotiation.h"
 #include "graph/quota.h"
 #include "graph/scheduler_state.h"
 #include "graph/submission.h"
 #include "graph/transfer.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /*
  * A CUDA graph's replay does not pass through the submission queue. It runs after all launches
@@ -51,8 +53,6 @@ static void reset_after_failure(hy_graph_t *graph)
         vertex->step = 0;
         vertex->admission = HY_NOT_ADMITTED;
         vertex->transferred = 0;
-        if (hy_kinds[vertex->kind].is_collective)
-            vertex->coll_task->round = 0;
     }
     graph->failure.code = 0;
 }
@@ -74,9 +74,10 @@ static bool can_run(hy_graph_t *graph)
 
 static void begin_launch(hy_graph_t *graph)
 {
-    graph->number++;
+    if (graph->number++ == 0)
+        hy_control_send_collective_count(HY_SCHEDULER, graph);
     if (!can_run(graph)) {
-        hy_control_channel_send_failure(HY_SCHEDULER, graph, false);
+        hy_control_send_failure(HY_SCHEDULER, graph);
         return;
     }
     hy_blocks_empty_arena(graph);
@@ -170,16 +171,17 @@ static hy_vertex_t *first_that_waits(hy_graph_t *graph)
 
 /*
  * The error is read before polling, so everything that the peer sent before it is seen. That may be
- * all that the vertices wait for, and then the launch does not fail here.
+ * all that the vertices wait for, and then the launch does not fail here. A round that is under way
+ * may be too.
  */
 static void poll_peers(hy_graph_t *graph)
 {
     hy_reason_t why;
-    const int peer_error = hy_control_channel_check_peers(graph, &why);
+    const int peer_error = hy_control_check_peers(graph, &why);
 
     hy_graph_poll_word_waits(graph);
-    if (graph->collectives.count > 0)
-        hy_coll_tasks_poll(graph);
+    if (peer_error == SHMEMX_ERROR_PEER && hy_negotiation_is_bound(graph))
+        return;
     if (peer_error && graph->waiting > 0 && STAILQ_EMPTY(&graph->ready))
         hy_vertex_fail(first_that_waits(graph), peer_error, &why);
 }
@@ -187,7 +189,7 @@ static void poll_peers(hy_graph_t *graph)
 static bool is_done(const hy_graph_t *graph)
 {
     return (graph->unfinished == 0 || graph->failure.code) && STAILQ_EMPTY(&graph->ready) &&
-           graph->transferring == 0 && graph->offloaded == 0;
+           graph->transferring == 0 && graph->offloaded == 0 && !hy_negotiation_is_bound(graph);
 }
 
 static void close_remaining(hy_graph_t *graph)
@@ -203,9 +205,9 @@ static void end_launch(hy_graph_t *graph)
     const bool is_replay = graph->current->is_captured;
 
     if (graph->failure.code) {
-        graph->waiting = graph->roots_left = 0;
+        graph->waiting = graph->roots_left = graph->nposted = 0;
         STAILQ_INIT(&graph->word_waits);
-        hy_control_channel_drop_senders(graph);
+        memset(graph->posted, 0, (graph->collectives.count / 64 + 1) * sizeof *graph->posted);
     }
     graph->opens = NULL;
     hy_quotas_end_launch(graph);
@@ -237,6 +239,10 @@ static bool advance(hy_graph_t *graph)
     if (graph->roots_left > 0 && !graph->failure.code)
         release_roots(graph);
     run_ready(graph);
+    if (graph->nposted > 0) {
+        hy_negotiation_progress(graph);
+        run_ready(graph);
+    }
     if (graph->is_busy || graph->held[HY_DESCRIPTORS] + graph->held[HY_MEMORY] > 0)
         hy_quotas_set_busy(graph, graph->transferring > 0 || !STAILQ_EMPTY(&graph->ready));
     if (!is_done(graph))
@@ -254,6 +260,7 @@ static bool needs_turns(const hy_graph_t *graph)
     if (!graph->current)
         return hy_graph_awaits_replays(graph) || !STAILQ_EMPTY(&graph->launches);
     return !STAILQ_EMPTY(&graph->ready) || graph->transferring > 0 ||
+           hy_negotiation_is_bound(graph) ||
            ((graph->waiting > 0 || graph->roots_left > 0) && !graph->failure.code);
 }
 

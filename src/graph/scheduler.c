@@ -91,7 +91,6 @@ static bool try_turn(void)
         atomic_load_explicit(&hy_scheduler_flags.contenders, memory_order_relaxed) > 0 ||
         !hy_try_lock(HY_SCHEDULER, &hy_run_queue.lock))
         return false;
-    hy_run_queue.saved_exec_context = hy_gpu_set_exec_context(HY_EXEC_BACKGROUND);
 
     const size_t launches = hy_submission_has_launches() ? take_launches() : 0;
     hy_transfers_poll();

@@ -12,7 +12,6 @@ void hy_scheduler_lock(void)
 {
     if (!hy_try_lock(HY_SCHEDULER, &hy_run_queue.lock))
         hy_lock_as_contender(HY_SCHEDULER, &hy_run_queue.lock, &hy_scheduler_flags.contenders);
-    hy_run_queue.saved_exec_context = hy_gpu_set_exec_context(HY_EXEC_BACKGROUND);
 }
 
 /*

@@ -16,7 +16,6 @@ enum { HY_GRAPHS_PER_TURN = 16 };
 typedef struct {
     /* This is "the scheduler's lock". It guards the queue and all state of running launches. */
     pthread_mutex_t lock;
-    hy_gpu_exec_context_t saved_exec_context; /* Unlocking restores it for the lock's holder. */
 
     /* The graphs that need turns. A graph that has had its turn moves to the tail. */
     TAILQ_HEAD(, hy_graph) graphs;

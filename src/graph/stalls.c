@@ -44,8 +44,8 @@ void hy_graph_post_stall(const hy_graph_t *graph)
     if (collective) {
         hy_wait_record_t record = wait_record_for(collective, HY_WAIT_COLLECTIVE);
 
-        record.wait_group = (hy_wait_group_t){hy_hash_text(record.call), graph->first_pe,
-                                              graph->pe_stride, graph->size, false};
+        record.wait_group = (hy_wait_group_t){hy_hash_text(record.call), graph->team->start,
+                                              graph->team->stride, graph->team->size, false};
         hy_wait_record_post(&record, -1);
     }
 }

@@ -53,7 +53,7 @@ typedef struct hy_vertex {
     };
     union {
         struct {
-            uint64_t transferred, sequence; /* Bytes issued, and the latest sequence number. */
+            uint64_t transferred, mark; /* Bytes issued, and hy_endpoint_mark of the latest. */
         };
         struct {
             struct hy_vertex *left, *right; /* The children in a backlog's heap. */
@@ -61,7 +61,10 @@ typedef struct hy_vertex {
     };
     union {
         hy_callback_t *callback;
-        struct hy_coll_task *coll_task;
+        struct {
+            uint32_t index; /* Among the graph's collectives. */
+            shmemx_type_t type;
+        } collective;
         struct hy_private_block *block;
         struct hy_vertex *next_open;
         struct hy_vertex *opener; /* For a close, the vertex that opened the file, or NULL. */
@@ -110,6 +113,18 @@ typedef struct {
     char text[640];
 } hy_failure_t;
 
+/* See negotiation.h. */
+typedef struct {
+    struct hy_task *task; /* NULL between rounds. */
+    enum { HY_NO_OFFER, HY_OFFERED, HY_AGREED } state;
+    uint64_t round; /* The latest that this PE has entered. */
+    uint32_t from;  /* Offers start at the first posted collective from this index on. */
+    unsigned limit; /* Unless it is 0, an offer has at most this many. */
+    size_t members_to_ask;
+    uint64_t idle_since, paused_until;
+    bool is_closing, is_closed;
+} hy_negotiation_t;
+
 #define HY_ARRAY(type)            \
     struct {                      \
         type *items;              \
@@ -119,12 +134,11 @@ typedef struct {
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): threads keep to their own lines. */
 struct hy_graph {
     shmemx_graph_t handle;
-    shmem_team_t team;
-    int me, size, first_pe, pe_stride;
-    int *pes; /* A copy of the team's list, if it has one. */
+    shmem_team_t parent; /* The program's team. */
+    hy_team_t *team;     /* The graph's own duplicate of it. */
     shmemx_space_t space;
     char *arena;
-    struct hy_control_channel *control;
+    struct hy_control *control;
 
     /* What the program has built. Freezing sorts the edges by their source, and finds the roots. */
     HY_ARRAY(hy_vertex_t) vertices;
@@ -161,6 +175,10 @@ struct hy_graph {
 
     /* Counts of the vertices that wait for peers, for a transfer and for a worker. */
     uint32_t waiting, transferring, offloaded;
+
+    uint64_t *posted; /* A bit for each collective that waits to be run. */
+    uint32_t nposted;
+    hy_negotiation_t negotiation;
 
     size_t steps_in_turn; /* The work done so far in this turn. */
     hy_allocator_t blocks;
@@ -213,12 +231,6 @@ HY_INLINE uint32_t hy_vertex_index(const hy_vertex_t *vertex)
 HY_INLINE const uint64_t *hy_vertex_arguments(const hy_vertex_t *vertex)
 {
     return vertex->graph->arguments.items + vertex->first_argument;
-}
-
-HY_INLINE int hy_graph_job_pe(const hy_graph_t *graph, int member)
-{
-    return HY_UNLIKELY(graph->pes) ? graph->pes[member]
-                                   : graph->first_pe + member * graph->pe_stride;
 }
 
 HY_INLINE bool hy_graph_awaits_replays(const hy_graph_t *graph)

@@ -1,8 +1,7 @@
 #include "graph/transfer.h"
 
 #include "rma/check.h"
-#include "rma/route.h"
-#include "ucx/net.h"
+#include "rma/request.h"
 
 #include <string.h>
 
@@ -16,30 +15,19 @@
 enum { BUCKET_BITS = 4, BUCKETS = 1 << BUCKET_BITS };
 
 typedef struct {
-    hy_completion_t completion;
+    hy_endpoint_t endpoint;
     hy_queue_t vertices;
     const char *call; /* The call of the latest transfer, for error messages. */
 } bucket_t;
 
 static bucket_t buckets[BUCKETS];
+static hy_endpoint_t intra_node = {.exec_context = HY_EXEC_BACKGROUND};
 static unsigned busy_buckets, unsent_buckets;
 static hy_queue_t unfenced = STAILQ_HEAD_INITIALIZER(unfenced);
 
-bool hy_local_is_on_gpu(const void *local)
-{
-    const hy_region_t *statics = &hy_regions[HY_REGION_STATIC];
-    hy_sym_offset_t location;
-
-    if (hy_is_in_heap(SHMEMX_SPACE_HOST, local) ||
-        hy_region_holds(statics, hy_region_offset(statics, local), 0))
-        return false;
-    return hy_region_find(local, &location) ? hy_sym_offset_is_on_gpu(location)
-                                            : hy_gpu_owns(local);
-}
-
 void hy_local_read(const char *call, void *on_host, const void *local, size_t bytes)
 {
-    if (bytes > 0 && hy_local_is_on_gpu(local))
+    if (bytes > 0 && hy_is_gpu_memory(local))
         hy_gpu_download(call, on_host, local, bytes);
     else if (bytes > 0)
         memcpy(on_host, local, bytes);
@@ -47,7 +35,7 @@ void hy_local_read(const char *call, void *on_host, const void *local, size_t by
 
 void hy_local_write(const char *call, void *local, const void *on_host, size_t bytes)
 {
-    if (bytes > 0 && hy_local_is_on_gpu(local))
+    if (bytes > 0 && hy_is_gpu_memory(local))
         hy_gpu_upload(call, local, on_host, bytes);
     else if (bytes > 0)
         memcpy(local, on_host, bytes);
@@ -76,26 +64,19 @@ bool hy_graph_try_range(const hy_graph_t *graph, const char *name, uint64_t addr
     return hy_try_range(name, (const void *)address, bytes, may_be_constant, location, why);
 }
 
-static void submit(const char *call, const hy_request_t *request)
-{
-    if (request->operation != HY_ATOMIC && hy_local_is_on_gpu(request->local))
-        hy_gpu_route_from_gpu(call, request);
-    else
-        hy_route(call, request);
-}
-
 static void submit_inter_node(hy_vertex_t *vertex, hy_request_t *slice)
 {
     const unsigned index = (unsigned)hy_hash((uint64_t)slice->pe, BUCKET_BITS);
     bucket_t *bucket = &buckets[index];
 
     bucket->call = hy_vertex_call(vertex);
-    slice->completion = &bucket->completion;
-    slice->is_nonblocking = true;
-    submit(bucket->call, slice);
-    vertex->sequence = atomic_load_explicit(&bucket->completion.issued, memory_order_acquire);
     if (!(busy_buckets & 1U << index))
         STAILQ_INIT(&bucket->vertices);
+    if (bucket->endpoint.exec_context != HY_EXEC_BACKGROUND)
+        bucket->endpoint.exec_context = HY_EXEC_BACKGROUND;
+    slice->is_nonblocking = true;
+    hy_submit(bucket->call, &bucket->endpoint, slice);
+    vertex->mark = hy_endpoint_mark(&bucket->endpoint, slice);
     STAILQ_INSERT_TAIL(&bucket->vertices, vertex, in_queue);
     busy_buckets |= 1U << index;
     unsent_buckets |= 1U << index;
@@ -117,7 +98,9 @@ int hy_transfer_start(hy_vertex_t *vertex, hy_request_t *request)
     if (hy_node_rank(request->pe) < 0) {
         submit_inter_node(vertex, request);
     } else {
-        submit(hy_vertex_call(vertex), request);
+        hy_submit(hy_vertex_call(vertex), &intra_node, request);
+        if (HY_UNLIKELY(request->is_local_on_gpu))
+            hy_endpoint_wait_in_node(hy_vertex_call(vertex), &intra_node);
         STAILQ_INSERT_TAIL(&unfenced, vertex, in_queue);
     }
     return SHMEMX_PENDING;
@@ -140,7 +123,7 @@ void hy_transfers_flush(void)
     for (; unsent_buckets; unsent_buckets &= unsent_buckets - 1) {
         bucket_t *bucket = &buckets[__builtin_ctz(unsent_buckets)];
 
-        hy_net_push(bucket->call, &bucket->completion);
+        hy_endpoint_flush(bucket->call, &bucket->endpoint);
     }
     if (!STAILQ_EMPTY(&unfenced))
         atomic_thread_fence(memory_order_seq_cst);
@@ -153,10 +136,9 @@ void hy_transfers_poll(void)
     for (unsigned rest = busy_buckets; rest; rest &= rest - 1) {
         const int index = __builtin_ctz(rest);
         hy_queue_t *vertices = &buckets[index].vertices;
-        const uint64_t completed =
-            atomic_load_explicit(&buckets[index].completion.completed, memory_order_acquire);
 
-        while (!STAILQ_EMPTY(vertices) && STAILQ_FIRST(vertices)->sequence <= completed)
+        while (!STAILQ_EMPTY(vertices) &&
+               hy_endpoint_has_completed(&buckets[index].endpoint, STAILQ_FIRST(vertices)->mark))
             resume_first(vertices);
         if (STAILQ_EMPTY(vertices))
             busy_buckets &= ~(1U << index);

@@ -3,6 +3,7 @@
 #define HY_GRAPH_TRANSFER_H
 
 #include "graph/state.h"
+#include "memory/local.h"
 
 /*
  * Cuts `request` down to its next slice, starts that slice, and is pending. The vertex is made
@@ -31,7 +32,6 @@ bool hy_graph_try_range(const hy_graph_t *graph, const char *name, uint64_t addr
 
 /* ---- Local memory, which may be the GPU's ---- */
 
-bool hy_local_is_on_gpu(const void *local);
 void hy_local_read(const char *call, void *on_host, const void *local, size_t bytes);
 void hy_local_write(const char *call, void *local, const void *on_host, size_t bytes);
 

@@ -267,7 +267,6 @@ void hy_scheduler_unlock(void)
 {
     hy_scheduler_publish();
     wake_standby_worker();
-    (void)hy_gpu_set_exec_context(hy_run_queue.saved_exec_context);
     hy_unlock(HY_SCHEDULER, &hy_run_queue.lock);
 }
 

@@ -29,6 +29,9 @@ size_t hy_heap_span(hy_heap_shape_t shape)
 void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *backing,
                   hy_heap_shape_t shape, char *reservation)
 {
+    static const halyard_memory_type_t types[] = {[SHMEMX_SPACE_HOST] = HALYARD_MEMORY_HOST,
+                                                  [SHMEMX_SPACE_PINNED] = HALYARD_MEMORY_PINNED,
+                                                  [SHMEMX_SPACE_DEVICE] = HALYARD_MEMORY_GPU};
     hy_heap_t *heap = &hy_heaps[space];
     hy_region_t *region = &hy_regions[space], *teams = &hy_regions[HY_REGION_TEAMS + space];
 
@@ -43,11 +46,15 @@ void hy_heap_open(const char *call, shmemx_space_t space, const hy_backing_t *ba
     hy_region_lay_out(region, reservation + (-(uintptr_t)reservation & (shape.alignment - 1)),
                       shape.stride, space != SHMEMX_SPACE_DEVICE);
     region->base = hy_region_at(region, 0, hy_node.rank);
+    region->capacity = shape.capacity;
+    region->type = types[space];
     hy_region_set_size(region, 0);
 
     hy_region_lay_out(teams, region->first + hy_heap_internal_start(space) - shape.team_bytes,
                       shape.stride, region->is_mapped);
     teams->base = hy_region_at(teams, 0, hy_node.rank);
+    teams->capacity = shape.team_bytes;
+    teams->type = region->type;
 }
 
 void hy_heap_close(shmemx_space_t space)

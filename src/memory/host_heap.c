@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* The internal part takes only address space until teams use it. */
-#define INTERNAL_BYTES (16 * HY_MIB)
+#define INTERNAL_BYTES (18 * HY_MIB)
 #define INTERNAL_STEP_BYTES (256 * HY_KIB)
 
 /* From this size on, a block is zeroed by giving its pages back. */

@@ -53,7 +53,7 @@ void hy_statics_open(const char *call, hy_statics_t mode, bool same_constants)
 
 void hy_statics_close(const char *call)
 {
-    for (int i = HY_REGION_STATIC; i < HY_REGION_COUNT; i++)
+    for (int i = HY_REGION_STATIC; i <= HY_REGION_CONSTANT; i++)
         hy_region_clear(&hy_regions[i]);
     unreserve(call);
 }

@@ -6,6 +6,7 @@
 #define HY_RMA_ACCESS_H
 
 #include "boot/job.h"
+#include "memory/local.h"
 #include "rma/context.h"
 #include "rma/route.h"
 #include "shm/atomic.h"
@@ -45,7 +46,7 @@ HY_INLINE void hy_put_by(hy_route_transfer_t *route, const char *call, shmem_ctx
 {
     char *mapped;
 
-    if (HY_LIKELY(source) && hy_mapped(ctx, dest, bytes, pe, &mapped))
+    if (hy_is_plain_local(source) && hy_mapped(ctx, dest, bytes, pe, &mapped))
         hy_copy(mapped, source, bytes);
     else
         route(call, ctx, dest, source, bytes, pe);
@@ -56,7 +57,7 @@ HY_INLINE void hy_get_by(hy_route_transfer_t *route, const char *call, shmem_ctx
 {
     char *mapped;
 
-    if (HY_LIKELY(dest) && hy_mapped(ctx, source, bytes, pe, &mapped))
+    if (hy_is_plain_local(dest) && hy_mapped(ctx, source, bytes, pe, &mapped))
         hy_copy(dest, mapped, bytes);
     else
         route(call, ctx, dest, source, bytes, pe);
@@ -113,7 +114,7 @@ HY_INLINE void hy_put_signal_by(hy_route_signal_t *route, const char *call, shme
 
     if (HY_LIKELY(halyard_is_signal_op(sig_op)) &&
         hy_mapped_word(ctx, sig_addr, sizeof signal, pe, &mapped_signal) &&
-        (bytes == 0 || (HY_LIKELY(source) && hy_mapped(ctx, dest, bytes, pe, &mapped)))) {
+        (bytes == 0 || (hy_is_plain_local(source) && hy_mapped(ctx, dest, bytes, pe, &mapped)))) {
         hy_copy(mapped, source, bytes);
         hy_shm_atomic(halyard_signal_atomic(sig_op), mapped_signal, sizeof signal, signal, 0, NULL);
     } else {
@@ -139,15 +140,18 @@ HY_INLINE void hy_atomic_by(hy_route_atomic_t *route, const char *call, shmem_ct
 }
 
 #define hy_atomic(...) hy_atomic_by(hy_route_atomic, __VA_ARGS__)
-#define hy_atomic_nbi(...) hy_atomic_by(hy_route_atomic_nbi, __VA_ARGS__)
 
-/* This PE's own symmetric data where the CPU can read it: in place, or else copied to `scratch`. */
-HY_INLINE const void *hy_readable(const char *call, const void *source, size_t bytes, void *scratch)
+/* Only this form lets the program say where the old value goes, which may be GPU memory. */
+HY_INLINE void hy_atomic_nbi(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,
+                             const void *target, size_t size, const void *operand,
+                             const void *compare, void *fetched, int pe)
 {
-    if (HY_LIKELY(!hy_is_on_gpu(source)))
-        return source;
-    hy_route_get(call, SHMEM_CTX_DEFAULT, scratch, source, bytes, hy_job.pe);
-    return scratch;
+    if (hy_is_plain_local(fetched))
+        hy_atomic_by(hy_route_atomic_nbi, call, ctx, op, target, size, operand, compare, fetched,
+                     pe);
+    else
+        hy_route_atomic_nbi(call, ctx, op, target, size, halyard_word_from(operand, size),
+                            halyard_word_from(compare, size), fetched, pe);
 }
 
 /* For the library's own algorithms: a fetching atomic on the default context. */

@@ -2,8 +2,6 @@
 
 #include "boot/job.h"
 #include "rma/check.h"
-#include "rma/local_flush.h"
-#include "ucx/net.h"
 #include "util/thread.h"
 
 #include <stdlib.h>
@@ -12,11 +10,25 @@
 
 hy_handle_table_t hy_contexts = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-void (*hy_complete_for_kernels)(const char *call);
+hy_kernel_contexts_t hy_kernel_contexts;
 
 static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static shmem_ctx_t add(const char *call, hy_team_t *team, bool predefined)
+/* Barriers wait for the default context's requests by name, which spares the network some work. */
+static void share(hy_endpoint_t *endpoint, bool is_default)
+{
+    for (hy_via_t via = 0; via < HY_TRANSPORTS; via++)
+        endpoint->completions[via].is_shared = !is_default || via != HY_VIA_NETWORK;
+    endpoint->staged.is_shared = true;
+}
+
+static void tell_kernels(const char *call, shmem_ctx_t handle, bool is_live)
+{
+    if (hy_kernel_contexts.set_live)
+        hy_kernel_contexts.set_live(call, handle, is_live);
+}
+
+static shmem_ctx_t add(const char *call, hy_team_t *team, bool predefined, long options)
 {
     const uint32_t flags = team->gpu_index << HALYARD_GPU_INDEX_SHIFT;
     hy_context_t *context = calloc(1, sizeof *context);
@@ -24,6 +36,8 @@ static shmem_ctx_t add(const char *call, hy_team_t *team, bool predefined)
     if (!context)
         return SHMEM_CTX_INVALID;
     context->team = team;
+    if (!(options & SHMEM_CTX_PRIVATE))
+        share(&context->endpoint, predefined);
     context->handle = (shmem_ctx_t)hy_handle_add(call, &hy_contexts, context, predefined, flags);
     if (context->handle == SHMEM_CTX_INVALID) {
         free(context);
@@ -32,12 +46,13 @@ static shmem_ctx_t add(const char *call, hy_team_t *team, bool predefined)
     hy_lock(call, &lists_lock);
     LIST_INSERT_HEAD(&team->contexts, context, in_team);
     hy_unlock(call, &lists_lock);
+    tell_kernels(call, context->handle, true);
     return context->handle;
 }
 
 void hy_contexts_start(const char *call)
 {
-    hy_check_system(call, "record the default context", add(call, &hy_world, true) ? 0 : -1);
+    hy_check_system(call, "record the default context", add(call, &hy_world, true, 0) ? 0 : -1);
 }
 
 void hy_contexts_stop(void)
@@ -48,11 +63,7 @@ void hy_contexts_stop(void)
 shmem_ctx_t hy_context_create(const char *call, hy_team_t *team, long options)
 {
     hy_check_flags(call, "options", options, KNOWN_OPTIONS, "an OR of SHMEM_CTX_ options");
-
-    shmem_ctx_t handle = add(call, team, false);
-    if (handle != SHMEM_CTX_INVALID)
-        hy_context_of(call, handle)->completion.is_shared = !(options & SHMEM_CTX_PRIVATE);
-    return handle;
+    return add(call, team, false, options);
 }
 
 hy_context_t *hy_context_of(const char *call, shmem_ctx_t handle)
@@ -81,6 +92,7 @@ void hy_context_destroy(const char *call, shmem_ctx_t handle)
     hy_lock(call, &lists_lock);
     LIST_REMOVE(context, in_team);
     hy_unlock(call, &lists_lock);
+    tell_kernels(call, handle, false);
     free(hy_handle_remove(call, &hy_contexts, (uintptr_t)handle));
 }
 
@@ -100,48 +112,46 @@ HY_INLINE void check(const char *call, shmem_ctx_t handle)
 
 HY_INLINE bool may_have_requests(shmem_ctx_t handle)
 {
-    return HY_UNLIKELY(hy_job.spans_nodes) && handle != SHMEM_CTX_INVALID;
+    return HY_UNLIKELY(hy_what_lingers()) && handle != SHMEM_CTX_INVALID;
 }
 
 void hy_fence(const char *call, shmem_ctx_t handle)
 {
     check(call, handle);
-    hy_local_flush(call);
-    atomic_thread_fence(memory_order_release);
     if (may_have_requests(handle))
-        hy_net_fence(call, &hy_context_of(call, handle)->completion);
+        hy_endpoint_fence(call, &hy_context_of(call, handle)->endpoint);
+    atomic_thread_fence(memory_order_release);
 }
 
 void hy_context_complete(const char *call, shmem_ctx_t handle, int pe)
 {
-    hy_local_flush(call);
     if (may_have_requests(handle))
-        hy_net_complete(call, &hy_context_of(call, handle)->completion,
-                        hy_context_job_pe(handle, pe));
+        hy_endpoint_wait(call, &hy_context_of(call, handle)->endpoint,
+                         hy_context_job_pe(handle, pe));
 }
 
-static void complete_for_kernels(const char *call)
+static void complete_for_kernels(const char *call, shmem_ctx_t handle)
 {
-    if (hy_complete_for_kernels)
-        hy_complete_for_kernels(call);
+    if (hy_kernel_contexts.complete)
+        hy_kernel_contexts.complete(call, handle);
 }
 
 void hy_quiet(const char *call, shmem_ctx_t handle)
 {
     check(call, handle);
-    hy_local_flush(call);
     if (may_have_requests(handle)) {
-        hy_net_complete(call, &hy_context_of(call, handle)->completion, HY_ANY_PE);
-        complete_for_kernels(call);
+        hy_endpoint_wait(call, &hy_context_of(call, handle)->endpoint, HY_ANY_PE);
+        complete_for_kernels(call, handle);
     }
     atomic_thread_fence(memory_order_seq_cst);
 }
 
 void hy_quiet_all_but_private(const char *call)
 {
-    if (hy_job.spans_nodes)
-        hy_net_complete_shared(call);
-    hy_quiet(call, SHMEM_CTX_DEFAULT);
+    hy_endpoint_wait(call, NULL, HY_ANY_PE);
+    hy_endpoint_wait(call, &hy_context_of(call, SHMEM_CTX_DEFAULT)->endpoint, HY_ANY_PE);
+    complete_for_kernels(call, SHMEM_CTX_INVALID);
+    atomic_thread_fence(memory_order_seq_cst);
 }
 
 void hy_pe_quiet(const char *call, shmem_ctx_t handle, const int *pes, size_t count)
@@ -155,7 +165,7 @@ void hy_pe_quiet(const char *call, shmem_ctx_t handle, const int *pes, size_t co
             hy_check_pe(call, pes[i], team->size);
             hy_context_complete(call, handle, pes[i]);
         }
-        complete_for_kernels(call);
+        complete_for_kernels(call, handle);
     }
     atomic_thread_fence(memory_order_seq_cst);
 }

@@ -1,22 +1,28 @@
-/* Contexts. Each belongs to a team, and tracks its own outstanding requests to other nodes. */
+/* Contexts. Each belongs to a team, and tracks its own outstanding requests. */
 #ifndef HY_RMA_CONTEXT_H
 #define HY_RMA_CONTEXT_H
 
+#include "rma/request.h"
 #include "team/team.h"
-#include "transport.h"
 #include "util/handle.h"
 
 typedef struct hy_context {
     hy_team_t *team;
     shmem_ctx_t handle;
     LIST_ENTRY(hy_context) in_team;
-    hy_completion_t completion;
+    hy_endpoint_t endpoint;
 } hy_context_t;
 
 extern HY_HIDDEN hy_handle_table_t hy_contexts;
 
-/* Unless NULL, a quiet calls this to complete what finished kernels have left with the proxy. */
-extern HY_HIDDEN void (*hy_complete_for_kernels)(const char *call);
+/* What the GPU layer does for contexts, because kernels use them too. Each may be NULL. */
+typedef struct {
+    void (*set_live)(const char *call, shmem_ctx_t handle, bool is_live);
+
+    /* Completes what finished kernels have left on a context, or on all with SHMEM_CTX_INVALID. */
+    void (*complete)(const char *call, shmem_ctx_t handle);
+} hy_kernel_contexts_t;
+extern HY_HIDDEN hy_kernel_contexts_t hy_kernel_contexts;
 
 void hy_contexts_start(const char *call);
 void hy_contexts_stop(void);

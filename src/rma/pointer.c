@@ -1,9 +1,6 @@
 #include "rma/pointer.h"
 
 #include "boot/job.h"
-#include "memory/region.h"
-
-#include <halyard/device/layout.h>
 
 bool hy_pe_exists(const char *call, int pe)
 {
@@ -30,15 +27,17 @@ void *hy_pointer_for_cpu(const char *call, const void *address, int pe)
     return hy_sym_offset_is_mapped(location, pe) ? hy_peer_address(location, pe) : NULL;
 }
 
+halyard_p2p_level_t hy_gpu_access(hy_sym_offset_t location, int pe)
+{
+    return halyard_gpu_access(hy_regions[location.region].type, hy_node_rank(pe),
+                              hy_job.p2p_levels);
+}
+
 void *hy_pointer_for_kernels(const char *call, const void *address, int pe)
 {
     hy_sym_offset_t location;
 
-    if (!hy_pe_exists(call, pe) || !hy_region_find(address, &location) || hy_node_rank(pe) < 0)
+    if (!hy_pe_exists(call, pe) || !hy_region_find(address, &location))
         return NULL;
-    return location.region == SHMEMX_SPACE_PINNED ||
-                   (hy_sym_offset_is_on_gpu(location) &&
-                    hy_job.p2p_levels[hy_node_rank(pe)] != HALYARD_P2P_NONE)
-               ? hy_peer_address(location, pe)
-               : NULL;
+    return hy_gpu_access(location, pe) != HALYARD_P2P_NONE ? hy_peer_address(location, pe) : NULL;
 }

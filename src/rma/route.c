@@ -1,64 +1,26 @@
 #include "rma/route.h"
 
+#include "rma/access.h"
 #include "rma/check.h"
 #include "rma/context.h"
-#include "shm/mapped.h"
-#include "ucx/net.h"
 
-static const hy_transport_t network = {.submit = hy_net_submit};
-static const hy_transport_t *unmapped[HY_REGION_COUNT], *inter_node_gpus;
+/* A request, and the endpoint of its context. */
+typedef struct {
+    hy_endpoint_t *endpoint;
+    hy_request_t request;
+} routed_t;
 
-void hy_route_unmapped(int region, const hy_transport_t *transport)
-{
-    unmapped[region] = transport;
-}
-
-void hy_route_inter_node_gpus(const hy_transport_t *transport)
-{
-    inter_node_gpus = transport;
-}
-
-static const hy_transport_t *transport_to(hy_sym_offset_t location, int pe)
-{
-    if (hy_sym_offset_is_mapped(location, pe))
-        return &hy_mapped_transport;
-    if (hy_node_rank(pe) >= 0)
-        return unmapped[location.region];
-    return hy_sym_offset_is_on_gpu(location) ? inter_node_gpus : &network;
-}
-
-void hy_route(const char *call, const hy_request_t *request)
-{
-    const hy_transport_t *transport = transport_to(request->location, request->pe);
-
-    if (!request->has_signal || hy_node_rank(request->pe) < 0 ||
-        transport == transport_to(request->signal, request->pe)) {
-        transport->submit(call, request);
-        return;
-    }
-
-    /* The signal goes another way, so it leaves only when the data has arrived. */
-    const hy_request_t signal = hy_signal_request(request);
-    hy_request_t data = *request;
-
-    data.has_signal = false;
-    transport->submit(call, &data);
-    hy_local_flush(call);
-    atomic_thread_fence(memory_order_seq_cst);
-    transport_to(signal.location, signal.pe)->submit(call, &signal);
-}
-
-static hy_request_t begin(const char *call, shmem_ctx_t ctx, hy_operation_t operation, size_t bytes,
-                          int pe, bool is_nonblocking)
+HY_INLINE routed_t begin(const char *call, shmem_ctx_t ctx, hy_operation_t operation, size_t bytes,
+                         int pe, bool is_nonblocking)
 {
     hy_context_t *context = hy_context_of(call, ctx);
 
     hy_check_pe(call, pe, context->team->size);
-    return (hy_request_t){.operation = operation,
-                          .pe = hy_team_job_pe(context->team, pe),
-                          .bytes = bytes,
-                          .is_nonblocking = is_nonblocking,
-                          .completion = &context->completion};
+    return (routed_t){&context->endpoint,
+                      {.operation = operation,
+                       .pe = hy_team_job_pe(context->team, pe),
+                       .bytes = bytes,
+                       .is_nonblocking = is_nonblocking}};
 }
 
 /* Completes a put or a get with its two buffers. */
@@ -74,63 +36,54 @@ static void set_buffers(const char *call, hy_request_t *request, const void *sym
     request->local = (void *)local;
 }
 
-static void transfer(const char *call, hy_request_t *request, const void *symmetric,
-                     const void *local)
+static void transfer(const char *call, routed_t *routed, const void *symmetric, const void *local)
 {
-    if (request->bytes == 0)
+    if (routed->request.bytes == 0)
         return;
-    set_buffers(call, request, symmetric, local);
-    hy_route(call, request);
+    set_buffers(call, &routed->request, symmetric, local);
+    hy_submit(call, routed->endpoint, &routed->request);
 }
 
 void hy_route_strided(const char *call, shmem_ctx_t ctx, hy_operation_t operation, char *symmetric,
                       char *local, const halyard_strides_t *strides, int pe)
 {
     const bool is_put = operation == HY_PUT;
-    hy_request_t request = begin(call, ctx, operation, strides->block, pe, false);
+    routed_t routed = begin(call, ctx, operation, strides->block, pe, false);
 
     if (strides->count <= 1 || halyard_has_no_gaps(strides)) {
-        request.bytes *= strides->count;
-        transfer(call, &request, symmetric, local);
+        routed.request.bytes *= strides->count;
+        transfer(call, &routed, symmetric, local);
         return;
     }
-    set_buffers(call, &request, symmetric, local);
+    set_buffers(call, &routed.request, symmetric, local);
     hy_check_local_range(call, is_put ? "source" : "dest", local,
                          halyard_span(strides, is_put ? strides->source_step : strides->dest_step));
-
-    const hy_transport_t *transport = transport_to(request.location, request.pe);
-    if (transport->try_strided && transport->try_strided(call, &request, strides))
-        return;
-    request.is_nonblocking = !is_put;
-    for (size_t i = 0; i < strides->count; i++) {
-        transport->submit(call, &request);
-        request.location.offset += is_put ? strides->dest_step : strides->source_step;
-        request.local =
-            (char *)request.local + (is_put ? strides->source_step : strides->dest_step);
-    }
-    if (!is_put)
-        hy_context_complete(call, ctx, pe);
+    hy_submit_strided(call, routed.endpoint, &routed.request, strides);
 }
 
-static void put_and_signal(const char *call, hy_request_t *request, void *dest, const void *source,
+static void put_and_signal(const char *call, routed_t *routed, void *dest, const void *source,
                            uint64_t *sig_addr, uint64_t signal, int sig_op)
 {
+    hy_request_t *request = &routed->request;
+
     hy_check_signal_op(call, sig_op);
     request->has_signal = true;
     request->signal = hy_check_word(call, "sig_addr", sig_addr, sizeof *sig_addr);
     request->atomic = halyard_signal_atomic(sig_op);
     request->operand = signal;
     if (request->bytes > 0) {
-        transfer(call, request, dest, source);
+        transfer(call, routed, dest, source);
     } else {
         *request = hy_signal_request(request);
-        hy_route(call, request);
+        hy_submit(call, routed->endpoint, request);
     }
 }
 
-static void update(const char *call, hy_request_t *request, halyard_atomic_t op, const void *target,
+static void update(const char *call, routed_t *routed, halyard_atomic_t op, const void *target,
                    uint64_t operand, uint64_t compare, void *fetched)
 {
+    hy_request_t *request = &routed->request;
+
     if (op == HALYARD_ATOMIC_FETCH) {
         request->location = hy_check_readable(call, "source", target, request->bytes);
         hy_check_aligned(call, "source", target, request->bytes);
@@ -143,35 +96,68 @@ static void update(const char *call, hy_request_t *request, halyard_atomic_t op,
     request->atomic = op;
     request->operand = operand;
     request->compare = compare;
-    hy_route(call, request);
+    hy_submit(call, routed->endpoint, request);
+}
+
+/* With a GPU attached every copy comes here, and most are still between host memory. */
+HY_INLINE bool is_plain_copy(shmem_ctx_t ctx, const void *symmetric, const void *local,
+                             size_t bytes, int pe, char **mapped)
+{
+    return hy_mapped(ctx, symmetric, bytes, pe, mapped) && local && !hy_is_gpu_memory(local);
+}
+
+HY_INLINE void put(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes,
+                   int pe, bool is_nonblocking)
+{
+    char *mapped;
+
+    if (is_plain_copy(ctx, dest, source, bytes, pe, &mapped)) {
+        hy_copy(mapped, source, bytes);
+        return;
+    }
+
+    routed_t routed = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking);
+    transfer(call, &routed, dest, source);
+}
+
+HY_INLINE void get(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes,
+                   int pe, bool is_nonblocking)
+{
+    char *mapped;
+
+    if (is_plain_copy(ctx, source, dest, bytes, pe, &mapped)) {
+        hy_copy(dest, mapped, bytes);
+        return;
+    }
+
+    routed_t routed = begin(call, ctx, HY_GET, bytes, pe, is_nonblocking);
+    transfer(call, &routed, source, dest);
 }
 
 #define DEFINE_ROUTES(suffix, is_nonblocking)                                                    \
     void hy_route_put##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, \
                               size_t bytes, int pe)                                              \
     {                                                                                            \
-        hy_request_t request = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking);              \
-        transfer(call, &request, dest, source);                                                  \
+        put(call, ctx, dest, source, bytes, pe, is_nonblocking);                                 \
     }                                                                                            \
     void hy_route_get##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, \
                               size_t bytes, int pe)                                              \
     {                                                                                            \
-        hy_request_t request = begin(call, ctx, HY_GET, bytes, pe, is_nonblocking);              \
-        transfer(call, &request, source, dest);                                                  \
+        get(call, ctx, dest, source, bytes, pe, is_nonblocking);                                 \
     }                                                                                            \
     void hy_route_put_signal##suffix(const char *call, shmem_ctx_t ctx, void *dest,              \
                                      const void *source, size_t bytes, uint64_t *sig_addr,       \
                                      uint64_t signal, int sig_op, int pe)                        \
     {                                                                                            \
-        hy_request_t request = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking);              \
-        put_and_signal(call, &request, dest, source, sig_addr, signal, sig_op);                  \
+        routed_t routed = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking);                   \
+        put_and_signal(call, &routed, dest, source, sig_addr, signal, sig_op);                   \
     }                                                                                            \
     void hy_route_atomic##suffix(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,         \
                                  const void *target, size_t size, uint64_t operand,              \
                                  uint64_t compare, void *fetched, int pe)                        \
     {                                                                                            \
-        hy_request_t request = begin(call, ctx, HY_ATOMIC, size, pe, is_nonblocking);            \
-        update(call, &request, op, target, operand, compare, fetched);                           \
+        routed_t routed = begin(call, ctx, HY_ATOMIC, size, pe, is_nonblocking);                 \
+        update(call, &routed, op, target, operand, compare, fetched);                            \
     }
 DEFINE_ROUTES(, false)
 DEFINE_ROUTES(_nbi, true)

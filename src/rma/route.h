@@ -1,17 +1,8 @@
-/* The slow paths: they check a call's arguments, make a request, and hand it to a transport. */
+/* The slow paths: they check a call's arguments, make a request, and submit it. */
 #ifndef HY_RMA_ROUTE_H
 #define HY_RMA_ROUTE_H
 
-#include "rma/local_flush.h"
-#include "transport.h"
-
-/* Names the transport for the node's PEs whose copy of `region` is not mapped here. */
-void hy_route_unmapped(int region, const hy_transport_t *transport);
-
-/* Names the transport for GPU memory on other nodes, whose local operands may be GPU memory too. */
-void hy_route_inter_node_gpus(const hy_transport_t *transport);
-
-void hy_route(const char *call, const hy_request_t *request);
+#include "rma/request.h"
 
 typedef void hy_route_transfer_t(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                                  size_t bytes, int pe);

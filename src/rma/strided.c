@@ -34,13 +34,18 @@ void hy_copy_strided(char *dest, const char *source, const halyard_strides_t *st
     }
 }
 
+HY_INLINE bool is_on_host(const void *local)
+{
+    return hy_is_plain_local(local) || (local && !hy_is_gpu_memory(local));
+}
+
 void hy_put_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                     const halyard_strides_t *strides, int pe)
 {
     const size_t span = halyard_span(strides, strides->dest_step);
     char *mapped;
 
-    if (HY_LIKELY(source) && hy_mapped(ctx, dest, span, pe, &mapped)) {
+    if (is_on_host(source) && hy_mapped(ctx, dest, span, pe, &mapped)) {
         hy_copy_strided(mapped, source, strides);
         return;
     }
@@ -55,7 +60,7 @@ void hy_get_strided(const char *call, shmem_ctx_t ctx, void *dest, const void *s
     const size_t span = halyard_span(strides, strides->source_step);
     char *mapped;
 
-    if (HY_LIKELY(dest) && hy_mapped(ctx, source, span, pe, &mapped)) {
+    if (is_on_host(dest) && hy_mapped(ctx, source, span, pe, &mapped)) {
         hy_copy_strided(dest, mapped, strides);
         hy_end_get();
         return;

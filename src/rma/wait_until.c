@@ -15,11 +15,7 @@ uint64_t hy_wait_word_load_slow(const char *call, const void *word, size_t size,
         return hy_shm_load(word, size);
 
     /* An atomic would need a multiprocessor. An aligned word is copied whole. */
-    hy_route(call, &(hy_request_t){.operation = HY_GET,
-                                   .pe = hy_job.pe,
-                                   .location = location,
-                                   .bytes = size,
-                                   .local = &seen});
+    hy_route_get(call, SHMEM_CTX_DEFAULT, &seen, word, size, hy_job.pe);
     return seen;
 }
 

@@ -51,8 +51,6 @@ static bool grow_heap(const char *call, shmemx_space_t space, size_t bytes, size
         hy_sync_agree(call, &hy_world, hy_heap_can_grow(space, bytes, alignment, &why), &why) &&
         hy_heap_grow(call, space, bytes, alignment);
 
-    if (grown && space == SHMEMX_SPACE_HOST)
-        hy_gpu_note_host_heap();
     if (!grown || space != SHMEMX_SPACE_HOST)
         hy_budget_forget();
     return grown;
@@ -253,4 +251,42 @@ void *hy_symmetric_resize(const char *call, void *block, size_t bytes)
     limit_idle_memory(call, space);
     hy_barrier(call, &hy_world);
     return resized;
+}
+
+void *hy_symmetric_register(const char *call, void *buffer, size_t bytes)
+{
+    hy_reason_t why;
+
+    hy_job_require(call);
+    hy_barrier(call, &hy_world);
+    hy_fail(&why, "the size is 0, or not %zu on all PEs; pass the same size, above 0, on all",
+            bytes);
+    if (!hy_sync_agree(call, &hy_world, hy_sync_is_same(call, &hy_world, bytes) && bytes > 0, &why))
+        return NULL;
+    return open_gpu_heaps(call, hy_signature(HY_SYNC_INTERNAL, 0, 0))
+               ? hy_gpu_register(call, buffer, bytes)
+               : NULL;
+}
+
+/* The second sync keeps a PE from freeing its buffer while another still has a key for it. */
+void hy_symmetric_unregister(const char *call, void *symmetric)
+{
+    hy_sym_offset_t location;
+
+    if (!symmetric)
+        return;
+    hy_job_require(call);
+    if (!hy_region_find(symmetric, &location) || location.region < HY_REGION_REGISTERED ||
+        location.offset != 0)
+        hy_fatal(
+            call,
+            "%p is not registered; pass what shmemx_register_symmetric returned, and only once",
+            symmetric);
+    hy_barrier(call, &hy_world);
+    if (!hy_sync_is_same(call, &hy_world, location.region))
+        hy_fatal(call,
+                 "the PEs passed different buffers; unregister them in the same order on all");
+    hy_transports_forget_region(call, (int)location.region);
+    hy_gpu_unregister(call, (int)location.region);
+    hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
 }

@@ -10,4 +10,8 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
 void *hy_symmetric_resize(const char *call, void *block, size_t bytes);
 void hy_symmetric_free(const char *call, void *block);
 
+/* These make the program's own GPU buffer symmetric, and undo that. */
+void *hy_symmetric_register(const char *call, void *buffer, size_t bytes);
+void hy_symmetric_unregister(const char *call, void *symmetric);
+
 #endif

@@ -16,14 +16,12 @@
 #include "memory/memfd.h"
 #include "memory/statics.h"
 #include "rma/context.h"
-#include "rma/route.h"
+#include "rma/transports.h"
 #include "runtime/finalize_hook.h"
 #include "shm/copy.h"
-#include "shm/rpc.h"
 #include "team/heap_limit.h"
 #include "team/rendezvous.h"
 #include "team/sync.h"
-#include "ucx/net.h"
 #include "util/leaks.h"
 #include "util/topology.h"
 
@@ -138,11 +136,8 @@ static void open_statics(const char *call)
                                         : HY_STATICS_BY_REQUEST;
 
     hy_statics_open(call, mode, hy_sync_is_same(call, &hy_world, image->constant_bytes));
-    if (mode == HY_STATICS_BY_REQUEST) {
-        hy_rpc_start(call);
-        for (int region = HY_REGION_STATIC; region < HY_REGION_CONSTANT; region++)
-            hy_route_unmapped(region, &hy_rpc_transport);
-    }
+    if (mode == HY_STATICS_BY_REQUEST)
+        hy_transports_serve_node(call);
     if (hy_settings.debug)
         hy_warn(call,
                 "%d PEs, %d of them on this node; host heap of up to %zu bytes; static data %s",
@@ -174,14 +169,14 @@ bool hy_job_start(const char *call, const shmemx_init_attr_t *attr)
     connect_host(call);
     gather_processors(call);
     if (hy_node.size < boot.npes) {
-        hy_net_start(call, &boot);
+        hy_transports_connect(call, &boot);
         hy_job.spans_nodes = has_spanned_nodes = true;
     }
     hy_leaks_ignore(false);
 
     /* Here all PEs of a node take the same internal blocks, so the offsets need no exchange. */
     hy_host_heap_open(call, SHMEMX_SPACE_HOST, &hy_host_backing, hy_settings.symmetric_size);
-    hy_rpc_open(hy_heap_take_internal(call, SHMEMX_SPACE_HOST, hy_rpc_bytes()));
+    hy_transports_open(call);
     hy_job.pe = boot.pe;
     hy_job.npes = boot.npes;
     if (hy_settings.debug)
@@ -196,12 +191,11 @@ bool hy_job_start(const char *call, const shmemx_init_attr_t *attr)
 
 void hy_job_finish_start(const char *call)
 {
+    hy_deadlock_job_t job = {.pe = hy_job.pe, .world_tag = hy_world.wait_group.tag};
+
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_START, 0, hy_settings.check));
-    hy_deadlock_start(&(hy_deadlock_job_t){
-        .pe = hy_job.pe,
-        .world_tag = hy_world.wait_group.tag,
-        .try_sample_traffic = hy_job.spans_nodes ? hy_net_try_sample_traffic : NULL,
-        .are_other_hosts_stalled = hy_job.spans_nodes ? hy_net_are_other_hosts_stalled : NULL});
+    hy_transports_describe(&job);
+    hy_deadlock_start(&job);
     hy_status_set_phase(HY_PHASE_RUNNING);
     hy_timeout_align();
 }
@@ -209,19 +203,20 @@ void hy_job_finish_start(const char *call)
 static void quiet_and_sync(const char *call, hy_phase_t phase, bool is_profiled)
 {
     hy_quiet(call, SHMEM_CTX_DEFAULT);
-    if (hy_job.spans_nodes)
-        hy_net_drain(call);
+    hy_transports_drain(call);
     hy_status_set_phase(phase);
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_FINALIZE, 0, is_profiled));
 }
 
-void hy_job_final_barrier(const char *call, bool is_unannounced)
+void hy_job_final_barrier(const char *call, bool is_unannounced,
+                          void (*after_barrier)(const char *call))
 {
     const bool is_profiled = &halyard_profiler_at_finalize && halyard_profiler_at_finalize;
 
     hy_abort_poll();
     quiet_and_sync(call, is_unannounced ? HY_PHASE_EXITING : HY_PHASE_FINALIZING, is_profiled);
     hy_deadlock_stop();
+    after_barrier(call);
     if (is_profiled) {
         halyard_profiler_at_finalize();
         quiet_and_sync(call, HY_PHASE_FINALIZING, is_profiled);
@@ -229,15 +224,13 @@ void hy_job_final_barrier(const char *call, bool is_unannounced)
     hy_status_set_phase(HY_PHASE_FINALIZED);
     if (hy_settings.check && hy_job.pe == 0)
         hy_audit_warn_of_leaks(call);
-    if (hy_job.spans_nodes)
-        hy_net_stop(call);
+    hy_transports_disconnect(call);
     hy_job.spans_nodes = false;
 }
 
 void hy_job_abandon(const char *call)
 {
-    if (hy_job.spans_nodes)
-        hy_net_abandon(call);
+    hy_transports_abandon(call);
 }
 
 void hy_job_leave_launcher(const char *call)
@@ -251,7 +244,7 @@ void hy_job_leave_launcher(const char *call)
 
 void hy_job_stop(const char *call)
 {
-    hy_rpc_stop(call);
+    hy_transports_close(call);
     hy_statics_close(call);
     hy_contexts_stop();
     hy_teams_stop();

@@ -18,9 +18,11 @@ void hy_job_finish_start(const char *call);
 
 /*
  * The finalize barrier. It completes all requests first, and afterwards no PE serves another node.
- * `is_unannounced` says that the program exits although it should have finalized.
+ * `is_unannounced` says that the program exits although it should have finalized. `after_barrier`
+ * runs once all PEs have arrived, and may still exchange tagged messages.
  */
-void hy_job_final_barrier(const char *call, bool is_unannounced);
+void hy_job_final_barrier(const char *call, bool is_unannounced,
+                          void (*after_barrier)(const char *call));
 
 /* Frees everything. It follows the finalize barrier. */
 void hy_job_stop(const char *call);

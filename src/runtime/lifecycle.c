@@ -9,6 +9,7 @@
 #include "diag/global_exit.h"
 #include "gpu/gpu.h"
 #include "memory/image.h"
+#include "rma/transports.h"
 #include "runtime/active_set.h"
 #include "runtime/budget.h"
 #include "runtime/job.h"
@@ -99,6 +100,13 @@ static void drain_layers(const char *call)
             layer->drain(call);
 }
 
+static void close_layers(const char *call)
+{
+    for (const hy_finalizer_t *layer = first_finalizer(); layer; layer = layer->next)
+        if (layer->close)
+            layer->close(call);
+}
+
 bool hy_team_finds_gpu(const char *call, hy_team_t *team)
 {
     hy_reason_t why;
@@ -126,10 +134,10 @@ __attribute__((destructor(101))) static void finalize_at_exit(void)
         return;
     }
     drain_layers("exit");
-    if (hy_job.spans_nodes)
+    if (hy_what_lingers() & HY_REQUESTS_LINGER)
         hy_gpu_drain("exit");
     if (hy_is_initialized())
-        hy_job_final_barrier("exit", !finalizes_by_exit);
+        hy_job_final_barrier("exit", !finalizes_by_exit, close_layers);
     hy_global_exit_disable("exit");
     hy_job_leave_launcher("exit");
 }
@@ -176,7 +184,7 @@ void hy_finalize(const char *call)
     }
     drain_layers(call);
     hy_gpu_drain(call);
-    hy_job_final_barrier(call, false);
+    hy_job_final_barrier(call, false, close_layers);
     for (const hy_finalizer_t *layer = first_finalizer(); layer; layer = layer->next)
         layer->forget(call);
     hy_gpu_finalize(call);

@@ -15,7 +15,9 @@ bool hy_is_initialized(void);
 
 /* What a layer above does in each finalize. It is static, and may be registered again. */
 typedef struct hy_finalizer {
-    void (*drain)(const char *call);  /* Unless NULL, completes its work. Also at exit. */
+    void (*drain)(const char *call); /* Unless NULL, completes its work. Also at exit. */
+    void (*close)(
+        const char *call); /* Unless NULL, communicates once more after all PEs have drained. */
     void (*forget)(const char *call); /* Frees its objects, once no PE communicates. */
     struct hy_finalizer *next;
     atomic_bool is_listed;

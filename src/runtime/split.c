@@ -75,6 +75,16 @@ static void finish_team(const char *call, hy_team_t *parent, const child_t *chil
     *child->asked.handle = team->handle;
 }
 
+/* Without a GPU a PE can be in many more teams. */
+static bool serves_gpu_if_needed(const hy_team_t *team, hy_reason_t *why)
+{
+    return team->gpu_index != HALYARD_NO_GPU_INDEX || !hy_gpu_is_attached(why) ||
+           hy_fail(why,
+                   "this PE is in too many teams: with a GPU it can be in %d; destroy some with "
+                   "shmem_team_destroy",
+                   HALYARD_GPU_TEAMS - HALYARD_PREDEFINED_TEAMS);
+}
+
 /* `count` is 0 if the arguments are bad, and `why` then says so. */
 static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
                   const child_t *children, int count, hy_reason_t *why)
@@ -91,6 +101,7 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
         ok = teams[i] != NULL;
         if (ok) {
             hy_team_take_gpu_index(call, teams[i]);
+            ok = serves_gpu_if_needed(teams[i], why);
             mine.teams[i].block_offset = hy_team_on_node(teams[i])->block_offset;
             mine.teams[i].gpu_index = teams[i]->gpu_index;
         }

@@ -119,25 +119,14 @@ static char *block_at(shmemx_space_t space, size_t offset)
     return hy_regions[HY_REGION_TEAMS + space].base + offset;
 }
 
-static bool pin(const char *call, hy_team_t *team, char *block, size_t bytes)
-{
-    hy_reason_t why;
-    const bool is_pinned = hy_gpu_pin(call, block, bytes, &why);
-
-    if (hy_sync_agree(call, team, is_pinned, &why))
-        return true;
-    if (is_pinned)
-        hy_gpu_unpin(call, block);
-    return false;
-}
-
 static bool back_with_host_memory(const char *call, hy_team_t *team, shmemx_space_t space,
                                   size_t offset, size_t bytes)
 {
     if (!machine_can_hold(call, team, bytes))
         return false;
     hy_host_heap_extend(call, space, HY_PART_TEAMS, offset + bytes);
-    return space == SHMEMX_SPACE_HOST || pin(call, team, block_at(space, offset), bytes);
+    return space == SHMEMX_SPACE_HOST ||
+           hy_gpu_pin_for_team(call, team, block_at(space, offset), bytes);
 }
 
 /* Only GPU memory needs a `socket_address`. */

@@ -2,6 +2,7 @@
 #include "sf/exchange.h"
 
 #include "gpu/gpu.h"
+#include "memory/local.h"
 #include "rma/check.h"
 #include "sf/forest.h"
 #include "sf/on_gpu.h"
@@ -35,7 +36,7 @@ static bool check_array(const hy_sf_caller_t *caller, hy_forest_t *forest, int w
         return hy_gpu_forest_can_use(caller, name, array, why);
 
     /* The result is cached, because asking the driver takes longer than a small exchange. */
-    if (array != forest->host.checked[which] && hy_gpu_owns(array))
+    if (array != forest->host.checked[which] && hy_is_gpu_memory(array))
         return hy_fail(why, "%s %p is GPU memory; make the forest with SHMEMX_SPACE_DEVICE", name,
                        array);
     forest->host.checked[which] = array;

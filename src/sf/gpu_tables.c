@@ -33,9 +33,8 @@ static void *append(layout_t *layout, const void *data, size_t bytes)
 
 static bool needs_proxy(const hy_neighbour_t *neighbour)
 {
-    const int rank = hy_node_rank(neighbour->pe);
-
-    return neighbour->pe != hy_job.pe && (rank < 0 || hy_job.p2p_levels[rank] == HALYARD_P2P_NONE);
+    return halyard_gpu_access(HALYARD_MEMORY_GPU, hy_node_rank(neighbour->pe), hy_job.p2p_levels) ==
+           HALYARD_P2P_NONE;
 }
 
 static hy_gpu_neighbour_t describe_neighbour(layout_t *layout, const hy_neighbour_t *neighbour)

@@ -7,7 +7,7 @@
 #include "cuda/batch.h"
 #include "cuda/driver_copy.h"
 #include "diag/wait_record.h"
-#include "gpu/context.h"
+#include "gpu/cuda_context.h"
 #include "gpu/launch.h"
 #include "gpu/operands.h"
 #include "gpu/state.h"

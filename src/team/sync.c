@@ -1,7 +1,6 @@
 #include "team/sync.h"
 
 #include "diag/wait_record.h"
-#include "team/leaders.h"
 
 #include <string.h>
 
@@ -27,7 +26,9 @@ HY_INLINE void await_each(const char *call, const hy_team_t *team, hy_members_t 
                           bool as_leaders, hy_signature_t signature)
 {
     const uint32_t count = team->sync_count;
-    hy_wait_t wait = {0};
+
+    /* A task does not spin, because its poller has other work. */
+    hy_wait_t wait = {.spins = hy_team_is_polled(team) ? hy_wait_spin_limit : 0};
 
     for (int i = 0; i < members.count; i++) {
         const int member = members.list[i];
@@ -91,29 +92,27 @@ static void take_least(void *results, const void *left, const void *right, size_
     }
 }
 
-static void find_least(const char *call, hy_team_t *team, uint64_t values[2])
+void hy_sync_combine(const char *call, hy_team_t *team, void *data, size_t bytes,
+                     hy_combiner_t *combine)
 {
     const hy_signature_t signature = hy_signature(HY_SYNC_INTERNAL, 0, 0);
-    const size_t bytes = 2 * sizeof *values;
     hy_team_t *node_team = hy_team_on_node(team);
 
-    hy_sync_with_data(call, node_team, signature, values, bytes);
+    hy_sync_with_data(call, node_team, signature, data, bytes);
     for (int member = 0; member < node_team->size; member++)
-        take_least(values, values, hy_sync_data(node_team, member), bytes);
+        combine(data, data, hy_sync_data(node_team, member), bytes);
     if (!team->node_team)
         return;
     if (node_team->me == 0)
-        hy_leaders_allreduce(call, team, signature, values, bytes, take_least);
-    hy_sync_with_data(call, node_team, signature, values, bytes);
-    memcpy(values, hy_sync_data(node_team, 0), bytes);
+        hy_leaders_allreduce(call, team, signature, data, bytes, combine);
+    hy_sync_with_data(call, node_team, signature, data, bytes);
+    memcpy(data, hy_sync_data(node_team, 0), bytes);
 }
 
 uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value)
 {
-    uint64_t values[2] = {value};
-
-    find_least(call, team, values);
-    return values[0];
+    hy_sync_combine(call, team, &value, sizeof value, take_least);
+    return value;
 }
 
 uint64_t hy_sync_most(const char *call, hy_team_t *team, uint64_t value)
@@ -125,7 +124,7 @@ bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value)
 {
     uint64_t values[2] = {value, ~value};
 
-    find_least(call, team, values);
+    hy_sync_combine(call, team, values, sizeof values, take_least);
     return values[0] == ~values[1];
 }
 

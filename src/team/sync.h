@@ -15,6 +15,7 @@
 #define HY_TEAM_SYNC_H
 
 #include "shm/copy.h"
+#include "team/leaders.h"
 #include "team/signature.h"
 #include "team/team.h"
 #include "util/error.h"
@@ -101,6 +102,13 @@ HY_INLINE const void *hy_sync_data(const hy_team_t *team, int member)
 
 /* Completes a sync of `team` after that of its node team. */
 void hy_sync_across(const char *call, hy_team_t *team, hy_signature_t signature);
+
+/*
+ * Combines the members' `data`, of at most HY_SYNC_LEAST_BYTES. A term may be combined twice, and
+ * each member may combine them in another order.
+ */
+void hy_sync_combine(const char *call, hy_team_t *team, void *data, size_t bytes,
+                     hy_combiner_t *combine);
 
 /* The least and the most of the members' values, and whether they all passed the same. */
 uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value);

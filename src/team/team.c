@@ -88,6 +88,7 @@ static hy_team_t numbered(const char *call, const hy_team_t *parent, hy_subset_t
     hy_team_t team = {.size = members.size,
                       .start = pe_of(parent, members, 0),
                       .stride = job_stride(parent, members),
+                      .context = SHMEM_CTX_DEFAULT,
                       .gpu_index = HALYARD_NO_GPU_INDEX};
 
     if (team.stride == 0) {
@@ -163,19 +164,40 @@ static size_t duplicate_block(uint32_t gpu_index, unsigned channel)
     return duplicate_blocks + (gpu_index * HALYARD_CHANNELS + channel) * sizeof(hy_sync_block_t);
 }
 
-hy_team_t *hy_team_duplicate(const char *call, hy_team_t *team, halyard_channel_id_t channel)
+static hy_team_t *new_duplicate(const char *call, const hy_team_t *team, uint64_t tag)
+{
+    hy_team_t *duplicate = hy_allocate(call, 1, sizeof *duplicate);
+    const hy_subset_t all = {0, 1, team->size};
+
+    open_team(call, duplicate, team, all, runs_among(call, &team->node_runs, all), tag,
+              HY_NO_OFFSET);
+    /* Its waits do not hold up the program's threads, so they prove no deadlock. */
+    duplicate->wait_group.is_intra_node = false;
+    return duplicate;
+}
+
+hy_team_t *hy_team_duplicate(const char *call, const hy_team_t *team, const hy_sync_block_t *block)
+{
+    const hy_sym_offset_t location = {
+        HY_REGION_TEAMS + SHMEMX_SPACE_HOST,
+        hy_region_offset(&hy_regions[HY_REGION_TEAMS + SHMEMX_SPACE_HOST], block)};
+    hy_team_t *duplicate = new_duplicate(
+        call, team, hy_mix(~team->wait_group.tag, HALYARD_CHANNELS + (uint64_t)location.offset));
+    hy_team_t *node_team = hy_team_on_node(duplicate);
+
+    for (int member = 0; member < node_team->size; member++)
+        node_team->blocks[member] =
+            (hy_sync_block_t *)hy_peer_address(location, hy_team_job_pe(node_team, member));
+    return duplicate;
+}
+
+hy_team_t *hy_team_of_channel(const char *call, hy_team_t *team, halyard_channel_id_t channel)
 {
     if (team->duplicates[channel])
         return team->duplicates[channel];
 
-    hy_team_t *duplicate = team->duplicates[channel] = hy_allocate(call, 1, sizeof *duplicate);
-    const hy_subset_t all = {0, 1, team->size};
-
-    open_team(call, duplicate, team, all, runs_among(call, &team->node_runs, all),
-              hy_team_channel_tag(team->wait_group.tag, channel),
-              duplicate_block(team->gpu_index, channel));
-    /* Its waits hold up the GPU, and not the program's threads. */
-    duplicate->wait_group.is_intra_node = false;
+    hy_team_t *duplicate = team->duplicates[channel] =
+        new_duplicate(call, team, hy_team_channel_tag(team->wait_group.tag, channel));
     for (int member = 0; member < hy_team_on_node(duplicate)->size; member++)
         hy_team_connect(
             hy_team_on_node(duplicate), member,

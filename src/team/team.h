@@ -33,6 +33,10 @@ typedef struct hy_team {
     hy_sync_block_t **blocks;            /* Each member's. */
     size_t block_offset;                 /* This PE's, in its host heap. */
 
+    /* Its collectives' puts and gets use this context of the whole job. A task sets its own. */
+    shmem_ctx_t context;
+    bool is_negotiated; /* Its members have compared each collective before they call it. */
+
     hy_runs_t node_runs; /* In the team's numbering. Empty within one node. */
     int own_run;
     hy_wait_group_t
@@ -72,8 +76,15 @@ hy_team_t *hy_team_new_from_list(const char *call, const int *pes, int npes, uin
                                  size_t block_offset);
 void hy_team_connect(hy_team_t *node_team, int member, size_t block_offset);
 
-/* The same members with a sync state of their own, for the host fallbacks of one channel. */
-hy_team_t *hy_team_duplicate(const char *call, hy_team_t *team, halyard_channel_id_t channel);
+/*
+ * Local: makes a duplicate, which has the same members but a sync state of its own, for tasks
+ * (rma/task.h). `block` is a zeroed sync block that all members have in their host team regions.
+ * The caller later abandons the duplicate.
+ */
+hy_team_t *hy_team_duplicate(const char *call, const hy_team_t *team, const hy_sync_block_t *block);
+
+/* The duplicate for the host fallbacks of one channel. It ends with the team. */
+hy_team_t *hy_team_of_channel(const char *call, hy_team_t *team, halyard_channel_id_t channel);
 
 HY_INLINE uint64_t hy_team_channel_tag(uint64_t tag, halyard_channel_id_t channel)
 {
@@ -110,6 +121,12 @@ HY_INLINE hy_team_t *hy_team_on_node(hy_team_t *team)
 HY_INLINE int hy_team_node_start(const hy_team_t *team)
 {
     return team->node_team ? team->node_runs.firsts[team->own_run] : 0;
+}
+
+/* Whether the team's collectives run in a task, and so on a fiber. */
+HY_INLINE bool hy_team_is_polled(const hy_team_t *team)
+{
+    return HY_UNLIKELY(team->context != SHMEM_CTX_DEFAULT);
 }
 
 HY_INLINE bool hy_team_is_predefined(const hy_team_t *team)

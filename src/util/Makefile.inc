@@ -6,6 +6,7 @@ libinternal_la_SOURCES += \
 	src/util/dynamic.c src/util/dynamic.h \
 	src/util/environment.c src/util/environment.h \
 	src/util/error.c src/util/error.h \
+	src/util/fiber.c src/util/fiber.h \
 	src/util/flush.c src/util/flush.h \
 	src/util/gpus.c src/util/gpus.h \
 	src/util/handle.c src/util/handle.h \

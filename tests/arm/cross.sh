@@ -17,7 +17,7 @@ compile=("$target-gcc" -std=c11 -O2 -pthread -Wall -Wextra -Wshadow -Werror -D_G
 # What these tests need of the library, which needs neither PMIx nor hwloc.
 library=(src/boot/{placement,ring}.c src/rma/strided.c src/memory/region.c
     src/diag/{abort,abort_word,exit_handshake,status,status_table,terminate,wait,wait_record}.c
-    src/util/{clock,descriptors,error,flush,parse,settings,spelling,system,thread,worker}.c
+    src/util/{clock,descriptors,error,fiber,flush,parse,settings,spelling,system,thread,worker}.c
     transports/serve.c transports/shm/{copy,rpc,mapped}.c
     transports/cuda/{copy_table,pipeline,thread_pool}.c)
 succeeds "${compile[@]}" -DHALYARD_LIBRARY -DPACKAGE_{NAME,STRING,VERSION}='""' -c \
@@ -32,7 +32,7 @@ run_unit_test() {
 
 run_unit_test copy
 expect_in out '^auto: neon$'
-for name in device_queue rpc socket_ring pipeline thread_pool; do
+for name in device_queue fibers rpc socket_ring pipeline thread_pool; do
     run_unit_test $name
 done
 

@@ -2,11 +2,13 @@ script_tests += \
 	tests/gpu/cg.sh tests/gpu/copies.sh tests/gpu/forests.sh tests/gpu/graphs.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
 	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh \
-	tests/gpu/runtime.sh tests/gpu/sanitizer.sh tests/gpu/diagnostics.sh tests/gpu/stuck.sh
+	tests/gpu/runtime.sh tests/gpu/sanitizer.sh tests/gpu/diagnostics.sh tests/gpu/stuck.sh \
+	tests/gpu/nonblocking.sh tests/gpu/operands.sh tests/gpu/register.sh tests/gpu/teams.sh
 
 gpu_tests = tests/gpu/service_kernel tests/gpu/collectives tests/gpu/copies tests/gpu/forests \
 	tests/gpu/graphs tests/gpu/kernels tests/gpu/misuse tests/gpu/nvshmem tests/gpu/per_thread \
-	tests/gpu/proxy tests/gpu/runtime tests/gpu/streams tests/gpu/stuck
+	tests/gpu/proxy tests/gpu/runtime tests/gpu/streams tests/gpu/stuck \
+	tests/gpu/nonblocking tests/gpu/operands tests/gpu/register tests/gpu/teams
 gpu_libraries = tests/gpu/libfirst.so tests/gpu/libsecond.so
 cuda_tests += $(gpu_tests) $(gpu_libraries) tests/gpu/linking tests/gpu/linking_rdc \
 	tests/gpu/linking_plugin.so
@@ -14,7 +16,8 @@ cuda_sources += $(gpu_tests:=.cu) tests/gpu/linking.cu tests/gpu/linking_other.c
 	tests/gpu/stuck_other.cu
 cuda_headers += tests/support/atomics.h tests/support/check.h tests/support/comparisons.h \
 	tests/support/forests.h tests/support/gpu.cuh tests/support/graphs.h tests/support/leaving.h \
-	tests/support/nodes.h
+	tests/support/nodes.h tests/support/data.cuh tests/support/resources.h \
+	tests/support/steps.cuh tests/support/symmetric.cuh
 
 $(gpu_tests): %: %-cu.o
 tests/gpu/stuck: tests/gpu/stuck_other-cu.o

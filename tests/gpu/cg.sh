@@ -45,4 +45,4 @@ need_ucx
 all_agree 'oshrun -n 2 -x HALYARD_PES_PER_NODE=1' --poisson 20
 solves "$iterations" oshrun -n 2 -x HALYARD_PES_PER_NODE=1 "$cg" --mode kernel --poisson 60
 # It takes several times this if all the waiting blocks read the host's control block.
-holds "$(figure 'time per iteration') < 6000"
+holds "$(figure 'time per iteration') < 1500"

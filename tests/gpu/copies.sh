@@ -4,7 +4,7 @@
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
-unset HALYARD_PES_PER_NODE
+unset HALYARD_PES_PER_NODE HALYARD_GPU_PEERS
 export SHMEM_DEBUG=1
 copies=$build_dir/tests/gpu/copies
 some='[1-9][0-9]*'

@@ -4,7 +4,7 @@
 . "${source_dir:?}/tests/support/common.sh"
 
 need_gpu
-unset HALYARD_PES_PER_NODE
+unset HALYARD_PES_PER_NODE HALYARD_GPU_PEERS
 export CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=0
 use_one_mps_daemon 4
 jacobi=$build_dir/examples/jacobi

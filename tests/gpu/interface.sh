@@ -10,8 +10,8 @@ use_one_mps_daemon 8
 # can share the GPU.
 run() {
     local program rounds=$1
-    # A round takes some fifty times as long over TCP.
-    [[ -z ${HALYARD_PES_PER_NODE-} ]] || rounds=$((rounds / 16 + 3))
+    # A round takes some fifty times as long through the proxy.
+    ! has_unmapped_peers || rounds=$((rounds / 16 + 3))
     for program in $2; do
         aside succeeds "${@:3}" "$build_dir/tests/gpu/$program" "$rounds"
     done

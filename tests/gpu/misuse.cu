@@ -8,8 +8,9 @@
 
 struct Operands {
     long *block, *pinned, *host, *constant, *not_symmetric, *checked, *freed;
-    shmem_team_t dead_team, no_index_team;
-    shmem_ctx_t ctx;
+    shmem_team_t dead_team, replaced_team;
+    /* The library has reused the indices of what is replaced. An orphan's team was destroyed. */
+    shmem_ctx_t ctx, dead_ctx, replaced_ctx, orphan_ctx;
 };
 
 /* clang-format off */
@@ -25,7 +26,13 @@ struct Operands {
     X(signal_op, shmem_putmem_signal(it.block, it.block, 0, (uint64_t *)it.block, 1, 77, 0))       \
     X(strides, shmem_long_iput(it.block, it.block + 4, 0, 1, 2, 0))                                \
     X(team, shmem_team_sync(it.dead_team))                                                         \
-    X(no_index, shmem_team_sync(it.no_index_team))                                                 \
+    X(replaced_team, shmem_team_sync(it.replaced_team))                                            \
+    X(dead_ctx, shmem_ctx_long_p(it.dead_ctx, it.block, 1, 0))                                     \
+    X(replaced_ctx, shmem_ctx_putmem_nbi(it.replaced_ctx, it.block, it.block + 1, 8, 0))           \
+    X(orphan_ctx, shmem_ctx_long_atomic_inc(it.orphan_ctx, it.block, 0))                           \
+    X(wild_ctx, shmem_ctx_long_g((shmem_ctx_t)it.block, it.block, 0))                              \
+    X(ctx_quiet, shmem_ctx_quiet(it.replaced_ctx))                                                 \
+    X(ctx_fence, shmem_ctx_fence(it.dead_ctx))                                                     \
     X(member, shmem_ctx_long_p(it.ctx, it.block, 1, 1))                                            \
     X(root, shmem_long_broadcast(SHMEM_TEAM_WORLD, it.block, it.block, 1, 5))                      \
     X(overlap, shmem_long_max_reduce(SHMEM_TEAM_WORLD, it.block + 1, it.block, 2))                 \
@@ -39,10 +46,12 @@ struct Operands {
     X(address, shmemx_putmem_on_stream(it.not_symmetric, it.block, 8, 0, nullptr))                 \
     X(past_block, shmemx_long_get_on_stream(it.checked, it.block, 4, 0, nullptr)) \
     X(freed, shmemx_long_p_on_stream(it.freed, 1, 0, nullptr)) \
-    X(pageable, shmemx_putmem_on_stream(it.block, mistake, 8, 0, nullptr))                         \
+    X(pageable_status, shmemx_long_wait_until_all_on_stream(it.block, 1, (int *)it.host,           \
+                                                            SHMEM_CMP_EQ, 0, nullptr))             \
+    X(pageable_values, shmemx_long_wait_until_all_vector_on_stream(it.block, 1, nullptr,           \
+                                                                   SHMEM_CMP_EQ, it.host, nullptr))\
     X(constant, shmemx_long_p_on_stream(it.constant, 1, 0, nullptr)) \
     X(comparison, shmemx_long_wait_until_on_stream(it.block, 77, 0, nullptr))                      \
-    X(no_index, shmemx_team_sync_on_stream(it.no_index_team, nullptr))                             \
     X(root, shmemx_long_broadcast_on_stream(SHMEM_TEAM_WORLD, it.block, it.block, 1, -1, nullptr)) \
     X(overlap, shmemx_long_collect_on_stream(SHMEM_TEAM_WORLD, it.block + 1, it.block, 2, nullptr))
 
@@ -147,6 +156,15 @@ static void hog()
     exit(EXIT_FAILURE);
 }
 
+static shmem_team_t make_team_with(shmem_ctx_t *ctx)
+{
+    shmem_team_t team;
+
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, shmem_n_pes(), nullptr, 0, &team) == 0);
+    CHECK(shmem_team_create_ctx(team, 0, ctx) == 0);
+    return team;
+}
+
 static Operands make_operands()
 {
     static const long constant = 1;
@@ -157,13 +175,13 @@ static Operands make_operands()
     it.block = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 8, sizeof(long));
     it.pinned = (long *)shmemx_space_calloc(SHMEMX_SPACE_PINNED, 8, sizeof(long));
     CHECK(it.block && it.pinned && cudaMalloc(&it.not_symmetric, 64) == cudaSuccess);
-    for (int i = 0; i < (strstr(mistake, "no_index") ? 127 : 2); i++) {
-        CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, shmem_n_pes(), nullptr, 0,
-                                       &it.no_index_team) == 0);
-        if (i == 0)
-            it.dead_team = it.no_index_team;
-        CHECK(i != 1 || shmem_team_create_ctx(it.no_index_team, 0, &it.ctx) == 0);
-    }
+    it.replaced_team = make_team_with(&it.replaced_ctx);
+    shmem_ctx_destroy(it.replaced_ctx);
+    shmem_team_destroy(it.replaced_team);
+    make_team_with(&it.ctx);
+    it.dead_team = make_team_with(&it.orphan_ctx);
+    CHECK(shmem_ctx_create(0, &it.dead_ctx) == 0);
+    shmem_ctx_destroy(it.dead_ctx);
     shmem_team_destroy(it.dead_team);
     it.checked = (long *)shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 3, sizeof(long));
     it.freed = (long *)shmemx_space_calloc(SHMEMX_SPACE_PINNED, 3, sizeof(long));

@@ -7,6 +7,8 @@ need_gpu
 program=$build_dir/tests/gpu/misuse
 export CUDA_DEVICE_MAX_CONNECTIONS=2 # Jobs start sooner.
 where=', block \(2,0,0\), thread \(5,0,0\)'
+no_context='context 0x.* was destroyed or never created'
+unreachable='is host memory that the GPU cannot address'
 
 # With two PEs, PE 1 makes the mistake while PE 0 waits on the GPU.
 refused() {
@@ -14,7 +16,7 @@ refused() {
     expect_one_message "^halyard: PE $(($1 - 1)): $3.*; [a-z]"
 }
 while read -r npes mistake message; do
-    [[ $mistake != stream_pageable ]] || ! "$program" can_address_pageable || continue
+    [[ $mistake != stream_pageable_* ]] || ! "$program" can_address_pageable || continue
     aside refused "$npes" "$mistake" "$message"
 done <<EOF
 2 kernel_pe             shmem_long_p$where: PE 2 is out of range
@@ -30,16 +32,22 @@ done <<EOF
 1 kernel_signal_op      shmem_putmem_signal$where: sig_op 77 is not a signal operator
 1 kernel_strides        shmem_long_iput$where: the strides dst 0 and sst 1 are too small
 1 kernel_team           shmem_team_sync$where: team 0x.* was destroyed
-1 kernel_no_index       shmem_team_sync$where: kernels and streams cannot use this team
+1 kernel_replaced_team  shmem_team_sync$where: team 0x.* was destroyed
+1 kernel_dead_ctx       shmem_ctx_long_p$where: $no_context
+1 kernel_replaced_ctx   shmem_ctx_putmem_nbi$where: $no_context
+1 kernel_orphan_ctx     shmem_ctx_long_atomic_inc$where: $no_context
+1 kernel_wild_ctx       shmem_ctx_long_g$where: $no_context
+1 kernel_ctx_quiet      shmem_ctx_quiet$where: $no_context
+1 kernel_ctx_fence      shmem_ctx_fence$where: $no_context
 1 kernel_member         shmem_ctx_long_p$where: PE 1 is out of range
 1 kernel_root           shmem_long_broadcast$where: PE_root 5 is out of range
 1 kernel_overlap        shmem_long_max_reduce$where: results at dest 0x.* would overwrite source
 1 kernel_unlock         shmem_clear_lock$where: nobody holds the lock
 1 stream_address        shmemx_putmem_on_stream: dest 0x.* is not symmetric
-1 stream_pageable       shmemx_putmem_on_stream: source 0x.* is host memory that the GPU cannot address
+1 stream_pageable_status shmemx_long_wait_until_all_on_stream: status 0x.* $unreachable
+1 stream_pageable_values shmemx_long_wait_until_all_vector_on_stream: cmp_values 0x.* $unreachable
 1 stream_constant       shmemx_long_p_on_stream: dest 0x.* is read-only
 1 stream_comparison     shmemx_long_wait_until_on_stream: cmp 77 is not a comparison
-1 stream_no_index       shmemx_team_sync_on_stream: kernels and streams cannot use this team
 1 stream_root           shmemx_long_broadcast_on_stream: PE_root -1 is out of range
 1 stream_overlap        shmemx_long_collect_on_stream: results at dest 0x.* would overwrite source
 EOF

@@ -107,7 +107,7 @@ int main(int argc, char **argv)
 
     const int npes = nvshmem_n_pes(), previous = (nvshmem_my_pe() + npes - 1) % npes;
     Shared *shared = (Shared *)nvshmem_calloc(1, sizeof *shared);
-    CHECK(shared && !nvshmem_ptr(shared, previous) == !is_on_node(previous) &&
+    CHECK(shared && !nvshmem_ptr(shared, previous) == !maps_gpu_of(previous) &&
           nvshmemx_init_status() == NVSHMEM_STATUS_IS_INITIALIZED);
     shift<<<1, 64, 0, stream>>>(shared);
     nvshmemx_half_max_reduce_on_stream(NVSHMEM_TEAM_WORLD, &shared->halves[1], &shared->halves[0],

@@ -345,8 +345,8 @@ static void test_waits_need_no_kernel(const Job &job)
 
         kernels += cudaGraphKernelNodeGetParams(nodes[i], &kernel) != cudaErrorInvalidValue;
     }
-    /* Between nodes, a kernel that does not wait posts the barrier to the host fallback. */
-    CHECK(kernels == !job.has_one_node && count == 3 + kernels);
+    /* Between unmapped GPUs, a kernel that does not wait posts the barrier to the host fallback. */
+    CHECK(kernels == !(job.has_one_node && maps_gpu_of(job.next)) && count == 3 + kernels);
     (void)cudaGetLastError();
     CUDA(cudaGraphDestroy(graph));
 }

@@ -74,7 +74,9 @@ static void test_resize(void)
         block = shmem_realloc(block, sizes[i]);
         check_symmetric(block, sizes[i]);
         CHECK(holds(block + 8, &mark, sizeof mark));
-        CHECK(!shmemx_device_ptr(block, next) == (space == SHMEMX_SPACE_HOST || !is_on_node(next)));
+        CHECK((shmemx_device_ptr(block, next) != NULL) ==
+              (space == SHMEMX_SPACE_DEVICE ? maps_gpu_of(next)
+                                            : space == SHMEMX_SPACE_PINNED && is_on_node(next)));
     }
     CHECK(shmem_realloc(block, SIZE_MAX / 2) == NULL && holds(block + 8, &mark, sizeof mark));
     CHECK(shmem_realloc(block, 0) == NULL);

@@ -14,12 +14,15 @@ for batching in auto off; do
         barrier_completes_contexts leaves_contexts_alone; do
         succeeds oshrun -n 3 "$program" "$case"
     done
-    for test in rma strided atomics signals threads random; do
+    for test in rma strided atomics signals threads random staging; do
         succeeds oshrun -n 3 "$build_dir/tests/host/$test" host
     done
 done
 unset HALYARD_BATCHING
 succeeds oshrun -n 2 "$program" holds_back
+# Hosts with an RDMA device get UCX's memory hooks, which a sanitizer's own would clash with.
+[[ $test_flags == *-fsanitize* ]] ||
+    succeeds oshrun -n 2 --bind-to none -x UCX_MEM_EVENTS=y "$build_dir/tests/host/local_operands" host
 succeeds env HALYARD_PES_PER_NODE=2 oshrun -n 4 "$program" atomics_race
 for npes in 3 6 7; do
     succeeds oshrun -n "$npes" "$build_dir/tests/host/large_collectives" host

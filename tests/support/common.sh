@@ -67,6 +67,24 @@ await_asides() {
     ((failures == 0)) || fail "$failures of the checks above"
 }
 
+# Runs a check, and goes on if it fails, so that one run shows every failure. End with tally.
+failed_checks=0
+regardless() {
+    local start=$SECONDS
+    ("$@") || failed_checks=$((failed_checks + 1))
+    echo "took $((SECONDS - start)) s"
+}
+
+tally() {
+    ((failed_checks == 0)) || fail "$failed_checks of the checks above"
+}
+
+# expect_messages COUNT PATTERN: the last command's standard error has so many lines, which all match.
+expect_messages() {
+    [[ $(grep -acE -- "$2" err) == "$1" && $(wc -l <err) == "$1" ]] ||
+        fail "there should be $1 messages, which match: $2"
+}
+
 # Waits up to ten seconds for a command to succeed.
 eventually() {
     local try
@@ -129,6 +147,10 @@ build_mpi_test() {
 with_mps=(oshrun -n 1 --mps=on --bind-to none
     bash -c 'unset "${!PMIX_@}" OMPI_MCA_schizo CUDA_DEVICE_MAX_CONNECTIONS; exec "$@"' -)
 
+has_unmapped_peers() {
+    [[ -n ${HALYARD_PES_PER_NODE-}${HALYARD_GPU_PEERS-} ]]
+}
+
 # Starts the script again in that way, so that its jobs need not each start a daemon. With fewer
 # connections they start sooner, and several fit in the daemon's pool at once.
 use_one_mps_daemon() {
@@ -136,7 +158,7 @@ use_one_mps_daemon() {
     [[ -z ${has_mps_daemon-} ]] || return 0
     local connections=$1
     # Each PE then has two contexts.
-    [[ -z ${HALYARD_PES_PER_NODE-} ]] || connections=$((connections > 2 ? connections / 2 : 2))
+    ! has_unmapped_peers || connections=$((connections > 2 ? connections / 2 : 2))
     has_mps_daemon=1 "${with_mps[@]}" env CUDA_DEVICE_MAX_CONNECTIONS="$connections" bash "$script"
     exit
 }

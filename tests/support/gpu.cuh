@@ -41,7 +41,6 @@ static inline Job start_job(int argc, char **argv)
     char *arena = static_cast<char *>(shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 1, ARENA_BYTES));
     CHECK(arena != nullptr);
 
-    const char *peers = getenv("HALYARD_GPU_PEERS");
     const int next = (me + 1) % npes;
     int node_rank = 0;
     for (int pe = 0; pe < me; pe++)
@@ -53,7 +52,7 @@ static inline Job start_job(int argc, char **argv)
             (int)strtol(argv[1], nullptr, 10),
             arena,
             false,
-            is_on_node(next) && (next == me || !peers || strcmp(peers, "none") != 0),
+            maps_gpu_of(next),
             has_one_node(),
             count_node_pes(),
             node_rank};

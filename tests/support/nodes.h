@@ -5,6 +5,7 @@
 #include <shmem.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 static inline int number_in(const char *variable)
 {
@@ -25,6 +26,13 @@ static inline int node_of(int pe)
 static inline bool is_on_node(int pe)
 {
     return node_of(pe) == node_of(shmem_my_pe());
+}
+
+static inline bool maps_gpu_of(int pe)
+{
+    const char *peers = getenv("HALYARD_GPU_PEERS");
+
+    return pe == shmem_my_pe() || (is_on_node(pe) && !(peers && strcmp(peers, "none") == 0));
 }
 
 static inline int count_node_pes(void)

@@ -4,6 +4,7 @@
  */
 #include "../support/check.h"
 
+#include "serve.h"
 #include "shm/copy.h"
 #include "ucx/lifecycle.h"
 #include "ucx/outstanding.h"
@@ -135,6 +136,9 @@ static void test_refusals(void)
     CHECK(is_refused(entry_at(HY_AM_GET, 0, HY_AM_ENTRY_MOST_BYTES + 1), "length"));
     CHECK(is_refused(entry_at(HY_AM_FETCHING_AMO, 4, 8), "aligned"));
     CHECK(is_refused(entry_at(HY_AM_FETCHING_AMO, 0, 16), "aligned"));
+    CHECK(is_refused(entry_at(HY_AM_TAGGED_PUT, 0, 16), "other entries"));
+    CHECK(is_refused(entry_at(HY_AM_TAGGED_GET, 8, PAGE), "beyond"));
+    CHECK(is_refused(entry_at(HY_AM_TAGGED_PUT, 0, HY_SERVER_BUFFER_BYTES + 1), "length"));
     CHECK(is_refused(entry_at(HY_AM_ENTRY_KINDS, 0, 16), "unknown kind"));
     CHECK(is_refused((hy_am_entry_t){HY_AM_FETCHING_AMO, 99, 8, {0, 0}}, "unknown atomic"));
     CHECK(is_refused((hy_am_entry_t){HY_AM_PUT, 0, 16, {SHMEMX_SPACE_DEVICE, 0}}, "beyond"));
@@ -154,6 +158,20 @@ static void test_order(void)
     CHECK(!deliver(second.bytes, second.size) && last_word() == 0);
     CHECK(!deliver(first.bytes, first.size) && last_word() == 42 && fetched[0] == 5);
     CHECK(deliver(first.bytes, first.size) && last_word() == 42);
+    end_job();
+}
+
+/* A signal must not overtake the tagged data before it, which never comes here. */
+static void test_order_after_tagged_data(void)
+{
+    message_t data = with_header(TOKEN, 1), signal = with_header(TOKEN, 2);
+    const uint64_t before = last_word();
+
+    begin_job();
+    add(&data, entry_at(HY_AM_TAGGED_PUT, 0, 4096), 0);
+    add(&signal, entry_at(HY_AM_AMO, PAGE - 8, 8), 1);
+    CHECK(!deliver(data.bytes, data.size) && !deliver(signal.bytes, signal.size));
+    CHECK(last_word() == before && !hy_peer_of("test", 1)->needs_ack);
     end_job();
 }
 
@@ -196,6 +214,7 @@ int main(void)
     set_up();
     test_refusals();
     test_order();
+    test_order_after_tagged_data();
     for (int round = 0; round < ROUNDS; round += 4) {
         begin_job();
         for (int i = 0; i < 4; i++) {

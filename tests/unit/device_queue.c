@@ -14,59 +14,64 @@ enum { MOST_UNITS = HALYARD_PIECE_BYTES / HALYARD_UNIT_BYTES + 1 };
 static halyard_queue_t queue;
 static _Atomic uint64_t reserved;
 
-/* Only the reader uses these. Its sequence numbers count the descriptors. */
+/* Only the reader uses these. */
 static hy_queue_reader_t reader;
 static uint64_t issued, finished, issued_from[WRITERS];
-static int pushes;
+static bool refuses;
 static struct {
-    const halyard_descriptor_t *descriptor;
+    halyard_descriptor_t *descriptor;
     char *data;
 } outstanding[HALYARD_QUEUE_ENTRIES];
 
 static void reset(void)
 {
     memset(&queue, 0, sizeof queue);
-    memset(&reader, 0, sizeof reader);
     memset(issued_from, 0, sizeof issued_from);
-    reader.queue = &queue;
-    issued = finished = pushes = 0;
+    reader = (hy_queue_reader_t){.queue = &queue};
+    issued = finished = 0;
 }
 
-static uint64_t load_index(halyard_queue_index_t *which)
+static uint64_t tail(void)
 {
-    return atomic_load_explicit(hy_shared64(&which->position), memory_order_acquire);
+    return atomic_load_explicit(hy_shared64(&queue.tail), memory_order_acquire);
 }
 
-static void sequence(uint64_t position, uint64_t value)
+static uint64_t taken(void)
 {
-    atomic_store_explicit(hy_shared64(&halyard_descriptor_at(&queue, position)->sequence), value,
-                          memory_order_release);
+    return atomic_load_explicit(&reader.taken, memory_order_relaxed);
+}
+
+static _Atomic uint32_t *state_at(uint64_t position)
+{
+    return hy_entry_state(halyard_descriptor_at(&queue, position));
+}
+
+static void set_state(uint64_t position, uint32_t state)
+{
+    atomic_store_explicit(state_at(position), state, memory_order_release);
 }
 
 /* `pe` names the writer, and `value` counts its descriptors. */
 static void post(uint64_t position, halyard_descriptor_t descriptor)
 {
     memcpy(halyard_descriptor_at(&queue, position), &descriptor,
-           offsetof(halyard_descriptor_t, sequence));
-    sequence(position, position + 1);
+           offsetof(halyard_descriptor_t, state));
+    set_state(position, HALYARD_ENTRY_POSTED);
 }
 
-static uint64_t start(const halyard_descriptor_t *descriptor, char *data)
+static bool start(halyard_descriptor_t *descriptor, char *data)
 {
+    if (refuses)
+        return false;
     CHECK(descriptor->pe < WRITERS && descriptor->value == issued_from[descriptor->pe]++);
     outstanding[issued % HALYARD_QUEUE_ENTRIES].descriptor = descriptor;
-    outstanding[issued % HALYARD_QUEUE_ENTRIES].data = data;
-    return ++issued;
+    outstanding[issued++ % HALYARD_QUEUE_ENTRIES].data = data;
+    return true;
 }
 
-static void push(void)
+static bool take(void)
 {
-    pushes++;
-}
-
-static bool issue(void)
-{
-    return hy_queue_issue(&reader, start, push);
+    return hy_queue_take(&reader, start);
 }
 
 /* ---- One step at a time ---- */
@@ -74,41 +79,38 @@ static bool issue(void)
 static void test_indices(void)
 {
     reset();
-    post(2, (halyard_descriptor_t){.kind = HALYARD_DESCRIPTOR_GET, .units = 3, .value = 1});
-    post(5, (halyard_descriptor_t){.kind = HALYARD_DESCRIPTOR_FETCH, .units = 1, .value = 2});
-    post(6, (halyard_descriptor_t){
-                .kind = HALYARD_DESCRIPTOR_GET, .units = 1, .value = 3, .local = 1});
-    CHECK(!issue() && pushes == 0); /* The first descriptor is not written yet. */
-    post(0, (halyard_descriptor_t){.kind = HALYARD_DESCRIPTOR_PUT, .units = 2});
-    CHECK(issue() && load_index(&queue.issued) == 7 && pushes == 1);
+    post(2, (halyard_descriptor_t){.units = 3, .value = 1, .waits = true});
+    post(5, (halyard_descriptor_t){.units = 1, .value = 2});
+    CHECK(!take()); /* The first descriptor is not written yet. */
+    post(0, (halyard_descriptor_t){.units = 2});
+    refuses = true;
+    CHECK(!take() && taken() == 0);
+    refuses = false;
+    CHECK(take() && taken() == 6 && !hy_queue_release(&reader));
 
-    CHECK(!hy_queue_complete(&reader, 0) && !hy_queue_release(&reader));
-    CHECK(hy_queue_complete(&reader, 2) && load_index(&queue.completed) == 5);
-    CHECK(hy_queue_complete(&reader, 4) && load_index(&queue.completed) == 7);
-
-    /* A response stays until the writer releases it. A get into GPU memory has none. */
-    CHECK(hy_queue_release(&reader) && load_index(&queue.tail) == 2);
-    sequence(2, 0);
-    CHECK(hy_queue_release(&reader) && load_index(&queue.tail) == 5);
-    sequence(5, 0);
-    CHECK(hy_queue_release(&reader) && load_index(&queue.tail) == 7);
+    /* Descriptors are done in any order, and one that is awaited stays until its writer frees it.
+     */
+    set_state(5, HALYARD_ENTRY_DONE);
+    set_state(2, HALYARD_ENTRY_DONE);
+    CHECK(!hy_queue_release(&reader));
+    set_state(0, HALYARD_ENTRY_DONE);
+    CHECK(hy_queue_release(&reader) && tail() == 2);
+    set_state(2, HALYARD_ENTRY_FREE);
+    CHECK(hy_queue_release(&reader) && tail() == 6);
 }
 
-/*
- * A full queue is issued in rounds, and its sequence numbers are not mistaken for the next lap's.
- */
+/* A full queue is taken in rounds, and its descriptors are not mistaken for the next lap's. */
 static void test_full_queue(void)
 {
     reset();
     for (uint64_t i = 0; i < HALYARD_QUEUE_ENTRIES; i++)
-        post(i, (halyard_descriptor_t){.kind = HALYARD_DESCRIPTOR_PUT, .units = 1, .value = i});
-    for (uint64_t taken = 0; taken < HALYARD_QUEUE_ENTRIES; taken += HY_DESCRIPTORS_IN_A_ROUND)
-        CHECK(pushes == 0 && issue() &&
-              load_index(&queue.issued) == taken + HY_DESCRIPTORS_IN_A_ROUND);
-    CHECK(!issue() && pushes == 1);
-    CHECK(hy_queue_complete(&reader, issued) &&
-          load_index(&queue.completed) == HALYARD_QUEUE_ENTRIES);
-    CHECK(hy_queue_release(&reader) && load_index(&queue.tail) == HALYARD_QUEUE_ENTRIES);
+        post(i, (halyard_descriptor_t){.units = 1, .value = i});
+    for (uint64_t count = 0; count < HALYARD_QUEUE_ENTRIES; count += HY_DESCRIPTORS_IN_A_ROUND)
+        CHECK(take() && taken() == count + HY_DESCRIPTORS_IN_A_ROUND);
+    CHECK(!take());
+    for (uint64_t i = 0; i < HALYARD_QUEUE_ENTRIES; i++)
+        set_state(i, HALYARD_ENTRY_DONE);
+    CHECK(hy_queue_release(&reader) && tail() == HALYARD_QUEUE_ENTRIES && !take());
 }
 
 /* ---- With threads ---- */
@@ -134,26 +136,23 @@ static void check_data(const halyard_descriptor_t *descriptor, const char *data)
         CHECK(halyard_word_from(data + i * sizeof first, sizeof first) == first + i);
 }
 
-static void await(halyard_queue_index_t *which, uint64_t least)
-{
-    for (unsigned spins = 0; load_index(which) < least;)
-        hy_spin(&spins);
-}
-
 static void submit(halyard_descriptor_t descriptor)
 {
     const uint64_t position =
         atomic_fetch_add_explicit(&reserved, descriptor.units, memory_order_relaxed);
     char *data = halyard_data_at(&queue, position);
 
-    await(&queue.tail, hy_saturating_subtract(position + descriptor.units, HALYARD_QUEUE_ENTRIES));
+    for (unsigned spins = 0; tail() + HALYARD_QUEUE_ENTRIES < position + descriptor.units;)
+        hy_spin(&spins);
     if (descriptor.kind == HALYARD_DESCRIPTOR_PUT)
         fill(&descriptor, data);
     post(position, descriptor);
     if (descriptor.kind == HALYARD_DESCRIPTOR_GET) {
-        await(&queue.completed, position + 1);
+        for (unsigned spins = 0;
+             atomic_load_explicit(state_at(position), memory_order_acquire) != HALYARD_ENTRY_DONE;)
+            hy_spin(&spins);
         check_data(&descriptor, data);
-        sequence(position, 0);
+        set_state(position, HALYARD_ENTRY_FREE);
     }
 }
 
@@ -170,7 +169,8 @@ static void *write_descriptors(void *number)
             (halyard_descriptor_t){.kind = gets ? HALYARD_DESCRIPTOR_GET : HALYARD_DESCRIPTOR_PUT,
                                    .units = (uint8_t)(1 + next_random(&seed) % MOST_UNITS),
                                    .pe = writer,
-                                   .value = i});
+                                   .value = i,
+                                   .waits = gets});
     }
     return NULL;
 }
@@ -185,6 +185,8 @@ static void finish_some(uint64_t *seed)
             check_data(outstanding[index].descriptor, outstanding[index].data);
         else
             fill(outstanding[index].descriptor, outstanding[index].data);
+        atomic_store_explicit(hy_entry_state(outstanding[index].descriptor), HALYARD_ENTRY_DONE,
+                              memory_order_release);
     }
 }
 
@@ -197,17 +199,15 @@ static void test_threads(void)
     for (intptr_t i = 0; i < WRITERS; i++)
         CHECK(pthread_create(&writers[i], NULL, write_descriptors, (void *)i) == 0);
     for (unsigned spins = 0; finished < (uint64_t)WRITERS * DESCRIPTORS_EACH; hy_spin(&spins)) {
-        issue();
+        take();
         finish_some(&seed);
-        hy_queue_complete(&reader, finished);
         hy_queue_release(&reader);
     }
     for (int i = 0; i < WRITERS; i++)
         CHECK(pthread_join(writers[i], NULL) == 0 && issued_from[i] == DESCRIPTORS_EACH);
     hy_queue_release(&reader);
-    CHECK(!issue() &&
-          load_index(&queue.tail) == atomic_load_explicit(&reserved, memory_order_relaxed));
-    CHECK(load_index(&queue.tail) > (uint64_t)10 * HALYARD_QUEUE_ENTRIES);
+    CHECK(!take() && tail() == atomic_load_explicit(&reserved, memory_order_relaxed));
+    CHECK(tail() > (uint64_t)10 * HALYARD_QUEUE_ENTRIES);
 }
 
 int main(void)

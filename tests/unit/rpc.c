@@ -1,4 +1,4 @@
-/* Processes reach each other's private memory through RPC slots, several senders at a time. */
+/* Processes reach each other's private memory through RPC queues, several senders at a time. */
 #include "../support/processes.h"
 
 #include "shm/rpc.h"
@@ -23,7 +23,7 @@ static hy_sym_offset_t location_of(const void *address)
 
 static void submit(hy_request_t request)
 {
-    hy_rpc_transport.submit("test", &request);
+    CHECK(hy_rpc_transport.submit("test", &request));
 }
 
 static void open_regions(void)
@@ -36,7 +36,7 @@ static void open_regions(void)
     hy_region_set_size(data, sizeof private_data);
 }
 
-/* The largest transfers use the RPC slot several times, and must still signal only once. */
+/* The largest transfers use the bounce buffer several times, and must still signal only once. */
 static void put_and_get(int pe, size_t bytes, uint64_t *seed)
 {
     static char sent[LARGEST], back[LARGEST];

@@ -56,12 +56,18 @@ bool hy_gpu_copy_blocking(const char *call, void *dest, const void *source, size
     return hy_cuda_try(why, "copy GPU memory", copy_and_flush(call, &copy));
 }
 
+/* The symmetric side is host memory if the local one is GPU memory. */
+static hy_memory_kind_t symmetric_kind(const hy_request_t *request)
+{
+    return hy_sym_offset_is_on_gpu(request->location) ? HY_ON_GPU : HY_UNKNOWN_KIND;
+}
+
 static void put(const char *call, const hy_request_t *request)
 {
     hy_gpu_copy_t copy = {hy_peer_address(request->location, request->pe),
                           request->local,
                           request->bytes,
-                          HY_ON_GPU,
+                          symmetric_kind(request),
                           HY_UNKNOWN_KIND,
                           request->is_nonblocking};
 
@@ -70,9 +76,9 @@ static void put(const char *call, const hy_request_t *request)
 
 static void get(const char *call, const hy_request_t *request)
 {
-    hy_gpu_copy_t copy = {request->local, hy_peer_address(request->location, request->pe),
-                          request->bytes, HY_UNKNOWN_KIND,
-                          HY_ON_GPU,      request->is_nonblocking};
+    hy_gpu_copy_t copy = {request->local,          hy_peer_address(request->location, request->pe),
+                          request->bytes,          HY_UNKNOWN_KIND,
+                          symmetric_kind(request), request->is_nonblocking};
 
     hy_cuda_check(call, "copy from GPU memory",
                   request->is_nonblocking ? hy_paths_copy(call, &copy)
@@ -98,7 +104,7 @@ static void do_atomic(const char *call, const hy_request_t *request)
         hy_fatal(call, "%s", why.text);
 }
 
-void hy_gpu_copy_submit(const char *call, const hy_request_t *request)
+static bool submit(const char *call, hy_request_t *request)
 {
     if (request->operation == HY_PUT)
         put(call, request);
@@ -116,7 +122,25 @@ void hy_gpu_copy_submit(const char *call, const hy_request_t *request)
         hy_cuda_check(call, "copy to GPU memory", hy_service_flush());
         do_atomic(call, &signal);
     }
+    atomic_fetch_add_explicit(&request->completion->issued, 1, memory_order_release);
+    return true;
 }
+
+/* All contexts' copies share one path, so this also waits for those that others began earlier. */
+static void wait_for(const char *call, hy_completion_t *completion, int pe)
+{
+    const uint64_t sequence = completion ? hy_completion_issued(completion) : 0;
+
+    (void)pe;
+    if (atomic_load_explicit(&is_open, memory_order_acquire))
+        hy_gpu_copy_flush(call);
+
+    /* Another waiter may lower it again, which costs only a needless flush. */
+    if (completion)
+        atomic_store_explicit(&completion->completed, sequence, memory_order_release);
+}
+
+const hy_transport_t hy_cuda_transport = {.submit = submit, .wait = wait_for};
 
 /* ---- Starting and stopping ---- */
 

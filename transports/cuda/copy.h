@@ -29,7 +29,7 @@ void hy_gpu_copy_open(const char *call, const cpu_set_t *processors, size_t core
                       bool uses_service);
 
 /* A put, an atomic that fetches nothing or a non-blocking get may be incomplete on return. */
-void hy_gpu_copy_submit(const char *call, const hy_request_t *request);
+extern HY_HIDDEN const hy_transport_t hy_cuda_transport;
 
 /* Completes what any thread has submitted. */
 void hy_gpu_copy_flush(const char *call);

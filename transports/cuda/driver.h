@@ -26,6 +26,7 @@
     X(cuThreadExchangeStreamCaptureMode)                                                           \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamIsCapturing)             \
     X(cuStreamBatchMemOp) X(cuStreamQuery) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)               \
+    X(cuStreamWriteValue32) X(cuStreamWriteValue64) X(cuMemGetAllocationPropertiesFromHandle)      \
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)
 /* clang-format on */
 

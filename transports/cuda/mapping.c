@@ -69,6 +69,38 @@ bool hy_cuda_map_new(const char *call, hy_mappings_t *all, char *address, size_t
            map(call, all, address, bytes, memory, why);
 }
 
+bool hy_cuda_find_shareable(const void *address, char **start, size_t *bytes, hy_reason_t *why)
+{
+    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
+                                    CU_POINTER_ATTRIBUTE_MAPPING_SIZE};
+    void *values[] = {start, bytes};
+    const char *action = "examine the buffer";
+    CUmemGenericAllocationHandle memory;
+    CUmemAllocationProp kind;
+
+    if (hy_cuda.cuMemRetainAllocationHandle(&memory, (void *)address) != CUDA_SUCCESS)
+        return hy_fail(why,
+                       "%p is not memory from cuMemCreate; check the size, and allocate the buffer "
+                       "with the driver's virtual memory calls or shmemx_space_malloc",
+                       address);
+
+    const CUresult described = hy_cuda.cuMemGetAllocationPropertiesFromHandle(&kind, memory);
+    if (!hy_cuda_try(why, action, hy_cuda.cuMemRelease(memory)) ||
+        !hy_cuda_try(why, action, described))
+        return false;
+    if (kind.location.type != CU_MEM_LOCATION_TYPE_DEVICE || kind.location.id != hy_cuda_device)
+        return hy_fail(why, "%p is not on this PE's GPU; allocate it on GPU %d", address,
+                       hy_cuda_device);
+    if (!(kind.requestedHandleTypes & CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR))
+        return hy_fail(why,
+                       "%p cannot be shared; create it with "
+                       "CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR in requestedHandleTypes",
+                       address);
+    return hy_cuda_try(
+        why, action,
+        hy_cuda.cuPointerGetAttributes(HY_COUNT(wanted), wanted, values, hy_cuda_address(address)));
+}
+
 bool hy_cuda_export(const char *call, char *address, int *fd, hy_reason_t *why)
 {
     const char *action = "share GPU memory (see ulimit -n)";

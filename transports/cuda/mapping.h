@@ -22,7 +22,10 @@ bool hy_cuda_map_new(const char *call, hy_mappings_t *all, char *address, size_t
 bool hy_cuda_map_peer(const char *call, hy_mappings_t *all, char *address, size_t bytes, int fd,
                       hy_reason_t *why);
 
-/* Gives a file descriptor for the memory that hy_cuda_map_new mapped at `address`. */
+/* Finds the mapping that holds `address`, if it is of this GPU's memory and can be exported. */
+bool hy_cuda_find_shareable(const void *address, char **start, size_t *bytes, hy_reason_t *why);
+
+/* Gives a file descriptor for the memory that is mapped at `address`. */
 bool hy_cuda_export(const char *call, char *address, int *fd, hy_reason_t *why);
 
 /* Page-locks host memory, so that kernels reach it at the same address. */

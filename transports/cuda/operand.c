@@ -1,9 +1,7 @@
 #include "cuda/operand.h"
 
+#include "memory/local.h"
 #include "memory/region.h"
-
-#include <pthread.h>
-#include <unistd.h>
 
 hy_memory_owner_t hy_cuda_owner_of(const void *address)
 {
@@ -77,82 +75,25 @@ static hy_memory_kind_t kind_of_known(const void *address, size_t bytes, hy_memo
                                                                               : HY_DRIVER_ONLY;
 }
 
-static bool is_within(int region, const void *address, size_t bytes)
-{
-    return hy_region_holds(&hy_regions[region], hy_region_offset(&hy_regions[region], address),
-                           bytes);
-}
-
 hy_memory_kind_t hy_memory_kind(const void *address, size_t bytes)
 {
-    if (is_within(SHMEMX_SPACE_DEVICE, address, bytes) ||
-        is_within(HY_REGION_TEAMS + SHMEMX_SPACE_DEVICE, address, bytes))
-        return HY_ON_GPU;
-    if (is_within(SHMEMX_SPACE_PINNED, address, bytes))
-        return HY_PINNED;
+    hy_sym_offset_t location;
+
+    if (hy_region_find(address, &location)) {
+        const hy_region_t *region = &hy_regions[location.region];
+
+        if (region->type != HALYARD_MEMORY_HOST && hy_region_holds(region, location.offset, bytes))
+            return region->type == HALYARD_MEMORY_GPU ? HY_ON_GPU : HY_PINNED;
+    }
 
     const hy_memory_owner_t owner = hy_cuda_owner_of(address);
     return owner.type == 0 ? HY_PAGEABLE : kind_of_known(address, bytes, owner);
 }
 
-typedef struct {
-    bool is_known;
-    void *start;
-    size_t bytes; /* 0 if the C library cannot tell. */
-} own_stack_t;
-
-static own_stack_t find_own_stack(void)
-{
-    own_stack_t stack = {.is_known = true};
-    pthread_attr_t attributes;
-
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return stack;
-    if (pthread_attr_getstack(&attributes, &stack.start, &stack.bytes) != 0)
-        stack.bytes = 0;
-    (void)pthread_attr_destroy(&attributes); /* Cannot fail. */
-    return stack;
-}
-
-/*
- * Only addresses above the current frame count. Below it, the main thread's stack is just a range
- * that it may grow into.
- */
-static bool is_on_own_stack(const void *address)
-{
-    static HY_THREAD_LOCAL own_stack_t stack;
-    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-
-    if (HY_UNLIKELY(!stack.is_known))
-        stack = find_own_stack();
-
-    const uintptr_t depth = frame - (uintptr_t)stack.start;
-    return depth < stack.bytes && (uintptr_t)address - frame < stack.bytes - depth;
-}
-
-static uintptr_t first_break;
-
-__attribute__((constructor)) static void note_first_break(void)
-{
-    first_break = (uintptr_t)sbrk(0);
-}
-
-/* malloc keeps the main thread's small blocks below the break. sbrk(0) makes no system call. */
-static bool is_below_the_break(const void *address)
-{
-    return (uintptr_t)address >= first_break && (uintptr_t)address < (uintptr_t)sbrk(0);
-}
-
-static bool is_surely_host_memory(const void *address)
-{
-    return is_on_own_stack(address) || is_within(SHMEMX_SPACE_HOST, address, 1) ||
-           is_within(HY_REGION_STATIC, address, 1) || is_below_the_break(address);
-}
-
 /* Asking the driver takes longer than all the rest of a one-word put, so it is avoided. */
 hy_memory_kind_t hy_operand_kind(const void *operand, const void *other, size_t bytes)
 {
-    return hy_is_word(other, bytes) && is_surely_host_memory(operand)
+    return hy_is_word(other, bytes) && hy_is_surely_host_memory(operand)
                ? HY_PAGEABLE
                : hy_memory_kind(operand, bytes);
 }

@@ -31,9 +31,13 @@ bool hy_ring_memory_open(const char *call, hy_ring_memory_t *memory, size_t byte
     if (bytes > hy_min(left.on_machine, left.in_cgroup) / 2)
         return hy_fail(why, "the machine cannot spare %zu bytes", bytes);
 
-    char *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    char *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return hy_fail(why, "cannot map %zu bytes: %s", bytes, strerror(errno));
+
+    /* A fork must not make pinned pages copy-on-write. Huge pages are only quicker to pin. */
+    hy_check_system(call, "keep memory from children", madvise(start, bytes, MADV_DONTFORK));
+    (void)madvise(start, bytes, MADV_HUGEPAGE);
     place_near_gpu(start, bytes);
     if (!hy_cuda_pin_unrecorded(start, bytes, why)) {
         hy_unreserve(call, start, bytes);

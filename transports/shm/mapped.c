@@ -30,10 +30,11 @@ static char *own_address(hy_sym_offset_t location, int pe)
     return hy_local_address(location);
 }
 
-static void submit(const char *call, const hy_request_t *request)
+static bool submit(const char *call, hy_request_t *request)
 {
     (void)call;
     execute(request, peer_address);
+    return true;
 }
 
 const hy_transport_t hy_mapped_transport = {.submit = submit};

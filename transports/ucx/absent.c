@@ -12,18 +12,15 @@
                        "install libucx-dev and configure it again, or run on one node");       \
     }
 
+const hy_transport_t hy_net_transport;
+
 REFUSE(void, start, const char *call, const hy_boot_t *boot)
 REFUSE(void, drain, const char *call)
 REFUSE(void, stop, const char *call)
 REFUSE(void, abandon, const char *call)
-REFUSE(void, submit, const char *call, const hy_request_t *request)
-REFUSE(void, fence, const char *call, hy_completion_t *completion)
-REFUSE(void, push, const char *call, hy_completion_t *completion)
-REFUSE(void, complete, const char *call, hy_completion_t *completion, int pe)
-REFUSE(void, complete_shared, const char *call)
 REFUSE(bool, try_sample_traffic, const char *call, hy_traffic_t *traffic)
-REFUSE(bool, enable_gpu, const char *call, const hy_net_gpu_t *gpu)
-REFUSE(bool, try_from_gpu, const char *call, const hy_request_t *request)
+REFUSE(bool, enable_gpu, const char *call, const hy_gpu_guard_t *gpu)
+REFUSE(void, forget_region, const char *call, int region)
 REFUSE(void, sendrecv, const char *call, const hy_wait_group_t *wait_group, bool is_first_step,
        const hy_tagged_message_t *messages, int count)
 REFUSE(bool, are_other_hosts_stalled, const char *call, bool *has_waiter)

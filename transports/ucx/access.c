@@ -1,16 +1,19 @@
 /*
  * Requests to other nodes, and their fences and completion. AMOs and small transfers become AM
  * entries, which the target's CPU executes, so an AMO is atomic with respect to those from the
- * target's own node. Other transfers are direct: they use UCX's RMA puts and gets.
+ * target's own node. Other transfers are direct: they use UCX's RMA puts and gets. Where there is
+ * no rkey for that, as for GPU memory without GPUDirect, they are AM entries with tagged data.
  */
 #include "ucx/net.h"
 
+#include "serve.h"
 #include "shm/copy.h"
 #include "ucx/outstanding.h"
 #include "ucx/peers.h"
 #include "ucx/progress.h"
 #include "ucx/rkeys.h"
 #include "ucx/send.h"
+#include "ucx/tagged_data.h"
 
 #include <string.h>
 
@@ -33,8 +36,7 @@ enum { REQUESTS_BETWEEN_POLLS = 512 };
 typedef struct {
     const char *call;
     hy_peer_t *peer;
-    hy_request_t rest;
-    ucs_memory_type_t local_type;
+    hy_request_t *rest;
     bool has_direct_puts;
     _Atomic int awaited; /* Counts the operations that a blocking caller waits for. */
 } transfer_t;
@@ -83,23 +85,38 @@ static bool push(const char *call, hy_completion_t *completion, uint64_t sequenc
 
 static void await(const char *call, hy_completion_t *completion, uint64_t sequence, int pe)
 {
-    if (HY_LIKELY(atomic_load_explicit(&completion->completed, memory_order_acquire) >= sequence))
-        return;
     for (hy_wait_t wait = {0}; push(call, completion, sequence, pe);)
         hy_network_wait_step(call, &wait);
 }
 
-static void await_credits(const char *call, hy_peer_t *peer)
+/* These two return whether the request may go on. Only a blocking one waits for that. */
+
+static bool follows(const transfer_t *transfer, uint64_t sequence)
 {
-    for (hy_wait_t wait = {0};
-         HY_UNLIKELY(peer->footprint > MOST_PEER_FOOTPRINT || hy_network.messages > MOST_MESSAGES);)
-        hy_network_wait_step(call, &wait);
+    const hy_request_t *rest = transfer->rest;
+
+    if (HY_LIKELY(hy_completion_has_reached(rest->completion, sequence)))
+        return true;
+    if (rest->is_nonblocking)
+        return !push(transfer->call, rest->completion, sequence, rest->pe);
+    await(transfer->call, rest->completion, sequence, rest->pe);
+    return true;
+}
+
+static bool has_credits(const transfer_t *transfer)
+{
+    for (hy_wait_t wait = {0}; HY_UNLIKELY(transfer->peer->footprint > MOST_PEER_FOOTPRINT ||
+                                           hy_network.messages > MOST_MESSAGES);
+         hy_network_wait_step(transfer->call, &wait))
+        if (transfer->rest->is_nonblocking)
+            return false;
+    return true;
 }
 
 static hy_outstanding_t *new_op(transfer_t *transfer, size_t bytes)
 {
     return hy_outstanding_new(transfer->call, transfer->peer, bytes,
-                              transfer->rest.is_nonblocking ? NULL : &transfer->awaited);
+                              transfer->rest->is_nonblocking ? NULL : &transfer->awaited);
 }
 
 /*
@@ -108,26 +125,26 @@ static hy_outstanding_t *new_op(transfer_t *transfer, size_t bytes)
  */
 static hy_completion_t *completion_for_fetch(const transfer_t *transfer)
 {
-    return transfer->rest.is_nonblocking ? transfer->rest.completion : NULL;
+    return transfer->rest->is_nonblocking ? transfer->rest->completion : NULL;
 }
 
 static void expect_response(transfer_t *transfer, size_t bytes)
 {
     hy_outstanding_t *response = new_op(transfer, bytes);
 
-    response->body.data = transfer->rest.local;
+    response->body.data = transfer->rest->local;
     response->body.bytes = bytes;
     STAILQ_INSERT_TAIL(&transfer->peer->awaited_responses, response, in_queue);
-    if (transfer->rest.is_nonblocking)
-        (void)hy_outstanding_join(response, transfer->rest.completion);
+    if (transfer->rest->is_nonblocking)
+        (void)hy_outstanding_join(response, transfer->rest->completion);
     else
         hy_send_close_message(transfer->peer);
 }
 
 static size_t send_as_entry(transfer_t *transfer)
 {
-    const hy_request_t *rest = &transfer->rest;
-    const size_t bytes = hy_min(rest->bytes, HY_AM_ENTRY_MOST_BYTES);
+    const hy_request_t *rest = transfer->rest;
+    const size_t bytes = rest->bytes;
     const hy_am_entry_t entry = {rest->operation == HY_PUT ? HY_AM_PUT : HY_AM_GET, 0,
                                  (uint32_t)bytes, rest->location};
 
@@ -156,7 +173,7 @@ static size_t send_as_entry(transfer_t *transfer)
 static void join_open_puts(const transfer_t *transfer)
 {
     hy_peer_t *peer = transfer->peer;
-    hy_completion_t *completion = transfer->rest.completion;
+    hy_completion_t *completion = transfer->rest->completion;
     uint64_t sequence = peer->open_puts ? hy_outstanding_join(peer->open_puts, completion) : 0;
 
     if (sequence == 0) {
@@ -173,41 +190,80 @@ static void on_piece_done(hy_outstanding_t *op)
     hy_outstanding_release(op);
 }
 
-static size_t send_directly(transfer_t *transfer, const hy_rkey_t *remote)
+/* Makes the operation that stands for UCX's use of the local operand, which is then `*local`. */
+static hy_outstanding_t *begin_piece(transfer_t *transfer, size_t bytes, void **local,
+                                     ucp_request_param_t *parameters)
 {
-    const hy_request_t *rest = &transfer->rest;
-    hy_peer_t *peer = transfer->peer;
-    const size_t offset = (size_t)rest->location.offset - (size_t)remote->location.offset;
-    const size_t bytes = hy_min(hy_min(rest->bytes, remote->range.bytes - offset), LARGEST_PIECE);
+    const hy_request_t *rest = transfer->rest;
     const bool copies = rest->has_signal && !rest->is_nonblocking &&
-                        rest->bytes <= MOST_BYTES_COPIED &&
-                        transfer->local_type == UCS_MEMORY_TYPE_HOST;
+                        rest->bytes <= MOST_BYTES_COPIED && !rest->is_local_on_gpu;
+    hy_outstanding_t *op = copies ? hy_outstanding_new(transfer->call, transfer->peer, bytes, NULL)
+                                  : new_op(transfer, 0);
 
-    await(transfer->call, rest->completion, rest->completion->fenced, peer->pe);
-    hy_send_close_message(peer);
-    hy_send_progress(transfer->call, false);
-
-    hy_outstanding_t *op =
-        copies ? hy_outstanding_new(transfer->call, peer, bytes, NULL) : new_op(transfer, 0);
-    ucp_request_param_t parameters = hy_outstanding_parameters(op);
-    parameters.memory_type = transfer->local_type;
+    *parameters = hy_outstanding_parameters(op);
+    parameters->memory_type = rest->is_local_on_gpu ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST;
+    *local = rest->local;
+    if (copies)
+        *local = op->copy = memcpy(hy_allocate(transfer->call, 1, bytes), rest->local, bytes);
+    else if (rest->is_inline)
+        *local = memcpy(&op->request.operand, rest->local, bytes);
     /* A small put completes locally even if the peer is gone, so it is no sign of life. */
     if (rest->operation == HY_GET || bytes == LARGEST_PIECE)
         op->continuation = on_piece_done;
-    if (copies)
-        op->copy = memcpy(hy_allocate(transfer->call, 1, bytes), rest->local, bytes);
-    if (rest->operation == HY_GET) {
+    if (rest->operation == HY_GET)
         (void)hy_outstanding_join(op, rest->completion);
-        hy_outstanding_track(op, hy_ucx.ucp_get_nbx(peer->endpoint, rest->local, bytes,
-                                                    remote->range.address + offset, remote->rkey,
-                                                    &parameters));
+    return op;
+}
+
+static size_t send_directly(transfer_t *transfer, const hy_rkey_t *remote)
+{
+    const hy_request_t *rest = transfer->rest;
+    hy_peer_t *peer = transfer->peer;
+    const size_t offset = (size_t)rest->location.offset - (size_t)remote->location.offset;
+    const size_t bytes = hy_min(hy_min(rest->bytes, remote->range.bytes - offset), LARGEST_PIECE);
+    const uint64_t address = remote->range.address + offset;
+    ucp_request_param_t parameters;
+    void *local;
+
+    if (!follows(transfer, rest->completion->fenced))
+        return 0;
+    hy_send_close_message(peer);
+    hy_send_progress(transfer->call, false);
+
+    hy_outstanding_t *op = begin_piece(transfer, bytes, &local, &parameters);
+    if (rest->operation == HY_GET) {
+        hy_outstanding_track(op, hy_ucx.ucp_get_nbx(peer->endpoint, local, bytes, address,
+                                                    remote->rkey, &parameters));
     } else {
-        hy_outstanding_track(op, hy_ucx.ucp_put_nbx(peer->endpoint, copies ? op->copy : rest->local,
-                                                    bytes, remote->range.address + offset,
+        hy_outstanding_track(op, hy_ucx.ucp_put_nbx(peer->endpoint, local, bytes, address,
                                                     remote->rkey, &parameters));
         join_open_puts(transfer);
         transfer->has_direct_puts = true;
     }
+    return bytes;
+}
+
+/* The entry has a message of its own, whose number gives the tag and whose ack completes a put. */
+static size_t send_with_tagged_data(transfer_t *transfer)
+{
+    const hy_request_t *rest = transfer->rest;
+    const bool is_put = rest->operation == HY_PUT;
+    const size_t bytes = hy_min(rest->bytes, HY_SERVER_BUFFER_BYTES);
+    hy_peer_t *peer = transfer->peer;
+    ucp_request_param_t parameters;
+    void *local;
+
+    hy_send_close_message(peer);
+    hy_send_add_entry(transfer->call, peer,
+                      (hy_am_entry_t){is_put ? HY_AM_TAGGED_PUT : HY_AM_TAGGED_GET, 0,
+                                      (uint32_t)bytes, rest->location},
+                      is_put ? rest->completion : NULL);
+    hy_send_close_message(peer);
+
+    const ucp_tag_t tag = hy_tagged_data_tag(hy_network.boot.pe, peer->pe, peer->sent);
+    hy_outstanding_t *op = begin_piece(transfer, bytes, &local, &parameters);
+    hy_send_progress(transfer->call, false);
+    hy_tagged_data_move(op, is_put, local, bytes, tag, &parameters);
     return bytes;
 }
 
@@ -219,7 +275,7 @@ static void signal_after_flush(hy_outstanding_t *puts)
 {
     hy_peer_t *peer = puts->peer;
 
-    hy_send_add_atomic(HY_NETWORK, peer, &puts->signal, NULL);
+    hy_send_add_atomic(HY_NETWORK, peer, &puts->request, NULL);
     peer->open_message->parent = puts;
     peer->open_message->wants_ack = true;
     hy_send_close_message(peer);
@@ -227,12 +283,12 @@ static void signal_after_flush(hy_outstanding_t *puts)
 
 static void send_signal(const transfer_t *transfer)
 {
-    const hy_request_t signal = hy_signal_request(&transfer->rest);
+    const hy_request_t signal = hy_signal_request(transfer->rest);
     hy_peer_t *peer = transfer->peer;
 
     if (transfer->has_direct_puts) {
         join_open_puts(transfer);
-        peer->open_puts->signal = signal;
+        peer->open_puts->request = signal;
         peer->open_puts->continuation = signal_after_flush;
         flush_puts(peer);
     } else {
@@ -241,97 +297,67 @@ static void send_signal(const transfer_t *transfer)
     }
 }
 
-static bool prefers_entries(const transfer_t *transfer)
+static bool fits_entry(const hy_request_t *request)
 {
-    const hy_request_t *request = &transfer->rest;
-
-    return request->operation == HY_ATOMIC || (request->bytes <= HY_AM_ENTRY_MOST_BYTES &&
-                                               (transfer->peer->coalesces || request->has_signal) &&
-                                               transfer->local_type == UCS_MEMORY_TYPE_HOST);
+    return request->bytes <= HY_AM_ENTRY_MOST_BYTES && !request->is_local_on_gpu;
 }
 
-static void send_pieces(transfer_t *transfer)
+/* Returns the bytes that it has sent, which are 0 if a non-blocking request has to come again. */
+static size_t send_piece(transfer_t *transfer)
 {
-    const char *call = transfer->call;
-    hy_request_t *rest = &transfer->rest;
-    const bool wants_rkey = !prefers_entries(transfer);
+    const hy_request_t *rest = transfer->rest;
 
-    await(call, rest->completion, rest->completion->fenced_direct, rest->pe);
-    for (;;) {
-        await_credits(call, transfer->peer);
+    if (!has_credits(transfer))
+        return 0;
+    if (rest->operation == HY_ATOMIC ||
+        (fits_entry(rest) && (transfer->peer->coalesces || rest->has_signal)))
+        return send_as_entry(transfer);
 
-        const hy_rkey_t *remote =
-            wants_rkey ? hy_rkey_find(call, transfer->peer, rest->location) : NULL;
-        const size_t done =
-            remote && remote->rkey ? send_directly(transfer, remote) : send_as_entry(transfer);
-        if (done == rest->bytes)
-            break;
-        rest->bytes -= done;
-        rest->location.offset += done;
-        rest->local = (char *)rest->local + done;
-        hy_send_progress(call, false);
+    const hy_rkey_t *remote = hy_rkey_find(transfer->call, transfer->peer, rest->location);
+    if (remote && remote->rkey)
+        return send_directly(transfer, remote);
+    return fits_entry(rest) ? send_as_entry(transfer) : send_with_tagged_data(transfer);
+}
+
+static bool send_pieces(transfer_t *transfer)
+{
+    hy_request_t *rest = transfer->rest;
+
+    if (!follows(transfer, rest->completion->fenced_direct))
+        return false;
+    for (size_t done; (done = send_piece(transfer)) < rest->bytes;) {
+        if (done == 0)
+            return false;
+        hy_request_advance(rest, done);
+        rest->is_resumed = true;
+        hy_send_progress(transfer->call, false);
     }
+    return true;
 }
 
-static void issue_and_unlock(const char *call, hy_peer_t *peer, const hy_request_t *request,
-                             ucs_memory_type_t local_type)
+static bool submit(const char *call, hy_request_t *request)
 {
     static unsigned requests;
     transfer_t transfer;
 
+    hy_network_lock(call);
     transfer.call = call;
-    transfer.peer = peer;
-    transfer.rest = *request;
-    transfer.local_type = local_type;
-    transfer.has_direct_puts = false;
+    transfer.peer = hy_peer_connected(call, request->pe);
+    transfer.rest = request;
+    transfer.has_direct_puts = request->is_resumed; /* The earlier pieces may have been direct. */
     atomic_init(&transfer.awaited, 0);
-    send_pieces(&transfer);
-    if (request->has_signal)
+
+    const bool is_sent = send_pieces(&transfer);
+    if (is_sent && request->has_signal)
         send_signal(&transfer);
     hy_send_progress(call, false);
     if (++requests % REQUESTS_BETWEEN_POLLS == 0)
         hy_progress_poll();
     hy_progress_await_count(call, &transfer.awaited, NULL);
+    return is_sent;
 }
 
-void hy_net_submit(const char *call, const hy_request_t *request)
-{
-    hy_network_lock(call);
-    issue_and_unlock(call, hy_peer_connected(call, request->pe), request, UCS_MEMORY_TYPE_HOST);
-}
-
-/* Waits for the range's rkeys, because AM entries cannot carry local GPU memory meanwhile. */
-static bool has_rkeys(const char *call, hy_peer_t *peer, hy_sym_offset_t location, size_t bytes)
-{
-    const size_t end = location.offset + bytes;
-
-    for (hy_wait_t wait = {0}; location.offset < end;) {
-        const hy_rkey_t *remote = hy_rkey_find(call, peer, location);
-
-        if (!remote)
-            hy_network_wait_step(call, &wait);
-        else if (remote->rkey)
-            location.offset = remote->location.offset + remote->range.bytes;
-        else
-            return false;
-    }
-    return true;
-}
-
-bool hy_net_try_from_gpu(const char *call, const hy_request_t *request)
-{
-    hy_network_lock(call);
-
-    hy_peer_t *peer = hy_peer_connected(call, request->pe);
-    if (!hy_network.gpu || !has_rkeys(call, peer, request->location, request->bytes)) {
-        hy_network_unlock_and_wake(call);
-        return false;
-    }
-    issue_and_unlock(call, peer, request, UCS_MEMORY_TYPE_CUDA);
-    return true;
-}
-
-void hy_net_fence(const char *call, hy_completion_t *completion)
+static void fence(const char *call, hy_completion_t *completion)
 {
     hy_network_lock(call);
     completion->fenced = atomic_load_explicit(&completion->issued, memory_order_relaxed);
@@ -339,18 +365,29 @@ void hy_net_fence(const char *call, hy_completion_t *completion)
     hy_network_unlock(call);
 }
 
-void hy_net_push(const char *call, hy_completion_t *completion)
+/* Sends the operations that are held back for coalescing, and starts a flush of the RMA puts. */
+static void flush(const char *call, hy_completion_t *completion)
 {
     hy_network_lock(call);
     push(call, completion, UINT64_MAX, HY_ANY_PE);
     hy_network_unlock_and_wake(call);
 }
 
-void hy_net_complete(const char *call, hy_completion_t *completion, int pe)
+static void progress(const char *call)
 {
-    const uint64_t sequence = atomic_load_explicit(&completion->issued, memory_order_acquire);
+    if (atomic_load_explicit(&hy_network_sync.contenders, memory_order_relaxed) == 0 &&
+        hy_network_try_lock(call)) {
+        hy_progress_poll();
+        hy_network_unlock(call);
+    }
+}
 
-    if (atomic_load_explicit(&completion->completed, memory_order_acquire) >= sequence)
+static void wait_for(const char *call, hy_completion_t *completion, int pe)
+{
+    completion = completion ? completion : &hy_network.shared;
+
+    const uint64_t sequence = hy_completion_issued(completion);
+    if (hy_completion_has_reached(completion, sequence))
         return;
     hy_network_lock(call);
     if (pe == HY_ANY_PE) {
@@ -363,10 +400,8 @@ void hy_net_complete(const char *call, hy_completion_t *completion, int pe)
     }
 }
 
-void hy_net_complete_shared(const char *call)
-{
-    hy_net_complete(call, &hy_network.shared, HY_ANY_PE);
-}
+const hy_transport_t hy_net_transport = {
+    .submit = submit, .fence = fence, .flush = flush, .progress = progress, .wait = wait_for};
 
 /*
  * UCX reports that a put has arrived only when it is flushed, and never reports that a small tagged

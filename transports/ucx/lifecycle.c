@@ -10,6 +10,7 @@
 #include "ucx/registration.h"
 #include "ucx/rkeys.h"
 #include "ucx/send.h"
+#include "ucx/tagged_data.h"
 #include "util/thread.h"
 
 #include <stdio.h>
@@ -172,6 +173,7 @@ static bool exchange_disconnects(const char *call)
 
 static void drop_messages(hy_peer_t *peer)
 {
+    hy_tagged_data_drop(peer);
     hy_send_close_message(peer);
     for (hy_outstanding_t *message; (message = STAILQ_FIRST(&peer->unsent));
          message->continuation(message))
@@ -191,6 +193,7 @@ void hy_lifecycle_free_state(void)
         SLIST_REMOVE_HEAD(&hy_network.peers, in_all);
     free(hy_network.by_pe);
     hy_network = (hy_network_t){0};
+    hy_tagged_data_stop();
     hy_outstanding_free_pools();
 }
 
@@ -211,8 +214,9 @@ void hy_net_stop(const char *call)
     hy_network_lock(call);
     for (hy_wait_t wait = {0}; !exchange_disconnects(call) && hy_nanoseconds() < deadline;)
         hy_network_wait_step(call, &wait);
-    hy_rkey_destroy_all();
-    hy_registration_free_all(call);
+    hy_rkeys_destroy(0, HY_REGION_COUNT);
+    for (int region = 0; region < HY_REGION_COUNT; region++)
+        hy_registration_free(call, region);
     hy_ucx_close();
     hy_network_unlock(call);
     hy_net_abandon(call);
@@ -220,7 +224,18 @@ void hy_net_stop(const char *call)
     hy_host_heap_keep_pages(false);
 }
 
-bool hy_net_enable_gpu(const char *call, const hy_net_gpu_t *gpu)
+void hy_net_forget_region(const char *call, int region)
+{
+    hy_network_lock(call);
+    for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
+        for (hy_wait_t wait = {0}; peer->is_rkey_requested;)
+            hy_network_wait_step(call, &wait);
+    hy_rkeys_destroy(region, region + 1);
+    hy_registration_free(call, region);
+    hy_network_unlock(call);
+}
+
+bool hy_net_enable_gpu(const char *call, const hy_gpu_guard_t *gpu)
 {
     hy_lock(call, &hy_network_sync.mutex);
 

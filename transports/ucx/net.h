@@ -7,7 +7,7 @@
 #include "diag/stall.h"
 #include "transport.h"
 
-enum { HY_ANY_PE = -1 };
+extern HY_HIDDEN const hy_transport_t hy_net_transport;
 
 /* Collective. From then on this PE serves the others, whatever its program does. */
 void hy_net_start(const char *call, const hy_boot_t *boot);
@@ -18,27 +18,6 @@ void hy_net_stop(const char *call);
 
 /* For a process that exits without finalizing. No thread of Halyard's uses UCX afterwards. */
 void hy_net_abandon(const char *call);
-
-/*
- * A blocking put returns once its source may be reused, and a blocking get or fetching AMO returns
- * with its result. Everything else is outstanding until the request's completion has counted it.
- */
-void hy_net_submit(const char *call, const hy_request_t *request);
-
-/* Orders earlier requests before later ones to the same PE. It does not wait; a later one may. */
-void hy_net_fence(const char *call, hy_completion_t *completion);
-
-/*
- * Sends the completion's operations that are held back for coalescing, and starts a flush of its
- * RMA puts. It does not wait.
- */
-void hy_net_push(const char *call, hy_completion_t *completion);
-
-/* Waits for the requests so far to `pe`, which may be HY_ANY_PE. */
-void hy_net_complete(const char *call, hy_completion_t *completion, int pe);
-
-/* Waits for the requests so far of all shared completions, which may be destroyed meanwhile. */
-void hy_net_complete_shared(const char *call);
 
 /*
  * Tells the deadlock detector what this PE has sent, and requests any missing acks without waiting
@@ -54,19 +33,14 @@ bool hy_net_are_other_hosts_stalled(const char *call, bool *has_waiter);
 
 /* ---- GPU memory ---- */
 
-typedef struct {
-    /* These bracket each use of UCX. `leave` is called only if `enter` returned true. */
-    bool (*enter)(void);
-    void (*leave)(const char *call);
+/*
+ * Lets UCX access GPU memory if it can and should, and returns whether. Only then may the local
+ * side of a put or a get be GPU memory. NULL disables that.
+ */
+bool hy_net_enable_gpu(const char *call, const hy_gpu_guard_t *gpu);
 
-    void *sample; /* Any word of the GPU heap. */
-} hy_net_gpu_t;
-
-/* Lets UCX access GPU memory if it can and should, and returns whether. NULL disables that. */
-bool hy_net_enable_gpu(const char *call, const hy_net_gpu_t *gpu);
-
-/* Submits a put or a get whose local side is GPU memory, unless UCX cannot do that itself. */
-bool hy_net_try_from_gpu(const char *call, const hy_request_t *request);
+/* Drops the registrations and rkeys of a region, for which no PE has a request outstanding. */
+void hy_net_forget_region(const char *call, int region);
 
 /* ---- Tagged send and receive, for collectives ---- */
 

@@ -14,6 +14,7 @@ void hy_network_init(const char *call, const hy_boot_t *boot)
     hy_network = (hy_network_t){
         .boot = *boot, .by_pe = hy_allocate(call, (size_t)boot->npes, sizeof(hy_peer_t *))};
     STAILQ_INIT(&hy_network.scheduled);
+    TAILQ_INIT(&hy_network.serving);
 }
 
 static void enter_gpu(void)

@@ -48,8 +48,13 @@ struct hy_outstanding {
     hy_ucx_bytes_t body; /* A message's buffer, or where a response's data goes. */
     uint64_t number;     /* A message's number, once it is closed. */
     bool wants_ack;
-    void *copy;          /* A copy of a put's source, which is freed on completion. */
-    hy_request_t signal; /* For a flush, the signal to send after it. */
+    void *copy; /* A copy of a put's source, which is freed on completion. */
+
+    /*
+     * For a flush, the signal to send after it. For a peer's entry with tagged data, its request.
+     * For an inline put, `operand` has the source.
+     */
+    hy_request_t request;
 };
 
 /* A range of a peer's memory. If `rkey` is NULL, only AM entries can reach it. */
@@ -60,7 +65,7 @@ typedef struct hy_rkey {
     ucp_rkey_h rkey;
 } hy_rkey_t;
 
-/* A received message that overtook an earlier one. */
+/* A received message that overtook an earlier one, or waits for an earlier one's tagged data. */
 typedef struct hy_out_of_order {
     struct hy_out_of_order *next;
     uint64_t number;
@@ -82,8 +87,9 @@ struct hy_peer {
     hy_outstanding_t *open_message; /* The message that takes further AM entries, or NULL. */
     hy_outstanding_t *open_puts;    /* Stands for the RMA puts since the last flush, or NULL. */
     hy_outstanding_queue_t unsent, unacked, awaited_responses;
-    uint64_t sent, received; /* The numbers of the last message closed, and the last executed. */
-    hy_out_of_order_t *out_of_order; /* Sorted by number. */
+    uint64_t sent, received; /* The numbers of the last message closed, and the last begun. */
+    hy_outstanding_queue_t tagged_data; /* Its entries with tagged data that are not finished. */
+    hy_out_of_order_t *out_of_order;    /* Sorted by number. */
     bool needs_ack, needs_responses, needs_rkey, is_rkey_requested;
     hy_sym_offset_t rkey_location; /* What the peer needs an rkey for. */
     SLIST_HEAD(, hy_rkey) rkeys;
@@ -101,6 +107,7 @@ struct hy_peer {
     bool is_scheduled, is_coalescing; /* Whether it is in these lists of hy_network. */
     STAILQ_ENTRY(hy_peer) in_scheduled;
     SLIST_ENTRY(hy_peer) in_coalescing;
+    TAILQ_ENTRY(hy_peer) in_serving;
     SLIST_ENTRY(hy_peer) in_all;
 };
 
@@ -111,6 +118,7 @@ typedef struct {
     SLIST_HEAD(, hy_peer) peers;
     SLIST_HEAD(, hy_peer) coalescing; /* The peers that may have an open message. */
     STAILQ_HEAD(, hy_peer) scheduled; /* The peers that may need something sent. */
+    TAILQ_HEAD(, hy_peer) serving;    /* The peers that have any `tagged_data`. */
 
     /* What a drain waits for: completion entries, messages that want an ack, and rkey requests. */
     size_t outstanding_count;
@@ -120,7 +128,7 @@ typedef struct {
     hy_completion_t tagged_acks; /* For the empty AMs whose acks confirm tagged messages. */
     bool needs_progress;         /* An operation was begun that UCX finishes only if polled. */
     bool is_draining;
-    const hy_net_gpu_t *gpu; /* NULL unless UCX may touch GPU memory. */
+    const hy_gpu_guard_t *gpu; /* NULL unless UCX may touch GPU memory. */
 } hy_network_t;
 
 extern HY_HIDDEN hy_network_t hy_network;

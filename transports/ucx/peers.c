@@ -28,6 +28,7 @@ hy_peer_t *hy_peer_of(const char *call, int pe)
         return peer;
     peer = hy_network.by_pe[pe] = hy_allocate(call, 1, sizeof *peer);
     peer->pe = pe;
+    STAILQ_INIT(&peer->tagged_data);
     STAILQ_INIT(&peer->unsent);
     STAILQ_INIT(&peer->unacked);
     STAILQ_INIT(&peer->awaited_responses);

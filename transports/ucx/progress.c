@@ -9,6 +9,7 @@
 #include "diag/abort.h"
 #include "diag/wait_record.h"
 #include "ucx/keepalive.h"
+#include "ucx/receive.h"
 #include "ucx/send.h"
 #include "util/thread.h"
 
@@ -37,7 +38,9 @@ static unsigned progress_worker(bool with_acks)
 {
     hy_send_progress(HY_NETWORK, true);
 
-    const unsigned count = hy_ucx.ucp_worker_progress(hy_ucx_worker);
+    unsigned count = hy_ucx.ucp_worker_progress(hy_ucx_worker);
+    if (HY_UNLIKELY(!TAILQ_EMPTY(&hy_network.serving)))
+        count += hy_receive_progress();
     hy_send_progress(HY_NETWORK, with_acks);
     if (count > 0)
         atomic_fetch_add_explicit(&events, count, memory_order_relaxed);

@@ -6,6 +6,7 @@
 #include "ucx/peers.h"
 #include "ucx/rkeys.h"
 #include "ucx/send.h"
+#include "ucx/tagged_data.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,6 +69,10 @@ static const char *handle_entry(hy_peer_t *peer, const hy_am_entry_t *entry, con
             return "has an rkey that was not requested";
         hy_rkey_unpack(peer, entry, payload);
         return NULL;
+    case HY_AM_TAGGED_PUT:
+    case HY_AM_TAGGED_GET:
+        hy_tagged_data_add(peer, entry, peer->received + 1);
+        return NULL;
     default:
         serve(peer, entry, payload);
         return NULL;
@@ -88,7 +93,8 @@ static const char *handle_entries(hy_peer_t *peer, const char *message, size_t b
     }
     hy_serve_finish(HY_NETWORK);
     peer->received = header.number;
-    peer->needs_ack |= header.control == HY_AM_CONTROL_WANTS_ACK;
+    peer->needs_ack |=
+        header.control == HY_AM_CONTROL_WANTS_ACK && STAILQ_EMPTY(&peer->tagged_data);
     return fault;
 }
 
@@ -105,25 +111,43 @@ static void keep_out_of_order(hy_peer_t *peer, uint64_t number, const char *mess
     *link = kept;
 }
 
+/* Only a further entry with tagged data may begin while earlier ones are not finished. */
+static bool is_due(const hy_peer_t *peer, uint64_t number, const char *message, size_t bytes)
+{
+    hy_am_entry_t first = {0};
+
+    if (number != peer->received + 1 || STAILQ_EMPTY(&peer->tagged_data))
+        return number == peer->received + 1;
+    if (bytes > sizeof(hy_am_header_t))
+        memcpy(&first, message + sizeof(hy_am_header_t), sizeof first);
+    return hy_am_entry_is_tagged(&first);
+}
+
+static const char *handle_kept(hy_peer_t *peer)
+{
+    const char *fault = NULL;
+
+    for (hy_out_of_order_t *kept; !fault && (kept = peer->out_of_order) &&
+                                  is_due(peer, kept->number, kept->message, kept->bytes);
+         free(kept)) {
+        peer->out_of_order = kept->next;
+        fault = handle_entries(peer, kept->message, kept->bytes);
+    }
+    return fault;
+}
+
 static const char *handle_in_order(hy_peer_t *peer, uint64_t number, const char *message,
                                    size_t bytes)
 {
     if (number <= peer->received)
         return "repeats an earlier one";
-    if (number > peer->received + 1) {
+    if (!is_due(peer, number, message, bytes)) {
         keep_out_of_order(peer, number, message, bytes);
         return NULL;
     }
 
     const char *fault = handle_entries(peer, message, bytes);
-    while (!fault && peer->out_of_order && peer->out_of_order->number == peer->received + 1) {
-        hy_out_of_order_t *kept = peer->out_of_order;
-
-        peer->out_of_order = kept->next;
-        fault = handle_entries(peer, kept->message, kept->bytes);
-        free(kept);
-    }
-    return fault;
+    return fault ? fault : handle_kept(peer);
 }
 
 static void handle_ack(hy_peer_t *peer, uint64_t ack)
@@ -162,6 +186,31 @@ const char *hy_receive_message(const char *message, size_t bytes)
     return header.number == 0 ? NULL : handle_in_order(peer, header.number, message, bytes);
 }
 
+static _Noreturn void reject(unsigned sender, const char *fault)
+{
+    hy_fatal(HY_NETWORK,
+             "a message from PE %u %s; run one program and one release of Halyard on all PEs",
+             sender, fault);
+}
+
+unsigned hy_receive_progress(void)
+{
+    unsigned events = 0;
+
+    for (hy_peer_t *peer = TAILQ_FIRST(&hy_network.serving), *next; peer; peer = next) {
+        next = TAILQ_NEXT(peer, in_serving);
+        if (!hy_tagged_data_progress(peer))
+            continue;
+        events++;
+        hy_send_schedule(peer);
+
+        const char *fault = handle_kept(peer);
+        if (fault)
+            reject((unsigned)peer->pe, fault);
+    }
+    return events;
+}
+
 static ucs_status_t on_message(void *unused, const void *ucx_header, size_t ucx_header_bytes,
                                void *message, size_t bytes, const ucp_am_recv_param_t *parameters)
 {
@@ -174,9 +223,7 @@ static ucs_status_t on_message(void *unused, const void *ucx_header, size_t ucx_
 
     const char *fault = hy_receive_message(message, bytes);
     if (fault && hy_wire_read_header(message, bytes, hy_network.token, &header))
-        hy_fatal(HY_NETWORK,
-                 "a message from PE %u %s; run one program and one release of Halyard on all PEs",
-                 header.sender, fault);
+        reject(header.sender, fault);
     return UCS_OK;
 }
 

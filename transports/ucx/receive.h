@@ -13,4 +13,7 @@ void hy_receive_start(const char *call);
  */
 const char *hy_receive_message(const char *message, size_t bytes);
 
+/* Advances the entries with tagged data and the messages behind them. Returns how many moved on. */
+unsigned hy_receive_progress(void);
+
 #endif

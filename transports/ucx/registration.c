@@ -73,11 +73,10 @@ const hy_registration_t *hy_registration_get(const char *call, hy_sym_offset_t l
     return newest[location.region] = growth;
 }
 
-void hy_registration_free_all(const char *call)
+void hy_registration_free(const char *call, int region)
 {
-    for (int region = 0; region < HY_REGION_COUNT; region++)
-        for (hy_registration_t *registration; (registration = newest[region]); free(registration)) {
-            newest[region] = registration->older;
-            deregister(call, registration->memory);
-        }
+    for (hy_registration_t *registration; (registration = newest[region]); free(registration)) {
+        newest[region] = registration->older;
+        deregister(call, registration->memory);
+    }
 }

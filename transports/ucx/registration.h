@@ -24,6 +24,6 @@ bool hy_registration_pins_pages(const char *call);
 /* Whether UCX can register `sample`, a word of GPU memory. */
 bool hy_registration_try_gpu(const char *call, void *sample);
 
-void hy_registration_free_all(const char *call);
+void hy_registration_free(const char *call, int region);
 
 #endif

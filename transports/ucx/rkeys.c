@@ -36,12 +36,20 @@ const hy_rkey_t *hy_rkey_find(const char *call, hy_peer_t *peer, hy_sym_offset_t
     return NULL;
 }
 
-void hy_rkey_destroy_all(void)
+void hy_rkeys_destroy(int first_region, int end_region)
 {
-    for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
-        for (hy_rkey_t *remote; (remote = SLIST_FIRST(&peer->rkeys)); free(remote)) {
-            SLIST_REMOVE_HEAD(&peer->rkeys, in_peer);
+    for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all)) {
+        for (hy_rkey_t **link = &SLIST_FIRST(&peer->rkeys), *remote; (remote = *link);) {
+            const int region = (int)remote->location.region;
+
+            if (region < first_region || region >= end_region) {
+                link = &SLIST_NEXT(remote, in_peer);
+                continue;
+            }
+            *link = SLIST_NEXT(remote, in_peer);
             if (remote->rkey)
                 hy_ucx.ucp_rkey_destroy(remote->rkey);
+            free(remote);
         }
+    }
 }

@@ -1,6 +1,6 @@
 /*
  * The rkeys of peers' memory, each requested on first use. Until an rkey arrives, or if the peer
- * has none to give, data travels in AM entries. Callers hold the network's lock.
+ * has none to give, data travels in AM entries or tagged messages. Callers hold the network's lock.
  */
 #ifndef HY_TRANSPORTS_UCX_RKEYS_H
 #define HY_TRANSPORTS_UCX_RKEYS_H
@@ -13,6 +13,7 @@ const hy_rkey_t *hy_rkey_find(const char *call, hy_peer_t *peer, hy_sym_offset_t
 /* Takes the peer's response, an HY_AM_RKEY entry. */
 void hy_rkey_unpack(hy_peer_t *peer, const hy_am_entry_t *entry, const char *payload);
 
-void hy_rkey_destroy_all(void);
+/* Destroys all peers' rkeys for a range of regions. */
+void hy_rkeys_destroy(int first_region, int end_region);
 
 #endif

@@ -109,12 +109,13 @@ static void transmit(const char *call, hy_outstanding_t *message, hy_am_control_
                      int status)
 {
     hy_peer_t *peer = message->peer;
+    const hy_outstanding_t *unfinished = STAILQ_FIRST(&peer->tagged_data);
     const hy_am_header_t header = {.token = hy_network.token,
                                    .sender = (uint32_t)hy_network.boot.pe,
                                    .control = (uint16_t)control,
                                    .status = (uint16_t)status,
                                    .number = message->number,
-                                   .ack = peer->received};
+                                   .ack = unfinished ? unfinished->number - 1 : peer->received};
     ucp_request_param_t parameters = hy_outstanding_parameters(message);
 
     peer->needs_ack = false;

@@ -4,9 +4,11 @@
  */
 #include "ucx/net.h"
 
+#include "diag/wait_record.h"
 #include "ucx/outstanding.h"
 #include "ucx/peers.h"
 #include "ucx/progress.h"
+#include "util/fiber.h"
 
 static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_info_t *info,
                         void *context)
@@ -21,6 +23,21 @@ static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_i
 static ucp_tag_t tag_from(uint64_t tag, int sender)
 {
     return hy_mix(tag ^ hy_network.token, (uint64_t)sender);
+}
+
+/* A thread polls for a while before it backs off, but a fiber must not hold up its poller. */
+static void await_on_fiber(const char *call, _Atomic int *awaited,
+                           const hy_wait_group_t *wait_group)
+{
+    hy_network_unlock_and_wake(call);
+    for (hy_wait_t wait = {0}; atomic_load_explicit(awaited, memory_order_acquire) > 0;) {
+        const bool is_record_due = hy_wait_back_off(&wait);
+
+        if (is_record_due && wait_group)
+            hy_record_collective_wait(&wait, call, wait_group, -1);
+        else if (is_record_due)
+            hy_network_record_wait(call, &wait);
+    }
 }
 
 void hy_net_sendrecv(const char *call, const hy_wait_group_t *wait_group, bool is_first_step,
@@ -47,5 +64,8 @@ void hy_net_sendrecv(const char *call, const hy_wait_group_t *wait_group, bool i
                                             tag_from(tag, hy_network.boot.pe), &parameters));
         }
     }
-    hy_progress_await_count(call, &awaited, is_first_step ? wait_group : NULL);
+    if (HY_UNLIKELY(hy_fiber_current()))
+        await_on_fiber(call, &awaited, is_first_step ? wait_group : NULL);
+    else
+        hy_progress_await_count(call, &awaited, is_first_step ? wait_group : NULL);
 }

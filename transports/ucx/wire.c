@@ -1,5 +1,7 @@
 #include "ucx/wire.h"
 
+#include "serve.h"
+
 #include <string.h>
 
 bool hy_wire_read_header(const void *message, size_t bytes, uint64_t token, hy_am_header_t *header)
@@ -13,7 +15,7 @@ bool hy_wire_read_header(const void *message, size_t bytes, uint64_t token, hy_a
 static const char *check_range(hy_sym_offset_t location, size_t bytes)
 {
     /* A PE reads constants from its own copy and never writes them, so no entry names them. */
-    if (location.region >= HY_REGION_CONSTANT)
+    if (location.region == HY_REGION_CONSTANT || location.region >= HY_REGION_COUNT)
         return "names no kind of symmetric memory";
     if (!hy_region_holds(&hy_regions[location.region], location.offset, bytes))
         return "reaches beyond this PE's symmetric memory";
@@ -35,12 +37,16 @@ static const char *check_atomic(const hy_am_entry_t *entry)
 
 static const char *check_entry(const hy_am_entry_t *entry)
 {
-    if (entry->bytes == 0 || entry->bytes > HY_AM_ENTRY_MOST_BYTES)
+    if (entry->bytes == 0 ||
+        entry->bytes > (hy_am_entry_is_tagged(entry) ? (size_t)HY_SERVER_BUFFER_BYTES
+                                                     : (size_t)HY_AM_ENTRY_MOST_BYTES))
         return "has an entry of an impossible length";
     switch (entry->kind) {
     case HY_AM_PUT:
     case HY_AM_GET:
     case HY_AM_RKEY_REQUEST:
+    case HY_AM_TAGGED_PUT:
+    case HY_AM_TAGGED_GET:
         return check_range(entry->location, entry->bytes);
     case HY_AM_AMO:
     case HY_AM_FETCHING_AMO:
@@ -72,6 +78,8 @@ const char *hy_wire_check(const char *message, size_t bytes, int npes)
         const char *fault = check_entry(&entry);
         if (fault || hy_am_entry_size(&entry) > bytes - at)
             return fault ? fault : "is cut short";
+        if (hy_am_entry_is_tagged(&entry) && bytes != sizeof header + sizeof entry)
+            return "has other entries beside one with tagged data";
     }
     return NULL;
 }

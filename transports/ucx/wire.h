@@ -37,6 +37,8 @@ typedef enum {
     HY_AM_RESPONSE,     /* The data. */
     HY_AM_RKEY_REQUEST, /* Nothing. */
     HY_AM_RKEY,         /* An hy_rkey_range_t, and UCX's packed rkey if there is one. */
+    HY_AM_TAGGED_PUT,   /* Nothing. Each of these two is alone in its message, and the data */
+    HY_AM_TAGGED_GET,   /* travels in a tagged message. */
     HY_AM_ENTRY_KINDS
 } hy_am_entry_kind_t;
 
@@ -56,11 +58,18 @@ enum {
     HY_AM_MOST_BYTES = HY_AM_ENTRY_MOST_BYTES + 256 /* A put's signal fits beside its data. */
 };
 
+HY_INLINE bool hy_am_entry_is_tagged(const hy_am_entry_t *entry)
+{
+    return entry->kind == HY_AM_TAGGED_PUT || entry->kind == HY_AM_TAGGED_GET;
+}
+
 HY_INLINE size_t hy_am_entry_payload_bytes(const hy_am_entry_t *entry)
 {
     switch (entry->kind) {
     case HY_AM_GET:
     case HY_AM_RKEY_REQUEST:
+    case HY_AM_TAGGED_PUT:
+    case HY_AM_TAGGED_GET:
         return 0;
     case HY_AM_AMO:
         return sizeof(uint64_t);

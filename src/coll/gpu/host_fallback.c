@@ -18,6 +18,8 @@ void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fall
         hy_collect(call, team, task->dest, task->source, bytes);
     else if (task->pattern == HALYARD_FCOLLECT)
         hy_fcollect(call, team, task->dest, task->source, bytes);
+    else if (task->pattern == HALYARD_ALLTOALL && halyard_has_no_gaps(chunk))
+        hy_alltoall(call, team, task->dest, task->source, 1, 1, bytes, 1);
     else if (task->pattern == HALYARD_ALLTOALL)
         hy_alltoall(call, team, task->dest, task->source,
                     (ptrdiff_t)(chunk->dest_step / chunk->block),

@@ -2,7 +2,7 @@
 
 #include "boot/job.h"
 #include "cuda/batch.h"
-#include "gpu/context.h"
+#include "gpu/cuda_context.h"
 #include "gpu/launch.h"
 #include "gpu/operands.h"
 #include "gpu/state.h"
@@ -131,7 +131,7 @@ void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle
     const hy_team_t *team = hy_team_of(call, handle);
     const hy_team_task_t task = begin(call, team);
 
-    if (task.team.is_mapped && hy_job.spans_nodes)
+    if (task.team.is_mapped && hy_gpu.state.has_unmapped_peers)
         hy_stream_quiet(call, stream);
     if (!task.team.is_mapped)
         fall_back_to_host(stream, &task, true);
@@ -171,7 +171,7 @@ static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t
                                                                  : collective->chunk.count;
     const bool kernels_wait = !hy_gpu.plan.waits_with_memops;
 
-    if (kernels_wait && halyard_fits_ll(collective, team->size)) {
+    if (kernels_wait && halyard_fits_ll(collective, &task->team)) {
         hy_kernel_launch(task->call, HY_KERNEL_LL,
                          hy_block_for((size_t)team->size << halyard_ll_shift((unsigned)chunk)),
                          stream, task);
@@ -191,8 +191,8 @@ static bool is_in_host_memory(const void *array)
 {
     hy_sym_offset_t location;
 
-    return hy_region_find(array, &location) && location.region != SHMEMX_SPACE_DEVICE &&
-           location.region != SHMEMX_SPACE_PINNED;
+    return hy_region_find(array, &location) &&
+           hy_regions[location.region].type == HALYARD_MEMORY_HOST;
 }
 
 static void run(const char *call, CUstream stream, const hy_team_t *team,

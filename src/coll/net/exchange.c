@@ -17,15 +17,17 @@ void hy_coll_net_broadcast(const char *call, hy_team_t *team, void *dest, const 
     const int local_root = root_is_on_node ? root - hy_team_node_start(team) : 0;
     const void *array = is_root ? source : dest;
 
-    hy_sync(call, team, hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes));
+    /* The sync only compares the members' calls. */
+    if (!team->is_negotiated)
+        hy_sync(call, team, hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes));
     if (bytes == 0)
         return;
     if (team->node_team->me == local_root) {
         hy_check_range(call, is_root ? "source" : "dest", array, bytes, is_root);
 
-        char *work = hy_coll_stage(call, array, bytes, 0, is_root ? bytes : 0);
+        char *work = hy_coll_stage(call, team, array, bytes, 0, is_root ? bytes : 0);
         hy_leaders_broadcast(call, team, work, bytes, root);
-        hy_coll_unstage(call, array, work, is_root ? 0 : bytes);
+        hy_coll_unstage(call, team, array, work, is_root ? 0 : bytes);
     }
     hy_coll_node_broadcast(call, team->node_team, dest, array, bytes, local_root,
                            root_is_on_node && to_root);
@@ -37,7 +39,7 @@ static void share_blocks(const char *call, hy_team_t *team, hy_signature_t signa
 {
     if (offsets) {
         const size_t begin = offsets[team->own_run], end = offsets[team->own_run + 1];
-        char *work = hy_coll_stage(call, dest, total, begin, end - begin);
+        char *work = hy_coll_stage(call, team, dest, total, begin, end - begin);
 
         if (total > 0 && total <= HY_LEADERS_EAGER_BYTES) {
             char all[HY_LEADERS_EAGER_BYTES];
@@ -51,7 +53,7 @@ static void share_blocks(const char *call, hy_team_t *team, hy_signature_t signa
             hy_leaders_allreduce(call, team, signature, NULL, 0, NULL);
             hy_leaders_allgather(call, team, (hy_blocks_t){work, offsets});
         }
-        hy_coll_unstage(call, dest, work, total);
+        hy_coll_unstage(call, team, dest, work, total);
     }
     hy_coll_node_broadcast(call, team->node_team, dest, dest, total, 0, false);
 }

@@ -4,11 +4,11 @@
  */
 #include "coll/net/reduce.h"
 
+#include "coll/access.h"
 #include "coll/accumulator.h"
 #include "coll/net/staging.h"
 #include "coll/node/exchange.h"
 #include "coll/node/reduce.h"
-#include "rma/access.h"
 #include "rma/check.h"
 #include "team/sync.h"
 
@@ -39,12 +39,13 @@ typedef struct {
 } scan_t;
 
 /* Where the terms can be worked on, for results that belong in `dest`. */
-static char *open_terms(const char *call, char *dest, const char *terms, size_t bytes)
+static char *open_terms(const char *call, const hy_team_t *team, char *dest, const char *terms,
+                        size_t bytes)
 {
-    char *work = hy_coll_stage(call, dest, bytes, 0, 0);
+    char *work = hy_coll_stage(call, team, dest, bytes, 0, 0);
 
     if (work != terms)
-        hy_get(call, SHMEM_CTX_DEFAULT, work, terms, bytes, hy_job.pe);
+        hy_get(call, team->context, work, terms, bytes, hy_job.pe);
     return work;
 }
 
@@ -54,8 +55,8 @@ static char *floats_of(const reduction_t *reduction, const char *terms, size_t o
     char *floats = hy_allocate(reduction->call, reduction->low_bits ? 3 : 2, bytes);
 
     if (reduction->low_bits) {
-        hy_get(reduction->call, SHMEM_CTX_DEFAULT, floats + 2 * bytes, reduction->low_bits + offset,
-               bytes, hy_team_job_pe(reduction->team->node_team, 1));
+        hy_get(reduction->call, reduction->team->context, floats + 2 * bytes,
+               reduction->low_bits + offset, bytes, hy_team_job_pe(reduction->team->node_team, 1));
         hy_floats_join(floats, terms, floats + 2 * bytes, bytes);
     } else {
         reduction->accumulator.widen(floats, terms, bytes);
@@ -88,7 +89,8 @@ static void reduce_piece(const reduction_t *reduction, size_t offset, size_t byt
 {
     const char *call = reduction->call;
     const hy_accumulator_t *accumulator = &reduction->accumulator;
-    char *work = open_terms(call, reduction->dest + offset, reduction->terms + offset, bytes);
+    char *work = open_terms(call, reduction->team, reduction->dest + offset,
+                            reduction->terms + offset, bytes);
     char *partials = accumulator->widen ? floats_of(reduction, work, offset, bytes) : work;
 
     if (is_eager) {
@@ -100,7 +102,7 @@ static void reduce_piece(const reduction_t *reduction, size_t offset, size_t byt
     }
     if (partials != work)
         free(partials);
-    hy_coll_unstage(call, reduction->dest + offset, work, bytes);
+    hy_coll_unstage(call, reduction->team, reduction->dest + offset, work, bytes);
 }
 
 static void lead_reduction(const reduction_t *reduction, size_t bytes)
@@ -145,7 +147,7 @@ static const char *read_terms(const scan_t *scan, int member, size_t offset, siz
 {
     const hy_arrays_t *arrays = hy_sync_data(scan->team->node_team, member);
 
-    hy_get(scan->call, SHMEM_CTX_DEFAULT, scan->terms, hy_local_address(arrays->source) + offset,
+    hy_get(scan->call, scan->team->context, scan->terms, hy_local_address(arrays->source) + offset,
            bytes, hy_team_job_pe(scan->team->node_team, member));
     return scan->terms;
 }
@@ -155,7 +157,7 @@ static void deliver(const scan_t *scan, int member, size_t offset, size_t bytes)
 {
     const hy_arrays_t *arrays = hy_sync_data(scan->team->node_team, member);
 
-    hy_put(scan->call, SHMEM_CTX_DEFAULT, hy_local_address(arrays->dest) + offset,
+    hy_put(scan->call, scan->team->context, hy_local_address(arrays->dest) + offset,
            hy_accumulator_results(&scan->accumulator, scan->earlier, scan->before, bytes), bytes,
            hy_team_job_pe(scan->team->node_team, member));
 }
@@ -184,7 +186,7 @@ static void scan_piece(const scan_t *scan, size_t offset, size_t bytes)
         if (!scan->is_exclusive)
             deliver(scan, member, offset, bytes);
     }
-    hy_local_flush(scan->call);
+    hy_coll_flush(scan->call, scan->team);
 }
 
 static void lead_scan(const char *call, hy_team_t *team, size_t bytes, bool is_exclusive,

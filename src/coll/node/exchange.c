@@ -5,7 +5,7 @@
  */
 #include "coll/node/exchange.h"
 
-#include "rma/access.h"
+#include "coll/access.h"
 #include "rma/check.h"
 #include "rma/strided.h"
 #include "team/sync.h"
@@ -43,7 +43,8 @@ static void publish_source(const exchange_t *exchange, const void *source, size_
         mine.location = hy_check_readable(exchange->call, "source", source, bytes);
     if (exchange->is_eager)
         hy_sync_with_data(exchange->call, exchange->team, exchange->signature,
-                          hy_readable(exchange->call, source, bytes, scratch), bytes);
+                          hy_coll_readable(exchange->call, exchange->team, source, bytes, scratch),
+                          bytes);
     else
         hy_sync_with_data(exchange->call, exchange->team, exchange->signature, &mine, sizeof mine);
 }
@@ -69,25 +70,25 @@ static void finish(const exchange_t *exchange)
     if (!exchange->is_eager)
         hy_sync(exchange->call, exchange->team, exchange->signature);
     if (exchange->target != exchange->dest) {
-        hy_put_strided(exchange->call, SHMEM_CTX_DEFAULT, exchange->dest, exchange->target,
+        hy_put_strided(exchange->call, exchange->team->context, exchange->dest, exchange->target,
                        &exchange->layout, hy_job.pe);
         free(exchange->target);
     }
-    hy_local_flush(exchange->call);
+    hy_coll_flush(exchange->call, exchange->team);
 }
 
 /* A get cannot bring host memory to the GPU, but a put can. */
-static void pull_to_gpu(const char *call, char *dest, const char *source,
+static void pull_to_gpu(const char *call, shmem_ctx_t context, char *dest, const char *source,
                         const halyard_strides_t *strides, int pe)
 {
     const size_t span = halyard_span(strides, strides->source_step);
     char *readable, *staging = NULL;
 
-    if (!hy_mapped(SHMEM_CTX_DEFAULT, source, span, pe, &readable)) {
+    if (!hy_mapped(context, source, span, pe, &readable)) {
         readable = staging = hy_allocate(call, 1, span);
-        hy_route_get(call, SHMEM_CTX_DEFAULT, staging, source, span, pe);
+        hy_route_get(call, context, staging, source, span, pe);
     }
-    hy_put_strided(call, SHMEM_CTX_DEFAULT, dest, readable, strides, hy_job.pe);
+    hy_put_strided(call, context, dest, readable, strides, hy_job.pe);
     free(staging);
 }
 
@@ -100,8 +101,8 @@ static void pull(const exchange_t *exchange, size_t dest_offset, int member, siz
     const int pe = hy_team_job_pe(exchange->team, member);
 
     if (exchange->is_eager) {
-        hy_put_strided(exchange->call, SHMEM_CTX_DEFAULT, dest, (const char *)published + offset,
-                       strides, hy_job.pe);
+        hy_put_strided(exchange->call, exchange->team->context, dest,
+                       (const char *)published + offset, strides, hy_job.pe);
         return;
     }
 
@@ -110,16 +111,30 @@ static void pull(const exchange_t *exchange, size_t dest_offset, int member, siz
     if (pe == hy_job.pe && source == dest)
         return;
     if (!hy_sym_offset_is_on_gpu(location) && hy_is_on_gpu(dest))
-        pull_to_gpu(exchange->call, dest, source, strides, pe);
+        pull_to_gpu(exchange->call, exchange->team->context, dest, source, strides, pe);
     else
-        hy_get_strided(exchange->call, SHMEM_CTX_DEFAULT, dest, source, strides, pe);
+        hy_get_strided(exchange->call, exchange->team->context, dest, source, strides, pe);
+}
+
+static HY_COLD void pull_in_slices(const exchange_t *exchange, size_t offset, int member,
+                                   size_t bytes)
+{
+    for (size_t done = 0; done < bytes; done += HY_BYTES_BETWEEN_YIELDS) {
+        const halyard_strides_t slice =
+            halyard_contiguous(hy_min(bytes - done, HY_BYTES_BETWEEN_YIELDS));
+
+        pull(exchange, offset + done, member, done, &slice);
+        hy_fiber_yield(true);
+    }
 }
 
 static void pull_bytes(const exchange_t *exchange, size_t offset, int member, size_t bytes)
 {
     const halyard_strides_t whole = halyard_contiguous(bytes);
 
-    if (bytes > 0)
+    if (bytes > HY_BYTES_BETWEEN_YIELDS && hy_team_is_polled(exchange->team))
+        pull_in_slices(exchange, offset, member, bytes);
+    else if (bytes > 0)
         pull(exchange, offset, member, 0, &whole);
 }
 

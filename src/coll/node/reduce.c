@@ -1,9 +1,9 @@
 /* Terms are combined in team order, so every run gives the same results. */
 #include "coll/node/reduce.h"
 
+#include "coll/access.h"
 #include "coll/accumulator.h"
 #include "gpu/gpu.h"
-#include "rma/access.h"
 #include "rma/check.h"
 #include "team/sync.h"
 
@@ -35,7 +35,7 @@ static void reduce_eager(const char *call, hy_team_t *team, halyard_reduction_t 
 {
     _Alignas(max_align_t) char terms[HY_SYNC_MOST_BYTES], partials[2 * HY_SYNC_MOST_BYTES];
 
-    hy_sync_arrive(team, signature, hy_readable(call, source, bytes, terms), bytes);
+    hy_sync_arrive(team, signature, hy_coll_readable(call, team, source, bytes, terms), bytes);
 
     const hy_accumulator_t accumulator = hy_accumulator(kind, element, bytes);
     const int members = kind <= HALYARD_SUM ? team->size : team->me + (kind == HALYARD_SUM_INSCAN);
@@ -49,9 +49,9 @@ static void reduce_eager(const char *call, hy_team_t *team, halyard_reduction_t 
         memset(partials, 0, sizeof partials);
     for (int member = 1; member < members; member++)
         accumulator.add_terms(partials, partials, hy_sync_data(team, member), bytes);
-    hy_put(call, SHMEM_CTX_DEFAULT, dest,
-           hy_accumulator_results(&accumulator, terms, partials, bytes), bytes, hy_job.pe);
-    hy_local_flush(call);
+    hy_put(call, team->context, dest, hy_accumulator_results(&accumulator, terms, partials, bytes),
+           bytes, hy_job.pe);
+    hy_coll_flush(call, team);
 }
 
 /* Returns where the member's terms can be read: in place, or in `scratch` if they had to be copied.
@@ -65,7 +65,7 @@ static const char *terms_of(const reduction_t *reduction, int member, size_t off
 
     if (!must_copy && hy_sym_offset_is_mapped(arrays->source, pe))
         return hy_peer_address(arrays->source, pe) + offset;
-    hy_get(reduction->call, SHMEM_CTX_DEFAULT, scratch, source, bytes, pe);
+    hy_get(reduction->call, reduction->team->context, scratch, source, bytes, pe);
     return scratch;
 }
 
@@ -74,8 +74,8 @@ static void deliver(const reduction_t *reduction, int member, size_t offset, con
 {
     const hy_arrays_t *arrays = hy_sync_data(reduction->team, member);
 
-    hy_put(reduction->call, SHMEM_CTX_DEFAULT, hy_local_address(arrays->dest) + offset, results,
-           bytes, hy_team_job_pe(reduction->team, member));
+    hy_put(reduction->call, reduction->team->context, hy_local_address(arrays->dest) + offset,
+           results, bytes, hy_team_job_pe(reduction->team, member));
 }
 
 static const char *results_of(const reduction_t *reduction, const tile_t *tile,
@@ -152,10 +152,14 @@ static void reduce_range(const reduction_t *reduction, size_t begin, size_t end,
 {
     const size_t step = reduction->accumulator.widen ? tile_bytes / 2 : tile_bytes;
     const tile_t tile = {scratch, scratch + tile_bytes, scratch + tile_bytes + step};
+    const size_t between_yields = HY_BYTES_BETWEEN_YIELDS / (size_t)reduction->team->size;
 
-    for (size_t offset = begin; offset < end; offset += step)
+    for (size_t offset = begin; offset < end; offset += step) {
         (reduction->kind > HALYARD_SUM ? scan_tile : reduce_tile)(reduction, &tile, offset,
                                                                   hy_min(step, end - offset));
+        if (hy_team_is_polled(reduction->team) && (offset - begin + step) % between_yields < step)
+            hy_fiber_yield(true);
+    }
 }
 
 static bool takes_requests(const hy_team_t *team, const hy_arrays_t *arrays)
@@ -212,10 +216,12 @@ void hy_coll_node_reduce(const char *call, hy_team_t *team, hy_signature_t signa
     const reduction_t reduction = {call, team, kind, hy_accumulator(kind, element, bytes), false};
     const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);
     hy_sync_with_data(call, team, signature, &arrays, sizeof arrays);
-    if (!is_all_on_gpu(team, &arrays) ||
+
+    /* A task launches no kernel, which could queue behind the one that waits for the task. */
+    if (!is_all_on_gpu(team, &arrays) || hy_team_is_polled(team) ||
         !hy_gpu_reduce_block(call, team, dest, source, bytes, kind, element))
         reduce_own_slice(&reduction, &arrays, bytes);
-    hy_local_flush(call);
+    hy_coll_flush(call, team);
     hy_sync(call, team, signature);
 }
 
@@ -232,7 +238,7 @@ const char *hy_coll_node_reduce_to_floats(const char *call, hy_team_t *node_team
     const char *low_bits =
         hy_local_address(((const hy_arrays_t *)hy_sync_data(node_team, 1))->dest);
     reduce_own_slice(&reduction, &arrays, bytes);
-    hy_local_flush(call);
+    hy_coll_flush(call, node_team);
     hy_sync(call, node_team, signature);
     return low_bits;
 }

@@ -9,24 +9,8 @@ namespace halyard
 {
 
 template <class Group>
-HALYARD_DEVICE void put_by_proxy(void *dest, const void *source, halyard_strides_t strides, int pe)
-{
-    transfer request = {true, pe, (uint64_t)dest, (char *)source, strides, 0, 0, {}};
-
-    move_by_proxy(Group(), request);
-}
-
-template <class Group>
-HALYARD_DEVICE void get_by_proxy(void *dest, const void *source, halyard_strides_t strides, int pe)
-{
-    transfer request = {false, pe, (uint64_t)source, (char *)dest, strides, 0, 0, {}};
-
-    move_by_proxy(Group(), request);
-}
-
-template <class Group>
 HALYARD_DEVICE void put(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                        size_t bytes, int pe)
+                        size_t bytes, int pe, bool is_nonblocking = false)
 {
     target data;
 
@@ -36,21 +20,23 @@ HALYARD_DEVICE void put(const char *call, shmem_ctx_t ctx, void *dest, const voi
         [&] { return (data = resolve(call, HALYARD_BAD_RANGE, dest, bytes, pe)).address; }, dest,
         source, bytes);
     if (HALYARD_UNLIKELY(data.by_proxy))
-        put_by_proxy<Group>(dest, source, halyard_contiguous(bytes), pe);
+        move_by_proxy<Group>(transfer_of(HALYARD_DESCRIPTOR_PUT, ctx, is_nonblocking, dest, source,
+                                         halyard_contiguous(bytes), pe));
     fence_pinned_writes(data.is_pinned);
     Group::sync();
 }
 
 template <class Group>
 HALYARD_DEVICE void get(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                        size_t bytes, int pe)
+                        size_t bytes, int pe, bool is_nonblocking = false)
 {
     pe = job_pe(call, ctx, pe);
 
     const target data = resolve(call, HALYARD_BAD_RANGE, source, bytes, pe, false);
     Group::sync();
     if (HALYARD_UNLIKELY(data.by_proxy))
-        get_by_proxy<Group>(dest, source, halyard_contiguous(bytes), pe);
+        move_by_proxy<Group>(transfer_of(HALYARD_DESCRIPTOR_GET, ctx, is_nonblocking, source, dest,
+                                         halyard_contiguous(bytes), pe));
     else
         copy<Group>(dest, (const void *)data.address, bytes);
     Group::sync();
@@ -66,7 +52,8 @@ HALYARD_DEVICE void put_strided(const char *call, shmem_ctx_t ctx, void *dest, c
         resolve(call, HALYARD_BAD_RANGE, dest, halyard_span(strides, strides->dest_step), pe);
     Group::sync();
     if (HALYARD_UNLIKELY(data.by_proxy))
-        put_by_proxy<Group>(dest, source, *strides, pe);
+        move_by_proxy<Group>(
+            transfer_of(HALYARD_DESCRIPTOR_PUT, ctx, false, dest, source, *strides, pe));
     else
         copy_strided<Group>((void *)data.address, source, *strides);
     fence_pinned_writes(data.is_pinned);
@@ -83,19 +70,21 @@ HALYARD_DEVICE void get_strided(const char *call, shmem_ctx_t ctx, void *dest, c
                                 halyard_span(strides, strides->source_step), pe, false);
     Group::sync();
     if (HALYARD_UNLIKELY(data.by_proxy))
-        get_by_proxy<Group>(dest, source, *strides, pe);
+        move_by_proxy<Group>(
+            transfer_of(HALYARD_DESCRIPTOR_GET, ctx, false, source, dest, *strides, pe));
     else
         copy_strided<Group>(dest, (const void *)data.address, *strides);
     Group::sync();
 }
 
-HALYARD_COLD void put_element_slow(const char *call, uint64_t address, uint64_t value, size_t size,
-                                   int pe)
+HALYARD_COLD void put_element_slow(const char *call, shmem_ctx_t ctx, uint64_t address,
+                                   uint64_t value, size_t size, int pe)
 {
     const uint64_t resolved = resolve_slow(call, HALYARD_BAD_WORD, address, size, pe, true);
 
     if (resolved == BY_PROXY) {
-        word_by_proxy(HALYARD_DESCRIPTOR_PUT_WORD, HALYARD_ATOMIC_SET, address, size, value, 0, pe);
+        word_by_proxy(word_operation_of(HALYARD_DESCRIPTOR_PUT_WORD, HALYARD_ATOMIC_SET, size, ctx),
+                      pe, address, value);
         return;
     }
     store_relaxed(resolved, value, size);
@@ -111,16 +100,18 @@ HALYARD_DEVICE void put_element(const char *call, shmem_ctx_t ctx, void *dest, c
 
     const uint64_t address = (uint64_t)dest, on_gpu = peer_gpu_address(pe, address);
     if (HALYARD_UNLIKELY(!passes_fast_check(HALYARD_BAD_WORD, address, size, is_mapped(pe))))
-        put_element_slow(call, address, halyard_word_from(value, size), size, pe);
+        put_element_slow(call, ctx, address, halyard_word_from(value, size), size, pe);
     else
         store_relaxed(on_gpu, halyard_word_from(value, size), size);
 }
 
-HALYARD_COLD uint64_t get_element_slow(const char *call, uint64_t address, size_t size, int pe)
+HALYARD_COLD uint64_t get_element_slow(const char *call, shmem_ctx_t ctx, uint64_t address,
+                                       size_t size, int pe)
 {
     const uint64_t resolved = resolve_slow(call, HALYARD_BAD_WORD, address, size, pe, false);
 
-    return resolved == BY_PROXY ? read_by_proxy(address, size, pe) : load_relaxed(resolved, size);
+    return resolved == BY_PROXY ? read_by_proxy(address, size, pe, ctx)
+                                : load_relaxed(resolved, size);
 }
 
 template <class Group>
@@ -132,52 +123,16 @@ HALYARD_DEVICE void get_element(const char *call, shmem_ctx_t ctx, void *value, 
     const uint64_t address = (uint64_t)source, on_gpu = peer_gpu_address(pe, address);
     const uint64_t word =
         HALYARD_UNLIKELY(!passes_fast_check(HALYARD_BAD_WORD, address, size, is_mapped(pe)))
-            ? get_element_slow(call, address, size, pe)
+            ? get_element_slow(call, ctx, address, size, pe)
             : load_relaxed(on_gpu, size);
 
     memcpy(value, &word, size);
 }
 
-/*
- * A put with a signal, of which the data, the signal or both need the proxy. Data that does not
- * need it has been copied already.
- */
-struct proxied_signal {
-    transfer put;
-    target word;
-    uint64_t sig_addr;
-    bool has_data;
-};
-
-template <class Group>
-HALYARD_COLD void signal_by_proxy(proxied_signal &proxied)
-{
-    const volatile proxied_signal &stacked = proxied;
-
-    if (proxied.has_data && proxied.word.by_proxy &&
-        proxied.put.strides.block <= HALYARD_PIECE_BYTES)
-        proxied.put.signal = proxied.sig_addr;
-    if (proxied.has_data)
-        move_by_proxy(Group(), proxied.put);
-    if (!stacked.word.by_proxy) {
-        release_signal<Group>(
-            stacked.word.address, stacked.put.value,
-            stacked.put.op == HALYARD_ATOMIC_SET ? SHMEM_SIGNAL_SET : SHMEM_SIGNAL_ADD, true);
-        return;
-    }
-    Group::sync();
-    if (stacked.put.signal != 0 || Group::rank() != 0)
-        return;
-    if (stacked.has_data)
-        fence();
-    word_by_proxy(HALYARD_DESCRIPTOR_UPDATE, stacked.put.op, stacked.sig_addr, sizeof(uint64_t),
-                  stacked.put.value, 0, stacked.put.pe);
-}
-
 template <class Group>
 HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
                                size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op,
-                               int pe)
+                               int pe, bool is_nonblocking = false)
 {
     target data, word;
     const auto find_both = [&] {
@@ -193,47 +148,63 @@ HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, co
     Group::sync();
     copy_to<Group>(find_both, dest, source, bytes);
     if (HALYARD_UNLIKELY(data.by_proxy | word.by_proxy)) {
-        proxied_signal proxied = {{true, pe, (uint64_t)dest, (char *)source,
-                                   halyard_contiguous(bytes), 0, signal,
-                                   halyard_signal_atomic(sig_op)},
-                                  word,
-                                  (uint64_t)sig_addr,
-                                  data.by_proxy};
+        /* If the proxy has only the data, that is complete when this call returns. */
+        const bool proxy_signals = word.by_proxy || halyard_state.has_limited_p2p;
+        halyard_transfer_t transfer =
+            transfer_of(HALYARD_DESCRIPTOR_PUT, ctx, is_nonblocking, dest, source,
+                        halyard_contiguous(data.by_proxy ? bytes : 0), pe);
 
-        signal_by_proxy<Group>(proxied);
-        return;
+        transfer.atomic = (uint8_t)halyard_signal_atomic(sig_op);
+        transfer.signal = proxy_signals ? (uint64_t)sig_addr : 0;
+        transfer.value = signal;
+        Group::sync();
+        move_by_proxy<Group>(transfer);
+        Group::sync();
+        if (proxy_signals)
+            return;
+        word.is_pinned = true;
     }
     release_signal<Group>(word.address, signal, sig_op, data.is_pinned | word.is_pinned);
 }
 
-HALYARD_COLD uint64_t atomic_slow(const char *call, halyard_atomic_t op, uint64_t address,
-                                  size_t size, uint64_t operand, uint64_t compare, bool fetching,
-                                  int pe)
+HALYARD_COLD uint64_t atomic_slow(const char *call, word_operation operation, uint64_t address,
+                                  uint64_t operand, uint64_t compare, int pe)
 {
-    const uint64_t resolved =
-        resolve_slow(call, HALYARD_BAD_ATOMIC, address, size, pe, op != HALYARD_ATOMIC_FETCH);
+    const auto op = (halyard_atomic_t)operation.atomic;
+    const uint64_t resolved = resolve_slow(call, HALYARD_BAD_ATOMIC, address, operation.size, pe,
+                                           op != HALYARD_ATOMIC_FETCH);
 
     if (resolved == BY_PROXY)
-        return word_by_proxy(fetching ? HALYARD_DESCRIPTOR_FETCH : HALYARD_DESCRIPTOR_UPDATE, op,
-                             address, size, operand, compare, pe);
-    return sized_atomic(op, resolved, size, operand, compare, true);
+        return word_by_proxy(operation, pe, address, operand, compare);
+    return sized_atomic(op, resolved, operation.size, operand, compare, true);
 }
 
 /* The slow path is a separate function, so that the atomic need not wait for a branch. */
 template <class Group>
 HALYARD_DEVICE void atomic(const char *call, shmem_ctx_t ctx, halyard_atomic_t op,
                            const void *symmetric, size_t size, const void *operand,
-                           const void *compare, void *fetched, int pe)
+                           const void *compare, void *fetched, int pe, bool is_nonblocking = false)
 {
     pe = job_pe(call, ctx, pe);
 
     const uint64_t address = (uint64_t)symmetric, on_gpu = peer_gpu_address(pe, address);
     const uint64_t value = halyard_word_from(operand, size),
                    condition = halyard_word_from(compare, size);
-    const uint64_t old =
-        HALYARD_UNLIKELY(!passes_fast_check(HALYARD_BAD_ATOMIC, address, size, takes_atomics(pe)))
-            ? atomic_slow(call, op, address, size, value, condition, fetched != nullptr, pe)
-            : sized_atomic(op, on_gpu, size, value, condition, fetched != nullptr);
+    const word_operation operation = word_operation_of(
+        fetched ? HALYARD_DESCRIPTOR_FETCH : HALYARD_DESCRIPTOR_UPDATE, op, size, ctx);
+    const bool is_slow =
+        HALYARD_UNLIKELY(!passes_fast_check(HALYARD_BAD_ATOMIC, address, size, takes_atomics(pe)));
+
+    if (is_nonblocking && is_slow && proxy_reaches(fetched) &&
+        resolve_slow(call, HALYARD_BAD_ATOMIC, address, size, pe, op != HALYARD_ATOMIC_FETCH) ==
+            BY_PROXY) {
+        word_by_proxy(operation, pe, address, value, condition, (uint64_t)fetched);
+        return;
+    }
+
+    const uint64_t old = is_slow
+                             ? atomic_slow(call, operation, address, value, condition, pe)
+                             : sized_atomic(op, on_gpu, size, value, condition, fetched != nullptr);
 
     /* A program may wait by polling with a fetching atomic, so the fetch acquires. */
     if (fetched) {
@@ -254,12 +225,13 @@ HALYARD_DEVICE Word atomic_word(const char *call, halyard_atomic_t op, const Wor
     return old;
 }
 
-/* The _nbi forms block. Only a fetch could be deferred, and other threads hide its latency. */
+/* The _nbi forms differ only through the proxy. On mapped memory, other threads hide the latency.
+ */
 #define HALYARD_ALSO_NONBLOCKING(core)                     \
     template <class Group, class... Arguments>             \
     HALYARD_DEVICE void core##_nbi(Arguments... arguments) \
     {                                                      \
-        core<Group>(arguments...);                         \
+        core<Group>(arguments..., true);                   \
     }
 HALYARD_ALSO_NONBLOCKING(put)
 HALYARD_ALSO_NONBLOCKING(get)

@@ -90,11 +90,11 @@ HALYARD_DEVICE void barrier(const char *call, shmem_team_t team)
 {
     const wait_group peers = {call, team_of<Group>(call, team), HALYARD_KERNEL_CHANNEL};
 
-    if (HALYARD_UNLIKELY(halyard_state.spans_nodes | !peers.team.is_mapped)) {
+    if (HALYARD_UNLIKELY(halyard_state.has_unmapped_peers | !peers.team.is_mapped)) {
         Group::sync();
-        if (Group::rank() == 0 && peers.team.is_mapped)
-            await_all_descriptors();
-        else if (Group::rank() == 0)
+        if (Group::rank() == 0)
+            complete_descriptors(HALYARD_ALL_CONTEXTS);
+        if (Group::rank() == 0 && !peers.team.is_mapped)
             request_host_fallback(call, {peers.team.gpu_index, peers.channel_id, true, {}, 0, {}},
                                   true);
         Group::sync();

@@ -56,14 +56,23 @@ HALYARD_DEVICE bool passes_fast_check(halyard_event_t kind, uint64_t address, si
            (page_of(address) - page_of(halyard_state.gpu.base) < pages);
 }
 
+/* PTX's shift gives 0 for any count beyond the word. */
+HALYARD_DEVICE bool is_among(uint32_t ranks, int pe)
+{
+    asm("shr.u32 %0, %0, %1;"
+        : "+r"(ranks)
+        : "r"((uint32_t)pe - (uint32_t)halyard_state.node_start));
+    return ranks & 1;
+}
+
 HALYARD_DEVICE bool is_mapped(int pe)
 {
-    return (uint32_t)pe - (uint32_t)halyard_state.node_start < halyard_state.mapped_pes;
+    return is_among(halyard_state.mapped_ranks, pe);
 }
 
 HALYARD_DEVICE bool takes_atomics(int pe)
 {
-    return (uint32_t)pe - (uint32_t)halyard_state.node_start < halyard_state.atomic_pes;
+    return is_among(halyard_state.atomic_ranks, pe);
 }
 
 HALYARD_DEVICE uint64_t peer_gpu_address(int pe, uint64_t address)
@@ -88,62 +97,34 @@ HALYARD_DEVICE int node_rank(int pe)
                                halyard_state.node_size, pe);
 }
 
-/* Returns the index of the host range that contains `address`, or -1. */
-HALYARD_DEVICE int host_range_of(uint64_t address)
+/* Returns the region that contains `address`, or NULL. */
+HALYARD_DEVICE halyard_region_t *region_of(uint64_t address)
 {
+    halyard_region_t *regions = halyard_state.device_state->regions;
+
 #pragma unroll 1
-    for (int range = 0; range < HALYARD_HOST_RANGES; range++)
-        if (address - halyard_state.host[range].base < halyard_state.host[range].bytes)
-            return range;
-    return -1;
+    for (halyard_region_t *region = regions; region < regions + HALYARD_REGIONS; region++)
+        if (address - region->base < region->capacity)
+            return region;
+    return nullptr;
 }
 
-HALYARD_DEVICE bool is_in_host_range(int range, uint64_t address, size_t bytes)
+/* A region only grows, so the control block is asked only when the cached size is too small. */
+HALYARD_DEVICE bool region_holds(halyard_region_t *region, uint64_t address, size_t bytes)
 {
-    const uint64_t offset = address - halyard_state.host[range].base;
-    const uint64_t cached = (uint64_t)&halyard_state.device_state->host_bytes;
+    const uint64_t offset = address - region->base;
 
-    if (bytes > halyard_state.host[range].bytes - offset)
+    if (bytes > region->capacity - offset)
         return false;
-    if (range > 0 || offset + bytes <= load_relaxed(cached, sizeof cached))
+    if (offset + bytes <= load_relaxed((uint64_t)&region->bytes, sizeof offset))
         return true;
 
-    const uint64_t grown = load_relaxed((uint64_t)&halyard_state.control->host_bytes, sizeof grown);
-    store_relaxed(cached, grown, sizeof grown);
+    const uint64_t grown =
+        load_relaxed((uint64_t)&halyard_state.control
+                         ->region_bytes[region - halyard_state.device_state->regions],
+                     sizeof grown);
+    store_relaxed((uint64_t)&region->bytes, grown, sizeof grown);
     return offset + bytes <= grown;
-}
-
-/* The results of try_resolve that are not addresses. */
-enum : uint64_t { BY_PROXY = 0, UNRESOLVED = 1 };
-
-/* `kind` says what is checked. It is the event that would report a failure to the host. */
-HALYARD_DEVICE uint64_t try_resolve(halyard_event_t kind, uint64_t address, size_t bytes, int pe,
-                                    bool writes)
-{
-    const bool is_atomic = kind == HALYARD_BAD_ATOMIC, in_host = is_pinned(address);
-    const halyard_heap_t &heap = in_host ? halyard_state.pinned : halyard_state.gpu;
-    const halyard_device_state_t *device_state = halyard_state.device_state;
-
-    if (!device_state || !is_pe(pe) || (kind != HALYARD_BAD_RANGE && (address & (bytes - 1)) != 0))
-        return UNRESOLVED;
-    if (address - heap.base >= heap.stride) {
-        const int range = host_range_of(address);
-
-        return range >= 0 && is_in_host_range(range, address, bytes) &&
-                       !(writes && range == HALYARD_HOST_RANGES - 1)
-                   ? BY_PROXY
-                   : UNRESOLVED;
-    }
-
-    const uint64_t grown = load_relaxed(
-        (uint64_t)(in_host ? &device_state->pinned_bytes : &device_state->gpu_bytes), sizeof grown);
-    const int rank = node_rank(pe);
-    if (!heap_contains(heap, grown, address, bytes))
-        return UNRESOLVED;
-    if (rank < 0 || (in_host ? (int)HALYARD_P2P_MAPPED : halyard_state.p2p_levels[rank]) <
-                        (is_atomic ? HALYARD_P2P_ATOMIC : HALYARD_P2P_MAPPED))
-        return BY_PROXY;
-    return halyard_peer_address(&heap, address, halyard_state.node_start + rank);
 }
 
 /*
@@ -163,15 +144,41 @@ HALYARD_DEVICE bool is_in_a_block(uint64_t address, size_t bytes)
     }
 }
 
+/* The results of try_resolve that are not addresses. */
+enum : uint64_t { BY_PROXY = 0, UNRESOLVED = 1 };
+
+/* `kind` says what is checked. It is the event that would report a failure to the host. */
+HALYARD_DEVICE uint64_t try_resolve(halyard_event_t kind, uint64_t address, size_t bytes, int pe,
+                                    bool writes, bool checks_blocks)
+{
+    const halyard_device_state_t *device_state = halyard_state.device_state;
+
+    if (!device_state || !is_pe(pe) || (kind != HALYARD_BAD_RANGE && (address & (bytes - 1)) != 0))
+        return UNRESOLVED;
+
+    halyard_region_t *region = region_of(address);
+    if (!region || (writes && region->is_read_only) || !region_holds(region, address, bytes) ||
+        (checks_blocks && region < device_state->regions + HALYARD_HEAPS &&
+         !is_in_a_block(address, bytes)))
+        return UNRESOLVED;
+
+    const int rank = node_rank(pe);
+    if (halyard_gpu_access(region->type, rank, device_state->p2p_levels) <
+        (kind == HALYARD_BAD_ATOMIC ? HALYARD_P2P_ATOMIC : HALYARD_P2P_MAPPED))
+        return BY_PROXY;
+    return halyard_peer_address(region->type == HALYARD_MEMORY_GPU ? &halyard_state.gpu
+                                                                   : &halyard_state.pinned,
+                                address, halyard_state.node_start + rank);
+}
+
 /* An empty range is legal at any address, so it alone can return UNRESOLVED. */
 HALYARD_COLD uint64_t resolve_slow(const char *call, halyard_event_t kind, uint64_t address,
                                    size_t bytes, int pe, bool writes)
 {
-    const uint64_t resolved = try_resolve(kind, address, bytes, pe, writes);
+    const uint64_t resolved =
+        try_resolve(kind, address, bytes, pe, writes, halyard_state.checks_blocks && bytes != 0);
 
-    if (resolved == UNRESOLVED
-            ? bytes != 0 || !is_pe(pe)
-            : halyard_state.checks_blocks && bytes != 0 && !is_in_a_block(address, bytes))
+    if (resolved == UNRESOLVED && (bytes != 0 || !is_pe(pe)))
         fail(call, kind, address, bytes, pe);
     return resolved;
 }
@@ -217,7 +224,7 @@ HALYARD_DEVICE halyard_strides_t strides(const char *call, ptrdiff_t dst, ptrdif
 
 HALYARD_COLD uint64_t resolve_byte(uint64_t address, int pe)
 {
-    return try_resolve(HALYARD_BAD_RANGE, address, 1, pe, false);
+    return try_resolve(HALYARD_BAD_RANGE, address, 1, pe, false, false);
 }
 
 /* What shmem_ptr gives. */

@@ -100,13 +100,14 @@ HALYARD_SHARED unsigned halyard_ll_shift(unsigned bytes)
 }
 
 /* Returns whether the collective fits the LL buffers. All members get the same result. */
-HALYARD_SHARED bool halyard_fits_ll(const halyard_collective_t *collective, int members)
+HALYARD_SHARED bool halyard_fits_ll(const halyard_collective_t *collective,
+                                    const halyard_team_t *team)
 {
     const size_t bytes = halyard_chunk_bytes(collective);
 
     return collective->pattern != HALYARD_COLLECT && halyard_has_no_gaps(&collective->chunk) &&
            bytes <= HALYARD_LL_PACKETS * HALYARD_VECTOR_BYTES &&
-           (unsigned)members <= (unsigned)HALYARD_LL_PACKETS >> halyard_ll_shift((unsigned)bytes);
+           (unsigned)team->size <= team->ll_packets >> halyard_ll_shift((unsigned)bytes);
 }
 
 #endif

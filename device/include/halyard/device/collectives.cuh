@@ -12,17 +12,22 @@
 namespace halyard
 {
 
-/* Both return whether the GPU can address what they check. */
-HALYARD_DEVICE bool check_dest(const wait_group &peers, const halyard_collective_t &task,
-                               size_t span, size_t own_offset)
+HALYARD_DEVICE void check_overlap(const wait_group &peers, const halyard_collective_t &task,
+                                  size_t span, size_t own_offset)
 {
-    const bool is_addressable = check_local(peers.call, HALYARD_BAD_RANGE, task.dest, span);
-
     if (halyard_overwrites_source(&task, peers.team.size, span, own_offset))
         fail(peers.call, HALYARD_BAD_OVERLAP, (uint64_t)task.dest, (uint64_t)task.source, 0);
-    return is_addressable;
 }
 
+/* A collect's dest is checked later, when its size is known. */
+HALYARD_DEVICE void check_overlap(const wait_group &peers, const halyard_collective_t &task)
+{
+    if (task.pattern != HALYARD_COLLECT)
+        check_overlap(peers, task, halyard_dest_span(&task, peers.team.size),
+                      halyard_dest_offset(&task, peers.team.me));
+}
+
+/* Returns whether the GPU can address both arrays. */
 HALYARD_DEVICE bool check_arrays(const wait_group &peers, const halyard_collective_t &task)
 {
     const int members = peers.team.size;
@@ -32,10 +37,9 @@ HALYARD_DEVICE bool check_arrays(const wait_group &peers, const halyard_collecti
     if ((uint32_t)task.root >= (uint32_t)members)
         fail(peers.call, HALYARD_BAD_ROOT, 0, (uint64_t)members, task.root);
 
-    const bool has_dest = task.pattern == HALYARD_COLLECT
-                              ? check_local(peers.call, HALYARD_BAD_RANGE, task.dest, 0)
-                              : check_dest(peers, task, halyard_dest_span(&task, members),
-                                           halyard_dest_offset(&task, peers.team.me));
+    const bool has_dest =
+        check_local(peers.call, HALYARD_BAD_RANGE, task.dest,
+                    task.pattern == HALYARD_COLLECT ? 0 : halyard_dest_span(&task, members));
     return has_source && has_dest;
 }
 
@@ -85,33 +89,40 @@ HALYARD_DEVICE size_t collect_offset(const wait_group &peers, const halyard_coll
             load_relaxed(psync_word(peers.team, HALYARD_PSYNC_SIZES + peers.channel_id, member),
                          sizeof(uint64_t));
     }
-    check_dest(peers, task, total, own_offset);
+    check_local(peers.call, HALYARD_BAD_RANGE, task.dest, total);
+    check_overlap(peers, task, total, own_offset);
     return own_offset;
 }
 
 /*
  * In a broadcast each member pulls, which spreads the work. Otherwise each pushes, starting with
- * itself so that they do not all write to one member at once.
+ * itself so that they do not all write to one member at once. Only an all-to-all has gaps, and its
+ * blocks are single elements.
  */
 template <class Group>
 HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collective_t &task,
                                   no_combiner)
 {
-    const member_arrays dests(peers.team, task.dest), sources(peers.team, task.source);
-    const int me = peers.team.me, members = peers.team.size;
-    const bool pulls = task.pattern == HALYARD_BROADCAST;
-    const size_t own_offset = task.pattern == HALYARD_COLLECT ? collect_offset(peers, task)
-                                                              : halyard_dest_offset(&task, me);
+    const size_t own_offset = task.pattern == HALYARD_COLLECT
+                                  ? collect_offset(peers, task)
+                                  : halyard_dest_offset(&task, peers.team.me);
 
 #pragma unroll 1
-    for (int step = 0; step < (pulls ? 1 : members); step++) {
+    for (int step = 0; step < (task.pattern == HALYARD_BROADCAST ? 1 : peers.team.size); step++) {
+        const int me = peers.team.me, members = peers.team.size;
         const int member = me + step - (me + step < members ? 0 : members);
-        char *to = dests.of(member) + own_offset;
-        const char *from =
-            pulls ? sources.of(task.root) : task.source + halyard_source_offset(&task, member);
+        char *to = member_arrays(peers.team, task.dest).of(member) + own_offset;
+        const char *from = task.pattern == HALYARD_BROADCAST
+                               ? member_arrays(peers.team, task.source).of(task.root)
+                               : task.source + halyard_source_offset(&task, member);
 
-        if (to != from || task.pattern == HALYARD_ALLTOALL)
-            copy_strided<Group>(to, from, task.chunk);
+        /* The fences also make each round reload its operands, which spares registers. */
+        compiler_fence();
+        if (!halyard_has_no_gaps(&task.chunk))
+            copy_short_blocks<Group>(to, from, task.chunk);
+        else if (to != from)
+            copy_runs<Group>(to, from, halyard_chunk_bytes(&task));
+        compiler_fence();
     }
 }
 
@@ -178,62 +189,101 @@ HALYARD_DEVICE halyard_fallback_t fallback_of(const wait_group &peers,
             Combine::reduction,   Combine::element, task};
 }
 
-template <class Group, class Combine>
-HALYARD_DEVICE void run(const char *call, const halyard_team_t &team,
-                        const halyard_collective_t &task, Combine combine)
+/* What a collective that does not use LL needs. It stays on the stack, to spare registers. */
+struct stacked_collective {
+    wait_group peers;
+    halyard_collective_t task;
+};
+
+template <class Group>
+HALYARD_COLD void stacked_barrier(const stacked_collective &collective)
 {
-    const wait_group peers = {call, team, HALYARD_KERNEL_CHANNEL};
+    barrier_of<Group>(collective.peers);
+}
+
+template <class Group, class Combine>
+HALYARD_COLD void stacked_chunk(const stacked_collective &collective)
+{
+    process_chunk<Group>(collective.peers, collective.task, Combine());
+    fence_pinned_writes(is_pinned((uint64_t)collective.task.dest));
+}
+
+template <class Group, class Combine, bool MAY_FIT_LL>
+HALYARD_DEVICE void run(const char *call, uint32_t gpu_index, const halyard_collective_t &task)
+{
+    const wait_group peers = {call, team_at(gpu_index), HALYARD_KERNEL_CHANNEL};
     const bool is_addressable = check_arrays(peers, task);
 
     Group::sync();
-    if (HALYARD_UNLIKELY(!is_addressable || !team.is_mapped)) {
+    if (HALYARD_UNLIKELY(!is_addressable || !peers.team.is_mapped)) {
+        check_overlap(peers, task);
         if (Group::rank() == 0)
-            request_host_fallback(call, fallback_of(peers, task, combine), true);
+            request_host_fallback(call, fallback_of(peers, task, Combine()), true);
         Group::sync();
-        return;
-    }
-    if (__builtin_expect(halyard_fits_ll(&task, team.size), 1)) {
+    } else if (MAY_FIT_LL && __builtin_expect(halyard_fits_ll(&task, &peers.team), 1)) {
         compiler_fence();
-        run_ll<Group>(peers, task, combine);
+        run_ll<Group>(peers, task, Combine(), [&] { check_overlap(peers, task); });
         compiler_fence();
-        return;
+    } else {
+        const stacked_collective collective = {peers, task};
+
+        check_overlap(peers, task);
+        publish_chunk_size<Group>(peers, task);
+        stacked_barrier<Group>(collective);
+        stacked_chunk<Group, Combine>(collective);
+        stacked_barrier<Group>(collective);
     }
-    publish_chunk_size<Group>(peers, task);
-    barrier_of<Group>(peers);
-    process_chunk<Group>(peers, task, combine);
-    fence_pinned_writes(is_pinned((uint64_t)task.dest));
-    barrier_of<Group>(peers);
+}
+
+/*
+ * The next two are not inlined. In a caller's loop the compiler would hoist their invariants into
+ * so many registers that a block could not have 1024 threads.
+ */
+
+template <class Group, halyard_pattern_t PATTERN, class Combine = no_combiner>
+HALYARD_COLD void run_contiguous(const char *call, uint32_t gpu_index, void *dest,
+                                 const void *source, size_t bytes, int root = 0)
+{
+    run<Group, Combine, true>(
+        call, gpu_index,
+        halyard_collective(PATTERN, dest, source, halyard_contiguous(bytes), root));
 }
 
 template <class Group>
-HALYARD_DEVICE void exchange(const char *call, const halyard_team_t &team,
-                             halyard_pattern_t pattern, void *dest, const void *source,
-                             size_t bytes, int root = 0)
+HALYARD_COLD void run_strided_alltoall(const char *call, uint32_t gpu_index,
+                                       const halyard_collective_t &task)
 {
-    run<Group>(call, team,
-               halyard_collective(pattern, dest, source, halyard_contiguous(bytes), root),
-               no_combiner());
+    run<Group, no_combiner, false>(call, gpu_index, task);
 }
 
 template <class Group>
 HALYARD_DEVICE void broadcast(const char *call, const halyard_team_t &team, void *dest,
                               const void *source, size_t bytes, int root)
 {
-    exchange<Group>(call, team, HALYARD_BROADCAST, dest, source, bytes, root);
+    run_contiguous<Group, HALYARD_BROADCAST>(call, team.gpu_index, dest, source, bytes, root);
 }
 
 template <class Group>
 HALYARD_DEVICE void collect(const char *call, const halyard_team_t &team, void *dest,
                             const void *source, size_t bytes)
 {
-    exchange<Group>(call, team, HALYARD_COLLECT, dest, source, bytes);
+    run_contiguous<Group, HALYARD_COLLECT>(call, team.gpu_index, dest, source, bytes);
 }
 
 template <class Group>
 HALYARD_DEVICE void fcollect(const char *call, const halyard_team_t &team, void *dest,
                              const void *source, size_t bytes)
 {
-    exchange<Group>(call, team, HALYARD_FCOLLECT, dest, source, bytes);
+    run_contiguous<Group, HALYARD_FCOLLECT>(call, team.gpu_index, dest, source, bytes);
+}
+
+/* The routines without strides pass the int 1 for both, and so get this overload. */
+template <class Group>
+HALYARD_DEVICE void alltoall(const char *call, const halyard_team_t &team, void *dest,
+                             const void *source, int, int, size_t count, size_t size)
+{
+    run_contiguous<Group, HALYARD_ALLTOALL>(call, team.gpu_index, dest, source,
+                                            halyard_bytes(count, size));
 }
 
 template <class Group>
@@ -245,19 +295,17 @@ HALYARD_DEVICE void alltoall(const char *call, const halyard_team_t &team, void 
         strides<Group>(call, dst, sst, 1, halyard_bytes(count, (size_t)team.size), size);
 
     chunk.count = count;
-    run<Group>(call, team, halyard_collective(HALYARD_ALLTOALL, dest, source, chunk, 0),
-               no_combiner());
+    run_strided_alltoall<Group>(call, team.gpu_index,
+                                halyard_collective(HALYARD_ALLTOALL, dest, source, chunk, 0));
 }
 
 template <class Group, class Combine>
 HALYARD_DEVICE void reduce(const char *call, const halyard_team_t &team, void *dest,
-                           const void *source, size_t count, Combine combine)
+                           const void *source, size_t count, Combine)
 {
-    const size_t bytes = halyard_bytes(count, halyard_element_size(Combine::element));
-
-    run<Group>(call, team,
-               halyard_collective(HALYARD_REDUCE, dest, source, halyard_contiguous(bytes), 0),
-               combine);
+    run_contiguous<Group, HALYARD_REDUCE, Combine>(
+        call, team.gpu_index, dest, source,
+        halyard_bytes(count, halyard_element_size(Combine::element)));
 }
 
 } // namespace halyard

@@ -9,28 +9,31 @@ namespace halyard
 {
 
 enum { WIDEST_UNIT = sizeof(uint4), LOADS_IN_FLIGHT = 4, MIN_WIDE_RUN_BYTES = 8 * WIDEST_UNIT };
+enum { MOST_RUN_BYTES = 1 << 30 };
 
+/* `bytes` is at most MOST_RUN_BYTES, so that offsets fit in one register. */
 template <class Group, class Unit>
-HALYARD_DEVICE void copy_units(char *dest, const char *source, size_t bytes)
+HALYARD_DEVICE void copy_units(char *dest, const char *source, unsigned bytes)
 {
-    const unsigned step = Group::size();
-    const size_t count = bytes / sizeof(Unit);
-    const Unit *from = reinterpret_cast<const Unit *>(source);
-    Unit *to = reinterpret_cast<Unit *>(dest);
+    const unsigned step = Group::size() * (unsigned)sizeof(Unit);
 
 #pragma unroll 1
-    for (size_t i = Group::rank(); i < count; i += LOADS_IN_FLIGHT * step) {
-        const unsigned left = count - i < ~0U ? (unsigned)(count - i) : ~0U;
-        Unit units[LOADS_IN_FLIGHT];
+    for (unsigned i = Group::rank() * (unsigned)sizeof(Unit); i < bytes;
+         i += LOADS_IN_FLIGHT * step) {
+        /* Left undefined, each would count as live from the kernel's start, for every Unit. */
+        Unit units[LOADS_IN_FLIGHT] = {};
 
 #pragma unroll
         for (unsigned k = 0; k < LOADS_IN_FLIGHT; k++)
-            if (k * step < left)
-                units[k] = (from + i)[k * step];
+            if (i + k * step < bytes)
+                units[k] = *reinterpret_cast<const Unit *>(source + (i + k * step));
+
+        /* Else the compiler would keep every offset, and compute all addresses ahead. */
+        asm volatile("" : "+r"(i));
 #pragma unroll
         for (unsigned k = 0; k < LOADS_IN_FLIGHT; k++)
-            if (k * step < left)
-                (to + i)[k * step] = units[k];
+            if (i + k * step < bytes)
+                *reinterpret_cast<Unit *>(dest + (i + k * step)) = units[k];
     }
 }
 
@@ -62,7 +65,7 @@ template <class Group>
 struct run_copier {
     char *to;
     const char *from;
-    size_t bytes;
+    unsigned bytes;
 
     template <class Unit>
     HALYARD_METHOD void operator()(Unit) const
@@ -82,16 +85,16 @@ struct unit_copier {
     }
 };
 
-/* Up to three runs: a head that aligns both sides as far as it can, a wide body, and a tail. */
+/* Copies in runs: a head that aligns both sides as far as it can, a wide body, and a tail. */
 template <class Group>
 HALYARD_DEVICE void copy_runs(char *to, const char *from, size_t bytes)
 {
-    const size_t mask = unit_dividing((uint64_t)to ^ (uint64_t)from) - 1;
-
 #pragma unroll 1
     while (bytes > 0) {
-        const size_t head = (0 - (uint64_t)to) & mask;
-        const size_t run = bytes < MIN_WIDE_RUN_BYTES ? bytes : head != 0 ? head : bytes & ~mask;
+        const unsigned mask = unit_dividing((uint64_t)to ^ (uint64_t)from) - 1;
+        const unsigned head = (0 - (unsigned)(uint64_t)to) & mask;
+        const unsigned most = (unsigned)min(bytes, (size_t)MOST_RUN_BYTES);
+        const unsigned run = most < MIN_WIDE_RUN_BYTES ? most : head != 0 ? head : most & ~mask;
 
         with_unit(unit_dividing((uint64_t)to | (uint64_t)from | run),
                   run_copier<Group>{to, from, run});
@@ -171,13 +174,23 @@ HALYARD_DEVICE void copy_strided(void *dest, const void *source, halyard_strides
     if (strides.count == 0 || halyard_has_no_gaps(&strides))
         strides = halyard_contiguous(strides.count * strides.block);
     compiler_fence();
-    if (strides.count > 1 && strides.block <= Group::size() * (size_t)WIDEST_UNIT)
+    if (strides.count > 1 && strides.block <= Group::size() * (size_t)WIDEST_UNIT) {
         copy_short_blocks<Group>(to, from, strides);
-    else
+    } else {
+        /* On the stack, the loop's state leaves the registers to the copy. */
+        volatile struct {
+            char *to;
+            const char *from;
+            size_t count, block, dest_step, source_step;
+        } rest = {to, from, strides.count, strides.block, strides.dest_step, strides.source_step};
+
 #pragma unroll 1
-        for (size_t i = 0; i < strides.count; i++)
-            copy_runs<Group>(to + i * strides.dest_step, from + i * strides.source_step,
-                             strides.block);
+        for (; rest.count > 0; rest.count = rest.count - 1) {
+            copy_runs<Group>(rest.to, rest.from, rest.block);
+            rest.to = rest.to + rest.dest_step;
+            rest.from = rest.from + rest.source_step;
+        }
+    }
     compiler_fence();
 }
 

@@ -47,35 +47,100 @@ typedef struct {
     halyard_caller_t caller;
 } halyard_report_t;
 
-/* The control block, in pinned memory, through which the host and kernels reach each other. */
-typedef struct {
-    uint32_t abort;        /* From the host: waiting threads must exit. */
-    uint32_t dump_request; /* From the host: a new number makes one waiting thread report. */
-    uint64_t host_bytes;   /* From the host: how far the host heap has grown. */
-    halyard_report_t fault, wait;
-} halyard_control_t;
+/* ---- Regions ---- */
 
-/* ---- The job ---- */
+/* Who can load from a region and store to it: CPUs, both CPUs and the node's GPUs, or GPUs. */
+typedef enum {
+    HALYARD_MEMORY_HOST,
+    HALYARD_MEMORY_PINNED,
+    HALYARD_MEMORY_GPU
+} halyard_memory_type_t;
 
-/* What this PE's GPU can do with the GPU memory of another PE. */
+/* What this PE's GPU can do with some memory. */
 typedef enum { HALYARD_P2P_NONE, HALYARD_P2P_MAPPED, HALYARD_P2P_ATOMIC } halyard_p2p_level_t;
 
-/* Heaps start and end at multiples of 2 to this power. */
+/*
+ * Returns what the GPU can do with a region's copy on the PE of `rank`, which is -1 on another
+ * node. The rest is left to the proxy. Kernels and streams both decide by this.
+ */
+HALYARD_SHARED halyard_p2p_level_t halyard_gpu_access(uint32_t type, int rank,
+                                                      const uint8_t *p2p_levels)
+{
+    if (rank < 0 || type == HALYARD_MEMORY_HOST)
+        return HALYARD_P2P_NONE;
+    return type == HALYARD_MEMORY_GPU ? (halyard_p2p_level_t)p2p_levels[rank] : HALYARD_P2P_MAPPED;
+}
+
+/* The first regions are the heaps. */
+enum { HALYARD_HEAPS = 3, HALYARD_REGIONS = 75 };
+
+/* The GPU's copy of a row of the library's table of regions. */
+typedef struct __attribute__((aligned(16))) {
+    uint64_t base, capacity; /* The capacity is 0 if there is no such region. */
+    uint64_t bytes;          /* How far it has grown: a cached copy of the control block's. */
+    uint32_t type;           /* A halyard_memory_type_t. */
+    uint32_t is_read_only;
+} halyard_region_t;
+
+/* GPU regions start and end at multiples of 2 to this power. */
 enum { HALYARD_PAGE_SHIFT = 21 };
 
+/* All of a PE's regions of one memory type lie within `stride` bytes from `base`. */
 typedef struct {
     uint64_t base;             /* Where this PE's heap starts. */
     uint64_t to_first, stride; /* From this PE's heap to where PE 0's would be, and to the next. */
 } halyard_heap_t;
 
 /*
- * The ranges of symmetric memory that a GPU cannot address. The host heap is the first, and the
- * program's constants are the last.
+ * Translates `address` to the same location on `pe`. Here the node's PEs count as consecutive, from
+ * its start.
  */
-enum { HALYARD_HOST_RANGES = 6 };
+HALYARD_SHARED uint64_t halyard_peer_address(const halyard_heap_t *heap, uint64_t address, int pe)
+{
+    return address + (heap->to_first + (uint32_t)pe * heap->stride);
+}
+
+/* ---- Contexts ----
+ * A handle has an index in its low bits and a generation in its high half. The index selects a
+ * slot, which tracks the context's descriptors. One more slot tracks those of all contexts.
+ */
+
+enum { HALYARD_CONTEXT_INDICES = 1 << 20, HALYARD_CONTEXT_SLOTS = 1024 };
+enum { HALYARD_ALL_CONTEXTS = HALYARD_CONTEXT_SLOTS };
+
+HALYARD_SHARED uint32_t halyard_context_slot(shmem_ctx_t ctx)
+{
+    return (uint32_t)(uintptr_t)ctx % HALYARD_CONTEXT_SLOTS;
+}
+
 typedef struct {
-    uint64_t base, bytes;
-} halyard_range_t;
+    uint32_t generation; /* From the host: that of the live context, or 0. */
+    uint32_t is_cached;  /* From kernels: its slot may have its handle. */
+} halyard_context_t;
+
+typedef struct {
+    uint64_t handle; /* The latest context of the slot that a kernel has found to be live. */
+
+    /*
+     * Positions in the device queue. The slot's descriptors lie before `posted`, a flush has been
+     * posted for those before `flushed`, and those before `completed` are complete.
+     */
+    uint64_t posted, flushed, completed;
+} halyard_context_slot_t;
+
+/* ---- The job ---- */
+
+/* The control block, in pinned memory, through which the host and kernels reach each other. */
+typedef struct {
+    uint32_t abort;        /* From the host: waiting threads must exit. */
+    uint32_t dump_request; /* From the host: a new number makes one waiting thread report. */
+    halyard_report_t fault, wait;
+    uint64_t region_bytes[HALYARD_REGIONS]; /* From the host: how far each has grown. */
+
+    /* From the host: the table of contexts, by index, and how much of it kernels can read. */
+    halyard_context_t *contexts;
+    uint32_t ncontexts;
+} halyard_control_t;
 
 typedef struct {
     uint64_t start, end;
@@ -84,16 +149,29 @@ typedef struct {
 /* The device queue, which queue.h defines. */
 typedef struct halyard_queue halyard_queue_t;
 
-/* The device state changes while kernels run, so it is in GPU memory and not in the constant. */
+/*
+ * The device state is in GPU memory, and has what changes while kernels run or is seldom needed. A
+ * library may append fields without a new layout, and then raises `version`.
+ */
 typedef struct {
-    uint64_t gpu_bytes, pinned_bytes;       /* How far the heaps have grown. */
+    uint32_t version;
+
+    /*
+     * Up to these sizes a kernel copies a transfer's data through the device queue, in a put that
+     * does not block and in a transfer that blocks. Above them the proxy moves the data.
+     */
+    uint32_t most_copied_nbi, most_copied_blocking;
+
     uint32_t fault_sequence, wait_sequence; /* The sequence numbers of the latest reports. */
-    uint64_t host_bytes;                    /* A cached copy of the control block's. */
-    uint64_t atomic_sequence;               /* The number of the latest atomic that was served. */
-    uint64_t reserved;                      /* How many queue positions have been reserved. */
-    uint64_t completed, tail;               /* Cached copies of the queue's indices. */
-    uint32_t control_tick, abort;  /* When the control block was last read, and its flag. */
-    const halyard_block_t *blocks; /* With `checks_blocks`. An `end` of 0 ends the list. */
+    uint32_t control_tick, abort;       /* When the control block was last read, and its flag. */
+    uint64_t atomic_sequence;           /* The number of the latest atomic that was served. */
+    uint64_t multicast_base, nic_queue; /* Reserved, and 0. */
+    const uint8_t *p2p_levels;          /* A halyard_p2p_level_t for each rank of the node. */
+    const halyard_block_t *blocks;      /* With `checks_blocks`. An `end` of 0 ends the list. */
+    halyard_region_t regions[HALYARD_REGIONS];
+    uint64_t reserved; /* How many queue positions have been reserved. */
+    uint64_t tail;     /* A cached copy of the queue's. */
+    halyard_context_slot_t contexts[HALYARD_CONTEXT_SLOTS + 1];
 } halyard_device_state_t;
 
 /*
@@ -102,32 +180,27 @@ typedef struct {
  */
 typedef struct {
     halyard_heap_t gpu, pinned;
-    uint64_t gpu_bytes; /* The device state's, when this copy was made. 0 with `checks_blocks`. */
+    uint64_t gpu_bytes; /* The GPU heap's size when this copy was made. 0 with `checks_blocks`. */
+
+    /* Bit i is set if the node's stride is 1, and the P2P level of its rank i allows that. */
+    uint32_t mapped_ranks, atomic_ranks;
     int32_t my_pe, n_pes;
     int32_t node_start, node_stride, node_size, node_rank; /* Rank i is PE start + i * stride. */
-    uint32_t mapped_pes, atomic_pes; /* node_size if its stride is 1 and all P2P levels allow. */
-    uint32_t node_is_mapped;         /* Every GPU of the node reaches all the others. */
-    uint32_t spans_nodes;
+    uint32_t world_is_mapped, node_is_mapped; /* The GPUs of these teams all map each other. */
+
+    /*
+     * Whether descriptors can outlast their calls: some because a PE is on another node or lacks
+     * P2P atomics, and in the second case also those for this node.
+     */
+    uint32_t has_unmapped_peers, has_limited_p2p;
     uint32_t system_scope; /* Else GPU scope is enough. */
-    uint32_t team_bytes, psync_bytes;
     uint32_t checks_blocks;
-    uint64_t teams;            /* The address of the team block with GPU index 0. */
-    const uint8_t *p2p_levels; /* In GPU memory: a halyard_p2p_level_t for each rank. */
+    uint32_t psync_bytes;
+    uint64_t teams; /* The address of the team block with GPU index 0. */
     halyard_device_state_t *device_state;
     halyard_control_t *control;
     halyard_queue_t *queue;
-    uint64_t direct_bytes; /* From this size on UCX takes GPU memory itself. 0 for never. */
-    halyard_range_t host[HALYARD_HOST_RANGES]; /* The heap's is all that it could grow to. */
 } halyard_state_t;
-
-/*
- * Translates `address`, in this PE's heap or its internal part, to the same location on `pe`.
- * Here the node's PEs count as consecutive, from its start.
- */
-HALYARD_SHARED uint64_t halyard_peer_address(const halyard_heap_t *heap, uint64_t address, int pe)
-{
-    return address + (heap->to_first + (uint32_t)pe * heap->stride);
-}
 
 /* ---- Teams ----
  * On each member, a team has one of the numbered blocks of GPU memory. The number is its GPU index.
@@ -135,8 +208,19 @@ HALYARD_SHARED uint64_t halyard_peer_address(const halyard_heap_t *heap, uint64_
  * is its index plus one.
  */
 
-enum { HALYARD_PREDEFINED_TEAMS = 2, HALYARD_GPU_TEAMS = 128 };
+enum { HALYARD_PREDEFINED_TEAMS = 2, HALYARD_GPU_TEAMS = 2048 };
 enum { HALYARD_GPU_INDEX_SHIFT = 20, HALYARD_NO_GPU_INDEX = 0xfff };
+
+/*
+ * Small collectives use NCCL's LL protocol. Data moves in vectors of 16 bytes, and an LL packet
+ * holds one vector, with a flag beside every 4 bytes. The LL buffers are most of a team block, so
+ * only the first blocks have large ones.
+ */
+enum { HALYARD_VECTOR_BYTES = 16 };
+enum { HALYARD_LARGE_TEAM_BLOCKS = 128, HALYARD_LL_PACKETS = 1024, HALYARD_FEW_LL_PACKETS = 32 };
+typedef struct {
+    uint64_t words[HALYARD_VECTOR_BYTES / sizeof(uint32_t)];
+} halyard_ll_packet_t;
 
 typedef struct {
     int32_t me, size;
@@ -144,18 +228,10 @@ typedef struct {
     uint32_t gpu_index;
     uint32_t is_mapped;  /* The members' GPUs reach each other. Else CPUs do their collectives. */
     int32_t rank_stride; /* If so, the stride among the node's ranks, or 1 with a list. */
+    uint32_t ll_packets; /* The size of an LL buffer that all members have. */
     int32_t num_contexts;
     shmem_team_t handle;
 } halyard_team_t;
-
-/*
- * Small collectives use NCCL's LL protocol. Data moves in vectors of 16 bytes, and an LL packet
- * holds one vector, with a flag beside every 4 bytes.
- */
-enum { HALYARD_VECTOR_BYTES = 16, HALYARD_LL_PACKETS = 1024 };
-typedef struct {
-    uint64_t words[HALYARD_VECTOR_BYTES / sizeof(uint32_t)];
-} halyard_ll_packet_t;
 
 /* Kernels and streams each have a channel, so their collectives can overlap. */
 typedef enum {
@@ -164,18 +240,16 @@ typedef enum {
     HALYARD_CHANNELS
 } halyard_channel_id_t;
 
-typedef struct {
+typedef struct __attribute__((aligned(128))) {
     uint64_t barriers;    /* How many this PE has entered. */
     uint32_t epoch;       /* The flag of the latest LL collective. */
     uint32_t blocks_done; /* Counts the blocks of a grid that runs one collective. */
-    char padding[240];
-    halyard_ll_packet_t ll_buffers[2][HALYARD_LL_PACKETS];
 } halyard_channel_t;
 
-/* The start of a team block. The team's pSync arrays follow it, and then its list of PEs. */
+/* The start of a team block. The team's pSync arrays follow it, and then its LL buffers. */
 typedef struct {
     halyard_team_t team;
-    char padding[256 - sizeof(halyard_team_t)];
+    const int32_t *pes; /* With stride 0, each member's PE. */
     halyard_channel_t channels[HALYARD_CHANNELS];
 } halyard_team_block_t;
 
@@ -189,9 +263,27 @@ typedef enum {
     HALYARD_PSYNCS
 } halyard_psync_t;
 
+/* Returns the offset in a team block of LL buffer number `index`. Each channel has two. */
+HALYARD_SHARED uint32_t halyard_ll_offset(const halyard_state_t *state, uint32_t index,
+                                          uint32_t packets)
+{
+    return (uint32_t)sizeof(halyard_team_block_t) + HALYARD_PSYNCS * state->psync_bytes +
+           index * packets * (uint32_t)sizeof(halyard_ll_packet_t);
+}
+
+/* Returns the offset of a team block from the first. */
+HALYARD_SHARED uint32_t halyard_team_offset(const halyard_state_t *state, uint32_t gpu_index)
+{
+    const uint32_t most = HALYARD_LARGE_TEAM_BLOCKS, large = gpu_index < most ? gpu_index : most;
+
+    return large * halyard_ll_offset(state, 2 * HALYARD_CHANNELS, HALYARD_LL_PACKETS) +
+           (gpu_index - large) *
+               halyard_ll_offset(state, 2 * HALYARD_CHANNELS, HALYARD_FEW_LL_PACKETS);
+}
+
 HALYARD_SHARED uint64_t halyard_team_block(const halyard_state_t *state, uint32_t gpu_index)
 {
-    return state->teams + gpu_index * state->team_bytes;
+    return state->teams + halyard_team_offset(state, gpu_index);
 }
 
 /* Returns the address of the word for `member` in one of this PE's pSync arrays. */
@@ -200,13 +292,6 @@ HALYARD_SHARED uint64_t halyard_psync_word(const halyard_state_t *state, uint32_
 {
     return halyard_team_block(state, gpu_index) + sizeof(halyard_team_block_t) +
            (psync * state->psync_bytes + (uint32_t)member * (uint32_t)sizeof(uint64_t));
-}
-
-/* Returns the address of an int32_t for each member: its PE. Only a team with stride 0 has these.
- */
-HALYARD_SHARED uint64_t halyard_team_list(const halyard_state_t *state, uint32_t gpu_index)
-{
-    return halyard_psync_word(state, gpu_index, HALYARD_PSYNCS, 0);
 }
 
 /* ---- Registration ---- */

@@ -20,17 +20,31 @@ namespace halyard
 struct no_combiner {
 };
 
+struct no_work {
+    HALYARD_METHOD void operator()() const
+    {
+    }
+};
+
 /* After this epoch the LL buffers are cleared, so that an old flag cannot pass for a new one. */
 enum { LAST_EPOCH = 1 << 16 };
+
+HALYARD_DEVICE uint64_t ll_buffer(const wait_group &peers, unsigned parity)
+{
+    return halyard_team_block(&halyard_state, peers.team.gpu_index) +
+           halyard_ll_offset(&halyard_state, 2 * peers.channel_id + parity, peers.team.ll_packets);
+}
 
 struct ll_epoch {
     const wait_group &peers;
     const halyard_collective_t &task;
     unsigned number, bytes, shift;
+    uint64_t buffer;
 
     HALYARD_METHOD ll_epoch(const wait_group &group, const halyard_collective_t &collective)
         : peers(group), task(collective), number(group.channel()->epoch + 1),
-          bytes((unsigned)halyard_chunk_bytes(&collective)), shift(halyard_ll_shift(bytes))
+          bytes((unsigned)halyard_chunk_bytes(&collective)), shift(halyard_ll_shift(bytes)),
+          buffer(ll_buffer(group, number % 2))
     {
     }
 
@@ -55,8 +69,8 @@ struct ll_epoch {
 
     HALYARD_METHOD uint64_t packet_address(int sender, unsigned offset) const
     {
-        return (uint64_t)&peers.channel()
-            ->ll_buffers[number % 2][((unsigned)sender << shift) + offset / HALYARD_VECTOR_BYTES];
+        return buffer + (((unsigned)sender << shift) + offset / HALYARD_VECTOR_BYTES) *
+                            (unsigned)sizeof(halyard_ll_packet_t);
     }
 
     HALYARD_METHOD uint64_t flagged(uint32_t data) const
@@ -84,16 +98,26 @@ struct ll_epoch {
         const uint64_t address = packet_address(sender, offset);
         uint64_t x, y, z, w;
 
+        /* The inner loop has one branch, and the report leaves the packet's registers free. */
 #pragma unroll 1
-        for (poll_counter wait;;) {
-            asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%4];"
-                         "ld.relaxed.sys.global.v2.b64 {%2, %3}, [%4 + 16];"
-                         : "=l"(x), "=l"(y), "=l"(z), "=l"(w)
-                         : "l"(address)
-                         : "memory");
-            wait.count_poll(peers.call, address, SHMEM_CMP_EQ, number, x >> 32);
-            if ((differs(x) | differs(y) | differs(z) | differs(w)) == 0)
+        for (;;) {
+            unsigned polls_left = poll_counter::POLLS_BETWEEN_REPORTS;
+            bool has_arrived;
+
+#pragma unroll 1
+            do {
+                asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%4];"
+                             "ld.relaxed.sys.global.v2.b64 {%2, %3}, [%4 + 16];"
+                             : "=l"(x), "=l"(y), "=l"(z), "=l"(w)
+                             : "l"(address)
+                             : "memory");
+                has_arrived = (differs(x) | differs(y) | differs(z) | differs(w)) == 0;
+            } while (!has_arrived & (--polls_left > 0));
+            if (__builtin_expect(has_arrived, 1))
                 return {(uint32_t)x, (uint32_t)y, (uint32_t)z, (uint32_t)w};
+            report_wait(peers.call, address,
+                        SHMEM_CMP_EQ | (int)sizeof(uint64_t) << HALYARD_ELEMENT_SHIFT, number,
+                        x >> 32);
         }
     }
 
@@ -172,13 +196,14 @@ HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, Combine combine)
 
 /* The barrier keeps all members from writing to the LL buffers until all have cleared theirs. */
 template <class Group>
-HALYARD_DEVICE void reset_epochs(const wait_group &peers)
+HALYARD_COLD void reset_epochs(const char *call, uint32_t gpu_index, halyard_channel_id_t channel)
 {
-    vector_t *ll_buffers = reinterpret_cast<vector_t *>(peers.channel()->ll_buffers);
+    const wait_group peers = {call, team_at(gpu_index), channel};
+    vector_t *ll_buffers = reinterpret_cast<vector_t *>(ll_buffer(peers, 0));
+    const unsigned bytes = 2 * peers.team.ll_packets * (unsigned)sizeof(halyard_ll_packet_t);
 
 #pragma unroll 1
-    for (unsigned i = Group::rank(); i < sizeof peers.channel()->ll_buffers / sizeof(vector_t);
-         i += Group::size())
+    for (unsigned i = Group::rank(); i < bytes / sizeof(vector_t); i += Group::size())
         ll_buffers[i] = {0, 0, 0, 0};
     if (Group::rank() == 0)
         peers.channel()->epoch = 0;
@@ -187,22 +212,23 @@ HALYARD_DEVICE void reset_epochs(const wait_group &peers)
 
 /*
  * The collective must fit the LL buffers. The group has just synchronized, and does so again at the
- * end.
+ * end. `meanwhile` is called while the packets travel, before anything is written to dest.
  */
-template <class Group, class Combine>
+template <class Group, class Combine, class Work = no_work>
 HALYARD_DEVICE void run_ll(const wait_group &peers, const halyard_collective_t &task,
-                           Combine combine)
+                           Combine combine, Work meanwhile = Work())
 {
     const ll_epoch epoch(peers, task);
 
     send_chunks<Group>(epoch);
+    meanwhile();
     Group::sync();
     if (Group::rank() == 0)
         peers.channel()->epoch = epoch.number;
     receive_chunks<Group>(epoch, combine);
     Group::sync();
     if (HALYARD_UNLIKELY(epoch.number == LAST_EPOCH))
-        reset_epochs<Group>(peers);
+        reset_epochs<Group>(peers.call, peers.team.gpu_index, peers.channel_id);
 }
 
 } // namespace halyard

@@ -1,202 +1,111 @@
 /*
- * A kernel posts what it cannot do itself to the device queue. The proxy thread of its PE does it.
+ * Arrays that the proxy transfers. If the proxy can reach the local operand and the array is not
+ * small, one descriptor says where it is. Otherwise the caller copies it through the device queue
+ * in pieces. A subgroup, which is a lone thread or one warp of a larger group, moves one at a time.
  *
- * An operation on the caller's own node returns only once the proxy has done it, so it is ordered
- * like a store. A fence or a quiet therefore has work to do here only in a job of several nodes.
- *
- * A kernel is given the registers of every function that it may call, however seldom, so this code
- * keeps few values live.
+ * A kernel is given the registers of every function that it may call, however seldom. So these keep
+ * their state on the stack, and reload it at each use.
  */
 #ifndef HALYARD_DEVICE_PROXY_CUH
 #define HALYARD_DEVICE_PROXY_CUH
 
-#include <halyard/device/check.cuh>
 #include <halyard/device/copy.cuh>
-#include <halyard/device/poll.cuh>
-#include <halyard/device/queue.h>
+#include <halyard/device/queue.cuh>
 
 namespace halyard
 {
 
-/*
- * Waits until a queue index reaches `wanted`. Each poll crosses PCIe, so a thread that is further
- * back in the queue polls less often. The proxy knows what this waits for, and reports that itself.
- */
-HALYARD_DEVICE uint64_t await_index(const halyard_queue_index_t *index, uint64_t wanted)
-{
-    enum { NS_FOR_EACH_POSITION = 16, MAX_SLEEP_NS = 200000, POLLS_BETWEEN_CHECKS = 256 };
-    uint64_t seen;
+typedef const volatile halyard_transfer_t &stacked_transfer;
 
-#pragma unroll 1
-    for (unsigned polls = 1; (seen = poll_load((uint64_t)index, sizeof seen)) < wanted; polls++) {
-        if (polls % POLLS_BETWEEN_CHECKS == 0)
-            exit_if_aborted();
-        __nanosleep(min((unsigned)(wanted - seen) * NS_FOR_EACH_POSITION, (unsigned)MAX_SLEEP_NS));
-    }
-    acquire_polled();
-    return seen;
+/* `count` blocks of `bytes`, from `offset` into block `first`. */
+struct piece_layout {
+    size_t first, offset;
+    unsigned count, bytes;
+    unsigned pieces_to_skip; /* They are other subgroups'. */
+    uint64_t position;
+};
+typedef volatile piece_layout &stacked_piece;
+
+HALYARD_DEVICE bool is_put(stacked_transfer transfer)
+{
+    return transfer.kind == HALYARD_DESCRIPTOR_PUT;
 }
 
-/* The same, but it first tries a cached copy in GPU memory, which often saves crossing PCIe. */
-HALYARD_DEVICE void await_index_cached(const halyard_queue_index_t *index, uint64_t *cached,
-                                       uint64_t wanted)
+HALYARD_DEVICE size_t symmetric_step(stacked_transfer transfer)
 {
-    if (poll_load((uint64_t)cached, sizeof wanted) < wanted)
-        asm volatile("red.release.gpu.global.max.u64 [%0], %1;" ::"l"(cached),
-                     "l"(await_index(index, wanted))
-                     : "memory");
-    acquire_polled();
+    return is_put(transfer) ? transfer.strides.dest_step : transfer.strides.source_step;
 }
 
-HALYARD_DEVICE void await_completion(uint64_t position)
+HALYARD_DEVICE size_t local_step(stacked_transfer transfer)
 {
-    await_index_cached(&halyard_state.queue->completed, &halyard_state.device_state->completed,
-                       position);
+    return is_put(transfer) ? transfer.strides.source_step : transfer.strides.dest_step;
 }
 
-/* Reserves `units` positions and returns the first. It waits while the queue is full. */
-HALYARD_DEVICE uint64_t reserve(unsigned units)
+/* The proxy reaches GPU regions from its second context, which only these jobs are sure to have. */
+HALYARD_DEVICE bool proxy_reaches(const void *local)
 {
-    halyard_device_state_t *device_state = halyard_state.device_state;
-    const uint64_t position = word_atomic(HALYARD_ATOMIC_ADD, (uint64_t)&device_state->reserved,
-                                          uint64_t(units), uint64_t(0), true);
-
-    if (position + units > HALYARD_QUEUE_ENTRIES)
-        await_index_cached(&halyard_state.queue->tail, &device_state->tail,
-                           position + units - HALYARD_QUEUE_ENTRIES);
-    return position;
+    return halyard_state.has_unmapped_peers &&
+           (uint64_t)local - halyard_state.gpu.base < halyard_state.gpu.stride;
 }
 
-/*
- * The release of `sequence` publishes the descriptor, its data, and all that the caller has
- * written. The proxy acquires `sequence` before it reads any of them.
- */
-HALYARD_DEVICE void post(uint64_t position, halyard_descriptor_t descriptor)
-{
-    halyard_descriptor_t *entry = halyard_descriptor_at(halyard_state.queue, position);
-
-    descriptor.sequence = 0;
-    *entry = descriptor;
-    store_released((uint64_t)&entry->sequence, position + 1);
-}
-
-/*
- * Follows the posting of a put or an update. Within the node it waits until the proxy has done the
- * operation. Otherwise it sets the dirty flag, so that a later quiet on a CPU waits for the queue.
- */
-HALYARD_DEVICE void finish_post(uint64_t position, int pe)
-{
-    if (node_rank(pe) >= 0)
-        await_index(&halyard_state.queue->issued, position + 1);
-    else
-        store_relaxed((uint64_t)&halyard_state.queue->dirty, 1, sizeof(uint64_t));
-}
-
-/* Lets the proxy reuse an entry. The caller must have read the response. */
-HALYARD_DEVICE void release_entry(uint64_t position)
-{
-    store_released((uint64_t)&halyard_descriptor_at(halyard_state.queue, position)->sequence, 0);
-}
-
-HALYARD_DEVICE halyard_descriptor_t make_descriptor(halyard_descriptor_kind_t kind,
-                                                    uint64_t address, size_t bytes, int pe)
-{
-    halyard_descriptor_t descriptor = {};
-
-    descriptor.kind = (uint8_t)kind;
-    descriptor.units = 1;
-    descriptor.pe = pe;
-    descriptor.address = address;
-    descriptor.block = bytes;
-    descriptor.count = 1;
-    return descriptor;
-}
-
-/* Has the proxy operate on one word. A get or a fetch returns what it read. */
-HALYARD_COLD uint64_t word_by_proxy(halyard_descriptor_kind_t kind, halyard_atomic_t op,
-                                    uint64_t address, size_t size, uint64_t value, uint64_t compare,
-                                    int pe)
-{
-    const uint64_t position = reserve(1);
-    halyard_descriptor_t descriptor = make_descriptor(kind, address, size, pe);
-
-    descriptor.atomic = (uint8_t)op;
-    descriptor.value = value;
-    descriptor.compare = compare;
-    post(position, descriptor);
-    if (kind != HALYARD_DESCRIPTOR_GET && kind != HALYARD_DESCRIPTOR_FETCH) {
-        finish_post(position, pe);
-        return 0;
-    }
-    await_completion(position + 1);
-    value = load_relaxed((uint64_t)halyard_data_at(halyard_state.queue, position), size);
-    release_entry(position);
-    return value;
-}
-
-HALYARD_DEVICE uint64_t read_by_proxy(uint64_t address, size_t size, int pe)
-{
-    return word_by_proxy(HALYARD_DESCRIPTOR_GET, HALYARD_ATOMIC_FETCH, address, size, 0, 0, pe);
-}
-
-/* ---- Ordering ----
- * A descriptor does not name its thread or context, so a fence or a quiet covers all earlier ones.
- */
-
-HALYARD_COLD void post_fence()
+HALYARD_DEVICE bool is_moved_by_proxy(stacked_transfer transfer)
 {
     const halyard_device_state_t *device_state = halyard_state.device_state;
+    const unsigned most_copied = !transfer.is_nonblocking ? device_state->most_copied_blocking
+                                 : is_put(transfer)       ? device_state->most_copied_nbi
+                                                          : 0;
 
-    if (load_relaxed((uint64_t)&device_state->completed, sizeof(uint64_t)) <
-        load_relaxed((uint64_t)&device_state->reserved, sizeof(uint64_t)))
-        post(reserve(1), make_descriptor(HALYARD_DESCRIPTOR_FENCE, 0, 0, 0));
+    return transfer.is_pageable || (proxy_reaches(transfer.local) && transfer.strides.count == 1 &&
+                                    transfer.strides.block > most_copied);
 }
 
-HALYARD_COLD void await_all_descriptors()
+/* `local` is 0 if the data is in the queue. The caller has reserved the piece's position. */
+HALYARD_COLD void post_piece(stacked_transfer transfer, stacked_piece piece, uint64_t bytes,
+                             uint64_t count, unsigned skew, unsigned units, bool is_whole,
+                             bool is_in_queue)
 {
-    await_completion(
-        load_relaxed((uint64_t)&halyard_state.device_state->reserved, sizeof(uint64_t)));
+    const uint64_t position = piece.position;
+    const bool lingers = may_linger(transfer.pe);
+    const awaited what = is_in_queue && !is_put(transfer)                      ? RESPONSE
+                         : lingers && (is_in_queue || transfer.is_nonblocking) ? NOTHING
+                                                                               : COMPLETION;
+
+    write_part(position, 1, bytes, count);
+    write_part(position, 2,
+               count > 1  ? local_step(transfer)
+               : is_whole ? transfer.signal
+                          : 0,
+               is_in_queue ? 0 : (uint64_t)transfer.local);
+    write_head(position, transfer.kind | transfer.atomic << 8 | skew << 16 | units << 24,
+               transfer.pe,
+               transfer.symmetric + piece.first * symmetric_step(transfer) + piece.offset);
+    write_tail(position, count > 1 ? symmetric_step(transfer) : transfer.value, transfer.context,
+               what);
+    post(position, what);
+    if (lingers && (is_put(transfer) || what == NOTHING))
+        leave_outstanding(position, transfer.context);
 }
 
-HALYARD_DEVICE void fence()
+HALYARD_DEVICE char *local_of(stacked_transfer transfer, stacked_piece piece)
 {
-    if (HALYARD_UNLIKELY(halyard_state.spans_nodes))
-        post_fence();
-    memory_fence();
+    return transfer.local + piece.first * local_step(transfer) + piece.offset;
 }
 
-HALYARD_DEVICE void quiet()
+/* The data has the same offset from a multiple of WIDEST_UNIT in the queue as it has locally. */
+HALYARD_DEVICE unsigned skew_of(stacked_transfer transfer, stacked_piece piece)
 {
-    if (HALYARD_UNLIKELY(halyard_state.spans_nodes))
-        await_all_descriptors();
-    completion_fence();
+    return (uint64_t)local_of(transfer, piece) % WIDEST_UNIT;
 }
 
-/* ---- Arrays ----
- * Arrays are copied through the queue in pieces. A subgroup, which is a lone thread or one warp of
- * a larger group, moves one piece at a time. The proxy thus never touches the local operand, which
- * may be on a thread's stack.
- */
+HALYARD_DEVICE unsigned units_of(stacked_transfer transfer, stacked_piece piece)
+{
+    return (skew_of(transfer, piece) + piece.count * piece.bytes - 1) / HALYARD_UNIT_BYTES + 1;
+}
 
-struct transfer {
-    bool is_put;
-    int pe;
-    uint64_t symmetric;
-    char *local;
-    halyard_strides_t strides;
-
-    /* Unless `signal` is 0, the put has a single piece, whose descriptor carries the signal. */
-    uint64_t signal, value;
-    halyard_atomic_t op;
-};
-
-/* `count` blocks of `bytes`. */
-struct piece_layout {
-    uint64_t symmetric;
-    char *local;
-    size_t symmetric_step, local_step;
-    unsigned count, bytes;
-};
+HALYARD_DEVICE bool is_one_piece(stacked_transfer transfer)
+{
+    return transfer.strides.block <= HALYARD_PIECE_BYTES;
+}
 
 HALYARD_DEVICE uint64_t broadcast_from_first(thread, uint64_t value)
 {
@@ -208,200 +117,152 @@ HALYARD_DEVICE uint64_t broadcast_from_first(warp, uint64_t value)
     return __shfl_sync(~0U >> (warp::LANES - warp::size()), value, 0);
 }
 
-/* `to` and `from` have the same offset from a multiple of WIDEST_UNIT. */
+/* Copies in the widest unit that all blocks allow. The last bytes of a lone block may be narrower.
+ */
 template <class Subgroup>
-HALYARD_DEVICE void copy_coaligned(char *to, const char *from, unsigned bytes)
+HALYARD_COLD void copy_piece(stacked_transfer transfer, stacked_piece piece)
 {
-    const unsigned head = min(bytes, (0 - (unsigned)(uint64_t)to) % WIDEST_UNIT);
-    const unsigned body = (bytes - head) / WIDEST_UNIT * WIDEST_UNIT;
-
-#pragma unroll 2
-    for (unsigned i = head + Subgroup::rank() * WIDEST_UNIT; i < head + body;
-         i += Subgroup::size() * WIDEST_UNIT)
-        *reinterpret_cast<uint4 *>(to + i) = *reinterpret_cast<const uint4 *>(from + i);
-#pragma unroll 1
-    for (unsigned i = Subgroup::rank(); i < bytes - body; i += Subgroup::size())
-        to[i < head ? i : i + body] = from[i < head ? i : i + body];
-}
-
-/* The functions below reload their arguments from the stack at each use, to save registers. */
-typedef const volatile transfer &stacked_transfer;
-typedef const volatile piece_layout &stacked_piece;
-
-HALYARD_DEVICE unsigned skew_of(stacked_piece piece)
-{
-    return (uint64_t)piece.local % WIDEST_UNIT;
-}
-
-HALYARD_DEVICE unsigned units_of(stacked_piece piece)
-{
-    return (skew_of(piece) + piece.count * piece.bytes - 1) / HALYARD_UNIT_BYTES + 1;
-}
-
-HALYARD_DEVICE halyard_descriptor_t descriptor_for(stacked_transfer request, stacked_piece piece)
-{
-    halyard_descriptor_t descriptor =
-        make_descriptor(request.is_put ? HALYARD_DESCRIPTOR_PUT : HALYARD_DESCRIPTOR_GET,
-                        piece.symmetric, piece.bytes, request.pe);
-
-    descriptor.count = piece.count;
-    descriptor.step = (uint32_t)piece.symmetric_step;
-    descriptor.skew = (uint8_t)skew_of(piece);
-    descriptor.units = (uint8_t)units_of(piece);
-    descriptor.atomic = (uint8_t)request.op;
-    descriptor.value = request.value;
-    descriptor.signal = request.signal;
-    return descriptor;
-}
-
-template <class Subgroup>
-HALYARD_DEVICE void copy_piece(bool is_put, stacked_piece piece, uint64_t position)
-{
-    char *data = halyard_data_at(halyard_state.queue, position) + skew_of(piece);
-    char *to = is_put ? data : piece.local, *from = is_put ? piece.local : data;
+    char *data = halyard_data_at(halyard_state.queue, piece.position) + skew_of(transfer, piece);
+    char *local = local_of(transfer, piece);
     const unsigned bytes = piece.bytes;
 
     compiler_fence();
-    if (piece.count == 1)
-        copy_coaligned<Subgroup>(to, from, bytes);
-    else
-        copy_short_blocks<Subgroup>(to, from,
-                                    {piece.count, bytes, is_put ? bytes : piece.local_step,
-                                     is_put ? piece.local_step : bytes});
+    if (piece.count == 1) {
+        char *to = is_put(transfer) ? data : local, *from = is_put(transfer) ? local : data;
+        const unsigned head = min(bytes, (0 - (unsigned)(uint64_t)to) % WIDEST_UNIT);
+        const unsigned body = (bytes - head) / WIDEST_UNIT * WIDEST_UNIT;
+
+#pragma unroll 2
+        for (unsigned i = head + Subgroup::rank() * WIDEST_UNIT; i < head + body;
+             i += Subgroup::size() * WIDEST_UNIT)
+            *reinterpret_cast<uint4 *>(to + i) = *reinterpret_cast<const uint4 *>(from + i);
+#pragma unroll 1
+        for (unsigned i = Subgroup::rank(); i < bytes - body; i += Subgroup::size())
+            to[i < head ? i : i + body] = from[i < head ? i : i + body];
+    } else {
+        const unsigned unit = unit_dividing((uint64_t)local | bytes | local_step(transfer));
+
+#pragma unroll 1
+        for (unsigned i = Subgroup::rank() * unit; i < piece.count * bytes;
+             i += Subgroup::size() * unit) {
+            char *own = local + i / bytes * local_step(transfer) + i % bytes;
+
+            with_unit(unit,
+                      is_put(transfer) ? unit_copier{data + i, own} : unit_copier{own, data + i});
+        }
+    }
     compiler_fence();
 }
 
 template <class Subgroup>
-HALYARD_DEVICE void move_piece(stacked_transfer request, stacked_piece piece)
+HALYARD_DEVICE void move_piece(stacked_transfer transfer, stacked_piece piece)
 {
-    const uint64_t position =
-        broadcast_from_first(Subgroup(), Subgroup::rank() == 0 ? reserve(units_of(piece)) : 0);
+    piece.position = broadcast_from_first(
+        Subgroup(), Subgroup::rank() == 0 ? reserve(units_of(transfer, piece)) : 0);
 
-    if (Subgroup::rank() == 0 && !request.is_put) {
-        post(position, descriptor_for(request, piece));
-        await_completion(position + 1);
-    }
-    Subgroup::sync();
-    copy_piece<Subgroup>(request.is_put, piece, position);
-    Subgroup::sync();
-    if (Subgroup::rank() == 0 && request.is_put) {
-        post(position, descriptor_for(request, piece));
-        finish_post(position, request.pe);
-    } else if (Subgroup::rank() == 0) {
-        release_entry(position);
-    }
-}
-
-/* Between the GPU heaps of two nodes, UCX may send a large array without a copy. */
-HALYARD_DEVICE bool is_zero_copy(const transfer &request)
-{
-    const size_t bytes = request.strides.block;
-
-    return halyard_state.direct_bytes > 0 && request.strides.count == 1 &&
-           bytes >= halyard_state.direct_bytes && node_rank(request.pe) < 0 &&
-           passes_fast_check(HALYARD_BAD_RANGE, request.symmetric, bytes, true) &&
-           passes_fast_check(HALYARD_BAD_RANGE, (uint64_t)request.local, bytes, true);
-}
-
-HALYARD_DEVICE void move_zero_copy(stacked_transfer request)
-{
-    const uint64_t position = reserve(1);
-    halyard_descriptor_t descriptor =
-        make_descriptor(request.is_put ? HALYARD_DESCRIPTOR_PUT : HALYARD_DESCRIPTOR_GET,
-                        request.symmetric, request.strides.block, request.pe);
-
-    descriptor.local = (uint64_t)request.local;
-    post(position, descriptor);
-    await_completion(position + 1);
-}
-
-/* Selects the piece that starts `offset` into block `first`. A descriptor's step has 32 bits. */
-HALYARD_DEVICE void select_piece(volatile piece_layout &piece, stacked_transfer request,
-                                 size_t first, size_t offset)
-{
-    const size_t blocks_left = request.strides.count - first,
-                 bytes_left = request.strides.block - offset;
-    const size_t step = request.is_put ? request.strides.dest_step : request.strides.source_step;
-    const size_t local_step =
-        request.is_put ? request.strides.source_step : request.strides.dest_step;
-    const unsigned bytes = (unsigned)min(bytes_left, (size_t)HALYARD_PIECE_BYTES);
-
-    piece.symmetric = request.symmetric + first * step + offset;
-    piece.local = request.local + first * local_step + offset;
-    piece.symmetric_step = step;
-    piece.local_step = local_step;
-    piece.bytes = bytes;
-    piece.count = offset > 0 || step > ~0U
-                      ? 1
-                      : (unsigned)min(blocks_left, (size_t)(HALYARD_PIECE_BYTES / bytes));
-}
-
-template <class Subgroup>
-HALYARD_COLD void move_pieces(transfer &whole, unsigned subgroup, unsigned subgroups)
-{
-    stacked_transfer request = whole;
-    volatile struct {
-        size_t first, offset;
-        unsigned pieces_to_skip, subgroups;
-    } next = {0, 0, subgroup, subgroups};
-    volatile piece_layout piece;
-
-    if (halyard_has_no_gaps(&whole.strides))
-        whole.strides = halyard_contiguous(whole.strides.count * whole.strides.block);
-    if (is_zero_copy(whole)) {
-        if (subgroup == 0 && Subgroup::rank() == 0)
-            move_zero_copy(request);
-        return;
-    }
+    /* A put copies and then posts, and a get does the reverse. */
 #pragma unroll 1
-    while (next.first < request.strides.count) {
-        select_piece(piece, request, next.first, next.offset);
-        if (next.pieces_to_skip == 0)
-            move_piece<Subgroup>(request, piece);
-        next.pieces_to_skip = (next.pieces_to_skip > 0 ? next.pieces_to_skip : next.subgroups) - 1;
-        next.offset = next.offset + piece.bytes;
-        if (next.offset == request.strides.block) {
-            next.first = next.first + piece.count;
-            next.offset = 0;
+    for (int step = 0; step < 2; step++) {
+        Subgroup::sync();
+        if (is_put(transfer) == (step == 0))
+            copy_piece<Subgroup>(transfer, piece);
+        else if (Subgroup::rank() == 0)
+            post_piece(transfer, piece, piece.bytes, piece.count, skew_of(transfer, piece),
+                       units_of(transfer, piece), is_one_piece(transfer), true);
+    }
+    Subgroup::sync();
+    if (Subgroup::rank() == 0 && !is_put(transfer))
+        release_entry(piece.position);
+}
+
+template <class Group>
+struct subgroup_of {
+    typedef warp type;
+};
+
+template <>
+struct subgroup_of<thread> {
+    typedef thread type;
+};
+
+template <class Group>
+HALYARD_DEVICE void move_pieces(stacked_transfer transfer, stacked_piece piece)
+{
+    piece.pieces_to_skip = Group::rank() / warp::LANES;
+#pragma unroll 1
+    while (piece.first < transfer.strides.count) {
+        piece.bytes =
+            (unsigned)min(transfer.strides.block - piece.offset, (size_t)HALYARD_PIECE_BYTES);
+        piece.count = piece.offset > 0 ? 1
+                                       : (unsigned)min(transfer.strides.count - piece.first,
+                                                       (size_t)(HALYARD_PIECE_BYTES / piece.bytes));
+        if (piece.pieces_to_skip == 0)
+            move_piece<typename subgroup_of<Group>::type>(transfer, piece);
+        piece.pieces_to_skip =
+            piece.pieces_to_skip > 0 ? piece.pieces_to_skip - 1 : (Group::size() - 1) / warp::LANES;
+        piece.offset = piece.offset + piece.bytes;
+        if (piece.offset == transfer.strides.block) {
+            piece.first = piece.first + piece.count;
+            piece.offset = 0;
         }
     }
 }
 
-/* The array is not empty. The group synchronizes before and after. */
-HALYARD_DEVICE void move_by_proxy(thread, transfer &request)
+/*
+ * The group synchronizes before and after. The array may be empty if there is a signal, and blocks
+ * with no gaps between them count as one.
+ */
+template <class Group>
+HALYARD_COLD void transfer_by_proxy(stacked_transfer transfer)
 {
-    move_pieces<thread>(request, 0, 1);
+    volatile piece_layout piece;
+
+    piece.first = piece.offset = 0;
+    if (transfer.strides.block > 0 && is_moved_by_proxy(transfer)) {
+        if (Group::rank() == 0) {
+            piece.position = reserve(1);
+            post_piece(transfer, piece, transfer.strides.block, transfer.strides.count, 0, 1, true,
+                       false);
+        }
+        return;
+    }
+    if (transfer.strides.block > 0) {
+        move_pieces<Group>(transfer, piece);
+        if (transfer.signal == 0 || is_one_piece(transfer))
+            return;
+        Group::sync();
+        if (Group::rank() == 0)
+            post_plain(reserve(1), HALYARD_DESCRIPTOR_FENCE, transfer.context, NOTHING);
+    }
+    if (Group::rank() == 0)
+        word_by_proxy(
+            {HALYARD_DESCRIPTOR_UPDATE, transfer.atomic, sizeof(uint64_t), transfer.context},
+            transfer.pe, transfer.signal, transfer.value);
 }
 
 template <class Group>
-HALYARD_DEVICE void move_by_proxy(Group, transfer &request)
+HALYARD_DEVICE void move_by_proxy(halyard_transfer_t transfer)
 {
-    move_pieces<warp>(request, Group::rank() / warp::LANES,
-                      (Group::size() + warp::LANES - 1) / warp::LANES);
+    transfer_by_proxy<Group>(transfer);
 }
 
-/* ---- Collectives ---- */
-
-/*
- * One thread calls this. The proxy only passes the collective to a fallback worker, so that it does
- * not hold up the queue.
- */
-HALYARD_COLD void request_host_fallback(const char *call, halyard_fallback_t what, bool waits)
+HALYARD_DEVICE halyard_transfer_t transfer_of(halyard_descriptor_kind_t kind, shmem_ctx_t ctx,
+                                              bool is_nonblocking, const void *symmetric,
+                                              const void *local, halyard_strides_t strides, int pe)
 {
-    const uint64_t done = (uint64_t)&halyard_state.queue->done[what.gpu_index][what.channel];
-
-    if (what.is_barrier)
-        await_all_descriptors();
-
-    const uint64_t position = reserve(1);
-    auto *data = (halyard_fallback_request_t *)halyard_data_at(halyard_state.queue, position);
-    data->what = what;
-    fill_caller(&data->caller, call);
-    post(position, make_descriptor(HALYARD_DESCRIPTOR_COLLECTIVE, 0, 0, 0));
-    if (!waits)
-        return;
-    poll_until(call, done, SHMEM_CMP_NE, 0, sizeof(uint32_t));
-    store_relaxed(done, 0, sizeof(uint32_t));
+    if (halyard_has_no_gaps(&strides))
+        strides = halyard_contiguous(strides.count * strides.block);
+    return {(uint8_t)kind,
+            0,
+            (uint16_t)halyard_context_slot(ctx),
+            is_nonblocking,
+            false,
+            pe,
+            (uint64_t)symmetric,
+            (char *)local,
+            strides,
+            0,
+            0};
 }
 
 } // namespace halyard

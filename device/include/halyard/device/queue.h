@@ -13,36 +13,70 @@
 enum { HALYARD_QUEUE_ENTRIES = 8192, HALYARD_UNIT_BYTES = 256, HALYARD_PIECE_BYTES = 16384 };
 
 typedef enum {
-    HALYARD_DESCRIPTOR_PUT, /* It may carry a signal: `atomic`, `value` and `signal`. */
+    HALYARD_DESCRIPTOR_PUT, /* One block may carry a signal: `atomic`, `value` and `signal`. */
     HALYARD_DESCRIPTOR_GET,
+    HALYARD_DESCRIPTOR_GET_WORD,
+    HALYARD_DESCRIPTOR_FETCH, /* An atomic whose old value comes back like the data of a get. */
     HALYARD_DESCRIPTOR_PUT_WORD,
     HALYARD_DESCRIPTOR_UPDATE,
-    HALYARD_DESCRIPTOR_FETCH, /* An atomic whose old value comes back as data. */
+    HALYARD_DESCRIPTOR_STORE, /* Stores `value` at `address`, which is this PE's host memory. */
     HALYARD_DESCRIPTOR_FENCE,
+    HALYARD_DESCRIPTOR_FLUSH,     /* It is done when the context's earlier ones are complete. */
     HALYARD_DESCRIPTOR_COLLECTIVE /* Its data is a halyard_fallback_request_t. */
 } halyard_descriptor_kind_t;
 
+/*
+ * A kernel releases POSTED, and the proxy acquires it. The proxy releases DONE when it no longer
+ * needs the entry or the local operand. Within the node the operation is then complete, unless it
+ * may linger. An entry with `waits` is made FREE by its kernel, and any other by the proxy.
+ */
+enum { HALYARD_ENTRY_FREE, HALYARD_ENTRY_POSTED, HALYARD_ENTRY_DONE };
+
+/*
+ * A kernel writes a descriptor in parts of 16 bytes, each of which crosses PCIe in one piece. It
+ * leaves out those that the kind does not use.
+ */
 typedef struct __attribute__((aligned(16))) {
     uint8_t kind, atomic;
-    uint8_t skew; /* The data starts so far into its first unit, and is packed. */
+    union {
+        uint8_t skew; /* An array's data starts so far into its first unit, and is packed. */
+        uint8_t size; /* Of a word. */
+    };
     uint8_t units;
     int32_t pe;
     uint64_t address; /* Symmetric. */
-    uint64_t block;   /* Bytes. */
-    uint32_t count;   /* Of blocks. */
-    uint32_t step;    /* From one block to the next, at `address`. */
-    uint64_t value;
-    union {
-        uint64_t compare, signal;
-    };
-    uint64_t local; /* For zero copy, the local operand in GPU memory. Else 0. */
 
-    /*
-     * The position plus 1. The kernel releases it last, and the proxy acquires it. A kernel that
-     * has read a response sets it to 0, which lets the proxy reuse the entry.
-     */
-    uint64_t sequence;
+    /* For PUT and GET. */
+    uint64_t bytes; /* Of one block. */
+    uint64_t count; /* Of blocks. */
+
+    /* For the kinds up to FETCH. */
+    union {
+        uint64_t compare, signal, local_step;
+    };
+    uint64_t local; /* The local operand, if the proxy moves the data. Else 0. */
+
+    union {
+        uint64_t value;
+        uint64_t step; /* From one block to the next, at `address`. */
+    };
+    uint16_t context; /* Its slot. */
+    uint16_t waits;
+    uint32_t state;
 } halyard_descriptor_t;
+
+/* A put or a get of any size, from which a kernel makes descriptors. */
+typedef struct {
+    uint8_t kind, atomic;
+    uint16_t context;
+    bool is_nonblocking;
+    bool is_pageable; /* Only the proxy can address `local`. */
+    int pe;
+    uint64_t symmetric;
+    char *local;
+    halyard_strides_t strides;
+    uint64_t signal, value; /* There is no signal if the address is 0. */
+} halyard_transfer_t;
 
 /* A host fallback: a collective that CPUs do for a GPU. With `is_barrier` there is no `task`. */
 typedef struct {
@@ -59,23 +93,15 @@ typedef struct {
     halyard_caller_t caller;
 } halyard_fallback_request_t;
 
-/* Each index has a cache line of its own, because the GPU polls it. */
-typedef struct __attribute__((aligned(128))) {
-    uint64_t position;
-} halyard_queue_index_t;
-
 struct halyard_queue {
     halyard_descriptor_t descriptors[HALYARD_QUEUE_ENTRIES];
     char data[HALYARD_QUEUE_ENTRIES * HALYARD_UNIT_BYTES + 2 * HALYARD_PIECE_BYTES];
 
-    /*
-     * The proxy advances these. Descriptors before `issued` have been started, those before
-     * `completed` are complete at their targets, and entries before `tail` may be reused.
-     */
-    halyard_queue_index_t issued, completed, tail;
+    /* The proxy advances it, and entries before it may be reused. */
+    __attribute__((aligned(128))) uint64_t tail;
 
-    /* A kernel sets this after posting a descriptor that may still be outstanding when it ends. */
-    halyard_queue_index_t dirty;
+    /* A kernel sets a slot's flag after posting what may still be outstanding when it ends. */
+    __attribute__((aligned(128))) uint8_t dirty[HALYARD_CONTEXT_SLOTS];
 
     /* The host sets a channel's flag when its fallback is done, and the GPU clears it. */
     uint32_t done[HALYARD_GPU_TEAMS][HALYARD_CHANNELS];

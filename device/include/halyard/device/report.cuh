@@ -4,8 +4,6 @@
 
 #include <halyard/device/memory.cuh>
 
-#define HALYARD_COLD static __device__ __noinline__ __attribute__((unused))
-
 namespace halyard
 {
 

@@ -117,12 +117,14 @@ HALYARD_PLAIN_ROUTINE(int, test_lock, (long *lock), return !halyard::try_lock(__
 HALYARD_PLAIN_ROUTINE(void, clear_lock, (long *lock), halyard::clear_lock(__func__, lock))
 
 HALYARD_PLAIN_ROUTINE(void, fence, (void), halyard::fence())
-HALYARD_PLAIN_ROUTINE(void, ctx_fence, (shmem_ctx_t), halyard::fence())
+HALYARD_PLAIN_ROUTINE(void, ctx_fence, (shmem_ctx_t ctx),
+                      halyard::fence(halyard::checked_context(__func__, ctx)))
 HALYARD_PLAIN_ROUTINE(void, quiet, (void), halyard::quiet())
-HALYARD_PLAIN_ROUTINE(void, ctx_quiet, (shmem_ctx_t), halyard::quiet())
+HALYARD_PLAIN_ROUTINE(void, ctx_quiet, (shmem_ctx_t ctx),
+                      halyard::quiet(halyard::checked_context(__func__, ctx)))
 HALYARD_PLAIN_ROUTINE(void, pe_quiet, (const int *, size_t), halyard::quiet())
-HALYARD_PLAIN_ROUTINE(void, ctx_pe_quiet, (shmem_ctx_t, const int *, size_t),
-                      halyard::quiet())
+HALYARD_PLAIN_ROUTINE(void, ctx_pe_quiet, (shmem_ctx_t ctx, const int *, size_t),
+                      halyard::quiet(halyard::checked_context(__func__, ctx)))
 
 HALYARD_BARRIER_FAMILY
 HALYARD_COPY_FAMILY

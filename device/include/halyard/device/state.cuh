@@ -8,6 +8,7 @@
 #include <halyard/device/layout.h>
 
 #define HALYARD_DEVICE static __device__ __forceinline__
+#define HALYARD_COLD static __device__ __noinline__ __attribute__((unused))
 #define HALYARD_METHOD __device__ __forceinline__
 #define HALYARD_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -18,9 +18,9 @@ HALYARD_DEVICE halyard_team_t team_at(uint32_t gpu_index)
     const halyard_state_t &job = halyard_state;
 
     if (gpu_index == 0)
-        return {job.my_pe, job.n_pes, 0,
-                1,         gpu_index, job.node_is_mapped & !job.spans_nodes,
-                1,         0,         SHMEM_TEAM_WORLD};
+        return {job.my_pe, job.n_pes,           0, 1,
+                gpu_index, job.world_is_mapped, 1, HALYARD_LL_PACKETS,
+                0,         SHMEM_TEAM_WORLD};
     if (gpu_index == 1)
         return {job.node_rank,
                 job.node_size,
@@ -29,6 +29,7 @@ HALYARD_DEVICE halyard_team_t team_at(uint32_t gpu_index)
                 gpu_index,
                 job.node_is_mapped,
                 1,
+                HALYARD_LL_PACKETS,
                 0,
                 SHMEM_TEAM_SHARED};
     if (gpu_index >= HALYARD_GPU_TEAMS)
@@ -54,9 +55,36 @@ HALYARD_DEVICE halyard_team_t team_of(const char *call, shmem_team_t handle)
     return find_team(call, handle);
 }
 
+/* Asks the host whether a context is live, and if so remembers it in its slot. */
+HALYARD_COLD void check_context_slow(const char *call, shmem_ctx_t ctx)
+{
+    const uint32_t index = (uint64_t)ctx % HALYARD_CONTEXT_INDICES,
+                   generation = (uint64_t)ctx >> 32;
+    halyard_control_t *control = halyard_state.control;
+
+    if (generation == 0 || !control ||
+        index >= load_relaxed((uint64_t)&control->ncontexts, sizeof index) ||
+        load_relaxed((uint64_t)&control->contexts[index].generation, sizeof generation) !=
+            generation)
+        fail(call, HALYARD_BAD_CONTEXT, (uint64_t)ctx, 0, 0);
+    store_relaxed((uint64_t)&control->contexts[index].is_cached, true, sizeof(uint32_t));
+    store_relaxed((uint64_t)&halyard_state.device_state->contexts[halyard_context_slot(ctx)].handle,
+                  (uint64_t)ctx, sizeof(uint64_t));
+}
+
+/* A live context keeps its team alive. Where SHMEM_CTX_INVALID is allowed, it passes. */
+HALYARD_DEVICE shmem_ctx_t checked_context(const char *call, shmem_ctx_t ctx)
+{
+    if (ctx != SHMEM_CTX_DEFAULT && ctx != SHMEM_CTX_INVALID &&
+        HALYARD_UNLIKELY(halyard_state.device_state->contexts[halyard_context_slot(ctx)].handle !=
+                         (uint64_t)ctx))
+        check_context_slow(call, ctx);
+    return ctx;
+}
+
 HALYARD_DEVICE halyard_team_t team_of_context(const char *call, shmem_ctx_t ctx)
 {
-    const halyard_team_t team = team_at(gpu_index_of(ctx));
+    const halyard_team_t team = team_at(gpu_index_of(checked_context(call, ctx)));
 
     if (ctx == SHMEM_CTX_INVALID || team.size == 0)
         fail(call, HALYARD_BAD_CONTEXT, (uint64_t)ctx, 0, 0);
@@ -69,7 +97,8 @@ HALYARD_DEVICE int job_pe(const halyard_team_t &team, int member)
     if ((uint32_t)member >= (uint32_t)team.size)
         return -1;
     if (HALYARD_UNLIKELY(team.stride == 0))
-        return ((const int32_t *)halyard_team_list(&halyard_state, team.gpu_index))[member];
+        return ((const halyard_team_block_t *)halyard_team_block(&halyard_state, team.gpu_index))
+            ->pes[member];
     return team.start + member * team.stride;
 }
 

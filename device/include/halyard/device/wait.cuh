@@ -2,7 +2,7 @@
 #ifndef HALYARD_DEVICE_WAIT_CUH
 #define HALYARD_DEVICE_WAIT_CUH
 
-#include <halyard/device/proxy.cuh>
+#include <halyard/device/queue.cuh>
 
 namespace halyard
 {

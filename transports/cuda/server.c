@@ -1,4 +1,4 @@
-#include "cuda/staging.h"
+#include "cuda/server.h"
 
 #include "cuda/batch.h"
 #include "cuda/dma.h"
@@ -8,16 +8,26 @@
 
 #include <string.h>
 
+#define ACTION "copy GPU memory"
+
+enum { MOST_DEFERRED = 256, MOST_DEFERRED_BYTES = 32768, MOST_STORES_FOR_A_PUT = 4 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static hy_cuda_guard_t guard;
-static CUcontext own_context; /* The second context, or NULL. */
+static CUcontext own_context;       /* The second context, or NULL. */
+static atomic_bool has_own_context; /* It is set once that context is ready. */
 static hy_dma_t in_programs_context, in_own_context, *dma;
 static bool is_busy;
-static hy_staging_atomic_t *run_atomic;
+static hy_cuda_server_atomic_t *run_atomic;
 static hy_ring_memory_t ring_memory;
 static hy_batch_t stores; /* Not yet enqueued. */
 
-bool hy_staging_start(hy_staging_atomic_t *atomic, hy_staging_t *pinned, hy_reason_t *why)
+/* Small downloads wait in the ring memory, so that many share one synchronization. */
+static hy_transfer_t deferred[MOST_DEFERRED];
+static size_t ndeferred;
+
+bool hy_cuda_server_start(hy_cuda_server_atomic_t *atomic, hy_cuda_server_memory_t *pinned,
+                          hy_reason_t *why)
 {
     run_atomic = atomic;
     ring_memory = (hy_ring_memory_t){pinned->ring_memory, sizeof pinned->ring_memory, 0};
@@ -42,10 +52,12 @@ static bool create_context(bool (*load)(hy_reason_t *why), hy_reason_t *why)
     const bool is_ready = hy_cuda_try(why, action, hy_cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 0)) &&
                           hy_dma_start(&in_own_context, why) && load(why);
     dma = &in_own_context;
+    dma->avoids_sms = true;
     return hy_cuda_try(why, action, hy_cuda.cuCtxPopCurrent(&popped)) && is_ready;
 }
 
-bool hy_staging_use_own_context(const char *call, bool (*load)(hy_reason_t *why), hy_reason_t *why)
+bool hy_cuda_server_use_own_context(const char *call, bool (*load)(hy_reason_t *why),
+                                    hy_reason_t *why)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     bool is_ready = true;
@@ -58,6 +70,7 @@ bool hy_staging_use_own_context(const char *call, bool (*load)(hy_reason_t *why)
         hy_reserve_standard_descriptors();
         hy_cuda_swap_capture_mode(call, &mode);
         is_ready = create_context(load, why);
+        atomic_store_explicit(&has_own_context, is_ready, memory_order_release);
         hy_cuda_swap_capture_mode(call, &mode);
         hy_signals_restore(call, &signals);
     }
@@ -65,24 +78,26 @@ bool hy_staging_use_own_context(const char *call, bool (*load)(hy_reason_t *why)
     return is_ready;
 }
 
-CUcontext hy_staging_context(void)
+CUcontext hy_cuda_server_context(void)
 {
-    return own_context ? own_context : hy_cuda_context;
+    return atomic_load_explicit(&has_own_context, memory_order_acquire) ? own_context
+                                                                        : hy_cuda_context;
 }
 
-void hy_staging_stop(const char *call, bool context_lives)
+void hy_cuda_server_stop(const char *call, bool context_lives)
 {
     hy_dma_stop(call, &in_programs_context, context_lives);
     hy_dma_stop(call, &in_own_context, context_lives);
     if (own_context)
         hy_cuda_check_unless_gone(call, "destroy a context", hy_cuda.cuCtxDestroy(own_context));
     own_context = NULL;
+    atomic_store_explicit(&has_own_context, false, memory_order_relaxed);
 }
 
 static void enter(const char *call)
 {
     hy_lock(call, &lock);
-    hy_cuda_check(call, "select the GPU", hy_cuda_guard_enter(hy_staging_context(), &guard));
+    hy_cuda_check(call, "select the GPU", hy_cuda_guard_enter(hy_cuda_server_context(), &guard));
     stores.call = call;
     stores.stream = dma->stream;
 }
@@ -98,6 +113,9 @@ static void wait_for_all(const char *call)
     hy_batch_end(&stores);
     if (is_busy)
         hy_cuda_check(call, "reach GPU memory", hy_cuda.cuStreamSynchronize(dma->stream));
+    for (const hy_transfer_t *transfer = deferred; transfer < deferred + ndeferred; transfer++)
+        memcpy(transfer->on_host, transfer->ring, transfer->bytes);
+    ndeferred = 0;
     is_busy = false;
     ring_memory.used = 0;
 }
@@ -108,7 +126,6 @@ static void allocate_ring(const char *call, hy_transfer_t *transfer, hy_copy_row
     hy_pipeline_plan(transfer, row, &ring_memory);
     while (!hy_pipeline_allocate_ring(transfer, &ring_memory))
         wait_for_all(call);
-    hy_batch_end(&stores);
 }
 
 static CUresult enqueue_within_gpu(const hy_transfer_t *transfer)
@@ -121,31 +138,46 @@ static CUresult enqueue_within_gpu(const hy_transfer_t *transfer)
                : hy_cuda.cuMemcpyAsync(local, target, transfer->bytes, dma->stream);
 }
 
+static void enqueue(const char *call, const hy_transfer_t *transfer, char *pinned)
+{
+    hy_cuda_check(
+        call, ACTION,
+        hy_dma_enqueue(dma, transfer->direction, pinned, transfer->on_gpu, transfer->bytes));
+}
+
+static void defer_download(const char *call, hy_transfer_t transfer)
+{
+    if (ndeferred == MOST_DEFERRED)
+        wait_for_all(call);
+    allocate_ring(call, &transfer, (hy_copy_row_t){.buffer = MOST_DEFERRED_BYTES, .count = 1});
+    enqueue(call, &transfer, transfer.ring);
+    deferred[ndeferred++] = transfer;
+}
+
 /* This uses no workers, because the network is slower than one copying thread. */
 static void run_transfer(const char *call, hy_transfer_t transfer)
 {
-    const bool is_upload = transfer.direction == HY_TO_GPU;
     const hy_memory_kind_t kind = hy_memory_kind(transfer.on_host, transfer.bytes);
-    const char *action = "copy GPU memory";
 
-    if (kind == HY_PINNED || kind == HY_ON_GPU) {
-        hy_batch_end(&stores);
-        hy_cuda_check(call, action,
-                      kind == HY_ON_GPU ? enqueue_within_gpu(&transfer)
-                                        : hy_dma_enqueue(dma, transfer.direction, transfer.on_host,
-                                                         transfer.on_gpu, transfer.bytes));
-        is_busy = true;
-        wait_for_all(call);
-        return;
+    hy_batch_end(&stores);
+    if (kind == HY_ON_GPU) {
+        hy_cuda_check(call, ACTION, enqueue_within_gpu(&transfer));
+    } else if (kind == HY_PINNED) {
+        enqueue(call, &transfer, transfer.on_host);
+    } else if (transfer.direction == HY_FROM_GPU && transfer.bytes <= MOST_DEFERRED_BYTES) {
+        defer_download(call, transfer);
+    } else {
+        allocate_ring(call, &transfer, hy_copy_row(transfer.direction, transfer.bytes));
+        hy_pipeline_run(&transfer, &dma->backend);
+        hy_cuda_check(call, ACTION, dma->failure);
     }
-    allocate_ring(call, &transfer, hy_copy_row(transfer.direction, transfer.bytes));
-    hy_pipeline_run(&transfer, &dma->backend);
-    hy_cuda_check(call, action, dma->failure);
+    is_busy = true;
+}
 
-    /* A download is complete on return, and so by stream order is all earlier work. */
-    is_busy = is_upload;
-    if (!is_upload)
-        ring_memory.used = 0;
+static void store(char *word, uint64_t value, size_t size)
+{
+    is_busy = true;
+    hy_batch_write(&stores, (uintptr_t)word, value, size);
 }
 
 static void upload(const char *call, char *on_gpu, const char *on_host, size_t bytes)
@@ -164,6 +196,20 @@ static void download(const char *call, char *on_host, const char *on_gpu, size_t
                                        .bytes = bytes});
 }
 
+/* A few words join the batch of stores, which also spares the stream a change of engines. */
+static void put_from_host(const char *call, char *target, const char *source, size_t bytes)
+{
+    const uintptr_t bits = (uintptr_t)target | bytes;
+    const size_t size = bits % sizeof(uint64_t) == 0 ? sizeof(uint64_t) : sizeof(uint32_t);
+
+    if (bits % size != 0 || bytes > MOST_STORES_FOR_A_PUT * size) {
+        upload(call, target, source, bytes);
+        return;
+    }
+    for (size_t i = 0; i < bytes; i += size)
+        store(target + i, halyard_word_from(source + i, size), size);
+}
+
 static void do_atomic(const char *call, const hy_request_t *request)
 {
     char *word = hy_peer_address(request->location, request->pe);
@@ -171,8 +217,7 @@ static void do_atomic(const char *call, const hy_request_t *request)
     if (request->atomic == HALYARD_ATOMIC_FETCH) {
         download(call, request->local, word, request->bytes);
     } else if (request->atomic == HALYARD_ATOMIC_SET && !request->local) {
-        is_busy = true;
-        hy_batch_write(&stores, (uintptr_t)word, request->operand, request->bytes);
+        store(word, request->operand, request->bytes);
     } else {
         wait_for_all(call);
 
@@ -187,7 +232,9 @@ static void submit(const char *call, const hy_request_t *request)
     char *target = hy_peer_address(request->location, request->pe);
 
     enter(call);
-    if (request->operation == HY_PUT)
+    if (request->operation == HY_PUT && !request->is_local_on_gpu)
+        put_from_host(call, target, request->local, request->bytes);
+    else if (request->operation == HY_PUT)
         upload(call, target, request->local, request->bytes);
     else if (request->operation == HY_GET)
         download(call, request->local, target, request->bytes);
@@ -208,10 +255,10 @@ static void finish(const char *call)
     leave(call);
 }
 
-const hy_server_t hy_staging_server = {submit, finish};
+hy_server_t hy_cuda_server = {submit, finish, NULL};
 
-void hy_staging_upload_strided(const char *call, char *on_gpu, const char *on_host,
-                               const halyard_strides_t *strides)
+void hy_cuda_server_upload_strided(const char *call, char *on_gpu, const char *on_host,
+                                   const halyard_strides_t *strides)
 {
     const size_t block = strides->block, most = ring_memory.bytes / block;
 
@@ -233,13 +280,13 @@ void hy_staging_upload_strided(const char *call, char *on_gpu, const char *on_ho
             memcpy(ring_memory.start + i * block, on_host + (first + i) * strides->source_step,
                    block);
         is_busy = true;
-        hy_cuda_check(call, "copy to GPU memory", hy_cuda.cuMemcpy2DAsync(&rows, dma->stream));
+        hy_cuda_check(call, ACTION, hy_cuda.cuMemcpy2DAsync(&rows, dma->stream));
     }
     wait_for_all(call);
     leave(call);
 }
 
-void hy_staging_upload(const char *call, void *on_gpu, const void *on_host, size_t bytes)
+void hy_cuda_server_upload(const char *call, void *on_gpu, const void *on_host, size_t bytes)
 {
     enter(call);
     upload(call, on_gpu, on_host, bytes);
@@ -247,9 +294,10 @@ void hy_staging_upload(const char *call, void *on_gpu, const void *on_host, size
     leave(call);
 }
 
-void hy_staging_download(const char *call, void *on_host, const void *on_gpu, size_t bytes)
+void hy_cuda_server_download(const char *call, void *on_host, const void *on_gpu, size_t bytes)
 {
     enter(call);
     download(call, on_host, on_gpu, bytes);
+    wait_for_all(call);
     leave(call);
 }

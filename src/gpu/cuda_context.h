@@ -1,6 +1,6 @@
 /* The program's CUDA context, which the library borrows: choosing it, its flags, and resets. */
-#ifndef HY_GPU_CONTEXT_H
-#define HY_GPU_CONTEXT_H
+#ifndef HY_GPU_CUDA_CONTEXT_H
+#define HY_GPU_CUDA_CONTEXT_H
 
 #include "cuda/driver.h"
 

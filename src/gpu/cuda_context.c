@@ -1,4 +1,4 @@
-#include "gpu/context.h"
+#include "gpu/cuda_context.h"
 
 #include "boot/job.h"
 #include "boot/placement.h"

@@ -1,0 +1,38 @@
+/* Lets a kernel do a CPU's share of a large reduction in the GPU heap. */
+#include "gpu/gpu.h"
+
+#include "cuda/driver_copy.h"
+#include "gpu/launch.h"
+#include "gpu/state.h"
+#include "gpu/team_layout.h"
+#include "rma/request.h"
+
+/* Up to this size the CPU's few copies are about as quick as a kernel, and need no free SM. */
+#define MOST_BYTES_REDUCED_BY_CPU (16 * HY_KIB)
+
+bool hy_gpu_reduce_block(const char *call, const hy_team_t *team, void *dest, const void *source,
+                         size_t bytes, halyard_reduction_t reduction, halyard_element_t element)
+{
+    const hy_team_task_t task = {
+        call, hy_gpu_describe_team(team),
+        halyard_collective(HALYARD_REDUCE, dest, source, halyard_contiguous(bytes), 0), reduction,
+        element};
+
+    /* A launch could block until the kernel that waits for this reduction has ended. */
+    if (team->context != SHMEM_CTX_DEFAULT || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
+        element == HALYARD_ELEMENT(long double) || !task.team.is_mapped)
+        return false;
+    /* The kernel reads a team's list from the team's block. */
+    if (team->pes && team->gpu_index == HALYARD_NO_GPU_INDEX)
+        return false;
+    hy_local_flush(call);
+    hy_cuda_enter(call);
+    hy_kernel_launch(
+        call, hy_gpu_chunk_kernel(team),
+        hy_grid_for(halyard_reduce_block_bytes(bytes, team->size) / HALYARD_VECTOR_BYTES,
+                    hy_gpu_full_grid()),
+        hy_cuda_stream(), &task);
+    hy_cuda_finish(call);
+    hy_cuda_leave(call);
+    return true;
+}
