@@ -4,6 +4,10 @@
  * A block has every so-manyth tile of THREADS rows, and itself puts those that are other PEs'
  * ghosts. There is no barrier: signals tell what has arrived. No data is overwritten early,
  * because each iteration's sums depend on all blocks of all PEs.
+ *
+ * A message through the proxy costs microseconds. So if any PE needs the proxy, the blocks gather
+ * their rows in an outbox instead, and block 0 sends one message to each neighbour. The tiles that
+ * need no ghosts are multiplied while those messages travel.
  */
 #include "gpu.cuh"
 
@@ -43,6 +47,10 @@ struct solve_t {
     const message_t *messages;
     const int *first_message; /* Of each block. */
     const int *exported;
+    double *outbox; /* NULL unless the proxy is needed. It is in the order of `exported`. */
+    const message_t *whole_messages; /* One for each neighbour. */
+    int nneighbours;
+    const int *needs_ghosts; /* With an outbox, whether each tile does. */
     counters_t *counters;
     sums_t *partials;
     contribution_t *contributions;
@@ -52,6 +60,7 @@ struct solve_t {
 
 static solve_t plan;
 static int blocks;
+static bool uses_outbox;
 
 /* This signal has no data of its own, but releases all that the block has written and seen. */
 static __device__ void count_as_updated(const solve_t &job)
@@ -60,6 +69,41 @@ static __device__ void count_as_updated(const solve_t &job)
     if (threadIdx.x == THREADS - 1)
         shmem_putmem_signal(nullptr, nullptr, 0, &job.counters->updated, 1, SHMEM_SIGNAL_ADD,
                             shmem_my_pe());
+}
+
+static __device__ void await_updates(const solve_t &job, uint64_t step)
+{
+    if (threadIdx.x == THREADS - 1)
+        shmem_signal_wait_until(&job.counters->updated, SHMEM_CMP_GE, step * gridDim.x);
+    __syncthreads();
+}
+
+static __device__ void await_ghosts(const solve_t &job, uint64_t step)
+{
+    for (int i = (int)threadIdx.x; i < job.nsignals; i += THREADS)
+        shmem_signal_wait_until(&job.signals[i], SHMEM_CMP_GE, step);
+}
+
+static __device__ __noinline__ void send_through_outbox(const solve_t &job, int first, int end,
+                                                        uint64_t step)
+{
+    __syncthreads();
+    for (int i = first; i < end; i++) {
+        const message_t message = job.messages[i];
+        const int index = message.first + (int)threadIdx.x;
+
+        if ((int)threadIdx.x < message.count)
+            job.outbox[index] = job.v.r[job.exported[index]];
+    }
+    count_as_updated(job);
+    await_updates(job, step);
+    for (int i = 0; i < job.nneighbours && blockIdx.x == 0; i++) {
+        const message_t message = job.whole_messages[i];
+
+        shmemx_double_put_signal_nbi_block(job.v.r + message.offset, job.outbox + message.first,
+                                           message.count, &job.signals[message.signal], step,
+                                           SHMEM_SIGNAL_SET, message.pe);
+    }
 }
 
 /* In a large grid block 0 waits for the ghosts for all, or too many threads would poll. */
@@ -82,13 +126,33 @@ static __device__ void exchange_ghosts(const solve_t &job, int first, int end, u
             message.count, &job.signals[message.signal], step, SHMEM_SIGNAL_SET, message.pe);
     }
     if ((int)blockIdx.x < job.senders)
-        for (int i = (int)threadIdx.x; i < job.nsignals; i += THREADS)
-            shmem_signal_wait_until(&job.signals[i], SHMEM_CMP_GE, step);
+        await_ghosts(job, step);
     if (waits_for_all)
         count_as_updated(job);
-    if (threadIdx.x == THREADS - 1)
-        shmem_signal_wait_until(&job.counters->updated, SHMEM_CMP_GE, step * gridDim.x);
-    __syncthreads();
+    await_updates(job, step);
+}
+
+/* Multiplies the block's tiles, or only those that need ghosts or do not. Returns if any is left.
+ */
+template <bool IS_SPLIT>
+static __device__ bool multiply(const solve_t &job, bool with_ghosts, sums_t &sums)
+{
+    const int nrows = job.matrix.nrows;
+    bool has_skipped = false;
+
+    for (int row = first_row(); row - lane() < nrows; row += row_step()) {
+        if (IS_SPLIT && (bool)__ldg(&job.needs_ghosts[row / THREADS]) != with_ghosts) {
+            has_skipped = true;
+            continue;
+        }
+
+        const double r = row < nrows ? job.v.r[row] : 0;
+        const double w = row_product(job.matrix, row, {job.v.r, job.v.r + nrows, nrows});
+        if (row < nrows)
+            job.v.w[row] = w;
+        sums = sums + sums_t{r * r, r * w};
+    }
+    return has_skipped;
 }
 
 /* Block 0 gets the sum. */
@@ -126,6 +190,7 @@ static __device__ sums_t sum_over_job(const solve_t &job, sums_t own, uint64_t s
     return sum_over_block(all);
 }
 
+template <bool USES_OUTBOX>
 static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     solve_on_gpu(const __grid_constant__ solve_t job, const state_t start)
 {
@@ -138,14 +203,16 @@ static __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     for (uint64_t step = 1;; step++) {
         sums_t sums = {0, 0};
 
-        exchange_ghosts(job, first, end, step);
-        for (int row = first_row(); row - lane() < nrows; row += row_step()) {
-            const double r = row < nrows ? job.v.r[row] : 0;
-            const double w = row_product(job.matrix, row, {job.v.r, job.v.r + nrows, nrows});
+        if (USES_OUTBOX)
+            send_through_outbox(job, first, end, step);
+        else
+            exchange_ghosts(job, first, end, step);
 
-            if (row < nrows)
-                job.v.w[row] = w;
-            sums = sums + sums_t{r * r, r * w};
+        const bool has_skipped = multiply<USES_OUTBOX>(job, false, sums);
+        if (USES_OUTBOX && __syncthreads_or(has_skipped)) {
+            await_ghosts(job, step);
+            __syncthreads();
+            multiply<true>(job, true, sums);
         }
         sums = sum_over_job(job, sums, step);
         if (threadIdx.x == 0)
@@ -187,7 +254,7 @@ static void add_messages(int pe, request_t request, const std::vector<int> &expo
 
 /* Each PE lists the rows that it wants, and their owners come and read their part of the list. */
 static void learn_exports(const system_t &system, std::vector<int> &exported,
-                          std::vector<message_t> &messages)
+                          std::vector<message_t> &messages, std::vector<message_t> &whole_messages)
 {
     auto *requests =
         (request_t *)allocate_symmetric(SHMEMX_SPACE_HOST, shmem_n_pes(), sizeof(request_t));
@@ -199,7 +266,8 @@ static void learn_exports(const system_t &system, std::vector<int> &exported,
         wanted[i] = (int)system.owners[i].index;
         if (request.count++ == 0)
             request = {i, 1, system.nrows + i, plan.nsignals};
-        plan.nsignals += request.count == 1 || wanted[i] / THREADS != wanted[i - 1] / THREADS;
+        plan.nsignals +=
+            request.count == 1 || (!uses_outbox && wanted[i] / THREADS != wanted[i - 1] / THREADS);
     }
     shmem_barrier_all();
     for (int pe = 0; pe < shmem_n_pes(); pe++) {
@@ -212,17 +280,31 @@ static void learn_exports(const system_t &system, std::vector<int> &exported,
         shmem_int_get(exported.data() + exported.size() - request.count, wanted + request.first,
                       request.count, pe);
         add_messages(pe, request, exported, messages);
+        if (request.count > 0)
+            whole_messages.push_back({0, pe, (int)exported.size() - request.count, request.count,
+                                      request.offset, request.signal, -1});
     }
     shmem_free(wanted);
     shmem_free(requests);
 }
 
+static int *find_tiles_with_ghosts(const csr_t &matrix)
+{
+    std::vector<int> needs(matrix.nrows / THREADS + 1);
+
+    for (int row = 0; row < matrix.nrows; row++)
+        for (int i = matrix.starts[row]; i < matrix.starts[row + 1]; i++)
+            if (matrix.columns[i] >= matrix.nrows)
+                needs[row / THREADS] = true;
+    return (int *)on_gpu(needs.data(), needs.size() * sizeof(int));
+}
+
 static void plan_messages(const system_t &system)
 {
     std::vector<int> exported, first_message(blocks + 1);
-    std::vector<message_t> messages;
+    std::vector<message_t> messages, whole_messages;
 
-    learn_exports(system, exported, messages);
+    learn_exports(system, exported, messages, whole_messages);
     std::stable_sort(messages.begin(), messages.end(),
                      [](const message_t &a, const message_t &b) { return a.block < b.block; });
     for (const message_t &message : messages)
@@ -232,6 +314,14 @@ static void plan_messages(const system_t &system)
     plan.messages = (message_t *)on_gpu(messages.data(), messages.size() * sizeof(message_t));
     plan.first_message = (int *)on_gpu(first_message.data(), first_message.size() * sizeof(int));
     plan.exported = (int *)on_gpu(exported.data(), exported.size() * sizeof(int));
+    plan.whole_messages =
+        (message_t *)on_gpu(whole_messages.data(), whole_messages.size() * sizeof(message_t));
+    plan.nneighbours = (int)whole_messages.size();
+    if (!uses_outbox)
+        return;
+    plan.needs_ghosts = find_tiles_with_ghosts(system.whole);
+    plan.outbox =
+        (double *)allocate_symmetric(SHMEMX_SPACE_DEVICE, exported.size(), sizeof(double));
 }
 
 static bool needs_proxy()
@@ -248,18 +338,24 @@ static size_t count_contributions()
     return (size_t)shmem_n_pes() * plan.senders;
 }
 
+static const void *kernel()
+{
+    return uses_outbox ? (const void *)solve_on_gpu<true> : (const void *)solve_on_gpu<false>;
+}
+
 static void prepare(const system_t *system, product_t)
 {
     int most_blocks = 0;
 
     gpu_prepare(system);
-    check_halyard(shmemx_collective_launch_query_gridsize((const void *)solve_on_gpu, THREADS,
-                                                          nullptr, 0, &most_blocks));
+    uses_outbox = max_over_pes(needs_proxy()) != 0;
+    check_halyard(
+        shmemx_collective_launch_query_gridsize(kernel(), THREADS, nullptr, 0, &most_blocks));
     blocks = blocks_for((int)max_over_pes(system->nrows), most_blocks);
 
     /* If sums are few and need no proxy, every block sends its own, which saves two steps. */
     const bool is_small = blocks * shmem_n_pes() <= THREADS;
-    plan.senders = is_small && max_over_pes(needs_proxy()) == 0 ? blocks : 1;
+    plan.senders = is_small && !uses_outbox ? blocks : 1;
     plan.matrix = csr_on_gpu(system->whole);
     plan.v = gpu.v;
     plan.counters = (counters_t *)allocate_symmetric(SHMEMX_SPACE_DEVICE, 1, sizeof(counters_t));
@@ -286,8 +382,7 @@ static state_t solve(state_t start)
     void *arguments[] = {&plan, &start};
     const double spin_until = seconds() + 0.1;
 
-    check_halyard(shmemx_collective_launch((const void *)solve_on_gpu, blocks, THREADS, arguments,
-                                           0, gpu.stream));
+    check_halyard(shmemx_collective_launch(kernel(), blocks, THREADS, arguments, 0, gpu.stream));
 
     /* A sleep would count in the time of a short solve. */
     while (progress_is_shown() && cudaStreamQuery(gpu.stream) == cudaErrorNotReady) {
@@ -305,6 +400,7 @@ static void finish(double *x)
     shmem_free(plan.partials);
     shmem_free(plan.contributions);
     shmem_free(plan.signals);
+    shmem_free(plan.outbox);
     gpu_finish(x);
 }
 
