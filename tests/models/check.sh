@@ -50,18 +50,24 @@ aside breaks "${violates}next!=ticket" lock FAULT_AS_MANY_USERS_AS_TICKETS
 aside breaks "${violates}holders==1" lock FAULT_COUNTERS_WRAP_DURING_TEST
 aside breaks "${violates}holders==1" lock FAULT_TEST_DOES_NOT_COMPARE
 
-aside holds device_queue THREADS=2 DESCRIPTORS=1
+nbi=(MAX_UNITS=1 ONLY_NBI)
+aside holds device_queue
+aside holds device_queue POLLS_TAIL
 aside holds device_queue THREADS=1 DESCRIPTORS=3 POSITIONS=3
-aside holds device_queue THREADS=2 DESCRIPTORS=2 MAX_UNITS=1 ONLY_INTER_NODE
-aside holds device_queue THREADS=3 DESCRIPTORS=1 MAX_UNITS=1 ONLY_INTER_NODE
-aside holds device_queue THREADS=1 DESCRIPTORS=2 MAX_UNITS=1 ONLY_INTER_NODE CPUS=2
+aside holds device_queue DESCRIPTORS=2 "${nbi[@]}"
+aside holds device_queue CONTEXTS=2 STALLED_CONTEXT "${nbi[@]}"
+aside holds device_queue THREADS=1 DESCRIPTORS=2 CPUS=2 "${nbi[@]}"
 aside breaks "($deadlock|${violates}(name|data))" device_queue FAULT_NO_WAIT_FOR_CAPACITY
 aside breaks "${violates}data" device_queue THREADS=1 DESCRIPTORS=3 POSITIONS=3 \
     FAULT_WAITS_FOR_ONE_UNIT
 aside breaks "${violates}data" device_queue FAULT_POSTS_BEFORE_DATA
-aside breaks "${violates}data" device_queue FAULT_FREES_UNREAD_RESPONSES
+aside breaks "($deadlock|${violates}data)" device_queue FAULT_FREES_UNREAD_RESPONSES
 aside breaks "$deadlock" device_queue FAULT_KEEPS_RESPONSES
-aside breaks "${violates}mine" device_queue FAULT_QUIET_AWAITS_ISSUED
-aside breaks "${violates}earlier" device_queue THREADS=1 DESCRIPTORS=2 ONLY_INTER_NODE CPUS=2 \
+aside breaks "${violates}name" device_queue FAULT_TAKES_FROM_FULL_QUEUE
+aside breaks "${violates}mine" device_queue FAULT_FLUSH_DOES_NOT_WAIT
+aside breaks "${violates}mine" device_queue "${nbi[@]}" FAULT_JOINS_ANY_FLUSH
+aside breaks "$deadlock" device_queue CONTEXTS=2 STALLED_CONTEXT "${nbi[@]}" \
+    FAULT_FLUSH_AWAITS_ALL_CONTEXTS
+aside breaks "${violates}earlier" device_queue THREADS=1 DESCRIPTORS=2 CPUS=2 "${nbi[@]}" \
     FAULT_CLEARS_DIRTY_LAST
 await_asides
