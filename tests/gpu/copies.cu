@@ -142,6 +142,7 @@ static void copy_at_random(const Job &job, char *region, size_t capacity, uint64
     Bytes model = randomize_with_cuda(region, capacity, &seed), back(capacity);
 
     for (int round = 0; round < 10 * job.rounds; round++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the capacity has over 20 bits.
         const size_t bytes = 1 + next_random(&seed) % (capacity >> next_random(&seed) % 21);
         const size_t offset = next_random(&seed) % (capacity - bytes + 1);
 
