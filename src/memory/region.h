@@ -91,13 +91,6 @@ HY_INLINE char *hy_local_address(hy_sym_offset_t location)
     return hy_regions[location.region].base + location.offset;
 }
 
-HY_INLINE bool hy_is_in_heap(shmemx_space_t space, const void *address)
-{
-    const hy_region_t *heap = &hy_regions[space];
-
-    return hy_region_offset(heap, address) < hy_region_size(heap);
-}
-
 /* Whether an address is in this PE's part of the reservation that has all regions of a space. */
 HY_INLINE bool hy_is_in_reservation(shmemx_space_t space, const void *address)
 {

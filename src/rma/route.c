@@ -100,50 +100,33 @@ static void update(const char *call, routed_t *routed, halyard_atomic_t op, cons
 }
 
 /* With a GPU attached every copy comes here, and most are still between host memory. */
-HY_INLINE bool is_plain_copy(shmem_ctx_t ctx, const void *symmetric, const void *local,
-                             size_t bytes, int pe, char **mapped)
-{
-    return hy_mapped(ctx, symmetric, bytes, pe, mapped) && local && !hy_is_gpu_memory(local);
-}
-
-HY_INLINE void put(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes,
-                   int pe, bool is_nonblocking)
+HY_INLINE void put_or_get(const char *call, shmem_ctx_t ctx, hy_operation_t operation,
+                          const void *symmetric, const void *local, size_t bytes, int pe,
+                          bool is_nonblocking)
 {
     char *mapped;
 
-    if (is_plain_copy(ctx, dest, source, bytes, pe, &mapped)) {
-        hy_copy(mapped, source, bytes);
-        return;
+    if (!hy_mapped(ctx, symmetric, bytes, pe, &mapped) || !local || hy_is_gpu_memory(local)) {
+        routed_t routed = begin(call, ctx, operation, bytes, pe, is_nonblocking);
+
+        transfer(call, &routed, symmetric, local);
+    } else if (operation == HY_PUT) {
+        hy_copy(mapped, local, bytes);
+    } else {
+        hy_copy((void *)local, mapped, bytes);
     }
-
-    routed_t routed = begin(call, ctx, HY_PUT, bytes, pe, is_nonblocking);
-    transfer(call, &routed, dest, source);
-}
-
-HY_INLINE void get(const char *call, shmem_ctx_t ctx, void *dest, const void *source, size_t bytes,
-                   int pe, bool is_nonblocking)
-{
-    char *mapped;
-
-    if (is_plain_copy(ctx, source, dest, bytes, pe, &mapped)) {
-        hy_copy(dest, mapped, bytes);
-        return;
-    }
-
-    routed_t routed = begin(call, ctx, HY_GET, bytes, pe, is_nonblocking);
-    transfer(call, &routed, source, dest);
 }
 
 #define DEFINE_ROUTES(suffix, is_nonblocking)                                                    \
     void hy_route_put##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, \
                               size_t bytes, int pe)                                              \
     {                                                                                            \
-        put(call, ctx, dest, source, bytes, pe, is_nonblocking);                                 \
+        put_or_get(call, ctx, HY_PUT, dest, source, bytes, pe, is_nonblocking);                  \
     }                                                                                            \
     void hy_route_get##suffix(const char *call, shmem_ctx_t ctx, void *dest, const void *source, \
                               size_t bytes, int pe)                                              \
     {                                                                                            \
-        get(call, ctx, dest, source, bytes, pe, is_nonblocking);                                 \
+        put_or_get(call, ctx, HY_GET, source, dest, bytes, pe, is_nonblocking);                  \
     }                                                                                            \
     void hy_route_put_signal##suffix(const char *call, shmem_ctx_t ctx, void *dest,              \
                                      const void *source, size_t bytes, uint64_t *sig_addr,       \

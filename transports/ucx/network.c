@@ -60,15 +60,19 @@ void hy_network_unlock_and_wake(const char *call)
     hy_network_unlock(call);
 }
 
-void hy_network_record_wait(const char *call, const hy_wait_t *wait)
+void hy_network_record_wait(const char *call, const hy_wait_t *wait,
+                            const hy_wait_group_t *wait_group)
 {
-    hy_record_wait(wait, HY_WAIT_TRAFFIC, call, "the network");
+    if (wait_group)
+        hy_record_collective_wait(wait, call, wait_group, -1);
+    else
+        hy_record_wait(wait, HY_WAIT_TRAFFIC, call, "the network");
 }
 
 void hy_network_wait_step(const char *call, hy_wait_t *wait)
 {
     hy_network_unlock(call);
     if (hy_wait_step(wait))
-        hy_network_record_wait(call, wait);
+        hy_network_record_wait(call, wait, NULL);
     hy_network_lock(call);
 }

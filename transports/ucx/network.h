@@ -165,7 +165,8 @@ void hy_network_unlock_and_wake(const char *call);
 /* One step of a wait for something that the lock guards. It releases the lock meanwhile. */
 void hy_network_wait_step(const char *call, hy_wait_t *wait);
 
-/* Leaves a wait record that says that this thread waits for the network. */
-void hy_network_record_wait(const char *call, const hy_wait_t *wait);
+/* Leaves a record of a wait for a collective's members or, if that is NULL, for the network. */
+void hy_network_record_wait(const char *call, const hy_wait_t *wait,
+                            const hy_wait_group_t *wait_group);
 
 #endif

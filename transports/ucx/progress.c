@@ -7,7 +7,6 @@
 #include "ucx/progress.h"
 
 #include "diag/abort.h"
-#include "diag/wait_record.h"
 #include "ucx/keepalive.h"
 #include "ucx/receive.h"
 #include "ucx/send.h"
@@ -128,12 +127,8 @@ static void await(const char *call, condition_t condition)
     for (hy_wait_t wait = {0};
          !is_met(condition) && (wait.is_sleeping || !poll_with_lock(condition));) {
         hy_network_unlock(call);
-
-        const bool is_record_due = hy_wait_back_off(&wait);
-        if (is_record_due && condition.wait_group)
-            hy_record_collective_wait(&wait, call, condition.wait_group, -1);
-        else if (is_record_due)
-            hy_network_record_wait(call, &wait);
+        if (hy_wait_back_off(&wait))
+            hy_network_record_wait(call, &wait, condition.wait_group);
         hy_network_lock(call);
         hy_send_progress(call, true);
     }

@@ -4,7 +4,6 @@
  */
 #include "ucx/net.h"
 
-#include "diag/wait_record.h"
 #include "ucx/outstanding.h"
 #include "ucx/peers.h"
 #include "ucx/progress.h"
@@ -30,14 +29,9 @@ static void await_on_fiber(const char *call, _Atomic int *awaited,
                            const hy_wait_group_t *wait_group)
 {
     hy_network_unlock_and_wake(call);
-    for (hy_wait_t wait = {0}; atomic_load_explicit(awaited, memory_order_acquire) > 0;) {
-        const bool is_record_due = hy_wait_back_off(&wait);
-
-        if (is_record_due && wait_group)
-            hy_record_collective_wait(&wait, call, wait_group, -1);
-        else if (is_record_due)
-            hy_network_record_wait(call, &wait);
-    }
+    for (hy_wait_t wait = {0}; atomic_load_explicit(awaited, memory_order_acquire) > 0;)
+        if (hy_wait_back_off(&wait))
+            hy_network_record_wait(call, &wait, wait_group);
 }
 
 void hy_net_sendrecv(const char *call, const hy_wait_group_t *wait_group, bool is_first_step,
