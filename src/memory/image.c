@@ -174,9 +174,12 @@ static void adopt_snapshot(void)
     for (int i = 0; i < image.nparts; i++) {
         const hy_image_part_t *part = &image.parts[i];
 
-        /* Going on would write into the parent's globals. */
-        if (mremap(snapshot + part->offset, part->bytes, part->bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
-                   part->start) == MAP_FAILED)
+        /*
+         * The hook that older UCX puts on mremap drops the new address. After a failure, going on
+         * would write into the parent's globals.
+         */
+        if (syscall(SYS_mremap, snapshot + part->offset, part->bytes, part->bytes,
+                    MREMAP_MAYMOVE | MREMAP_FIXED, part->start) == -1)
             (void)raise(SIGKILL);
     }
     snapshot = NULL;
