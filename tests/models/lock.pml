@@ -9,6 +9,9 @@
  * The lock relies on two limits, and the first two faults show that it needs them: there are fewer
  * users than MODULUS, and the counters do not go all the way round between a test's two atomics.
  *
+ * A notification from another node stands for reading `serving`: it is sent only once that has its
+ * ticket, and the waiter reads `serving` itself if none comes.
+ *
  * Spin assumes sequential consistency. In the code the order comes from the release that sets
  * `serving`, after hy_clear_lock's quiet, and the acquire that fetches it. Across nodes, each
  * atomic that returns a value completes before its caller goes on.

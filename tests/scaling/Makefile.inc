@@ -7,3 +7,5 @@ check_PROGRAMS += tests/scaling/alignment tests/scaling/audit tests/scaling/chai
 EXTRA_DIST += tests/scaling/growth.h
 tests_scaling_audit_LDADD = libinternal.la
 tests_scaling_team_rounds_LDADD = libinternal.la
+script_tests += tests/scaling/lock_messages.sh
+check_PROGRAMS += tests/scaling/lock_messages
