@@ -13,11 +13,15 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { RETRY_NS = 1000000, MOST_RETRIES = 10000 };
+enum { RETRY_NS = 1000000, MOST_RETRIES = 10000, LONGEST_MESSAGE = 65536 };
+
+/* A message has the descriptors of one PE for every so many in the ring, up to a limit. */
+enum { PES_FOR_EACH_IN_A_MESSAGE = 16, MOST_PES_IN_A_MESSAGE = 16 };
+enum { MOST_FDS = MOST_PES_IN_A_MESSAGE * HY_MOST_SHARED_AT_ONCE };
 
 typedef union {
     struct cmsghdr header;
-    char space[CMSG_SPACE(HY_MOST_SHARED_AT_ONCE * sizeof(int))];
+    char space[CMSG_SPACE(MOST_FDS * sizeof(int))];
 } control_t;
 
 static hy_ring_t launchers_ring = {.to_next = -1, .from_previous = -1},
@@ -158,7 +162,7 @@ static void send_to_next(const char *call, const hy_ring_t *ring, const void *da
     struct msghdr message = {.msg_iov = &vector, .msg_iovlen = 1};
     long sent;
 
-    if (count > 0 && fds[0] >= 0) {
+    if (count > 0) {
         memcpy(CMSG_DATA(&control.header), fds, fd_bytes);
         message.msg_control = &control;
         message.msg_controllen = CMSG_SPACE(fd_bytes);
@@ -174,9 +178,9 @@ static void send_to_next(const char *call, const hy_ring_t *ring, const void *da
     hy_check_system(call, "send to the next PE", sent);
 }
 
-/* Fills `fds` with the descriptors that came with the data, and the rest of it with -1. */
-static void receive_from_previous(const char *call, const hy_ring_t *ring, void *data, size_t bytes,
-                                  int fds[HY_MOST_SHARED_AT_ONCE])
+/* Fills `fds` with the descriptors that came with the data, and returns their number. */
+static int receive_from_previous(const char *call, const hy_ring_t *ring, void *data, size_t bytes,
+                                 int fds[MOST_FDS])
 {
     control_t control;
     struct iovec vector = {data, bytes};
@@ -195,54 +199,107 @@ static void receive_from_previous(const char *call, const hy_ring_t *ring, void 
     if ((size_t)received != bytes || (message.msg_flags & MSG_TRUNC))
         hy_fatal(call, "PE %d runs another release of Halyard; use one for the whole job",
                  pe_behind(ring, 1));
-    for (int i = 0; i < HY_MOST_SHARED_AT_ONCE; i++)
-        fds[i] = -1;
-    if (CMSG_FIRSTHDR(&message))
-        memcpy(fds, CMSG_DATA(&control.header),
-               hy_min(control.header.cmsg_len - CMSG_LEN(0), HY_MOST_SHARED_AT_ONCE * sizeof *fds));
+    if (!CMSG_FIRSTHDR(&message))
+        return 0;
+
+    const size_t count = hy_min((control.header.cmsg_len - CMSG_LEN(0)) / sizeof *fds, MOST_FDS);
+    memcpy(fds, CMSG_DATA(&control.header), count * sizeof *fds);
+    return (int)count;
 }
 
-static void close_received(const char *call, const int fds[HY_MOST_SHARED_AT_ONCE])
+static void close_received(const char *call, const int *fds, int count)
 {
-    for (int i = 0; i < HY_MOST_SHARED_AT_ONCE; i++)
+    for (int i = 0; i < count; i++)
         close_descriptor(call, fds[i]);
 }
 
-void hy_ring_allgather(const char *call, const void *mine, void *all, size_t bytes)
+/* A socket's buffer bounds the length of a message. */
+static void pass_bytes(const char *call, const hy_ring_t *ring, bool sends, char *data,
+                       size_t bytes)
 {
-    const hy_ring_t *ring = hosts_ring;
-    char *blocks = all;
+    for (size_t at = 0; at < bytes; at += LONGEST_MESSAGE) {
+        const size_t piece = hy_min(bytes - at, LONGEST_MESSAGE);
+        int fds[MOST_FDS];
 
-    memcpy(blocks + (size_t)ring->rank * bytes, mine, bytes);
-    for (int step = 1; step < ring->size; step++) {
-        int fds[HY_MOST_SHARED_AT_ONCE];
-
-        send_to_next(call, ring, blocks + (size_t)rank_behind(ring, step - 1) * bytes, bytes, NULL,
-                     0);
-        receive_from_previous(call, ring, blocks + (size_t)rank_behind(ring, step) * bytes, bytes,
-                              fds);
-        close_received(call, fds);
+        if (sends)
+            send_to_next(call, ring, data + at, piece, NULL, 0);
+        else
+            close_received(call, fds, receive_from_previous(call, ring, data + at, piece, fds));
     }
 }
 
+/* One lap gathers the blocks and a second spreads them, so each PE is woken only twice. */
+void hy_ring_allgather(const char *call, const void *mine, void *all, size_t bytes)
+{
+    const hy_ring_t *ring = hosts_ring;
+    const size_t before = (size_t)ring->rank * bytes, total = (size_t)ring->size * bytes;
+    char *blocks = all;
+
+    pass_bytes(call, ring, false, blocks, before);
+    memcpy(blocks + before, mine, bytes);
+    if (ring->rank < ring->size - 1) {
+        pass_bytes(call, ring, true, blocks, before + bytes);
+        pass_bytes(call, ring, false, blocks + before + bytes, total - before - bytes);
+    }
+
+    /* The next PE lacks the blocks after its own. */
+    const size_t known = (size_t)((ring->rank + 1) % ring->size + 1) * bytes;
+    pass_bytes(call, ring, true, blocks + known, total - known);
+}
+
+/* The descriptors of consecutive ranks. Bit i of `present` is set if the i-th rank has any. */
+typedef struct {
+    int first_rank, ranks;
+    unsigned present;
+} batch_t;
+
+/* The next PE's own descriptors have then been round the ring. They can only be the first. */
+static void forward(const char *call, const hy_ring_t *ring, batch_t batch, const int *fds,
+                    int count)
+{
+    if (batch.first_rank == rank_behind(ring, -1)) {
+        fds += batch.present & 1 ? count : 0;
+        batch = (batch_t){batch.first_rank + 1, batch.ranks - 1, batch.present >> 1};
+    }
+    if (batch.ranks > 0)
+        send_to_next(call, ring, &batch, sizeof batch, fds,
+                     count * __builtin_popcount(batch.present));
+}
+
+/*
+ * Each message wakes its receiver, so in a large ring the descriptors travel in batches. The first
+ * rank of a batch starts it, and each of the others adds its own as the batch passes.
+ */
 static void share(const char *call, const hy_ring_t *ring, const int *own, int count,
                   hy_ring_receiver_t *receive, void *const *contexts)
 {
-    char filler = 0; /* An empty message would read as a closed socket. */
-    int received[HY_MOST_SHARED_AT_ONCE];
+    const int batch_size = (int)hy_min(hy_max((size_t)ring->size / PES_FOR_EACH_IN_A_MESSAGE, 1),
+                                       MOST_PES_IN_A_MESSAGE);
+    const unsigned has_own = own[0] >= 0;
 
     hy_reserve_standard_descriptors();
-    for (int step = 0; step < ring->size; step++) {
-        const int *fds = step > 0 ? received : own;
+    if (ring->rank % batch_size == 0)
+        forward(call, ring, (batch_t){ring->rank, 1, has_own}, own, count);
+    for (int i = 0; i < count; i++)
+        receive(call, ring->pes[ring->rank], own[i], contexts[i]);
+    for (int seen = 1; seen < ring->size;) {
+        int fds[MOST_FDS + HY_MOST_SHARED_AT_ONCE];
+        batch_t batch;
+        const int received = receive_from_previous(call, ring, &batch, sizeof batch, fds);
+        const bool joins = seen == 1 && ring->rank % batch_size != 0;
 
-        if (step > 0)
-            receive_from_previous(call, ring, &filler, 1, received);
-        if (step < ring->size - 1)
-            send_to_next(call, ring, &filler, 1, fds, count);
-        for (int i = 0; i < count; i++)
-            receive(call, pe_behind(ring, step), fds[i], contexts[i]);
-        if (step > 0)
-            close_received(call, received);
+        memcpy(fds + received, own, (size_t)count * sizeof *own);
+        forward(call, ring,
+                joins ? (batch_t){batch.first_rank, batch.ranks + 1,
+                                  batch.present | has_own << batch.ranks}
+                      : batch,
+                fds, count);
+        for (int member = 0, next = 0; member < batch.ranks; member++)
+            for (int i = 0; i < count; i++)
+                receive(call, ring->pes[batch.first_rank + member],
+                        batch.present >> member & 1 ? fds[next++] : -1, contexts[i]);
+        close_received(call, fds, received);
+        seen += batch.ranks;
     }
 }
 

@@ -1,7 +1,7 @@
 /*
  * The host's PEs in a ring of unix sockets, which carries descriptors.
  *
- * A ring costs each PE two descriptors and one message in flight, however large the job is.
+ * A ring costs each PE two descriptors and about one message in flight, however large the job is.
  */
 #ifndef HY_BOOT_RING_H
 #define HY_BOOT_RING_H

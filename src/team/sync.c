@@ -92,15 +92,33 @@ static void take_least(void *results, const void *left, const void *right, size_
     }
 }
 
+/* A group leader passes on its group's result, so nobody reads more slots than in any sync. */
+static void combine_on_node(const char *call, hy_team_t *team, hy_signature_t signature, void *data,
+                            size_t bytes, hy_combiner_t *combine)
+{
+    hy_sync_arrive(team, signature, data, bytes);
+    hy_record_progress(call);
+    await_each(call, team, team->group_members, false, signature);
+    for (int i = 0; i < team->group_members.count; i++)
+        combine(data, data, hy_sync_data(team, team->group_members.list[i]), bytes);
+    if (team->is_group_leader) {
+        hy_sync_slot_t *slot = group_slot(team, team->me, team->sync_count);
+
+        memcpy(slot->data, data, bytes);
+        hy_sync_post(slot, team->sync_count, signature);
+    }
+    await_each(call, team, team->leaders, true, signature);
+    for (int i = 0; i < team->leaders.count; i++)
+        combine(data, data, group_slot(team, team->leaders.list[i], team->sync_count)->data, bytes);
+}
+
 void hy_sync_combine(const char *call, hy_team_t *team, void *data, size_t bytes,
                      hy_combiner_t *combine)
 {
     const hy_signature_t signature = hy_signature(HY_SYNC_INTERNAL, 0, 0);
     hy_team_t *node_team = hy_team_on_node(team);
 
-    hy_sync_with_data(call, node_team, signature, data, bytes);
-    for (int member = 0; member < node_team->size; member++)
-        combine(data, data, hy_sync_data(node_team, member), bytes);
+    combine_on_node(call, node_team, signature, data, bytes, combine);
     if (!team->node_team)
         return;
     if (node_team->me == 0)

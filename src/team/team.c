@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 /* Reading another sync slot costs little beside a second step; see docs/performance.md. */
-enum { LARGEST_FLAT_TEAM = 32 };
+enum { LARGEST_FLAT_TEAM = 32, LARGEST_OVERSUBSCRIBED_FLAT_TEAM = 64 };
 
 hy_team_t hy_world;
 
@@ -20,12 +20,16 @@ static size_t duplicate_blocks; /* The offset of one for each channel of each GP
 static hy_team_t *_Atomic gpu_index_owners[HALYARD_GPU_TEAMS];
 static hy_handle_table_t handles = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* On an oversubscribed host, a second step would cost a second round of the scheduler. */
+/*
+ * On an oversubscribed host, a second step costs a second round of the scheduler. In a very large
+ * team that is still less than the page tables for reading every member's slot.
+ */
 static bool syncs_in_groups(const hy_team_t *team)
 {
     if (hy_settings.barrier != HY_BARRIER_AUTO)
         return hy_settings.barrier == HY_BARRIER_GROUPED;
-    return team->size > LARGEST_FLAT_TEAM && !hy_wait_is_oversubscribed();
+    return team->size >
+           (hy_wait_is_oversubscribed() ? LARGEST_OVERSUBSCRIBED_FLAT_TEAM : LARGEST_FLAT_TEAM);
 }
 
 static void plan_syncs(const char *call, hy_team_t *team)
