@@ -119,11 +119,10 @@ prints '^ompi5/mpirun ' -H a --launcher ompi5/mpirun
 given old_slurm
 prints '^srun ' -H a
 
-# Slurm.
+# Slurm: the choices that tests/cluster/slurm.sh cannot see from a job, or needs root for.
 allocation=(SLURM_JOB_ID=7 'SLURM_JOB_NODELIST=n[1-3]' SLURM_JOB_NUM_NODES=3 SLURM_NTASKS=6)
 given ompi4:slurm "${allocation[@]}"
 prints '^srun --mpi=pmix --kill-on-bad-exit=1 --export=ALL --input=0 --cpu-bind=none --distribution=block --ntasks=6 \./program$'
-prints '--ntasks=2 --nodes=2 ' -n 2
 prints '--overcommit --time=1 \./program' -n 9 --oversubscribe --launcher-arg --time=1
 prints '--cpu-bind=verbose,ldoms ' --bind-to numa --report-bindings
 prints '^env HALYARD_TIMEOUT=120 HALYARD_CHECK=on .* --label ' --timeout 2m --check --tag-output
@@ -132,12 +131,17 @@ prints "--nodelist=${HOSTNAME%%.*},n2 " -H localhost,n2
 prints '^mpirun .* --host n1:2,n2:1 ' -H n1:2,n2:1
 refuses 2 'the hosts have unequal numbers' -H n1:2,n2:1 --launcher srun
 stays_here -n 2 --launcher none
+for asked in SLURM_GPUS_PER_TASK=1 SLURM_TRES_PER_TASK=cpu=4,gres/gpu=1; do
+    given slurm "${allocation[@]}" "$asked"
+    prints ' --gpu-bind=none '
+done
+given slurm "${allocation[@]}" SLURM_GPUS_PER_TASK=1 SLURM_GPU_BIND=closest
+prints ' --cpu-bind=none --distribution=block '
 given bare_slurm:ompi4 "${allocation[@]}"
 prints '^mpirun .*-n 6 --map-by slot '
 given slurm "${allocation[@]}" SLURM_STEP_ID=4294967290
 prints '^srun '
 given slurm "${allocation[@]}" SLURM_STEP_ID=0
-stays_here -n 2
 refuses 2 'the number of PEs is missing'
 prints ' --overlap ' -H n1,n2
 given slurm SLURM_JOB_ID=7 SLURM_JOB_NODELIST=n1 SLURM_NTASKS=2
@@ -160,6 +164,12 @@ for name in SHMEM_DEBUG SMA_DEBUG HALYARD_X UCX_TLS CUDA_X OMP_NUM_THREADS LD_LI
     ! grep -q OTHER out || fail "OTHER should stay here"
 done
 prints ' -x OTHER ' -H a -x OTHER
+for name in CUDA_VISIBLE_DEVICES CUDA_MPS_PIPE_DIRECTORY; do
+    given ompi4 "$name=1"
+    prints " -x $name " -H a -x "$name"
+    prints ' --host a:1 ' -H a
+    ! grep -q "$name" out || fail "$name describes only this host"
+done
 
 # The printed command does what oshrun does, and the launcher's status is oshrun's.
 odd=('a  b' '' "it's" '"q"' '$HOME' '*' $'two\nlines' -n)

@@ -73,6 +73,9 @@ static bool is_forwarded(const char *name, const words_t *exported)
         if (strcspn(exported->at[i], "=") == strlen(name) &&
             strncmp(exported->at[i], name, strlen(name)) == 0)
             return true;
+    /* These describe this host's GPUs, and another host has its own. */
+    if (strcmp(name, "CUDA_VISIBLE_DEVICES") == 0 || fnmatch("CUDA_MPS_*", name, 0) == 0)
+        return false;
     for (size_t i = 0; i < HY_COUNT(patterns); i++)
         if (fnmatch(patterns[i], name, 0) == 0)
             return true;

@@ -39,6 +39,9 @@ void command_for_srun(words_t *command, const options_t *options)
     words_add(command, "--input=0");
     words_add(command, "--cpu-bind=%s%s", options->report_bindings ? "verbose," : "",
               bindings[options->bind_to]);
+    /* A PE cannot map the memory of a GPU that is hidden from it. */
+    if (slurm_binds_gpus_unasked())
+        words_add(command, "--gpu-bind=none");
     words_add(command, "--distribution=block");
     words_add(command, "--ntasks=%d", options->npes);
     if (options->hosts.count)

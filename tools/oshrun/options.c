@@ -48,7 +48,8 @@ static const char usage[] =
     "  --dry-run          print its command, and start nothing\n"
     "\n"
     "Other hosts get SHMEM_*, SMA_*, HALYARD_*, UCX_*, CUDA_*, OMP_*, PATH,\n"
-    "LD_LIBRARY_PATH and what -x names. They start no MPS daemon.\n"
+    "LD_LIBRARY_PATH and what -x names, but not this host's choice of GPUs or its\n"
+    "MPS. They start no MPS daemon.\n"
     "\n"
     "PE 0 gets standard input. The exit status is that of the first PE to fail.\n";
 

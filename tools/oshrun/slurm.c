@@ -38,6 +38,15 @@ bool slurm_has_other_nodes(void)
     return nodes && !(here && strcmp(nodes, here) == 0) && !machine_has_name(nodes);
 }
 
+bool slurm_binds_gpus_unasked(void)
+{
+    const char *per_task = variable("SLURM_TRES_PER_TASK");
+
+    return !variable("SLURM_GPU_BIND") &&
+           (variable("SLURM_GPUS_PER_TASK") || variable("SLURM_NTASKS_PER_GPU") ||
+            (per_task && strstr(per_task, "gpu")));
+}
+
 int slurm_count_nodes(void)
 {
     return count_parse(variable("SLURM_JOB_NUM_NODES"));

@@ -16,4 +16,7 @@ bool slurm_has_other_nodes(void);
 int slurm_count_nodes(void);
 int slurm_count_tasks(void);
 
+/* Whether srun would show each task only its own GPUs, as --gpus-per-task implies. */
+bool slurm_binds_gpus_unasked(void);
+
 #endif
