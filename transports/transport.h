@@ -101,6 +101,13 @@ typedef struct {
     bool (*enter)(void);
     void (*leave)(const char *call);
 
+    /*
+     * A GPU may not yet see what a NIC has finished writing to its memory. Then this makes it so.
+     * It is NULL if that is needless, or impossible.
+     */
+    void (*flush_writes)(const char *call);
+    bool are_writes_ordered; /* It is needless. */
+
     void *sample; /* Any word of the GPU heap. */
 } hy_gpu_guard_t;
 

@@ -21,6 +21,8 @@ typedef struct {
     void *(*lookup)(const char *call, int pe, size_t bytes);
     /* NULL if there is nothing to undo. */
     void (*stop)(const char *call);
+    /* Tells the launcher that this process ends in good order. NULL unless it started the job. */
+    void (*leave)(void);
 } hy_boot_t;
 
 /* The library's constructor calls this, to find out whether a launcher started the process. */

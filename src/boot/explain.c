@@ -35,6 +35,9 @@ void hy_explain_paths(const char *call, const char *memory, const char *const *p
     hwloc_bitmap_free(same);
 }
 
+static const char misplaced[] =
+    "the network, because this host's PE numbers have no one stride; place PEs in blocks";
+
 static const char *path_to(int pe)
 {
     if (hy_node_rank(pe) >= 0)
@@ -43,7 +46,13 @@ static const char *path_to(int pe)
         return "the network, because the host is another";
     if (hy_settings.pes_per_node > 0 && hy_settings.pes_per_node < (size_t)hy_host.size)
         return "the network, because HALYARD_PES_PER_NODE divides this host";
-    return "the network, because this host's PE numbers have no one stride; place PEs in blocks";
+    return misplaced;
+}
+
+bool hy_explain_host_path(int pe, hy_reason_t *path)
+{
+    hy_fail(path, "%s", path_to(pe));
+    return path_to(pe) == misplaced;
 }
 
 static void explain_binding(const char *call)

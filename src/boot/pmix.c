@@ -97,12 +97,23 @@ static void find_hosts(const char *call)
     }
 }
 
-/* Between hosts nothing is collected, so a value travels only when it is looked up. */
+/*
+ * Collecting costs each PE time for every other, and otherwise a value travels only when it is
+ * looked up. But a PMIx 4.2 client never gets another host's value from a PMIx 3 server.
+ */
+static bool should_collect(void)
+{
+    enum { MOST_ON_ONE_HOST = 64, MOST_ON_SEVERAL = 1024 };
+
+    return hosts ? npes <= MOST_ON_SEVERAL || !getenv("PMIX_SERVER_URI4")
+                 : npes <= MOST_ON_ONE_HOST;
+}
+
 static void publish(const char *call, const void *mine, size_t bytes)
 {
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)mine, bytes}};
     const pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
-                                 .value = {.type = PMIX_BOOL, .data.flag = !hosts}};
+                                 .value = {.type = PMIX_BOOL, .data.flag = should_collect()}};
 
     snprintf(key, sizeof key, "halyard.%u", keys_used++);
     check(call, "publish through PMIx", PMIx_Put(PMIX_GLOBAL, key, &value));
@@ -156,6 +167,14 @@ static void stop(const char *call)
     check(call, "leave the PMIx launcher", PMIx_Finalize(NULL, 0));
 }
 
+/* The program's MPI may hold a reference too, and will not be finalized any more. */
+static void leave(void)
+{
+    connected = false;
+    while (PMIx_Initialized() && PMIx_Finalize(NULL, 0) == PMIX_SUCCESS)
+        continue;
+}
+
 /* PMIx would add this variable with setenv, which is safe only for one that exists. */
 static const char *security_default(void)
 {
@@ -200,5 +219,6 @@ hy_boot_t hy_boot_start_pmix(const char *call)
                        .hosts = hosts,
                        .publish = publish,
                        .lookup = lookup,
-                       .stop = stop};
+                       .stop = stop,
+                       .leave = leave};
 }

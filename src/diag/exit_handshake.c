@@ -148,7 +148,7 @@ static int await_other_pes(void)
         else
             back_off();
     }
-    hy_terminate_notify((int)(word & HY_EXIT_CODE_MASK));
+    hy_terminate_notify((int)(word & HY_EXIT_CODE_MASK), true);
     return (int)(word & HY_EXIT_CODE_MASK);
 }
 

@@ -23,12 +23,15 @@ static uint32_t ends_with(int status)
 }
 
 /* A second thread waits for the first, because its own exit would cut the notification short. */
-void hy_terminate_notify(int status)
+void hy_terminate_notify(int status, bool all_exit)
 {
     if (!atomic_exchange_explicit(&is_notifying, true, memory_order_acq_rel)) {
         if (hy_terminate_hooks.notify_other_hosts)
             hy_terminate_hooks.notify_other_hosts(ends_with(status));
-        if (hy_terminate_hooks.notify_launcher)
+        /* Slurm before 23.11 reports a job that it was asked to abort as killed, even for 0. */
+        if (all_exit && status == 0 && hy_terminate_hooks.leave_launcher)
+            hy_terminate_hooks.leave_launcher();
+        else if (hy_terminate_hooks.notify_launcher)
             hy_terminate_hooks.notify_launcher(status);
         atomic_store_explicit(&has_notified, true, memory_order_release);
     }
@@ -44,7 +47,7 @@ void hy_terminate(int status)
         hy_flush_streams();
     if (hy_terminate_hooks.stop_kernels)
         hy_terminate_hooks.stop_kernels();
-    hy_terminate_notify(status);
+    hy_terminate_notify(status, false);
     _exit(status);
 }
 

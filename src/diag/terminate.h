@@ -18,12 +18,17 @@ typedef struct {
     /* This is polled, with the number of HY_HOST_HAS_FLUSHED that this PE has received. */
     bool (*have_all_hosts_flushed)(bool this_one_has, int flushed_hosts);
     void (*notify_launcher)(int status);
+    /* It is set only while every process that the launcher has started is a PE of this job. */
+    void (*leave_launcher)(void);
 } hy_terminate_hooks_t;
 
 extern HY_HIDDEN hy_terminate_hooks_t hy_terminate_hooks;
 
-/* Notifies the other hosts and the launcher, once. The launcher may then kill this process. */
-void hy_terminate_notify(int status);
+/*
+ * Notifies the other hosts and the launcher, once. The launcher may then kill this process.
+ * `all_exit` says that every PE is about to exit by itself.
+ */
+void hy_terminate_notify(int status, bool all_exit);
 
 /* Flushes the output, stops the kernels, notifies, and exits with no handlers. */
 _Noreturn void hy_terminate(int status);

@@ -27,7 +27,11 @@ enum { EVENTS_THAT_RESET_BACKOFF = 16 };
 
 unsigned hy_wait_spin_limit;
 
+/* The wake-ups of this many waiters on one processor would take much of its time. */
+enum { PES_THAT_DOUBLE_SLEEPS = 8, LARGEST_SLEEP_FACTOR = 32 };
+
 static bool is_oversubscribed;
+static size_t sleep_factor = 1;
 static unsigned (*progress)(bool is_blocked);
 
 typedef bool driver_t(void);
@@ -40,9 +44,11 @@ static void choose_spin_limit(void)
                                            : SPINS_WITH_A_CORE;
 }
 
-void hy_wait_configure(bool oversubscribed)
+void hy_wait_configure(int npes, int processors)
 {
-    is_oversubscribed = oversubscribed;
+    is_oversubscribed = npes > processors;
+    sleep_factor = hy_min(hy_max((size_t)(npes / processors) / PES_THAT_DOUBLE_SLEEPS * 2, 1),
+                          LARGEST_SLEEP_FACTOR);
     choose_spin_limit();
 }
 
@@ -208,7 +214,8 @@ bool hy_wait_back_off(hy_wait_t *wait)
         wait->since = now;
     wait->is_sleeping = now - wait->since >= LONG_WAIT_NS;
     if (wait->is_sleeping)
-        hy_backoff_sleep(now - wait->since, LONG_WAIT_DIVISOR, LONGEST_SLEEP_NS);
+        hy_backoff_sleep((now - wait->since) * sleep_factor, LONG_WAIT_DIVISOR,
+                         sleep_factor * LONGEST_SLEEP_NS);
     else if (yield_or_sleep(now, now - wait->since))
         wait->spins = 0;
     return is_record_due(wait, now);

@@ -37,7 +37,7 @@ typedef struct {
 extern HY_HIDDEN unsigned hy_wait_spin_limit;
 
 /* With more PEs than processors, waits do not spin, which would only delay the PE waited for. */
-void hy_wait_configure(bool oversubscribed);
+void hy_wait_configure(int npes, int processors);
 bool hy_wait_is_oversubscribed(void);
 
 /*

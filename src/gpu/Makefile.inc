@@ -28,6 +28,8 @@ libinternal_la_SOURCES += \
 	src/gpu/loading.c src/gpu/loading.h \
 	src/gpu/modules.c src/gpu/modules.h \
 	src/gpu/operands.c src/gpu/operands.h \
+	src/gpu/p2p_trial.c src/gpu/p2p_trial.h \
+	src/gpu/paths.c src/gpu/paths.h \
 	src/gpu/proxy.c src/gpu/proxy.h \
 	src/gpu/proxy_thread.c src/gpu/proxy_thread.h \
 	src/gpu/served_atomics.c src/gpu/served_atomics.h \

@@ -41,6 +41,11 @@ bool hy_gpu_open_heaps(const char *call)
     return hy_sync_agree(call, &hy_world, false, &why);
 }
 
+bool hy_gpu_explain_path(int pe, bool *is_mapped, hy_reason_t *path)
+{
+    return *is_mapped = hy_gpu_is_attached(path);
+}
+
 bool hy_gpu_has_blocks(void)
 {
     return false;

@@ -18,6 +18,7 @@
 #include "gpu/launch.h"
 #include "gpu/loading.h"
 #include "gpu/modules.h"
+#include "gpu/paths.h"
 #include "gpu/proxy_thread.h"
 #include "gpu/registered.h"
 #include "gpu/registry.h"
@@ -48,7 +49,7 @@ static pinned_t *pinned;
 void hy_gpu_prepare(void)
 {
     hy_check_system("start-up", "set a CUDA variable",
-                    hy_set_gpu_connections(hy_boot_guess_npes_on_node()));
+                    hy_set_gpu_connections(hy_boot_guess_npes_on_node(), hy_guess_gpus_of_node()));
 }
 
 bool hy_gpu_is_available(void)
@@ -128,6 +129,7 @@ static void detach(const char *call)
     hy_unreserve(call, (char *)pinned, sizeof *pinned);
     hy_cuda_context = NULL;
     free(hy_gpu.node_p2p_levels);
+    free(hy_gpu.p2p_paths);
     hy_gpu = (hy_gpu_t){0};
     free(hy_job.p2p_levels);
     hy_job.p2p_levels = NULL;
@@ -149,6 +151,7 @@ static bool set_up(const char *call, int ngpus)
     hy_signals_restore(call, &signals);
     if (!hy_sync_agree(call, &hy_world, is_prepared, &why))
         return false;
+    hy_gpu.may_move = hy_sync_most(call, &hy_world, hy_gpu.may_move);
     hy_gpu_detect_topology(call, ngpus);
     return hy_sync_agree(call, &hy_world, hy_cpu_access_open(call, &why), &why) &&
            hy_gpu_heaps_open(call);
@@ -167,6 +170,7 @@ static bool attach(const char *call, bool explain_absence)
     }
     if (hy_job.spans_nodes)
         hy_cpu_access_share_with_network(call);
+    hy_gpu_warn_of_slow_path(call);
     hy_gpu_add_existing_teams(call);
     hy_gpu_blocks_start(call);
     hy_constants_fill(call);
@@ -226,10 +230,11 @@ bool hy_gpu_open_heaps(const char *call)
         hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
         detach(call);
     }
-    if (!hy_cuda_context)
-        return attach(call, true);
+    if (!hy_cuda_context && !attach(call, true))
+        return false;
 
     /* cudaSetDeviceFlags may have cleared the flag since init. */
     hy_gpu_set_sync_memops(call);
+    hy_gpu.may_move = false;
     return true;
 }

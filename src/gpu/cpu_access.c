@@ -133,16 +133,41 @@ static bool try_enter(void)
     return hy_cuda.cuCtxPushCurrent(hy_cuda_server_context()) == CUDA_SUCCESS;
 }
 
+/* The node's other GPUs may read this one's memory too. */
+static CUflushGPUDirectRDMAWritesScope scope_of_writes(void)
+{
+    return hy_node.size > 1 && hy_gpu.plan.has_several_gpus
+               ? CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES
+               : CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_OWNER;
+}
+
+static void flush_writes(const char *call)
+{
+    hy_cuda_check(call, "flush the NIC's writes to the GPU",
+                  hy_cuda.cuFlushGPUDirectRDMAWrites(
+                      CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX, scope_of_writes()));
+}
+
+/* CUDA gives an ordering the number of the widest scope that it covers. */
 void hy_cpu_access_share_with_network(const char *call)
 {
-    static hy_gpu_guard_t gpu = {try_enter, hy_cuda_leave, NULL};
+    static hy_gpu_guard_t gpu;
+    const bool is_ordered =
+        hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING) >=
+        (int)scope_of_writes();
+    const bool can_flush =
+        hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS) &
+        CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_HOST;
 
-    gpu.sample = hy_gpu.state.device_state;
-
-    const bool is_direct = hy_transports_share_gpu(call, &gpu);
+    gpu = (hy_gpu_guard_t){.enter = try_enter,
+                           .leave = hy_cuda_leave,
+                           .flush_writes = can_flush && !is_ordered ? flush_writes : NULL,
+                           .are_writes_ordered = is_ordered,
+                           .sample = hy_gpu.state.device_state};
+    hy_gpu.network = hy_transports_share_gpu(call, &gpu);
     if (hy_settings.debug)
-        hy_warn(call, "GPU memory crosses the network %s",
-                is_direct ? "through UCX" : "through pinned memory");
+        hy_warn(call, "GPU memory crosses the network through %s, because %s",
+                hy_gpu.network.is_direct ? "UCX" : "pinned memory", hy_gpu.network.why);
 }
 
 void hy_cpu_access_enable_copies(const char *call)

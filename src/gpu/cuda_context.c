@@ -3,7 +3,8 @@
 #include "boot/job.h"
 #include "boot/placement.h"
 #include "cuda/driver.h"
-#include "util/gpus.h"
+#include "gpu/state.h"
+#include "util/topology.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,25 +13,57 @@
 enum { SYNC_MEMOPS = 0x80 };
 
 static bool has_set_flag;
+static CUdevice retained = CU_DEVICE_INVALID; /* The GPU whose primary context the library holds. */
 static pid_t owner; /* The process that registered the exit handler, which a fork inherits. */
 
 static bool find_nearest(int ngpus, CUdevice *nearest, hy_reason_t *why)
 {
     const char *action = "list the GPUs";
-    cpu_set_t near_gpu[HY_MOST_GPUS];
+    cpu_set_t near_gpu[HY_MOST_DEVICES];
     char bus_id[32];
+    int mode = CU_COMPUTEMODE_DEFAULT;
 
-    ngpus = ngpus < HY_MOST_GPUS ? ngpus : HY_MOST_GPUS;
+    ngpus = ngpus < HY_MOST_DEVICES ? ngpus : HY_MOST_DEVICES;
     for (int gpu = 0; gpu < ngpus; gpu++) {
         if (!hy_cuda_try(why, action, hy_cuda.cuDeviceGet(nearest, gpu)) ||
             !hy_cuda_try(why, action, hy_cuda.cuDeviceGetPCIBusId(bus_id, sizeof bus_id, *nearest)))
             return false;
         hy_processors_near(bus_id, &near_gpu[gpu]);
     }
-    return hy_cuda_try(
-        why, action,
-        hy_cuda.cuDeviceGet(nearest, hy_choose_gpu(hy_host.rank, hy_host.size, hy_job.processors,
-                                                   ngpus, near_gpu)));
+    if (!hy_cuda_try(
+            why, action,
+            hy_cuda.cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, *nearest)))
+        return false;
+    hy_gpu.may_move = ngpus > 1;
+
+    /* A GPU that takes one process must stay free for the PE whose program picks it by its rank. */
+    const int gpu =
+        mode == CU_COMPUTEMODE_EXCLUSIVE_PROCESS
+            ? hy_host.rank % ngpus
+            : hy_choose_device(hy_host.rank, hy_host.size, hy_job.processors, ngpus, near_gpu);
+    return hy_cuda_try(why, action, hy_cuda.cuDeviceGet(nearest, gpu));
+}
+
+/* It is held even after a finalize, because the program may go on using that GPU. */
+static bool retain_primary(CUcontext *context, const char *action, hy_reason_t *why)
+{
+    if (!hy_cuda_try(why, action, hy_cuda.cuDevicePrimaryCtxRetain(context, hy_cuda_device)))
+        return false;
+    retained = hy_cuda_device;
+    return hy_cuda_try(why, action, hy_cuda.cuCtxSetCurrent(*context));
+}
+
+/* The context goes unless the program's CUDA runtime has used it too. */
+static bool release_if_moved(hy_reason_t *why)
+{
+    const CUdevice old = retained;
+
+    if (old == CU_DEVICE_INVALID || old == hy_cuda_device)
+        return true;
+    retained = CU_DEVICE_INVALID;
+
+    const CUresult result = hy_cuda.cuDevicePrimaryCtxRelease(old);
+    return hy_cuda_is_gone(result) || hy_cuda_try(why, "leave the earlier GPU", result);
 }
 
 /* A reset leaves the thread with its destroyed context, which still names the GPU. */
@@ -43,11 +76,9 @@ static bool find_context(int ngpus, CUcontext *context, hy_reason_t *why)
     if (!(*context ? hy_cuda_try(why, action, hy_cuda.cuCtxGetDevice(&hy_cuda_device))
                    : find_nearest(ngpus, &hy_cuda_device, why)))
         return false;
-
-    /* The primary context is never released, because the program goes on using that GPU. */
-    if ((!*context || hy_cuda_is_gone(hy_cuda.cuCtxGetId(*context, &hy_cuda_context_id))) &&
-        !(hy_cuda_try(why, action, hy_cuda.cuDevicePrimaryCtxRetain(context, hy_cuda_device)) &&
-          hy_cuda_try(why, action, hy_cuda.cuCtxSetCurrent(*context))))
+    if (!release_if_moved(why) ||
+        ((!*context || hy_cuda_is_gone(hy_cuda.cuCtxGetId(*context, &hy_cuda_context_id))) &&
+         !retain_primary(context, action, why)))
         return false;
     return hy_cuda_try(why, action, hy_cuda.cuCtxGetId(*context, &hy_cuda_context_id));
 }
@@ -73,6 +104,9 @@ void hy_gpu_enter(const char *call)
     hy_job_require(call);
     if (!hy_cuda_context)
         hy_fatal(call, HY_NOT_ATTACHED);
+    if (HY_UNLIKELY(hy_gpu.may_move) && hy_gpu_has_moved(call))
+        hy_fatal(call, "the program has selected another GPU since shmem_init; call cudaSetDevice "
+                       "before that, or allocate GPU memory before this call");
     hy_cuda_enter(call);
 }
 

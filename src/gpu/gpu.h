@@ -33,6 +33,12 @@ void hy_gpu_start(const char *call, hy_fallback_handler_t *fallback_handler);
  */
 bool hy_gpu_open_heaps(const char *call);
 
+/*
+ * Says how the attached GPU reaches the GPU memory of `pe`, and returns whether that is far slower
+ * than the hardware allows.
+ */
+bool hy_gpu_explain_path(int pe, bool *is_mapped, hy_reason_t *path);
+
 /* Whether the pinned or the GPU heap has a block in use. All PEs get the same answer. */
 bool hy_gpu_has_blocks(void);
 

@@ -12,6 +12,7 @@
 #include "gpu/team_region.h"
 #include "memory/audit.h"
 #include "memory/host_heap.h"
+#include "rma/transports.h"
 #include "team/heap_limit.h"
 #include "team/sync.h"
 #include "util/settings.h"
@@ -88,6 +89,7 @@ static bool grow_on_gpu(const char *call, size_t offset, size_t bytes)
 {
     if (!back_with_gpu_memory(call, offset, bytes))
         return false;
+    hy_transports_register_gpu(call, SHMEMX_SPACE_DEVICE, offset + bytes);
     hy_gpu.state.gpu_bytes = hy_settings.check ? 0 : offset + bytes;
     hy_constants_fill(call);
     return true;

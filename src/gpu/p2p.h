@@ -11,12 +11,15 @@ typedef struct {
     unsigned char bytes[16];
 } hy_gpu_id_t;
 
+/* Drivers before CUDA 12.3 do not tell. */
+typedef enum { HY_MPS_OFF, HY_MPS_ON, HY_MPS_UNKNOWN } hy_mps_t;
+
 /* Each PE's description of its GPU, which the PEs of a host allgather. */
 typedef struct {
     hy_gpu_id_t id;
     size_t memory;
     int multiprocessors; /* Those that the PE may use. */
-    bool under_mps;
+    hy_mps_t mps;
     unsigned char scope, stream_wait; /* The PE's settings. */
 } hy_gpu_info_t;
 
@@ -24,14 +27,15 @@ typedef struct {
 typedef struct {
     hy_gpu_id_t id;
     bool is_reachable, has_atomics;
+    bool has_failed; /* A trial has shown that it is not reachable after all. */
 } hy_gpu_view_t;
 
 /* The plan is the same on all PEs of a host. */
 typedef struct {
     size_t capacity;        /* The memory of the smallest GPU. */
     size_t multiprocessors; /* How many each PE can fill without starving another. */
-    bool system_scope;
-    bool is_time_sliced; /* Some PEs of the host share a GPU without MPS. */
+    bool has_several_gpus, system_scope;
+    bool is_time_sliced; /* Some PEs of the host share a GPU, and may have no MPS. */
     bool waits_with_memops;
 } hy_gpu_plan_t;
 
@@ -40,12 +44,17 @@ halyard_p2p_level_t hy_choose_p2p_levels(const hy_gpu_info_t *infos, int npes,
                                          const hy_gpu_view_t *views, int nviews,
                                          uint8_t *p2p_levels);
 
-/*
- * Returns a constant text that says what the P2P `level` between two GPUs allows, and why. A
- * setting may have lowered the level.
- */
-const char *hy_explain_p2p_level(halyard_p2p_level_t level, const hy_gpu_id_t *own,
-                                 const hy_gpu_id_t *other, const hy_gpu_view_t *views, int nviews);
+typedef struct {
+    const char *text; /* A constant. */
+    bool is_slow;     /* The hardware could do far better, and the user has not asked for less. */
+} hy_p2p_path_t;
+
+/* Says what the P2P `level` between two GPUs allows, and why. A setting may have lowered it. */
+hy_p2p_path_t hy_explain_p2p_level(halyard_p2p_level_t level, const hy_gpu_id_t *own,
+                                   const hy_gpu_id_t *other, const hy_gpu_view_t *views,
+                                   int nviews);
+
+bool hy_gpu_is_same(const hy_gpu_id_t *a, const hy_gpu_id_t *b);
 
 hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_info_t *infos, int npes);
 

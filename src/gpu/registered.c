@@ -6,6 +6,7 @@
 #include "gpu/device_state.h"
 #include "gpu/gpu.h"
 #include "memory/heap.h"
+#include "rma/transports.h"
 #include "team/sync.h"
 
 #include <stdlib.h>
@@ -150,6 +151,7 @@ static void *open_region(const char *call, int index, size_t offset, size_t byte
     region->base = heap->base + offset;
     region->type = HALYARD_MEMORY_GPU;
     hy_region_set_size(region, bytes);
+    hy_transports_register_gpu(call, index, bytes);
     hy_device_state_update_region(call, index);
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_INTERNAL, 0, 0));
     return region->base;

@@ -6,6 +6,7 @@
 #include "gpu/p2p.h"
 #include "rma/staged.h"
 #include "serve.h"
+#include "ucx/choices.h"
 
 /* The CPU's state for the stream barriers of a team of two. */
 typedef struct {
@@ -37,9 +38,12 @@ typedef struct {
     size_t multiprocessors, multiprocessor_threads;
     halyard_p2p_level_t lowest_p2p_level; /* Between any two PEs of the node. */
     uint8_t *node_p2p_levels; /* A row for each rank of the node, of its levels to all. */
+    hy_p2p_path_t *p2p_paths; /* From this PE to each rank. */
+    hy_gpu_network_choice_t network;
     hy_gpu_buffers_t *buffers;
     bool are_buffers_pinned;
     bool is_under_mps;
+    bool may_move; /* On some PE the library has picked one of several GPUs, and none is in use. */
     bool reads_pageable; /* The GPU can address any host memory. */
     hy_pair_barrier_t pair_barriers[HALYARD_GPU_TEAMS];
 

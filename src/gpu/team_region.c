@@ -6,6 +6,7 @@
 #include "gpu/gpu.h"
 #include "memory/heap.h"
 #include "rma/pointer.h"
+#include "rma/transports.h"
 #include "team/sync.h"
 #include "util/thread.h"
 
@@ -133,6 +134,9 @@ bool hy_gpu_back_for_team(const char *call, hy_team_t *team, size_t offset, size
 
     hy_cuda_enter(call);
     work.ok = back_own(call, end, &work.why);
+    if (work.ok)
+        hy_transports_register_gpu(call, HY_REGION_TEAMS + SHMEMX_SPACE_DEVICE,
+                                   hy_round_up(end, HY_TEAM_CHUNK));
     if (hy_sync_agree(call, team, work.ok, NULL) &&
         hy_sync_most(call, team, misses_any(call, &work, end))) {
         join_ring(call, team, &work.ring, ring_address);

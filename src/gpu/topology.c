@@ -5,8 +5,10 @@
 #include "boot/ring.h"
 #include "cuda/driver.h"
 #include "gpu/p2p.h"
+#include "gpu/p2p_trial.h"
 #include "gpu/state.h"
 #include "team/sync.h"
+#include "util/gpus.h"
 #include "util/settings.h"
 
 #include <stdlib.h>
@@ -20,7 +22,7 @@ static hy_gpu_id_t identify(const char *call, CUdevice device)
     CUuuid uuid;
     hy_gpu_id_t id;
 
-    hy_cuda_check(call, "identify a GPU", hy_cuda.cuDeviceGetUuid(&uuid, device));
+    hy_cuda_check(call, "identify a GPU", hy_cuda.cuDeviceGetUuid_v2(&uuid, device));
     memcpy(&id, &uuid, sizeof id);
     return id;
 }
@@ -38,12 +40,22 @@ static hy_gpu_view_t view_of(const char *call, int gpu)
     return view;
 }
 
+static hy_mps_t find_mps(void)
+{
+    int is_enabled;
+
+    if (hy_cuda.cuDeviceGetAttribute(&is_enabled, ATTRIBUTE_MPS_ENABLED, hy_cuda_device) ==
+        CUDA_SUCCESS)
+        return is_enabled ? HY_MPS_ON : HY_MPS_OFF;
+    return hy_oshrun_says_mps_is("on") ? HY_MPS_ON : HY_MPS_UNKNOWN;
+}
+
 static hy_gpu_info_t own_info(const char *call)
 {
     hy_gpu_info_t info = {.id = identify(call, hy_cuda_device),
                           .multiprocessors =
                               hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-                          .under_mps = hy_cuda_attribute(ATTRIBUTE_MPS_ENABLED),
+                          .mps = find_mps(),
                           .scope = (unsigned char)hy_settings.gpu_scope,
                           .stream_wait = (unsigned char)hy_settings.stream_wait};
 
@@ -52,19 +64,29 @@ static hy_gpu_info_t own_info(const char *call)
     return info;
 }
 
-static void explain_p2p_levels(const char *call, const hy_gpu_info_t *node_infos,
-                               const hy_gpu_view_t *views, int ngpus)
+static hy_p2p_path_t path_to(int rank, const hy_gpu_info_t *node_infos, const hy_gpu_view_t *views,
+                             int ngpus)
+{
+    const hy_gpu_info_t *own = &node_infos[hy_node.rank];
+
+    if (rank != hy_node.rank && own->mps == HY_MPS_OFF &&
+        hy_gpu_is_same(&own->id, &node_infos[rank].id) &&
+        hy_job.p2p_levels[rank] == HALYARD_P2P_ATOMIC)
+        return (hy_p2p_path_t){
+            "loads, stores and atomics, because the GPU is the same, but in time "
+            "slices; give each PE its own, or run nvidia-cuda-mps-control -d",
+            true};
+    return hy_explain_p2p_level(hy_job.p2p_levels[rank], &own->id, &node_infos[rank].id, views,
+                                ngpus);
+}
+
+static void explain_p2p_levels(const char *call)
 {
     const char **paths = hy_allocate(call, (size_t)hy_job.npes, sizeof *paths);
 
-    for (int pe = 0; pe < hy_job.npes; pe++) {
-        const int rank = hy_node_rank(pe);
-
-        paths[pe] =
-            rank < 0 ? "the proxy and the network, because the node is another"
-                     : hy_explain_p2p_level(hy_job.p2p_levels[rank], &node_infos[hy_node.rank].id,
-                                            &node_infos[rank].id, views, ngpus);
-    }
+    for (int pe = 0; pe < hy_job.npes; pe++)
+        paths[pe] = hy_node_rank(pe) < 0 ? "the proxy and the network, because the node is another"
+                                         : hy_gpu.p2p_paths[hy_node_rank(pe)].text;
     hy_explain_paths(call, "GPU memory", paths);
     free(paths);
 }
@@ -84,6 +106,8 @@ static halyard_p2p_level_t find_p2p_levels(const char *call, const hy_gpu_info_t
         views[gpu] = view_of(call, gpu);
     for (int rank = 0; rank < hy_node.size; rank++)
         node_infos[rank] = infos[hy_host_rank(hy_node_pe(rank))];
+    if (hy_sync_most(call, &hy_world, hy_settings.check) || hy_gpu.plan.has_several_gpus)
+        hy_gpu_try_peers(call, node_infos, views, ngpus);
 
     halyard_p2p_level_t lowest =
         hy_choose_p2p_levels(node_infos, hy_node.size, views, ngpus, p2p_levels);
@@ -92,8 +116,11 @@ static halyard_p2p_level_t find_p2p_levels(const char *call, const hy_gpu_info_t
             p2p_levels[rank] = allowed[hy_settings.gpu_peers];
             lowest = hy_min(lowest, p2p_levels[rank]);
         }
+    hy_gpu.p2p_paths = hy_allocate(call, (size_t)hy_node.size, sizeof *hy_gpu.p2p_paths);
+    for (int rank = 0; rank < hy_node.size; rank++)
+        hy_gpu.p2p_paths[rank] = path_to(rank, node_infos, views, ngpus);
     if (hy_settings.debug)
-        explain_p2p_levels(call, node_infos, views, ngpus);
+        explain_p2p_levels(call);
     free(views);
     free(node_infos);
     return lowest;
@@ -126,6 +153,8 @@ static uint32_t ranks_with(halyard_p2p_level_t level)
 
 void hy_gpu_detect_topology(const char *call, int ngpus)
 {
+    static const char *const mps_words[] = {
+        [HY_MPS_OFF] = "without", [HY_MPS_ON] = "under", [HY_MPS_UNKNOWN] = "perhaps under"};
     const hy_gpu_info_t mine = own_info(call);
     hy_gpu_info_t *infos = hy_allocate(call, (size_t)hy_host.size, sizeof *infos);
     hy_gpu_plan_t *plan = &hy_gpu.plan;
@@ -141,7 +170,7 @@ void hy_gpu_detect_topology(const char *call, int ngpus)
     hy_gpu.multiprocessors = (size_t)mine.multiprocessors;
     hy_gpu.multiprocessor_threads =
         (size_t)hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
-    hy_gpu.is_under_mps = mine.under_mps;
+    hy_gpu.is_under_mps = mine.mps == HY_MPS_ON;
     hy_gpu.reads_pageable = hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
     hy_gpu.state.system_scope = plan->system_scope;
     hy_gpu.state.mapped_ranks = ranks_with(HALYARD_P2P_MAPPED);
@@ -153,7 +182,7 @@ void hy_gpu_detect_topology(const char *call, int ngpus)
     gather_p2p_levels(call);
     if (hy_settings.debug)
         hy_warn(call, "GPU %d, %s MPS; %s scope; streams wait with %s", hy_cuda_device,
-                mine.under_mps ? "under" : "without", hy_gpu.plan.system_scope ? "system" : "GPU",
+                mps_words[mine.mps], hy_gpu.plan.system_scope ? "system" : "GPU",
                 hy_gpu.plan.waits_with_memops ? "memory operations" : "kernels");
     free(infos);
 }

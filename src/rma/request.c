@@ -92,7 +92,7 @@ void hy_submit(const char *call, hy_endpoint_t *endpoint, hy_request_t *request)
         (via == HY_VIA_RPC || request->is_local_on_gpu))
         wait_on(call, endpoint, HY_VIA_CUDA, HY_ANY_PE);
     if (HY_UNLIKELY(request->is_local_on_gpu || (via == HY_VIA_RPC && hy_staging_backend)) &&
-        !hy_transport_takes_local(via, request, exec_context)) {
+        !hy_transport_takes_local(call, via, request, exec_context)) {
         hy_staging_submit(call, endpoint, request);
         request->completion = &endpoint->staged;
     } else if (request->has_signal && !hy_transport_carries_signal(via, request, exec_context)) {

@@ -125,7 +125,8 @@ static bool merge(hy_staged_t *last, hy_staged_t *next)
         return false;
     if (a->has_signal && a->atomic == HALYARD_ATOMIC_ADD)
         b->operand += a->operand;
-    if (last->done || next->done || !is_continued_by(a, b)) {
+    if (last->done || next->done || last->needs_buffer != next->needs_buffer ||
+        !is_continued_by(a, b)) {
         next->before_signal = a->has_signal ? last->before_signal + a->bytes : 0;
         a->has_signal = false;
         return false;

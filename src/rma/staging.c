@@ -72,13 +72,14 @@ static bool try_append(const char *call, hy_endpoint_t *endpoint, const hy_stage
 }
 
 /* Any thread may take a staged request's steps, so none may use the program's CUDA context. */
-static hy_staged_t describe(const hy_request_t *request, _Atomic uint32_t *done)
+static hy_staged_t describe(const char *call, const hy_request_t *request, _Atomic uint32_t *done)
 {
     hy_staged_t staged = {.request = *request, .done = done};
 
     staged.request.is_nonblocking = true;
     staged.via = hy_transport_for(request, HY_EXEC_PROXY);
-    staged.needs_buffer = !hy_transport_takes_local(staged.via, &staged.request, HY_EXEC_PROXY);
+    staged.needs_buffer =
+        !hy_transport_takes_local(call, staged.via, &staged.request, HY_EXEC_PROXY);
     return staged;
 }
 
@@ -121,7 +122,7 @@ bool hy_staging_try_request(const char *call, hy_endpoint_t *endpoint, const hy_
         return true;
     }
 
-    const hy_staged_t staged = describe(request, done);
+    const hy_staged_t staged = describe(call, request, done);
     return try_append(call, endpoint, &staged);
 }
 
@@ -189,7 +190,7 @@ void hy_staging_submit(const char *call, hy_endpoint_t *endpoint, const hy_reque
                               call, request->local, endpoint->exec_context != HY_EXEC_PROGRAM);
     const bool waits = !request->is_nonblocking && !is_owned;
     _Atomic uint32_t done = 0;
-    hy_staged_t staged = describe(request, waits ? &done : NULL);
+    hy_staged_t staged = describe(call, request, waits ? &done : NULL);
     hy_wait_t wait = {0};
 
     staged.owner = is_owned ? &done : NULL;

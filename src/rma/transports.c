@@ -51,7 +51,7 @@ bool hy_transport_carries_signal(hy_via_t via, const hy_request_t *request,
     return via == HY_VIA_NETWORK || via == hy_transport_for(&signal, exec_context);
 }
 
-bool hy_transport_takes_local(hy_via_t via, const hy_request_t *request,
+bool hy_transport_takes_local(const char *call, hy_via_t via, const hy_request_t *request,
                               hy_exec_context_t exec_context)
 {
     /* RPC would copy a private operand itself, but only by waiting for the target. */
@@ -61,7 +61,8 @@ bool hy_transport_takes_local(hy_via_t via, const hy_request_t *request,
     if (via == HY_VIA_CUDA || request->operation == HY_ATOMIC)
         return via == HY_VIA_CUDA;
     if (via == HY_VIA_NETWORK)
-        return network_takes_gpu_memory && request->bytes >= LEAST_DIRECT_BYTES;
+        return network_takes_gpu_memory && request->bytes >= LEAST_DIRECT_BYTES &&
+               hy_net_takes_gpu_operand(call, request);
     return via == HY_VIA_CUDA_SERVER && exec_context == HY_EXEC_BACKGROUND;
 }
 
@@ -102,6 +103,16 @@ void hy_transports_describe(hy_deadlock_job_t *job)
     job->are_other_hosts_stalled = hy_net_are_other_hosts_stalled;
 }
 
+bool hy_transports_explain_network(const char *call, int pe, hy_reason_t *path)
+{
+    return hy_net_explain(call, pe, path);
+}
+
+bool hy_transports_have_slow_path(const char *call, hy_reason_t *why)
+{
+    return hy_transports[HY_VIA_NETWORK] && hy_net_has_slow_path(call, why);
+}
+
 void hy_transports_drain(const char *call)
 {
     hy_rpc_drain(call);
@@ -135,9 +146,19 @@ void hy_transports_set_gpu(const hy_transport_t *for_program, const hy_transport
     set_transport(HY_VIA_CUDA_SERVER, for_background);
 }
 
-bool hy_transports_share_gpu(const char *call, const hy_gpu_guard_t *gpu)
+hy_gpu_network_choice_t hy_transports_share_gpu(const char *call, const hy_gpu_guard_t *gpu)
 {
-    return network_takes_gpu_memory = hy_transports[HY_VIA_NETWORK] && hy_net_enable_gpu(call, gpu);
+    const hy_gpu_network_choice_t choice =
+        hy_transports[HY_VIA_NETWORK] ? hy_net_enable_gpu(call, gpu) : (hy_gpu_network_choice_t){0};
+
+    network_takes_gpu_memory = choice.is_direct;
+    return choice;
+}
+
+void hy_transports_register_gpu(const char *call, int region, size_t bytes)
+{
+    if (network_takes_gpu_memory)
+        hy_net_register_gpu(call, region, bytes);
 }
 
 void hy_transports_forget_region(const char *call, int region)

@@ -8,6 +8,8 @@
 #include "boot/boot.h"
 #include "diag/deadlock.h"
 #include "rma/endpoint.h"
+#include "ucx/choices.h"
+#include "util/error.h"
 
 /* An entry is NULL while that transport has nothing to reach. */
 extern HY_HIDDEN const hy_transport_t *hy_transports[HY_TRANSPORTS];
@@ -29,7 +31,7 @@ bool hy_transport_carries_signal(hy_via_t via, const hy_request_t *request,
                                  hy_exec_context_t exec_context);
 
 /* Whether the transport can access the local operand itself. If not, the request is staged. */
-bool hy_transport_takes_local(hy_via_t via, const hy_request_t *request,
+bool hy_transport_takes_local(const char *call, hy_via_t via, const hy_request_t *request,
                               hy_exec_context_t exec_context);
 
 /* ---- Starting and stopping, in this order ---- */
@@ -46,6 +48,13 @@ void hy_transports_serve_node(const char *call);
 /* Gives the deadlock detector its view of the network. */
 void hy_transports_describe(hy_deadlock_job_t *job);
 
+/*
+ * The first says how the network reaches a PE of another node, and returns whether that is far
+ * slower than the hardware allows. The second looks for such a path among those in use.
+ */
+bool hy_transports_explain_network(const char *call, int pe, hy_reason_t *path);
+bool hy_transports_have_slow_path(const char *call, hy_reason_t *why);
+
 /* To finalize, every PE drains, then all pass a barrier, and then every PE disconnects. */
 void hy_transports_drain(const char *call);
 void hy_transports_disconnect(const char *call);
@@ -59,8 +68,11 @@ void hy_transports_abandon(const char *call);
 /* Installs the two transports for the GPU memory that this PE maps. NULL removes them. */
 void hy_transports_set_gpu(const hy_transport_t *for_program, const hy_transport_t *for_background);
 
-/* Lets the network access GPU memory, if it can, and returns whether. NULL ends that. */
-bool hy_transports_share_gpu(const char *call, const hy_gpu_guard_t *gpu);
+/* Lets the network access GPU memory, if it can. NULL ends that. */
+hy_gpu_network_choice_t hy_transports_share_gpu(const char *call, const hy_gpu_guard_t *gpu);
+
+/* Call this when a region of GPU memory has been backed up to `bytes`, before any PE uses that. */
+void hy_transports_register_gpu(const char *call, int region, size_t bytes);
 
 /* Drops the keys of a region, for which no PE has a request outstanding. */
 void hy_transports_forget_region(const char *call, int region);

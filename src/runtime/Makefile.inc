@@ -5,5 +5,6 @@ libinternal_la_SOURCES += \
 	src/runtime/finalize_hook.h \
 	src/runtime/job.c src/runtime/job.h \
 	src/runtime/lifecycle.c src/runtime/lifecycle.h \
+	src/runtime/paths.c src/runtime/paths.h \
 	src/runtime/split.c src/runtime/split.h \
 	src/runtime/team_block.c src/runtime/team_block.h

@@ -18,6 +18,7 @@
 #include "rma/context.h"
 #include "rma/transports.h"
 #include "runtime/finalize_hook.h"
+#include "runtime/paths.h"
 #include "shm/copy.h"
 #include "team/heap_limit.h"
 #include "team/rendezvous.h"
@@ -89,7 +90,7 @@ static void gather_processors(const char *call)
         hy_job.caches[rank] = (int)peers[rank].cache;
         CPU_OR(&all, &all, &peers[rank].processors);
     }
-    hy_wait_configure(CPU_COUNT(&all) < hy_host.size);
+    hy_wait_configure(hy_host.size, CPU_COUNT(&all));
     free(peers);
 }
 
@@ -194,8 +195,10 @@ void hy_job_finish_start(const char *call)
     hy_deadlock_job_t job = {.pe = hy_job.pe, .world_tag = hy_world.wait_group.tag};
 
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_START, 0, hy_settings.check));
+    hy_warn_of_slow_path(call);
     hy_transports_describe(&job);
     hy_deadlock_start(&job);
+    hy_terminate_hooks.leave_launcher = boot.leave;
     hy_status_set_phase(HY_PHASE_RUNNING);
     hy_timeout_align();
 }
@@ -215,6 +218,7 @@ void hy_job_final_barrier(const char *call, bool is_unannounced,
 
     hy_abort_poll();
     quiet_and_sync(call, is_unannounced ? HY_PHASE_EXITING : HY_PHASE_FINALIZING, is_profiled);
+    hy_terminate_hooks.leave_launcher = NULL;
     hy_deadlock_stop();
     after_barrier(call);
     if (is_profiled) {

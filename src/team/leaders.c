@@ -4,8 +4,12 @@
 
 #include <stdlib.h>
 
-/* From this size on, a scatter and an allgather beat sending everything down a tree. */
+/*
+ * From these sizes on, a scatter and an allgather beat sending everything down a tree. With up to
+ * four leaders they save the root only a quarter, and take twice the steps.
+ */
 #define LEAST_BYTES_SCATTERED (128 * HY_KIB)
+#define LEAST_BYTES_SCATTERED_TO_FEW (4 * HY_MIB)
 
 enum { NO_ROOT = -1 };
 
@@ -15,6 +19,8 @@ typedef struct {
     const hy_team_t *team;
     int count, me;
     int root, root_run;
+    uint64_t tag;
+    bool has_root_sent_eagerly; /* The leaders that check its signature have its data too. */
     hy_tagged_message_t messages[4];
     int message_count;
     bool is_first_step;
@@ -31,6 +37,7 @@ static leaders_t leaders_of(const char *call, const hy_team_t *team, int root)
                        .team = team,
                        .count = team->node_runs.count,
                        .me = team->own_run,
+                       .tag = team->wait_group.tag,
                        .root = root,
                        .root_run = root == NO_ROOT ? NO_ROOT : hy_run_of(&team->node_runs, root)};
 }
@@ -49,12 +56,55 @@ static int pe_of(const leaders_t *leaders, int run)
                                              : leaders->team->node_runs.firsts[run]);
 }
 
-/* Adds a message to the step. None goes to a root, which has all the data already. */
+/*
+ * Recursive doubling needs a power of two. So the first leaders form pairs, of which only the even
+ * one has a rank.
+ */
+static int count_ranks(const leaders_t *leaders)
+{
+    return 1 << hy_log2((size_t)leaders->count);
+}
+
+static int count_pairs(const leaders_t *leaders)
+{
+    return leaders->count - count_ranks(leaders);
+}
+
+static bool is_paired(const leaders_t *leaders, int run)
+{
+    return run < 2 * count_pairs(leaders);
+}
+
+static int rank_of(const leaders_t *leaders, int run)
+{
+    return is_paired(leaders, run) ? run / 2 : run - count_pairs(leaders);
+}
+
+static int run_of(const leaders_t *leaders, int rank)
+{
+    return rank < count_pairs(leaders) ? 2 * rank : rank + count_pairs(leaders);
+}
+
+/* The ranks form a binomial tree, whose edges recursive doubling uses too. Returns -1 for none. */
+static int parent_of(const leaders_t *leaders, int run)
+{
+    const int rank = rank_of(leaders, run);
+
+    return rank == 0 || run != run_of(leaders, rank) ? -1 : run_of(leaders, rank & (rank - 1));
+}
+
+static bool has_data(const leaders_t *leaders, int run)
+{
+    return run == leaders->root_run ||
+           (leaders->has_root_sent_eagerly && parent_of(leaders, run) == leaders->root_run);
+}
+
+/* Adds a message to the step. None goes to a leader that has all of a broadcast's data already. */
 static void add_message(leaders_t *leaders, int run, bool is_incoming, void *data, size_t bytes)
 {
-    if (bytes > 0 && (is_incoming ? leaders->me : wrap(leaders, run)) != leaders->root_run)
+    if (bytes > 0 && !has_data(leaders, is_incoming ? leaders->me : wrap(leaders, run)))
         leaders->messages[leaders->message_count++] =
-            (hy_tagged_message_t){pe_of(leaders, run), is_incoming, data, bytes};
+            (hy_tagged_message_t){pe_of(leaders, run), leaders->tag, is_incoming, data, bytes};
 }
 
 static void exchange_messages(leaders_t *leaders)
@@ -90,17 +140,13 @@ static void sendrecv(leaders_t *leaders, int run, eager_message_t *mine, size_t 
         combine(mine->data, mine->data, theirs.data, bytes);
 }
 
-/*
- * Recursive doubling needs a power of two, so first each excess leader gives its data to a
- * neighbour, from which it gets the result at the end.
- */
+/* The odd leader of a pair first gives its data to the even one, and gets the result at the end. */
 void hy_leaders_allreduce(const char *call, const hy_team_t *team, hy_signature_t signature,
                           void *data, size_t bytes, hy_combiner_t *combine)
 {
     leaders_t leaders = leaders_of(call, team, NO_ROOT);
-    const int ranks = 1 << hy_log2((size_t)leaders.count), excess = leaders.count - ranks;
-    const int me = leaders.me, rank = me < 2 * excess ? me / 2 : me - excess;
-    const bool is_paired = me < 2 * excess;
+    const int me = leaders.me;
+    const bool has_partner = is_paired(&leaders, me);
     eager_message_t mine;
 
     leaders.is_first_step = true;
@@ -108,17 +154,14 @@ void hy_leaders_allreduce(const char *call, const hy_team_t *team, hy_signature_
     mine.argument = signature.argument;
     if (bytes > 0)
         memcpy(mine.data, data, bytes);
-    if (is_paired && me % 2 == 1) {
+    if (has_partner && me % 2 == 1) {
         sendrecv(&leaders, me - 1, &mine, bytes, NULL, true, true);
     } else {
-        sendrecv(&leaders, me + 1, &mine, bytes, combine, false, is_paired);
-        for (int bit = 1; bit < ranks; bit *= 2) {
-            const int other = rank ^ bit;
-
-            sendrecv(&leaders, other < excess ? 2 * other : other + excess, &mine, bytes, combine,
+        sendrecv(&leaders, me + 1, &mine, bytes, combine, false, has_partner);
+        for (int bit = 1; bit < count_ranks(&leaders); bit *= 2)
+            sendrecv(&leaders, run_of(&leaders, rank_of(&leaders, me) ^ bit), &mine, bytes, combine,
                      true, true);
-        }
-        sendrecv(&leaders, me + 1, &mine, bytes, combine, is_paired, false);
+        sendrecv(&leaders, me + 1, &mine, bytes, combine, has_partner, false);
     }
     if (bytes > 0)
         memcpy(data, mine.data, bytes);
@@ -165,24 +208,36 @@ static int halvings_of(const leaders_t *leaders)
  * leaders.
  */
 void hy_leaders_reduce_scatter(const char *call, const hy_team_t *team, hy_blocks_t blocks,
-                               hy_combiner_t *combine)
+                               const char *terms, hy_combiner_t *combine)
 {
     leaders_t leaders = leaders_of(call, team, NO_ROOT);
 
-    for (int step = 0; step < halvings_of(&leaders); step++) {
+    for (int step = 0; step < halvings_of(&leaders); step++, terms = blocks.data) {
         const int kept = held_after(&leaders, step + 1), given = held_after(&leaders, step) - kept;
         const ranges_t ranges = ranges_of(&leaders, blocks, leaders.me, given);
-        char *scratch = hy_allocate(call, 1, ranges.sizes[0] + ranges.sizes[1] + 1);
-        char *terms[] = {scratch, scratch + ranges.sizes[0]};
 
-        for (int i = 0; i < 2; i++)
-            add_message(&leaders, leaders.me - kept, true, terms[i], ranges.sizes[i]);
-        add_blocks(&leaders, leaders.me + kept, false, blocks, leaders.me + kept, given);
+        /* While the terms are elsewhere, the blocks themselves can take what arrives. */
+        const bool is_in_place = terms == blocks.data;
+        char *scratch = is_in_place ? malloc(ranges.sizes[0] + ranges.sizes[1] + 1) : NULL;
+        char *arrivals[2];
+
+        hy_check_system(call, "allocate memory", is_in_place && !scratch ? -1 : 0);
+        for (int i = 0; i < 2; i++) {
+            arrivals[i] = scratch ? scratch + i * ranges.sizes[0] : blocks.data + ranges.offsets[i];
+            add_message(&leaders, leaders.me - kept, true, arrivals[i], ranges.sizes[i]);
+        }
+        add_blocks(&leaders, leaders.me + kept, false, (hy_blocks_t){(char *)terms, blocks.offsets},
+                   leaders.me + kept, given);
         exchange_messages(&leaders);
         for (int i = 0; i < 2; i++)
-            combine(blocks.data + ranges.offsets[i], blocks.data + ranges.offsets[i], terms[i],
+            combine(blocks.data + ranges.offsets[i], terms + ranges.offsets[i], arrivals[i],
                     ranges.sizes[i]);
         free(scratch);
+        if (!is_in_place && kept > given) {
+            const size_t *odd = &blocks.offsets[wrap(&leaders, leaders.me + given)];
+
+            memcpy(blocks.data + odd[0], terms + odd[0], odd[1] - odd[0]);
+        }
     }
 }
 
@@ -238,17 +293,80 @@ static void binomial_broadcast(leaders_t *leaders, hy_blocks_t blocks, size_t by
     }
 }
 
-void hy_leaders_broadcast(const char *call, const hy_team_t *team, void *data, size_t bytes,
-                          int root)
+/*
+ * A broadcast's signature passes along the edges of the tree of ranks, and within the pairs, in the
+ * direction in which an allreduce first uses them. So wherever two leaders differ, one on such an
+ * edge receives the other's signature. The edges do not depend on the root, which may differ too.
+ */
+static void send_signature(leaders_t *leaders, eager_message_t *mine, size_t bytes)
 {
-    leaders_t leaders = leaders_of(call, team, root);
-    const bool scatters = bytes >= LEAST_BYTES_SCATTERED && leaders.count > 2;
-    size_t *offsets = scatters ? hy_leaders_divide(call, team, bytes) : NULL;
+    const int me = leaders->me, rank = rank_of(leaders, me);
 
-    binomial_broadcast(&leaders, (hy_blocks_t){data, offsets}, bytes);
+    if (me != run_of(leaders, rank)) {
+        sendrecv(leaders, me - 1, mine, 0, NULL, true, false);
+        return;
+    }
+    for (int bit = (rank > 0 ? rank & -rank : count_ranks(leaders)) / 2; bit > 0; bit /= 2)
+        sendrecv(leaders, run_of(leaders, rank + bit), mine, bytes, NULL, true, false);
+}
+
+static void check_signatures(leaders_t *leaders, eager_message_t *mine, size_t bytes_from_parent)
+{
+    const int me = leaders->me, parent = parent_of(leaders, me);
+
+    if (is_paired(leaders, me) && me % 2 == 0)
+        sendrecv(leaders, me + 1, mine, 0, NULL, false, true);
+    if (parent >= 0)
+        sendrecv(leaders, parent, mine, bytes_from_parent, NULL, false, true);
+}
+
+static void move_broadcast_data(leaders_t *leaders, void *data, size_t bytes)
+{
+    const bool scatters =
+        leaders->count > 2 &&
+        bytes >= (leaders->count > 4 ? LEAST_BYTES_SCATTERED : LEAST_BYTES_SCATTERED_TO_FEW);
+    size_t *offsets = scatters ? hy_leaders_divide(leaders->call, leaders->team, bytes) : NULL;
+
+    binomial_broadcast(leaders, (hy_blocks_t){data, offsets}, bytes);
     if (scatters)
-        allgather(&leaders, (hy_blocks_t){data, offsets});
+        allgather(leaders, (hy_blocks_t){data, offsets});
     free(offsets);
+}
+
+void hy_leaders_broadcast(const char *call, const hy_team_t *team, void *data, size_t bytes,
+                          int root, bool checks)
+{
+    const hy_signature_t signature = hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes);
+    leaders_t checkers = leaders_of(call, team, NO_ROOT), movers = leaders_of(call, team, root);
+    const bool is_leader = team->node_team->me == 0, is_root = team->me == root;
+    const bool is_eager = bytes <= HY_LEADERS_EAGER_BYTES;
+    eager_message_t mine;
+
+    /* The data of another call never matches, so it cannot be taken before the check has failed. */
+    movers.tag = hy_mix(hy_mix(movers.tag, signature.code), signature.argument);
+    movers.is_first_step = checkers.is_first_step = true;
+    movers.has_root_sent_eagerly =
+        checks && is_eager && root == team->node_runs.firsts[movers.root_run];
+    mine.code = signature.code;
+    mine.argument = signature.argument;
+
+    const size_t carried = has_data(&movers, movers.me) && movers.has_root_sent_eagerly ? bytes : 0;
+    if (checks && is_leader) {
+        if (is_root && carried > 0)
+            memcpy(mine.data, data, bytes);
+        send_signature(&checkers, &mine, is_root ? carried : 0);
+    }
+
+    /* A longer message waits for its receiver, so the check has to come first. */
+    if (is_root && is_eager)
+        move_broadcast_data(&movers, data, bytes);
+    if (checks && is_leader) {
+        check_signatures(&checkers, &mine, is_root ? 0 : carried);
+        if (!is_root && carried > 0)
+            memcpy(data, mine.data, bytes);
+    }
+    if (is_root ? !is_eager : is_leader && movers.me != movers.root_run)
+        move_broadcast_data(&movers, data, bytes);
 }
 
 void hy_leaders_shift(const char *call, const hy_team_t *team, int ahead, void *out, int behind,

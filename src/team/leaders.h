@@ -14,9 +14,9 @@ typedef void hy_combiner_t(void *results, const void *left, const void *right, s
 enum { HY_LEADERS_EAGER_BYTES = 4096 };
 
 /*
- * Every collective across nodes starts with this, which also catches leaders that are in different
- * ones. On return `data` is all their data combined in run order, with the same bits for each. It
- * is at most HY_LEADERS_EAGER_BYTES.
+ * Every collective across nodes but a broadcast starts with this, which also catches leaders that
+ * are in different ones. On return `data` is all their data combined in run order, with the same
+ * bits for each. It is at most HY_LEADERS_EAGER_BYTES.
  */
 void hy_leaders_allreduce(const char *call, const hy_team_t *team, hy_signature_t signature,
                           void *data, size_t bytes, hy_combiner_t *combine);
@@ -27,16 +27,23 @@ typedef struct {
     const size_t *offsets;
 } hy_blocks_t;
 
-/* Each leader ends with the combination of everyone's copy of its own block. */
+/*
+ * Each leader ends with the combination of everyone's copy of its own block. `terms` has those
+ * copies, and is either the blocks' array itself or apart from it.
+ */
 void hy_leaders_reduce_scatter(const char *call, const hy_team_t *team, hy_blocks_t blocks,
-                               hy_combiner_t *combine);
+                               const char *terms, hy_combiner_t *combine);
 
 /* Each starts with its own block and ends with all. */
 void hy_leaders_allgather(const char *call, const hy_team_t *team, hy_blocks_t blocks);
 
-/* The member `root` acts as its run's leader, and its data is only read. */
+/*
+ * Every member calls this, after a sync of its node team. The member `root` acts as its run's
+ * leader, and its data is only read. `data` matters only there and on the other runs' leaders. With
+ * `checks` it catches leaders that are in another call, but no leader waits for all others.
+ */
 void hy_leaders_broadcast(const char *call, const hy_team_t *team, void *data, size_t bytes,
-                          int root);
+                          int root, bool checks);
 
 /* Sends to the leader `ahead` runs on, and receives from the one `behind` runs back. 0 is none. */
 void hy_leaders_shift(const char *call, const hy_team_t *team, int ahead, void *out, int behind,

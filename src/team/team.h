@@ -39,6 +39,7 @@ typedef struct hy_team {
 
     hy_runs_t node_runs; /* In the team's numbering. Empty within one node. */
     int own_run;
+    size_t broadcast_bytes; /* Across nodes, since a broadcast last synced the team. */
     hy_wait_group_t
         wait_group; /* Its tag is unique among its members' teams, but shared with the node team. */
     uint64_t splits; /* How many it has been the parent of. */

@@ -15,6 +15,7 @@ libinternal_la_SOURCES += \
 	src/util/settings.c src/util/settings.h \
 	src/util/spelling.c src/util/spelling.h \
 	src/util/system.c src/util/system.h \
+	src/util/text.c src/util/text.h \
 	src/util/thread.c src/util/thread.h \
 	src/util/tool_names.h \
 	src/util/topology.c src/util/topology.h \

@@ -10,8 +10,11 @@ bool hy_dynamic_load(const char *file, const hy_dynamic_entry_t *entries, size_t
 {
     hy_reserve_standard_descriptors();
 
-    void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
+    /* A second copy would bind to the dependencies of the first, which may be another release. */
+    void *library = dlopen(basename(file), RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
 
+    if (!library)
+        library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return hy_fail(why, "%s", dlerror());
     for (size_t i = 0; i < count; i++) {

@@ -13,7 +13,10 @@ typedef struct {
 #define HY_DYNAMIC_QUOTE(name) #name
 #define HY_DYNAMIC_ENTRY(table_type, name) {HY_DYNAMIC_QUOTE(name), offsetof(table_type, name)},
 
-/* The library stays open. `why` is the loader's message. */
+/*
+ * If the process has a library of that name already, from any folder, that is the one. It stays
+ * open. `why` is the loader's message.
+ */
 bool hy_dynamic_load(const char *file, const hy_dynamic_entry_t *entries, size_t count, void *table,
                      hy_reason_t *why);
 

@@ -3,9 +3,11 @@
 #include "util/environment.h"
 
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CONNECTIONS "CUDA_DEVICE_MAX_CONNECTIONS"
 
@@ -22,25 +24,60 @@ enum { MOST_CONNECTIONS = 32, FEWEST_CONNECTIONS = 2, CONNECTIONS_PER_GPU = 64 }
 /* Connections are left for a second context, since a PE cannot know yet if it will need one. */
 enum { CONTEXTS_OF_A_PE = 2 };
 
-int hy_count_gpus(void)
+int hy_count_listed_gpus(const char *visible, int on_host)
 {
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    glob_t files;
-    int count = 0, listed = 0;
+    int listed = 0, instances = 0;
 
-    if (glob("/dev/nvidia[0-9]*", GLOB_NOSORT, NULL, &files) == 0) {
-        count = (int)files.gl_pathc;
-        globfree(&files);
-    }
-    if (!visible)
-        return count;
+    if (!visible || on_host == 0)
+        return on_host;
     /* CUDA stops reading the list at an entry such as -1 or NoDevFiles. */
     while (*visible && strchr("0123456789GM", *visible)) {
         listed++;
+        instances += *visible == 'M';
         visible += strcspn(visible, ",");
         visible += strspn(visible, ", ");
     }
-    return listed < count ? listed : count;
+    return instances > 0 || listed < on_host ? listed : on_host;
+}
+
+static int count_device_files(void)
+{
+    glob_t files;
+
+    if (glob("/dev/nvidia[0-9]*", GLOB_NOSORT, NULL, &files) != 0)
+        return 0;
+
+    const int count = (int)files.gl_pathc;
+    globfree(&files);
+    return count;
+}
+
+int hy_count_gpus(void)
+{
+    return hy_count_listed_gpus(getenv("CUDA_VISIBLE_DEVICES"), count_device_files());
+}
+
+int hy_guess_gpus_of_node(void)
+{
+    const int visible = hy_count_gpus();
+
+    return visible == 1 && !hy_mps_has_socket() ? count_device_files() : visible;
+}
+
+bool hy_mps_has_socket(void)
+{
+    const char *folder = getenv(HY_MPS_PIPES);
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/control", folder ? folder : "/tmp/nvidia-mps");
+    return access(path, F_OK) == 0;
+}
+
+bool hy_oshrun_says_mps_is(const char *state)
+{
+    const char *said = getenv(HY_MPS_VARIABLE);
+
+    return said && strcmp(said, state) == 0;
 }
 
 int hy_gpu_connections(int npes, int ngpus)
@@ -54,13 +91,13 @@ int hy_gpu_connections(int npes, int ngpus)
     return connections;
 }
 
-int hy_set_gpu_connections(int npes)
+int hy_set_gpu_connections(int npes, int ngpus)
 {
     char value[16];
 
     if (getenv(CONNECTIONS))
         return 0;
-    snprintf(value, sizeof value, "%d", hy_gpu_connections(npes, hy_count_gpus()));
+    snprintf(value, sizeof value, "%d", hy_gpu_connections(npes, ngpus));
     return hy_environment_set(CHOSEN_CONNECTIONS, value) == 0
                ? hy_environment_set(CONNECTIONS, value)
                : -1;
@@ -73,27 +110,4 @@ int hy_unset_chosen_gpu_connections(void)
     if (value && chosen && strcmp(value, chosen) == 0 && unsetenv(CONNECTIONS) != 0)
         return -1;
     return unsetenv(CHOSEN_CONNECTIONS);
-}
-
-int hy_choose_gpu(int pe, int npes, const cpu_set_t *of_pe, int ngpus, const cpu_set_t *near_gpu)
-{
-    const int capacity = (npes + ngpus - 1) / ngpus;
-    int load[HY_MOST_GPUS] = {0};
-    int chosen = 0;
-
-    for (int placed = 0; placed <= pe; placed++) {
-        int lowest = 2 * capacity;
-
-        for (int gpu = 0; gpu < ngpus; gpu++) {
-            const int cost =
-                load[gpu] + (hy_processors_overlap(&of_pe[placed], &near_gpu[gpu]) ? 0 : capacity);
-
-            if (load[gpu] < capacity && cost < lowest) {
-                lowest = cost;
-                chosen = gpu;
-            }
-        }
-        load[chosen]++;
-    }
-    return chosen;
 }

@@ -135,10 +135,11 @@ static bool is_known_otherwise(const char *name, size_t length)
     size_t index;
 
     snprintf(rest, sizeof rest, "%.*s", (int)(length - strlen(PREFIX)), name + strlen(PREFIX));
-    return hy_parse_choice(rest,
-                           "CC|CXX|NVCC|JOB|CONNECTIONS|RANK_OWNER|ROOT|DIR|HOME|PATH|PREFIX|BIN|"
-                           "LIB|INC|INCLUDE|VERSION",
-                           &index);
+    return hy_parse_choice(
+        rest,
+        "CC|CXX|NVCC|JOB|MPS|CONNECTIONS|RANK_OWNER|ROOT|DIR|HOME|PATH|PREFIX|BIN|"
+        "LIB|INC|INCLUDE|VERSION",
+        &index);
 }
 
 static size_t distance_to(const setting_t *setting, const char *name, size_t length, bool is_ours)

@@ -23,19 +23,24 @@ size_t hy_page_bytes(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-hy_name_t hy_proc_read_line(int pid, const char *file)
+hy_name_t hy_read_line(const char *path)
 {
     hy_name_t line = {0};
-    char path[320];
-
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
-
     FILE *stream = fopen(path, "re");
+
     if (stream && fgets(line.text, sizeof line.text, stream))
         line.text[strcspn(line.text, "\n")] = '\0';
     if (stream)
         (void)fclose(stream);
     return line;
+}
+
+hy_name_t hy_proc_read_line(int pid, const char *file)
+{
+    char path[320];
+
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
+    return hy_read_line(path);
 }
 
 bool hy_has_descriptors(int count)

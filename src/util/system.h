@@ -11,7 +11,8 @@ typedef struct {
 hy_name_t hy_host_name(void);
 size_t hy_page_bytes(void);
 
-/* Returns the first line of a file in /proc/PID, or an empty name if it cannot be read. */
+/* Return the first line of a file, or of one in /proc/PID. It is empty if it cannot be read. */
+hy_name_t hy_read_line(const char *path);
 hy_name_t hy_proc_read_line(int pid, const char *file);
 
 /* Whether this process could open so many more descriptors, up to 32. */

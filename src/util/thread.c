@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static atomic_int running;
 
@@ -88,4 +90,25 @@ void hy_lock_as_contender(const char *call, pthread_mutex_t *mutex, atomic_uint 
     atomic_fetch_add_explicit(contenders, 1, memory_order_relaxed);
     hy_lock(call, mutex);
     atomic_fetch_sub_explicit(contenders, 1, memory_order_relaxed);
+}
+
+/* Linux's header for this clashes with glibc's. */
+typedef struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime, deadline, period;
+} sched_attr_t;
+
+/* Kernels before 6.12 ignore the length, and a sandbox may refuse the calls. Neither does harm. */
+void hy_thread_ask_for_short_slices(void)
+{
+    enum { SHORTEST_SLICE_NS = 100000 };
+    sched_attr_t attributes = {0};
+
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0)
+        return;
+    attributes.runtime = SHORTEST_SLICE_NS;
+    (void)syscall(SYS_sched_setattr, 0, &attributes, 0);
 }

@@ -33,4 +33,7 @@ void hy_unlock(const char *call, pthread_mutex_t *mutex);
  */
 void hy_lock_as_contender(const char *call, pthread_mutex_t *mutex, atomic_uint *contenders);
 
+/* When the calling thread wakes, it then takes its core at once from a thread that computes. */
+void hy_thread_ask_for_short_slices(void);
+
 #endif

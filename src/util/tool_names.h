@@ -11,5 +11,8 @@
 #ifndef HY_OSHRUN
 #define HY_OSHRUN "oshrun"
 #endif
+#ifndef HY_OSHTEST
+#define HY_OSHTEST "oshtest"
+#endif
 
 #endif

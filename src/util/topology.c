@@ -106,6 +106,30 @@ bool hy_processors_overlap(const cpu_set_t *a, const cpu_set_t *b)
     return CPU_COUNT(&both) > 0;
 }
 
+int hy_choose_device(int pe, int npes, const cpu_set_t *of_pe, int ndevices,
+                     const cpu_set_t *near_device)
+{
+    const int capacity = (npes + ndevices - 1) / ndevices;
+    int load[HY_MOST_DEVICES] = {0};
+    int chosen = 0;
+
+    for (int placed = 0; placed <= pe; placed++) {
+        int lowest = 2 * capacity;
+
+        for (int device = 0; device < ndevices; device++) {
+            const bool is_near = hy_processors_overlap(&of_pe[placed], &near_device[device]);
+            const int cost = load[device] + (is_near ? 0 : capacity);
+
+            if (load[device] < capacity && cost < lowest) {
+                lowest = cost;
+                chosen = device;
+            }
+        }
+        load[chosen]++;
+    }
+    return chosen;
+}
+
 int hy_count_sharers(int pe, int npes, const cpu_set_t *of_pe)
 {
     int sharers = 0;

@@ -29,6 +29,14 @@ bool hy_bind_memory_near(const cpu_set_t *processors, void *start, size_t bytes)
 
 bool hy_processors_overlap(const cpu_set_t *a, const cpu_set_t *b);
 
+/*
+ * Spreads `npes` PEs evenly over GPUs or NICs, and returns the device of `pe`. Each PE gets one
+ * near its processors unless all of those are full. Every PE computes the same assignment.
+ */
+enum { HY_MOST_DEVICES = 64 };
+int hy_choose_device(int pe, int npes, const cpu_set_t *of_pe, int ndevices,
+                     const cpu_set_t *near_device);
+
 /* Counts the other PEs that may run on a processor of `pe`. */
 int hy_count_sharers(int pe, int npes, const cpu_set_t *of_pe);
 

@@ -26,8 +26,13 @@ succeeds env HOG_THE_GPU=1 oshrun -n 2 -x HALYARD_GPU_PEERS=none "$tests/gpu/pro
 
 need_ucx
 run 10 'proxy kernels streams collectives' oshrun -n 3 -x HALYARD_PES_PER_NODE=2
-# Where UCX supports CUDA, it then takes the large transfers.
-run 10 streams oshrun -n 2 -x HALYARD_PES_PER_NODE=1 -x HALYARD_GPU_NETWORK=ucx
+# Where UCX can, it then takes the large transfers. Otherwise the job says why not.
+run 10 streams oshrun -n 2 -x HALYARD_PES_PER_NODE=1 -x HALYARD_GPU_NETWORK=ucx -x SHMEM_DEBUG=1
+if [[ $(HALYARD_GPU_NETWORK=ucx oshinfo) == *'through UCX'* ]]; then
+    expect_in err 'GPU memory crosses the network through UCX'
+else
+    expect_in err 'GPU memory of PE 1 is slow: pinned memory, because (UCX before 1.18|this UCX has no CUDA)'
+fi
 export HALYARD_PES_PER_NODE=1 HOG_THE_GPU=1
 succeeds oshrun -n 2 "$tests/gpu/proxy" 2
 succeeds "${without_mps[@]}" oshrun -n 2 --mps=off "$tests/gpu/proxy" 2

@@ -233,6 +233,36 @@ static void atomics_race(void)
     CHECK(me != 0 || flag == sum);
 }
 
+/* The programs take turns, so messages do not ask for their acks. A quiet still needs one. */
+static void takes_turns(void)
+{
+    for (long round = 1; round <= 200 && (me == 0 || me == last); round++) {
+        if (me == last)
+            compute_until(&flag, round);
+        shmem_long_p(&flag, round, last - me);
+        if (me == 0 && round % 10 == 0) {
+            shmem_quiet();
+        } else if (me == 0 && round % 10 == 5) {
+            shmem_long_p(&words[0], round, last);
+            shmem_long_p(&words[1], round, last);
+        }
+        if (me == 0)
+            compute_until(&flag, round);
+        else if (round % 10 == 5)
+            compute_until(&words[1], round);
+    }
+}
+
+/* The job ends while the last PE's connections are being made. */
+static void ends_at_first_contact(void)
+{
+    for (int pe = 0; pe < last && me == last; pe++)
+        shmem_long_atomic_inc(&flag, pe);
+    if (me == last)
+        shmem_long_p(&flag, 1, npes);
+    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, -1);
+}
+
 static void stays_idle(void)
 {
     const clock_t start = clock();
@@ -378,26 +408,22 @@ static void leaves_contexts_alone(void)
 
 int main(int argc, char **argv)
 {
-#define CASE(name) {#name, name},
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } cases[] = {CASE(target_computes) CASE(arrives_unasked) CASE(never_blocks) CASE(holds_back)
-                     CASE(keeps_order) CASE(heap_grows) CASE(atomics_race) CASE(stays_idle)
-                         CASE(is_slow) CASE(runs_out) CASE(talks) CASE(waits)
-                             CASE(barrier_completes_contexts) CASE(leaves_contexts_alone)};
-    size_t chosen = 0;
+    static const test_case_t cases[] = {
+        TEST_CASE(target_computes) TEST_CASE(arrives_unasked) TEST_CASE(never_blocks)
+            TEST_CASE(holds_back) TEST_CASE(keeps_order) TEST_CASE(heap_grows)
+                TEST_CASE(atomics_race) TEST_CASE(stays_idle) TEST_CASE(takes_turns)
+                    TEST_CASE(ends_at_first_contact) TEST_CASE(is_slow) TEST_CASE(runs_out)
+                        TEST_CASE(talks) TEST_CASE(waits) TEST_CASE(barrier_completes_contexts)
+                            TEST_CASE(leaves_contexts_alone)};
 
     CHECK(argc == 2);
-    while (strcmp(cases[chosen].name, argv[1]) != 0)
-        CHECK(++chosen < COUNT(cases));
     shmem_init();
     me = shmem_my_pe();
     npes = shmem_n_pes();
     last = npes - 1;
     inbox = shmem_calloc(1, LARGE);
     CHECK(inbox && (me != 0 || !shmem_ptr(inbox, last)));
-    cases[chosen].run();
+    find_case(cases, COUNT(cases), argv[1])();
     shmem_finalize();
     return 0;
 }

@@ -10,7 +10,7 @@ export HALYARD_PES_PER_NODE=1
 # Off is what RDMA hardware gets: each small put and get is UCX's own.
 for batching in auto off; do
     export HALYARD_BATCHING=$batching
-    for case in target_computes arrives_unasked never_blocks keeps_order heap_grows \
+    for case in target_computes arrives_unasked never_blocks keeps_order heap_grows takes_turns \
         barrier_completes_contexts leaves_contexts_alone; do
         succeeds oshrun -n 3 "$program" "$case"
     done
@@ -21,8 +21,10 @@ done
 unset HALYARD_BATCHING
 succeeds oshrun -n 2 "$program" holds_back
 # Hosts with an RDMA device get UCX's memory hooks, which a sanitizer's own would clash with.
-[[ $test_flags == *-fsanitize* ]] ||
+if [[ $test_flags != *-fsanitize* ]]; then
     succeeds oshrun -n 2 --bind-to none -x UCX_MEM_EVENTS=y "$build_dir/tests/host/local_operands" host
+    succeeds oshrun -n 2 -x UCX_MEM_EVENTS=y "$build_dir/tests/host/statics" static
+fi
 succeeds env HALYARD_PES_PER_NODE=2 oshrun -n 4 "$program" atomics_race
 for npes in 3 6 7; do
     succeeds oshrun -n "$npes" "$build_dir/tests/host/large_collectives" host
@@ -35,6 +37,12 @@ expect_in err 'PE 7: .*connected to PE 6 .*small operations travel together'
 (($(grep -c 'PE 7: .*connected to' err) <= 4)) || fail "PE 7 made needless connections"
 expect_status 1 oshrun -n 8 "$program" runs_out
 expect_one_message 'PE 7: shmem_long_g: cannot connect to PE .* descriptors have run out; .*ulimit -n'
+
+ends_cleanly() {
+    expect_status 1 oshrun -n 8 "$program" ends_at_first_contact
+    expect_one_message 'PE 7: shmem_long_p: PE 8 is out of range'
+}
+for _ in {1..6}; do aside ends_cleanly; done
 
 # A job of one node does without UCX.
 succeeds env HALYARD_PES_PER_NODE=0 SHMEM_DEBUG=1 oshrun -n 2 "$build_dir/examples/hello"

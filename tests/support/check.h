@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define CHECK(condition) \
@@ -21,6 +22,24 @@ static inline uint64_t next_random(uint64_t *state)
 {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     return *state >> 33;
+}
+
+/* For a program whose argument names the case to run. */
+typedef void case_function_t(void);
+typedef struct {
+    const char *name;
+    case_function_t *run;
+} test_case_t;
+
+#define TEST_CASE(name) {#name, name},
+
+static inline case_function_t *find_case(const test_case_t *cases, size_t count, const char *name)
+{
+    size_t chosen = 0;
+
+    while (strcmp(cases[chosen].name, name) != 0)
+        CHECK(++chosen < count);
+    return cases[chosen].run;
 }
 
 #endif

@@ -17,13 +17,15 @@ static int describe(const char *pes)
         infos[pe] = (hy_gpu_info_t){.id.bytes[15] = gpu,
                                     .memory = gpu,
                                     .multiprocessors = MULTIPROCESSORS,
-
-                                    .under_mps = pes[pe] < 'a'};
+                                    .mps = pes[pe] < 'a' ? HY_MPS_ON : HY_MPS_OFF};
     }
     return (int)strlen(pes);
 }
 
-/* `seen` has a digit for GPU a, b and so on: 0 no peer access, 1 no atomics, 2 both, - hidden. */
+/*
+ * `seen` has a digit for GPU a, b and so on: 0 no peer access, 1 no atomics, 2 both. A - is hidden,
+ * and a ! has failed its trial.
+ */
 static void expect_levels(const char *pes, const char *seen, const char *expected,
                           halyard_p2p_level_t lowest)
 {
@@ -35,21 +37,24 @@ static void expect_levels(const char *pes, const char *seen, const char *expecte
         if (seen[gpu] != '-')
             views[nviews++] = (hy_gpu_view_t){.id.bytes[15] = (unsigned char)('a' + gpu),
                                               .is_reachable = seen[gpu] != '0',
-                                              .has_atomics = seen[gpu] != '1'};
+                                              .has_atomics = seen[gpu] != '1',
+                                              .has_failed = seen[gpu] == '!'};
     CHECK(hy_choose_p2p_levels(infos, describe(pes), views, nviews, p2p_levels) == lowest);
     for (size_t pe = 0; pes[pe]; pe++) {
         static const char *const causes[] = {['-'] = "is hidden",
+                                             ['!'] = "trial",
                                              ['0'] = "no peer access",
                                              ['1'] = "link has none",
                                              ['2'] = "have peer access"};
         const hy_gpu_id_t *own = &infos[0].id, *other = &infos[pe].id;
-        const char *text = hy_explain_p2p_level(p2p_levels[pe], own, other, views, nviews);
+        const hy_p2p_path_t path = hy_explain_p2p_level(p2p_levels[pe], own, other, views, nviews);
         const unsigned char state = (unsigned char)seen[pes[pe] - 'a'];
 
         CHECK(p2p_levels[pe] == expected[pe] - '0');
-        CHECK(strstr(text, state == '2' && pes[pe] == pes[0] ? "is the same" : causes[state]));
+        CHECK(path.is_slow == (state == '-' || state == '!'));
+        CHECK(strstr(path.text, state == '2' && pes[pe] == pes[0] ? "is the same" : causes[state]));
         if (p2p_levels[pe] != HALYARD_P2P_NONE)
-            CHECK(strstr(hy_explain_p2p_level(p2p_levels[pe] - 1, own, other, views, nviews),
+            CHECK(strstr(hy_explain_p2p_level(p2p_levels[pe] - 1, own, other, views, nviews).text,
                          "HALYARD_GPU_PEERS"));
     }
 }
@@ -69,6 +74,7 @@ int main(void)
     expect_levels("abcd", "2211", "2211", HALYARD_P2P_MAPPED);
     expect_levels("dcbaa", "2100", "00122", HALYARD_P2P_NONE);
     expect_levels("abc", "-22", "022", HALYARD_P2P_NONE);
+    expect_levels("abc", "2!2", "202", HALYARD_P2P_NONE);
 
     expect_plan(describe("a"), 132, false, false);
     CHECK(!hy_plan_for_gpus(infos, describe("ab")).is_time_sliced);
@@ -80,6 +86,13 @@ int main(void)
     expect_plan(describe("aBB"), 66, true, false);
     expect_plan(describe("abb"), 132, true, true);
     CHECK(hy_plan_for_gpus(infos, describe("cbd")).capacity == 'b');
+
+    /* What is safe both with MPS and without. */
+    describe("aa");
+    infos[0].mps = infos[1].mps = HY_MPS_UNKNOWN;
+    expect_plan(2, 66, false, true);
+    CHECK(!hy_plan_for_gpus(infos, 2).has_several_gpus);
+    CHECK(hy_plan_for_gpus(infos, describe("aab")).has_several_gpus);
 
     describe("AAA");
     infos[2].multiprocessors = 2;

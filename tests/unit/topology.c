@@ -1,4 +1,5 @@
 /* The choice of a GPU and a PE's share of processors, on described machines. */
+#include "util/topology.h"
 #include "../support/check.h"
 #include "util/gpus.h"
 
@@ -24,7 +25,7 @@ static void expect(const char *pes, const char *gpus, const char *chosen)
     describe(pes, of_pe);
     describe(gpus, near_gpu);
     for (int pe = 0; pes[pe]; pe++)
-        CHECK(hy_choose_gpu(pe, (int)strlen(pes), of_pe, (int)strlen(gpus), near_gpu) ==
+        CHECK(hy_choose_device(pe, (int)strlen(pes), of_pe, (int)strlen(gpus), near_gpu) ==
               chosen[pe] - '0');
 }
 
@@ -83,6 +84,11 @@ int main(void)
           hy_gpu_connections(9, 0) == 32);
     CHECK(hy_gpu_connections(4, 1) == 8 && hy_gpu_connections(9, 2) == 4 &&
           hy_gpu_connections(48, 1) == 2);
+
+    CHECK(hy_count_listed_gpus(NULL, 8) == 8 && hy_count_listed_gpus("", 8) == 0);
+    CHECK(hy_count_listed_gpus("3, GPU-1a,-1,2", 8) == 2 && hy_count_listed_gpus("0,1,2", 2) == 2);
+    CHECK(hy_count_listed_gpus("MIG-a,MIG-b,MIG-c", 1) == 3 &&
+          hy_count_listed_gpus("MIG-a", 0) == 0);
 
     hy_processors_near("FFFF:FF:FF.7", &unknown);
     CHECK(CPU_COUNT(&unknown) == CPU_SETSIZE);

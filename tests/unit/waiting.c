@@ -75,7 +75,7 @@ static void begin_case(uint64_t yield_takes)
 
 int main(void)
 {
-    hy_wait_configure(false);
+    hy_wait_configure(2, 2);
 
     /* A busy process takes a slice at each yield. Once it has gone, waits are prompt again. */
     begin_case(SLICE_NS);
@@ -106,7 +106,7 @@ int main(void)
 
     /* There are more PEs than processors. */
     begin_case(SLICE_NS);
-    hy_wait_configure(true);
+    hy_wait_configure(3, 2);
     (void)mean_delay(wait_for_a_pe, 100, 0);
     CHECK(sleeps == 0);
     return EXIT_SUCCESS;

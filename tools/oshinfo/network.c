@@ -1,7 +1,8 @@
 #include "network.h"
 
 #include "row.h"
-#include "ucx/library.h"
+#include "ucx/context.h"
+#include "ucx/query.h"
 
 #include <stdlib.h>
 
@@ -20,8 +21,16 @@ void print_network(void)
     hy_ucx.ucp_get_version(&major, &minor, &patch);
     print_row("Found", "UCX %u.%u.%u", major, minor, patch);
     print_row("Transports", "%s", transports);
-    print_row("GPU memory", "%s",
-              hy_ucx_takes_gpu_memory(TOOL) ? "through UCX" : "through pinned memory");
+
+    /* What depends on the GPU is found out only in a job. */
+    hy_gpu_network_facts_t facts = hy_ucx_gpu_facts(TOOL);
+    facts.nic_registers_gpu = facts.are_writes_ordered = true;
+
+    const hy_gpu_network_choice_t choice = hy_choose_gpu_network(&facts);
+    if (choice.is_direct)
+        print_row("GPU memory", "through UCX, if the GPU allows; " HY_OSHTEST " tells");
+    else
+        print_row("GPU memory", "through pinned memory, because %s", choice.why);
     free(transports);
     hy_ucx.ucp_cleanup(hy_ucx_context);
 }

@@ -24,6 +24,7 @@ int main(int argc, char **argv)
     (void)argc;
     process_open_null();
     must("unset a variable", hy_unset_chosen_gpu_connections());
+    must("unset a variable", unsetenv(HY_MPS_VARIABLE));
     options = options_parse(argv);
     job.path = program_find(options.command[0]);
     profiler_prepare(&options);
@@ -45,7 +46,7 @@ int main(int argc, char **argv)
     folder_create();
     job.topology = binding_load_topology();
     binding_plan(job.topology, &options);
-    must("set a variable", hy_set_gpu_connections(options.npes));
+    must("set a variable", hy_set_gpu_connections(options.npes, hy_count_gpus()));
     job.mps_daemon = mps_start(&options, folder);
     job.server_events = server_start(job.topology, folder, options.npes);
     job.status_table = status_table_create(folder, server_job_name(), options.npes);

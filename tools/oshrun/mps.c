@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #define CONTROL "nvidia-cuda-mps-control"
-#define PIPES "CUDA_MPS_PIPE_DIRECTORY"
 #define VISIBLE "CUDA_VISIBLE_DEVICES"
 
 enum { POLL_INTERVAL_US = 1000, MOST_POLLS = 10000 };
@@ -69,11 +68,12 @@ static bool command(const char *line)
 
 static bool is_running(void)
 {
-    char *socket = formatted("%s/control", getenv(PIPES) ? getenv(PIPES) : "/tmp/nvidia-mps");
-    const bool exists = access(socket, F_OK) == 0;
+    return hy_mps_has_socket() && command("get_server_list\n");
+}
 
-    free(socket);
-    return exists && command("get_server_list\n");
+static void tell_pes(const char *state)
+{
+    must("set a variable", setenv(HY_MPS_VARIABLE, state, 1));
 }
 
 static void stop(void)
@@ -86,7 +86,7 @@ static void stop(void)
 /* The daemon runs in the foreground, so that it is oshrun's child and ends if that is killed. */
 static bool start_daemon(const char *folder)
 {
-    must("set a variable", setenv(PIPES, folder, 1));
+    must("set a variable", setenv(HY_MPS_PIPES, folder, 1));
     must("set a variable", setenv("CUDA_MPS_LOG_DIRECTORY", folder, 0));
     daemon_id = start_control("-f", process_null());
     for (int polls = 0; daemon_id > 0 && polls < MOST_POLLS; polls++) {
@@ -108,9 +108,12 @@ pid_t mps_start(const options_t *options, const char *folder)
     if (options->mps == MPS_ON && ngpus == 0)
         die(EXIT_FAILURE, "--mps=on, but this machine shows no GPU; check nvidia-smi and " VISIBLE
                           ", or drop the option");
+    if (options->mps == MPS_OFF)
+        tell_pes("off");
     if (ngpus == 0 || (options->mps == MPS_AUTO && options->npes <= ngpus))
         return 0;
 
+    tell_pes("on");
     control = program_in_path(CONTROL);
     if (control && is_running())
         return 0;
@@ -123,6 +126,7 @@ pid_t mps_start(const options_t *options, const char *folder)
         print_message("PEs will time-slice the GPU, which makes waits in kernels slow: %s, or pass "
                       "--mps=off",
                       cause);
+        tell_pes("off");
         return 0;
     }
     must("register a clean-up", -abs(atexit(stop)));

@@ -12,7 +12,8 @@
     X(cuInit) X(cuGetErrorString) X(cuDriverGetVersion) X(cuDeviceGetName)                         \
     X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetAttribute) X(cuDeviceGetP2PAttribute)          \
     X(cuDeviceCanAccessPeer)                                                                       \
-    X(cuDeviceGetPCIBusId) X(cuDeviceGetUuid) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)      \
+    X(cuDeviceGetPCIBusId) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain)                         \
+    X(cuDevicePrimaryCtxRelease) X(cuFlushGPUDirectRDMAWrites)                                     \
     X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxPushCurrent) X(cuCtxPopCurrent)                   \
     X(cuCtxDestroy) X(cuCtxSetLimit) X(cuCtxGetDevice) X(cuCtxSynchronize) X(cuCtxGetId)           \
     X(cuCtxGetFlags) X(cuFuncGetModule) X(cuModuleGetLoadingMode)                                  \
@@ -35,6 +36,8 @@ typedef struct {
     HY_CUDA_FUNCTIONS(HY_CUDA_POINTER)
     /* The headers of each major release give cuCtxCreate other parameters. */
     CUresult (*cuCtxCreate_v2)(CUcontext *context, unsigned flags, CUdevice device);
+    /* Before CUDA 13 the plain name gives all MIG instances of a GPU the same identity. */
+    CUresult (*cuDeviceGetUuid_v2)(CUuuid *uuid, CUdevice device);
 
     /* The headers of CUDA 12.0 lack these. The last three are NULL with a driver before 12.4. */
     CUresult (*cuCtxSetFlags)(unsigned flags);

@@ -2,17 +2,21 @@
  * Requests to other nodes, and their fences and completion. AMOs and small transfers become AM
  * entries, which the target's CPU executes, so an AMO is atomic with respect to those from the
  * target's own node. Other transfers are direct: they use UCX's RMA puts and gets. Where there is
- * no rkey for that, as for GPU memory without GPUDirect, they are AM entries with tagged data.
+ * no rkey for that, as for GPU memory without GPUDirect, or the NIC cannot register the local
+ * operand, they are AM entries with tagged data.
  */
 #include "ucx/net.h"
 
 #include "serve.h"
 #include "shm/copy.h"
+#include "ucx/open_puts.h"
 #include "ucx/outstanding.h"
 #include "ucx/peers.h"
 #include "ucx/progress.h"
+#include "ucx/registration.h"
 #include "ucx/rkeys.h"
 #include "ucx/send.h"
+#include "ucx/tagged.h"
 #include "ucx/tagged_data.h"
 
 #include <string.h>
@@ -41,18 +45,6 @@ typedef struct {
     _Atomic int awaited; /* Counts the operations that a blocking caller waits for. */
 } transfer_t;
 
-static void flush_puts(hy_peer_t *peer)
-{
-    hy_outstanding_t *puts = peer->open_puts;
-
-    if (!puts)
-        return;
-
-    ucp_request_param_t parameters = hy_outstanding_parameters(puts);
-    peer->open_puts = NULL;
-    hy_outstanding_track(puts, hy_ucx.ucp_ep_flush_nbx(peer->endpoint, &parameters));
-}
-
 static bool targets_pe(const hy_completion_entry_t *completion_entry, int pe)
 {
     return pe == HY_ANY_PE || completion_entry->op->peer->pe == pe;
@@ -74,10 +66,11 @@ static bool push(const char *call, hy_completion_t *completion, uint64_t sequenc
         if (!targets_pe(completion_entry, pe))
             continue;
         is_any_left = true;
+        hy_send_ask_for_ack(call, peer);
         if (completion_entry->op == peer->open_message)
             hy_send_close_message(peer);
         else if (completion_entry->op == peer->open_puts)
-            flush_puts(peer);
+            hy_open_puts_flush(call, peer);
     }
     hy_send_progress(call, false);
     return is_any_left;
@@ -166,33 +159,16 @@ static size_t send_as_entry(transfer_t *transfer)
     return bytes;
 }
 
-/*
- * UCX reports remote completion only for a flush, so one operation stands for all puts to the peer
- * since the last flush.
- */
-static void join_open_puts(const transfer_t *transfer)
-{
-    hy_peer_t *peer = transfer->peer;
-    hy_completion_t *completion = transfer->rest->completion;
-    uint64_t sequence = peer->open_puts ? hy_outstanding_join(peer->open_puts, completion) : 0;
-
-    if (sequence == 0) {
-        flush_puts(peer);
-        peer->open_puts = hy_outstanding_new(transfer->call, peer, 0, NULL);
-        sequence = hy_outstanding_join(peer->open_puts, completion);
-    }
-    completion->direct = hy_max(completion->direct, sequence);
-}
-
 static void on_piece_done(hy_outstanding_t *op)
 {
+    if (op->needs_gpu_flush)
+        hy_network_flush_gpu_writes();
     op->peer->silent_ticks = 0;
     hy_outstanding_release(op);
 }
 
 /* Makes the operation that stands for UCX's use of the local operand, which is then `*local`. */
-static hy_outstanding_t *begin_piece(transfer_t *transfer, size_t bytes, void **local,
-                                     ucp_request_param_t *parameters)
+static hy_outstanding_t *begin_piece(transfer_t *transfer, size_t bytes, void **local)
 {
     const hy_request_t *rest = transfer->rest;
     const bool copies = rest->has_signal && !rest->is_nonblocking &&
@@ -200,8 +176,6 @@ static hy_outstanding_t *begin_piece(transfer_t *transfer, size_t bytes, void **
     hy_outstanding_t *op = copies ? hy_outstanding_new(transfer->call, transfer->peer, bytes, NULL)
                                   : new_op(transfer, 0);
 
-    *parameters = hy_outstanding_parameters(op);
-    parameters->memory_type = rest->is_local_on_gpu ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST;
     *local = rest->local;
     if (copies)
         *local = op->copy = memcpy(hy_allocate(transfer->call, 1, bytes), rest->local, bytes);
@@ -210,34 +184,60 @@ static hy_outstanding_t *begin_piece(transfer_t *transfer, size_t bytes, void **
     /* A small put completes locally even if the peer is gone, so it is no sign of life. */
     if (rest->operation == HY_GET || bytes == LARGEST_PIECE)
         op->continuation = on_piece_done;
+    op->needs_gpu_flush = rest->operation == HY_GET && rest->is_local_on_gpu;
     if (rest->operation == HY_GET)
         (void)hy_outstanding_join(op, rest->completion);
     return op;
 }
 
-static size_t send_directly(transfer_t *transfer, const hy_rkey_t *remote)
+/* Given the registration, UCX asks CUDA nothing. Shortens `bytes` to the window that has it. */
+static ucp_mem_h find_gpu_operand(const transfer_t *transfer, size_t *bytes)
+{
+    hy_sym_offset_t local = {0};
+
+    (void)hy_region_find(transfer->rest->local, &local);
+
+    const hy_registration_t *window = hy_registration_get(transfer->call, local);
+    *bytes = hy_min(*bytes, hy_range_rest(&window->range, local));
+    return window->memory;
+}
+
+/*
+ * Returns 0 if UCX refuses the local operand. It registers that before it sends anything, and a NIC
+ * cannot register read-only memory, nor more than ulimit -l allows.
+ */
+static size_t try_directly(transfer_t *transfer, const hy_rkey_t *remote)
 {
     const hy_request_t *rest = transfer->rest;
     hy_peer_t *peer = transfer->peer;
-    const size_t offset = (size_t)rest->location.offset - (size_t)remote->location.offset;
-    const size_t bytes = hy_min(hy_min(rest->bytes, remote->range.bytes - offset), LARGEST_PIECE);
-    const uint64_t address = remote->range.address + offset;
-    ucp_request_param_t parameters;
+    const uint64_t address = remote->address + (rest->location.offset - remote->range.start.offset);
+    size_t bytes = hy_min(hy_min(rest->bytes, hy_range_rest(&remote->range, rest->location)),
+                          LARGEST_PIECE - rest->location.offset % LARGEST_PIECE);
+    ucp_mem_h on_gpu = rest->is_local_on_gpu ? find_gpu_operand(transfer, &bytes) : NULL;
     void *local;
 
-    if (!follows(transfer, rest->completion->fenced))
-        return 0;
     hy_send_close_message(peer);
     hy_send_progress(transfer->call, false);
 
-    hy_outstanding_t *op = begin_piece(transfer, bytes, &local, &parameters);
-    if (rest->operation == HY_GET) {
-        hy_outstanding_track(op, hy_ucx.ucp_get_nbx(peer->endpoint, local, bytes, address,
-                                                    remote->rkey, &parameters));
-    } else {
-        hy_outstanding_track(op, hy_ucx.ucp_put_nbx(peer->endpoint, local, bytes, address,
-                                                    remote->rkey, &parameters));
-        join_open_puts(transfer);
+    hy_outstanding_t *op = begin_piece(transfer, bytes, &local);
+    ucp_request_param_t parameters = hy_outstanding_parameters(op);
+    if (on_gpu) {
+        parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
+        parameters.memory_type = UCS_MEMORY_TYPE_CUDA;
+        parameters.memh = on_gpu;
+    }
+
+    ucs_status_ptr_t result =
+        rest->operation == HY_GET
+            ? hy_ucx.ucp_get_nbx(peer->endpoint, local, bytes, address, remote->rkey, &parameters)
+            : hy_ucx.ucp_put_nbx(peer->endpoint, local, bytes, address, remote->rkey, &parameters);
+    if (HY_UNLIKELY(UCS_PTR_IS_ERR(result)) && !on_gpu) {
+        hy_outstanding_release(op);
+        return 0;
+    }
+    hy_outstanding_track(op, result);
+    if (rest->operation == HY_PUT) {
+        hy_open_puts_add(transfer->call, peer, rest->completion, remote, address);
         transfer->has_direct_puts = true;
     }
     return bytes;
@@ -250,7 +250,6 @@ static size_t send_with_tagged_data(transfer_t *transfer)
     const bool is_put = rest->operation == HY_PUT;
     const size_t bytes = hy_min(rest->bytes, HY_SERVER_BUFFER_BYTES);
     hy_peer_t *peer = transfer->peer;
-    ucp_request_param_t parameters;
     void *local;
 
     hy_send_close_message(peer);
@@ -261,62 +260,49 @@ static size_t send_with_tagged_data(transfer_t *transfer)
     hy_send_close_message(peer);
 
     const ucp_tag_t tag = hy_tagged_data_tag(hy_network.boot.pe, peer->pe, peer->sent);
-    hy_outstanding_t *op = begin_piece(transfer, bytes, &local, &parameters);
+    hy_outstanding_t *op = begin_piece(transfer, bytes, &local);
     hy_send_progress(transfer->call, false);
-    hy_tagged_data_move(op, is_put, local, bytes, tag, &parameters);
+    hy_tagged_start(op, is_put, local, bytes, tag);
     return bytes;
-}
-
-/*
- * The data has arrived, so the signal may follow. The puts complete only when the signal's message
- * does.
- */
-static void signal_after_flush(hy_outstanding_t *puts)
-{
-    hy_peer_t *peer = puts->peer;
-
-    hy_send_add_atomic(HY_NETWORK, peer, &puts->request, NULL);
-    peer->open_message->parent = puts;
-    peer->open_message->wants_ack = true;
-    hy_send_close_message(peer);
 }
 
 static void send_signal(const transfer_t *transfer)
 {
     const hy_request_t signal = hy_signal_request(transfer->rest);
-    hy_peer_t *peer = transfer->peer;
 
     if (transfer->has_direct_puts) {
-        join_open_puts(transfer);
-        peer->open_puts->request = signal;
-        peer->open_puts->continuation = signal_after_flush;
-        flush_puts(peer);
+        hy_open_puts_signal(transfer->call, transfer->peer, transfer->rest);
     } else {
-        hy_send_add_atomic(transfer->call, peer, &signal, signal.completion);
-        hy_send_close_message(peer);
+        hy_send_add_atomic(transfer->call, transfer->peer, &signal, signal.completion);
+        hy_send_close_message(transfer->peer);
     }
-}
-
-static bool fits_entry(const hy_request_t *request)
-{
-    return request->bytes <= HY_AM_ENTRY_MOST_BYTES && !request->is_local_on_gpu;
 }
 
 /* Returns the bytes that it has sent, which are 0 if a non-blocking request has to come again. */
 static size_t send_piece(transfer_t *transfer)
 {
     const hy_request_t *rest = transfer->rest;
+    const bool fits_entry = rest->bytes <= HY_AM_ENTRY_MOST_BYTES && !rest->is_local_on_gpu;
 
     if (!has_credits(transfer))
         return 0;
     if (rest->operation == HY_ATOMIC ||
-        (fits_entry(rest) && (transfer->peer->coalesces || rest->has_signal)))
+        (fits_entry && (transfer->peer->coalesces || rest->has_signal)))
         return send_as_entry(transfer);
 
-    const hy_rkey_t *remote = hy_rkey_find(transfer->call, transfer->peer, rest->location);
-    if (remote && remote->rkey)
-        return send_directly(transfer, remote);
-    return fits_entry(rest) ? send_as_entry(transfer) : send_with_tagged_data(transfer);
+    const bool allows_rma = hy_peer_allows_rma(transfer->peer, rest->operation);
+    const hy_rkey_t *remote = hy_rkey_find(transfer->peer, rest->location);
+    if (allows_rma && !remote) {
+        hy_rkey_note_miss(transfer->call, transfer->peer, rest->location, fits_entry);
+    } else if (allows_rma && remote->rkey) {
+        if (!follows(transfer, rest->completion->fenced))
+            return 0;
+
+        const size_t sent = try_directly(transfer, remote);
+        if (sent > 0)
+            return sent;
+    }
+    return fits_entry ? send_as_entry(transfer) : send_with_tagged_data(transfer);
 }
 
 static bool send_pieces(transfer_t *transfer)
@@ -411,7 +397,8 @@ const hy_transport_t hy_net_transport = {
 static void request_acks(const char *call)
 {
     for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all)) {
-        flush_puts(peer);
+        hy_open_puts_flush(call, peer);
+        hy_send_ask_for_ack(call, peer);
         if (peer->has_unacked_tagged)
             (void)hy_send_open_message(call, peer, 0, &hy_network.tagged_acks);
         peer->has_unacked_tagged = false;

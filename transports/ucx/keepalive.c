@@ -9,6 +9,7 @@ enum { LEAST_TICKS_IN_A_TIMEOUT = 8 };
 /* A keepalive is an empty message, which the peer acks whatever its program is doing. */
 static void send_keepalive(hy_peer_t *peer)
 {
+    hy_send_ask_for_ack(HY_NETWORK, peer);
     if (!STAILQ_EMPTY(&peer->unacked))
         return;
     hy_send_open_message(HY_NETWORK, peer, 0, NULL)->wants_ack = true;

@@ -2,6 +2,7 @@
 #ifndef HY_TRANSPORTS_UCX_LIBRARY_H
 #define HY_TRANSPORTS_UCX_LIBRARY_H
 
+#include "ucx/choices.h"
 #include "util/error.h"
 
 #include <ucp/api/ucp.h>
@@ -9,7 +10,8 @@
 /* clang-format off */
 #define HY_UCX_FUNCTIONS(X) \
     X(ucs_status_string) X(ucp_get_version) X(ucp_init_version) X(ucp_cleanup) \
-    X(ucp_context_query) X(ucp_context_print_info) \
+    X(ucp_config_read) X(ucp_config_modify) X(ucp_config_print) X(ucp_config_release) \
+    X(ucp_context_query) X(ucp_context_print_info) X(ucp_mem_print_info) \
     X(ucp_worker_create) X(ucp_worker_destroy) X(ucp_worker_get_address) \
     X(ucp_worker_release_address) X(ucp_worker_set_am_recv_handler) X(ucp_worker_progress) \
     X(ucp_worker_get_efd) X(ucp_worker_arm) X(ucp_worker_signal) \
@@ -17,7 +19,7 @@
     X(ucp_mem_map) X(ucp_mem_unmap) X(ucp_rkey_pack) X(ucp_rkey_buffer_release) \
     X(ucp_rkey_destroy) \
     X(ucp_put_nbx) X(ucp_get_nbx) X(ucp_am_send_nbx) X(ucp_tag_send_nbx) X(ucp_tag_recv_nbx) \
-    X(ucp_request_free) X(ucp_dt_create_generic) X(ucp_dt_destroy)
+    X(ucp_request_check_status) X(ucp_request_free) X(ucp_dt_create_generic) X(ucp_dt_destroy)
 /* clang-format on */
 
 #define HY_UCX_POINTER(name) __typeof__(name) *name;
@@ -29,9 +31,20 @@ extern HY_HIDDEN hy_ucx_library_t hy_ucx;
 extern HY_HIDDEN ucp_context_h hy_ucx_context;
 extern HY_HIDDEN ucp_worker_h hy_ucx_worker;
 
+/* With less to pin, UCX waits for ever for buffers that it fails to register. */
+#define HY_LEAST_PIN_LIMIT (256 * HY_MIB)
+
+/* How the context was configured. */
+typedef struct {
+    bool is_chosen_by_user; /* The environment or ucx.conf names the transports or the devices. */
+    bool has_several_rails; /* One put may be spread over several lanes. */
+    size_t pin_limit;       /* What each NIC in use may pin, or SIZE_MAX. */
+} hy_ucx_setup_t;
+extern HY_HIDDEN hy_ucx_setup_t hy_ucx_setup;
+
 /*
- * Over TCP, UCX sends a contiguous buffer with sendmsg. It packs a buffer of this generic datatype
- * instead, and then uses send, which is quicker.
+ * UCX copies a buffer of this generic datatype, and so never registers it. Over TCP it then uses
+ * send, which is quicker than the sendmsg that it uses for a contiguous buffer.
  */
 typedef struct {
     char *data;
@@ -39,26 +52,11 @@ typedef struct {
 } hy_ucx_bytes_t;
 extern HY_HIDDEN ucp_datatype_t hy_ucx_bytes_type;
 
-/*
- * Creates the UCP context and worker. A job on one host uses only loopback, unless the user sets
- * UCX_NET_DEVICES.
+bool hy_ucx_load(const char *call, hy_reason_t *why);
+
+/* Unless `status`, the result of `action`, is UCS_OK, the first ends the job and the second fails.
  */
-void hy_ucx_open(const char *call, int npes, bool is_on_one_host);
-void hy_ucx_close(void);
-
-/* Creates only the UCP context, as a job on several hosts would have it. It opens no port. */
-bool hy_ucx_open_context(const char *call, hy_reason_t *why);
-
-/* Ends the job unless `status`, the result of `action`, is UCS_OK. */
 void hy_ucx_check(const char *call, const char *action, ucs_status_t status);
-
-/* Whether UCX supports GPU memory, and HALYARD_GPU_NETWORK lets it have that. */
-bool hy_ucx_takes_gpu_memory(const char *call);
-
-/*
- * Lists the transports of `endpoint`, or of the context if that is NULL. An endpoint's first
- * transport carries its active messages. The caller frees the string.
- */
-char *hy_ucx_transports(const char *call, ucp_ep_h endpoint);
+bool hy_ucx_try(hy_reason_t *why, const char *action, ucs_status_t status);
 
 #endif

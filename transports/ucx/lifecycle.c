@@ -1,11 +1,15 @@
 /* Starts and stops the transport, and tells other hosts when the job ends early. */
 #include "ucx/lifecycle.h"
 
+#include "boot/job.h"
 #include "diag/abort.h"
 #include "memory/host_heap.h"
+#include "ucx/context.h"
 #include "ucx/outstanding.h"
 #include "ucx/peers.h"
 #include "ucx/progress.h"
+#include "ucx/query.h"
+#include "ucx/rdma.h"
 #include "ucx/receive.h"
 #include "ucx/registration.h"
 #include "ucx/rkeys.h"
@@ -52,14 +56,10 @@ static bool has_other_hosts(void)
  * host, because the start-up barrier has connected the leaders. The PE then polls for a moment,
  * because it notifies the launcher next, which may kill the peers at once.
  */
-static void notify_other_hosts(uint32_t abort_word)
+static void forward(uint32_t abort_word, uint64_t deadline)
 {
-    const uint64_t deadline = milliseconds_from_now(ABORT_TIMEOUT_MS);
     const int me = hy_network.boot.pe, leader = hy_runs.firsts[hy_run_of(&hy_runs, me)];
 
-    if (!has_other_hosts() ||
-        !lock_before(abort_word & HY_JOB_EXITS ? milliseconds_from_now(LOCK_TIMEOUT_MS) : deadline))
-        return;
     if (leader != me)
         (void)hy_peer_try_connect(HY_NETWORK, hy_peer_of(HY_NETWORK, leader));
     for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all))
@@ -67,6 +67,39 @@ static void notify_other_hosts(uint32_t abort_word)
             hy_send_control(HY_NETWORK, peer, HY_AM_CONTROL_ABORT, (int)abort_word);
     for (hy_progress_poll(); hy_nanoseconds() < deadline; hy_sleep(SLEEP_NS))
         hy_progress_poll();
+}
+
+/* UCX 1.13 aborts a process whose peer exits in the middle of their handshake. */
+static void finish_handshakes(uint64_t deadline)
+{
+    for (hy_peer_t *peer = SLIST_FIRST(&hy_network.peers); peer; peer = SLIST_NEXT(peer, in_all)) {
+        if (!peer->endpoint || peer->lost_at)
+            continue;
+
+        void *flush = hy_ucx.ucp_ep_flush_nbx(peer->endpoint, &(ucp_request_param_t){0});
+        if (!UCS_PTR_IS_PTR(flush))
+            continue;
+        for (; hy_ucx.ucp_request_check_status(flush) == UCS_INPROGRESS && !peer->lost_at &&
+               hy_nanoseconds() < deadline;
+             hy_sleep(SLEEP_NS))
+            hy_progress_poll();
+        hy_ucx.ucp_request_free(flush);
+    }
+}
+
+static void notify_other_hosts(uint32_t abort_word)
+{
+    const uint64_t deadline = milliseconds_from_now(ABORT_TIMEOUT_MS);
+
+    if (getpid() != owner ||
+        !lock_before(abort_word & HY_JOB_EXITS ? milliseconds_from_now(LOCK_TIMEOUT_MS) : deadline))
+        return;
+    if (has_other_hosts()) {
+        forward(abort_word, deadline);
+    } else {
+        hy_network.is_ending = true;
+        finish_handshakes(deadline);
+    }
     hy_network_unlock(HY_NETWORK);
 }
 
@@ -142,12 +175,26 @@ static void check_fds_for_connections(const char *call, int npes)
     hy_check_descriptors(call, "the network", partners * FOR_EACH_PARTNER + SPARE);
 }
 
+/* Halyard leaves the NICs out under such a limit, but the user may have asked for them. */
+static void check_pin_limit(const char *call)
+{
+    char *transports = hy_ucx_transports(call, NULL);
+
+    if (hy_ucx_setup.pin_limit < HY_LEAST_PIN_LIMIT &&
+        (!strstr(transports, "tcp/") || strstr(transports, "_verbs/") ||
+         strstr(transports, "_mlx5/")))
+        hy_fatal(call, "UCX cannot use the RDMA device, because " HY_PIN_LIMIT_ADVICE,
+                 hy_rdma_pin_limit() / HY_KIB);
+    free(transports);
+}
+
 void hy_net_start(const char *call, const hy_boot_t *boot)
 {
-    hy_ucx_open(call, boot->npes, hy_host.size == boot->npes);
+    hy_ucx_open(call, (hy_ucx_use_t){boot->npes, hy_host.rank, hy_host.size, hy_job.processors});
+    check_pin_limit(call);
     check_fds_for_connections(call, boot->npes);
     hy_network_init(call, boot);
-    hy_host_heap_keep_pages(hy_registration_pins_pages(call));
+    hy_host_heap_keep_pages(hy_registration_start(call));
     hy_receive_start(call);
     publish_business_card(call, boot);
     owner = getpid();
@@ -233,15 +280,4 @@ void hy_net_forget_region(const char *call, int region)
     hy_rkeys_destroy(region, region + 1);
     hy_registration_free(call, region);
     hy_network_unlock(call);
-}
-
-bool hy_net_enable_gpu(const char *call, const hy_gpu_guard_t *gpu)
-{
-    hy_lock(call, &hy_network_sync.mutex);
-
-    const bool is_enabled =
-        gpu && hy_ucx_takes_gpu_memory(call) && hy_registration_try_gpu(call, gpu->sample);
-    hy_network.gpu = is_enabled ? gpu : NULL;
-    hy_unlock(call, &hy_network_sync.mutex);
-    return is_enabled;
 }

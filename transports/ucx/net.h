@@ -6,6 +6,8 @@
 #include "diag/deadlock.h"
 #include "diag/stall.h"
 #include "transport.h"
+#include "ucx/choices.h"
+#include "util/error.h"
 
 extern HY_HIDDEN const hy_transport_t hy_net_transport;
 
@@ -31,13 +33,29 @@ bool hy_net_try_sample_traffic(const char *call, hy_traffic_t *traffic);
  */
 bool hy_net_are_other_hosts_stalled(const char *call, bool *has_waiter);
 
+/*
+ * Says how this PE reaches `pe`, to which it connects, and why. Returns whether that is far slower
+ * than the hardware allows.
+ */
+bool hy_net_explain(const char *call, int pe, hy_reason_t *path);
+
+/* The same for any slow connection that it has made so far. */
+bool hy_net_has_slow_path(const char *call, hy_reason_t *why);
+
 /* ---- GPU memory ---- */
 
 /*
- * Lets UCX access GPU memory if it can and should, and returns whether. Only then may the local
- * side of a put or a get be GPU memory. NULL disables that.
+ * Lets UCX access GPU memory if it can and should. NULL disables that, once no PE has a request for
+ * GPU memory outstanding.
  */
-bool hy_net_enable_gpu(const char *call, const hy_gpu_guard_t *gpu);
+hy_gpu_network_choice_t hy_net_enable_gpu(const char *call, const hy_gpu_guard_t *gpu);
+
+/* Call this when a region of GPU memory has been backed up to `bytes`, before any PE uses that. */
+void hy_net_register_gpu(const char *call, int region, size_t bytes);
+
+/* Only if this holds may the local side of a put or a get be GPU memory. It never waits for a PE.
+ */
+bool hy_net_takes_gpu_operand(const char *call, const hy_request_t *request);
 
 /* Drops the registrations and rkeys of a region, for which no PE has a request outstanding. */
 void hy_net_forget_region(const char *call, int region);
@@ -50,6 +68,7 @@ void hy_net_forget_region(const char *call, int region);
  */
 typedef struct {
     int pe;
+    uint64_t tag;
     bool is_incoming;
     void *data;
     size_t bytes;

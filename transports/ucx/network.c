@@ -1,6 +1,7 @@
 #include "ucx/network.h"
 
 #include "diag/wait_record.h"
+#include "util/settings.h"
 #include "util/thread.h"
 
 hy_network_t hy_network;
@@ -43,6 +44,18 @@ void hy_network_unlock(const char *call)
     if (is_in_gpu)
         hy_network.gpu->leave(call);
     hy_unlock(call, &hy_network_sync.mutex);
+}
+
+void hy_network_flush_gpu_writes(void)
+{
+    if (is_in_gpu && hy_network.gpu && hy_network.gpu->flush_writes)
+        hy_network.gpu->flush_writes(HY_NETWORK);
+}
+
+bool hy_network_shares_gpu_with(const hy_peer_t *peer)
+{
+    return hy_network.gpu &&
+           (peer->nics != HY_NICS_NONE || hy_settings.gpu_network == HY_GPU_NETWORK_UCX);
 }
 
 void hy_network_wake_thread(const char *call)

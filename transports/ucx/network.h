@@ -8,6 +8,7 @@
 #include "diag/wait.h"
 #include "ucx/library.h"
 #include "ucx/net.h"
+#include "ucx/ranges.h"
 #include "ucx/wire.h"
 
 #include <pthread.h>
@@ -16,6 +17,9 @@
 #define HY_NETWORK "the network"
 
 enum { HY_AM_ID = 0, HY_MOST_COMPLETIONS = 4, HY_HOST_NAME_BYTES = 64 };
+
+/* A NIC sends a buffer of up to this size without registering it. */
+enum { HY_MOST_UNREGISTERED_BYTES = 128 };
 
 typedef struct hy_peer hy_peer_t;
 typedef struct hy_outstanding hy_outstanding_t;
@@ -48,21 +52,27 @@ struct hy_outstanding {
     hy_ucx_bytes_t body; /* A message's buffer, or where a response's data goes. */
     uint64_t number;     /* A message's number, once it is closed. */
     bool wants_ack;
-    void *copy; /* A copy of a put's source, which is freed on completion. */
+    bool needs_gpu_flush; /* For RMA puts and gets: see hy_gpu_guard_t. */
+
+    /* These are released on completion. */
+    void *copy;       /* A copy of a put's source. */
+    ucp_mem_h memory; /* The registration of a tagged message's data. */
+
+    hy_ucx_bytes_t unregistered; /* Or that data, if it could not be registered. */
 
     /*
-     * For a flush, the signal to send after it. For a peer's entry with tagged data, its request.
-     * For an inline put, `operand` has the source.
+     * For a flush, a put whose signal follows it. For a peer's entry with tagged data, its request.
+     * For an inline put, `operand` has the source, and a read-back has its dest there.
      */
     hy_request_t request;
 };
 
 /* A range of a peer's memory. If `rkey` is NULL, only AM entries can reach it. */
-typedef struct hy_rkey {
-    SLIST_ENTRY(hy_rkey) in_peer;
-    hy_sym_offset_t location;
-    hy_rkey_range_t range;
+typedef struct {
+    hy_range_t range;
+    uint64_t address;
     ucp_rkey_h rkey;
+    bool needs_gpu_flush;
 } hy_rkey_t;
 
 /* A received message that overtook an earlier one, or waits for an earlier one's tagged data. */
@@ -81,26 +91,38 @@ struct hy_peer {
     int pe;
     char host[HY_HOST_NAME_BYTES];
     ucp_ep_h endpoint; /* NULL until something is sent. */
-    bool coalesces;    /* Small operations share messages; see HALYARD_BATCHING. */
-    size_t footprint;  /* The sum over its outstanding operations. */
+    hy_nics_t nics;
+    bool coalesces;   /* Small operations share messages; see HALYARD_BATCHING. */
+    size_t footprint; /* The sum over its outstanding operations. */
 
     hy_outstanding_t *open_message; /* The message that takes further AM entries, or NULL. */
     hy_outstanding_t *open_puts;    /* Stands for the RMA puts since the last flush, or NULL. */
+    struct {
+        uint64_t address;
+        ucp_rkey_h rkey;
+    } read_backs[2]; /* A byte of those puts in host memory, and one in GPU memory. */
     hy_outstanding_queue_t unsent, unacked, awaited_responses;
     uint64_t sent, received; /* The numbers of the last message closed, and the last begun. */
     hy_outstanding_queue_t tagged_data; /* Its entries with tagged data that are not finished. */
     hy_out_of_order_t *out_of_order;    /* Sorted by number. */
     bool needs_ack, needs_responses, needs_rkey, is_rkey_requested;
     hy_sym_offset_t rkey_location; /* What the peer needs an rkey for. */
-    SLIST_HEAD(, hy_rkey) rkeys;
+    void *rkeys;                   /* A set of ranges (ranges.h). */
+    unsigned small_misses;
+
+    /* While the two programs take turns, each message carries the ack of the one before (send.c).
+     */
+    unsigned turns, sent_this_turn;
+    bool has_unasked_ack; /* The latest message in `unacked` has not asked for its ack. */
 
     bool has_unacked_tagged; /* Tagged messages were sent, and no ack was requested for them. */
     bool needs_stall, is_stall_requested;
     hy_stall_t stall; /* The state of its host, from its latest response. */
 
     unsigned silent_ticks; /* Keepalive ticks since its last sign of life. */
-    uint64_t lost_at;      /* When its connection failed, or 0. */
+    uint64_t lost_at;      /* When its connection or a request to it failed, or 0. */
     ucs_status_t failure;
+    bool has_connection_failed;
     bool lacked_fds; /* This PE had too few file descriptors when it tried to connect. */
     bool was_sent_disconnect, has_disconnected;
 
@@ -128,6 +150,7 @@ typedef struct {
     hy_completion_t tagged_acks; /* For the empty AMs whose acks confirm tagged messages. */
     bool needs_progress;         /* An operation was begun that UCX finishes only if polled. */
     bool is_draining;
+    bool is_ending;            /* The job ends early, so no more connections are made. */
     const hy_gpu_guard_t *gpu; /* NULL unless UCX may touch GPU memory. */
 } hy_network_t;
 
@@ -155,6 +178,12 @@ void hy_network_init(const char *call, const hy_boot_t *boot);
 void hy_network_lock(const char *call);
 bool hy_network_try_lock(const char *call);
 void hy_network_unlock(const char *call);
+
+/* Makes the NIC's completed writes to GPU memory visible, where that takes a call. */
+void hy_network_flush_gpu_writes(void);
+
+/* Whether the NIC may access GPU memory for transfers with this peer, which is connected. */
+bool hy_network_shares_gpu_with(const hy_peer_t *peer);
 
 /* Wakes the progress thread if it sleeps on UCX's events. The caller holds the lock. */
 void hy_network_wake_thread(const char *call);

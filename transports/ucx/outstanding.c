@@ -1,6 +1,7 @@
 #include "ucx/outstanding.h"
 
 #include "ucx/peers.h"
+#include "ucx/registration.h"
 
 #include <stdlib.h>
 
@@ -64,6 +65,7 @@ hy_outstanding_t *hy_outstanding_new(const char *call, hy_peer_t *peer, size_t b
     op->number = 0;
     op->wants_ack = false;
     op->copy = NULL;
+    op->memory = NULL;
     peer->footprint += op->footprint;
     if (waiter)
         atomic_fetch_add_explicit(waiter, 1, memory_order_relaxed);
@@ -137,6 +139,8 @@ void hy_outstanding_release(hy_outstanding_t *op)
             atomic_fetch_sub_explicit(op->waiter, 1, memory_order_release);
         op->peer->footprint -= op->footprint;
         free(op->copy);
+        if (op->memory)
+            hy_registration_release(HY_NETWORK, op->memory);
         pool_put(&op_pool, op);
         op = parent;
     }

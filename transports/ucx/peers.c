@@ -1,5 +1,6 @@
 #include "ucx/peers.h"
 
+#include "ucx/query.h"
 #include "util/descriptors.h"
 #include "util/settings.h"
 #include "util/system.h"
@@ -38,6 +39,9 @@ hy_peer_t *hy_peer_of(const char *call, int pe)
 
 void hy_peer_mark_lost(hy_peer_t *peer, ucs_status_t status)
 {
+    peer->has_connection_failed |= UCS_IS_LINK_ERROR(status) || UCS_IS_ENDPOINT_ERROR(status) ||
+                                   status == UCS_ERR_CONNECTION_RESET ||
+                                   status == UCS_ERR_NOT_CONNECTED || status == UCS_ERR_UNREACHABLE;
     if (peer->lost_at)
         return;
     peer->lost_at = hy_nanoseconds();
@@ -47,6 +51,7 @@ void hy_peer_mark_lost(hy_peer_t *peer, ucs_status_t status)
 static void on_failure(void *peer, ucp_ep_h endpoint, ucs_status_t status)
 {
     (void)endpoint;
+    ((hy_peer_t *)peer)->has_connection_failed = true;
     hy_peer_mark_lost(peer, status);
 }
 
@@ -57,11 +62,17 @@ void hy_peer_end_job_if_lost(const char *call, const hy_peer_t *peer)
                  "cannot connect to PE %d on %s, because descriptors have run out; close some "
                  "files, or raise the limit on open files (ulimit -n)",
                  peer->pe, peer->host);
-    if (peer->lost_at && hy_nanoseconds() - peer->lost_at > GRACE_NS)
+    if (!peer->lost_at || hy_nanoseconds() - peer->lost_at <= GRACE_NS)
+        return;
+    if (peer->has_connection_failed)
         hy_fatal(call,
                  "there is no connection to PE %d on %s (%s); look for that PE's own message or "
                  "exit status, and check its host, its limit on open files and UCX_NET_DEVICES",
                  peer->pe, peer->host, hy_ucx.ucs_status_string(peer->failure));
+
+    char action[48 + HY_HOST_NAME_BYTES];
+    snprintf(action, sizeof action, "transfer to or from PE %d on %s", peer->pe, peer->host);
+    hy_ucx_check(call, action, peer->failure);
 }
 
 /* Coalescing pays over TCP, where each message costs a system call. */
@@ -102,18 +113,20 @@ static void connect_to(const char *call, hy_peer_t *peer)
     if (status != UCS_OK) {
         peer->lacked_fds = !hy_has_descriptors(SOCKETS_OF_A_CONNECTION);
         peer->endpoint = NULL;
+        peer->has_connection_failed = true;
         hy_peer_mark_lost(peer, status);
         return;
     }
+    peer->nics = hy_ucx_nics_of(call, peer->endpoint);
     choose_coalescing(call, peer);
     hy_network.needs_progress = true;
 }
 
 bool hy_peer_try_connect(const char *call, hy_peer_t *peer)
 {
-    if (HY_UNLIKELY(!peer->endpoint && !peer->lost_at))
+    if (HY_UNLIKELY(!peer->endpoint && !peer->lost_at && !hy_network.is_ending))
         connect_to(call, peer);
-    return !peer->lost_at;
+    return peer->endpoint && !peer->lost_at;
 }
 
 hy_peer_t *hy_peer_connected(const char *call, int pe)

@@ -16,7 +16,7 @@ bool hy_peer_try_connect(const char *call, hy_peer_t *peer);
 /* Returns a peer that has an endpoint. If none can be made, it waits for the job to end. */
 hy_peer_t *hy_peer_connected(const char *call, int pe);
 
-/* Only notes the failure, so UCX's callbacks may call it. */
+/* Only notes that a request or the connection has failed, so UCX's callbacks may call it. */
 void hy_peer_mark_lost(hy_peer_t *peer, ucs_status_t status);
 
 /* Reports a lost peer after a grace period, or at once if this PE ran out of file descriptors. */

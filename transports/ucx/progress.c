@@ -26,6 +26,7 @@ enum { POLLING_NS = 60000, POLLS_PER_CLOCK_READ = 4, POLLS_WITH_THE_LOCK = 128 }
 enum { SLEEP_GROWTH_DIVISOR = 8, SHORTEST_SLEEP_NS = 50000, LONGEST_SLEEP_NS = 1000000 };
 
 static _Atomic uint64_t polled_at;
+static atomic_bool is_in_ucx; /* A poller is there, and one call may take longer than POLLING_NS. */
 static atomic_uint events;
 
 static pthread_t thread;
@@ -51,14 +52,29 @@ static void note_polling(void)
     atomic_store_explicit(&polled_at, hy_nanoseconds(), memory_order_relaxed);
 }
 
+void hy_progress_enter(void)
+{
+    atomic_store_explicit(&is_in_ucx, true, memory_order_relaxed);
+}
+
+void hy_progress_leave(void)
+{
+    note_polling();
+    atomic_store_explicit(&is_in_ucx, false, memory_order_relaxed);
+}
+
 /* Reading the clock takes a tenth as long as a poll. */
 static void poll_once(bool with_acks)
 {
     static unsigned polls;
 
-    if (polls++ % POLLS_PER_CLOCK_READ == 0)
+    hy_progress_enter();
+
+    const unsigned count = progress_worker(with_acks);
+    if (count > 0 || polls++ % POLLS_PER_CLOCK_READ == 0)
         note_polling();
-    if (progress_worker(with_acks) > 0)
+    atomic_store_explicit(&is_in_ucx, false, memory_order_relaxed);
+    if (count > 0)
         hy_network_wake_thread(HY_NETWORK);
 }
 
@@ -181,6 +197,7 @@ static void *progress_thread_main(void *unused)
 {
     uint64_t next_tick = 0, sleep_ns = SHORTEST_SLEEP_NS;
 
+    hy_thread_ask_for_short_slices();
     while (is_running()) {
         const uint64_t now = hy_nanoseconds();
 
@@ -190,7 +207,8 @@ static void *progress_thread_main(void *unused)
             next_tick = now + hy_keepalive_tick(next_tick == 0);
             hy_network_unlock(HY_NETWORK);
         }
-        if (now < atomic_load_explicit(&polled_at, memory_order_relaxed) + POLLING_NS) {
+        if (atomic_load_explicit(&is_in_ucx, memory_order_relaxed) ||
+            now < atomic_load_explicit(&polled_at, memory_order_relaxed) + POLLING_NS) {
             hy_sleep(sleep_ns);
             sleep_ns = hy_min(sleep_ns + sleep_ns / SLEEP_GROWTH_DIVISOR, LONGEST_SLEEP_NS);
         } else {

@@ -4,6 +4,10 @@
 
 #include "ucx/network.h"
 
+/* A thread that is about to wait brackets its sends with these, and counts as polling meanwhile. */
+void hy_progress_enter(void);
+void hy_progress_leave(void);
+
 /* Polls UCX once, and sends what follows from that. The caller holds the network's lock. */
 void hy_progress_poll(void);
 

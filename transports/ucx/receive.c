@@ -69,6 +69,9 @@ static const char *handle_entry(hy_peer_t *peer, const hy_am_entry_t *entry, con
             return "has an rkey that was not requested";
         hy_rkey_unpack(peer, entry, payload);
         return NULL;
+    case HY_AM_GPU_FLUSH:
+        hy_network_flush_gpu_writes();
+        return NULL;
     case HY_AM_TAGGED_PUT:
     case HY_AM_TAGGED_GET:
         hy_tagged_data_add(peer, entry, peer->received + 1);
@@ -93,6 +96,8 @@ static const char *handle_entries(hy_peer_t *peer, const char *message, size_t b
     }
     hy_serve_finish(HY_NETWORK);
     peer->received = header.number;
+    peer->turns = peer->sent_this_turn == 1 ? peer->turns + 1 : 0;
+    peer->sent_this_turn = 0;
     peer->needs_ack |=
         header.control == HY_AM_CONTROL_WANTS_ACK && STAILQ_EMPTY(&peer->tagged_data);
     return fault;
@@ -158,6 +163,7 @@ static void handle_ack(hy_peer_t *peer, uint64_t ack)
         hy_network.outstanding_count--;
         hy_outstanding_release(message);
     }
+    peer->has_unasked_ack &= !STAILQ_EMPTY(&peer->unacked);
 }
 
 const char *hy_receive_message(const char *message, size_t bytes)

@@ -7,8 +7,17 @@
 
 #include "ucx/network.h"
 
-/* Returns NULL if the peer has yet to respond. A request is then outstanding. */
-const hy_rkey_t *hy_rkey_find(const char *call, hy_peer_t *peer, hy_sym_offset_t location);
+/* Returns NULL if the peer has yet to respond for that window. */
+HY_INLINE const hy_rkey_t *hy_rkey_find(const hy_peer_t *peer, hy_sym_offset_t location)
+{
+    return hy_ranges_find(&peer->rkeys, location);
+}
+
+/*
+ * For a transfer that has found no rkey. The target then pins a whole window, so a few small
+ * transfers, as to a sparse array, request none.
+ */
+void hy_rkey_note_miss(const char *call, hy_peer_t *peer, hy_sym_offset_t location, bool is_small);
 
 /* Takes the peer's response, an HY_AM_RKEY entry. */
 void hy_rkey_unpack(hy_peer_t *peer, const hy_am_entry_t *entry, const char *payload);

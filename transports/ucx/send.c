@@ -1,7 +1,7 @@
 /*
  * AM entries are coalesced in one open message for each peer. That message is sent at once if the
- * peer has acked all earlier ones, and otherwise when the ack arrives or the caller waits. So no
- * timer is needed, and an entry to an idle peer is never delayed.
+ * peer has acked all earlier ones that asked for it, and otherwise when the ack arrives or the
+ * caller waits. So no timer is needed, and an entry to an idle peer is never delayed.
  */
 #include "ucx/send.h"
 
@@ -12,8 +12,10 @@
 
 #include <string.h>
 
-/* Coalesced messages of up to this size are sent as hy_ucx_bytes_type. */
+/* Over TCP, messages of up to this size are sent as hy_ucx_bytes_type. */
 enum { MOST_BYTES_PACKED = 1024 };
+
+enum { TURNS_BEFORE_NOT_ASKING = 2 };
 
 void hy_send_schedule(hy_peer_t *peer)
 {
@@ -127,7 +129,9 @@ static void transmit(const char *call, hy_outstanding_t *message, hy_am_control_
     parameters.flags = UCP_AM_SEND_FLAG_EAGER;
     memcpy(message->body.data, &header, sizeof header);
 
-    const bool packs = peer->coalesces && message->body.bytes <= MOST_BYTES_PACKED;
+    const bool packs = peer->nics == HY_NICS_NONE
+                           ? message->body.bytes <= MOST_BYTES_PACKED
+                           : message->body.bytes > HY_MOST_UNREGISTERED_BYTES;
     if (packs) {
         parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
         parameters.datatype = hy_ucx_bytes_type;
@@ -145,24 +149,20 @@ void hy_send_control(const char *call, hy_peer_t *peer, hy_am_control_t control,
 
 static void add_rkey(const char *call, hy_peer_t *peer)
 {
-    const hy_registration_t *registration = hy_registration_get(call, peer->rkey_location);
-    const hy_sym_offset_t start = {peer->rkey_location.region, registration->begin};
-    const hy_rkey_range_t range = {(uintptr_t)hy_local_address(start),
-                                   registration->end - registration->begin};
-    void *packed = NULL;
-    size_t bytes = 0;
-
-    if (registration->memory)
-        hy_ucx_check(call, "pack an rkey",
-                     hy_ucx.ucp_rkey_pack(hy_ucx_context, registration->memory, &packed, &bytes));
-
+    const hy_registration_t *window = hy_registration_get(call, peer->rkey_location);
+    const hy_sym_offset_t start = window->range.start;
+    const bool is_on_gpu = hy_sym_offset_is_on_gpu(start);
+    const bool has_rkey =
+        !is_on_gpu || (hy_peer_try_connect(call, peer) && hy_network_shares_gpu_with(peer));
+    const size_t bytes = has_rkey ? window->rkey_bytes : 0;
+    const hy_rkey_range_t range = {(uintptr_t)hy_local_address(start), window->range.bytes,
+                                   is_on_gpu && has_rkey && hy_network.gpu->flush_writes};
     char *payload = hy_send_add_entry(
         call, peer, (hy_am_entry_t){HY_AM_RKEY, 0, (uint32_t)(sizeof range + bytes), start}, NULL);
+
     memcpy(payload, &range, sizeof range);
-    if (packed) {
-        memcpy(payload + sizeof range, packed, bytes);
-        hy_ucx.ucp_rkey_buffer_release(packed);
-    }
+    if (bytes > 0)
+        memcpy(payload + sizeof range, window->rkey, bytes);
     peer->needs_rkey = false;
     peer->needs_responses = true;
 }
@@ -179,26 +179,50 @@ static void send_stall(const char *call, hy_peer_t *peer)
     hy_send_control(call, peer, HY_AM_CONTROL_STALL_RESPONSE, bits);
 }
 
-static void progress_peer(const char *call, hy_peer_t *peer, bool with_ack)
+void hy_send_ask_for_ack(const char *call, hy_peer_t *peer)
+{
+    peer->turns = 0;
+    if (!peer->has_unasked_ack)
+        return;
+    hy_send_open_message(call, peer, 0, NULL)->wants_ack = true;
+    hy_send_close_message(peer);
+    peer->has_unasked_ack = false;
+}
+
+/*
+ * An ack alone costs both PEs a wake-up of their progress threads. So while the peer has been
+ * answering each message with one of its own, a message leaves its ack to that answer.
+ */
+static void send_and_await_ack(const char *call, hy_outstanding_t *message)
+{
+    hy_peer_t *peer = message->peer;
+
+    peer->has_unasked_ack = ++peer->sent_this_turn == 1 && peer->turns >= TURNS_BEFORE_NOT_ASKING &&
+                            message->ncompletions > 0 && STAILQ_EMPTY(&peer->unacked);
+    message->refcount++;
+    STAILQ_INSERT_TAIL(&peer->unacked, message, in_queue);
+    transmit(call, message, peer->has_unasked_ack ? HY_AM_CONTROL_NONE : HY_AM_CONTROL_WANTS_ACK,
+             0);
+}
+
+static void progress_peer(const char *call, hy_peer_t *peer, bool with_acks)
 {
     if (HY_UNLIKELY(peer->needs_stall))
         send_stall(call, peer);
     if (peer->needs_rkey)
         add_rkey(call, peer);
-    if (peer->needs_responses || !peer->coalesces ||
+    if (peer->needs_responses || !peer->coalesces || peer->has_unasked_ack ||
         (STAILQ_EMPTY(&peer->unacked) && STAILQ_EMPTY(&peer->unsent)))
         hy_send_close_message(peer);
     peer->needs_responses = false;
     for (hy_outstanding_t *message; (message = STAILQ_FIRST(&peer->unsent));) {
         STAILQ_REMOVE_HEAD(&peer->unsent, in_queue);
-        if (message->wants_ack) {
-            message->refcount++;
-            STAILQ_INSERT_TAIL(&peer->unacked, message, in_queue);
-        }
-        transmit(call, message, message->wants_ack ? HY_AM_CONTROL_WANTS_ACK : HY_AM_CONTROL_NONE,
-                 0);
+        if (message->wants_ack)
+            send_and_await_ack(call, message);
+        else
+            transmit(call, message, HY_AM_CONTROL_NONE, 0);
     }
-    if (with_ack && peer->needs_ack)
+    if (with_acks && peer->needs_ack)
         hy_send_control(call, peer, HY_AM_CONTROL_NONE, 0);
 }
 

@@ -27,6 +27,9 @@ void hy_send_close_all(void);
 /* Makes the next hy_send_progress check what the peer needs. */
 void hy_send_schedule(hy_peer_t *peer);
 
+/* Call this before waiting for the peer's acks, since the latest message may not have asked. */
+void hy_send_ask_for_ack(const char *call, hy_peer_t *peer);
+
 /*
  * Sends closed messages, and the responses that peers need. Unless `with_acks`, an ack that would
  * need a message of its own is deferred, so that a later message may carry it.

@@ -1,13 +1,10 @@
-/*
- * Tagged send and receive. UCX matches the messages, buffers unexpected ones and moves data by
- * RDMA.
- */
-#include "ucx/net.h"
+#include "ucx/tagged.h"
 
 #include "ucx/outstanding.h"
-#include "ucx/peers.h"
-#include "ucx/progress.h"
-#include "util/fiber.h"
+#include "ucx/registration.h"
+
+/* Below this size, copying costs less than finding a registration. */
+#define LEAST_REGISTERED_BYTES (8 * HY_KIB)
 
 static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_info_t *info,
                         void *context)
@@ -19,47 +16,35 @@ static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_i
     hy_outstanding_on_done(request, status, context);
 }
 
-static ucp_tag_t tag_from(uint64_t tag, int sender)
+/*
+ * A NIC cannot register read-only memory, nor more than ulimit -l allows. UCX would then fail a
+ * message that its peer has already matched, so the data is registered before it starts.
+ */
+static bool is_zero_copy_safe(hy_outstanding_t *op, void *data, size_t bytes)
 {
-    return hy_mix(tag ^ hy_network.token, (uint64_t)sender);
+    if (op->peer->nics == HY_NICS_NONE || bytes <= HY_MOST_UNREGISTERED_BYTES)
+        return true;
+    if (bytes >= LEAST_REGISTERED_BYTES && bytes <= hy_ucx_setup.pin_limit / 8)
+        op->memory = hy_registration_try_host(data, bytes);
+    return op->memory != NULL;
 }
 
-/* A thread polls for a while before it backs off, but a fiber must not hold up its poller. */
-static void await_on_fiber(const char *call, _Atomic int *awaited,
-                           const hy_wait_group_t *wait_group)
+void hy_tagged_start(hy_outstanding_t *op, bool sends, void *data, size_t bytes, ucp_tag_t tag)
 {
-    hy_network_unlock_and_wake(call);
-    for (hy_wait_t wait = {0}; atomic_load_explicit(awaited, memory_order_acquire) > 0;)
-        if (hy_wait_back_off(&wait))
-            hy_network_record_wait(call, &wait, wait_group);
-}
+    ucp_request_param_t parameters = hy_outstanding_parameters(op);
+    size_t count = bytes;
 
-void hy_net_sendrecv(const char *call, const hy_wait_group_t *wait_group, bool is_first_step,
-                     const hy_tagged_message_t *messages, int count)
-{
-    const uint64_t tag = wait_group->tag;
-    _Atomic int awaited = 0;
-
-    hy_network_lock(call);
-    for (const hy_tagged_message_t *message = messages; message < messages + count; message++) {
-        hy_peer_t *peer = hy_peer_connected(call, message->pe);
-        hy_outstanding_t *op = hy_outstanding_new(call, peer, 0, &awaited);
-        ucp_request_param_t parameters = hy_outstanding_parameters(op);
-
-        if (message->is_incoming) {
-            parameters.cb.recv = on_received;
-            hy_outstanding_track(
-                op, hy_ucx.ucp_tag_recv_nbx(hy_ucx_worker, message->data, message->bytes,
-                                            tag_from(tag, peer->pe), ~(ucp_tag_t)0, &parameters));
-        } else {
-            peer->has_unacked_tagged = true;
-            hy_outstanding_track(
-                op, hy_ucx.ucp_tag_send_nbx(peer->endpoint, message->data, message->bytes,
-                                            tag_from(tag, hy_network.boot.pe), &parameters));
-        }
+    if (!is_zero_copy_safe(op, data, bytes)) {
+        op->unregistered = (hy_ucx_bytes_t){data, bytes};
+        parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
+        parameters.datatype = hy_ucx_bytes_type;
+        data = &op->unregistered;
+        count = 1;
     }
-    if (HY_UNLIKELY(hy_fiber_current()))
-        await_on_fiber(call, &awaited, is_first_step ? wait_group : NULL);
-    else
-        hy_progress_await_count(call, &awaited, is_first_step ? wait_group : NULL);
+    if (!sends)
+        parameters.cb.recv = on_received;
+    hy_outstanding_track(
+        op, sends ? hy_ucx.ucp_tag_send_nbx(op->peer->endpoint, data, count, tag, &parameters)
+                  : hy_ucx.ucp_tag_recv_nbx(hy_ucx_worker, data, count, tag, ~(ucp_tag_t)0,
+                                            &parameters));
 }

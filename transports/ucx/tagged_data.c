@@ -4,6 +4,7 @@
 #include "ucx/outstanding.h"
 #include "ucx/peers.h"
 #include "ucx/send.h"
+#include "ucx/tagged.h"
 
 #include <stdlib.h>
 
@@ -17,24 +18,6 @@ static char *host_buffers;     /* They serve requests for host memory. */
 ucp_tag_t hy_tagged_data_tag(int origin, int target, uint64_t number)
 {
     return hy_mix(hy_mix(hy_mix(~hy_network.token, (uint64_t)origin), (uint64_t)target), number);
-}
-
-static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_info_t *info,
-                        void *context)
-{
-    (void)info;
-    hy_outstanding_on_done(request, status, context);
-}
-
-void hy_tagged_data_move(hy_outstanding_t *op, bool sends, void *data, size_t bytes, ucp_tag_t tag,
-                         ucp_request_param_t *parameters)
-{
-    if (!sends)
-        parameters->cb.recv = on_received;
-    hy_outstanding_track(
-        op, sends ? hy_ucx.ucp_tag_send_nbx(op->peer->endpoint, data, bytes, tag, parameters)
-                  : hy_ucx.ucp_tag_recv_nbx(hy_ucx_worker, data, bytes, tag, ~(ucp_tag_t)0,
-                                            parameters));
 }
 
 void hy_tagged_data_add(hy_peer_t *peer, const hy_am_entry_t *entry, uint64_t number)
@@ -75,11 +58,8 @@ static void release_buffer(hy_outstanding_t *op)
 
 static void move_data(hy_outstanding_t *op)
 {
-    ucp_request_param_t parameters = hy_outstanding_parameters(op);
-
-    hy_tagged_data_move(op, op->request.operation == HY_GET, op->body.data, op->request.bytes,
-                        hy_tagged_data_tag(op->peer->pe, hy_network.boot.pe, op->number),
-                        &parameters);
+    hy_tagged_start(op, op->request.operation == HY_GET, op->body.data, op->request.bytes,
+                    hy_tagged_data_tag(op->peer->pe, hy_network.boot.pe, op->number));
 }
 
 /* A peer gets a buffer only while it has fewer than are free, so a stalled one cannot take all. */

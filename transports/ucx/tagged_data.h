@@ -12,10 +12,6 @@
 /* The tag for the entry in message `number` from `origin` to `target`. */
 ucp_tag_t hy_tagged_data_tag(int origin, int target, uint64_t number);
 
-/* Starts to send or receive the data, as the operation that `parameters` were made for. */
-void hy_tagged_data_move(hy_outstanding_t *op, bool sends, void *data, size_t bytes, ucp_tag_t tag,
-                         ucp_request_param_t *parameters);
-
 /* Queues a peer's entry. It does not call UCX, so a callback may use it. */
 void hy_tagged_data_add(hy_peer_t *peer, const hy_am_entry_t *entry, uint64_t number);
 

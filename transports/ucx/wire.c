@@ -55,6 +55,7 @@ static const char *check_entry(const hy_am_entry_t *entry)
         return entry->bytes < sizeof(hy_rkey_range_t) ? "has an rkey that is cut short"
                                                       : check_range(entry->location, 1);
     case HY_AM_RESPONSE:
+    case HY_AM_GPU_FLUSH:
         return NULL;
     default:
         return "has an unknown kind of entry";

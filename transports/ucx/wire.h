@@ -39,6 +39,7 @@ typedef enum {
     HY_AM_RKEY,         /* An hy_rkey_range_t, and UCX's packed rkey if there is one. */
     HY_AM_TAGGED_PUT,   /* Nothing. Each of these two is alone in its message, and the data */
     HY_AM_TAGGED_GET,   /* travels in a tagged message. */
+    HY_AM_GPU_FLUSH,    /* Nothing. The target makes the RMA puts so far visible to its GPUs. */
     HY_AM_ENTRY_KINDS
 } hy_am_entry_kind_t;
 
@@ -51,6 +52,7 @@ typedef struct {
 /* The range that an rkey covers. It starts at the entry's `location`. */
 typedef struct {
     uint64_t address, bytes;
+    uint64_t needs_gpu_flush; /* RMA puts there are complete only after an HY_AM_GPU_FLUSH. */
 } hy_rkey_range_t;
 
 enum {
@@ -70,6 +72,7 @@ HY_INLINE size_t hy_am_entry_payload_bytes(const hy_am_entry_t *entry)
     case HY_AM_RKEY_REQUEST:
     case HY_AM_TAGGED_PUT:
     case HY_AM_TAGGED_GET:
+    case HY_AM_GPU_FLUSH:
         return 0;
     case HY_AM_AMO:
         return sizeof(uint64_t);

@@ -121,6 +121,9 @@ static void fall_back_to_host(CUstream stream, const hy_team_task_t *task, bool 
 
 static hy_team_task_t begin(const char *call, const hy_team_t *team)
 {
+    /* Only a call that all PEs make can follow the program to another GPU. */
+    if (HY_UNLIKELY(hy_gpu.may_move) && team == &hy_world)
+        (void)hy_gpu_open_heaps(call);
     hy_gpu_enter(call);
     hy_gpu_check_team(call, team);
     return (hy_team_task_t){.call = call, .team = hy_gpu_describe_team(team)};

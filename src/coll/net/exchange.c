@@ -9,6 +9,18 @@
 
 #include <stdlib.h>
 
+/* A root waits for no receiver, so a sync now and then bounds what they have to buffer. */
+static bool is_sync_due(hy_team_t *team, size_t bytes)
+{
+    const size_t least_counted = 32 * HY_KIB, most_ahead = 16 * HY_MIB;
+
+    team->broadcast_bytes = hy_saturating_add(team->broadcast_bytes, hy_max(bytes, least_counted));
+    if (team->broadcast_bytes < most_ahead)
+        return false;
+    team->broadcast_bytes = 0;
+    return true;
+}
+
 void hy_coll_net_broadcast(const char *call, hy_team_t *team, void *dest, const void *source,
                            size_t bytes, int root, bool to_root)
 {
@@ -16,19 +28,20 @@ void hy_coll_net_broadcast(const char *call, hy_team_t *team, void *dest, const 
     const bool root_is_on_node = hy_run_of(&team->node_runs, root) == team->own_run;
     const int local_root = root_is_on_node ? root - hy_team_node_start(team) : 0;
     const void *array = is_root ? source : dest;
+    const hy_signature_t signature = hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes);
+    const bool moves = team->node_team->me == local_root && bytes > 0;
 
-    /* The sync only compares the members' calls. */
     if (!team->is_negotiated)
-        hy_sync(call, team, hy_signature(HY_SYNC_BROADCAST, (uint32_t)root, bytes));
-    if (bytes == 0)
-        return;
-    if (team->node_team->me == local_root) {
+        hy_sync(call, is_sync_due(team, bytes) ? team : team->node_team, signature);
+    if (moves)
         hy_check_range(call, is_root ? "source" : "dest", array, bytes, is_root);
 
-        char *work = hy_coll_stage(call, team, array, bytes, 0, is_root ? bytes : 0);
-        hy_leaders_broadcast(call, team, work, bytes, root);
+    char *work = moves ? hy_coll_stage(call, team, array, bytes, 0, is_root ? bytes : 0) : NULL;
+    hy_leaders_broadcast(call, team, work, bytes, root, !team->is_negotiated);
+    if (moves)
         hy_coll_unstage(call, team, array, work, is_root ? 0 : bytes);
-    }
+    if (bytes == 0)
+        return;
     hy_coll_node_broadcast(call, team->node_team, dest, array, bytes, local_root,
                            root_is_on_node && to_root);
 }

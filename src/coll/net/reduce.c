@@ -38,17 +38,6 @@ typedef struct {
     char *total, *before, *earlier, *terms;
 } scan_t;
 
-/* Where the terms can be worked on, for results that belong in `dest`. */
-static char *open_terms(const char *call, const hy_team_t *team, char *dest, const char *terms,
-                        size_t bytes)
-{
-    char *work = hy_coll_stage(call, team, dest, bytes, 0, 0);
-
-    if (work != terms)
-        hy_get(call, team->context, work, terms, bytes, hy_job.pe);
-    return work;
-}
-
 /* The caller frees them. */
 static char *floats_of(const reduction_t *reduction, const char *terms, size_t offset, size_t bytes)
 {
@@ -65,7 +54,8 @@ static char *floats_of(const reduction_t *reduction, const char *terms, size_t o
 }
 
 /* Each leader rounds its own block, so only the reduce-scatter carries floats. */
-static void reduce_by_blocks(const reduction_t *reduction, char *work, char *partials, size_t bytes)
+static void reduce_by_blocks(const reduction_t *reduction, char *work, char *partials,
+                             const char *terms, size_t bytes)
 {
     const char *call = reduction->call;
     const hy_team_t *team = reduction->team;
@@ -76,7 +66,7 @@ static void reduce_by_blocks(const reduction_t *reduction, char *work, char *par
 
     for (int run = 0; run <= team->node_runs.count; run++)
         partial_offsets[run] = hy_partial_bytes(accumulator, offsets[run]);
-    hy_leaders_reduce_scatter(call, team, (hy_blocks_t){partials, partial_offsets},
+    hy_leaders_reduce_scatter(call, team, (hy_blocks_t){partials, partial_offsets}, terms,
                               accumulator->add_partials);
     hy_accumulator_results(accumulator, work + offsets[own], partials + partial_offsets[own],
                            offsets[own + 1] - offsets[own]);
@@ -89,8 +79,14 @@ static void reduce_piece(const reduction_t *reduction, size_t offset, size_t byt
 {
     const char *call = reduction->call;
     const hy_accumulator_t *accumulator = &reduction->accumulator;
-    char *work = open_terms(call, reduction->team, reduction->dest + offset,
-                            reduction->terms + offset, bytes);
+    const char *terms = reduction->terms + offset;
+
+    /* The reduce-scatter reads terms in host memory where they are. */
+    const bool is_read_in_place = !is_eager && !accumulator->widen && !hy_is_on_gpu(terms);
+    char *work = hy_coll_stage(call, reduction->team, reduction->dest + offset, bytes, 0, 0);
+    if (work != terms && !is_read_in_place)
+        hy_get(call, reduction->team->context, work, terms, bytes, hy_job.pe);
+
     char *partials = accumulator->widen ? floats_of(reduction, work, offset, bytes) : work;
 
     if (is_eager) {
@@ -98,7 +94,7 @@ static void reduce_piece(const reduction_t *reduction, size_t offset, size_t byt
                              hy_partial_bytes(accumulator, bytes), accumulator->add_partials);
         hy_accumulator_results(accumulator, work, partials, bytes);
     } else {
-        reduce_by_blocks(reduction, work, partials, bytes);
+        reduce_by_blocks(reduction, work, partials, is_read_in_place ? terms : partials, bytes);
     }
     if (partials != work)
         free(partials);
