@@ -81,7 +81,7 @@ example_programs =
 example_data =
 cuda_programs =
 cuda_tests =
-cuda_sources =
+cuda_sources = $(tool_cuda_sources)
 cuda_headers =
 
 include examples/Makefile.inc

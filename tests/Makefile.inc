@@ -9,7 +9,7 @@ AM_TESTS_ENVIRONMENT = export source_dir='$(abs_top_srcdir)' build_dir='$(abs_to
 unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/copy_choices \
 	tests/unit/thread_pool tests/unit/handles tests/unit/p2p tests/unit/pipeline \
 	tests/unit/placement tests/unit/headroom tests/unit/sizes tests/unit/wait_value \
-	tests/unit/topology tests/unit/waiting tests/unit/fibers
+	tests/unit/topology tests/unit/dynamic tests/unit/nics tests/unit/waiting tests/unit/fibers
 tests_unit_allocator_LDADD = libinternal.la
 tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
@@ -17,6 +17,8 @@ tests_unit_copy_choices_LDADD = libinternal.la
 tests_unit_thread_pool_LDADD = libinternal.la
 tests_unit_fibers_LDADD = libinternal.la
 tests_unit_handles_LDADD = libinternal.la
+tests_unit_dynamic_LDADD = libinternal.la
+tests_unit_nics_LDADD = libinternal.la
 tests_unit_p2p_LDADD = libinternal.la
 tests_unit_pipeline_LDADD = libinternal.la
 tests_unit_placement_LDADD = libinternal.la
@@ -41,6 +43,7 @@ host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/h
 	tests/host/team_lists tests/host/teams tests/host/threads tests/host/waits
 
 script_tests = \
+	tests/host/broadcasts.sh \
 	tests/host/cg.sh tests/host/termination.sh tests/host/examples.sh tests/host/forest_errors.sh \
 	tests/host/graph_errors.sh tests/host/graph_examples.sh tests/host/grouped.sh tests/host/hosts.sh \
 	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh \
@@ -51,13 +54,14 @@ script_tests = \
 	tests/interface/routines.sh \
 	tests/tools/delegate.sh tests/tools/delegate_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
-	tests/tools/oshinfo.sh tests/tools/oshrun.sh tests/tools/plot.sh tests/tools/quoting.sh \
+	tests/tools/oshinfo.sh tests/tools/oshrun.sh tests/tools/oshtest.sh tests/tools/plot.sh tests/tools/quoting.sh \
 	tests/profile/profile.sh
 
 check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/termination tests/host/memory \
 	tests/host/misuse tests/host/forest_errors tests/host/graph_errors tests/host/network \
 	tests/host/checks tests/host/isolation tests/host/stuck tests/profile/workload \
-	tests/host/local_operands tests/host/slow_link tests/soak/driver tests/soak/job
+	tests/host/broadcasts tests/host/local_operands tests/host/slow_link \
+	tests/soak/driver tests/soak/job
 tests_host_isolation_LDADD = libinternal.la
 tests_host_local_operands_LDADD = libinternal.la
 tests_host_staging_LDADD = libinternal.la
@@ -65,6 +69,7 @@ tests_host_tasks_LDADD = libinternal.la
 tests_soak_driver_LDADD =
 
 include tests/arm/Makefile.inc
+include tests/cluster/Makefile.inc
 include tests/docs/Makefile.inc
 include tests/gpu/Makefile.inc
 include tests/interface/Makefile.inc
@@ -77,7 +82,7 @@ TESTS = $(unit_tests) $(host_tests) $(script_tests)
 EXTRA_DIST += $(script_tests) tests/host/idle.c tests/interface/from_mpi.c \
 	tests/interface/generics.c tests/interface/old.c tests/interface/profiler.c \
 	tests/interface/with_mpi.c tests/models tests/profile/files.py tests/profile/listener.c \
-	tests/support
+	tests/support tests/tools/faults.c
 
 .PHONY: soak
 soak:

@@ -16,7 +16,7 @@ expect_options() {
     ! grep -vxFf in_page in_help || fail "$2 lacks the options above"
 }
 
-for tool in oshcc oshrun oshinfo; do
+for tool in oshcc oshrun oshinfo oshtest; do
     expect_options "$tool" "man/$tool.1"
 done
 expect_options oshrun docs/launching.md

@@ -1,7 +1,7 @@
 script_tests += \
 	tests/gpu/cg.sh tests/gpu/copies.sh tests/gpu/forests.sh tests/gpu/graphs.sh \
 	tests/gpu/cpu_calls.sh tests/gpu/examples.sh tests/gpu/interface.sh tests/gpu/linking.sh \
-	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/proxy.sh \
+	tests/gpu/misuse.sh tests/gpu/mps.sh tests/gpu/nvshmem.sh tests/gpu/oshtest.sh tests/gpu/proxy.sh \
 	tests/gpu/runtime.sh tests/gpu/sanitizer.sh tests/gpu/diagnostics.sh tests/gpu/stuck.sh \
 	tests/gpu/nonblocking.sh tests/gpu/operands.sh tests/gpu/register.sh tests/gpu/teams.sh
 

@@ -24,7 +24,7 @@ fi
 
 # ---- Names
 
-for tool in oshcc oshc++ oshCC oshcxx oshinfo oshrun; do
+for tool in oshcc oshc++ oshCC oshcxx oshinfo oshrun oshtest; do
     installed=$(installed_name "$tool")
     name=$installed
     [[ $tool != osh@(CC|cxx) ]] || name=$(installed_name oshc++)
@@ -78,6 +78,8 @@ fi
 
 succeeds "$prefix/bin/$(installed_name oshinfo)"
 expect_in out SHMEM_SYMMETRIC_SIZE
+succeeds "$oshrun" -n 2 "$prefix/bin/$(installed_name oshtest)" --time 0
+expect_in out '^All data was right'
 if [[ $usual_linkage == shared ]]; then
     succeeds "$oshrun" -n 2 --profile=profile printenv LD_PRELOAD
     expect_in out "$prefix/lib/libhalyard-profile.so$"
