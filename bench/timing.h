@@ -24,10 +24,15 @@ static inline int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static inline double median_of(double *times, size_t count)
+{
+    qsort(times, count, sizeof *times, by_value);
+    return times[count / 2];
+}
+
 static inline double median(double *times)
 {
-    qsort(times, ROUNDS, sizeof *times, by_value);
-    return times[ROUNDS / 2];
+    return median_of(times, ROUNDS);
 }
 
 static inline void require(int ok, const char *what)
