@@ -1,5 +1,7 @@
 #include "util/topology.h"
 
+#include "util/system.h"
+
 #include <ctype.h>
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
@@ -16,17 +18,15 @@ int hy_last_cache_of(const cpu_set_t *processors)
     while (processor < CPU_SETSIZE - 1 && !CPU_ISSET(processor, processors))
         processor++;
     for (int index = 0;; index++) {
-        char text[96];
+        char path[96];
 
-        snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%d/cache/index%d/shared_cpu_list",
+        snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/cache/index%d/shared_cpu_list",
                  processor, index);
 
-        FILE *file = fopen(text, "re");
-        if (!file)
+        const hy_name_t sharers = hy_read_line(path);
+        if (!sharers.text[0])
             return first_sharer;
-        if (fgets(text, sizeof text, file))
-            first_sharer = (int)strtol(text, NULL, 10);
-        (void)fclose(file);
+        first_sharer = (int)strtol(sharers.text, NULL, 10);
     }
 }
 

@@ -4,7 +4,7 @@ bin_oshtest_CPPFLAGS = $(AM_CPPFLAGS)
 # `make install prefix=DIR` links nothing again, so it looks beside its own folder too.
 bin_oshtest_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../$(notdir $(libdir))'
 bin_oshtest_LDADD = libhalyard.la
-bin_oshtest_SOURCES = src/util/parse.c \
+bin_oshtest_SOURCES = src/util/clock.c src/util/parse.c \
 	tools/oshtest/buffers.c tools/oshtest/buffers.h \
 	tools/oshtest/callers.h tools/oshtest/cpu.c \
 	tools/oshtest/findings.c tools/oshtest/findings.h \

@@ -1,16 +1,13 @@
 #include "speed.h"
 
-#include <time.h>
+#include "util/clock.h"
 
 #define SHORTEST_RUN_SECONDS 0.004
 enum { RUNS = 3 };
 
 double seconds_now(void)
 {
-    struct timespec now;
-
-    (void)clock_gettime(CLOCK_MONOTONIC, &now); /* That clock always exists. */
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return (double)hy_nanoseconds() / (double)HY_SECOND;
 }
 
 static double time_run(const trial_t *trial, const steps_t *steps)

@@ -178,11 +178,12 @@ static void check_fds_for_connections(const char *call, int npes)
 /* Halyard leaves the NICs out under such a limit, but the user may have asked for them. */
 static void check_pin_limit(const char *call)
 {
-    char *transports = hy_ucx_transports(call, NULL);
+    if (hy_ucx_setup.pin_limit >= HY_LEAST_PIN_LIMIT)
+        return;
 
-    if (hy_ucx_setup.pin_limit < HY_LEAST_PIN_LIMIT &&
-        (!strstr(transports, "tcp/") || strstr(transports, "_verbs/") ||
-         strstr(transports, "_mlx5/")))
+    char *transports = hy_ucx_transports(call, NULL);
+    if (!strstr(transports, "tcp/") || strstr(transports, "_verbs/") ||
+        strstr(transports, "_mlx5/"))
         hy_fatal(call, "UCX cannot use the RDMA device, because " HY_PIN_LIMIT_ADVICE,
                  hy_rdma_pin_limit() / HY_KIB);
     free(transports);
