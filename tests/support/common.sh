@@ -25,6 +25,8 @@ expect_status() {
     shift
     echo "+ $*"
     timeout -k 5 "${TEST_SECONDS:-60}" "$@" >out 2>err || status=$?
+    # Open MPI says this whenever its child has started the remote shell first, which does no harm.
+    sed -i '/^\[.*\] plm:rsh: Warning: setpgid(.*) failed in parent/d' err
     head -c 4000 out err | grep -av '^==>\|^$' || :
     ((status == wanted)) || fail "status $status, not $wanted"
 }
