@@ -88,6 +88,7 @@ static void test_gpu_network(void)
         {{AUTO, 18, true, true, true, true, false}, {true, false, "GPUDirect"}},
         {{AUTO, 22, true, true, true, false, true}, {true, false, "GPUDirect"}},
         {{AUTO, 22, true, true, true, false, false}, {false, true, "neither order nor flush"}},
+        {{AUTO, 22, true, true, false, false, false}, {false, true, "neither order nor flush"}},
         {{AUTO, 22, true, true, false, true, true}, {false, true, "nvidia-peermem"}},
         {{AUTO, 22, false, true, true, true, true}, {false, true, "no CUDA support"}},
         {{AUTO, 17, true, true, true, true, true}, {false, true, "before 1.18"}},

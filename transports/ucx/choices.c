@@ -68,11 +68,12 @@ static const char *obstacle_of(const hy_gpu_network_facts_t *facts)
         return "UCX before 1.18 cannot register the GPU heap; install a newer UCX";
     if (!facts->ucx_has_cuda)
         return "this UCX has no CUDA support; install one that has";
+    if (facts->has_nic && !facts->are_writes_ordered && !facts->can_flush_writes)
+        return "the GPU can neither order nor flush a NIC's writes; update its driver";
+    /* This comes last, because it is not probed if there is another obstacle. */
     if (facts->setting == HY_GPU_NETWORK_AUTO && !facts->nic_registers_gpu)
         return "the NIC cannot register GPU memory; load the nvidia-peermem module, or use a "
                "driver with dma-buf";
-    if (facts->has_nic && !facts->are_writes_ordered && !facts->can_flush_writes)
-        return "the GPU can neither order nor flush a NIC's writes; update its driver";
     return NULL;
 }
 
