@@ -1,4 +1,4 @@
-example_programs += bench/graph bench/host bench/network bench/network_collectives \
+example_programs += bench/buffers bench/graph bench/host bench/network bench/network_collectives \
 	bench/progress
 bench_graph_SOURCES = bench/graph.c bench/graph_collectives.c bench/graph_hiding.c bench/graph_bench.h
 gpu_benchmarks = bench/bandwidth bench/copy bench/copy_sweep bench/forest bench/gpu bench/gpu_hop \

@@ -24,6 +24,11 @@ HALYARD_PROMOTED_COLLECTIVE_ROUTINES
 HALYARD_STREAM_FAMILIES
 #include <halyard/unbind.h>
 
+#define HALYARD_PLAIN_ROUTINE(result, name, ...) HALYARD_PROFILING_NAME(shmemx_##name)
+HALYARD_REDUCE_SCATTER_FAMILY
+#include <halyard/unbind.h>
+
+HALYARD_PROFILING_NAME(shmemx_alltoallv)
 HALYARD_PROFILING_NAME(shmemx_signal_consume_on_stream)
 HALYARD_PROFILING_NAME(shmemx_quiet_on_stream) HALYARD_PROFILING_NAME(shmemx_barrier_all_on_stream)
 HALYARD_PROFILING_NAME(shmemx_sync_all_on_stream)

@@ -468,8 +468,9 @@ HALYARD_ANY void shmem_ctx_pe_quiet(shmem_ctx_t ctx, const int *target_pes, size
  * All PEs of `team` enter from the same kind of caller: a CPU thread, a stream, or one thread, warp
  * or block of a kernel. CPU threads that enter different collectives end the job with a message.
  *
- * `dest` and `source` are symmetric. On return the caller's `dest` is complete and its `source` can
- * be reused; no barrier is needed before or after. Those with a result return 0.
+ * `dest` and `source` are symmetric, but a CPU thread may pass any memory of its own. On return the
+ * caller's `dest` is complete and its `source` can be reused; no barrier is needed before or after.
+ * Those with a result return 0.
  *
  * In kernels and on streams, they overlap only as the same array in a broadcast, a reduction or a
  * scan, or with `source` as the caller's own part of `dest` in a collect or an fcollect. */

@@ -114,6 +114,31 @@ HALYARD_CPU int shmemx_team_create(const int *pes, int npes, uint64_t tag,
 /** Quiet, then wait for the PEs of `team`. Returns 0. */
 HALYARD_ANY int shmemx_team_barrier(shmem_team_t team);
 
+/* ---- Collectives of CPU threads ----
+ * They follow the rules of shmem.h's collectives, and return 0. */
+
+/**
+ * shmemx_TYPE_OP_reducescatter, for each shmem_TYPE_OP_reduce: `source` has a block of `nelems`
+ * elements for each member, and member i gets block i of their reduction in `dest`.
+ *
+ * `dest` may overlap `source`, which costs a copy unless it is the caller's own block.
+ */
+#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...) \
+    HALYARD_CPU result shmemx_##name parameters;
+HALYARD_REDUCE_SCATTER_FAMILY
+#include <halyard/unbind.h>
+
+/**
+ * Member i gets `counts[i]` elements of `source`, and `received[i]` is set to how many came from
+ * it. The shares lie packed in team order, in `source` and in `dest`. `received` may be `counts`.
+ *
+ * All members pass the same `element_bytes`. If more than `dest_nelems` would arrive, the job ends
+ * with a message, and nothing is written to `dest`.
+ */
+HALYARD_CPU int shmemx_alltoallv(shmem_team_t team, void *dest, size_t dest_nelems,
+                                 size_t *received, const void *source, const size_t *counts,
+                                 size_t element_bytes);
+
 /* ---- Calls on streams ----
  * shmemx_NAME_on_stream takes the arguments of shmem_NAME and a cudaStream_t of the PE's GPU, and
  * returns once the work is enqueued. All can be captured in a CUDA graph. Symmetric operands are of

@@ -33,12 +33,14 @@ unit_tests += tests/unit/decoder
 tests_unit_decoder_LDADD = libinternal.la
 endif
 
-host_tests = tests/host/atomics tests/host/barriers tests/host/exchanges tests/host/forests \
+host_tests = tests/host/atomics tests/host/barriers tests/host/buffers \
+	tests/host/exchanges tests/host/forests \
 	tests/host/graph_collectives tests/host/graph_progress tests/host/graph_uses tests/host/graphs \
 	tests/host/half_sums tests/host/heap tests/host/large_collectives \
 	tests/host/lifecycle tests/host/locks \
 	tests/host/random tests/host/random_graphs \
-	tests/host/reductions tests/host/rma tests/host/signals tests/host/statics tests/host/strided \
+	tests/host/reductions tests/host/rma tests/host/same_bits \
+	tests/host/signals tests/host/statics tests/host/strided \
 	tests/host/staging tests/host/tasks \
 	tests/host/team_lists tests/host/teams tests/host/threads tests/host/waits
 
@@ -64,6 +66,7 @@ check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/termination tests/host/m
 	tests/soak/driver tests/soak/job
 tests_host_isolation_LDADD = libinternal.la
 tests_host_local_operands_LDADD = libinternal.la
+tests_host_same_bits_LDADD = $(LDADD) -lm
 tests_host_staging_LDADD = libinternal.la
 tests_host_tasks_LDADD = libinternal.la
 tests_soak_driver_LDADD =

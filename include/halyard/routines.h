@@ -247,6 +247,30 @@
     HALYARD_BITWISE_REDUCE_TYPES(HALYARD_DEFINE_BITWISE_REDUCTIONS)                                \
     HALYARD_OLD_INTEGER_TYPES(HALYARD_DEFINE_BITWISE_REDUCTIONS)
 
+/* ---- Reduce-scatters, whose names start with shmemx_ ---- */
+
+#define HALYARD_DEFINE_REDUCE_SCATTER(name, reduction, type)                                       \
+    HALYARD_DEFINE_COLLECTIVE(name##_reducescatter, type, (size_t nelems), (nelems),               \
+                              reduce_scatter, nelems, HALYARD_COMBINING(reduction, type))
+#define HALYARD_DEFINE_SCATTERED_ARITHMETIC(name, type)                                            \
+    HALYARD_DEFINE_REDUCE_SCATTER(name##_sum, HALYARD_SUM, type)                                   \
+    HALYARD_DEFINE_REDUCE_SCATTER(name##_prod, HALYARD_PROD, type)
+#define HALYARD_DEFINE_SCATTERED_REALS(name, type)                                                 \
+    HALYARD_DEFINE_SCATTERED_ARITHMETIC(name, type)                                                \
+    HALYARD_DEFINE_REDUCE_SCATTER(name##_min, HALYARD_MIN, type)                                   \
+    HALYARD_DEFINE_REDUCE_SCATTER(name##_max, HALYARD_MAX, type)
+#define HALYARD_DEFINE_SCATTERED_BITS(name, type)                                                  \
+    HALYARD_DEFINE_REDUCE_SCATTER(name##_and, HALYARD_AND, type)                                   \
+    HALYARD_DEFINE_REDUCE_SCATTER(name##_or, HALYARD_OR, type)                                     \
+    HALYARD_DEFINE_REDUCE_SCATTER(name##_xor, HALYARD_XOR, type)
+
+#define HALYARD_REDUCE_SCATTER_FAMILY                                                              \
+    HALYARD_RMA_TYPES(HALYARD_DEFINE_SCATTERED_REALS)                                              \
+    HALYARD_HALF_TYPES(HALYARD_DEFINE_SCATTERED_REALS)                                             \
+    HALYARD_COMPLEX_TYPES(HALYARD_DEFINE_SCATTERED_ARITHMETIC)                                     \
+    HALYARD_BITWISE_REDUCE_TYPES(HALYARD_DEFINE_SCATTERED_BITS)                                    \
+    HALYARD_OLD_INTEGER_TYPES(HALYARD_DEFINE_SCATTERED_BITS)
+
 /* ---- The families that warps and blocks have, and those that streams have ---- */
 
 #define HALYARD_GROUP_FAMILIES HALYARD_BARRIER_FAMILY HALYARD_COPY_FAMILY HALYARD_COLLECTIVE_FAMILY

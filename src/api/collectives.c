@@ -24,8 +24,21 @@ HY_ROUTINE(int, shmemx_team_barrier, shmem_team_t team)
     return 0;
 }
 
+HY_ROUTINE(int, shmemx_alltoallv, shmem_team_t team, void *dest, size_t dest_nelems,
+           size_t *received, const void *source, const size_t *counts, size_t element_bytes)
+{
+    hy_alltoallv(__func__, hy_team_of(__func__, team), dest, dest_nelems, received, source, counts,
+                 element_bytes);
+    return 0;
+}
+
 /* clang-format off */
 HALYARD_COLLECTIVE_FAMILY
 HALYARD_COLLECTIVES_OF(HALYARD_CPU_ONLY_RMA_TYPES)
 HALYARD_PROMOTED_COLLECTIVE_ROUTINES
+
+#undef HALYARD_PLAIN_ROUTINE
+#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                                       \
+    HY_ROUTINE(result, shmemx_##name, HALYARD_UNWRAP parameters) { __VA_ARGS__; }
+HALYARD_REDUCE_SCATTER_FAMILY
 /* clang-format on */

@@ -1,26 +1,30 @@
 #include "coll/accumulator.h"
 
+#include "coll/fp_mode.h"
 #include "coll/half.h"
 
 /* clang-format off */
-#define FOR_EACH(bytes) for (size_t i = 0; i < (bytes) / sizeof(uint16_t); i++)
+#define FOR_EACH(bytes, statement)                                                                 \
+    const hy_fp_mode_t mode = hy_fp_mode_enter();                                                  \
+    for (size_t i = 0; i < (bytes) / sizeof(uint16_t); i++)                                        \
+        statement;                                                                                 \
+    hy_fp_mode_leave(mode)
 
 #define DEFINE_COMBINER(function, from_bits, OPERATOR)                                             \
     static void function(void *results, const void *left, const void *right, size_t bytes)         \
     {                                                                                              \
-        FOR_EACH(bytes)                                                                            \
-            ((float *)results)[i] =                                                                \
-                ((const float *)left)[i] OPERATOR from_bits(((const uint16_t *)right)[i]);         \
+        FOR_EACH(bytes, ((float *)results)[i] =                                                    \
+                 ((const float *)left)[i] OPERATOR from_bits(((const uint16_t *)right)[i]));       \
     }
 
 #define DEFINE_LOOPS(name, from_bits, to_bits)                                                     \
     static void widen_##name(void *to, const void *from, size_t bytes)                             \
     {                                                                                              \
-        FOR_EACH(bytes)    ((float *)to)[i] = from_bits(((const uint16_t *)from)[i]);              \
+        FOR_EACH(bytes, ((float *)to)[i] = from_bits(((const uint16_t *)from)[i]));                \
     }                                                                                              \
     static void round_##name(void *to, const void *from, size_t bytes)                             \
     {                                                                                              \
-        FOR_EACH(bytes)    ((uint16_t *)to)[i] = to_bits(((const float *)from)[i]);                \
+        FOR_EACH(bytes, ((uint16_t *)to)[i] = to_bits(((const float *)from)[i]));                  \
     }                                                                                              \
     DEFINE_COMBINER(add_##name, from_bits, +)                                                      \
     DEFINE_COMBINER(multiply_##name, from_bits, *)

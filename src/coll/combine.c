@@ -1,5 +1,6 @@
 #include "coll/combine.h"
 
+#include "coll/fp_mode.h"
 #include "coll/half.h"
 
 /* Elements as small numbers: five sizes for each combination of flags. */
@@ -14,8 +15,27 @@ typedef hy_combiner_t *const table_t[HALYARD_SUM + 1][SLOTS];
 #define HALYARD_XOR_OF(a, b) ((a) ^ (b))
 #define HALYARD_MIN_OF(a, b) ((b) < (a) ? (b) : (a))
 #define HALYARD_MAX_OF(a, b) ((b) > (a) ? (b) : (a))
-#define HALYARD_SUM_OF(a, b) ((a) + (b))
-#define HALYARD_PROD_OF(a, b) (1U * (a) * (b)) /* Else narrow types would overflow as int. */
+#define HALYARD_SUM_OF(a, b) ONE_NAN((a) + (b))
+#define HALYARD_PROD_OF(a, b) ONE_NAN(PRODUCT(a, b))
+
+/* Without the 1U, narrow types would overflow as int. */
+#define PRODUCT(a, b) (_Generic((a) * (b), int : 1U * (a), default : (a)) * (b))
+
+/*
+ * Of two NaNs a processor returns its first operand, and the compiler may swap the operands in any
+ * loop. So every NaN that arithmetic yields becomes the one that a GPU's floats have.
+ */
+#define ONE_NAN(x) _Generic(x, float : one_float_nan(x), double : one_double_nan(x), default : (x))
+
+HY_INLINE float one_float_nan(float x)
+{
+    return x == x ? x : __builtin_nanf("0x3fffff");
+}
+
+HY_INLINE double one_double_nan(double x)
+{
+    return x == x ? x : __builtin_nan("0x7ffffffffffff");
+}
 
 /* Each is X(reduction, name, type). Signed integers use the unsigned loops where the bits agree. */
 /* clang-format off */
@@ -37,27 +57,43 @@ typedef hy_combiner_t *const table_t[HALYARD_SUM + 1][SLOTS];
 #define NO_OVERLAP _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
 #endif
 
-#define LOOP(function, attributes, type, COMBINE)                                                  \
+#define LOOP(function, attributes, type, is_floating, COMBINE)                                     \
     attributes static void function(void *results, const void *left, const void *right,            \
                                     size_t bytes)                                                  \
     {                                                                                              \
+        const hy_fp_mode_t mode = (is_floating) ? hy_fp_mode_enter() : 0;                          \
         const type *a = left, *b = right;                                                          \
                                                                                                    \
         NO_OVERLAP                                                                                 \
         for (size_t i = 0; i < bytes / sizeof(type); i++)                                          \
             ((type *)results)[i] = (type)COMBINE(a[i], b[i]);                                      \
+        hy_fp_mode_leave(mode);                                                                    \
     }
+#define TYPED_LOOP(function, attributes, type, reduction)                                          \
+    LOOP(function, attributes, type, HALYARD_ELEMENT(type) & HALYARD_FLOATING, reduction##_OF)
 
-#define PORTABLE(reduction, name, type) LOOP(reduction##_##name, , type, reduction##_OF)
+#define PORTABLE(reduction, name, type) TYPED_LOOP(reduction##_##name, , type, reduction)
 #define PORTABLE_ENTRY(reduction, name, type)                                                      \
     [reduction][SLOT(HALYARD_ELEMENT(type))] = reduction##_##name,
 VECTOR_LOOPS(PORTABLE)
 REAL(PORTABLE, longdouble, long double)
 
-/* Wider instruction sets would fuse the multiplications and additions, which rounds differently. */
-#define COMPLEX_PRODUCT(a, b) ((a) * (b))
-LOOP(multiply_complexf, , halyard_complexf_t, COMPLEX_PRODUCT)
-LOOP(multiply_complexd, , halyard_complexd_t, COMPLEX_PRODUCT)
+/*
+ * This is the GPU's formula, which unlike C's recovers no infinity from a NaN. A product that is
+ * tested for a NaN is not fused with the addition, which would round differently.
+ */
+#define COMPLEX_PRODUCT(name, real)                                                                \
+    HY_INLINE halyard_##name##_t product_of_##name(halyard_##name##_t a, halyard_##name##_t b)     \
+    {                                                                                              \
+        const real re = __real__ a, im = __imag__ a;                                               \
+                                                                                                   \
+        __real__ a = ONE_NAN(ONE_NAN(re * __real__ b) - ONE_NAN(im * __imag__ b));                 \
+        __imag__ a = ONE_NAN(ONE_NAN(re * __imag__ b) + ONE_NAN(im * __real__ b));                 \
+        return a;                                                                                  \
+    }                                                                                              \
+    LOOP(multiply_##name, , halyard_##name##_t, true, product_of_##name)
+COMPLEX_PRODUCT(complexf, float)
+COMPLEX_PRODUCT(complexd, double)
 
 #define TO_half hy_to_half
 #define FROM_half hy_from_half
@@ -70,7 +106,7 @@ LOOP(multiply_complexd, , halyard_complexd_t, COMPLEX_PRODUCT)
     {                                                                                              \
         return TO_##name(reduction##_OF(FROM_##name(a), FROM_##name(b)));  \
     }                                                                                              \
-    LOOP(reduction##_##name, , uint16_t, reduction##_one_##name)
+    LOOP(reduction##_##name, , uint16_t, true, reduction##_one_##name)
 #define NARROW_LOOPS(X) REAL(X, half, struct __half) REAL(X, bfloat, struct __nv_bfloat16)
 NARROW_LOOPS(NARROW)
 
@@ -84,15 +120,15 @@ static table_t portable = {
 
 #ifdef __x86_64__
 #define AVX2(reduction, name, type)                                                                \
-    LOOP(reduction##_##name##_avx2, __attribute__((target("avx2"))), type, reduction##_OF)
+    TYPED_LOOP(reduction##_##name##_avx2, __attribute__((target("avx2"))), type, reduction)
 #define AVX2_ENTRY(reduction, name, type)                                                          \
     [reduction][SLOT(HALYARD_ELEMENT(type))] = reduction##_##name##_avx2,
 VECTOR_LOOPS(AVX2)
 static table_t avx2 = {VECTOR_LOOPS(AVX2_ENTRY)};
 
 #define AVX512(reduction, name, type)                                                              \
-    LOOP(reduction##_##name##_avx512, __attribute__((target("avx512bw,avx512dq"))), type,          \
-         reduction##_OF)
+    TYPED_LOOP(reduction##_##name##_avx512, __attribute__((target("avx512bw,avx512dq"))), type,    \
+               reduction)
 #define AVX512_ENTRY(reduction, name, type)                                                        \
     [reduction][SLOT(HALYARD_ELEMENT(type))] = reduction##_##name##_avx512,
 VECTOR_LOOPS(AVX512)

@@ -1,6 +1,7 @@
 libinternal_la_SOURCES += \
 	src/memory/allocator.c src/memory/allocator.h \
 	src/memory/audit.c src/memory/audit.h \
+	src/memory/bounce.c src/memory/bounce.h \
 	src/memory/gaps.c src/memory/gaps.h \
 	src/memory/headroom.c src/memory/headroom.h \
 	src/memory/heap.c src/memory/heap.h \

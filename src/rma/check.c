@@ -117,14 +117,11 @@ hy_sym_offset_t hy_check_word(const char *call, const char *name, const void *ad
     return location;
 }
 
-hy_arrays_t hy_check_reduction(const char *call, const void *dest, const void *source, size_t bytes)
+void hy_check_overlap(const char *call, const void *dest, const void *source, size_t bytes)
 {
-    const hy_arrays_t arrays = {hy_check_symmetric(call, "dest", dest, bytes),
-                                hy_check_readable(call, "source", source, bytes)};
     hy_reason_t why;
 
     insist(call, hy_try_overlap(dest, source, bytes, &why), &why);
-    return arrays;
 }
 
 void hy_check_flags(const char *call, const char *name, long flags, long known, const char *choices)

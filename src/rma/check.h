@@ -61,14 +61,7 @@ HY_INLINE hy_sym_offset_t hy_check_symmetric(const char *call, const char *name,
 /* The same for a word that is accessed atomically, and so must be aligned. */
 hy_sym_offset_t hy_check_word(const char *call, const char *name, const void *address, size_t size);
 
-typedef struct {
-    hy_sym_offset_t dest, source;
-} hy_arrays_t;
-
-/* The two arrays of a reduction or a scan. */
-hy_arrays_t hy_check_reduction(const char *call, const void *dest, const void *source,
-                               size_t bytes);
-
+void hy_check_overlap(const char *call, const void *dest, const void *source, size_t bytes);
 void hy_check_local(const char *call, const char *name, const void *address);
 
 /* Under HALYARD_CHECK, a local operand must exist, and keep to its block if it is in a heap. */

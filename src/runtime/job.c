@@ -11,6 +11,7 @@
 #include "diag/timeout.h"
 #include "diag/wait.h"
 #include "memory/audit.h"
+#include "memory/bounce.h"
 #include "memory/host_heap.h"
 #include "memory/image.h"
 #include "memory/memfd.h"
@@ -261,6 +262,7 @@ void hy_job_stop(const char *call)
         hy_unreserve(call, (char *)own_table, hy_status_table_bytes(hy_host.size));
     own_table = NULL;
     hy_audit_clear();
+    hy_bounce_forget_all();
     hy_host_heap_close(call, SHMEMX_SPACE_HOST);
     hy_job_clear();
     hy_placement_clear();

@@ -77,6 +77,10 @@ static void describe(hy_signature_t signature, char *text, size_t room)
         snprintf(text, room, "exchanges %" PRIu64 " bytes with each PE (source stride %d)",
                  argument, detail);
         break;
+    case HY_SYNC_ALLTOALLV:
+        snprintf(text, room, "exchanges varying numbers of elements of %" PRIu64 " bytes",
+                 argument);
+        break;
     case HY_SYNC_FOREST:
         snprintf(text, room, "makes a forest in space %d, for units of up to %" PRIu64 " bytes",
                  low, argument);
@@ -89,8 +93,10 @@ static void describe(hy_signature_t signature, char *text, size_t room)
         snprintf(text, room, "destroys the graph at offset %" PRIu64, argument);
         break;
     case HY_SYNC_REDUCE:
-        snprintf(text, room, "%s %" PRIu64 " %s elements of %zu bytes", reductions[high], argument,
-                 element_class((unsigned)low), halyard_element_size((unsigned)low));
+    case HY_SYNC_REDUCE_SCATTER:
+        snprintf(text, room, "%s %" PRIu64 " %s elements of %zu bytes%s", reductions[high],
+                 argument, element_class((unsigned)low), halyard_element_size((unsigned)low),
+                 kind == HY_SYNC_REDUCE ? "" : " for each PE, in a reduce-scatter");
         break;
     default:
         snprintf(text, room, "is in the library's own set-up");

@@ -12,20 +12,22 @@ typedef enum {
     HY_SYNC_START, /* 0, HALYARD_CHECK */
     HY_SYNC_BARRIER,
     HY_SYNC_FINALIZE,
-    HY_SYNC_ALLOCATE,  /* space + HY_DETAIL_STEP * log2(alignment), bytes */
-    HY_SYNC_FREE,      /* space, offset */
-    HY_SYNC_RESIZE,    /* space, offset */
-    HY_SYNC_SPLIT,     /* stride, start << 32 | size */
-    HY_SYNC_SPLIT_2D,  /* 0, xrange */
-    HY_SYNC_DESTROY,   /* 0, 0 */
-    HY_SYNC_BROADCAST, /* root, bytes */
-    HY_SYNC_COLLECT,   /* 0, 0 */
-    HY_SYNC_FCOLLECT,  /* 0, bytes */
-    HY_SYNC_ALLTOALL,  /* source stride, bytes for each member */
-    HY_SYNC_FOREST,    /* space, bytes in the largest unit */
-    HY_SYNC_GRAPH,     /* space, bytes in the arena */
-    HY_SYNC_END_GRAPH, /* 0, offset of its words */
-    HY_SYNC_REDUCE     /* element + HY_DETAIL_STEP * halyard_reduction_t, count */
+    HY_SYNC_ALLOCATE,      /* space + HY_DETAIL_STEP * log2(alignment), bytes */
+    HY_SYNC_FREE,          /* space, offset */
+    HY_SYNC_RESIZE,        /* space, offset */
+    HY_SYNC_SPLIT,         /* stride, start << 32 | size */
+    HY_SYNC_SPLIT_2D,      /* 0, xrange */
+    HY_SYNC_DESTROY,       /* 0, 0 */
+    HY_SYNC_BROADCAST,     /* root, bytes */
+    HY_SYNC_COLLECT,       /* 0, 0 */
+    HY_SYNC_FCOLLECT,      /* 0, bytes */
+    HY_SYNC_ALLTOALL,      /* source stride, bytes for each member */
+    HY_SYNC_ALLTOALLV,     /* 0, bytes in an element */
+    HY_SYNC_FOREST,        /* space, bytes in the largest unit */
+    HY_SYNC_GRAPH,         /* space, bytes in the arena */
+    HY_SYNC_END_GRAPH,     /* 0, offset of its words */
+    HY_SYNC_REDUCE,        /* element + HY_DETAIL_STEP * halyard_reduction_t, count */
+    HY_SYNC_REDUCE_SCATTER /* the same, with the count of a block */
 } hy_sync_kind_t;
 
 enum { HY_DETAIL_STEP = 0x1000 };

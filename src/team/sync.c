@@ -112,10 +112,9 @@ static void combine_on_node(const char *call, hy_team_t *team, hy_signature_t si
         combine(data, data, group_slot(team, team->leaders.list[i], team->sync_count)->data, bytes);
 }
 
-void hy_sync_combine(const char *call, hy_team_t *team, void *data, size_t bytes,
-                     hy_combiner_t *combine)
+static void combine_in(const char *call, hy_team_t *team, hy_signature_t signature, void *data,
+                       size_t bytes, hy_combiner_t *combine)
 {
-    const hy_signature_t signature = hy_signature(HY_SYNC_INTERNAL, 0, 0);
     hy_team_t *node_team = hy_team_on_node(team);
 
     combine_on_node(call, node_team, signature, data, bytes, combine);
@@ -125,6 +124,12 @@ void hy_sync_combine(const char *call, hy_team_t *team, void *data, size_t bytes
         hy_leaders_allreduce(call, team, signature, data, bytes, combine);
     hy_sync_with_data(call, node_team, signature, data, bytes);
     memcpy(data, hy_sync_data(node_team, 0), bytes);
+}
+
+void hy_sync_combine(const char *call, hy_team_t *team, void *data, size_t bytes,
+                     hy_combiner_t *combine)
+{
+    combine_in(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0), data, bytes, combine);
 }
 
 uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value)
@@ -138,12 +143,17 @@ uint64_t hy_sync_most(const char *call, hy_team_t *team, uint64_t value)
     return ~hy_sync_least(call, team, ~value);
 }
 
-bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value)
+bool hy_sync_is_same_in(const char *call, hy_team_t *team, hy_signature_t signature, uint64_t value)
 {
     uint64_t values[2] = {value, ~value};
 
-    hy_sync_combine(call, team, values, sizeof values, take_least);
+    combine_in(call, team, signature, values, sizeof values, take_least);
     return values[0] == ~values[1];
+}
+
+bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value)
+{
+    return hy_sync_is_same_in(call, team, hy_signature(HY_SYNC_INTERNAL, 0, 0), value);
 }
 
 bool hy_sync_agree(const char *call, hy_team_t *team, bool ok, const hy_reason_t *why)

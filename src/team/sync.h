@@ -100,6 +100,12 @@ HY_INLINE const void *hy_sync_data(const hy_team_t *team, int member)
     return hy_sync_slot(team, member, team->sync_count)->data;
 }
 
+/* Where the caller's data for its next sync goes, if it writes that itself. */
+HY_INLINE void *hy_sync_next_data(const hy_team_t *team)
+{
+    return hy_sync_slot(team, team->me, team->sync_count + 1)->data;
+}
+
 /* Completes a sync of `team` after that of its node team. */
 void hy_sync_across(const char *call, hy_team_t *team, hy_signature_t signature);
 
@@ -114,6 +120,10 @@ void hy_sync_combine(const char *call, hy_team_t *team, void *data, size_t bytes
 uint64_t hy_sync_least(const char *call, hy_team_t *team, uint64_t value);
 uint64_t hy_sync_most(const char *call, hy_team_t *team, uint64_t value);
 bool hy_sync_is_same(const char *call, hy_team_t *team, uint64_t value);
+
+/* The last of those, as a sync of one of the program's collectives. */
+bool hy_sync_is_same_in(const char *call, hy_team_t *team, hy_signature_t signature,
+                        uint64_t value);
 
 /* Whether all members passed true. If not, the first that failed prints `why`, unless NULL. */
 bool hy_sync_agree(const char *call, hy_team_t *team, bool ok, const hy_reason_t *why);

@@ -2,6 +2,7 @@
 
 #include "boot/job.h"
 #include "diag/wait.h"
+#include "memory/bounce.h"
 #include "memory/heap.h"
 #include "team/sync.h"
 #include "util/handle.h"
@@ -258,6 +259,8 @@ void hy_team_abandon(void *object)
 {
     hy_team_t *team = object;
 
+    if (hy_team_on_node(team)->bounce)
+        hy_bounce_stop_keeping("ending a team", hy_team_on_node(team)->bounce);
     hy_team_release_gpu_index(team);
     free(team->gpu_indices);
     free_members(team);

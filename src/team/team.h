@@ -32,6 +32,7 @@ typedef struct hy_team {
     hy_members_t group_members, leaders; /* Those that this PE waits for, in a sync's two steps. */
     hy_sync_block_t **blocks;            /* Each member's. */
     size_t block_offset;                 /* This PE's, in its host heap. */
+    char *bounce;                        /* The bounce buffer that it keeps, or NULL. */
 
     /* Its collectives' puts and gets use this context of the whole job. A task sets its own. */
     shmem_ctx_t context;

@@ -60,7 +60,7 @@ if [[ ${TEST_RDMA-} == all ]]; then
     for test in strided waits threads staging barriers exchanges heap graph_collectives; do
         regardless succeeds oshrun -n 2 "$tests/$test" host
     done
-    for test in locks random reductions large_collectives; do
+    for test in locks random reductions large_collectives buffers; do
         regardless succeeds oshrun -n 3 "$tests/$test" host
     done
     for test in rma atomics signals statics; do

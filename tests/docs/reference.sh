@@ -16,9 +16,10 @@ printf '#include <%s>\n' shmemx.h shmemx_mpi.h halyard/launch.h halyard/device/g
 oshcc -I. -E -P -dD headers.c >declared
 nm -D --defined-only "$build_dir/.libs/libhalyard.so" >exported
 
-# The older spellings have the standard's types, which the page does not list.
+# The older spellings and the reduce-scatters have the standard's types, which the page does not list.
 cat declared exported | names | sed -E '
     s/^(shmemx_(ctx_)?)[a-z0-9]+_(ibput|ibget|sum_inscan|sum_exscan)$/\1TYPE_\3/
+    s/^shmemx_[a-z0-9]+_([a-z]+_reducescatter)$/shmemx_TYPE_\1/
     s/(ibput|ibget)[0-9]+$/\1SIZE/' | sort -u >real
 expect_in real '^shmemx_bfloat16_put_block$'
 

@@ -55,8 +55,6 @@ static void misuse_access(long *block)
         shmem_putmem_signal(block, global, 8, (uint64_t *)&local, 1, SHMEM_SIGNAL_SET, 0);
     if (is("stack_wait"))
         shmem_long_wait_until(&local, SHMEM_CMP_EQ, 1);
-    if (is("stack_sum"))
-        shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &local, global, 1);
     if (is("past_end"))
         shmem_long_get(global, block, (size_t)1 << 40, 0);
     if (is("just_past_end"))
@@ -162,6 +160,36 @@ static void misuse_teams(long *block)
         shmem_long_sum_to_all(block, global, -1, 0, 0, 3, global, psync);
 }
 
+static void misuse_buffers(long *block)
+{
+    const int me = shmem_my_pe();
+    size_t counts[] = {1, 1, me == 1 ? 2 : 1}, received[3];
+    long local[8] = {0};
+
+    if (is("null_sum"))
+        shmem_long_sum_reduce(SHMEM_TEAM_WORLD, NULL, local, 1);
+    if (is("sum_past_end"))
+        shmem_long_sum_reduce(SHMEM_TEAM_WORLD, block, block, (size_t)1 << 40);
+    if (is("sum_overflows"))
+        shmem_long_sum_reduce(SHMEM_TEAM_WORLD, local, local, SIZE_MAX);
+    if (is("const_sum"))
+        shmem_char_sum_reduce(SHMEM_TEAM_WORLD, (char *)"constant", (char *)local, 4);
+    if (is("other_scatter"))
+        (me == 1 ? shmemx_long_sum_reducescatter : shmem_long_sum_reduce)(SHMEM_TEAM_WORLD, block,
+                                                                          local, 2);
+    if (is("dest_too_small"))
+        shmemx_alltoallv(SHMEM_TEAM_WORLD, block, 3, received, local, counts, sizeof(long));
+    if (is("other_element"))
+        shmemx_alltoallv(SHMEM_TEAM_WORLD, block, 8, received, local, counts, me == 1 ? 4 : 8);
+    if (is("no_element"))
+        shmemx_alltoallv(SHMEM_TEAM_WORLD, block, 8, received, local, counts, 0);
+    if (is("null_counts"))
+        shmemx_alltoallv(SHMEM_TEAM_WORLD, block, 8, received, local, NULL, 8);
+    if (is("negative_counts"))
+        shmemx_alltoallv(SHMEM_TEAM_WORLD, block, 8, received, local, (size_t[]){1, (size_t)-1, 1},
+                         8);
+}
+
 static void misuse_collectives(long *block)
 {
     const int me = shmem_my_pe();
@@ -217,6 +245,7 @@ int main(int argc, char **argv)
     misuse_access(block);
     misuse_arrays(block);
     misuse_teams(block);
+    misuse_buffers(block);
     misuse_collectives(block);
     shmem_finalize();
     if (is("after_finalize"))

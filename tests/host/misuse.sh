@@ -16,7 +16,6 @@ stack_dest          shmem_long_put: dest 0x[0-9a-f]+ \(8 bytes\) is not symmetri
 stack_source        shmem_long_g: source 0x.* is not symmetric
 stack_signal        shmem_putmem_signal: sig_addr 0x.* is not symmetric
 stack_wait          shmem_long_wait_until: the variable at 0x.* is not symmetric
-stack_sum           shmem_long_sum_reduce: dest 0x.* is not symmetric
 past_end            shmem_long_get: source 0x.* runs past the end of the host heap
 just_past_end       shmem_putmem: dest 0x.* runs past the end of the host heap
 overflow            shmem_long_put: dest 0x.* runs past the end of the host heap
@@ -47,6 +46,16 @@ root                shmem_long_broadcast: PE_root 3 is out of range
 other_root          shmem_long_broadcast: .*PE 1 broadcasts 8 bytes from root 1
 other_operation     shmem_long_m.._reduce: .*PE 1 takes the maximum of 1 signed elements
 overlap             shmem_long_sum_reduce: dest 0x.* overlap in part
+null_sum            shmem_long_sum_reduce: dest is NULL
+sum_past_end        shmem_long_sum_reduce: dest 0x.* runs past the end of the host heap
+sum_overflows       shmem_long_sum_reduce: dest 0x.* would be larger than any memory
+const_sum           shmem_char_sum_reduce: dest 0x.* is read-only
+other_scatter       shmemx?_long_sum_reduce.*PE 1 sums 2 signed elements of 8 bytes for each PE, in a reduce-scatter
+dest_too_small      shmemx_alltoallv: 4 elements would arrive, 2 of them from PE 1, but dest_nelems is 3
+other_element       shmemx_alltoallv: .*PE 1 exchanges varying numbers of elements of 4 bytes
+no_element          shmemx_alltoallv: element_bytes is 0
+null_counts         shmemx_alltoallv: counts is NULL
+negative_counts     shmemx_alltoallv: the counts add up to more than any memory holds
 bad_set             shmem_barrier: PE_start 0, logPE_stride 1 and PE_size 3 do not name PEs
 outside_set         shmem_barrier: this PE is not in the active set
 stack_psync         shmem_barrier: pSync 0x.* is not symmetric

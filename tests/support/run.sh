@@ -6,7 +6,10 @@ program=$(realpath "$1")
 
 case $program in
 */unit/*) succeeds "$program" && exit ;;
-*/forests | */graph_progress | */half_sums | */heap | */team_lists | */lifecycle) memories=(host) ;;
+*/forests | */graph_progress | */half_sums | */heap | */team_lists | */lifecycle | */same_bits)
+    memories=(host)
+    ;;
+*/buffers) memories=(host served) ;;
 */statics) memories=(static served) ;;
 *) memories=(host static served) ;;
 esac

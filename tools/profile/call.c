@@ -74,6 +74,22 @@ HY_INLINE void end(const hy_call_t *call, bool has_size, size_t bytes, hy_flow_t
         hy_range_pop();
 }
 
+size_t hy_call_total(shmem_team_t team, const size_t *counts)
+{
+    const size_t members = hy_recorder_is_on() ? (size_t)HY_LIBRARY(shmem_team_n_pes)(team) : 0;
+    size_t total = 0, some[256];
+
+    for (size_t done = 0; done < members; done += HY_COUNT(some)) {
+        const size_t count = hy_min(members - done, HY_COUNT(some));
+
+        if (HY_LIBRARY(shmemx_memcpy)(some, counts + done, count * sizeof *some) != 0)
+            break;
+        for (size_t i = 0; i < count; i++)
+            total += some[i];
+    }
+    return total;
+}
+
 void hy_call_end(const hy_call_t *call)
 {
     end(call, false, 0, HY_SENT, SHMEM_CTX_DEFAULT, HY_NO_PEER);

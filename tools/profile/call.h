@@ -35,6 +35,9 @@ void *hy_library_routine(const char *name, void *_Atomic *found);
 /* Returns the library's routine. */
 void *hy_call_begin(hy_call_t *call, hy_routine_t *routine);
 
+/* Returns the sum of `counts`, which has one for each member, and may be GPU memory. */
+size_t hy_call_total(shmem_team_t team, const size_t *counts);
+
 void hy_call_end(const hy_call_t *call);
 void hy_call_end_sized(const hy_call_t *call, size_t bytes);
 void hy_call_end_transfer(const hy_call_t *call, size_t bytes, hy_flow_t flow, shmem_ctx_t ctx,

@@ -39,6 +39,8 @@ function size(name,    operand, count) {
     operand = has("dest") ? "dest" : has("source") ? "source" : has("pe") ? "sig_addr" : ""
     if (operand == "" || name ~ /^shmemx_graph_/)
         return ""
+    if (has("element_bytes"))
+        return "hy_call_total(team, received) * element_bytes"
     count = has("nelems") ? "nelems" : has("nreduce") ? "(size_t)nreduce" : \
         has("bsize") ? "bsize * nblocks" : has("bytes") ? "bytes" : 1
     return count " * " element_size(name, operand)

@@ -1,186 +1,193 @@
 /*
- * Small shares are relayed by the leaders. Each member gets large ones directly from their sources.
+ * The leaders relay small shares of one size. If all members pass the same symmetric source, each
+ * gets its shares from the others. Otherwise a share is pulled within a node run, and is a message
+ * between two runs.
  */
 #include "coll/net/alltoall.h"
 
 #include "coll/access.h"
-#include "rma/check.h"
-#include "rma/strided.h"
-#include "team/leaders.h"
-#include "team/sync.h"
+#include "coll/net/bruck.h"
+#include "coll/net/messages.h"
 
 #include <stdlib.h>
 
-/* Up to here a message costs more than carrying a share through several leaders. */
-#define LARGEST_RELAYED_SHARE 256
-#define MOST_BYTES_RELAYED (8 * HY_MIB)
+/* A share travels in messages of this size, which bounds the scratch of those that are packed. */
+#define MESSAGE_BYTES HY_MIB
 
+/* One direction of the messages. `scratch` is NULL if they use the array in place. */
 typedef struct {
-    const char *call;
-    hy_team_t *team;
-    char *dest;
-    const char *source;
-    halyard_strides_t share;
-    size_t share_bytes;
+    hy_array_t array;
+    hy_layout_t layout;
+    char *scratch;
+    size_t longest; /* Of a message. */
+} side_t;
 
-    /* A Bruck block has a cell for each sender of one node run and each receiver of another. */
-    size_t side, block_bytes;
-} alltoall_t;
-
-static size_t largest_run(const hy_runs_t *node_runs)
+/* Each member starts with itself. Shares for the GPU arrive in host memory, and go on in one copy.
+ */
+static void get_shares(const char *call, hy_team_t *team, const hy_alltoall_t *alltoall)
 {
-    size_t largest = 0;
+    const size_t bytes = alltoall->share_bytes;
+    const char *source = alltoall->source.address +
+                         hy_layout_offset(alltoall->source_layout, (size_t)team->me * bytes);
+    char *packed = alltoall->dest.is_direct ? NULL : hy_allocate(call, (size_t)team->size, bytes);
+    const hy_layout_t layout =
+        packed ? hy_layout_packed(alltoall->dest_layout) : alltoall->dest_layout;
+    const halyard_strides_t share = hy_layout_strides(layout, alltoall->source_layout, bytes);
 
-    for (int run = 0; run < node_runs->count; run++)
-        largest = hy_max(largest, (size_t)(node_runs->firsts[run + 1] - node_runs->firsts[run]));
-    return largest;
+    for (int step = 0; step < team->size; step++) {
+        const int member = (team->me + step) % team->size, pe = hy_team_job_pe(team, member);
+        char *dest = (packed ? packed : alltoall->dest.address) +
+                     hy_layout_offset(layout, (size_t)member * bytes);
+
+        if (halyard_has_no_gaps(&share))
+            hy_get_nbi(call, team->context, dest, source, bytes, pe);
+        else
+            hy_get_strided(call, team->context, dest, source, &share, pe);
+    }
+    hy_quiet(call, team->context);
+    hy_sync(call, team, alltoall->signature);
+    if (packed)
+        hy_array_copy_strided(call, team, alltoall->dest.address, packed, alltoall->dest_layout,
+                              layout, alltoall->dest_bytes, false);
+    free(packed);
 }
 
-/* Packs a member's whole source, or unpacks into its whole dest. */
-static void copy_packed(const alltoall_t *alltoall, int pe, char *packed, bool is_source)
+static side_t side_of(const char *call, hy_array_t array, hy_layout_t layout, size_t bytes)
 {
-    const halyard_strides_t *share = &alltoall->share;
-    const size_t count = share->count * (size_t)alltoall->team->size;
+    const size_t longest = hy_min(bytes, MESSAGE_BYTES);
+    const bool is_in_place = bytes == 0 || (array.is_direct && layout.step == layout.element);
 
-    if (is_source)
-        hy_get_strided(alltoall->call, alltoall->team->context, packed, alltoall->source,
-                       &(halyard_strides_t){count, share->block, share->block, share->source_step},
-                       pe);
-    else
-        hy_put_strided(alltoall->call, alltoall->team->context, alltoall->dest, packed,
-                       &(halyard_strides_t){count, share->block, share->dest_step, share->block},
-                       pe);
-    hy_coll_flush(alltoall->call, alltoall->team);
+    return (side_t){array, layout,
+                    is_in_place ? NULL : hy_allocate(call, HY_MESSAGES_AT_ONCE, longest), longest};
+}
+
+/* The part of a share that the message from `done` on carries. */
+static hy_share_t piece_of(size_t offset, size_t bytes, size_t done)
+{
+    return (hy_share_t){offset + done, hy_min(hy_saturating_subtract(bytes, done), MESSAGE_BYTES)};
+}
+
+/* Where message `index` of a batch is. */
+static char *data_of(const side_t *side, int index, hy_share_t piece)
+{
+    if (piece.bytes == 0)
+        return NULL;
+    return side->scratch ? side->scratch + (size_t)index * side->longest
+                         : side->array.address + piece.offset;
+}
+
+static void copy_packed(const char *call, const hy_team_t *team, const side_t *side, int index,
+                        hy_share_t piece, bool packs)
+{
+    if (!side->scratch || piece.bytes == 0)
+        return;
+
+    const hy_layout_t packed = hy_layout_packed(side->layout);
+    char *part = side->array.address + hy_layout_offset(side->layout, piece.offset);
+    char *data = data_of(side, index, piece);
+    hy_array_copy_strided(call, team, packs ? data : part, packs ? part : data,
+                          packs ? packed : side->layout, packs ? side->layout : packed, piece.bytes,
+                          side->array.is_direct);
+}
+
+static bool is_in_own_run(const hy_team_t *team, int member)
+{
+    return (unsigned)(member - hy_team_node_start(team)) < (unsigned)team->node_team->size;
 }
 
 /*
- * Before the exchange, block i is for the run that is i further on. Afterwards it is from the run
- * that is i further back.
+ * In step s a member sends to the one that is s further on. This takes a batch of steps, and of
+ * each share the message from `done` on. Returns whether there was any.
  */
-static void transpose(const alltoall_t *alltoall, size_t member, char *packed, char *blocks,
-                      bool packs)
+static bool exchange_batch(const char *call, const hy_team_t *team, const hy_alltoall_t *alltoall,
+                           const side_t *out, const side_t *in, int first_step, size_t done)
 {
-    const hy_runs_t *node_runs = &alltoall->team->node_runs;
-    const int me = alltoall->team->own_run;
+    hy_share_t incoming[HY_MESSAGES_AT_ONCE] = {{0}};
+    hy_messages_t messages = {.count = 0};
 
-    for (int run = 0; run < node_runs->count; run++) {
-        const int distance = ((packs ? run - me : me - run) + node_runs->count) % node_runs->count;
-        char *block = blocks + (size_t)distance * alltoall->block_bytes;
+    for (int i = 0; i < HY_MESSAGES_AT_ONCE && first_step + i < team->size; i++) {
+        const int to = (team->me + first_step + i) % team->size;
+        const int from = (team->me + team->size - first_step - i) % team->size;
+        const hy_share_t outgoing =
+            piece_of(alltoall->sent[to].offset, alltoall->sent[to].bytes, done);
 
-        for (size_t other = 0;
-             other < (size_t)(node_runs->firsts[run + 1] - node_runs->firsts[run]);
-             other++, packed += alltoall->share_bytes) {
-            if (packs)
-                memcpy(block + (member * alltoall->side + other) * alltoall->share_bytes, packed,
-                       alltoall->share_bytes);
-            else
-                memcpy(packed, block + (other * alltoall->side + member) * alltoall->share_bytes,
-                       alltoall->share_bytes);
+        if (!is_in_own_run(team, from)) {
+            incoming[i] =
+                piece_of(alltoall->dest_offsets[from], alltoall->received[from].bytes, done);
+            hy_messages_add(&messages, team, from, true, data_of(in, i, incoming[i]),
+                            incoming[i].bytes);
+        }
+        if (!is_in_own_run(team, to)) {
+            copy_packed(call, team, out, i, outgoing, true);
+            hy_messages_add(&messages, team, to, false, data_of(out, i, outgoing), outgoing.bytes);
         }
     }
+    hy_messages_exchange(call, team, &messages);
+    for (int i = 0; i < HY_MESSAGES_AT_ONCE; i++)
+        copy_packed(call, team, in, i, incoming[i], false);
+    return messages.count > 0;
 }
 
-/* In Bruck's algorithm a block moves on by each power of two that its distance contains. */
-static void bruck_exchange(const alltoall_t *alltoall, char *blocks)
+static void exchange_by_tables(const char *call, hy_team_t *team, const hy_alltoall_t *alltoall)
 {
-    const size_t count = (size_t)alltoall->team->node_runs.count, size = alltoall->block_bytes;
-    char *out = hy_allocate(alltoall->call, count, size), *in = out + count / 2 * size;
+    const int start = hy_team_node_start(team);
+    const side_t out =
+        side_of(call, alltoall->source, alltoall->source_layout, alltoall->source_bytes);
+    const side_t in = side_of(call, alltoall->dest, alltoall->dest_layout, alltoall->dest_bytes);
+    hy_alltoall_t on_node = *alltoall;
 
-    for (size_t bit = 1; bit < count; bit *= 2) {
-        size_t bytes = 0;
-
-        for (size_t i = bit; i < count; i = (i + 1) | bit, bytes += size)
-            memcpy(out + bytes, blocks + i * size, size);
-        hy_leaders_shift(alltoall->call, alltoall->team, (int)bit, out, (int)bit, in, bytes);
-        bytes = 0;
-        for (size_t i = bit; i < count; i = (i + 1) | bit, bytes += size)
-            memcpy(blocks + i * size, in + bytes, size);
-    }
-    free(out);
+    on_node.sent += start;
+    on_node.received += start;
+    on_node.dest_offsets += start;
+    hy_coll_node_alltoall(call, team->node_team, &on_node);
+    for (int step = 1; step < team->size; step += HY_MESSAGES_AT_ONCE)
+        for (size_t done = 0; exchange_batch(call, team, alltoall, &out, &in, step, done);)
+            done += MESSAGE_BYTES;
+    free(out.scratch);
+    free(in.scratch);
 }
 
-static void relay(const alltoall_t *alltoall)
+static void exchange_equal_shares(const char *call, hy_team_t *team, hy_alltoall_t alltoall)
 {
-    const hy_team_t *run = alltoall->team->node_team;
-    char *blocks =
-        hy_allocate(alltoall->call, (size_t)alltoall->team->node_runs.count, alltoall->block_bytes);
-    char *packed = hy_allocate(alltoall->call, (size_t)alltoall->team->size, alltoall->share_bytes);
+    const size_t size = (size_t)team->size, bytes = alltoall.share_bytes;
+    hy_share_t *shares = hy_allocate(call, 2 * size, sizeof *shares);
+    size_t *offsets = hy_allocate(call, size, sizeof *offsets);
 
-    for (int member = 0; member < run->size; member++) {
-        copy_packed(alltoall, hy_team_job_pe(run, member), packed, true);
-        transpose(alltoall, (size_t)member, packed, blocks, true);
+    for (size_t member = 0; member < size; member++) {
+        offsets[member] = member * bytes;
+        shares[member] = (hy_share_t){offsets[member], bytes};
+        shares[size + member] = (hy_share_t){(size_t)team->me * bytes, bytes};
     }
-    bruck_exchange(alltoall, blocks);
-    for (int member = 0; member < run->size; member++) {
-        transpose(alltoall, (size_t)member, packed, blocks, false);
-        copy_packed(alltoall, hy_team_job_pe(run, member), packed, false);
-    }
-    free(packed);
-    free(blocks);
+    alltoall.sent = shares;
+    alltoall.received = shares + size;
+    alltoall.dest_offsets = offsets;
+    exchange_by_tables(call, team, &alltoall);
+    free(offsets);
+    free(shares);
 }
 
-/* Into dest, or into a packed `packed` if that is not NULL. Each member starts with itself. */
-static void pull_shares(const alltoall_t *alltoall, char *packed)
+/* This is the collective's first sync. Ordinary sources count as different ones. */
+static bool has_one_source(const char *call, hy_team_t *team, const hy_alltoall_t *alltoall)
 {
-    const hy_team_t *team = alltoall->team;
-    halyard_strides_t share = alltoall->share;
-    const char *source = alltoall->source + (size_t)team->me * share.count * share.source_step;
+    const hy_array_t source = alltoall->source;
 
-    if (packed)
-        share.dest_step = share.block;
-    for (int step = 0; step < team->size; step++) {
-        const int member = (team->me + step) % team->size, pe = hy_team_job_pe(team, member);
-        char *dest =
-            (packed ? packed : alltoall->dest) + (size_t)member * share.count * share.dest_step;
-
-        if (halyard_has_no_gaps(&share))
-            hy_get_nbi(alltoall->call, alltoall->team->context, dest, source, alltoall->share_bytes,
-                       pe);
-        else
-            hy_get_strided(alltoall->call, alltoall->team->context, dest, source, &share, pe);
-    }
-    hy_quiet(alltoall->call, alltoall->team->context);
+    return hy_sync_is_same_in(call, team, alltoall->signature,
+                              source.is_shared
+                                  ? (uint64_t)source.offset * HY_REGION_COUNT + source.region
+                                  : ~(uint64_t)team->me);
 }
 
-void hy_coll_net_alltoall(const char *call, hy_team_t *team, hy_signature_t signature, void *dest,
-                          const void *source, const halyard_strides_t *share)
+void hy_coll_net_alltoall(const char *call, hy_team_t *team, const hy_alltoall_t *alltoall)
 {
-    alltoall_t alltoall = {.call = call,
-                           .team = team,
-                           .dest = dest,
-                           .source = source,
-                           .share = *share,
-                           .share_bytes = halyard_bytes(share->count, share->block),
-                           .side = largest_run(&team->node_runs)};
-    halyard_strides_t all = *share;
-
-    all.count = halyard_bytes(share->count, (size_t)team->size);
-    alltoall.block_bytes = halyard_bytes(alltoall.side * alltoall.side, alltoall.share_bytes);
-
-    const size_t dest_span = halyard_span(&all, all.dest_step);
-    const size_t source_span = halyard_span(&all, all.source_step);
-    if (alltoall.share_bytes > 0) {
-        hy_check_symmetric(call, "dest", dest, dest_span);
-        hy_check_readable(call, "source", source, source_span);
-    }
-    hy_sync(call, team, signature);
-    if (alltoall.share_bytes == 0)
+    if (alltoall->sent)
+        exchange_by_tables(call, team, alltoall);
+    else if (alltoall->share_bytes == 0)
+        hy_sync(call, team, alltoall->signature);
+    else if (hy_coll_net_try_bruck(call, team, alltoall))
         return;
-    if (alltoall.share_bytes <= LARGEST_RELAYED_SHARE &&
-        alltoall.block_bytes <= MOST_BYTES_RELAYED / (size_t)team->node_runs.count) {
-        if (team->node_team->me == 0)
-            relay(&alltoall);
-        hy_sync(call, team->node_team, signature);
-        return;
-    }
-
-    /* Others still read the source, and a get cannot bring host memory to the GPU. */
-    char *packed = hy_is_on_gpu(dest) || halyard_overlap(dest, dest_span, source, source_span)
-                       ? hy_allocate(call, (size_t)team->size, alltoall.share_bytes)
-                       : NULL;
-    pull_shares(&alltoall, packed);
-    hy_sync(call, team, signature);
-    if (packed)
-        copy_packed(&alltoall, hy_job.pe, packed, false);
-    free(packed);
+    else if (has_one_source(call, team, alltoall))
+        get_shares(call, team, alltoall);
+    else
+        exchange_equal_shares(call, team, *alltoall);
+    hy_coll_flush(call, team);
 }

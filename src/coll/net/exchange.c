@@ -3,8 +3,6 @@
 #include "coll/combine.h"
 #include "coll/net/staging.h"
 #include "coll/node/exchange.h"
-#include "rma/access.h"
-#include "rma/check.h"
 #include "team/sync.h"
 
 #include <stdlib.h>
@@ -22,7 +20,7 @@ static bool is_sync_due(hy_team_t *team, size_t bytes)
 }
 
 void hy_coll_net_broadcast(const char *call, hy_team_t *team, void *dest, const void *source,
-                           size_t bytes, int root, bool to_root)
+                           size_t bytes, int root, bool wants)
 {
     const bool is_root = team->me == root;
     const bool root_is_on_node = hy_run_of(&team->node_runs, root) == team->own_run;
@@ -33,17 +31,15 @@ void hy_coll_net_broadcast(const char *call, hy_team_t *team, void *dest, const 
 
     if (!team->is_negotiated)
         hy_sync(call, is_sync_due(team, bytes) ? team : team->node_team, signature);
-    if (moves)
-        hy_check_range(call, is_root ? "source" : "dest", array, bytes, is_root);
 
-    char *work = moves ? hy_coll_stage(call, team, array, bytes, 0, is_root ? bytes : 0) : NULL;
+    const hy_array_t moved = hy_array_check(call, array, moves ? bytes : 0, 1, is_root);
+    char *work = hy_coll_stage(call, team, moved, bytes, 0, is_root ? bytes : 0);
     hy_leaders_broadcast(call, team, work, bytes, root, !team->is_negotiated);
-    if (moves)
-        hy_coll_unstage(call, team, array, work, is_root ? 0 : bytes);
+    hy_coll_unstage(call, team, moved, work, is_root ? 0 : bytes);
     if (bytes == 0)
         return;
     hy_coll_node_broadcast(call, team->node_team, dest, array, bytes, local_root,
-                           root_is_on_node && to_root);
+                           wants && (is_root || !moves));
 }
 
 /* Each node team has collected its shares in its block of dest. Only the leader has `offsets`. */
@@ -52,7 +48,8 @@ static void share_blocks(const char *call, hy_team_t *team, hy_signature_t signa
 {
     if (offsets) {
         const size_t begin = offsets[team->own_run], end = offsets[team->own_run + 1];
-        char *work = hy_coll_stage(call, team, dest, total, begin, end - begin);
+        const hy_array_t array = hy_array_dest(call, dest, total, 1);
+        char *work = hy_coll_stage(call, team, array, total, begin, end - begin);
 
         if (total > 0 && total <= HY_LEADERS_EAGER_BYTES) {
             char all[HY_LEADERS_EAGER_BYTES];
@@ -66,9 +63,9 @@ static void share_blocks(const char *call, hy_team_t *team, hy_signature_t signa
             hy_leaders_allreduce(call, team, signature, NULL, 0, NULL);
             hy_leaders_allgather(call, team, (hy_blocks_t){work, offsets});
         }
-        hy_coll_unstage(call, team, dest, work, total);
+        hy_coll_unstage(call, team, array, work, total);
     }
-    hy_coll_node_broadcast(call, team->node_team, dest, dest, total, 0, false);
+    hy_coll_node_broadcast(call, team->node_team, dest, dest, total, 0, !offsets);
 }
 
 static size_t *new_offsets(const char *call, const hy_team_t *team, size_t step)
@@ -86,8 +83,7 @@ void hy_coll_net_fcollect(const char *call, hy_team_t *team, void *dest, const v
     const size_t total = hy_saturating_multiply(bytes, (size_t)team->size);
     size_t *offsets = team->node_team->me == 0 ? new_offsets(call, team, 0) : NULL;
 
-    if (total > 0)
-        hy_check_symmetric(call, "dest", dest, total);
+    (void)hy_array_dest(call, dest, total, 1);
     for (int run = 0; offsets && run <= team->node_runs.count; run++)
         offsets[run] = bytes * (size_t)team->node_runs.firsts[run];
     hy_coll_node_fcollect(call, team->node_team,
@@ -133,7 +129,7 @@ void hy_coll_net_collect(const char *call, hy_team_t *team, void *dest, const vo
     hy_sync_with_data(call, node_team, signature, &plan, sizeof plan);
     memcpy(&plan, hy_sync_data(node_team, 0), sizeof plan);
     if (plan.total > 0) {
-        hy_check_symmetric(call, "dest", dest, plan.total);
+        (void)hy_array_dest(call, dest, plan.total, 1);
         hy_coll_node_collect(call, node_team, (char *)dest + plan.begin, source, bytes);
         share_blocks(call, team, signature, dest, offsets, plan.total);
     }

@@ -8,9 +8,9 @@
 #include "team/signature.h"
 #include "team/team.h"
 
-/* The root has been checked. It gets the data too if `to_root`. */
+/* The root has been checked. Only it may pass false for `wants`, and then gets no data. */
 void hy_coll_net_broadcast(const char *call, hy_team_t *team, void *dest, const void *source,
-                           size_t bytes, int root, bool to_root);
+                           size_t bytes, int root, bool wants);
 void hy_coll_net_collect(const char *call, hy_team_t *team, void *dest, const void *source,
                          size_t bytes);
 void hy_coll_net_fcollect(const char *call, hy_team_t *team, void *dest, const void *source,

@@ -4,24 +4,23 @@
 
 #include <stdlib.h>
 
-char *hy_coll_stage(const char *call, const hy_team_t *team, const void *array, size_t bytes,
+char *hy_coll_stage(const char *call, const hy_team_t *team, hy_array_t array, size_t bytes,
                     size_t filled, size_t filled_bytes)
 {
-    if (bytes == 0 || !hy_is_on_gpu(array))
-        return (char *)array;
+    if (bytes == 0 || array.is_direct)
+        return array.address;
 
     char *copy = hy_allocate(call, 1, bytes);
-    hy_route_get(call, team->context, copy + filled, (const char *)array + filled, filled_bytes,
-                 hy_job.pe);
+    hy_array_copy(call, team, copy + filled, array.address + filled, filled_bytes, false);
     return copy;
 }
 
-void hy_coll_unstage(const char *call, const hy_team_t *team, const void *array, char *work,
+void hy_coll_unstage(const char *call, const hy_team_t *team, hy_array_t array, char *work,
                      size_t bytes_written)
 {
-    if (work == array)
+    if (work == array.address)
         return;
-    hy_route_put(call, team->context, (void *)array, work, bytes_written, hy_job.pe);
+    hy_array_copy(call, team, array.address, work, bytes_written, false);
     hy_coll_flush(call, team);
     free(work);
 }

@@ -2,243 +2,285 @@
 #include "coll/node/reduce.h"
 
 #include "coll/access.h"
-#include "coll/accumulator.h"
 #include "gpu/gpu.h"
-#include "rma/check.h"
-#include "team/sync.h"
 
 #include <stdlib.h>
 
 /* A tile of results stays in the first cache, unless each takes a request: then in the second. */
 enum { TILE_BYTES = 8192, REQUESTED_TILE_BYTES = 256 * 1024 };
 
-typedef struct {
-    const char *call;
-    hy_team_t *team;
-    halyard_reduction_t kind;
-    hy_accumulator_t accumulator;
-    bool keeps_floats; /* See hy_coll_node_reduce_to_floats. */
-} reduction_t;
+/* Where the results of the caller's share go. */
+typedef enum { TO_ALL, TO_TWO_AS_FLOATS, TO_SELF, TO_SELF_AS_PARTIALS } delivery_t;
 
-/* Scratch for one tile. Only an accumulator that rounds has `rounded`. */
 typedef struct {
+    hy_rounds_t rounds;
+    halyard_reduction_t kind;
+    delivery_t delivery;
+    hy_accumulator_t accumulator;
+    hy_share_t share; /* The caller's, which it alone touches in all members' arrays. */
+} reducer_t;
+
+/* A part of the current piece, and scratch for it. Only an accumulator that rounds has `rounded`.
+ */
+typedef struct {
+    size_t at, bytes;
     char *partials, *terms, *rounded;
 } tile_t;
 
-/* A member publishes them when its terms are too large to be eager. */
-_Static_assert(sizeof(hy_arrays_t) <= HY_SYNC_LEAST_BYTES, "the offsets must fit any sync slot");
-
-/* The terms travel in the sync slots, so one sync is enough. */
-static void reduce_eager(const char *call, hy_team_t *team, halyard_reduction_t kind,
-                         halyard_element_t element, void *dest, const void *source, size_t bytes,
-                         hy_signature_t signature)
+/* The terms travel in the sync slots, so one sync is enough. The caller's start at `offset`. */
+HY_INLINE void reduce_eager(const char *call, hy_team_t *team, const hy_reduction_t *reduction,
+                            size_t source_bytes, size_t offset)
 {
     _Alignas(max_align_t) char terms[HY_SYNC_MOST_BYTES], partials[2 * HY_SYNC_MOST_BYTES];
+    const halyard_reduction_t kind = reduction->kind;
+    const size_t bytes = reduction->bytes;
+    const char *source = reduction->source.address;
 
-    hy_sync_arrive(team, signature, hy_coll_readable(call, team, source, bytes, terms), bytes);
+    if (HY_UNLIKELY(!reduction->source.is_direct)) {
+        hy_array_copy(call, team, terms, source, source_bytes, false);
+        source = terms;
+    }
+    hy_sync_arrive(team, reduction->signature, source, source_bytes);
 
-    const hy_accumulator_t accumulator = hy_accumulator(kind, element, bytes);
+    const hy_accumulator_t accumulator = hy_accumulator(kind, reduction->element, bytes);
     const int members = kind <= HALYARD_SUM ? team->size : team->me + (kind == HALYARD_SUM_INSCAN);
-    if (bytes > 0)
-        hy_check_symmetric(call, "dest", dest, bytes);
-    hy_sync_await(call, team, signature);
+    hy_sync_await(call, team, reduction->signature);
 
     if (members > 0)
-        hy_accumulator_start(&accumulator, partials, hy_sync_data(team, 0), bytes);
+        hy_accumulator_start(&accumulator, partials, (const char *)hy_sync_data(team, 0) + offset,
+                             bytes);
     else
         memset(partials, 0, sizeof partials);
     for (int member = 1; member < members; member++)
-        accumulator.add_terms(partials, partials, hy_sync_data(team, member), bytes);
-    hy_put(call, team->context, dest, hy_accumulator_results(&accumulator, terms, partials, bytes),
-           bytes, hy_job.pe);
+        accumulator.add_terms(partials, partials, (const char *)hy_sync_data(team, member) + offset,
+                              bytes);
+    hy_array_copy(call, team, reduction->dest.address,
+                  hy_accumulator_results(&accumulator, terms, partials, bytes), bytes,
+                  reduction->dest.is_direct);
     hy_coll_flush(call, team);
 }
 
-/* Returns where the member's terms can be read: in place, or in `scratch` if they had to be copied.
- */
-static const char *terms_of(const reduction_t *reduction, int member, size_t offset, size_t bytes,
-                            char *scratch, bool must_copy)
+/* Returns where the member's terms can be read: in place, or in `scratch`. */
+HY_INLINE const char *terms_of(const reducer_t *reducer, const tile_t *tile, int member,
+                               char *scratch, bool must_copy)
 {
-    const hy_arrays_t *arrays = hy_sync_data(reduction->team, member);
-    const char *source = hy_local_address(arrays->source) + offset;
-    const int pe = hy_team_job_pe(reduction->team, member);
+    const hy_piece_t piece = hy_rounds_source(&reducer->rounds, member, reducer->share.offset);
 
-    if (!must_copy && hy_sym_offset_is_mapped(arrays->source, pe))
-        return hy_peer_address(arrays->source, pe) + offset;
-    hy_get(reduction->call, reduction->team->context, scratch, source, bytes, pe);
+    if (!must_copy && piece.is_direct)
+        return piece.address + tile->at;
+    hy_rounds_read(&reducer->rounds, piece, tile->at, tile->bytes, scratch);
     return scratch;
 }
 
-static void deliver(const reduction_t *reduction, int member, size_t offset, const char *results,
-                    size_t bytes)
+/* A reduce-scatter's dest has only the caller's share. */
+HY_INLINE hy_piece_t dest_of(const reducer_t *reducer, int member)
 {
-    const hy_arrays_t *arrays = hy_sync_data(reduction->team, member);
-
-    hy_put(reduction->call, reduction->team->context, hy_local_address(arrays->dest) + offset,
-           results, bytes, hy_team_job_pe(reduction->team, member));
+    return hy_rounds_dest(&reducer->rounds, member,
+                          reducer->rounds.has_results ? reducer->share.offset : 0);
 }
 
-static const char *results_of(const reduction_t *reduction, const tile_t *tile,
-                              const char *partials, size_t bytes)
+HY_INLINE void deliver(const reducer_t *reducer, const tile_t *tile, int member,
+                       const char *results)
 {
-    return hy_accumulator_results(&reduction->accumulator, tile->rounded, partials, bytes);
+    hy_rounds_write(&reducer->rounds, dest_of(reducer, member), tile->at, tile->bytes, results);
+}
+
+static const char *results_of(const reducer_t *reducer, const tile_t *tile, const char *partials)
+{
+    return hy_accumulator_results(&reducer->accumulator, tile->rounded, partials, tile->bytes);
 }
 
 /* Returns where the partial results are that the first member's terms make. */
-static const char *start_tile(const reduction_t *reduction, const tile_t *tile, size_t offset,
-                              size_t bytes, bool must_copy)
+HY_INLINE const char *start_tile(const reducer_t *reducer, const tile_t *tile, bool must_copy)
 {
-    if (!reduction->accumulator.widen)
-        return terms_of(reduction, 0, offset, bytes, tile->partials, must_copy);
-    reduction->accumulator.widen(tile->partials,
-                                 terms_of(reduction, 0, offset, bytes, tile->terms, false), bytes);
+    if (!reducer->accumulator.widen)
+        return terms_of(reducer, tile, 0, tile->partials, must_copy);
+    reducer->accumulator.widen(tile->partials, terms_of(reducer, tile, 0, tile->terms, false),
+                               tile->bytes);
     return tile->partials;
 }
 
 /* In both, a member's terms are read before its results are written, so dest may be source. */
-static void scan_tile(const reduction_t *reduction, const tile_t *tile, size_t offset, size_t bytes)
+static void scan_tile(const reducer_t *reducer, const tile_t *tile)
 {
-    const bool exclusive = reduction->kind == HALYARD_SUM_EXSCAN;
-    const char *so_far = start_tile(reduction, tile, offset, bytes, true);
+    const bool exclusive = reducer->kind == HALYARD_SUM_EXSCAN;
+    const char *so_far = start_tile(reducer, tile, true);
 
-    deliver(reduction, 0, offset,
-            exclusive ? memset(tile->terms, 0, bytes) : results_of(reduction, tile, so_far, bytes),
-            bytes);
-    for (int member = 1; member < reduction->team->size; member++) {
-        const char *terms = terms_of(reduction, member, offset, bytes, tile->terms, exclusive);
+    deliver(reducer, tile, 0,
+            exclusive ? memset(tile->terms, 0, tile->bytes) : results_of(reducer, tile, so_far));
+    for (int member = 1; member < reducer->rounds.team->size; member++) {
+        const char *terms = terms_of(reducer, tile, member, tile->terms, exclusive);
 
         if (exclusive)
-            deliver(reduction, member, offset, results_of(reduction, tile, so_far, bytes), bytes);
-        reduction->accumulator.add_terms(tile->partials, so_far, terms, bytes);
+            deliver(reducer, tile, member, results_of(reducer, tile, so_far));
+        reducer->accumulator.add_terms(tile->partials, so_far, terms, tile->bytes);
         if (!exclusive)
-            deliver(reduction, member, offset, results_of(reduction, tile, so_far, bytes), bytes);
+            deliver(reducer, tile, member, results_of(reducer, tile, so_far));
     }
 }
 
-static void reduce_tile(const reduction_t *reduction, const tile_t *tile, size_t offset,
-                        size_t bytes)
+static void reduce_tile(const reducer_t *reducer, const tile_t *tile)
 {
-    const hy_team_t *team = reduction->team;
-    const hy_sym_offset_t own = ((const hy_arrays_t *)hy_sync_data(team, team->me))->dest;
+    const hy_rounds_t *rounds = &reducer->rounds;
+    const hy_team_t *team = rounds->team;
     const bool ends_in_dest =
-        team->size > 1 && !hy_sym_offset_is_on_gpu(own) && !reduction->accumulator.round;
-    const char *so_far = start_tile(reduction, tile, offset, bytes, team->size == 1);
+        team->size > 1 && rounds->dest.is_direct && !reducer->accumulator.round;
+    const char *so_far = start_tile(reducer, tile, team->size == 1);
 
     for (int member = 1; member < team->size; member++) {
-        char *results = ends_in_dest && member == team->size - 1 ? hy_local_address(own) + offset
-                                                                 : tile->partials;
+        char *results = ends_in_dest && member == team->size - 1
+                            ? dest_of(reducer, team->me).address + tile->at
+                            : tile->partials;
 
-        reduction->accumulator.add_terms(
-            results, so_far, terms_of(reduction, member, offset, bytes, tile->terms, false), bytes);
+        reducer->accumulator.add_terms(
+            results, so_far, terms_of(reducer, tile, member, tile->terms, false), tile->bytes);
         so_far = results;
     }
-    if (reduction->keeps_floats) {
-        hy_floats_split(tile->rounded, tile->terms, so_far, bytes);
-        deliver(reduction, 0, offset, tile->rounded, bytes);
-        deliver(reduction, 1, offset, tile->terms, bytes);
-        return;
+    if (reducer->delivery == TO_TWO_AS_FLOATS) {
+        hy_floats_split(tile->rounded, tile->terms, so_far, tile->bytes);
+        deliver(reducer, tile, 0, tile->rounded);
+        deliver(reducer, tile, 1, tile->terms);
+    } else if (reducer->delivery == TO_SELF_AS_PARTIALS && reducer->accumulator.round) {
+        hy_copy(rounds->dest.address + 2 * (rounds->done + tile->at), so_far, 2 * tile->bytes);
+    } else {
+        so_far = results_of(reducer, tile, so_far);
+        if (!ends_in_dest)
+            deliver(reducer, tile, team->me, so_far);
+        for (int member = 0; member < team->size && reducer->delivery == TO_ALL; member++)
+            if (member != team->me)
+                deliver(reducer, tile, member, so_far);
     }
-    so_far = results_of(reduction, tile, so_far, bytes);
-    for (int member = 0; member < team->size; member++)
-        if (member != team->me || !ends_in_dest)
-            deliver(reduction, member, offset, so_far, bytes);
 }
 
 /*
  * `scratch` has twice `tile_bytes`. With partial results in floats, a tile has half as many terms.
  */
-static void reduce_range(const reduction_t *reduction, size_t begin, size_t end, char *scratch,
-                         size_t tile_bytes)
+static void reduce_tiles(const reducer_t *reducer, size_t bytes, char *scratch, size_t tile_bytes)
 {
-    const size_t step = reduction->accumulator.widen ? tile_bytes / 2 : tile_bytes;
-    const tile_t tile = {scratch, scratch + tile_bytes, scratch + tile_bytes + step};
-    const size_t between_yields = HY_BYTES_BETWEEN_YIELDS / (size_t)reduction->team->size;
+    const hy_team_t *team = reducer->rounds.team;
+    const size_t step = reducer->accumulator.widen ? tile_bytes / 2 : tile_bytes;
+    tile_t tile = {0, 0, scratch, scratch + tile_bytes, scratch + tile_bytes + step};
 
-    for (size_t offset = begin; offset < end; offset += step) {
-        (reduction->kind > HALYARD_SUM ? scan_tile : reduce_tile)(reduction, &tile, offset,
-                                                                  hy_min(step, end - offset));
-        if (hy_team_is_polled(reduction->team) && (offset - begin + step) % between_yields < step)
+    for (; tile.at < bytes; tile.at += step) {
+        tile.bytes = hy_min(step, bytes - tile.at);
+        (reducer->kind > HALYARD_SUM ? scan_tile : reduce_tile)(reducer, &tile);
+        if (hy_team_is_polled(team) &&
+            (tile.at + step) % (HY_BYTES_BETWEEN_YIELDS / (size_t)team->size) < step)
             hy_fiber_yield(true);
     }
 }
 
-static bool takes_requests(const hy_team_t *team, const hy_arrays_t *arrays)
+static bool takes_requests(const reducer_t *reducer)
 {
-    const int next = hy_team_job_pe(team, (team->me + 1) % team->size);
+    const hy_rounds_t *rounds = &reducer->rounds;
+    const int next = (rounds->team->me + 1) % rounds->team->size;
 
-    return !hy_sym_offset_is_mapped(arrays->source, next) ||
-           !hy_sym_offset_is_mapped(arrays->dest, next);
+    return !rounds->source.is_direct || !rounds->dest.is_direct ||
+           !hy_rounds_source(rounds, next, 0).is_direct ||
+           (rounds->has_results && !hy_rounds_dest(rounds, next, 0).is_direct);
 }
 
-/* Each member works out one slice for everyone, and alone touches that slice. */
-static void reduce_own_slice(const reduction_t *reduction, const hy_arrays_t *arrays, size_t bytes)
+static void reduce_piece(const reducer_t *reducer)
 {
-    const size_t slice = halyard_reduce_block_bytes(bytes, reduction->team->size);
-    const size_t begin = slice * (size_t)reduction->team->me, end = hy_min(begin + slice, bytes);
+    const size_t bytes = hy_rounds_piece_bytes(&reducer->rounds, reducer->share.bytes);
 
-    if (slice > TILE_BYTES && takes_requests(reduction->team, arrays)) {
-        const size_t tile_bytes = hy_min(slice, REQUESTED_TILE_BYTES);
-        char *tiles = hy_allocate(reduction->call, 2, tile_bytes);
+    if (bytes > TILE_BYTES && takes_requests(reducer)) {
+        const size_t tile_bytes = hy_min(hy_round_up(bytes, HY_CACHE_LINE), REQUESTED_TILE_BYTES);
+        char *tiles = hy_allocate(reducer->rounds.call, 2, tile_bytes);
 
-        reduce_range(reduction, begin, end, tiles, tile_bytes);
+        reduce_tiles(reducer, bytes, tiles, tile_bytes);
         free(tiles);
-    } else {
+    } else if (bytes > 0) {
         _Alignas(HY_CACHE_LINE) char tiles[2 * TILE_BYTES];
 
-        reduce_range(reduction, begin, end, tiles, TILE_BYTES);
+        reduce_tiles(reducer, bytes, tiles, TILE_BYTES);
     }
 }
 
 /* Whether all members passed the same two arrays of the GPU heap. */
-static bool is_all_on_gpu(const hy_team_t *team, const hy_arrays_t *own)
+static bool is_all_on_gpu(const hy_rounds_t *rounds)
 {
+    const hy_round_slot_t *own = hy_rounds_slot(rounds, rounds->team->me);
     bool is_on_gpu =
         own->dest.region == SHMEMX_SPACE_DEVICE && own->source.region == SHMEMX_SPACE_DEVICE;
 
-    for (int member = 0; member < team->size && is_on_gpu; member++)
-        is_on_gpu = memcmp(hy_sync_data(team, member), own, sizeof *own) == 0;
+    for (int member = 0; member < rounds->team->size && is_on_gpu; member++)
+        is_on_gpu = memcmp(hy_rounds_slot(rounds, member), own, sizeof *own) == 0;
     return is_on_gpu;
 }
 
-void hy_coll_node_reduce(const char *call, hy_team_t *team, hy_signature_t signature, void *dest,
-                         const void *source, size_t count, halyard_reduction_t kind,
-                         halyard_element_t element)
+HY_INLINE void run(reducer_t *reducer, const hy_reduction_t *reduction, delivery_t delivery)
 {
-    const size_t bytes = hy_saturating_multiply(count, halyard_element_size(element));
+    hy_rounds_t *rounds = &reducer->rounds;
 
-    if (bytes <= hy_sync_capacity(team)) {
-        if (bytes > 0)
-            hy_check_readable(call, "source", source, bytes);
-        reduce_eager(call, team, kind, element, dest, source, bytes, signature);
-        return;
-    }
-
-    const reduction_t reduction = {call, team, kind, hy_accumulator(kind, element, bytes), false};
-    const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);
-    hy_sync_with_data(call, team, signature, &arrays, sizeof arrays);
+    reducer->kind = reduction->kind;
+    reducer->delivery = delivery;
+    reducer->accumulator = hy_accumulator(reduction->kind, reduction->element, reduction->bytes);
+    reducer->share = hy_rounds_share(rounds, rounds->team->me);
+    hy_rounds_begin(rounds);
 
     /* A task launches no kernel, which could queue behind the one that waits for the task. */
-    if (!is_all_on_gpu(team, &arrays) || hy_team_is_polled(team) ||
-        !hy_gpu_reduce_block(call, team, dest, source, bytes, kind, element))
-        reduce_own_slice(&reduction, &arrays, bytes);
-    hy_coll_flush(call, team);
-    hy_sync(call, team, signature);
+    const bool is_done = delivery == TO_ALL && is_all_on_gpu(rounds) &&
+                         !hy_team_is_polled(rounds->team) &&
+                         hy_gpu_reduce_block(rounds->call, rounds->team, rounds->dest.address,
+                                             rounds->source.address, reduction->bytes,
+                                             reduction->kind, reduction->element);
+    do {
+        if (!is_done)
+            reduce_piece(reducer);
+    } while (hy_rounds_next(rounds));
 }
 
-const char *hy_coll_node_reduce_to_floats(const char *call, hy_team_t *node_team,
-                                          hy_signature_t signature, void *dest, const void *source,
-                                          size_t bytes, halyard_reduction_t kind,
-                                          const hy_accumulator_t *accumulator)
+/* Each member works out one slice for everyone. */
+static void reduce_by_slices(const char *call, hy_team_t *team, const hy_reduction_t *reduction,
+                             delivery_t delivery)
 {
-    const reduction_t reduction = {call, node_team, kind, *accumulator, true};
-    const hy_arrays_t arrays = hy_check_reduction(call, dest, source, bytes);
+    const size_t slice = halyard_reduce_block_bytes(reduction->bytes, team->size);
+    reducer_t reducer;
 
-    hy_sync_with_data(call, node_team, signature, &arrays, sizeof arrays);
+    hy_coll_init_reduction_rounds(&reducer.rounds, call, team, reduction);
+    reducer.rounds.share_bytes = reducer.rounds.stride = slice;
+    run(&reducer, reduction, delivery);
+}
 
-    const char *low_bits =
-        hy_local_address(((const hy_arrays_t *)hy_sync_data(node_team, 1))->dest);
-    reduce_own_slice(&reduction, &arrays, bytes);
-    hy_coll_flush(call, node_team);
-    hy_sync(call, node_team, signature);
-    return low_bits;
+void hy_coll_node_reduce(const char *call, hy_team_t *team, const hy_reduction_t *reduction)
+{
+    if (reduction->bytes <= hy_sync_capacity(team))
+        reduce_eager(call, team, reduction, reduction->bytes, 0);
+    else
+        reduce_by_slices(call, team, reduction, TO_ALL);
+}
+
+void hy_coll_node_reduce_to_floats(const char *call, hy_team_t *node_team,
+                                   const hy_reduction_t *reduction)
+{
+    reduce_by_slices(call, node_team, reduction, TO_TWO_AS_FLOATS);
+}
+
+static void reduce_blocks(const char *call, hy_team_t *team, const hy_reduction_t *reduction,
+                          int blocks, size_t stride, delivery_t delivery)
+{
+    reducer_t reducer;
+
+    hy_coll_init_reduction_rounds(&reducer.rounds, call, team, reduction);
+    reducer.rounds.has_results = false;
+    reducer.rounds.stride = stride;
+    reducer.rounds.bytes = (size_t)(blocks - 1) * stride + reduction->bytes;
+    run(&reducer, reduction, delivery);
+}
+
+void hy_coll_node_reduce_scatter(const char *call, hy_team_t *team, const hy_reduction_t *reduction)
+{
+    const size_t bytes = reduction->bytes, total = bytes * (size_t)team->size;
+
+    if (total <= hy_sync_capacity(team))
+        reduce_eager(call, team, reduction, total, bytes * (size_t)team->me);
+    else
+        reduce_blocks(call, team, reduction, team->size, bytes, TO_SELF);
+}
+
+void hy_coll_node_reduce_scatter_partly(const char *call, hy_team_t *node_team,
+                                        const hy_reduction_t *reduction, int blocks, size_t stride)
+{
+    reduce_blocks(call, node_team, reduction, blocks, stride, TO_SELF_AS_PARTIALS);
 }
