@@ -70,6 +70,10 @@ tests_host_same_bits_LDADD = $(LDADD) -lm
 tests_host_staging_LDADD = libinternal.la
 tests_host_tasks_LDADD = libinternal.la
 tests_soak_driver_LDADD =
+if HAVE_UCX
+check_PROGRAMS += tests/host/failed_request
+tests_host_failed_request_LDADD = libinternal.la
+endif
 
 include tests/arm/Makefile.inc
 include tests/cluster/Makefile.inc

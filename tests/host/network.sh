@@ -56,9 +56,14 @@ harmed() {
     expect_harm "$1" "$2" "kill -$3" env HALYARD_NETWORK_TIMEOUT=2 oshrun -n 3 "$program" "$4"
     expect_one_message "$5"
 }
+fails_a_request() {
+    expect_status 1 env HALYARD_NETWORK_TIMEOUT=4 oshrun -n 2 "$build_dir/tests/host/failed_request"
+    expect_one_message 'PE 0: .*cannot transfer to or from PE 1 on .*: Input/output error; .*UCX_LOG_LEVEL'
+}
 aside harmed 137 10 KILL talks '^halyard: oshrun: PE 2 was killed'
 aside harmed 1 5 STOP talks 'PE 2 on .* does not answer; .*HALYARD_NETWORK_TIMEOUT from 2 seconds'
 aside harmed 1 5 STOP waits 'PE 2 on .* does not answer'
+aside fails_a_request
 aside succeeds env HALYARD_NETWORK_TIMEOUT=2 oshrun -n 2 "$program" is_slow
 aside succeeds oshrun -n 2 "$program" stays_idle
 await_asides

@@ -22,6 +22,12 @@
  */
 enum { POLLING_NS = 60000, POLLS_PER_CLOCK_READ = 4, POLLS_WITH_THE_LOCK = 128 };
 
+/*
+ * Where PEs outnumber processors, a poller that has yielded is gone for longer. The progress thread
+ * would take its messages before it has posted their receives, which costs a copy of each.
+ */
+enum { OVERSUBSCRIBED_POLLING_NS = 1000000 };
+
 /* Each sleep is longer by this fraction, and so stays a small part of the polling time so far. */
 enum { SLEEP_GROWTH_DIVISOR = 8, SHORTEST_SLEEP_NS = 50000, LONGEST_SLEEP_NS = 1000000 };
 
@@ -195,6 +201,8 @@ static void progress_or_sleep(uint64_t deadline)
 
 static void *progress_thread_main(void *unused)
 {
+    const uint64_t polling_ns =
+        hy_wait_is_oversubscribed() ? OVERSUBSCRIBED_POLLING_NS : POLLING_NS;
     uint64_t next_tick = 0, sleep_ns = SHORTEST_SLEEP_NS;
 
     hy_thread_ask_for_short_slices();
@@ -208,7 +216,7 @@ static void *progress_thread_main(void *unused)
             hy_network_unlock(HY_NETWORK);
         }
         if (atomic_load_explicit(&is_in_ucx, memory_order_relaxed) ||
-            now < atomic_load_explicit(&polled_at, memory_order_relaxed) + POLLING_NS) {
+            now < atomic_load_explicit(&polled_at, memory_order_relaxed) + polling_ns) {
             hy_sleep(sleep_ns);
             sleep_ns = hy_min(sleep_ns + sleep_ns / SLEEP_GROWTH_DIVISOR, LONGEST_SLEEP_NS);
         } else {
