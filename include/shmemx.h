@@ -53,6 +53,25 @@ typedef struct {
  */
 HALYARD_CPU int shmemx_init_attr(const shmemx_init_attr_t *attr);
 
+typedef struct {
+    char bytes[128];
+} shmemx_unique_id_t;
+
+/**
+ * Make the ID of one start, for the program to give to all the PEs. It holds this host's addresses
+ * and a random token. The process listens until all have joined, so it must live until then; it
+ * need not be a PE. Callable at any time. Returns 0, or prints why not and returns an error.
+ */
+HALYARD_CPU int shmemx_get_unique_id(shmemx_unique_id_t *id);
+
+/**
+ * shmem_init as PE `pe` of the `npes` processes that pass this ID, with no launcher and no MPI.
+ *
+ * Returns 0, or prints why not and returns an error, and then needs no shmem_finalize. It is
+ * SHMEMX_ERROR_PEER if some PEs have not joined after the network time-out, and names them.
+ */
+HALYARD_CPU int shmemx_init_unique_id(const shmemx_unique_id_t *id, int pe, int npes);
+
 /* ---- Memory spaces ---- */
 
 typedef enum {

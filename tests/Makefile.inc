@@ -9,13 +9,15 @@ AM_TESTS_ENVIRONMENT = export source_dir='$(abs_top_srcdir)' build_dir='$(abs_to
 unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/copy_choices \
 	tests/unit/thread_pool tests/unit/handles tests/unit/p2p tests/unit/pipeline \
 	tests/unit/placement tests/unit/headroom tests/unit/sizes tests/unit/wait_value \
-	tests/unit/topology tests/unit/dynamic tests/unit/nics tests/unit/waiting tests/unit/fibers
+	tests/unit/topology tests/unit/dynamic tests/unit/nics tests/unit/waiting tests/unit/fibers \
+	tests/unit/id_decoder
 tests_unit_allocator_LDADD = libinternal.la
 tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
 tests_unit_copy_choices_LDADD = libinternal.la
 tests_unit_thread_pool_LDADD = libinternal.la
 tests_unit_fibers_LDADD = libinternal.la
+tests_unit_id_decoder_LDADD = libinternal.la
 tests_unit_handles_LDADD = libinternal.la
 tests_unit_dynamic_LDADD = libinternal.la
 tests_unit_nics_LDADD = libinternal.la
@@ -51,6 +53,7 @@ script_tests = \
 	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh \
 	tests/host/checks.sh tests/host/sanitizers.sh tests/host/settings.sh tests/host/start_up.sh \
 	tests/host/slow_link.sh tests/host/isolation.sh tests/host/stuck.sh tests/host/valgrind.sh \
+	tests/host/unique_id.sh tests/host/unique_id_on_hosts.sh \
 	tests/models/check.sh tests/soak/soak.sh \
 	tests/interface/headers.sh tests/interface/layers.sh tests/interface/per_thread.sh \
 	tests/interface/routines.sh \
@@ -62,7 +65,7 @@ script_tests = \
 check_PROGRAMS = $(unit_tests) $(host_tests) tests/host/termination tests/host/memory \
 	tests/host/misuse tests/host/forest_errors tests/host/graph_errors tests/host/network \
 	tests/host/checks tests/host/isolation tests/host/stuck tests/profile/workload \
-	tests/host/broadcasts tests/host/local_operands tests/host/slow_link \
+	tests/host/broadcasts tests/host/local_operands tests/host/slow_link tests/host/unique_id \
 	tests/soak/driver tests/soak/job
 tests_host_isolation_LDADD = libinternal.la
 tests_host_local_operands_LDADD = libinternal.la

@@ -5,6 +5,7 @@
 #include "rma/check.h"
 #include "rma/pointer.h"
 #include "runtime/lifecycle.h"
+#include "runtime/unique_id.h"
 
 #include <stdio.h>
 
@@ -25,6 +26,16 @@ HY_ROUTINE(int, shmem_init_thread, int requested, int *provided)
 HY_ROUTINE(int, shmemx_init_attr, const shmemx_init_attr_t *attr)
 {
     return hy_init(__func__, true, attr);
+}
+
+HY_ROUTINE(int, shmemx_get_unique_id, shmemx_unique_id_t *id)
+{
+    return hy_get_unique_id(__func__, id);
+}
+
+HY_ROUTINE(int, shmemx_init_unique_id, const shmemx_unique_id_t *id, int pe, int npes)
+{
+    return hy_init_unique_id(__func__, id, pe, npes);
 }
 
 HY_ROUTINE(void, shmem_finalize, void)

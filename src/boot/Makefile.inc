@@ -1,6 +1,10 @@
 libinternal_la_SOURCES += \
 	src/boot/boot.c src/boot/boot.h \
 	src/boot/explain.c src/boot/explain.h \
+	src/boot/id_addresses.c src/boot/id_addresses.h \
+	src/boot/id_client.c src/boot/id_client.h \
+	src/boot/id_server.c src/boot/id_server.h \
+	src/boot/id_wire.c src/boot/id_wire.h \
 	src/boot/init_attr.c src/boot/init_attr.h \
 	src/boot/job.c src/boot/job.h \
 	src/boot/placement.c src/boot/placement.h \

@@ -12,7 +12,7 @@
 /* A program that a PE has started is a job of one, whatever variables it has inherited. */
 static bool is_child_of_pe;
 
-static bool is_launched(void)
+bool hy_boot_is_launched(void)
 {
     return !is_child_of_pe && getenv("PMIX_NAMESPACE") && getenv("PMIX_RANK");
 }
@@ -24,7 +24,7 @@ void hy_boot_prepare(void)
         hy_error_set_pe(0);
     else
         hy_rank_claim_at_load();
-    if (!is_launched())
+    if (!hy_boot_is_launched())
         return;
     hy_status_find_launchers_table(getenv("PMIX_NAMESPACE"), hy_error_pe());
     hy_boot_prepare_pmix();
@@ -72,7 +72,7 @@ static void refuse_launchers_without_pmix(const char *call)
 
 hy_boot_t hy_boot_start(const char *call)
 {
-    if (is_launched())
+    if (hy_boot_is_launched())
         return hy_boot_start_pmix(call);
     hy_error_set_pe(0);
     if (!is_child_of_pe)

@@ -28,6 +28,9 @@ typedef struct {
 /* The library's constructor calls this, to find out whether a launcher started the process. */
 void hy_boot_prepare(void);
 
+/* Whether a launcher has started this process, and so ends the job if it dies. */
+bool hy_boot_is_launched(void);
+
 /* Each init calls this, so that programs which this process starts are jobs of their own. */
 void hy_boot_claim_rank(const char *call);
 

@@ -7,6 +7,7 @@
 #include "util/error.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -143,6 +144,12 @@ void hy_ring_connect(const char *call, const hy_boot_t *boot)
     hy_ring_join(call, ring, listener, next, previous);
     free(next);
     free(previous);
+}
+
+bool hy_ring_has_lost_previous(int *pe)
+{
+    *pe = pe_behind(hosts_ring, 1);
+    return poll(&(struct pollfd){hosts_ring->from_previous, POLLRDHUP, 0}, 1, 0) > 0;
 }
 
 static _Noreturn void neighbour_left(const char *call, int pe)

@@ -33,6 +33,9 @@ typedef void hy_ring_receiver_t(const char *call, int pe, int fd, void *context)
  */
 void hy_ring_connect(const char *call, const hy_boot_t *boot);
 
+/* Returns whether the previous PE of the host has ended or left the ring, and sets `pe` to it. */
+bool hy_ring_has_lost_previous(int *pe);
+
 /* Collective: fills `all` with the `mine` of each of the host's PEs, by rank. */
 void hy_ring_allgather(const char *call, const void *mine, void *all, size_t bytes);
 

@@ -183,10 +183,27 @@ static void check_idleness(const hy_wait_record_t *record)
     hy_unlock(record->call, &lock);
 }
 
+/* A PE that leaves in good order has changed its phase, or has ended the job, before. */
+static void check_for_dead_neighbour(const char *call)
+{
+    int pe;
+
+    if (!job.has_lost_neighbour || !job.has_lost_neighbour(&pe))
+        return;
+
+    const hy_pe_status_t *pe_status = hy_status_table_find(hy_status_table(), pe);
+    if (pe_status && hy_pe_status_phase(pe_status) == HY_PHASE_RUNNING)
+        hy_fatal(
+            call,
+            "PE %d on %s has ended before shmem_finalize; look for its own message or exit status",
+            pe, hy_host_name().text);
+}
+
 static void check_wait(const hy_wait_record_t *record, int awaited_pe)
 {
     const hy_phase_t phase = hy_pe_status_phase(hy_own_status());
 
+    check_for_dead_neighbour(record->call);
     check_idleness(record);
     if (phase == HY_PHASE_EXITING && record->wait_group.tag == job.world_tag)
         check_for_job_stall(record);

@@ -15,12 +15,15 @@ typedef struct {
     bool has_arrived;
 } hy_traffic_t;
 
-/* What the detector must know of the job. The functions are NULL on one node. */
+/* What the detector must know of the job. The first two functions are NULL on one node. */
 typedef struct {
     int pe;
     uint64_t world_tag;
     bool (*try_sample_traffic)(const char *call, hy_traffic_t *traffic);
     bool (*are_other_hosts_stalled)(const char *call, bool *has_waiter);
+
+    /* NULL where a launcher ends the job when a PE dies. Otherwise each PE watches one other. */
+    bool (*has_lost_neighbour)(int *pe);
 } hy_deadlock_job_t;
 
 /*

@@ -1,6 +1,7 @@
 #include "diag/report.h"
 
 #include "util/clock.h"
+#include "util/pe_list.h"
 #include "util/system.h"
 
 #include <stdarg.h>
@@ -9,8 +10,6 @@
 #include <string.h>
 
 #define COLLECTION_NS (400 * HY_MILLISECOND)
-
-enum { MOST_RANGES = 32 };
 
 /*
  * Progress is requested repeatedly. Each response replaces the thread's wait record, so the report
@@ -47,24 +46,12 @@ HY_PRINTF(2) static void add(line_t *line, const char *format, ...)
     va_end(arguments);
 }
 
-/* Appends a list such as "PEs 0-3,8". */
 static void add_pes(line_t *line, const int *pes, int count)
 {
-    int first = 0;
+    char list[512];
 
-    add(line, count == 1 ? "PE " : "PEs ");
-    for (int ranges = 0; first < count && ranges < MOST_RANGES; ranges++) {
-        int last = first;
-
-        while (last + 1 < count && pes[last + 1] == pes[last] + 1)
-            last++;
-        add(line, ranges > 0 ? ",%d" : "%d", pes[first]);
-        if (last > first)
-            add(line, "-%d", pes[last]);
-        first = last + 1;
-    }
-    if (first < count)
-        add(line, " and %d more", count - first);
+    hy_format_pes(list, sizeof list, pes, count);
+    add(line, "%s", list);
 }
 
 static const char *describe_without_records(const hy_pe_status_t *pe_status)

@@ -7,4 +7,5 @@ libinternal_la_SOURCES += \
 	src/runtime/lifecycle.c src/runtime/lifecycle.h \
 	src/runtime/paths.c src/runtime/paths.h \
 	src/runtime/split.c src/runtime/split.h \
-	src/runtime/team_block.c src/runtime/team_block.h
+	src/runtime/team_block.c src/runtime/team_block.h \
+	src/runtime/unique_id.c src/runtime/unique_id.h

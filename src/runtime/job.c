@@ -197,6 +197,8 @@ void hy_job_finish_start(const char *call)
 
     hy_sync(call, &hy_world, hy_signature(HY_SYNC_START, 0, hy_settings.check));
     hy_warn_of_slow_path(call);
+    if (!hy_boot_is_launched() && hy_host.size > 1)
+        job.has_lost_neighbour = hy_ring_has_lost_previous;
     hy_transports_describe(&job);
     hy_deadlock_start(&job);
     hy_terminate_hooks.leave_launcher = boot.leave;

@@ -12,6 +12,7 @@ libinternal_la_SOURCES += \
 	src/util/handle.c src/util/handle.h \
 	src/util/leaks.c src/util/leaks.h \
 	src/util/parse.c src/util/parse.h \
+	src/util/pe_list.c src/util/pe_list.h \
 	src/util/settings.c src/util/settings.h \
 	src/util/spelling.c src/util/spelling.h \
 	src/util/system.c src/util/system.h \

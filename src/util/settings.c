@@ -9,14 +9,14 @@
 
 #define PREFIX "HALYARD_"
 
-typedef enum { FLAG, SIZE, NUMBER, SECONDS, CHOICE, TABLE, FOLDER } kind_t;
+typedef enum { FLAG, SIZE, NUMBER, SECONDS, CHOICE, TABLE, FOLDER, NAME } kind_t;
 
 typedef struct {
     const char *name;
     const char *old_name;
     kind_t kind;
     const char *initial; /* The default. For a choice, the others follow, each after a '|'. */
-    size_t *value;       /* NULL for a table or a folder, which its user reads. */
+    size_t *value;       /* NULL for a table, a folder or a name, which its user reads. */
     const char *help;
 } setting_t;
 
@@ -66,6 +66,8 @@ static const setting_t table[] = {
      "Whether small operations for one PE share a network message. auto does so over TCP."},
     {"HALYARD_NETWORK_TIMEOUT", NULL, SECONDS, "60", &hy_settings.network_timeout,
      "The job ends if a PE does not answer for so many seconds. 0: never."},
+    {"HALYARD_ID_INTERFACE", NULL, NAME, "all", NULL,
+     "The network interface on which shmemx_get_unique_id listens for the PEs."},
     {"HALYARD_GRAPH_PROGRESS", NULL, CHOICE, "thread|caller", &hy_settings.graph_progress,
      "Whether a background thread runs graphs, or only the program's tests and blocking calls."},
     {"HALYARD_PROFILE_DIR", NULL, FOLDER, "unset", NULL,
@@ -194,7 +196,8 @@ void hy_settings_describe(FILE *out)
                                         [NUMBER] = "NUMBER",
                                         [SECONDS] = "SECONDS",
                                         [TABLE] = "UP_TO:BUFFER:COUNT:THREADS,...",
-                                        [FOLDER] = "FOLDER"};
+                                        [FOLDER] = "FOLDER",
+                                        [NAME] = "NAME"};
 
     for (const setting_t *setting = table; setting < table + HY_COUNT(table); setting++) {
         const char *text = getenv(name_in_use(setting));

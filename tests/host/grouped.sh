@@ -12,3 +12,6 @@ for npes in 2 5; do
     expect_status 1 oshrun -n "$npes" "$build_dir/tests/host/misuse" other_size
     expect_one_message 'PE 1 allocates 200 bytes'
 done
+
+# Staged arrays, with those syncs and with the stores that long arrays get.
+succeeds env HALYARD_STREAMING_SIZE=16K oshrun -n 7 "$build_dir/tests/host/buffers" host

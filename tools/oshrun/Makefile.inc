@@ -30,4 +30,4 @@ bin_oshrun_SOURCES = \
 	tools/oshrun/status_table.c tools/oshrun/status_table.h \
 	tools/oshrun/words.c tools/oshrun/words.h \
 	src/diag/status_table.c src/util/clock.c src/diag/abort_word.c src/util/parse.c src/diag/report.c \
-	src/util/environment.c src/util/gpus.c src/util/system.c src/util/topology.c
+	src/util/environment.c src/util/gpus.c src/util/pe_list.c src/util/system.c src/util/topology.c

@@ -68,17 +68,29 @@ int shmem_init_thread(int requested, int *provided)
     return result;
 }
 
+static int start_if_done(hy_call_t *call, uint64_t entered, int result)
+{
+    if (result == 0)
+        start(call, entered);
+    else
+        hy_call_end(call);
+    return result;
+}
+
 int shmemx_init_attr(const shmemx_init_attr_t *attr)
 {
     const uint64_t entered = hy_nanoseconds();
     HY_BEGIN_CALL(shmemx_init_attr, HY_MANAGES);
-    const int result = HY_PROFILING_NAME(shmemx_init_attr)(attr);
 
-    if (result == 0)
-        start(&call, entered);
-    else
-        hy_call_end(&call);
-    return result;
+    return start_if_done(&call, entered, HY_PROFILING_NAME(shmemx_init_attr)(attr));
+}
+
+int shmemx_init_unique_id(const shmemx_unique_id_t *id, int pe, int npes)
+{
+    const uint64_t entered = hy_nanoseconds();
+    HY_BEGIN_CALL(shmemx_init_unique_id, HY_MANAGES);
+
+    return start_if_done(&call, entered, HY_PROFILING_NAME(shmemx_init_unique_id)(id, pe, npes));
 }
 
 void start_pes(int npes)

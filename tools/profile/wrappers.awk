@@ -5,7 +5,7 @@ BEGIN {
     RS = ";"
     only_asks = "(my_pe|n_pes|num_pes|accessible|_ptr|translate_pe|get_config|get_team|error|available)$" \
         "|^shmem_(query|info|ctx_session|udcflush)|cache"
-    written_by_hand = "^(start_pes|shmem_(init|init_thread|finalize|pcontrol)|shmemx_init_attr)$" \
+    written_by_hand = "^(start_pes|shmem_(init|init_thread|finalize|pcontrol)|shmemx_init_(attr|unique_id))$" \
         "|^shmemx_sf_(create|destroy|.*_begin)"
     waits = "wait|test|_lock|quiet|fence|signal_fetch|sf_end|barrier|sync|broadcast|alltoall" \
         "|collect(mem|[0-9]|$)|reduce|scan|to_all|alloc|align|free$|team_(split|destroy)"

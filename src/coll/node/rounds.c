@@ -39,8 +39,7 @@ static bool swaps_cells_with(const hy_rounds_t *rounds, int member)
            !has_one_share(rounds) && hy_rounds_slot(rounds, member)->source.is_staged;
 }
 
-/* The cell of `member` that has its piece for the caller, by what it published in the latest sync.
- */
+/* The member's cell for the caller, in the half that it has published. */
 static char *cell_of_member(const hy_rounds_t *rounds, int member, hy_published_t published)
 {
     return hy_peer_address((hy_sym_offset_t){published.region, published.offset},
