@@ -35,7 +35,7 @@ static pmix_status_t set_client_state(void *client, client_state_t state)
     return eventfd_write(event_fd, 1) == 0 ? PMIX_OPERATION_SUCCEEDED : PMIX_ERROR;
 }
 
-/* PMIx fixes the parameters of these three. */
+/* PMIx fixes the parameters of these. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -68,6 +68,28 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *client, int status,
     return PMIX_SUCCESS;
 }
 
+/*
+ * PMIx completes a collective of its own clients by itself. Once one has died, it takes that one
+ * for a remote process and calls these, in places without testing for NULL. They answer by the
+ * callback, because PMIx can free a collective twice if they return the error.
+ */
+static pmix_status_t on_fence(const pmix_proc_t procs[], size_t nprocs, const pmix_info_t info[],
+                              size_t ninfo, char *collected, size_t bytes, pmix_modex_cbfunc_t done,
+                              void *data)
+{
+    free(collected);
+    done(PMIX_ERR_UNREACH, NULL, 0, data, NULL, NULL);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t on_connect_or_disconnect(const pmix_proc_t procs[], size_t nprocs,
+                                              const pmix_info_t info[], size_t ninfo,
+                                              pmix_op_cbfunc_t done, void *data)
+{
+    done(PMIX_ERR_UNREACH, data);
+    return PMIX_SUCCESS;
+}
+
 #pragma GCC diagnostic pop
 
 void server_stop(void)
@@ -85,8 +107,12 @@ void server_stop(void)
 
 static void start_pmix(hwloc_topology_t topology, const char *folder)
 {
-    static pmix_server_module_t module = {
-        .client_connected = on_connect, .client_finalized = on_finalize, .abort = on_abort};
+    static pmix_server_module_t module = {.client_connected = on_connect,
+                                          .client_finalized = on_finalize,
+                                          .abort = on_abort,
+                                          .fence_nb = on_fence,
+                                          .connect = on_connect_or_disconnect,
+                                          .disconnect = on_connect_or_disconnect};
     static pmix_topology_t shared = {.source = "hwloc"};
 
     /* Given our topology, neither the server nor its clients spend time discovering their own. */
