@@ -13,8 +13,8 @@ static bool is_ordinary(const void *address)
     for (int region = HY_REGION_STATIC; region <= HY_REGION_CONSTANT; region++)
         is_inside |=
             hy_region_offset(&hy_regions[region], address) < hy_region_size(&hy_regions[region]);
-    return !(is_inside | hy_is_in_reservation(SHMEMX_SPACE_HOST, address) |
-             hy_is_in_reservation(SHMEMX_SPACE_PINNED, address) | hy_is_on_gpu(address));
+    return !is_inside && !hy_is_in_reservation(SHMEMX_SPACE_HOST, address) &&
+           !hy_is_in_reservation(SHMEMX_SPACE_PINNED, address) && !hy_is_on_gpu(address);
 }
 
 hy_array_t hy_array_check_slowly(const char *call, const void *address, size_t bytes,

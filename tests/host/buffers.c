@@ -6,6 +6,8 @@
 #include "../support/groups.h"
 #include "../support/halves.h"
 
+#include <dlfcn.h>
+
 enum { ROOM = ARENA_BYTES / 2, MARGIN = 256, MOST_BYTES = ROOM - 2 * MARGIN, UNTOUCHED = 0xa5 };
 
 typedef enum {
@@ -33,7 +35,7 @@ static struct {
     bool is_same_symmetric;
 } call;
 
-static char *ordinary, *image;
+static char *ordinary, *ordinary_on_gpu, *image;
 static uint32_t *words;
 static uint64_t own_seed;
 
@@ -182,9 +184,10 @@ static char *choose_array(int room)
 {
     const uint64_t choice = call.is_same_symmetric ? 0 : next_random(&own_seed);
     const size_t offsets[] = {0, 0, 4, 1, 3, 48};
+    char *const memories[] = {arena, ordinary, arena, ordinary_on_gpu ? ordinary_on_gpu : ordinary};
 
-    return (choice % 2 ? ordinary : arena) + (size_t)room * ROOM + MARGIN +
-           offsets[choice / 2 % COUNT(offsets)];
+    return memories[choice % 4] + (size_t)room * ROOM + MARGIN +
+           offsets[choice / 4 % COUNT(offsets)];
 }
 
 /* In place, one array starts where the other does, or at the caller's own part of it. */
@@ -274,11 +277,25 @@ static void test_many_teams(void)
         shmem_team_destroy(teams[i]);
 }
 
+/* This program is plain C, so it asks the driver that the library has loaded. */
+static char *allocate_on_gpu(size_t bytes)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    int (*allocate)(char **, size_t) = NULL;
+    char *memory = NULL;
+
+    CHECK(driver != NULL);
+    *(void **)&allocate = dlsym(driver, "cuMemAlloc_v2");
+    CHECK(allocate && allocate(&memory, bytes) == 0);
+    return memory;
+}
+
 int main(int argc, char **argv)
 {
     start_job(argc, argv);
     own_seed = (uint64_t)me + (is_static ? 1000 : 0);
     ordinary = calloc(2, ROOM);
+    ordinary_on_gpu = space == SHMEMX_SPACE_HOST ? NULL : allocate_on_gpu(ARENA_BYTES);
     image = malloc(ROOM);
     words = malloc(ROOM);
     CHECK(ordinary && image && words);
