@@ -2,10 +2,13 @@
 #ifndef HY_COLL_ARRAY_H
 #define HY_COLL_ARRAY_H
 
+#include "coll/access.h"
 #include "rma/check.h"
 #include "rma/strided.h"
 #include "shm/copy.h"
 #include "team/team.h"
+
+#include <stdlib.h>
 
 /* Two words, which travel in registers. Setting `bits` spares the compiler from merging fields. */
 typedef struct {
@@ -83,6 +86,29 @@ HY_INLINE void hy_array_copy(const char *call, const hy_team_t *team, void *dest
         hy_copy(dest, source, bytes);
     else
         hy_array_copy_any(call, team, dest, source, &(halyard_strides_t){1, bytes, bytes, bytes});
+}
+
+/* A private array: the caller's `small` buffer if `bytes` fit there, or else from the heap. */
+HY_INLINE hy_array_t hy_array_temporary(const char *call, void *small, size_t room, size_t bytes)
+{
+    return hy_array_private(bytes <= room ? small : hy_allocate(call, 1, bytes));
+}
+
+HY_INLINE void hy_array_free_temporary(void *temporary, const void *small)
+{
+    if (temporary != small)
+        free(temporary);
+}
+
+/* Unless `work` is dest itself, completes a copy of it to dest, and frees it as a temporary. */
+HY_INLINE void hy_array_write_back(const char *call, const hy_team_t *team, void *dest, void *work,
+                                   size_t bytes, const void *small)
+{
+    if (HY_LIKELY(work == dest))
+        return;
+    hy_array_copy(call, team, dest, work, bytes, false);
+    hy_coll_flush(call, team);
+    hy_array_free_temporary(work, small);
 }
 
 /* How an array's elements lie. Offsets and sizes count their bytes as if they were packed. */

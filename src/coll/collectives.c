@@ -72,15 +72,14 @@ static __attribute__((noinline)) void exchange_overlapping(const char *call, hy_
     const size_t bytes = alltoall->dest_bytes;
     hy_alltoall_t apart = *alltoall;
 
-    apart.dest = hy_array_private(bytes <= sizeof small ? small : hy_allocate(call, 1, bytes));
+    apart.dest = hy_array_temporary(call, small, sizeof small, bytes);
     apart.dest_layout = hy_layout_packed(alltoall->dest_layout);
     algorithms_for(team)->alltoall(call, team, &apart);
     hy_array_copy_strided(call, team, alltoall->dest.address, apart.dest.address,
                           alltoall->dest_layout, apart.dest_layout, bytes,
                           alltoall->dest.is_direct);
     hy_coll_flush(call, team);
-    if (apart.dest.address != small)
-        free(apart.dest.address);
+    hy_array_free_temporary(apart.dest.address, small);
 }
 
 /* Checks the two arrays, and completes `alltoall` with them. */
@@ -121,8 +120,9 @@ void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *sour
 /* The tables of an alltoallv, with an entry for each member. */
 typedef struct {
     hy_share_t *sent, *received;
-    size_t *
-        numbers; /* The caller's counts, then the offsets in dest, and then what it has received. */
+
+    /* The caller's counts, then the offsets in dest, and then what it has received. */
+    size_t *numbers;
 } tables_t;
 
 /* Each member tells the others where their shares of its source are, which also checks signatures.
@@ -243,13 +243,7 @@ void hy_reduce_scatter(const char *call, hy_team_t *team, void *dest, const void
     /* Others read their blocks of the source until the end. */
     if (halyard_overlap(dest, bytes, source, bytes * (size_t)team->size) &&
         (uintptr_t)dest - (uintptr_t)source != bytes * (size_t)team->me)
-        reduction.dest =
-            hy_array_private(bytes <= sizeof small ? small : hy_allocate(call, 1, bytes));
+        reduction.dest = hy_array_temporary(call, small, sizeof small, bytes);
     algorithms_for(team)->reduce_scatter(call, team, &reduction);
-    if (reduction.dest.address == dest)
-        return;
-    hy_array_copy(call, team, dest, reduction.dest.address, bytes, false);
-    hy_coll_flush(call, team);
-    if (reduction.dest.address != small)
-        free(reduction.dest.address);
+    hy_array_write_back(call, team, dest, reduction.dest.address, bytes, small);
 }

@@ -78,14 +78,17 @@ static int call_server(void)
     return -1;
 }
 
-static void by_parent(void)
+static void run_job(int npes, void (*then)(int pe), int status)
 {
-    const int npes = (int)strtol(arguments[0], NULL, 10);
-
     make_id();
     for (int pe = 0; pe < npes; pe++)
-        fork_pe(pe, npes, NULL);
-    expect_children(npes, 0);
+        fork_pe(pe, npes, then);
+    expect_children(npes, status);
+}
+
+static void by_parent(void)
+{
+    run_job((int)strtol(arguments[0], NULL, 10), NULL, 0);
     CHECK(call_server() < 0);
 }
 
@@ -212,10 +215,7 @@ static void die_or_wait(int pe)
 /* No launcher is there to end the others. */
 static void one_dies(void)
 {
-    make_id();
-    for (int pe = 0; pe < 4; pe++)
-        fork_pe(pe, 4, die_or_wait);
-    expect_children(4, 1);
+    run_job(4, die_or_wait, 1);
 }
 
 static void exit_or_wait(int pe)
@@ -227,10 +227,7 @@ static void exit_or_wait(int pe)
 
 static void global_exit(void)
 {
-    make_id();
-    for (int pe = 0; pe < 3; pe++)
-        fork_pe(pe, 3, exit_or_wait);
-    expect_children(3, 7);
+    run_job(3, exit_or_wait, 7);
 }
 
 /* Arguments: FILE PE NPES. */

@@ -8,29 +8,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Returns the value that UCX has read for a setting. The caller frees it. */
-static char *read_setting(const char *call, const ucp_config_t *config, const char *name)
+/* Returns the settings that UCX has read, each after a newline. The caller frees them. */
+static char *print_settings(const char *call, const ucp_config_t *config)
 {
-    char label[64];
     hy_text_t text;
 
     hy_text_open(call, &text);
     fputc('\n', text.stream);
     hy_ucx.ucp_config_print(config, text.stream, NULL, UCS_CONFIG_PRINT_CONFIG);
-    snprintf(label, sizeof label, "\nUCX_%s=", name);
-
-    char *printed = hy_text_close(call, &text);
-    const char *line = strstr(printed, label), *value = line ? line + strlen(label) : "";
-    const size_t length = strcspn(value, "\n");
-    memmove(printed, value, length);
-    printed[length] = '\0';
-    return printed;
+    return hy_text_close(call, &text);
 }
 
-static bool has_value(const char *call, const ucp_config_t *config, const char *name,
-                      const char *value)
+/* The caller frees the value. */
+static char *read_setting(const char *call, const char *settings, const char *name)
 {
-    char *found = read_setting(call, config, name);
+    char label[64];
+
+    snprintf(label, sizeof label, "\nUCX_%s=", name);
+
+    const char *line = strstr(settings, label), *value = line ? line + strlen(label) : "";
+    const size_t length = strcspn(value, "\n");
+    return memcpy(hy_allocate(call, 1, length + 1), value, length);
+}
+
+static bool has_value(const char *call, const char *settings, const char *name, const char *value)
+{
+    char *found = read_setting(call, settings, name);
     const bool is_same = strcmp(found, value) == 0;
 
     free(found);
@@ -38,10 +41,10 @@ static bool has_value(const char *call, const ucp_config_t *config, const char *
 }
 
 /* UCX 1.13 has no such setting, and one rail. */
-static bool has_several_rails(const char *call, const ucp_config_t *config)
+static bool has_several_rails(const char *call, const char *settings)
 {
-    return !has_value(call, config, "MAX_RMA_RAILS", "1") &&
-           !has_value(call, config, "MAX_RMA_RAILS", "");
+    return !has_value(call, settings, "MAX_RMA_RAILS", "1") &&
+           !has_value(call, settings, "MAX_RMA_RAILS", "");
 }
 
 static bool modify(ucp_config_t *config, const char *name, const char *value, hy_reason_t *why)
@@ -114,13 +117,15 @@ static bool choose_ports(const char *call, ucp_config_t *config, const char *dev
 
 bool hy_ucx_configure(const char *call, ucp_config_t *config, hy_ucx_use_t use, hy_reason_t *why)
 {
-    char *devices = read_setting(call, config, "NET_DEVICES");
-    const bool has_all_transports = has_value(call, config, "TLS", "all"),
+    char *settings = print_settings(call, config),
+         *devices = read_setting(call, settings, "NET_DEVICES");
+    const bool has_all_transports = has_value(call, settings, "TLS", "all"),
                has_all_devices = strcmp(devices, "all") == 0;
 
     hy_ucx_setup = (hy_ucx_setup_t){.is_chosen_by_user = !has_all_transports || !has_all_devices,
-                                    .has_several_rails = has_several_rails(call, config),
+                                    .has_several_rails = has_several_rails(call, settings),
                                     .pin_limit = SIZE_MAX};
+    free(settings);
 
     const bool has_devices = has_all_devices && use.npes > 0 && use.host_size == use.npes
                                  ? modify(config, "NET_DEVICES", "lo", why)

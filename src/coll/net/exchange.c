@@ -35,7 +35,7 @@ void hy_coll_net_broadcast(const char *call, hy_team_t *team, void *dest, const 
     const hy_array_t moved = hy_array_check(call, array, moves ? bytes : 0, 1, is_root);
     char *work = hy_coll_stage(call, team, moved, bytes, 0, is_root ? bytes : 0);
     hy_leaders_broadcast(call, team, work, bytes, root, !team->is_negotiated);
-    hy_coll_unstage(call, team, moved, work, is_root ? 0 : bytes);
+    hy_array_write_back(call, team, moved.address, work, is_root ? 0 : bytes, NULL);
     if (bytes == 0)
         return;
     hy_coll_node_broadcast(call, team->node_team, dest, array, bytes, local_root,
@@ -63,7 +63,7 @@ static void share_blocks(const char *call, hy_team_t *team, hy_signature_t signa
             hy_leaders_allreduce(call, team, signature, NULL, 0, NULL);
             hy_leaders_allgather(call, team, (hy_blocks_t){work, offsets});
         }
-        hy_coll_unstage(call, team, array, work, total);
+        hy_array_write_back(call, team, array.address, work, total, NULL);
     }
     hy_coll_node_broadcast(call, team->node_team, dest, dest, total, 0, !offsets);
 }

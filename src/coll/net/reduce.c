@@ -82,7 +82,7 @@ static void lead(const leader_t *leader)
         reduce_by_blocks(leader, work, partials, is_read_in_place ? terms : partials, bytes);
     if (partials != work)
         free(partials);
-    hy_coll_unstage(call, leader->team, reduction->dest, work, bytes);
+    hy_array_write_back(call, leader->team, reduction->dest.address, work, bytes, NULL);
 }
 
 static void reduce_piece(const char *call, hy_team_t *team, const hy_reduction_t *reduction)

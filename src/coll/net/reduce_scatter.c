@@ -31,14 +31,12 @@ static void reduce_for_all(const char *call, hy_team_t *team, const hy_reduction
     hy_reduction_t all = *reduction;
 
     all.bytes *= (size_t)team->size;
-    all.dest =
-        hy_array_private(all.bytes <= sizeof small ? small : hy_allocate(call, 1, all.bytes));
+    all.dest = hy_array_temporary(call, small, sizeof small, all.bytes);
     hy_coll_net_reduce(call, team, &all);
     hy_array_copy(call, team, reduction->dest.address,
                   all.dest.address + reduction->bytes * (size_t)team->me, reduction->bytes,
                   reduction->dest.is_direct);
-    if (all.dest.address != small)
-        free(all.dest.address);
+    hy_array_free_temporary(all.dest.address, small);
 }
 
 /* The node's members get their partial results for the blocks from `first` on, in `partials`. */

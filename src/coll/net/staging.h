@@ -6,12 +6,9 @@
 
 /*
  * Returns this PE's array where a leader can work on it. That is the array itself, or else a copy,
- * which gets `filled_bytes` of the array from offset `filled`. Unstaging writes the start of such a
- * copy back, and frees it.
+ * which gets `filled_bytes` of the array from offset `filled`. hy_array_write_back ends its use.
  */
 char *hy_coll_stage(const char *call, const hy_team_t *team, hy_array_t array, size_t bytes,
                     size_t filled, size_t filled_bytes);
-void hy_coll_unstage(const char *call, const hy_team_t *team, hy_array_t array, char *work,
-                     size_t bytes_written);
 
 #endif

@@ -5,8 +5,6 @@
  */
 #include "coll/node/exchange.h"
 
-#include <stdlib.h>
-
 /* An array and its layout. */
 typedef struct {
     hy_array_t array;
@@ -93,15 +91,6 @@ HY_INLINE operand_t choose_target(const hy_rounds_t *rounds, char *dest, size_t 
     return without_gaps(array);
 }
 
-HY_INLINE void release_target(const hy_rounds_t *rounds, operand_t target, char *dest, size_t bytes)
-{
-    if (HY_LIKELY(target.array.address == dest))
-        return;
-    hy_array_copy(rounds->call, rounds->team, dest, target.array.address, bytes, false);
-    hy_coll_flush(rounds->call, rounds->team);
-    free(target.array.address);
-}
-
 void hy_coll_node_broadcast(const char *call, hy_team_t *team, void *dest, const void *source,
                             size_t bytes, int root, bool wants)
 {
@@ -127,7 +116,7 @@ void hy_coll_node_broadcast(const char *call, hy_team_t *team, void *dest, const
     do
         pull(&rounds, target, 0, root, share);
     while (hy_rounds_next(&rounds));
-    release_target(&rounds, target, dest, share.bytes);
+    hy_array_write_back(call, team, dest, target.array.address, share.bytes, NULL);
 }
 
 /* In these two, `share` of each member's source goes to that member's position in dest. */
@@ -169,7 +158,7 @@ void hy_coll_node_fcollect(const char *call, hy_team_t *team, void *dest, const 
 
     const operand_t target = choose_target(&rounds, dest, total, bytes * (size_t)team->me);
     pull_from_all(&rounds, target, (hy_share_t){0, bytes});
-    release_target(&rounds, target, dest, total);
+    hy_array_write_back(call, team, dest, target.array.address, total, NULL);
 }
 
 void hy_coll_node_collect(const char *call, hy_team_t *team, void *dest, const void *source,
@@ -201,7 +190,7 @@ void hy_coll_node_collect(const char *call, hy_team_t *team, void *dest, const v
             offset += share.bytes;
         }
     } while (hy_rounds_next(&rounds));
-    release_target(&rounds, target, dest, total);
+    hy_array_write_back(call, team, dest, target.array.address, total, NULL);
 }
 
 static void pull_by_tables(hy_rounds_t *rounds, operand_t dest, const hy_alltoall_t *alltoall)

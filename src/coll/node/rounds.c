@@ -112,7 +112,6 @@ void hy_rounds_stage_first(hy_rounds_t *rounds)
     if (!team->bounce && !hy_team_is_polled(team) && hy_bounce_try_keep())
         team->bounce = rounds->bounce;
     rounds->piece = choose_piece(rounds);
-    rounds->is_odd = false;
     start_round(rounds);
 }
 
@@ -125,7 +124,6 @@ void hy_rounds_plan(hy_rounds_t *rounds)
     if (!rounds->bounce)
         rounds->piece = choose_piece(rounds);
     rounds->is_any_staged = true;
-    rounds->is_odd = false;
     rounds->longest_share = has_results ? hy_rounds_own_longest_share(rounds) : 0;
     for (int member = has_root ? rounds->root : 0; member < end && !has_results; member++) {
         const hy_round_slot_t *slot = hy_rounds_slot(rounds, member);

@@ -69,11 +69,11 @@ typedef struct {
     /* The current piece is from `done` on in each share, and has `piece` bytes if any is staged. */
     size_t done, piece;
     bool is_any_staged;
+    bool is_odd; /* The round's number is. */
 
     /* These are set only for staging. */
     char *bounce;
     size_t longest_share;
-    bool is_odd; /* The round's number is. */
     bool needs_last_sync;
 } hy_rounds_t;
 
@@ -93,7 +93,7 @@ HY_INLINE void hy_rounds_init(hy_rounds_t *rounds, const char *call, hy_team_t *
     rounds->stride = rounds->done = 0;
     rounds->shares = NULL;
     rounds->root = HY_ANY_PE;
-    rounds->has_results = rounds->is_any_staged = false;
+    rounds->has_results = rounds->is_any_staged = rounds->is_odd = false;
     rounds->bounce = NULL;
 }
 
