@@ -133,18 +133,25 @@ HALYARD_CPU int shmemx_team_create(const int *pes, int npes, uint64_t tag,
 /** Quiet, then wait for the PEs of `team`. Returns 0. */
 HALYARD_ANY int shmemx_team_barrier(shmem_team_t team);
 
-/* ---- Collectives of CPU threads ----
+/* ---- More collectives ----
  * They follow the rules of shmem.h's collectives, and return 0. */
 
 /**
  * shmemx_TYPE_OP_reducescatter, for each shmem_TYPE_OP_reduce: `source` has a block of `nelems`
  * elements for each member, and member i gets block i of their reduction in `dest`.
  *
- * `dest` may overlap `source`, which costs a copy unless it is the caller's own block.
+ * `dest` may be the caller's own block of `source`. On a CPU it may overlap `source` in any way,
+ * which costs a copy.
  */
+#ifndef __CUDA_ARCH__
+#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...) \
+    HALYARD_ANY result shmemx_##name parameters;
+HALYARD_REDUCE_SCATTER_FAMILY
+#include <halyard/unbind.h>
+#endif
 #define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...) \
     HALYARD_CPU result shmemx_##name parameters;
-HALYARD_REDUCE_SCATTER_FAMILY
+HALYARD_CPU_ONLY_RMA_TYPES(HALYARD_DEFINE_SCATTERED_REALS)
 #include <halyard/unbind.h>
 
 /**

@@ -191,7 +191,7 @@ HALYARD_DEVICE bool has_to_release(const hy_team_task_t &task)
 
 HALYARD_DEVICE void process_own_chunk(const wait_group &peers, const hy_team_task_t &task)
 {
-    if (task.collective.pattern == HALYARD_REDUCE)
+    if (halyard_combines(&task.collective))
         process_chunk<grid>(peers, task.collective, runtime_combiner{task.reduction, task.element});
     else
         process_chunk<grid>(peers, task.collective, no_combiner());
@@ -223,7 +223,7 @@ KERNEL(ll, hy_team_task_t)
     const wait_group peers = wait_group_of(task);
 
     await_predecessor();
-    if (task.collective.pattern == HALYARD_REDUCE)
+    if (halyard_combines(&task.collective))
         run_ll<block>(peers, task.collective, runtime_combiner{task.reduction, task.element});
     else
         run_ll<block>(peers, task.collective, no_combiner());

@@ -265,7 +265,7 @@
     HALYARD_DEFINE_REDUCE_SCATTER(name##_xor, HALYARD_XOR, type)
 
 #define HALYARD_REDUCE_SCATTER_FAMILY                                                              \
-    HALYARD_RMA_TYPES(HALYARD_DEFINE_SCATTERED_REALS)                                              \
+    HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_SCATTERED_REALS)                                          \
     HALYARD_HALF_TYPES(HALYARD_DEFINE_SCATTERED_REALS)                                             \
     HALYARD_COMPLEX_TYPES(HALYARD_DEFINE_SCATTERED_ARITHMETIC)                                     \
     HALYARD_BITWISE_REDUCE_TYPES(HALYARD_DEFINE_SCATTERED_BITS)                                    \
@@ -273,13 +273,16 @@
 
 /* ---- The families that warps and blocks have, and those that streams have ---- */
 
-#define HALYARD_GROUP_FAMILIES HALYARD_BARRIER_FAMILY HALYARD_COPY_FAMILY HALYARD_COLLECTIVE_FAMILY
+#define HALYARD_GROUP_FAMILIES                                                                     \
+    HALYARD_BARRIER_FAMILY HALYARD_COPY_FAMILY HALYARD_COLLECTIVE_FAMILY                           \
+    HALYARD_REDUCE_SCATTER_FAMILY
 #define HALYARD_STREAM_FAMILIES_BUT_HALF_VALUES                                                    \
     HALYARD_COPY_FAMILY                                                                            \
     HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_ELEMENTS)                                                 \
     HALYARD_ATOMIC_FAMILY                                                                          \
     HALYARD_WAIT_FAMILY                                                                            \
-    HALYARD_COLLECTIVE_FAMILY
+    HALYARD_COLLECTIVE_FAMILY                                                                      \
+    HALYARD_REDUCE_SCATTER_FAMILY
 #define HALYARD_STREAM_FAMILIES                                                                    \
     HALYARD_STREAM_FAMILIES_BUT_HALF_VALUES HALYARD_HALF_TYPES(HALYARD_DEFINE_ELEMENTS)
 

@@ -41,4 +41,5 @@ HALYARD_PROMOTED_COLLECTIVE_ROUTINES
 #define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                                       \
     HY_ROUTINE(result, shmemx_##name, HALYARD_UNWRAP parameters) { __VA_ARGS__; }
 HALYARD_REDUCE_SCATTER_FAMILY
+HALYARD_CPU_ONLY_RMA_TYPES(HALYARD_DEFINE_SCATTERED_REALS)
 /* clang-format on */

@@ -25,6 +25,7 @@ void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fall
                     (ptrdiff_t)(chunk->dest_step / chunk->block),
                     (ptrdiff_t)(chunk->source_step / chunk->block), chunk->count, chunk->block);
     else
-        hy_reduce(call, team, task->dest, task->source, bytes / halyard_element_size(what->element),
-                  what->reduction, what->element);
+        (task->pattern == HALYARD_REDUCE ? hy_reduce : hy_reduce_scatter)(
+            call, team, task->dest, task->source, bytes / halyard_element_size(what->element),
+            what->reduction, what->element);
 }

@@ -146,7 +146,7 @@ void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle
 }
 
 /* The kernel checks all of a collect's dest, once it knows the size. */
-static void check_arrays(const char *call, const hy_team_t *team,
+static void check_arrays(const char *call, const halyard_team_t *team,
                          const halyard_collective_t *collective)
 {
     const size_t span = halyard_dest_span(collective, team->size);
@@ -157,7 +157,7 @@ static void check_arrays(const char *call, const hy_team_t *team,
                          halyard_source_span(collective, team->size), hy_job.pe, HY_READS);
     hy_gpu_check_operand(call, "dest", collective->dest, span, hy_job.pe, HY_WRITES);
     if (collective->pattern != HALYARD_COLLECT &&
-        halyard_overwrites_source(collective, team->size, span,
+        halyard_overwrites_source(collective, team, span,
                                   halyard_dest_offset(collective, team->me)))
         hy_gpu_reject_overlap(call, collective->dest, collective->source);
 }
@@ -207,7 +207,7 @@ static void run(const char *call, CUstream stream, const hy_team_t *team,
     task.collective = collective;
     task.reduction = reduction;
     task.element = element;
-    check_arrays(call, team, &collective);
+    check_arrays(call, &task.team, &collective);
     if (!task.team.is_mapped || is_in_host_memory(collective.source) ||
         is_in_host_memory(collective.dest))
         fall_back_to_host(stream, &task, false);
@@ -247,12 +247,24 @@ void hy_stream_alltoall(const char *call, HY_STREAM_ARRAYS, ptrdiff_t dst, ptrdi
     exchange(call, stream, team, dest, source, HALYARD_ALLTOALL, chunk, 0);
 }
 
+static void combine(const char *call, HY_STREAM_ARRAYS, halyard_pattern_t pattern, size_t count,
+                    halyard_reduction_t reduction, halyard_element_t element)
+{
+    const halyard_strides_t chunk =
+        halyard_contiguous(halyard_bytes(count, halyard_element_size(element)));
+
+    run(call, stream, team, halyard_collective(pattern, dest, source, chunk, 0), reduction,
+        element);
+}
+
 void hy_stream_reduce(const char *call, HY_STREAM_ARRAYS, size_t count,
                       halyard_reduction_t reduction, halyard_element_t element)
 {
-    const halyard_strides_t all =
-        halyard_contiguous(halyard_bytes(count, halyard_element_size(element)));
+    combine(call, stream, team, dest, source, HALYARD_REDUCE, count, reduction, element);
+}
 
-    run(call, stream, team, halyard_collective(HALYARD_REDUCE, dest, source, all, 0), reduction,
-        element);
+void hy_stream_reduce_scatter(const char *call, HY_STREAM_ARRAYS, size_t count,
+                              halyard_reduction_t reduction, halyard_element_t element)
+{
+    combine(call, stream, team, dest, source, HALYARD_REDUCE_SCATTER, count, reduction, element);
 }

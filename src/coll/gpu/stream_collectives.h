@@ -17,6 +17,8 @@
     X(fcollect, HY_STREAM_ARRAYS, size_t bytes)                                                    \
     X(alltoall, HY_STREAM_ARRAYS, ptrdiff_t dst, ptrdiff_t sst, size_t count, size_t size)         \
     X(reduce, HY_STREAM_ARRAYS, size_t count, halyard_reduction_t reduction,                       \
+      halyard_element_t element)                                                                   \
+    X(reduce_scatter, HY_STREAM_ARRAYS, size_t count, halyard_reduction_t reduction,               \
       halyard_element_t element)
 #define HY_STREAM_ARRAYS hy_stream_t stream, const hy_team_t *team, void *dest, const void *source
 

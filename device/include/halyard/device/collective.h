@@ -9,7 +9,8 @@ typedef enum {
     HALYARD_COLLECT,
     HALYARD_FCOLLECT,
     HALYARD_ALLTOALL,
-    HALYARD_REDUCE /* Or a scan. */
+    HALYARD_REDUCE, /* Or a scan. */
+    HALYARD_REDUCE_SCATTER
 } halyard_pattern_t;
 
 typedef struct {
@@ -30,6 +31,17 @@ HALYARD_SHARED halyard_collective_t halyard_collective(halyard_pattern_t pattern
     return collective;
 }
 
+HALYARD_SHARED bool halyard_combines(const halyard_collective_t *collective)
+{
+    return collective->pattern == HALYARD_REDUCE || collective->pattern == HALYARD_REDUCE_SCATTER;
+}
+
+/* Returns whether the source has a chunk for each member. */
+HALYARD_SHARED bool halyard_scatters(const halyard_collective_t *collective)
+{
+    return collective->pattern == HALYARD_ALLTOALL || collective->pattern == HALYARD_REDUCE_SCATTER;
+}
+
 HALYARD_SHARED size_t halyard_chunk_bytes(const halyard_collective_t *collective)
 {
     return halyard_bytes(collective->chunk.count, collective->chunk.block);
@@ -47,7 +59,7 @@ HALYARD_SHARED size_t halyard_chunks_span(const halyard_collective_t *collective
 
 HALYARD_SHARED size_t halyard_source_span(const halyard_collective_t *collective, int members)
 {
-    return halyard_chunks_span(collective, collective->pattern == HALYARD_ALLTOALL ? members : 1,
+    return halyard_chunks_span(collective, halyard_scatters(collective) ? members : 1,
                                collective->chunk.source_step);
 }
 
@@ -63,28 +75,33 @@ HALYARD_SHARED size_t halyard_dest_span(const halyard_collective_t *collective, 
 /* Returns the offset of the chunk of `member` in every dest. It does not apply to a collect. */
 HALYARD_SHARED size_t halyard_dest_offset(const halyard_collective_t *collective, int member)
 {
-    if (collective->pattern == HALYARD_BROADCAST || collective->pattern == HALYARD_REDUCE)
+    if (collective->pattern == HALYARD_BROADCAST || halyard_combines(collective))
         return 0;
     return (size_t)member * collective->chunk.count * collective->chunk.dest_step;
 }
 
 HALYARD_SHARED size_t halyard_source_offset(const halyard_collective_t *collective, int member)
 {
-    if (collective->pattern != HALYARD_ALLTOALL)
+    if (!halyard_scatters(collective))
         return 0;
     return (size_t)member * collective->chunk.count * collective->chunk.source_step;
 }
 
-/* Returns whether results would overwrite a source. Strided arrays may interleave, so they pass. */
-HALYARD_SHARED bool halyard_overwrites_source(const halyard_collective_t *collective, int members,
-                                              size_t dest_span, size_t own_offset)
+/*
+ * Returns whether results would overwrite a source. `own_offset` is that of this member's chunk in
+ * dest. Strided arrays may interleave, so they pass.
+ */
+HALYARD_SHARED bool halyard_overwrites_source(const halyard_collective_t *collective,
+                                              const halyard_team_t *team, size_t dest_span,
+                                              size_t own_offset)
 {
-    const bool is_in_place = collective->source == collective->dest + own_offset &&
+    const bool is_in_place = collective->source + halyard_source_offset(collective, team->me) ==
+                                 collective->dest + own_offset &&
                              collective->pattern != HALYARD_ALLTOALL;
 
     return halyard_has_no_gaps(&collective->chunk) && !is_in_place &&
            halyard_overlap(collective->dest, dest_span, collective->source,
-                           halyard_source_span(collective, members));
+                           halyard_source_span(collective, team->size));
 }
 
 /* In an LL buffer, each member's chunk has 2 to this power packets. */

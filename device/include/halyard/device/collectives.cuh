@@ -15,7 +15,7 @@ namespace halyard
 HALYARD_DEVICE void check_overlap(const wait_group &peers, const halyard_collective_t &task,
                                   size_t span, size_t own_offset)
 {
-    if (halyard_overwrites_source(&task, peers.team.size, span, own_offset))
+    if (halyard_overwrites_source(&task, &peers.team, span, own_offset))
         fail(peers.call, HALYARD_BAD_OVERLAP, (uint64_t)task.dest, (uint64_t)task.source, 0);
 }
 
@@ -127,19 +127,21 @@ HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collect
 }
 
 /*
- * Each member reduces one reduce-scatter block in team order, and writes the results to all. Nobody
- * else touches that block, and a member's terms are read before its results are written, so dest
- * may be source.
+ * Each member reduces one block in team order, and writes the results to all, or in a
+ * reduce-scatter to itself. Nobody else touches that block, and a member's terms are read before
+ * its results are written, so dest may be source.
  */
 template <class Group, class Combine>
 HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collective_t &task,
                                   Combine combine)
 {
-    const member_arrays dests(peers.team, task.dest), sources(peers.team, task.source);
+    const bool scatters = task.pattern == HALYARD_REDUCE_SCATTER;
+    const member_arrays dests(peers.team, task.dest),
+        sources(peers.team, task.source + halyard_source_offset(&task, peers.team.me));
     const int members = peers.team.size;
     const size_t bytes = halyard_chunk_bytes(&task),
-                 block_bytes = halyard_reduce_block_bytes(bytes, members);
-    const size_t begin = block_bytes * (unsigned)peers.team.me;
+                 block_bytes = scatters ? bytes : halyard_reduce_block_bytes(bytes, members);
+    const size_t begin = scatters ? 0 : block_bytes * (unsigned)peers.team.me;
     const size_t end = begin + block_bytes < bytes ? begin + block_bytes : bytes;
 
     compiler_fence();
@@ -147,12 +149,12 @@ HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collect
     for (size_t offset = begin + Group::rank() * sizeof(vector_t); offset < end;
          offset += Group::size() * sizeof(vector_t)) {
         const unsigned size = vector_bytes(end - offset);
-        const vector_t first = load_vector(sources.of(0) + offset, size);
-        partials so_far = start_partials(combine, first);
+        partials so_far = start_partials(combine, load_vector(sources.of(0) + offset, size));
 
         if (combine.reduction > HALYARD_SUM)
             store_vector(dests.of(0) + offset,
-                         combine.reduction == HALYARD_SUM_INSCAN ? first : vector_t{0, 0, 0, 0},
+                         combine.reduction == HALYARD_SUM_INSCAN ? results_of(combine, so_far)
+                                                                 : vector_t{0, 0, 0, 0},
                          size);
 #pragma unroll 1
         for (int member = 1; member < members; member++) {
@@ -170,7 +172,8 @@ HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collect
         const vector_t results = results_of(combine, so_far);
 #pragma unroll 1
         for (int member = 0; member < members && combine.reduction <= HALYARD_SUM; member++)
-            store_vector(dests.of(member) + offset, results, size);
+            if (!scatters || member == peers.team.me)
+                store_vector(dests.of(member) + offset, results, size);
     }
     compiler_fence();
 }
@@ -304,6 +307,15 @@ HALYARD_DEVICE void reduce(const char *call, const halyard_team_t &team, void *d
                            const void *source, size_t count, Combine)
 {
     run_contiguous<Group, HALYARD_REDUCE, Combine>(
+        call, team.gpu_index, dest, source,
+        halyard_bytes(count, halyard_element_size(Combine::element)));
+}
+
+template <class Group, class Combine>
+HALYARD_DEVICE void reduce_scatter(const char *call, const halyard_team_t &team, void *dest,
+                                   const void *source, size_t count, Combine)
+{
+    run_contiguous<Group, HALYARD_REDUCE_SCATTER, Combine>(
         call, team.gpu_index, dest, source,
         halyard_bytes(count, halyard_element_size(Combine::element)));
 }

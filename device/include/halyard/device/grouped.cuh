@@ -22,6 +22,11 @@ HALYARD_ANY int shmemx_team_barrier(shmem_team_t team)
     HALYARD_PLAIN_CALL(barrier, team);
     return 0;
 }
+
+#define HALYARD_PLAIN_ROUTINE(result, name, parameters, ...)                                      \
+    HALYARD_ANY result shmemx_##name parameters { __VA_ARGS__; }
+HALYARD_REDUCE_SCATTER_FAMILY
+#undef HALYARD_PLAIN_ROUTINE
 }
 #else
 #define HALYARD_FOR_GROUP(group, result, name, parameters, ...) __device__ result name parameters;

@@ -143,7 +143,7 @@ HALYARD_DEVICE void send_chunks(const ll_epoch &epoch)
         const int member = (int)(item >> epoch.shift);
         const unsigned offset = epoch.offset_of(item);
 
-        if ((member != me || epoch.task.pattern != HALYARD_REDUCE) &&
+        if ((member != me || !halyard_combines(&epoch.task)) &&
             (offset == 0 || epoch.payload(me, offset) > 0))
             epoch.send(member, offset, epoch.own_vector(member, offset));
     }
