@@ -2,7 +2,7 @@ example_programs += bench/buffers bench/graph bench/host bench/network bench/net
 	bench/progress
 bench_graph_SOURCES = bench/graph.c bench/graph_collectives.c bench/graph_hiding.c bench/graph_bench.h
 gpu_benchmarks = bench/bandwidth bench/copy bench/copy_sweep bench/forest bench/gpu bench/gpu_hop \
-	bench/pingpong bench/proxy
+	bench/pingpong bench/proxy bench/stream_collectives
 cuda_programs += $(gpu_benchmarks)
 cuda_sources += $(gpu_benchmarks:=.cu)
 cuda_headers += bench/copies.cuh bench/timing.h

@@ -3,6 +3,7 @@ deviceinclude_HEADERS = \
 	device/include/halyard/device/access.cuh \
 	device/include/halyard/device/barrier.cuh \
 	device/include/halyard/device/bind.h \
+	device/include/halyard/device/channel.cuh \
 	device/include/halyard/device/check.cuh \
 	device/include/halyard/device/collective.h \
 	device/include/halyard/device/collectives.cuh \
@@ -18,6 +19,7 @@ deviceinclude_HEADERS = \
 	device/include/halyard/device/queue.cuh \
 	device/include/halyard/device/queue.h \
 	device/include/halyard/device/report.cuh \
+	device/include/halyard/device/signature.h \
 	device/include/halyard/device/standard.cuh \
 	device/include/halyard/device/state.cuh \
 	device/include/halyard/device/team.cuh \
@@ -26,7 +28,9 @@ deviceinclude_HEADERS = \
 
 # The library's own kernels, which it embeds.
 kernel_sources = device/kernels/kernels.cu device/kernels/service.cuh device/kernels/common.cuh \
-	device/kernels/forest.cuh device/kernels/arguments.h device/kernels/forest_tables.h
+	device/kernels/forest.cuh device/kernels/arguments.h device/kernels/forest_tables.h \
+	device/kernels/tiles.cuh device/kernels/ll_exchange.cuh device/kernels/direct.cuh \
+	device/kernels/collective.cuh
 EXTRA_DIST += $(kernel_sources)
 
 if HAVE_CUDA

@@ -29,7 +29,7 @@ HALYARD_REDUCE_SCATTER_FAMILY
 HALYARD_CPU_ONLY_RMA_TYPES(HALYARD_DEFINE_SCATTERED_REALS)
 #include <halyard/unbind.h>
 
-HALYARD_PROFILING_NAME(shmemx_alltoallv)
+HALYARD_PROFILING_NAME(shmemx_alltoallv) HALYARD_PROFILING_NAME(shmemx_alltoallv_on_stream)
 HALYARD_PROFILING_NAME(shmemx_signal_consume_on_stream)
 HALYARD_PROFILING_NAME(shmemx_quiet_on_stream) HALYARD_PROFILING_NAME(shmemx_barrier_all_on_stream)
 HALYARD_PROFILING_NAME(shmemx_sync_all_on_stream)

@@ -218,6 +218,15 @@ HALYARD_CPU void shmemx_sync_all_on_stream(struct CUstream_st *stream);
 HALYARD_CPU int shmemx_team_barrier_on_stream(shmem_team_t team, struct CUstream_st *stream);
 HALYARD_CPU int shmemx_team_sync_on_stream(shmem_team_t team, struct CUstream_st *stream);
 
+/**
+ * `counts` and `received` are memory that the GPU can address, and are used when the stream gets
+ * there. A CUDA graph can therefore replay the call with counts that a kernel has just computed.
+ */
+HALYARD_CPU int shmemx_alltoallv_on_stream(shmem_team_t team, void *dest, size_t dest_nelems,
+                                           size_t *received, const void *source,
+                                           const size_t *counts, size_t element_bytes,
+                                           struct CUstream_st *stream);
+
 /* ---- Modules and launches ----
  * Each returns 0, or prints why not and returns a negative number. */
 

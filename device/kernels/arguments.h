@@ -6,6 +6,7 @@
 #include "kernels/forest_tables.h"
 
 #include <halyard/device/queue.h>
+#include <halyard/device/signature.h>
 
 /* clang-format off */
 #define HY_KERNELS(X)                                                                              \
@@ -33,10 +34,9 @@
     X(FOREST_SEND, forest_send) X(FOREST_RECEIVE, forest_receive) X(FOREST_GATHER, forest_gather)  \
     /* Of hy_team_task_t. */                                                                       \
     X(BARRIER, barrier)                                                                            \
-    X(LL, ll)                 /* One block does a collective that fits the LL buffers. */          \
-    X(COLLECTIVE, collective) /* A grid does two barriers, and this PE's chunk between them. */    \
-    X(CHUNK, chunk)           /* A grid does the chunk alone, and so never waits. */               \
-    X(LISTED_CHUNK, listed_chunk) /* The same. Of the last three, only this takes a team's list. */
+    /* Of hy_collective_task_t. */                                                                 \
+    X(COLLECTIVE, collective)                                                                      \
+    X(REDUCE_BLOCK, reduce_block) /* This PE's block of a reduction that CPUs synchronize. */
 /* clang-format on */
 
 enum { HY_KERNEL_MAX_THREADS = 1024, HY_GRID_BLOCK_THREADS = 512 };
@@ -105,9 +105,43 @@ typedef struct {
 typedef struct {
     const char *call;
     halyard_team_t team;
+} hy_team_task_t;
+
+/* A collective's thread block keeps a table with a row for each member. */
+enum { HY_COLLECTIVE_THREADS = 256, HY_MOST_GPU_MEMBERS = 128 };
+
+typedef enum {
+    HY_ONE_SHOT, /* By LL: each member sends the others all that they need. */
+    HY_TWO_SHOT, /* By LL: a reduce-scatter, and then an allgather of its results. */
+    HY_DIRECT    /* Between two barriers, each member works on the others' arrays. */
+} hy_algorithm_t;
+
+/* Where memory operations do the waiting, a direct collective's kernel has only some parts. */
+enum { HY_PUBLISHES = 1, HY_WAITS = 2, HY_WORKS = 4 };
+
+/* Each thread block has an epoch and two buffers, which have a slot for each other member. */
+typedef struct {
+    uint64_t epochs, buffers;
+    uint32_t blocks, buffer_bytes, slot_packets;
+} hy_ll_pool_t;
+
+/* The values of halyard_operands_t's `source` and `dest` are an offset above one of these. */
+enum { HY_IN_GPU_HEAP = 1, HY_IN_PINNED_HEAP = 2, HY_HEAP_BITS = 2 };
+
+typedef struct {
+    const char *call;
+    halyard_team_t team;
     halyard_collective_t collective;
+    halyard_counts_t counts;
     halyard_reduction_t reduction;
     halyard_element_t element;
-} hy_team_task_t;
+    halyard_operands_t operands;
+    size_t block_bytes; /* Of the part of an all-reduce that each member combines. */
+    uint32_t hash;      /* Of the signature. */
+    hy_algorithm_t algorithm;
+    hy_algorithm_t staged; /* Replaces HY_DIRECT if some member's arrays are not symmetric. */
+    unsigned parts;
+    hy_ll_pool_t pool;
+} hy_collective_task_t;
 
 #endif

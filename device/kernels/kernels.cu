@@ -4,6 +4,7 @@
 #include <shmem.h>
 
 #include "kernels/arguments.h"
+#include "kernels/collective.cuh"
 #include "kernels/common.cuh"
 #include "kernels/forest.cuh"
 #include "kernels/service.cuh"
@@ -161,50 +162,18 @@ KERNEL(proxy_word, hy_proxy_word_task_t)
 KERNEL(host_fallback, hy_fallback_task_t)
 {
     await_predecessor();
-    if (task.what.is_barrier)
+    if (task.what.task.pattern == HALYARD_BARRIER)
         complete_descriptors(HALYARD_ALL_CONTEXTS);
-    request_host_fallback(task.call, task.what, task.waits);
+    fall_back_to_host(task.call, task.what, task.waits);
 }
 
 /* ---- Collectives ---- */
 
-HALYARD_DEVICE wait_group wait_group_of(const hy_team_task_t &task)
-{
-    return {task.call, task.team, HALYARD_STREAM_CHANNEL};
-}
-
-/* Looking members up in a list would spill registers, so such teams have a kernel of their own. */
-HALYARD_DEVICE wait_group strided_group_of(const hy_team_task_t &task)
-{
-    wait_group peers = wait_group_of(task);
-
-    /* The chunks use only `rank_stride`, and a constant here lets the compiler drop the list. */
-    peers.team.stride = 1;
-    return peers;
-}
-
 /* On one GPU, what earlier kernels wrote needs no release. */
-HALYARD_DEVICE bool has_to_release(const hy_team_task_t &task)
-{
-    return halyard_state.system_scope || task.collective.pattern == HALYARD_COLLECT;
-}
-
-HALYARD_DEVICE void process_own_chunk(const wait_group &peers, const hy_team_task_t &task)
-{
-    if (halyard_combines(&task.collective))
-        process_chunk<grid>(peers, task.collective, runtime_combiner{task.reduction, task.element});
-    else
-        process_chunk<grid>(peers, task.collective, no_combiner());
-    fence_pinned_writes(is_pinned((uint64_t)task.collective.dest));
-}
-
 KERNEL(barrier, hy_team_task_t)
 {
-    const wait_group peers = wait_group_of(task);
-
     await_predecessor();
-    publish_chunk_size<block>(peers, task.collective);
-    barrier_of<block>(peers, has_to_release(task));
+    run_barrier<block>({task.call, task.team, HALYARD_STREAM_CHANNEL}, halyard_state.system_scope);
 }
 
 KERNEL(pair_barrier, hy_pair_task_t)
@@ -218,47 +187,15 @@ KERNEL(pair_barrier, hy_pair_task_t)
     poll_until(task.call, task.from_other, SHMEM_CMP_GE, count, sizeof count);
 }
 
-KERNEL(ll, hy_team_task_t)
+/* Two blocks fit on an SM, so two collectives can wait at once. */
+BOUNDED_KERNEL(HY_COLLECTIVE_THREADS, 2, collective, hy_collective_task_t)
 {
-    const wait_group peers = wait_group_of(task);
-
-    await_predecessor();
-    if (halyard_combines(&task.collective))
-        run_ll<block>(peers, task.collective, runtime_combiner{task.reduction, task.element});
-    else
-        run_ll<block>(peers, task.collective, no_combiner());
+    stream_collective::run(task);
 }
 
-/* Every block enters the first barrier for the PE, so that none depends on another's running. */
-GRID_KERNEL(collective, hy_team_task_t)
+BOUNDED_KERNEL(HY_COLLECTIVE_THREADS, 2, reduce_block, hy_collective_task_t)
 {
-    const wait_group peers = strided_group_of(task);
-
-    await_predecessor();
-
-    const uint64_t count = barriers_entered(peers) + 1;
-    publish_chunk_size<block>(peers, task.collective);
-    arrive<block>(peers, count, has_to_release(task));
-    await_members<block>(peers, count);
-    block::sync();
-    process_own_chunk(peers, task);
-    if (is_last_block(&peers.channel()->blocks_done, gridDim.x)) {
-        arrive<block>(peers, count + 1);
-        store_barrier_count<block>(peers, count + 1);
-        await_members<block>(peers, count + 1);
-    }
-}
-
-GRID_KERNEL(chunk, hy_team_task_t)
-{
-    await_predecessor();
-    process_own_chunk(strided_group_of(task), task);
-}
-
-GRID_KERNEL(listed_chunk, hy_team_task_t)
-{
-    await_predecessor();
-    process_own_chunk(wait_group_of(task), task);
+    stream_collective::reduce_block(task);
 }
 
 /* ---- Star forests ---- */

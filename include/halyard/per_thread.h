@@ -65,6 +65,10 @@ HALYARD_WRAP_BARE(barrier_all_on_stream)
 HALYARD_WRAP_BARE(sync_all_on_stream)
 HALYARD_WRAP(int, team_barrier_on_stream, (shmem_team_t team), (team))
 HALYARD_WRAP(int, team_sync_on_stream, (shmem_team_t team), (team))
+HALYARD_WRAP(int, alltoallv_on_stream,
+             (shmem_team_t team, void *dest, size_t dest_nelems, size_t *received,
+              const void *source, const size_t *counts, size_t element_bytes),
+             (team, dest, dest_nelems, received, source, counts, element_bytes))
 HALYARD_WRAP(int, collective_launch_function,
              (struct CUfunc_st *kernel, const unsigned grid[3], const unsigned block[3],
               void **args, size_t shared_bytes),
@@ -93,6 +97,7 @@ HALYARD_WRAP(int, graph_launch_on_stream, (shmemx_graph_t graph, const uint64_t 
 #define shmemx_sync_all_on_stream halyard_per_thread_sync_all_on_stream
 #define shmemx_team_barrier_on_stream halyard_per_thread_team_barrier_on_stream
 #define shmemx_team_sync_on_stream halyard_per_thread_team_sync_on_stream
+#define shmemx_alltoallv_on_stream halyard_per_thread_alltoallv_on_stream
 #define shmemx_collective_launch_function halyard_per_thread_collective_launch_function
 #define shmemx_sf_bcast_begin_on_stream halyard_per_thread_sf_bcast_begin_on_stream
 #define shmemx_sf_reduce_begin_on_stream halyard_per_thread_sf_reduce_begin_on_stream

@@ -1,7 +1,9 @@
 /* Collectives on teams. */
 #include "coll/collectives.h"
 #include "api/cpu_routines.h"
+#include "coll/alltoallv.h"
 #include "coll/barrier.h"
+
 HY_ROUTINE(void, shmem_barrier_all, void)
 {
     hy_barrier(__func__, &hy_world);

@@ -21,6 +21,15 @@ HY_ROUTINE(void, shmemx_signal_consume_on_stream, uint64_t *sig_addr, uint64_t c
     HALYARD_CALL(consume, sig_addr, count);
 }
 
+HY_ROUTINE(int, shmemx_alltoallv_on_stream, shmem_team_t team, void *dest, size_t dest_nelems,
+           size_t *received, const void *source, const size_t *counts, size_t element_bytes,
+           hy_stream_t stream)
+{
+    HALYARD_CALL(alltoallv, hy_team_of(__func__, team), dest, source,
+                 &(halyard_counts_t){counts, received, dest_nelems}, element_bytes);
+    return 0;
+}
+
 HY_ROUTINE(void, shmemx_quiet_on_stream, hy_stream_t stream)
 {
     hy_stream_quiet(__func__, stream);

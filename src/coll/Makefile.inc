@@ -1,12 +1,14 @@
 libinternal_la_SOURCES += \
 	src/coll/access.h \
 	src/coll/accumulator.c src/coll/accumulator.h \
+	src/coll/alltoallv.c src/coll/alltoallv.h \
 	src/coll/array.c src/coll/array.h \
 	src/coll/barrier.h \
 	src/coll/collectives.c src/coll/collectives.h \
 	src/coll/combine.c src/coll/combine.h \
 	src/coll/elements.c src/coll/elements.h \
 	src/coll/fp_mode.h \
+	src/coll/gpu/choice.c src/coll/gpu/choice.h \
 	src/coll/gpu/host_fallback.c src/coll/gpu/host_fallback.h \
 	src/coll/gpu/stream_collectives.h \
 	src/coll/half.h \
@@ -24,7 +26,8 @@ libinternal_la_SOURCES += \
 	src/coll/node/rounds.c src/coll/node/rounds.h
 
 if HAVE_CUDA
-libinternal_la_SOURCES += src/coll/gpu/stream_collectives.c
+libinternal_la_SOURCES += src/coll/gpu/stream_collectives.c \
+	src/coll/gpu/stream_sync.c src/coll/gpu/stream_sync.h
 else
 libinternal_la_SOURCES += src/coll/gpu/absent.c
 endif

@@ -9,10 +9,8 @@
 #include "coll/node/exchange.h"
 #include "coll/node/reduce.h"
 
-#include <stdlib.h>
-
-/* Up to these sizes, temporary arrays are on the stack. */
-enum { SMALL_BYTES = 256, SMALL_TEAM = 64 };
+/* Up to this size, temporary arrays are on the stack. */
+enum { SMALL_BYTES = 256 };
 
 typedef struct {
     __typeof__(hy_coll_node_broadcast) *broadcast;
@@ -117,89 +115,10 @@ void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *sour
     exchange(call, team, dest, source, &alltoall);
 }
 
-/* The tables of an alltoallv, with an entry for each member. */
-typedef struct {
-    hy_share_t *sent, *received;
-
-    /* The caller's counts, then the offsets in dest, and then what it has received. */
-    size_t *numbers;
-} tables_t;
-
-/* Each member tells the others where their shares of its source are, which also checks signatures.
- */
-static void exchange_shares(const char *call, hy_team_t *team, const tables_t *tables,
-                            size_t element_bytes, hy_alltoall_t *alltoall)
+void hy_exchange_shares(const char *call, hy_team_t *team, void *dest, const void *source,
+                        hy_alltoall_t *alltoall)
 {
-    const size_t bytes = (size_t)team->size * sizeof(hy_share_t);
-
-    for (int member = 0; member < team->size; member++) {
-        tables->sent[member] = (hy_share_t){alltoall->source_bytes,
-                                            halyard_bytes(tables->numbers[member], element_bytes)};
-        alltoall->source_bytes =
-            hy_saturating_add(alltoall->source_bytes, tables->sent[member].bytes);
-    }
-    if (alltoall->source_bytes > PTRDIFF_MAX)
-        hy_fatal(call,
-                 "the counts add up to more than any memory holds; set one for each of the %d "
-                 "members, in elements",
-                 team->size);
-    algorithms_for(team)->alltoall(call, team,
-                                   &(hy_alltoall_t){.signature = alltoall->signature,
-                                                    .dest = hy_array_private(tables->received),
-                                                    .source = hy_array_private(tables->sent),
-                                                    .dest_bytes = bytes,
-                                                    .source_bytes = bytes,
-                                                    .share_bytes = sizeof(hy_share_t)});
-    for (int member = 0; member < team->size; member++) {
-        tables->numbers[member] = alltoall->dest_bytes;
-        alltoall->dest_bytes =
-            hy_saturating_add(alltoall->dest_bytes, tables->received[member].bytes);
-    }
-}
-
-static _Noreturn void reject_overflow(const char *call, const hy_team_t *team,
-                                      const tables_t *tables, size_t dest_nelems,
-                                      size_t element_bytes, size_t bytes)
-{
-    int most = 0;
-
-    for (int member = 1; member < team->size; member++)
-        if (tables->received[member].bytes > tables->received[most].bytes)
-            most = member;
-    hy_fatal(call,
-             "%zu elements would arrive, %zu of them from PE %d, but dest_nelems is %zu; pass a "
-             "larger dest, or send fewer",
-             bytes / element_bytes, tables->received[most].bytes / element_bytes,
-             hy_team_job_pe(team, most), dest_nelems);
-}
-
-void hy_alltoallv(const char *call, hy_team_t *team, void *dest, size_t dest_nelems,
-                  size_t *received, const void *source, const size_t *counts, size_t element_bytes)
-{
-    const size_t size = (size_t)team->size, table_bytes = size * sizeof(size_t);
-    hy_share_t small[3 * SMALL_TEAM];
-    hy_share_t *entries = size <= SMALL_TEAM ? small : hy_allocate(call, 3 * size, sizeof *entries);
-    const tables_t tables = {entries, entries + size, (size_t *)(entries + 2 * size)};
-    hy_alltoall_t alltoall = {.signature = hy_signature(HY_SYNC_ALLTOALLV, 0, element_bytes),
-                              .sent = tables.sent,
-                              .received = tables.received,
-                              .dest_offsets = tables.numbers};
-
-    hy_check_local(call, "counts", counts);
-    hy_check_local(call, "received", received);
-    if (element_bytes == 0)
-        hy_fatal(call, "element_bytes is 0; pass the size of one element");
-    hy_array_copy(call, team, tables.numbers, counts, table_bytes, hy_is_plain_local(counts));
-    exchange_shares(call, team, &tables, element_bytes, &alltoall);
-    if (alltoall.dest_bytes / element_bytes > dest_nelems)
-        reject_overflow(call, team, &tables, dest_nelems, element_bytes, alltoall.dest_bytes);
-    exchange(call, team, dest, source, &alltoall);
-    for (size_t member = 0; member < size; member++)
-        tables.numbers[member] = tables.received[member].bytes / element_bytes;
-    hy_array_copy(call, team, received, tables.numbers, table_bytes, hy_is_plain_local(received));
-    hy_coll_flush(call, team);
-    if (entries != small)
-        free(entries);
+    exchange(call, team, dest, source, alltoall);
 }
 
 /* The source has so many `blocks` of the size of dest. */

@@ -2,6 +2,7 @@
 #ifndef HY_COLL_COLLECTIVES_H
 #define HY_COLL_COLLECTIVES_H
 
+#include "coll/node/exchange.h"
 #include "team/team.h"
 #include <halyard/operations.h>
 
@@ -13,8 +14,10 @@ void hy_collect(const char *call, hy_team_t *team, void *dest, const void *sourc
 void hy_fcollect(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes);
 void hy_alltoall(const char *call, hy_team_t *team, void *dest, const void *source, ptrdiff_t dst,
                  ptrdiff_t sst, size_t count, size_t size);
-void hy_alltoallv(const char *call, hy_team_t *team, void *dest, size_t dest_nelems,
-                  size_t *received, const void *source, const size_t *counts, size_t element_bytes);
+
+/* Checks the two arrays, completes `alltoall` with them, and runs it. */
+void hy_exchange_shares(const char *call, hy_team_t *team, void *dest, const void *source,
+                        hy_alltoall_t *alltoall);
 
 void hy_reduce(const char *call, hy_team_t *team, void *dest, const void *source, size_t count,
                halyard_reduction_t kind, halyard_element_t element);

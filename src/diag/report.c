@@ -4,6 +4,7 @@
 #include "util/pe_list.h"
 #include "util/system.h"
 
+#include <halyard/device/layout.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -118,6 +119,17 @@ static bool has_joined(const report_t *report, int pe, const state_t *waiter)
     return false;
 }
 
+/* Returns a wait of `pe`'s GPU on the team that a CPU waits on, or NULL. */
+static const state_t *find_gpu_collective(const report_t *report, int pe, const state_t *waiter)
+{
+    for (const state_t *state = report->states; state < report->states + report->count; state++)
+        for (unsigned channel = 0; channel < HALYARD_CHANNELS && state->pe == pe; channel++)
+            if (state->record.wait_group.tag ==
+                hy_channel_tag(waiter->record.wait_group.tag, channel))
+                return state;
+    return NULL;
+}
+
 static void add_absent(line_t *line, const report_t *report, const state_t *waiter)
 {
     const hy_wait_group_t *wait_group = &waiter->record.wait_group;
@@ -135,6 +147,13 @@ static void add_absent(line_t *line, const report_t *report, const state_t *wait
     if (absent > 0) {
         add_pes(line, report->pes, absent);
         add(line, " to join");
+
+        const state_t *other = find_gpu_collective(report, report->pes[0], waiter);
+        if (other)
+            add(line,
+                "; PE %d is in %s instead, and a CPU's collective never meets a GPU's, so make the "
+                "call from the same kind of caller on all PEs",
+                other->pe, other->record.call);
     } else if (wait_group->size == 0) {
         add(line, "the rest of its team to join");
     } else {

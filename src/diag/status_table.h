@@ -34,6 +34,12 @@ typedef struct {
     bool is_intra_node;      /* A member's writes to the others arrive at once. */
 } hy_wait_group_t;
 
+/* Kernels and streams each wait for a team under a tag that follows from that of its CPUs. */
+HY_INLINE uint64_t hy_channel_tag(uint64_t tag, unsigned channel)
+{
+    return hy_mix(~tag, channel);
+}
+
 typedef enum {
     HY_WAIT_WORD,       /* For a write by a PE of the wait group, or by any if that is empty. */
     HY_WAIT_COLLECTIVE, /* For all PEs of the wait group to make the call. */

@@ -1,5 +1,6 @@
 #include "gpu/kernel_faults.h"
 
+#include "boot/job.h"
 #include "diag/global_exit.h"
 #include "gpu/caller.h"
 #include "gpu/operands.h"
@@ -7,6 +8,16 @@
 #include "rma/check.h"
 #include "rma/context.h"
 #include "rma/strided.h"
+#include "team/signature.h"
+
+static _Noreturn void reject_entry(const char *call, halyard_channel_id_t channel)
+{
+    hy_fatal(call, "another %s of this PE is in a collective of the same team; %s",
+             channel == HALYARD_KERNEL_CHANNEL ? "thread, warp or block" : "stream",
+             channel == HALYARD_KERNEL_CHANNEL
+                 ? "let one of them make the call, or give each a team of its own"
+                 : "order the streams with an event, or give each a team of its own");
+}
 
 /* This repeats the kernel's check with the host's function, which has the text of the message. */
 void hy_kernel_fault_explain(const halyard_report_t *report)
@@ -53,6 +64,14 @@ void hy_kernel_fault_explain(const halyard_report_t *report)
         hy_reject_unlock(call, address);
     case HALYARD_BAD_UNIT:
         hy_reject_unit(call, number, report->address, report->value);
+    case HALYARD_BAD_ENTRY:
+        reject_entry(call, (halyard_channel_id_t)number);
+    case HALYARD_MISMATCH:
+        hy_reject_gpu_mismatch(call, hy_job.pe, report->address, number, report->value);
+    case HALYARD_BAD_COUNTS:
+        hy_reject_counts(call, (int)report->value);
+    case HALYARD_BAD_ROOM:
+        hy_reject_overflow(call, report->address, report->value, number, report->seen);
     default:
         break;
     }

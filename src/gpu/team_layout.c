@@ -26,12 +26,13 @@ static bool is_mapped(const hy_team_t *team)
     return true;
 }
 
-static uint32_t ll_packets_of(const hy_team_t *team)
+uint32_t hy_gpu_highest_index(const hy_team_t *team)
 {
+    size_t highest = team->gpu_index;
+
     for (int member = 0; team->gpu_indices && !team->node_team && member < team->size; member++)
-        if (team->gpu_indices[member] >= HALYARD_LARGE_TEAM_BLOCKS)
-            return HALYARD_FEW_LL_PACKETS;
-    return HALYARD_LL_PACKETS;
+        highest = hy_max(highest, team->gpu_indices[member]);
+    return (uint32_t)highest;
 }
 
 uint32_t hy_gpu_index_at(uint64_t address)
@@ -55,7 +56,9 @@ halyard_team_t hy_gpu_describe_team(const hy_team_t *team)
                             .gpu_index = team->gpu_index,
                             .is_mapped = is_mapped(team),
                             .rank_stride = team->pes ? 1 : team->stride / hy_node.stride,
-                            .ll_packets = ll_packets_of(team),
+                            .ll_packets = hy_gpu_highest_index(team) < HALYARD_LARGE_TEAM_BLOCKS
+                                              ? HALYARD_LL_PACKETS
+                                              : HALYARD_FEW_LL_PACKETS,
                             .num_contexts = team->config.num_contexts,
                             .handle = team->handle};
 }
@@ -66,7 +69,7 @@ hy_wait_group_t hy_gpu_wait_group(uint32_t gpu_index, halyard_channel_id_t chann
                                      ? hy_team_at_gpu_index(gpu_index)->wait_group
                                      : hy_gpu.wait_groups[gpu_index];
 
-    wait_group.tag = hy_team_channel_tag(wait_group.tag, channel);
+    wait_group.tag = hy_channel_tag(wait_group.tag, channel);
     return wait_group;
 }
 

@@ -19,10 +19,8 @@ uint32_t hy_gpu_index_at(uint64_t address);
 
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team);
 
-static inline hy_kernel_t hy_gpu_chunk_kernel(const hy_team_t *team)
-{
-    return team->pes ? HY_KERNEL_LISTED_CHUNK : HY_KERNEL_CHUNK;
-}
+/* Later blocks have smaller LL buffers, so the member with this index limits the team. */
+uint32_t hy_gpu_highest_index(const hy_team_t *team);
 
 /* The PEs that take part in the collectives on one channel of the team at `gpu_index`. */
 hy_wait_group_t hy_gpu_wait_group(uint32_t gpu_index, halyard_channel_id_t channel);

@@ -177,3 +177,19 @@ void hy_check_space(const char *call, shmemx_space_t space)
     if ((unsigned)space >= HY_SPACE_COUNT)
         hy_fatal(call, "%d is not a space; pass SHMEMX_SPACE_HOST, _PINNED or _DEVICE", (int)space);
 }
+
+void hy_reject_counts(const char *call, int members)
+{
+    hy_fatal(call,
+             "the counts add up to more than any memory holds; set one for each of the %d "
+             "members, in elements",
+             members);
+}
+
+void hy_reject_overflow(const char *call, size_t nelems, size_t dest_nelems, int pe, size_t most)
+{
+    hy_fatal(call,
+             "%zu elements would arrive, %zu of them from PE %d, but dest_nelems is %zu; pass a "
+             "larger dest, or send fewer",
+             nelems, most, pe, dest_nelems);
+}

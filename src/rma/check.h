@@ -88,4 +88,9 @@ void hy_check_comparison(const char *call, int cmp);
 void hy_check_signal_op(const char *call, int sig_op);
 void hy_check_space(const char *call, shmemx_space_t space);
 
+/* The counts of an alltoallv are absurd, or more would arrive than fits, and `most` from `pe`. */
+_Noreturn void hy_reject_counts(const char *call, int members);
+_Noreturn void hy_reject_overflow(const char *call, size_t nelems, size_t dest_nelems, int pe,
+                                  size_t most);
+
 #endif

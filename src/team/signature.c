@@ -4,6 +4,7 @@
 #include "memory/region.h"
 #include "util/error.h"
 
+#include <halyard/device/signature.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -117,4 +118,34 @@ void hy_reject_mismatch(const char *call, int pe, hy_signature_t its, int other_
     hy_fatal(call, "PE %d %s, but PE %d %s; %s on all PEs", pe, texts[0], other_pe, texts[1],
              its.code == HY_SYNC_START ? "use the same settings"
                                        : "make the same collective calls in the same order");
+}
+
+/* What a CPU would say of the same call. */
+static hy_signature_t from_gpu(uint64_t word)
+{
+    static const hy_sync_kind_t kinds[] = {
+        [HALYARD_BROADCAST] = HY_SYNC_BROADCAST, [HALYARD_COLLECT] = HY_SYNC_COLLECT,
+        [HALYARD_FCOLLECT] = HY_SYNC_FCOLLECT,   [HALYARD_ALLTOALL] = HY_SYNC_ALLTOALL,
+        [HALYARD_REDUCE] = HY_SYNC_REDUCE,       [HALYARD_REDUCE_SCATTER] = HY_SYNC_REDUCE_SCATTER,
+        [HALYARD_ALLTOALLV] = HY_SYNC_ALLTOALLV, [HALYARD_BARRIER] = HY_SYNC_BARRIER};
+    const hy_sync_kind_t kind = kinds[halyard_field(word, 0, HALYARD_DETAIL_SHIFT)];
+    const uint64_t bytes = halyard_field(word, HALYARD_BYTES_SHIFT, HALYARD_CALL_SHIFT);
+    const uint64_t detail = halyard_field(word, HALYARD_DETAIL_SHIFT, HALYARD_ON_HOST_SHIFT);
+    const uint64_t element = halyard_field(word, HALYARD_DETAIL_SHIFT, HALYARD_REDUCTION_SHIFT);
+    const uint64_t reduction = halyard_field(word, HALYARD_REDUCTION_SHIFT, HALYARD_ON_HOST_SHIFT);
+
+    if (kind == HY_SYNC_REDUCE || kind == HY_SYNC_REDUCE_SCATTER)
+        return hy_signature(kind, (uint32_t)(element + HY_DETAIL_STEP * reduction),
+                            bytes / halyard_element_size((halyard_element_t)element));
+    return hy_signature(kind, (uint32_t)hy_max(detail, kind == HY_SYNC_ALLTOALL), bytes);
+}
+
+void hy_reject_gpu_mismatch(const char *call, int pe, uint64_t its, int other_pe, uint64_t others)
+{
+    if ((its ^ others) == HALYARD_ON_HOST)
+        hy_fatal(call,
+                 "PE %d passes an array in host memory, but PE %d passes only memory that its GPU "
+                 "can address; pass host memory on all PEs, or on none",
+                 its & HALYARD_ON_HOST ? pe : other_pe, its & HALYARD_ON_HOST ? other_pe : pe);
+    hy_reject_mismatch(call, pe, from_gpu(its), other_pe, from_gpu(others));
 }

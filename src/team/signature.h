@@ -46,4 +46,8 @@ HY_INLINE hy_signature_t hy_signature(hy_sync_kind_t kind, uint32_t detail, uint
 _Noreturn void hy_reject_mismatch(const char *call, int pe, hy_signature_t its, int other_pe,
                                   hy_signature_t others);
 
+/* The same, for the signatures of halyard/device/signature.h. */
+_Noreturn void hy_reject_gpu_mismatch(const char *call, int pe, uint64_t its, int other_pe,
+                                      uint64_t others);
+
 #endif

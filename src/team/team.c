@@ -202,7 +202,7 @@ hy_team_t *hy_team_of_channel(const char *call, hy_team_t *team, halyard_channel
         return team->duplicates[channel];
 
     hy_team_t *duplicate = team->duplicates[channel] =
-        new_duplicate(call, team, hy_team_channel_tag(team->wait_group.tag, channel));
+        new_duplicate(call, team, hy_channel_tag(team->wait_group.tag, channel));
     for (int member = 0; member < hy_team_on_node(duplicate)->size; member++)
         hy_team_connect(
             hy_team_on_node(duplicate), member,

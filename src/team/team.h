@@ -88,11 +88,6 @@ hy_team_t *hy_team_duplicate(const char *call, const hy_team_t *team, const hy_s
 /* The duplicate for the host fallbacks of one channel. It ends with the team. */
 hy_team_t *hy_team_of_channel(const char *call, hy_team_t *team, halyard_channel_id_t channel);
 
-HY_INLINE uint64_t hy_team_channel_tag(uint64_t tag, halyard_channel_id_t channel)
-{
-    return hy_mix(~tag, channel);
-}
-
 /* Takes a GPU index for the team if one is free, and gives it back. */
 void hy_team_take_gpu_index(const char *call, hy_team_t *team);
 void hy_team_release_gpu_index(hy_team_t *team);

@@ -1,8 +1,9 @@
 /*
  * Collectives by every caller, in every memory, on several teams. Each must leave the very bytes
- * that the CPU's call leaves in the host heap.
+ * that the CPU's call leaves in the host heap, although this file is compiled to flush denormals.
  */
 #include "../support/gpu.cuh"
+#include "../support/terms.h"
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -40,6 +41,7 @@ struct Operation {
 #define KERNEL(kernel, routine, type, ...)                                                         \
     __global__ void kernel(Call call) { EXPECT(routine(ARRAYS(type), __VA_ARGS__) == 0); }
 
+#define shmem_half_sum_reducescatter shmemx_half_sum_reducescatter
 #define FOR_EVERY_GROUP(X)                                                                         \
     X(broadcastmem, char, true, call.count, call.root)                                             \
     X(short_collect, short, false, call.count * (call.me % 3))                                     \
@@ -49,7 +51,8 @@ struct Operation {
     X(float_sum_reduce, float, true, call.count)                                                   \
     X(uchar_xor_reduce, unsigned char, true, call.count)                                           \
     X(long_sum_inscan, long, true, call.count)                                                     \
-    X(short_sum_exscan, short, true, call.count)
+    X(short_sum_exscan, short, true, call.count)                                                   \
+    X(half_sum_reducescatter, __half, false, call.count)
 #define DEFINE_KERNELS(name, type, in_place, ...)                                                  \
     KERNEL(name##_by_thread, shmem_##name, type, __VA_ARGS__)                                      \
     KERNEL(name##_by_warp, shmemx_##name##_warp, type, __VA_ARGS__)                                \
@@ -65,7 +68,7 @@ static const Operation patterns[] = {FOR_EVERY_GROUP(WITH_KERNELS)};
     X(uint16_prod_reduce, uint16_t) X(int_min_reduce, int) X(uint_and_reduce, unsigned)            \
     X(long_prod_reduce, long) X(size_or_reduce, size_t) X(double_sum_reduce, double)               \
     X(half_sum_reduce, __half) X(bfloat16_prod_reduce, __nv_bfloat16)                              \
-    X(half_sum_exscan, __half) X(bfloat16_sum_reduce, __nv_bfloat16)                               \
+    X(half_sum_exscan, __half) X(bfloat16_sum_reduce, __nv_bfloat16) X(float_max_reduce, float)    \
     X(complexf_prod_reduce, halyard_complexf_t) X(complexd_sum_inscan, halyard_complexd_t)
 #define DEFINE_KERNEL(name, type) KERNEL(name##_by_block, shmemx_##name##_block, type, call.count)
 #define WITH_KERNEL(name, type)                                                                    \
@@ -89,10 +92,12 @@ struct Case {
     char *arena;
     shmem_team_t team;
     size_t count;
+    bool has_extremes = false;
 };
 
 static cudaStream_t stream;
 static char *expected; /* An arena in the host heap. */
+static int failures;
 
 static void perform(const Case &test, const Call &call)
 {
@@ -102,14 +107,6 @@ static void perform(const Case &test, const Call &call)
         CHECK(test.operation.on_stream(call, stream) == 0);
     else
         test.operation.in_kernel[test.caller]<<<1, shape_of((Group)test.caller), 0, stream>>>(call);
-}
-
-/* Random, except that the top byte of any floating-point number keeps it near 1 or -1. */
-static void fill(char *data, size_t bytes, uint64_t seed)
-{
-    for (size_t i = 0; i < bytes; i++)
-        data[i] = (char)((uintptr_t)(data + i) % 2 ? (next_random(&seed) & 0x81) | 0x3e
-                                                   : next_random(&seed));
 }
 
 static void check(const Job &job, const Case &test)
@@ -138,7 +135,8 @@ static void check(const Job &job, const Case &test)
         CUDA(cudaStreamSynchronize(stream));
     }
     for (const size_t offset : {size_t(0), HALF_ARENA}) {
-        fill(expected + offset, bytes, number * 100 + offset + (size_t)job.me);
+        fill_with_terms(expected + offset, bytes, number * 100 + offset + (size_t)job.me,
+                        test.has_extremes);
         CHECK(shmemx_memcpy(test.arena + offset, expected + offset, bytes) == 0);
     }
     if (graph)
@@ -152,7 +150,7 @@ static void check(const Job &job, const Case &test)
         fprintf(stderr, "PE %d: %s of %zu by caller %d, among %d, in %s memory\n", job.me,
                 test.operation.name, test.count, test.caller, members,
                 test.arena == job.arena ? "GPU" : "pinned or host");
-        CHECK(!"the same as the CPU's result");
+        CHECK(++failures < 10);
     }
     if (graph)
         CUDA(cudaGraphExecDestroy(graph));
@@ -197,8 +195,9 @@ static void test_types(const Job &job)
 {
     for (const Operation &operation : reductions)
         for (const size_t bytes : {80, 17008})
-            check(job, {operation, operation.in_kernel[BLOCK] ? (int)BLOCK : STREAM, job.arena,
-                        SHMEM_TEAM_WORLD, bytes / operation.size + 1});
+            for (const bool has_extremes : {false, true})
+                check(job, {operation, operation.in_kernel[BLOCK] ? (int)BLOCK : STREAM, job.arena,
+                            SHMEM_TEAM_WORLD, bytes / operation.size + 1, has_extremes});
     FINISH_KERNELS();
 }
 
@@ -322,5 +321,5 @@ int main(int argc, char **argv)
     pass_round_team<<<1, 32>>>(job, SHMEM_TEAM_WORLD, ctx, 0);
     FINISH_KERNELS();
     shmem_finalize();
-    return 0;
+    return failures > 0;
 }

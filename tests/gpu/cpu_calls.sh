@@ -5,7 +5,8 @@
 
 need_gpu
 use_one_mps_daemon 2
-for test in rma strided atomics signals waits locks barriers buffers exchanges reductions half_sums heap team_lists; do
+for test in rma strided atomics signals waits locks barriers buffers exchanges reductions half_sums heap same_bits \
+    team_lists; do
     aside succeeds oshrun -n 3 "$build_dir/tests/host/$test" device
     aside succeeds oshrun -n 2 "$build_dir/tests/host/$test" pinned
 done

@@ -14,6 +14,11 @@ succeeds oshrun -n 2 "$build_dir/bench/pingpong" --seconds 0 --csv trips.csv
 [[ $(grep -cE '^(shared|proxy),[0-9]+,[0-9]+,[a-z]+(,[0-9.]+){4}$' trips.csv) == 90 ]] ||
     fail "the CSV should have 90 rows"
 
+for npes in 1 3 8; do
+    succeeds oshrun -n "$npes" "$build_dir/examples/moe/moe"
+    expect_in out "$npes PEs.*matches the serial result"
+done
+
 solves() {
     succeeds "${@:2}"
     expect_in out "$1 PEs.*matches the serial solution"

@@ -1,4 +1,5 @@
 /* Kernels that only call the library. registers.sh compiles them, and counts their registers. */
+#include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <shmemx.h>
 
@@ -85,6 +86,7 @@ THREAD(uint8_xor_reduce, a.team, ARRAYS(uint8_t))
 WARP(long_max_reduce, a.team, ARRAYS(long))
 BLOCK(half_sum_reduce, a.team, ARRAYS(__half))
 BLOCK(complexd_prod_reduce, a.team, ARRAYS(halyard_complexd_t))
+WARP(bfloat16_sum_reducescatter, a.team, ARRAYS(__nv_bfloat16))
 WARP(double_sum_inscan, a.team, ARRAYS(double))
 BLOCK(int_sum_exscan, a.team, ARRAYS(int))
 /* clang-format on */

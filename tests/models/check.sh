@@ -42,8 +42,16 @@ aside breaks "${violates}is_freed" barrier FAULT_FREES_AT_ONCE
 
 aside holds kernel_barrier MEMBERS=2 THREADS=2
 aside holds kernel_barrier MEMBERS=3 THREADS=1
+aside holds kernel_barrier MEMBERS=3 THREADS=1 MISMATCH
+aside breaks "${violates}barrier==2" kernel_barrier THREADS=1 MISMATCH FAULT_AWAITS_ANY_GREATER_FLAG
 aside breaks "$deadlock" kernel_barrier FAULT_AWAITS_EQUAL_COUNT
 aside breaks "($deadlock|${violates}entered)" kernel_barrier FAULT_STORES_COUNT_TOO_SOON
+
+aside holds ll
+aside breaks "($deadlock|${violates}packet)" ll FAULT_ONE_BUFFER
+aside breaks "($deadlock|${violates}packet)" ll FAULT_SKIPS_EMPTY_SHARES
+aside breaks "${violates}packet" ll FAULT_NEVER_CLEARS
+aside breaks "$deadlock" ll FAULT_CLEARS_BOTH_BUFFERS
 
 aside holds lock
 aside breaks "${violates}next!=ticket" lock FAULT_AS_MANY_USERS_AS_TICKETS

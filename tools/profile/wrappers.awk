@@ -39,8 +39,9 @@ function size(name,    operand, count) {
     operand = has("dest") ? "dest" : has("source") ? "source" : has("pe") ? "sig_addr" : ""
     if (operand == "" || name ~ /^shmemx_graph_/)
         return ""
+    # A stream has yet to read the counts of its alltoallv.
     if (has("element_bytes"))
-        return "hy_call_total(team, received) * element_bytes"
+        return has("stream") ? "" : "hy_call_total(team, received) * element_bytes"
     count = has("nelems") ? "nelems" : has("nreduce") ? "(size_t)nreduce" : \
         has("bsize") ? "bsize * nblocks" : has("bytes") ? "bytes" : 1
     return count " * " element_size(name, operand)

@@ -1,5 +1,6 @@
 #include "coll/gpu/host_fallback.h"
 
+#include "coll/alltoallv.h"
 #include "coll/barrier.h"
 #include "coll/collectives.h"
 
@@ -10,7 +11,7 @@ void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fall
     const halyard_strides_t *chunk = &task->chunk;
     const size_t bytes = halyard_chunk_bytes(task);
 
-    if (what->is_barrier)
+    if (task->pattern == HALYARD_BARRIER)
         hy_team_sync(call, team);
     else if (task->pattern == HALYARD_BROADCAST)
         hy_broadcast(call, team, task->dest, task->source, bytes, task->root);
@@ -24,6 +25,9 @@ void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fall
         hy_alltoall(call, team, task->dest, task->source,
                     (ptrdiff_t)(chunk->dest_step / chunk->block),
                     (ptrdiff_t)(chunk->source_step / chunk->block), chunk->count, chunk->block);
+    else if (task->pattern == HALYARD_ALLTOALLV)
+        hy_alltoallv(call, team, task->dest, what->counts.dest_nelems, what->counts.received,
+                     task->source, what->counts.counts, bytes);
     else
         (task->pattern == HALYARD_REDUCE ? hy_reduce : hy_reduce_scatter)(
             call, team, task->dest, task->source, bytes / halyard_element_size(what->element),

@@ -1,225 +1,213 @@
 #include "coll/gpu/stream_collectives.h"
 
-#include "boot/job.h"
-#include "cuda/batch.h"
-#include "gpu/cuda_context.h"
+#include "coll/alltoallv.h"
+#include "coll/array.h"
+#include "coll/gpu/choice.h"
+#include "coll/gpu/stream_sync.h"
+#include "cuda/operand.h"
 #include "gpu/launch.h"
 #include "gpu/operands.h"
 #include "gpu/state.h"
 #include "gpu/team_layout.h"
-#include "gpu/wait_markers.h"
-#include "rma/check.h"
-#include "util/settings.h"
 
-/* From this much work on, a grid that fills the GPU is worth two more launches. */
-#define FULL_GRID_BYTES (4 * HY_MIB)
+/* What the members can do with one of this PE's arrays. */
+typedef struct {
+    const char *name;
+    const void *address;
+    uint64_t location; /* As in halyard_operands_t. */
+    bool needs_cpu;    /* The GPU cannot address it. */
+    bool is_ordinary;
+} array_t;
 
-static uint64_t psync_word(const hy_team_t *team, unsigned psync, int member)
+/* Only a graph's own team maps its blocks, so for others they count as private. */
+static uint64_t location_of(const void *address, int region)
 {
-    return halyard_psync_word(&hy_gpu.state, team->gpu_index, psync, member);
+    const bool is_pinned = hy_regions[region].type == HALYARD_MEMORY_PINNED;
+    const halyard_heap_t *heap = is_pinned ? &hy_gpu.state.pinned : &hy_gpu.state.gpu;
+
+    if (region >= HY_REGION_TEAMS && region < HY_REGION_STATIC)
+        return 0;
+    return ((uintptr_t)address - heap->base) << HY_HEAP_BITS |
+           (is_pinned ? HY_IN_PINNED_HEAP : HY_IN_GPU_HEAP);
 }
 
 /*
- * A CUDA graph freezes the values of memory operations, so this barrier uses flags, not counts. A
- * member raises its flag on each other member, once that member has lowered the flag of the
- * previous barrier. It then waits for the others' flags in its own pSync, and lowers them.
+ * `bytes` is as much as the CPU knows to be used, and the kernel checks the rest. Even an empty
+ * array in symmetric host memory needs the CPU, so that all members choose alike.
  */
-static void barrier_by_memops(hy_batch_t *batch, const hy_team_t *team)
+static array_t check_array(const char *call, CUstream stream, const void *address, size_t bytes,
+                           bool may_be_larger, bool is_source)
 {
-    const size_t size = sizeof(uint32_t);
+    array_t array = {.name = is_source ? "source" : "dest", .address = address};
+    hy_sym_offset_t location;
+    hy_reason_t why;
 
-    for (int step = 1; step < team->size; step++) {
-        const uint64_t flag = hy_gpu_in_block_of(team, (team->me + step) % team->size,
-                                                 psync_word(team, HALYARD_PSYNC_FLAGS, team->me));
-
-        hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 0, size);
-        hy_batch_write(batch, flag, 1, size);
+    (void)hy_array_check(call, address, bytes, 1, is_source);
+    if (hy_region_find(address, &location)) {
+        array.needs_cpu = hy_regions[location.region].type == HALYARD_MEMORY_HOST;
+        array.location = array.needs_cpu ? 0 : location_of(address, location.region);
+    } else if (bytes > 0 || (may_be_larger && address)) {
+        array.needs_cpu = !hy_gpu_can_address(call, array.name, address, stream, &why);
+        array.is_ordinary = true;
     }
-    for (int step = 1; step < team->size; step++) {
-        const uint64_t flag = psync_word(team, HALYARD_PSYNC_FLAGS, (team->me + step) % team->size);
-
-        hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, 1, size);
-        hy_batch_write(batch, flag, 0, size);
-    }
-    hy_wait_markers_note_barrier(batch->call, team);
+    return array;
 }
 
-/* Before a collect, the members also exchange the sizes of their contributions. */
-static void barrier(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
+/* The proxy's copy of such memory would wait for a cudaMemcpy that waits for this collective. */
+static void check_for_fallback(const char *call, const char *name, const void *address)
 {
-    const uint64_t own_size =
-        psync_word(team, HALYARD_PSYNC_SIZES + HALYARD_STREAM_CHANNEL, team->me);
+    if (!hy_is_on_gpu(address) && !hy_is_surely_host_memory(address) &&
+        hy_cuda_is_gpu_memory(address))
+        hy_fatal(call,
+                 "%s %p is GPU memory that is not symmetric, but CPUs do this collective, because "
+                 "an array is in host memory or the team's GPUs cannot reach each other; allocate "
+                 "it with shmemx_space_malloc",
+                 name, address);
+}
+
+static void fall_back_to_host(CUstream stream, const hy_collective_task_t *task,
+                              const array_t *dest, const array_t *source)
+{
+    if (dest->is_ordinary)
+        check_for_fallback(task->call, dest->name, dest->address);
+    if (source->is_ordinary)
+        check_for_fallback(task->call, source->name, source->address);
+    if (task->collective.pattern == HALYARD_ALLTOALLV) {
+        check_for_fallback(task->call, "counts", task->counts.counts);
+        check_for_fallback(task->call, "received", task->counts.received);
+    }
+    hy_stream_fall_back_to_host(task->call, stream,
+                                &(halyard_fallback_t){task->team.gpu_index, HALYARD_STREAM_CHANNEL,
+                                                      task->reduction, task->element,
+                                                      task->collective, task->counts});
+}
+
+static uint64_t channel_of(const hy_team_t *team)
+{
+    return hy_gpu_block_of(team) + offsetof(halyard_team_block_t, channels[HALYARD_STREAM_CHANNEL]);
+}
+
+/* Without a pool on every member, one thread block uses the channel's own two buffers. */
+static hy_ll_pool_t pool_of(const hy_team_t *team, uint32_t packets)
+{
+    const uint64_t block = hy_gpu_block_of(team);
+
+    if (hy_gpu_highest_index(team) < HALYARD_POOLED_TEAM_BLOCKS)
+        return hy_ll_pool_divide(
+            block + halyard_ll_offset(&hy_gpu.state, 2 * HALYARD_CHANNELS, HALYARD_LL_PACKETS),
+            HALYARD_LL_POOL_BYTES, hy_gpu_waiting_multiprocessors(), team->size);
+    return (hy_ll_pool_t){channel_of(team) + offsetof(halyard_channel_t, epoch),
+                          block +
+                              halyard_ll_offset(&hy_gpu.state, 2 * HALYARD_STREAM_CHANNEL, packets),
+                          1, packets * (uint32_t)sizeof(halyard_ll_packet_t),
+                          packets / (uint32_t)hy_max((size_t)team->size - 1, 1)};
+}
+
+static void launch(CUstream stream, hy_collective_task_t *task, unsigned parts)
+{
+    const unsigned blocks = parts & HY_WORKS ? (unsigned)task->operands.blocks : 1;
+
+    task->parts = parts;
+    hy_kernel_launch(task->call, HY_KERNEL_COLLECTIVE, (hy_grid_t){blocks, HY_COLLECTIVE_THREADS},
+                     stream, task);
+}
+
+static void publish_by_memops(hy_batch_t *batch, const hy_team_t *team,
+                              const halyard_operands_t *operands)
+{
+    uint64_t words[sizeof *operands / sizeof(uint64_t)];
+
+    memcpy(words, operands, sizeof words);
+    for (size_t i = 0; i < HY_COUNT(words); i++)
+        hy_batch_write(batch,
+                       channel_of(team) + offsetof(halyard_channel_t, operands) + i * sizeof *words,
+                       words[i], sizeof *words);
+}
+
+/* Each kernel costs a time slice here, so only counts that lie on the GPU get one of their own. */
+static void enqueue_between_memops(CUstream stream, const hy_team_t *team,
+                                   hy_collective_task_t *task)
+{
     hy_batch_t batch;
 
-    if (!hy_gpu.plan.waits_with_memops) {
-        hy_kernel_launch(task->call, HY_KERNEL_BARRIER, hy_block_for((size_t)team->size), stream,
-                         task);
-        return;
-    }
     hy_batch_begin(&batch, task->call, stream);
-    for (int member = 0; member < team->size && task->collective.pattern == HALYARD_COLLECT;
-         member++)
-        hy_batch_write(&batch, hy_gpu_in_block_of(team, member, own_size),
-                       halyard_chunk_bytes(&task->collective), sizeof(uint64_t));
-    barrier_by_memops(&batch, team);
-    hy_batch_end(&batch);
-}
-
-/*
- * For two members, writing a count and waiting for the other's is quicker than a launch. Once a
- * CUDA graph has captured a barrier, the CPU no longer knows the count, so from then on a kernel
- * does the same.
- */
-static void pair_barrier(const char *call, CUstream stream, const hy_team_t *team)
-{
-    hy_pair_barrier_t *pair = &hy_gpu.pair_barriers[team->gpu_index];
-    const uint64_t own = psync_word(team, HALYARD_PSYNC_FLAGS, team->me);
-    const hy_pair_task_t task = {.call = call,
-                                 .to_other = hy_gpu_in_block_of(team, 1 - team->me, own),
-                                 .from_other = psync_word(team, HALYARD_PSYNC_FLAGS, 1 - team->me),
-                                 .by_kernels = (uint64_t *)own,
-                                 .by_memops = pair->by_memops};
-    hy_batch_t batch;
-
-    pair->needs_kernels |=
-        hy_settings.stream_wait == HY_STREAM_WAIT_KERNEL || hy_is_capturing(call, stream);
-    if (pair->needs_kernels) {
-        hy_kernel_launch(call, HY_KERNEL_PAIR_BARRIER, HY_ONE_THREAD, stream, &task);
-        return;
-    }
-    pair->by_memops++;
-    hy_batch_begin(&batch, call, stream);
-    hy_batch_write(&batch, task.to_other, pair->by_memops, sizeof(uint64_t));
-    hy_batch_wait(&batch, task.from_other, CU_STREAM_WAIT_VALUE_GEQ, pair->by_memops,
-                  sizeof(uint64_t));
-    hy_batch_end(&batch);
-    hy_wait_markers_note_barrier(call, team);
-}
-
-/*
- * A kernel posts the collective to the proxy. Where PEs are time-sliced on the GPU, a kernel that
- * also waited for it would keep the other PEs' kernels from starting, so memory operations wait.
- */
-static void fall_back_to_host(CUstream stream, const hy_team_task_t *task, bool is_barrier)
-{
-    const uint32_t gpu_index = task->team.gpu_index;
-    const uint64_t done = (uintptr_t)&hy_gpu.state.queue->done[gpu_index][HALYARD_STREAM_CHANNEL];
-    const hy_fallback_task_t fallback = {task->call,
-                                         {gpu_index, HALYARD_STREAM_CHANNEL, is_barrier,
-                                          task->reduction, task->element, task->collective},
-                                         !hy_gpu.plan.waits_with_memops};
-    hy_batch_t batch;
-
-    hy_kernel_launch(task->call, HY_KERNEL_HOST_FALLBACK, HY_ONE_THREAD, stream, &fallback);
-    if (fallback.waits)
-        return;
-    hy_batch_begin(&batch, task->call, stream);
-    hy_batch_wait(&batch, done, CU_STREAM_WAIT_VALUE_EQ, 1, sizeof(uint32_t));
-    hy_batch_write(&batch, done, 0, sizeof(uint32_t));
-    hy_batch_end(&batch);
-}
-
-static hy_team_task_t begin(const char *call, const hy_team_t *team)
-{
-    /* Only a call that all PEs make can follow the program to another GPU. */
-    if (HY_UNLIKELY(hy_gpu.may_move) && team == &hy_world)
-        (void)hy_gpu_open_heaps(call);
-    hy_gpu_enter(call);
-    hy_gpu_check_team(call, team);
-    return (hy_team_task_t){.call = call, .team = hy_gpu_describe_team(team)};
-}
-
-void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle)
-{
-    const hy_team_t *team = hy_team_of(call, handle);
-    const hy_team_task_t task = begin(call, team);
-
-    if (task.team.is_mapped && hy_gpu.state.has_unmapped_peers)
-        hy_stream_quiet(call, stream);
-    if (!task.team.is_mapped)
-        fall_back_to_host(stream, &task, true);
-    else if (team->size == 2 && !hy_gpu.plan.waits_with_memops)
-        pair_barrier(call, stream, team);
+    if (task->collective.pattern == HALYARD_ALLTOALLV)
+        launch(stream, task, HY_PUBLISHES);
     else
-        barrier(stream, team, &task);
-    hy_cuda_leave(call);
+        publish_by_memops(&batch, team, &task->operands);
+    hy_barrier_by_memops(&batch, team, HY_COLLECTIVE_FLAG);
+    hy_batch_end(&batch);
+    launch(stream, task, HY_WORKS);
+    hy_barrier_by_memops(&batch, team, HY_BARRIER_FLAG);
+    hy_batch_end(&batch);
 }
 
-/* The kernel checks all of a collect's dest, once it knows the size. */
-static void check_arrays(const char *call, const halyard_team_t *team,
-                         const halyard_collective_t *collective)
+static void enqueue(CUstream stream, const hy_team_t *team, hy_collective_task_t *task)
 {
-    const size_t span = halyard_dest_span(collective, team->size);
-
-    if (collective->root < 0 || collective->root >= team->size)
-        hy_reject_root(call, collective->root, team->size);
-    hy_gpu_check_operand(call, "source", collective->source,
-                         halyard_source_span(collective, team->size), hy_job.pe, HY_READS);
-    hy_gpu_check_operand(call, "dest", collective->dest, span, hy_job.pe, HY_WRITES);
-    if (collective->pattern != HALYARD_COLLECT &&
-        halyard_overwrites_source(collective, team, span,
-                                  halyard_dest_offset(collective, team->me)))
-        hy_gpu_reject_overlap(call, collective->dest, collective->source);
-}
-
-/* Members may choose differently between the last two methods, which pass the same two barriers. */
-static void enqueue(CUstream stream, const hy_team_t *team, const hy_team_task_t *task)
-{
-    const halyard_collective_t *collective = &task->collective;
-    const size_t chunk = halyard_chunk_bytes(collective);
-    const size_t work = collective->pattern == HALYARD_REDUCE
-                            ? halyard_reduce_block_bytes(chunk, team->size)
-                            : chunk;
-    const size_t items = halyard_has_no_gaps(&collective->chunk) ? work / HALYARD_VECTOR_BYTES
-                                                                 : collective->chunk.count;
     const bool kernels_wait = !hy_gpu.plan.waits_with_memops;
 
-    if (kernels_wait && halyard_fits_ll(collective, &task->team)) {
-        hy_kernel_launch(task->call, HY_KERNEL_LL,
-                         hy_block_for((size_t)team->size << halyard_ll_shift((unsigned)chunk)),
-                         stream, task);
-    } else if (kernels_wait && work < FULL_GRID_BYTES && !team->pes) {
-        hy_kernel_launch(task->call, HY_KERNEL_COLLECTIVE,
-                         hy_grid_for(items, hy_gpu_waiting_multiprocessors()), stream, task);
-    } else {
-        barrier(stream, team, task);
-        hy_kernel_launch(task->call, hy_gpu_chunk_kernel(team),
-                         hy_grid_for(items, hy_gpu_full_grid()), stream, task);
-        barrier(stream, team, &(hy_team_task_t){.call = task->call, .team = task->team});
-    }
-}
-
-/* Even an empty array counts, so that all members choose alike. */
-static bool is_in_host_memory(const void *array)
-{
-    hy_sym_offset_t location;
-
-    return hy_region_find(array, &location) &&
-           hy_regions[location.region].type == HALYARD_MEMORY_HOST;
-}
-
-static void run(const char *call, CUstream stream, const hy_team_t *team,
-                halyard_collective_t collective, halyard_reduction_t reduction,
-                halyard_element_t element)
-{
-    hy_team_task_t task = begin(call, team);
-
-    task.collective = collective;
-    task.reduction = reduction;
-    task.element = element;
-    check_arrays(call, &task.team, &collective);
-    if (!task.team.is_mapped || is_in_host_memory(collective.source) ||
-        is_in_host_memory(collective.dest))
-        fall_back_to_host(stream, &task, false);
+    task->operands.signature = halyard_signature(&task->collective, task->reduction, task->element);
+    task->hash = halyard_signature_hash(task->operands.signature);
+    hy_collective_choose(task, hy_gpu_waiting_multiprocessors(), kernels_wait);
+    if (kernels_wait)
+        launch(stream, task, HY_PUBLISHES | HY_WAITS | HY_WORKS);
     else
-        enqueue(stream, team, &task);
-    hy_cuda_leave(call);
+        enqueue_between_memops(stream, team, task);
+}
+
+/* Checks the arrays, and returns whether the GPU can address both. */
+static bool check_arrays(CUstream stream, hy_collective_task_t *task, array_t *dest,
+                         array_t *source)
+{
+    const halyard_collective_t *collective = &task->collective;
+    const halyard_team_t *team = &task->team;
+    const bool is_collect = collective->pattern == HALYARD_COLLECT;
+    const bool has_counts = collective->pattern == HALYARD_ALLTOALLV;
+    const bool sends = collective->pattern != HALYARD_BROADCAST || team->me == collective->root;
+    const size_t span = has_counts
+                            ? halyard_bytes(task->counts.dest_nelems, collective->chunk.block)
+                            : halyard_dest_span(collective, team->size);
+
+    if (collective->root < 0 || collective->root >= team->size)
+        hy_reject_root(task->call, collective->root, team->size);
+    *source = check_array(task->call, stream, collective->source,
+                          sends && !has_counts ? halyard_source_span(collective, team->size) : 0,
+                          has_counts, true);
+    *dest = check_array(task->call, stream, collective->dest, span, is_collect, false);
+    if (has_counts) {
+        hy_gpu_check_local(task->call, "counts", task->counts.counts, stream);
+        hy_gpu_check_local(task->call, "received", task->counts.received, stream);
+    } else if (!is_collect && sends &&
+               halyard_overwrites_source(collective, team, span,
+                                         halyard_dest_offset(collective, team->me))) {
+        hy_gpu_reject_overlap(task->call, collective->dest, collective->source);
+    }
+    task->operands.source = source->location;
+    task->operands.dest = dest->location;
+    task->operands.most_bytes = sends ? halyard_chunk_bytes(collective) : 0;
+    return !source->needs_cpu && !dest->needs_cpu;
+}
+
+static void run(CUstream stream, const hy_team_t *team, hy_collective_task_t *task)
+{
+    array_t dest, source;
+
+    task->team = hy_stream_collective_begin(task->call, team);
+    task->pool = pool_of(team, task->team.ll_packets);
+    if (check_arrays(stream, task, &dest, &source) && task->team.is_mapped &&
+        team->size <= HY_MOST_GPU_MEMBERS && task->pool.slot_packets > 0)
+        enqueue(stream, team, task);
+    else
+        fall_back_to_host(stream, task, &dest, &source);
+    hy_cuda_leave(task->call);
 }
 
 static void exchange(const char *call, HY_STREAM_ARRAYS, halyard_pattern_t pattern,
                      halyard_strides_t chunk, int root)
 {
-    run(call, stream, team, halyard_collective(pattern, dest, source, chunk, root), HALYARD_SUM, 0);
+    run(stream, team,
+        &(hy_collective_task_t){
+            .call = call, .collective = halyard_collective(pattern, dest, source, chunk, root)});
 }
 
 void hy_stream_broadcast(const char *call, HY_STREAM_ARRAYS, size_t bytes, int root)
@@ -247,14 +235,29 @@ void hy_stream_alltoall(const char *call, HY_STREAM_ARRAYS, ptrdiff_t dst, ptrdi
     exchange(call, stream, team, dest, source, HALYARD_ALLTOALL, chunk, 0);
 }
 
+void hy_stream_alltoallv(const char *call, HY_STREAM_ARRAYS, const halyard_counts_t *counts,
+                         size_t element_bytes)
+{
+    hy_check_alltoallv(call, counts->counts, counts->received, element_bytes);
+    run(stream, team,
+        &(hy_collective_task_t){.call = call,
+                                .collective =
+                                    halyard_collective(HALYARD_ALLTOALLV, dest, source,
+                                                       halyard_contiguous(element_bytes), 0),
+                                .counts = *counts});
+}
+
 static void combine(const char *call, HY_STREAM_ARRAYS, halyard_pattern_t pattern, size_t count,
                     halyard_reduction_t reduction, halyard_element_t element)
 {
     const halyard_strides_t chunk =
         halyard_contiguous(halyard_bytes(count, halyard_element_size(element)));
 
-    run(call, stream, team, halyard_collective(pattern, dest, source, chunk, 0), reduction,
-        element);
+    run(stream, team,
+        &(hy_collective_task_t){.call = call,
+                                .collective = halyard_collective(pattern, dest, source, chunk, 0),
+                                .reduction = reduction,
+                                .element = element});
 }
 
 void hy_stream_reduce(const char *call, HY_STREAM_ARRAYS, size_t count,

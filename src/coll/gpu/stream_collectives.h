@@ -1,11 +1,13 @@
 /*
- * The untyped cores of barriers and collectives on streams. A build without CUDA defines them in
- * absent.c.
+ * The untyped cores of barriers and collectives on streams. stream_sync.c has the barrier, and a
+ * build without CUDA defines them all in absent.c.
  */
 #ifndef HY_COLL_GPU_STREAM_COLLECTIVES_H
 #define HY_COLL_GPU_STREAM_COLLECTIVES_H
 
 #include "gpu/stream.h"
+
+#include <halyard/device/collective.h>
 
 /* clang-format off */
 
@@ -16,6 +18,7 @@
     X(collect, HY_STREAM_ARRAYS, size_t bytes)                                                     \
     X(fcollect, HY_STREAM_ARRAYS, size_t bytes)                                                    \
     X(alltoall, HY_STREAM_ARRAYS, ptrdiff_t dst, ptrdiff_t sst, size_t count, size_t size)         \
+    X(alltoallv, HY_STREAM_ARRAYS, const halyard_counts_t *counts, size_t element_bytes)           \
     X(reduce, HY_STREAM_ARRAYS, size_t count, halyard_reduction_t reduction,                       \
       halyard_element_t element)                                                                   \
     X(reduce_scatter, HY_STREAM_ARRAYS, size_t count, halyard_reduction_t reduction,               \

@@ -2,87 +2,125 @@
 #ifndef HALYARD_DEVICE_BARRIER_CUH
 #define HALYARD_DEVICE_BARRIER_CUH
 
-#include <halyard/device/group.cuh>
-#include <halyard/device/team.cuh>
+#include <halyard/device/channel.cuh>
 #include <halyard/device/wait.cuh>
 
 namespace halyard
 {
 
-/* The participants of a collective: a team's kernels, or its streams. `call` is for reports. */
-struct wait_group {
-    const char *call;
-    halyard_team_t team;
-    halyard_channel_id_t channel_id;
-
-    HALYARD_METHOD halyard_channel_t *channel() const
+struct no_work {
+    HALYARD_METHOD void operator()() const
     {
-        return &((halyard_team_block_t *)halyard_team_block(&halyard_state, team.gpu_index))
-                    ->channels[channel_id];
     }
 };
 
 /* Writes this PE's word of a pSync array on every member. */
 template <class Group>
-HALYARD_DEVICE void store_to_members(const wait_group &peers, halyard_psync_t psync, uint64_t value)
+HALYARD_DEVICE void store_to_members(const wait_group &peers, unsigned psync, uint64_t value)
 {
-    const uint64_t word = psync_word(peers.team, psync + peers.channel_id, peers.team.me);
+    const uint64_t word = psync_word(peers.team, psync, peers.team.me);
 
 #pragma unroll 1
     for (int member = (int)Group::rank(); member < peers.team.size; member += (int)Group::size())
         store_relaxed(in_block_of(peers.team, member, word), value, sizeof value);
 }
 
-HALYARD_DEVICE uint64_t barriers_entered(const wait_group &peers)
+enum : uint64_t { ONE_BARRIER = 1 << HALYARD_HASH_BITS };
+
+/* A barrier's flag has the count of the barriers entered, above the hash of the signature. */
+HALYARD_DEVICE uint64_t next_barrier_flag(const wait_group &peers, uint32_t hash)
 {
-    return load_relaxed((uint64_t)&peers.channel()->barriers, sizeof(uint64_t));
+    return (load_relaxed((uint64_t)&peers.channel()->barrier_flag, sizeof(uint64_t)) |
+            (ONE_BARRIER - 1)) +
+           1 + hash;
 }
 
 /*
- * Word i of the pSync array counts the barriers that member i has entered. Counts only grow and
- * live on the GPU, so a CUDA graph can replay this, and a member may be one barrier ahead.
+ * Word i of the pSync array has the flag of member i. Counts only grow and live on the GPU, so a
+ * CUDA graph can replay this.
  *
- * The fence here releases, and poll_until in await_members acquires. `releases` may be false if the
- * caller's kernel has written nothing.
+ * The fence here releases, and await_members acquires. `releases` may be false if the caller's
+ * kernel has written nothing.
  */
 template <class Group>
-HALYARD_DEVICE void arrive(const wait_group &peers, uint64_t count, bool releases = true)
+HALYARD_DEVICE void arrive(const wait_group &peers, uint64_t flag, bool releases = true)
 {
     if (releases && (int)Group::rank() < peers.team.size)
         memory_fence();
-    store_to_members<Group>(peers, HALYARD_PSYNC_BARRIERS, count);
+    store_to_members<Group>(peers, HALYARD_PSYNC_BARRIERS + peers.channel_id, flag);
+}
+
+/* A member may be one barrier ahead, but only if it has found this PE's flag equal to its own. */
+HALYARD_DEVICE void await_member(const wait_group &peers, int member, uint64_t flag)
+{
+    const uint64_t word = psync_word(peers.team, HALYARD_PSYNC_BARRIERS + peers.channel_id, member);
+    unsigned polls = 0;
+    uint64_t seen;
+
+#pragma unroll 1
+    do {
+        seen = poll_load(word, sizeof seen);
+        if (HALYARD_UNLIKELY(++polls % poll_counter::POLLS_BETWEEN_REPORTS == 0))
+            report_wait_for(peers, member, word, flag, seen);
+    } while ((seen != flag) & (seen <= (flag | (ONE_BARRIER - 1))));
+    acquire_polled();
 }
 
 template <class Group>
-HALYARD_DEVICE void await_members(const wait_group &peers, uint64_t count)
+HALYARD_DEVICE void await_members(const wait_group &peers, uint64_t flag)
 {
 #pragma unroll 1
     for (int member = (int)Group::rank(); member < peers.team.size; member += (int)Group::size())
         if (member != peers.team.me)
-            poll_until(peers.call,
-                       psync_word(peers.team, HALYARD_PSYNC_BARRIERS + peers.channel_id, member),
-                       SHMEM_CMP_GE, count, sizeof count);
+            await_member(peers, member, flag);
 }
 
 template <class Group>
-HALYARD_DEVICE void store_barrier_count(const wait_group &peers, uint64_t count)
+HALYARD_DEVICE void store_barrier_flag(const wait_group &peers, uint64_t flag)
 {
     if (Group::rank() == 0)
-        store_relaxed((uint64_t)&peers.channel()->barriers, count, sizeof count);
+        store_relaxed((uint64_t)&peers.channel()->barrier_flag, flag, sizeof flag);
 }
 
-/* Until the first sync, some threads of the group may still be in an earlier collective. */
+/*
+ * One barrier within a collective. The group has just synchronized, and does so again at the end.
+ * `meanwhile` is called while the flags travel.
+ */
+template <class Group, class Work = no_work>
+HALYARD_DEVICE void barrier_of(const wait_group &peers, uint32_t hash, bool releases = true,
+                               Work meanwhile = Work())
+{
+    const uint64_t flag = next_barrier_flag(peers, hash);
+
+    arrive<Group>(peers, flag, releases);
+    meanwhile();
+    Group::sync();
+    store_barrier_flag<Group>(peers, flag);
+    await_members<Group>(peers, flag);
+    Group::sync();
+}
+
+/* A barrier that is a whole call. */
 template <class Group>
-HALYARD_DEVICE void barrier_of(const wait_group &peers, bool releases = true)
+HALYARD_DEVICE void run_barrier(const wait_group &peers, bool releases = true)
 {
     Group::sync();
 
-    const uint64_t count = barriers_entered(peers) + 1;
-    arrive<Group>(peers, count, releases);
-    Group::sync();
-    store_barrier_count<Group>(peers, count);
-    await_members<Group>(peers, count);
-    Group::sync();
+    const uint32_t entry = enter<Group>(peers);
+    barrier_of<Group>(peers, halyard_signature_hash(HALYARD_BARRIER), releases,
+                      [&] { announce<Group>(peers, entry, HALYARD_BARRIER); });
+    leave<Group>(peers);
+}
+
+/* One thread calls this. The CPUs compare the signatures of members that all fall back. */
+HALYARD_COLD void fall_back_to_host(const char *call, const halyard_fallback_t &what, bool waits)
+{
+    const wait_group peers = {call, team_at(what.gpu_index), what.channel};
+
+    announce<thread>(peers, enter<thread>(peers),
+                     halyard_signature(&what.task, what.reduction, what.element) | HALYARD_ON_HOST);
+    request_host_fallback(call, what, waits);
+    leave<thread>(peers);
 }
 
 template <class Group>
@@ -95,13 +133,19 @@ HALYARD_DEVICE void barrier(const char *call, shmem_team_t team)
         if (Group::rank() == 0)
             complete_descriptors(HALYARD_ALL_CONTEXTS);
         if (Group::rank() == 0 && !peers.team.is_mapped)
-            request_host_fallback(call, {peers.team.gpu_index, peers.channel_id, true, {}, 0, {}},
-                                  true);
+            fall_back_to_host(call,
+                              {peers.team.gpu_index,
+                               peers.channel_id,
+                               {},
+                               0,
+                               {HALYARD_BARRIER, 0, nullptr, nullptr, {}},
+                               {}},
+                              true);
         Group::sync();
         if (!peers.team.is_mapped)
             return;
     }
-    barrier_of<Group>(peers);
+    run_barrier<Group>(peers);
 }
 
 } // namespace halyard

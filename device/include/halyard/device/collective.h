@@ -10,7 +10,9 @@ typedef enum {
     HALYARD_FCOLLECT,
     HALYARD_ALLTOALL,
     HALYARD_REDUCE, /* Or a scan. */
-    HALYARD_REDUCE_SCATTER
+    HALYARD_REDUCE_SCATTER,
+    HALYARD_ALLTOALLV, /* Its chunk is one element. */
+    HALYARD_BARRIER
 } halyard_pattern_t;
 
 typedef struct {
@@ -20,6 +22,13 @@ typedef struct {
     const char *source;
     halyard_strides_t chunk; /* What one member sends to one other. */
 } halyard_collective_t;
+
+/* The further arguments of an alltoallv. */
+typedef struct {
+    const size_t *counts;
+    size_t *received;
+    size_t dest_nelems;
+} halyard_counts_t;
 
 HALYARD_SHARED halyard_collective_t halyard_collective(halyard_pattern_t pattern, void *dest,
                                                        const void *source, halyard_strides_t chunk,
@@ -104,7 +113,7 @@ HALYARD_SHARED bool halyard_overwrites_source(const halyard_collective_t *collec
                            halyard_source_span(collective, team->size));
 }
 
-/* In an LL buffer, each member's chunk has 2 to this power packets. */
+/* In a kernel's LL buffer, each member's chunk has 2 to this power packets. */
 HALYARD_SHARED unsigned halyard_ll_shift(unsigned bytes)
 {
     const unsigned last_vector = bytes > 0 ? (bytes - 1) / HALYARD_VECTOR_BYTES : 0;
@@ -116,7 +125,7 @@ HALYARD_SHARED unsigned halyard_ll_shift(unsigned bytes)
 #endif
 }
 
-/* Returns whether the collective fits the LL buffers. All members get the same result. */
+/* Returns whether a kernel's collective fits the LL buffers. All members get the same result. */
 HALYARD_SHARED bool halyard_fits_ll(const halyard_collective_t *collective,
                                     const halyard_team_t *team)
 {

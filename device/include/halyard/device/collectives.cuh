@@ -86,8 +86,7 @@ HALYARD_DEVICE size_t collect_offset(const wait_group &peers, const halyard_coll
         if (member == peers.team.me)
             own_offset = total;
         total +=
-            load_relaxed(psync_word(peers.team, HALYARD_PSYNC_SIZES + peers.channel_id, member),
-                         sizeof(uint64_t));
+            load_relaxed(psync_word(peers.team, HALYARD_PSYNC_SIZES, member), sizeof(uint64_t));
     }
     check_local(peers.call, HALYARD_BAD_RANGE, task.dest, total);
     check_overlap(peers, task, total, own_offset);
@@ -178,30 +177,20 @@ HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collect
     compiler_fence();
 }
 
-HALYARD_DEVICE halyard_fallback_t fallback_of(const wait_group &peers,
-                                              const halyard_collective_t &task, no_combiner)
-{
-    return {peers.team.gpu_index, peers.channel_id, false, {}, 0, task};
-}
-
-template <class Combine>
-HALYARD_DEVICE halyard_fallback_t fallback_of(const wait_group &peers,
-                                              const halyard_collective_t &task, Combine)
-{
-    return {peers.team.gpu_index, peers.channel_id, false,
-            Combine::reduction,   Combine::element, task};
-}
-
 /* What a collective that does not use LL needs. It stays on the stack, to spare registers. */
 struct stacked_collective {
     wait_group peers;
     halyard_collective_t task;
+    uint32_t hash;
 };
 
 template <class Group>
-HALYARD_COLD void stacked_barrier(const stacked_collective &collective)
+HALYARD_COLD void stacked_barrier(const stacked_collective &collective, bool leaves)
 {
-    barrier_of<Group>(collective.peers);
+    Group::sync();
+    barrier_of<Group>(collective.peers, collective.hash);
+    if (leaves)
+        leave<Group>(collective.peers);
 }
 
 template <class Group, class Combine>
@@ -216,25 +205,34 @@ HALYARD_DEVICE void run(const char *call, uint32_t gpu_index, const halyard_coll
 {
     const wait_group peers = {call, team_at(gpu_index), HALYARD_KERNEL_CHANNEL};
     const bool is_addressable = check_arrays(peers, task);
+    const uint64_t signature = halyard_signature(&task, Combine::reduction, Combine::element);
 
     Group::sync();
     if (HALYARD_UNLIKELY(!is_addressable || !peers.team.is_mapped)) {
         check_overlap(peers, task);
         if (Group::rank() == 0)
-            request_host_fallback(call, fallback_of(peers, task, Combine()), true);
+            fall_back_to_host(
+                call, {gpu_index, peers.channel_id, Combine::reduction, Combine::element, task, {}},
+                true);
         Group::sync();
     } else if (MAY_FIT_LL && __builtin_expect(halyard_fits_ll(&task, &peers.team), 1)) {
+        const uint32_t entry = enter<Group>(peers);
+
         compiler_fence();
-        run_ll<Group>(peers, task, Combine(), [&] { check_overlap(peers, task); });
+        run_ll<Group>(peers, task, halyard_signature_hash(signature), Combine(), [&] {
+            check_overlap(peers, task);
+            announce<Group>(peers, entry, signature);
+        });
         compiler_fence();
     } else {
-        const stacked_collective collective = {peers, task};
+        const stacked_collective collective = {peers, task, halyard_signature_hash(signature)};
 
         check_overlap(peers, task);
+        announce<Group>(peers, enter<Group>(peers), signature);
         publish_chunk_size<Group>(peers, task);
-        stacked_barrier<Group>(collective);
+        stacked_barrier<Group>(collective, false);
         stacked_chunk<Group, Combine>(collective);
-        stacked_barrier<Group>(collective);
+        stacked_barrier<Group>(collective, true);
     }
 }
 

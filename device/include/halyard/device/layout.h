@@ -7,7 +7,7 @@
 
 #include <halyard/operations.h>
 
-#define HALYARD_LAYOUT_VERSION 7u
+#define HALYARD_LAYOUT_VERSION 8u
 
 /* ---- Reports ---- */
 
@@ -27,7 +27,11 @@ typedef enum {
     HALYARD_BAD_TEAM,       /* address (handle) */
     HALYARD_BAD_CONTEXT,    /* address (handle) */
     HALYARD_BAD_UNLOCK,     /* address */
-    HALYARD_BAD_UNIT        /* address (the bytes that came), value (those expected), number (pe) */
+    HALYARD_BAD_UNIT,       /* address (the bytes that came), value (those expected), number (pe) */
+    HALYARD_BAD_ENTRY,      /* number (the channel, in which a collective is running already) */
+    HALYARD_MISMATCH,   /* address (this PE's signature), value (that of another), number (pe) */
+    HALYARD_BAD_COUNTS, /* value (the team's size) */
+    HALYARD_BAD_ROOM /* address (elements to come), value (room), seen (those from), number (pe) */
 } halyard_event_t;
 
 enum { HALYARD_ELEMENT_SHIFT = 8 };
@@ -222,6 +226,9 @@ typedef struct {
     uint64_t words[HALYARD_VECTOR_BYTES / sizeof(uint32_t)];
 } halyard_ll_packet_t;
 
+/* The very first blocks end with an LL pool, which the thread blocks of a stream's grid divide. */
+enum { HALYARD_POOLED_TEAM_BLOCKS = 8, HALYARD_LL_POOL_BYTES = 8 << 20 };
+
 typedef struct {
     int32_t me, size;
     int32_t start, stride; /* Member i is PE start + i * stride. With stride 0 there is a list. */
@@ -240,10 +247,21 @@ typedef enum {
     HALYARD_CHANNELS
 } halyard_channel_id_t;
 
+/* What the other members read of a stream's collective that works on their arrays. */
+typedef struct {
+    uint64_t signature;
+    uint64_t source, dest; /* Where they lie in the heaps, or 0 if the others cannot use them. */
+    uint64_t most_bytes;   /* The most that this member has for any one member. */
+    uint64_t blocks;       /* The size of its grid. */
+} halyard_operands_t;
+
 typedef struct __attribute__((aligned(128))) {
-    uint64_t barriers;    /* How many this PE has entered. */
-    uint32_t epoch;       /* The flag of the latest LL collective. */
-    uint32_t blocks_done; /* Counts the blocks of a grid that runs one collective. */
+    uint64_t barrier_flag; /* Of the latest barrier that this PE has entered. */
+    uint32_t epoch;        /* The number of the latest LL collective. */
+    uint32_t blocks_done;  /* Counts the blocks of a grid that runs one collective. */
+    uint32_t entries_and_exits;
+    uint64_t signature; /* Of the latest collective. */
+    halyard_operands_t operands;
 } halyard_channel_t;
 
 /* The start of a team block. The team's pSync arrays follow it, and then its LL buffers. */
@@ -253,11 +271,12 @@ typedef struct {
     halyard_channel_t channels[HALYARD_CHANNELS];
 } halyard_team_block_t;
 
-/* A pSync array has a 64-bit word for each member. Each channel has its own of the first two. */
+/* A pSync array has a 64-bit word for each member. Each channel has its own of the first. */
 typedef enum {
     HALYARD_PSYNC_BARRIERS,
-    HALYARD_PSYNC_SIZES = HALYARD_PSYNC_BARRIERS + HALYARD_CHANNELS, /* Of a collect's chunks. */
-    HALYARD_PSYNC_FLAGS = HALYARD_PSYNC_SIZES + HALYARD_CHANNELS,    /* For memory operations. */
+    HALYARD_PSYNC_SIZES = HALYARD_CHANNELS, /* Of the chunks of a kernel's collect. */
+    HALYARD_PSYNC_ENDS,  /* Where each member's share ends in the source of a stream's alltoallv. */
+    HALYARD_PSYNC_FLAGS, /* For memory operations. */
     HALYARD_PSYNC_DISTANCES, /* From this block to each member's. */
     HALYARD_PSYNC_RANKS,     /* Each member's rank in the node, if the team has a list. */
     HALYARD_PSYNCS
@@ -275,8 +294,10 @@ HALYARD_SHARED uint32_t halyard_ll_offset(const halyard_state_t *state, uint32_t
 HALYARD_SHARED uint32_t halyard_team_offset(const halyard_state_t *state, uint32_t gpu_index)
 {
     const uint32_t most = HALYARD_LARGE_TEAM_BLOCKS, large = gpu_index < most ? gpu_index : most;
+    const uint32_t pools = HALYARD_POOLED_TEAM_BLOCKS;
 
-    return large * halyard_ll_offset(state, 2 * HALYARD_CHANNELS, HALYARD_LL_PACKETS) +
+    return (gpu_index < pools ? gpu_index : pools) * HALYARD_LL_POOL_BYTES +
+           large * halyard_ll_offset(state, 2 * HALYARD_CHANNELS, HALYARD_LL_PACKETS) +
            (gpu_index - large) *
                halyard_ll_offset(state, 2 * HALYARD_CHANNELS, HALYARD_FEW_LL_PACKETS);
 }

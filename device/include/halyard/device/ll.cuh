@@ -1,7 +1,7 @@
 /*
- * Small collectives, by NCCL's LL protocol. Each member writes its chunks into the others' LL
- * buffers, with the epoch's number as a flag beside every 4 bytes. Flag and data share one 64-bit
- * store, so a receiver that sees the flag has the data, with no fence and no barrier.
+ * A kernel's small collectives, by NCCL's LL protocol. Each member writes its chunks into the
+ * others' LL buffers, with the epoch's number in a flag beside every 4 bytes. Flag and data share
+ * one 64-bit store, so a receiver that sees the flag has the data, with no fence and no barrier.
  *
  * Epochs alternate between two buffers. In each epoch every member receives from all the others, so
  * nobody can write to a buffer again before its owner has begun the next epoch.
@@ -18,16 +18,79 @@ namespace halyard
 
 /* Replaces the arithmetic of a reduction, in a collective that only moves data. */
 struct no_combiner {
-};
-
-struct no_work {
-    HALYARD_METHOD void operator()() const
-    {
-    }
+    static constexpr halyard_reduction_t reduction = {};
+    static constexpr halyard_element_t element = 0;
 };
 
 /* After this epoch the LL buffers are cleared, so that an old flag cannot pass for a new one. */
 enum { LAST_EPOCH = 1 << 16 };
+
+/* Epochs count from 1, so a flag is never 0. */
+HALYARD_DEVICE uint32_t ll_flag(unsigned epoch, uint32_t hash)
+{
+    return epoch << HALYARD_HASH_BITS | hash;
+}
+
+/* A packet's two halves of 16 bytes may lie apart. */
+struct ll_packet {
+    uint64_t x, y, z, w;
+
+    HALYARD_DEVICE void store(uint64_t first, uint64_t second, vector_t data, uint32_t flag)
+    {
+        const uint64_t high = (uint64_t)flag << 32;
+
+        asm volatile("st.relaxed.sys.global.v2.b64 [%0], {%2, %3};"
+                     "st.relaxed.sys.global.v2.b64 [%1], {%4, %5};" ::"l"(first),
+                     "l"(second), "l"(high | data.x), "l"(high | data.y), "l"(high | data.z),
+                     "l"(high | data.w)
+                     : "memory");
+    }
+
+    HALYARD_METHOD void load(uint64_t first, uint64_t second)
+    {
+        asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%2];"
+                     : "=l"(x), "=l"(y)
+                     : "l"(first)
+                     : "memory");
+        asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%2];"
+                     : "=l"(z), "=l"(w)
+                     : "l"(second)
+                     : "memory");
+    }
+
+    HALYARD_METHOD bool has(uint32_t flag) const
+    {
+        const auto differs = [flag](uint64_t word) { return (uint32_t)(word >> 32) ^ flag; };
+
+        return (differs(x) | differs(y) | differs(z) | differs(w)) == 0;
+    }
+
+    HALYARD_METHOD vector_t data() const
+    {
+        return {(uint32_t)x, (uint32_t)y, (uint32_t)z, (uint32_t)w};
+    }
+};
+
+/* The inner loop has one branch, and the report leaves the packet's registers free. */
+HALYARD_DEVICE vector_t await_packet(const wait_group &peers, int sender, uint64_t first,
+                                     uint64_t second, uint32_t flag)
+{
+#pragma unroll 1
+    for (;;) {
+        unsigned polls_left = poll_counter::POLLS_BETWEEN_REPORTS;
+        ll_packet packet;
+        bool has_arrived;
+
+#pragma unroll 1
+        do {
+            packet.load(first, second);
+            has_arrived = packet.has(flag);
+        } while (!has_arrived & (--polls_left > 0));
+        if (__builtin_expect(has_arrived, 1))
+            return packet.data();
+        report_wait_for(peers, sender, first, flag, packet.x >> 32);
+    }
+}
 
 HALYARD_DEVICE uint64_t ll_buffer(const wait_group &peers, unsigned parity)
 {
@@ -38,14 +101,20 @@ HALYARD_DEVICE uint64_t ll_buffer(const wait_group &peers, unsigned parity)
 struct ll_epoch {
     const wait_group &peers;
     const halyard_collective_t &task;
-    unsigned number, bytes, shift;
+    unsigned flag, bytes, shift;
     uint64_t buffer;
 
-    HALYARD_METHOD ll_epoch(const wait_group &group, const halyard_collective_t &collective)
-        : peers(group), task(collective), number(group.channel()->epoch + 1),
+    HALYARD_METHOD ll_epoch(const wait_group &group, const halyard_collective_t &collective,
+                            uint32_t hash)
+        : peers(group), task(collective), flag(ll_flag(group.channel()->epoch + 1, hash)),
           bytes((unsigned)halyard_chunk_bytes(&collective)), shift(halyard_ll_shift(bytes)),
-          buffer(ll_buffer(group, number % 2))
+          buffer(ll_buffer(group, number() % 2))
     {
+    }
+
+    HALYARD_METHOD unsigned number() const
+    {
+        return flag >> HALYARD_HASH_BITS;
     }
 
     /* An item is one vector of one member's chunk. Its number is that of its LL packet. */
@@ -73,62 +142,29 @@ struct ll_epoch {
                             (unsigned)sizeof(halyard_ll_packet_t);
     }
 
-    HALYARD_METHOD uint64_t flagged(uint32_t data) const
-    {
-        return (uint64_t)number << 32 | data;
-    }
-
-    HALYARD_METHOD uint32_t differs(uint64_t word) const
-    {
-        return (uint32_t)(word >> 32) ^ number;
-    }
-
     HALYARD_METHOD void send(int member, unsigned offset, vector_t data) const
     {
-        asm volatile("st.relaxed.sys.global.v2.b64 [%0], {%1, %2};"
-                     "st.relaxed.sys.global.v2.b64 [%0 + 16], {%3, %4};" ::"l"(
-                         in_block_of(peers.team, member, packet_address(peers.team.me, offset))),
-                     "l"(flagged(data.x)), "l"(flagged(data.y)), "l"(flagged(data.z)),
-                     "l"(flagged(data.w))
-                     : "memory");
+        const uint64_t address =
+            in_block_of(peers.team, member, packet_address(peers.team.me, offset));
+
+        ll_packet::store(address, address + sizeof data, data, flag);
     }
 
     HALYARD_METHOD vector_t receive(int sender, unsigned offset) const
     {
         const uint64_t address = packet_address(sender, offset);
-        uint64_t x, y, z, w;
 
-        /* The inner loop has one branch, and the report leaves the packet's registers free. */
-#pragma unroll 1
-        for (;;) {
-            unsigned polls_left = poll_counter::POLLS_BETWEEN_REPORTS;
-            bool has_arrived;
-
-#pragma unroll 1
-            do {
-                asm volatile("ld.relaxed.sys.global.v2.b64 {%0, %1}, [%4];"
-                             "ld.relaxed.sys.global.v2.b64 {%2, %3}, [%4 + 16];"
-                             : "=l"(x), "=l"(y), "=l"(z), "=l"(w)
-                             : "l"(address)
-                             : "memory");
-                has_arrived = (differs(x) | differs(y) | differs(z) | differs(w)) == 0;
-            } while (!has_arrived & (--polls_left > 0));
-            if (__builtin_expect(has_arrived, 1))
-                return {(uint32_t)x, (uint32_t)y, (uint32_t)z, (uint32_t)w};
-            report_wait(peers.call, address,
-                        SHMEM_CMP_EQ | (int)sizeof(uint64_t) << HALYARD_ELEMENT_SHIFT, number,
-                        x >> 32);
-        }
+        return await_packet(peers, sender, address, address + sizeof(vector_t), flag);
     }
 
     /* Loads a vector of the chunk that this PE sends to `member`. */
     HALYARD_METHOD vector_t own_vector(int member, unsigned offset) const
     {
         const unsigned size = payload(peers.team.me, offset);
+        const unsigned chunk = halyard_scatters(&task) ? (unsigned)member : 0;
 
-        return size > 0
-                   ? load_vector(task.source + halyard_source_offset(&task, member) + offset, size)
-                   : vector_t{0, 0, 0, 0};
+        return size > 0 ? load_vector(task.source + (chunk * bytes + offset), size)
+                        : vector_t{0, 0, 0, 0};
     }
 };
 
@@ -177,12 +213,12 @@ HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, Combine combine)
 #pragma unroll 1
     for (unsigned offset = Group::rank() * HALYARD_VECTOR_BYTES;
          offset < epoch.bytes || offset == 0; offset += Group::size() * HALYARD_VECTOR_BYTES) {
-        const vector_t own = epoch.own_vector(me, offset);
         partials so_far = {};
 
 #pragma unroll 1
         for (int sender = 0; sender < members; sender++) {
-            const vector_t term = sender == me ? own : epoch.receive(sender, offset);
+            const vector_t term =
+                sender == me ? epoch.own_vector(me, offset) : epoch.receive(sender, offset);
 
             if (sender < terms)
                 so_far =
@@ -196,9 +232,9 @@ HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, Combine combine)
 
 /* The barrier keeps all members from writing to the LL buffers until all have cleared theirs. */
 template <class Group>
-HALYARD_COLD void reset_epochs(const char *call, uint32_t gpu_index, halyard_channel_id_t channel)
+HALYARD_COLD void reset_epochs(const char *call, uint32_t gpu_index)
 {
-    const wait_group peers = {call, team_at(gpu_index), channel};
+    const wait_group peers = {call, team_at(gpu_index), HALYARD_KERNEL_CHANNEL};
     vector_t *ll_buffers = reinterpret_cast<vector_t *>(ll_buffer(peers, 0));
     const unsigned bytes = 2 * peers.team.ll_packets * (unsigned)sizeof(halyard_ll_packet_t);
 
@@ -207,28 +243,32 @@ HALYARD_COLD void reset_epochs(const char *call, uint32_t gpu_index, halyard_cha
         ll_buffers[i] = {0, 0, 0, 0};
     if (Group::rank() == 0)
         peers.channel()->epoch = 0;
-    barrier_of<Group>(peers);
+    Group::sync();
+    barrier_of<Group>(peers, 0);
+    leave<Group>(peers);
 }
 
 /*
- * The collective must fit the LL buffers. The group has just synchronized, and does so again at the
- * end. `meanwhile` is called while the packets travel, before anything is written to dest.
+ * The collective must fit the LL buffers. The group has just synchronized and entered, and leaves
+ * at the end. `meanwhile` is called while the packets travel, before anything is written to dest.
  */
-template <class Group, class Combine, class Work = no_work>
-HALYARD_DEVICE void run_ll(const wait_group &peers, const halyard_collective_t &task,
-                           Combine combine, Work meanwhile = Work())
+template <class Group, class Combine, class Work>
+HALYARD_DEVICE void run_ll(const wait_group &peers, const halyard_collective_t &task, uint32_t hash,
+                           Combine combine, Work meanwhile)
 {
-    const ll_epoch epoch(peers, task);
+    const ll_epoch epoch(peers, task, hash);
 
     send_chunks<Group>(epoch);
     meanwhile();
     Group::sync();
     if (Group::rank() == 0)
-        peers.channel()->epoch = epoch.number;
+        peers.channel()->epoch = epoch.number();
     receive_chunks<Group>(epoch, combine);
     Group::sync();
-    if (HALYARD_UNLIKELY(epoch.number == LAST_EPOCH))
-        reset_epochs<Group>(peers.call, peers.team.gpu_index, peers.channel_id);
+    if (HALYARD_UNLIKELY(epoch.number() == LAST_EPOCH))
+        reset_epochs<Group>(peers.call, peers.team.gpu_index);
+    else
+        leave<Group>(peers);
 }
 
 } // namespace halyard

@@ -267,8 +267,8 @@ HALYARD_DEVICE void quiet(shmem_ctx_t ctx = SHMEM_CTX_DEFAULT)
 /* ---- Collectives ---- */
 
 /* One thread calls this. The proxy only starts the collective, so it does not hold up the queue. */
-HALYARD_COLD void request_host_fallback(const char *call, const halyard_fallback_t &what,
-                                        bool waits)
+HALYARD_DEVICE void request_host_fallback(const char *call, const halyard_fallback_t &what,
+                                          bool waits)
 {
     const uint64_t done = (uint64_t)&halyard_state.queue->done[what.gpu_index][what.channel];
     const uint64_t position = reserve(1);

@@ -78,14 +78,14 @@ typedef struct {
     uint64_t signal, value; /* There is no signal if the address is 0. */
 } halyard_transfer_t;
 
-/* A host fallback: a collective that CPUs do for a GPU. With `is_barrier` there is no `task`. */
+/* A host fallback: a collective that CPUs do for a GPU. */
 typedef struct {
     uint32_t gpu_index;
     halyard_channel_id_t channel;
-    uint32_t is_barrier;
     halyard_reduction_t reduction;
     halyard_element_t element;
     halyard_collective_t task;
+    halyard_counts_t counts;
 } halyard_fallback_t;
 
 typedef struct {

@@ -95,18 +95,26 @@ HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint6
 }
 
 /* The host prints the report and ends the job. Until then the thread must not go on. */
-HALYARD_COLD __attribute__((noreturn)) void fail(const char *call, halyard_event_t event,
-                                                 uint64_t address, uint64_t value, int64_t number)
+HALYARD_DEVICE __attribute__((noreturn)) void fail_having_seen(const char *call,
+                                                               halyard_event_t event,
+                                                               uint64_t address, uint64_t value,
+                                                               int64_t number, uint64_t seen)
 {
     /* Before shmem_init or after shmem_finalize there is no host thread to report to. */
     if (!halyard_state.control)
         __trap();
     try_report(&halyard_state.control->fault, &halyard_state.device_state->fault_sequence, 1, call,
-               event, address, value, 0, number);
+               event, address, value, seen, number);
     for (;;) {
         exit_if_aborted();
         __nanosleep(100000);
     }
+}
+
+HALYARD_COLD __attribute__((noreturn)) void fail(const char *call, halyard_event_t event,
+                                                 uint64_t address, uint64_t value, int64_t number)
+{
+    fail_having_seen(call, event, address, value, number, 0);
 }
 
 } // namespace halyard

@@ -80,6 +80,49 @@ HALYARD_DEVICE int64_t combine_one(halyard_reduction_t reduction, int64_t a, int
                                     : (int64_t)combine_one<uint64_t>(reduction, a, b);
 }
 
+/* A GPU's doubles keep the payload of a NaN, whereas its floats all yield this one. */
+HALYARD_DEVICE double with_one_nan(double value)
+{
+    asm("{ .reg .pred p; testp.notanumber.f64 p, %0; @p mov.b64 %0, 0x7fffffffffffffff; }"
+        : "+d"(value));
+    return value;
+}
+
+/* These are never fused, and keep denormals even under -ftz, which leaves PTX as it is written. */
+#define HALYARD_DEFINE_ROUNDED(name, instruction)                  \
+    HALYARD_DEVICE float name(float a, float b)                    \
+    {                                                              \
+        asm(instruction ".rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b)); \
+        return a;                                                  \
+    }                                                              \
+    HALYARD_DEVICE double name(double a, double b)                 \
+    {                                                              \
+        asm(instruction ".rn.f64 %0, %0, %1;" : "+d"(a) : "d"(b)); \
+        return with_one_nan(a);                                    \
+    }
+
+HALYARD_DEFINE_ROUNDED(rounded_sum, "add")
+HALYARD_DEFINE_ROUNDED(rounded_difference, "sub")
+HALYARD_DEFINE_ROUNDED(rounded_product, "mul")
+
+HALYARD_DEVICE float combine_one(halyard_reduction_t reduction, float a, float b)
+{
+    if (reduction == HALYARD_MIN)
+        asm("{ .reg .pred p; setp.lt.f32 p, %1, %0; selp.b32 %0, %1, %0, p; }" : "+f"(a) : "f"(b));
+    else if (reduction == HALYARD_MAX)
+        asm("{ .reg .pred p; setp.gt.f32 p, %1, %0; selp.b32 %0, %1, %0, p; }" : "+f"(a) : "f"(b));
+    else
+        a = reduction == HALYARD_PROD ? rounded_product(a, b) : rounded_sum(a, b);
+    return a;
+}
+
+HALYARD_DEVICE double combine_one(halyard_reduction_t reduction, double a, double b)
+{
+    if (reduction <= HALYARD_MAX)
+        return combine_one<double>(reduction, a, b);
+    return reduction == HALYARD_PROD ? rounded_product(a, b) : rounded_sum(a, b);
+}
+
 struct half_bits {
     uint16_t bits;
 };
@@ -129,25 +172,14 @@ HALYARD_DEVICE bfloat_bits combine_one(halyard_reduction_t reduction, bfloat_bit
     return a;
 }
 
-/* These are never fused with an addition. */
-HALYARD_DEVICE float rounded_product(float a, float b)
-{
-    return __fmul_rn(a, b);
-}
-
-HALYARD_DEVICE double rounded_product(double a, double b)
-{
-    return __dmul_rn(a, b);
-}
-
 template <class Real>
 HALYARD_DEVICE complex<Real> combine_one(halyard_reduction_t reduction, complex<Real> a,
                                          complex<Real> b)
 {
     if (reduction != HALYARD_PROD)
-        return {a.re + b.re, a.im + b.im};
-    return {rounded_product(a.re, b.re) - rounded_product(a.im, b.im),
-            rounded_product(a.re, b.im) + rounded_product(a.im, b.re)};
+        return {rounded_sum(a.re, b.re), rounded_sum(a.im, b.im)};
+    return {rounded_difference(rounded_product(a.re, b.re), rounded_product(a.im, b.im)),
+            rounded_sum(rounded_product(a.re, b.im), rounded_product(a.im, b.re))};
 }
 
 /* ---- One vector ---- */

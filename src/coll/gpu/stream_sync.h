@@ -1,0 +1,21 @@
+/* How the streams of a team's members wait for each other: on their GPUs, or by way of the CPUs. */
+#ifndef HY_COLL_GPU_STREAM_SYNC_H
+#define HY_COLL_GPU_STREAM_SYNC_H
+
+#include "cuda/batch.h"
+#include "team/team.h"
+
+#include <halyard/device/queue.h>
+
+/* Enters the GPU's context for a collective call, which hy_cuda_leave ends. */
+halyard_team_t hy_stream_collective_begin(const char *call, const hy_team_t *team);
+
+/* A barrier passes only members that raise the same flag, so it cannot pass for a collective. */
+typedef enum { HY_BARRIER_FLAG = 1, HY_COLLECTIVE_FLAG } hy_memop_flag_t;
+
+void hy_barrier_by_memops(hy_batch_t *batch, const hy_team_t *team, hy_memop_flag_t value);
+
+/* Holds up the stream while the CPUs do the collective. */
+void hy_stream_fall_back_to_host(const char *call, CUstream stream, const halyard_fallback_t *what);
+
+#endif
