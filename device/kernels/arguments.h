@@ -25,7 +25,7 @@
     /* Of hy_proxy_word_task_t. */                                                                 \
     X(PROXY_WORD, proxy_word)                                                                      \
     /* Of hy_fallback_task_t. */                                                                   \
-    X(HOST_FALLBACK, host_fallback)                                                                \
+    X(HOST_FALLBACK, host_fallback) X(AWAIT_FALLBACK, await_fallback)                              \
     /* Of hy_array_wait_task_t. */                                                                 \
     X(WAIT_ALL, wait_all)                                                                          \
     /* Of hy_pair_task_t. */                                                                       \
@@ -34,6 +34,8 @@
     X(FOREST_SEND, forest_send) X(FOREST_RECEIVE, forest_receive) X(FOREST_GATHER, forest_gather)  \
     /* Of hy_team_task_t. */                                                                       \
     X(BARRIER, barrier)                                                                            \
+    /* Of hy_round_task_t. */                                                                      \
+    X(ROUND, round)                                                                                \
     /* Of hy_collective_task_t. */                                                                 \
     X(COLLECTIVE, collective)                                                                      \
     X(REDUCE_BLOCK, reduce_block) /* This PE's block of a reduction that CPUs synchronize. */
@@ -84,7 +86,7 @@ typedef struct {
 typedef struct {
     const char *call;
     halyard_fallback_t what;
-    bool waits; /* Otherwise stream memory operations do the waiting. */
+    bool waits; /* Otherwise later work on the stream does. */
 } hy_fallback_task_t;
 
 typedef struct {
@@ -141,7 +143,16 @@ typedef struct {
     hy_algorithm_t algorithm;
     hy_algorithm_t staged; /* Replaces HY_DIRECT if some member's arrays are not symmetric. */
     unsigned parts;
+    bool keeps_floats; /* A reduce-scatter of halves leaves what hy_round_task_t takes. */
     hy_ll_pool_t pool;
 } hy_collective_task_t;
+
+/* `floats` has the first four floats of each vector of `dest`, and then the other four of each. */
+typedef struct {
+    char *dest;
+    const void *floats;
+    size_t vectors;
+    halyard_element_t element;
+} hy_round_task_t;
 
 #endif

@@ -34,9 +34,7 @@ HALYARD_DEVICE share regular_share(const hy_collective_task_t &task, int member)
 {
     const halyard_collective_t &collective = task.collective;
     const auto bytes_from = [&](int sender) {
-        return collective.pattern != HALYARD_BROADCAST || sender == collective.root
-                   ? halyard_chunk_bytes(&collective)
-                   : 0;
+        return halyard_sends(&collective, sender) ? halyard_chunk_bytes(&collective) : 0;
     };
 
     return {collective.source + halyard_source_offset(&collective, member),

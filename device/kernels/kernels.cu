@@ -167,6 +167,12 @@ KERNEL(host_fallback, hy_fallback_task_t)
     fall_back_to_host(task.call, task.what, task.waits);
 }
 
+KERNEL(await_fallback, hy_fallback_task_t)
+{
+    await_predecessor();
+    await_host_fallback(task.call, task.what.gpu_index, task.what.channel);
+}
+
 /* ---- Collectives ---- */
 
 /* On one GPU, what earlier kernels wrote needs no release. */
@@ -196,6 +202,18 @@ BOUNDED_KERNEL(HY_COLLECTIVE_THREADS, 2, collective, hy_collective_task_t)
 BOUNDED_KERNEL(HY_COLLECTIVE_THREADS, 2, reduce_block, hy_collective_task_t)
 {
     stream_collective::reduce_block(task);
+}
+
+GRID_KERNEL(round, hy_round_task_t)
+{
+    const auto *floats = static_cast<const vector_t *>(task.floats);
+
+    await_predecessor();
+    for (size_t i = grid::rank(); i < task.vectors; i += grid::size())
+        store_vector(task.dest + i * sizeof(vector_t),
+                     results_of(runtime_combiner{HALYARD_SUM, task.element},
+                                {floats[i], floats[task.vectors + i]}),
+                     sizeof(vector_t));
 }
 
 /* ---- Star forests ---- */

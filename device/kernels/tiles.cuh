@@ -208,11 +208,11 @@ HALYARD_DEVICE void store_terms(const tiling &shape, terms_t terms, unsigned cou
 
 /*
  * Combines one column of terms in team order. A scan leaves each member's results in its row, and a
- * reduction leaves its results in the first.
+ * reduction leaves its results in the first, or as floats in the first two.
  */
 template <class Combine>
 HALYARD_DEVICE void combine_column(Combine combine, vector_t *column, unsigned members,
-                                   unsigned shift)
+                                   unsigned shift, bool keeps_floats)
 {
     const bool scans = combine.reduction > HALYARD_SUM;
     const bool is_inclusive = combine.reduction != HALYARD_SUM_EXSCAN;
@@ -228,14 +228,18 @@ HALYARD_DEVICE void combine_column(Combine combine, vector_t *column, unsigned m
             column[member << shift] = results_of(combine, is_inclusive ? next : so_far);
         so_far = next;
     }
-    if (!scans)
+    if (keeps_floats) {
+        column[0] = so_far.first;
+        column[1U << shift] = so_far.second;
+    } else if (!scans) {
         column[0] = results_of(combine, so_far);
+    }
 }
 
 HALYARD_COLD void combine_any_column(runtime_combiner combine, vector_t *column, unsigned members,
-                                     unsigned shift)
+                                     unsigned shift, bool keeps_floats)
 {
-    combine_column(combine, column, members, shift);
+    combine_column(combine, column, members, shift, keeps_floats);
 }
 
 /*
@@ -255,19 +259,28 @@ HALYARD_DEVICE void combine_tile(const hy_collective_task_t &task, const tiling 
 #pragma unroll 1
     for (unsigned i = threadIdx.x; i < part.count; i += THREADS) {
         if (summed == BFLOAT)
-            combine_column(fixed_combiner<HALYARD_SUM, BFLOAT>(), terms + i, members, shift);
+            combine_column(fixed_combiner<HALYARD_SUM, BFLOAT>(), terms + i, members, shift,
+                           task.keeps_floats);
         else if (summed == FLOAT)
-            combine_column(fixed_combiner<HALYARD_SUM, FLOAT>(), terms + i, members, shift);
+            combine_column(fixed_combiner<HALYARD_SUM, FLOAT>(), terms + i, members, shift,
+                           task.keeps_floats);
         else if (summed == HALF)
-            combine_column(fixed_combiner<HALYARD_SUM, HALF>(), terms + i, members, shift);
+            combine_column(fixed_combiner<HALYARD_SUM, HALF>(), terms + i, members, shift,
+                           task.keeps_floats);
         else
-            combine_any_column({task.reduction, task.element}, terms + i, members, shift);
+            combine_any_column({task.reduction, task.element}, terms + i, members, shift,
+                               task.keeps_floats);
     }
     block::sync();
-    if (stores)
-        items_to_store(shape, part, shares[shape.row()], vectors()).store([&](unsigned k) {
-            return results[shape.column(k)];
+#pragma unroll 1
+    for (unsigned row = 0; stores && row <= (unsigned)task.keeps_floats; row++) {
+        share own = shares[shape.row()];
+
+        own.to += row * own.stored;
+        items_to_store(shape, part, own, vectors()).store([&](unsigned k) {
+            return results[row << shift | shape.column(k)];
         });
+    }
     block::sync();
 }
 

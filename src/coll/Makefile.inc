@@ -27,6 +27,9 @@ libinternal_la_SOURCES += \
 
 if HAVE_CUDA
 libinternal_la_SOURCES += src/coll/gpu/stream_collectives.c \
+	src/coll/gpu/stream_arrays.c src/coll/gpu/stream_arrays.h \
+	src/coll/gpu/stream_mapped.c src/coll/gpu/stream_mapped.h \
+	src/coll/gpu/stream_pipeline.c src/coll/gpu/stream_pipeline.h \
 	src/coll/gpu/stream_sync.c src/coll/gpu/stream_sync.h
 else
 libinternal_la_SOURCES += src/coll/gpu/absent.c

@@ -166,3 +166,19 @@ void hy_reduce_scatter(const char *call, hy_team_t *team, void *dest, const void
     algorithms_for(team)->reduce_scatter(call, team, &reduction);
     hy_array_write_back(call, team, dest, reduction.dest.address, bytes, small);
 }
+
+void hy_reduce_piece(const char *call, hy_team_t *team, const halyard_collective_t *piece,
+                     size_t whole_bytes, halyard_reduction_t kind, halyard_element_t element)
+{
+    const bool scatters = halyard_scatters(piece);
+    const hy_sync_kind_t what = scatters ? HY_SYNC_REDUCE_SCATTER : HY_SYNC_REDUCE;
+    const size_t size = halyard_element_size(element);
+    hy_reduction_t reduction =
+        check_reduction(call, what, piece->dest, piece->source, halyard_chunk_bytes(piece) / size,
+                        scatters ? team->size : 1, kind, element);
+
+    reduction.signature =
+        hy_signature(what, element + HY_DETAIL_STEP * kind + HY_IN_PIECES, whole_bytes / size);
+    (scatters ? algorithms_for(team)->reduce_scatter : algorithms_for(team)->reduce)(call, team,
+                                                                                     &reduction);
+}

@@ -39,6 +39,7 @@ libinternal_la_SOURCES += \
 	src/gpu/stream_waits.c \
 	src/gpu/team_layout.c src/gpu/team_layout.h \
 	src/gpu/team_region.c src/gpu/team_region.h \
+	src/gpu/team_staging.c src/gpu/team_staging.h \
 	src/gpu/teams.c src/gpu/teams.h \
 	src/gpu/topology.c src/gpu/topology.h \
 	src/gpu/wait_markers.c src/gpu/wait_markers.h

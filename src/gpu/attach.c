@@ -24,6 +24,7 @@
 #include "gpu/registry.h"
 #include "gpu/state.h"
 #include "gpu/stream_semaphores.h"
+#include "gpu/team_staging.h"
 #include "gpu/teams.h"
 #include "gpu/topology.h"
 #include "memory/heap.h"
@@ -121,6 +122,7 @@ static void detach(const char *call)
     hy_constants_clear(call, context_lives && hy_gpu.state.n_pes > 0);
     hy_cpu_access_stop(call, context_lives);
     hy_gpu_unregister_all(call);
+    hy_team_staging_close(call, context_lives);
     hy_gpu_heaps_close(call, context_lives);
     hy_kernels_unload(call, context_lives);
     hy_gpu_restore_sync_memops(call, context_lives);

@@ -36,7 +36,9 @@ void hy_fallback_submit(const char *call, const halyard_fallback_request_t *requ
         hy_fatal(fallback->call,
                  "the team was destroyed meanwhile; let the GPU finish with it first");
     fallback->what = request->what;
-    fallback->team = hy_team_of_channel(fallback->call, team, request->what.channel);
+    fallback->team = request->what.piece.is_on_rail
+                         ? hy_team_of_rail(fallback->call, team)
+                         : hy_team_of_channel(fallback->call, team, request->what.channel);
     fallback->task = hy_task_start(fallback->call, &pool, fallback->team, run_collective, fallback);
     fallback->next = outstanding;
     outstanding = fallback;

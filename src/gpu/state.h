@@ -43,6 +43,7 @@ typedef struct {
     hy_gpu_buffers_t *buffers;
     bool are_buffers_pinned;
     bool is_under_mps;
+    bool has_mapped_nodes; /* On every node, all GPUs map each other and streams wait in kernels. */
     bool may_move; /* On some PE the library has picked one of several GPUs, and none is in use. */
     bool reads_pageable; /* The GPU can address any host memory. */
     hy_pair_barrier_t pair_barriers[HALYARD_GPU_TEAMS];

@@ -26,6 +26,22 @@ static bool is_mapped(const hy_team_t *team)
     return true;
 }
 
+/* The GPU has only the whole team's list, and the smallest LL buffers must do. */
+bool hy_gpu_find_node_team(const hy_team_t *team, hy_team_t *node_team)
+{
+    const int size = hy_team_run_size(team);
+
+    if (!hy_gpu.has_mapped_nodes || team->pes || size < 2 || size > HALYARD_FEW_LL_PACKETS)
+        return false;
+    *node_team = (hy_team_t){.me = team->node_team->me,
+                             .size = size,
+                             .start = team->node_team->start,
+                             .stride = team->node_team->stride,
+                             .gpu_index = team->gpu_index,
+                             .gpu_indices = team->gpu_indices};
+    return true;
+}
+
 uint32_t hy_gpu_highest_index(const hy_team_t *team)
 {
     size_t highest = team->gpu_index;

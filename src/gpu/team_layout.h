@@ -19,6 +19,13 @@ uint32_t hy_gpu_index_at(uint64_t address);
 
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team);
 
+/*
+ * For a team that spans nodes: sets `node_team` to this PE's node run, as a team that uses the same
+ * GPU block. Returns false, on all members, if the runs' GPUs cannot all do collectives of their
+ * own.
+ */
+bool hy_gpu_find_node_team(const hy_team_t *team, hy_team_t *node_team);
+
 /* Later blocks have smaller LL buffers, so the member with this index limits the team. */
 uint32_t hy_gpu_highest_index(const hy_team_t *team);
 

@@ -50,7 +50,11 @@ void hy_gpu_add_team(const char *call, const hy_team_t *team)
         return;
 
     const halyard_team_t description = hy_gpu_describe_team(team);
+    hy_team_t node_team;
+
     hy_gpu.wait_groups[team->gpu_index] = team->wait_group;
+    if (hy_gpu_find_node_team(team, &node_team))
+        upload_psync(call, &node_team, HALYARD_PSYNC_DISTANCES, distance_to);
     if (description.is_mapped)
         upload_psync(call, team, HALYARD_PSYNC_DISTANCES, distance_to);
     if (description.is_mapped && team->pes)

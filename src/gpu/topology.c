@@ -167,6 +167,8 @@ void hy_gpu_detect_topology(const char *call, int ngpus)
 
     const halyard_p2p_level_t own = find_p2p_levels(call, infos, ngpus);
     hy_gpu.lowest_p2p_level = hy_sync_least(call, hy_team_of(call, SHMEM_TEAM_SHARED), own);
+    hy_gpu.has_mapped_nodes =
+        hy_sync_agree(call, &hy_world, own >= HALYARD_P2P_MAPPED && !plan->waits_with_memops, NULL);
     hy_gpu.multiprocessors = (size_t)mine.multiprocessors;
     hy_gpu.multiprocessor_threads =
         (size_t)hy_cuda_attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);

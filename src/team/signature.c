@@ -95,9 +95,11 @@ static void describe(hy_signature_t signature, char *text, size_t room)
         break;
     case HY_SYNC_REDUCE:
     case HY_SYNC_REDUCE_SCATTER:
-        snprintf(text, room, "%s %" PRIu64 " %s elements of %zu bytes%s", reductions[high],
-                 argument, element_class((unsigned)low), halyard_element_size((unsigned)low),
-                 kind == HY_SYNC_REDUCE ? "" : " for each PE, in a reduce-scatter");
+        snprintf(text, room, "%s %" PRIu64 " %s elements of %zu bytes%s%s",
+                 reductions[detail % HY_IN_PIECES / HY_DETAIL_STEP], argument,
+                 element_class((unsigned)low), halyard_element_size((unsigned)low),
+                 kind == HY_SYNC_REDUCE ? "" : " for each PE, in a reduce-scatter",
+                 detail & HY_IN_PIECES ? " (not in host memory)" : "");
         break;
     default:
         snprintf(text, room, "is in the library's own set-up");

@@ -30,7 +30,8 @@ typedef enum {
     HY_SYNC_REDUCE_SCATTER /* the same, with the count of a block */
 } hy_sync_kind_t;
 
-enum { HY_DETAIL_STEP = 0x1000 };
+/* A reduction that a stream stages through pinned memory adds HY_IN_PIECES to its detail. */
+enum { HY_DETAIL_STEP = 0x1000, HY_IN_PIECES = 0x10000 };
 
 typedef struct {
     uint32_t code; /* The kind in the low byte, and the detail above it. */

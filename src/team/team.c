@@ -169,12 +169,12 @@ static size_t duplicate_block(uint32_t gpu_index, unsigned channel)
     return duplicate_blocks + (gpu_index * HALYARD_CHANNELS + channel) * sizeof(hy_sync_block_t);
 }
 
-static hy_team_t *new_duplicate(const char *call, const hy_team_t *team, uint64_t tag)
+static hy_team_t *new_duplicate(const char *call, const hy_team_t *team, hy_subset_t members,
+                                uint64_t tag)
 {
     hy_team_t *duplicate = hy_allocate(call, 1, sizeof *duplicate);
-    const hy_subset_t all = {0, 1, team->size};
 
-    open_team(call, duplicate, team, all, runs_among(call, &team->node_runs, all), tag,
+    open_team(call, duplicate, team, members, runs_among(call, &team->node_runs, members), tag,
               HY_NO_OFFSET);
     /* Its waits do not hold up the program's threads, so they prove no deadlock. */
     duplicate->wait_group.is_intra_node = false;
@@ -186,8 +186,9 @@ hy_team_t *hy_team_duplicate(const char *call, const hy_team_t *team, const hy_s
     const hy_sym_offset_t location = {
         HY_REGION_TEAMS + SHMEMX_SPACE_HOST,
         hy_region_offset(&hy_regions[HY_REGION_TEAMS + SHMEMX_SPACE_HOST], block)};
-    hy_team_t *duplicate = new_duplicate(
-        call, team, hy_mix(~team->wait_group.tag, HALYARD_CHANNELS + (uint64_t)location.offset));
+    hy_team_t *duplicate =
+        new_duplicate(call, team, (hy_subset_t){0, 1, team->size},
+                      hy_mix(~team->wait_group.tag, HALYARD_CHANNELS + (uint64_t)location.offset));
     hy_team_t *node_team = hy_team_on_node(duplicate);
 
     for (int member = 0; member < node_team->size; member++)
@@ -201,14 +202,41 @@ hy_team_t *hy_team_of_channel(const char *call, hy_team_t *team, halyard_channel
     if (team->duplicates[channel])
         return team->duplicates[channel];
 
-    hy_team_t *duplicate = team->duplicates[channel] =
-        new_duplicate(call, team, hy_channel_tag(team->wait_group.tag, channel));
+    hy_team_t *duplicate = team->duplicates[channel] = new_duplicate(
+        call, team, (hy_subset_t){0, 1, team->size}, hy_channel_tag(team->wait_group.tag, channel));
     for (int member = 0; member < hy_team_on_node(duplicate)->size; member++)
         hy_team_connect(
             hy_team_on_node(duplicate), member,
             duplicate_block(team->gpu_indices ? team->gpu_indices[member] : team->gpu_index,
                             channel));
     return duplicate;
+}
+
+int hy_team_run_size(const hy_team_t *team)
+{
+    const int *firsts = team->node_runs.firsts;
+
+    for (int run = 1; run < team->node_runs.count; run++)
+        if (firsts[run + 1] - firsts[run] != firsts[1])
+            return 0;
+    return team->node_team ? firsts[1] : 0;
+}
+
+/* The PE is alone in its node team, so its sync block can be private. */
+hy_team_t *hy_team_of_rail(const char *call, hy_team_t *team)
+{
+    if (team->rail)
+        return team->rail;
+
+    const int rank = team->node_team->me;
+    hy_sync_block_t *block = aligned_alloc(_Alignof(hy_sync_block_t), sizeof *block);
+
+    hy_check_system(call, "allocate memory", block ? 0 : -1);
+    team->rail = new_duplicate(
+        call, team, (hy_subset_t){rank, team->node_team->size, team->node_runs.count},
+        hy_mix(hy_channel_tag(team->wait_group.tag, HALYARD_STREAM_CHANNEL), (uint64_t)rank));
+    team->rail->node_team->blocks[0] = memset(block, 0, sizeof *block);
+    return team->rail;
 }
 
 void hy_team_take_gpu_index(const char *call, hy_team_t *team)
@@ -268,6 +296,11 @@ void hy_team_abandon(void *object)
         if (team->duplicates[channel])
             free_members(team->duplicates[channel]);
         free(team->duplicates[channel]);
+    }
+    if (team->rail) {
+        free(team->rail->node_team->blocks[0]);
+        free_members(team->rail);
+        free(team->rail);
     }
     if (hy_team_is_predefined(team))
         *team = (hy_team_t){0};

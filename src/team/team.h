@@ -47,7 +47,7 @@ typedef struct hy_team {
 
     uint32_t gpu_index;    /* HALYARD_NO_GPU_INDEX if the GPU cannot use the team. */
     uint16_t *gpu_indices; /* Of each member of the node team. NULL if predefined. */
-    struct hy_team *duplicates[HALYARD_CHANNELS];
+    struct hy_team *duplicates[HALYARD_CHANNELS], *rail;
 
     shmem_team_t handle; /* SHMEM_TEAM_INVALID for an active set. */
     shmem_team_config_t config;
@@ -87,6 +87,15 @@ hy_team_t *hy_team_duplicate(const char *call, const hy_team_t *team, const hy_s
 
 /* The duplicate for the host fallbacks of one channel. It ends with the team. */
 hy_team_t *hy_team_of_channel(const char *call, hy_team_t *team, halyard_channel_id_t channel);
+
+/* Returns the size of the team's node runs if it has several and they are alike, or else 0. */
+int hy_team_run_size(const hy_team_t *team);
+
+/*
+ * For such a team: the members that have this PE's rank in their runs, for its streams' host
+ * fallbacks. It ends with the team.
+ */
+hy_team_t *hy_team_of_rail(const char *call, hy_team_t *team);
 
 /* Takes a GPU index for the team if one is free, and gives it back. */
 void hy_team_take_gpu_index(const char *call, hy_team_t *team);

@@ -137,6 +137,8 @@ static void check(const Job &job, const Case &test)
     for (const size_t offset : {size_t(0), HALF_ARENA}) {
         fill_with_terms(expected + offset, bytes, number * 100 + offset + (size_t)job.me,
                         test.has_extremes);
+        if (!has_fixed_order(job) && test.count > 30011)
+            coarsen_terms(expected + offset, bytes, size);
         CHECK(shmemx_memcpy(test.arena + offset, expected + offset, bytes) == 0);
     }
     if (graph)

@@ -44,5 +44,5 @@ is_named_when_stuck() {
     expect_status 124 oshrun -n 2 --mps=off --timeout 6 "$program" stream_barrier cpu_barrier </dev/null
     expect_in err 'PE 1: shmem_barrier_all: .* PE 0 to join; PE 0 is in shmemx_team_barrier_on_stream instead'
 }
-aside is_named_when_stuck
 await_asides
+is_named_when_stuck

@@ -42,6 +42,8 @@ struct Operation {
               2 * call.count * (size_t)shmem_team_n_pes(call.team), call.counts, call.source,      \
               call.counts, sizeof(type))
 
+/* The reductions come first. Only they take ordinary GPU memory in any team. */
+constexpr size_t REDUCTIONS = 4;
 static const Operation operations[] = {
     REGULAR(shmem_, bfloat16_sum_reduce, __nv_bfloat16, ALIKE),
     REGULAR(shmem_, double_prod_reduce, double, ALIKE),
@@ -75,6 +77,7 @@ static const Choice choices[] = {
     {"one ordinary source, misaligned", SYMMETRIC, ORDINARY, SYMMETRIC, 1, false},
     {"one dest from cudaMallocHost", LOCKED, SYMMETRIC, SYMMETRIC, 0, false}};
 
+static Job job;
 static char *arenas[MEMORIES];
 static size_t *gpu_counts;
 static cudaStream_t stream;
@@ -139,11 +142,17 @@ static void check(shmem_team_t team, const Operation &operation, const Choice &c
     begin_step("%s of %zu among %d, %s", operation.name, count, members, choice.name);
 
     cudaGraphExec_t graph = ++number % 7 == 0 ? instantiate(capture(stream, enqueue)) : nullptr;
+    const bool is_coarse = !has_fixed_order(job) && bytes > 30000;
+    const bool is_extreme = !is_coarse && number % 2;
     for (size_t round = 0; round < (graph ? 2 : 1); round++) {
         const uint64_t seed = (number * 2 + round) * 1000 + (size_t)me;
 
-        fill_with_terms(expected.data(), span, ~seed, number % 2);
-        fill_with_terms(terms.data(), span, seed, number % 2);
+        fill_with_terms(expected.data(), span, ~seed, is_extreme);
+        fill_with_terms(terms.data(), span, seed, is_extreme);
+        if (is_coarse) {
+            coarsen_terms(expected.data(), span, operation.size);
+            coarsen_terms(terms.data(), span, operation.size);
+        }
         choose_counts(counts, call, members, seed);
         transfer(dest, expected.data(), span);
         transfer(source, terms.data(), span);
@@ -163,8 +172,7 @@ static void check(shmem_team_t team, const Operation &operation, const Choice &c
 }
 
 /* With `step` above 1, each operation gets only some of the choices at each size. */
-static void test_team(const Job &job, shmem_team_t team, std::initializer_list<size_t> sizes,
-                      size_t step)
+static void test_team(shmem_team_t team, std::initializer_list<size_t> sizes, size_t step)
 {
     const bool is_mapped = job.has_one_node && job.is_mapped;
     size_t first = 0;
@@ -172,24 +180,25 @@ static void test_team(const Job &job, shmem_team_t team, std::initializer_list<s
     for (const size_t bytes : sizes)
         for (const Operation &operation : operations)
             for (size_t i = first++ % step; i < COUNT(choices); i += step)
-                if (is_mapped || choices[i].source != ORDINARY)
+                if (is_mapped || &operation < operations + REDUCTIONS ||
+                    choices[i].source != ORDINARY)
                     check(team, operation, choices[i], bytes);
 }
 
-__global__ void produce(Job job, float *terms, size_t count, int round)
+__global__ void produce(Job j, float *terms, size_t count, int round)
 {
-    dawdle(job, round);
+    dawdle(j, round);
     for (size_t i = threadIdx.x; i < count; i += blockDim.x)
-        terms[i] = term(job, job.me, i + round);
+        terms[i] = term(j, j.me, i + round);
 }
 
-__global__ void expect_totals(Job job, const float *sums, size_t count, int round)
+__global__ void expect_totals(Job j, const float *sums, size_t count, int round)
 {
     for (size_t i = threadIdx.x; i < count; i += blockDim.x)
-        EXPECT(sums[i] == total(job, i + round));
+        EXPECT(sums[i] == total(j, i + round));
 }
 
-static void sum_in_place(const Job &job, float *array, size_t count, int round)
+static void sum_in_place(float *array, size_t count, int round)
 {
     produce<<<1, 1024, 0, stream>>>(job, array, count, round);
     CHECK(shmemx_float_sum_reduce_on_stream(SHMEM_TEAM_WORLD, array, array, count, stream) == 0);
@@ -197,15 +206,15 @@ static void sum_in_place(const Job &job, float *array, size_t count, int round)
 }
 
 /* The algorithms follow each other with no pause, and one PE is late. */
-static void test_sequence(const Job &job)
+static void test_sequence()
 {
     const size_t counts[] = {1, 70001, 0, 300, 300007, 2, 5000};
 
     begin_step("sums with no pause");
     for (int round = 0; round < job.rounds; round++) {
-        const bool is_ordinary = job.has_one_node && job.is_mapped && (round + job.me) % 5 == 0;
+        const bool is_ordinary = (round + job.me) % 5 == 0;
 
-        sum_in_place(job, (float *)arenas[is_ordinary ? ORDINARY : SYMMETRIC],
+        sum_in_place((float *)arenas[is_ordinary ? ORDINARY : SYMMETRIC],
                      counts[round % COUNT(counts)], round);
         if (round % 3 == 0)
             shmemx_barrier_all_on_stream(stream);
@@ -214,7 +223,7 @@ static void test_sequence(const Job &job)
 }
 
 /* A sum comes back when the epochs have gone round once, and must not find its earlier packets. */
-static void test_epochs(const Job &job)
+static void test_epochs()
 {
     enum { EPOCHS = 1 << 16, IN_A_GRAPH = 255 };
     float *array = (float *)job.arena;
@@ -225,41 +234,44 @@ static void test_epochs(const Job &job)
     }));
 
     begin_step("the epochs start again");
-    sum_in_place(job, array, 100, 0);
+    sum_in_place(array, 100, 0);
     for (int i = 0; i < (EPOCHS - 1) / IN_A_GRAPH; i++)
         CUDA(cudaGraphLaunch(empty_sums, stream));
-    sum_in_place(job, array, 100, 1);
+    sum_in_place(array, 100, 1);
     VERIFY_KERNELS();
     CUDA(cudaGraphExecDestroy(empty_sums));
 }
 
-static shmem_team_t make_team(const Job &job)
+/* With three PEs or more, no stride describes the order of a listed team. */
+static shmem_team_t make_team(bool is_listed)
 {
     std::vector<int> pes((size_t)job.npes);
     shmem_team_t team;
 
     for (int member = 0; member < job.npes; member++)
-        pes[(size_t)member] = member < 2 && job.npes > 1 ? 1 - member : member;
+        pes[(size_t)member] = !is_listed                   ? job.npes - 1 - member
+                              : member < 2 && job.npes > 1 ? 1 - member
+                                                           : member;
     CHECK(shmemx_team_create(pes.data(), job.npes, 0, nullptr, 0, &team) == 0);
     return team;
 }
 
 /* The first teams have LL pools, later ones large LL buffers, and the rest small ones. */
-static void test_later_teams(const Job &job, size_t step)
+static void test_later_teams(bool is_whole)
 {
-    for (int made = 0; made <= 130; made++) {
+    for (int made = 0; made <= (is_whole ? 130 : 11); made++) {
         begin_step("making team %d", made);
 
-        shmem_team_t team = make_team(job);
-        if (made == 0 || made == 10 || (made == 130 && job.rounds >= 100))
-            test_team(job, team, {40, made == 130 ? size_t(3000) : size_t(100000)}, step);
+        shmem_team_t team = make_team(made % 2 == 0);
+        if (made <= 1 || made == 10 || made == 11 || made == 130)
+            test_team(team, {40, made == 130 ? size_t(3000) : size_t(100000)}, is_whole ? 5 : 8);
     }
 }
 
 /* With fewer than 100 rounds, the test leaves out what is slow where waits are. */
 int main(int argc, char **argv)
 {
-    const Job job = start_job(argc, argv);
+    job = start_job(argc, argv);
     const bool is_whole = job.rounds >= 100;
 
     CHECK((size_t)job.npes <= MOST_MEMBERS);
@@ -270,16 +282,14 @@ int main(int argc, char **argv)
     CUDA(cudaMalloc(&arenas[ORDINARY], ARENA_BYTES));
     CUDA(cudaMallocHost(&arenas[LOCKED], HALF_ARENA));
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    test_team(job, SHMEM_TEAM_WORLD, {0, 5, 1000, 60000, 900000}, is_whole ? 1 : 5);
-    if (is_whole) {
-        test_team(job, SHMEM_TEAM_WORLD, {3000000}, 2);
-        check(SHMEM_TEAM_WORLD, operations[0], choices[0], 20000000);
-        check(SHMEM_TEAM_WORLD, operations[0], choices[job.has_one_node && job.is_mapped ? 5 : 1],
-              20000000);
-    }
-    test_sequence(job);
+    test_team(SHMEM_TEAM_WORLD, {0, 5, 1000, 60000, 900000}, is_whole ? 1 : 5);
+    if (is_whole)
+        test_team(SHMEM_TEAM_WORLD, {3000000}, 3);
+    check(SHMEM_TEAM_WORLD, operations[0], choices[0], is_whole ? 20000000 : 3000000);
+    check(SHMEM_TEAM_WORLD, operations[0], choices[5], is_whole ? 20000000 : 3000000);
+    test_sequence();
     if (job.rounds >= 1000)
-        test_epochs(job);
-    test_later_teams(job, is_whole ? 3 : 8);
+        test_epochs();
+    test_later_teams(is_whole);
     return end_steps();
 }

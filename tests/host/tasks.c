@@ -43,15 +43,15 @@ static void run(void *argument)
 static void start(work_t *work)
 {
     static const int patterns[KINDS] = {
-        [BROADCAST] = HALYARD_BROADCAST, [COLLECT] = HALYARD_COLLECT, [FCOLLECT] = HALYARD_FCOLLECT,
-        [ALLTOALL] = HALYARD_ALLTOALL,   [SUM] = HALYARD_REDUCE,      [INSCAN] = HALYARD_REDUCE};
+        [BARRIER] = HALYARD_BARRIER,   [BROADCAST] = HALYARD_BROADCAST, [COLLECT] = HALYARD_COLLECT,
+        [FCOLLECT] = HALYARD_FCOLLECT, [ALLTOALL] = HALYARD_ALLTOALL,   [SUM] = HALYARD_REDUCE,
+        [INSCAN] = HALYARD_REDUCE};
     const halyard_strides_t chunk = {share_of(work, work->team->me), 4, 4, 4};
 
     for (size_t i = 0; i < work->count * (size_t)npes; i++)
         work->source[i] = term(work, work->team->me, i);
     work->what =
-        (halyard_fallback_t){.is_barrier = work->kind == BARRIER,
-                             .reduction = work->kind == INSCAN ? HALYARD_SUM_INSCAN : HALYARD_SUM,
+        (halyard_fallback_t){.reduction = work->kind == INSCAN ? HALYARD_SUM_INSCAN : HALYARD_SUM,
                              .element = HALYARD_ELEMENT(uint32_t),
                              .task = halyard_collective(patterns[work->kind], work->dest,
                                                         work->source, chunk, npes - 1)};
@@ -126,6 +126,37 @@ static void test_many_at_once(work_t works[AT_ONCE])
     }
 }
 
+/* A stream's reduction in two levels: a piece for the whole team, and one for each rail. */
+static void test_pieces(work_t *work, hy_team_t *team)
+{
+    enum { ELEMENTS = 5000 };
+    const int run_size = hy_team_run_size(team), per_node = number_in("HALYARD_PES_PER_NODE");
+    uint32_t piece[ELEMENTS];
+
+    CHECK(run_size == (per_node > 0 && npes > per_node && npes % per_node == 0 ? per_node : 0));
+    for (int is_on_rail = 0; is_on_rail <= (run_size > 0); is_on_rail++) {
+        const int step = is_on_rail ? run_size : 1;
+
+        for (size_t i = 0; i < ELEMENTS; i++)
+            piece[i] = term(work, me, i);
+        work->what =
+            (halyard_fallback_t){.reduction = HALYARD_SUM,
+                                 .element = HALYARD_ELEMENT(uint32_t),
+                                 .task = halyard_collective(HALYARD_REDUCE, piece, piece,
+                                                            halyard_contiguous(sizeof piece), 0),
+                                 .piece = {is_on_rail ? 0 : 3 * sizeof piece, is_on_rail}};
+        work->team = is_on_rail ? hy_team_of_rail(call, team) : work->team;
+        work->task = hy_task_start(call, &pool, work->team, run, work);
+        for (hy_wait_t wait = {0}; hy_task_poll(work->task) != HY_FIBER_DONE;)
+            hy_wait_step(&wait);
+        for (size_t i = 0; i < ELEMENTS; i++) {
+            for (int pe = me % step; pe < npes; pe += step)
+                piece[i] -= term(work, pe, i);
+            CHECK(piece[i] == 0);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     work_t works[AT_ONCE];
@@ -140,6 +171,7 @@ int main(int argc, char **argv)
                             .source = (uint32_t *)(arena + (2 * (size_t)i + 1) * PART_BYTES)};
     test_polls_return(works);
     test_many_at_once(works);
+    test_pieces(&(work_t){.team = works[2].team}, &hy_world);
     hy_task_pool_clear(call, &pool);
     shmem_team_destroy(teams[1]);
     return finish_job();

@@ -58,6 +58,12 @@ static inline Job start_job(int argc, char **argv)
             node_rank};
 }
 
+/* Among three nodes or more, the order of a reduction's terms depends on how it is divided. */
+static inline bool has_fixed_order(const Job &job)
+{
+    return job.npes <= 2 * job.node_size;
+}
+
 /* compute-sanitizer runs one launch at a time, so there nothing may wait for a later one. */
 static inline bool launches_overlap()
 {

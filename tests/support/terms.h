@@ -23,4 +23,12 @@ static inline void fill_with_terms(char *data, size_t bytes, uint64_t seed, bool
         data[bytes - 1] = (char)seed;
 }
 
+/* Leaves the top 16 bits of each element, so that terms that are not extreme combine exactly. */
+static inline void coarsen_terms(char *data, size_t bytes, size_t element_bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        if (i % element_bytes + 2 < element_bytes)
+            data[i] = 0;
+}
+
 #endif

@@ -28,6 +28,8 @@ void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fall
     else if (task->pattern == HALYARD_ALLTOALLV)
         hy_alltoallv(call, team, task->dest, what->counts.dest_nelems, what->counts.received,
                      task->source, what->counts.counts, bytes);
+    else if (what->piece.whole_bytes > 0)
+        hy_reduce_piece(call, team, task, what->piece.whole_bytes, what->reduction, what->element);
     else
         (task->pattern == HALYARD_REDUCE ? hy_reduce : hy_reduce_scatter)(
             call, team, task->dest, task->source, bytes / halyard_element_size(what->element),

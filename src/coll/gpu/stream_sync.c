@@ -80,22 +80,33 @@ static void pair_barrier(const char *call, CUstream stream, const hy_team_t *tea
 }
 
 /*
- * A kernel posts the collective to the proxy. Where PEs are time-sliced on the GPU, a kernel that
- * also waited for it would keep the other PEs' kernels from starting, so memory operations wait.
+ * Where PEs are time-sliced on the GPU, a kernel that waited would keep the other PEs' kernels from
+ * starting, so memory operations wait.
  */
-void hy_stream_fall_back_to_host(const char *call, CUstream stream, const halyard_fallback_t *what)
+void hy_stream_await_fallback(const char *call, CUstream stream, const halyard_fallback_t *what)
 {
     const uint64_t done = (uintptr_t)&hy_gpu.state.queue->done[what->gpu_index][what->channel];
-    const hy_fallback_task_t fallback = {call, *what, !hy_gpu.plan.waits_with_memops};
     hy_batch_t batch;
 
-    hy_kernel_launch(call, HY_KERNEL_HOST_FALLBACK, HY_ONE_THREAD, stream, &fallback);
-    if (fallback.waits)
+    if (!hy_gpu.plan.waits_with_memops) {
+        hy_kernel_launch(call, HY_KERNEL_AWAIT_FALLBACK, HY_ONE_THREAD, stream,
+                         &(hy_fallback_task_t){call, *what, true});
         return;
+    }
     hy_batch_begin(&batch, call, stream);
     hy_batch_wait(&batch, done, CU_STREAM_WAIT_VALUE_EQ, 1, sizeof(uint32_t));
     hy_batch_write(&batch, done, 0, sizeof(uint32_t));
     hy_batch_end(&batch);
+}
+
+void hy_stream_post_fallback(const char *call, CUstream stream, const halyard_fallback_t *what,
+                             bool waits)
+{
+    const hy_fallback_task_t task = {call, *what, waits && !hy_gpu.plan.waits_with_memops};
+
+    hy_kernel_launch(call, HY_KERNEL_HOST_FALLBACK, HY_ONE_THREAD, stream, &task);
+    if (waits && !task.waits)
+        hy_stream_await_fallback(call, stream, what);
 }
 
 void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle)
@@ -107,10 +118,11 @@ void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle
     if (task.team.is_mapped && hy_gpu.state.has_unmapped_peers)
         hy_stream_quiet(call, stream);
     if (!task.team.is_mapped) {
-        hy_stream_fall_back_to_host(call, stream,
-                                    &(halyard_fallback_t){.gpu_index = team->gpu_index,
-                                                          .channel = HALYARD_STREAM_CHANNEL,
-                                                          .task.pattern = HALYARD_BARRIER});
+        hy_stream_post_fallback(call, stream,
+                                &(halyard_fallback_t){.gpu_index = team->gpu_index,
+                                                      .channel = HALYARD_STREAM_CHANNEL,
+                                                      .task.pattern = HALYARD_BARRIER},
+                                true);
     } else if (hy_gpu.plan.waits_with_memops) {
         hy_batch_begin(&batch, call, stream);
         hy_barrier_by_memops(&batch, team, HY_BARRIER_FLAG);

@@ -15,7 +15,12 @@ typedef enum { HY_BARRIER_FLAG = 1, HY_COLLECTIVE_FLAG } hy_memop_flag_t;
 
 void hy_barrier_by_memops(hy_batch_t *batch, const hy_team_t *team, hy_memop_flag_t value);
 
-/* Holds up the stream while the CPUs do the collective. */
-void hy_stream_fall_back_to_host(const char *call, CUstream stream, const halyard_fallback_t *what);
+/*
+ * The first has the CPUs do a collective. If it does not wait for them, the second must before the
+ * next is posted.
+ */
+void hy_stream_post_fallback(const char *call, CUstream stream, const halyard_fallback_t *what,
+                             bool waits);
+void hy_stream_await_fallback(const char *call, CUstream stream, const halyard_fallback_t *what);
 
 #endif

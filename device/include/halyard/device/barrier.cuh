@@ -119,7 +119,9 @@ HALYARD_COLD void fall_back_to_host(const char *call, const halyard_fallback_t &
 
     announce<thread>(peers, enter<thread>(peers),
                      halyard_signature(&what.task, what.reduction, what.element) | HALYARD_ON_HOST);
-    request_host_fallback(call, what, waits);
+    request_host_fallback(call, what);
+    if (waits)
+        await_host_fallback(call, what.gpu_index, what.channel);
     leave<thread>(peers);
 }
 
@@ -139,6 +141,7 @@ HALYARD_DEVICE void barrier(const char *call, shmem_team_t team)
                                {},
                                0,
                                {HALYARD_BARRIER, 0, nullptr, nullptr, {}},
+                               {},
                                {}},
                               true);
         Group::sync();

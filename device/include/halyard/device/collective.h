@@ -45,6 +45,11 @@ HALYARD_SHARED bool halyard_combines(const halyard_collective_t *collective)
     return collective->pattern == HALYARD_REDUCE || collective->pattern == HALYARD_REDUCE_SCATTER;
 }
 
+HALYARD_SHARED bool halyard_sends(const halyard_collective_t *collective, int member)
+{
+    return collective->pattern != HALYARD_BROADCAST || member == collective->root;
+}
+
 /* Returns whether the source has a chunk for each member. */
 HALYARD_SHARED bool halyard_scatters(const halyard_collective_t *collective)
 {

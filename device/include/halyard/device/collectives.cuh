@@ -212,7 +212,8 @@ HALYARD_DEVICE void run(const char *call, uint32_t gpu_index, const halyard_coll
         check_overlap(peers, task);
         if (Group::rank() == 0)
             fall_back_to_host(
-                call, {gpu_index, peers.channel_id, Combine::reduction, Combine::element, task, {}},
+                call,
+                {gpu_index, peers.channel_id, Combine::reduction, Combine::element, task, {}, {}},
                 true);
         Group::sync();
     } else if (MAY_FIT_LL && __builtin_expect(halyard_fits_ll(&task, &peers.team), 1)) {

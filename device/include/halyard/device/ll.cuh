@@ -131,9 +131,7 @@ struct ll_epoch {
     /* Returns the bytes of data in a packet. The first packet is sent even if it has none. */
     HALYARD_METHOD unsigned payload(int sender, unsigned offset) const
     {
-        const bool sends = task.pattern != HALYARD_BROADCAST || sender == task.root;
-
-        return sends && offset < bytes ? vector_bytes(bytes - offset) : 0;
+        return halyard_sends(&task, sender) && offset < bytes ? vector_bytes(bytes - offset) : 0;
     }
 
     HALYARD_METHOD uint64_t packet_address(int sender, unsigned offset) const

@@ -266,19 +266,24 @@ HALYARD_DEVICE void quiet(shmem_ctx_t ctx = SHMEM_CTX_DEFAULT)
 
 /* ---- Collectives ---- */
 
-/* One thread calls this. The proxy only starts the collective, so it does not hold up the queue. */
-HALYARD_DEVICE void request_host_fallback(const char *call, const halyard_fallback_t &what,
-                                          bool waits)
+/* One thread calls these. The proxy only starts the collective, so it does not hold up the queue.
+ */
+HALYARD_DEVICE void request_host_fallback(const char *call, const halyard_fallback_t &what)
 {
-    const uint64_t done = (uint64_t)&halyard_state.queue->done[what.gpu_index][what.channel];
     const uint64_t position = reserve(1);
     auto *data = (halyard_fallback_request_t *)halyard_data_at(halyard_state.queue, position);
 
+    static_assert(sizeof *data <= HALYARD_UNIT_BYTES, "the request takes one unit");
     data->what = what;
     fill_caller(&data->caller, call);
     post_plain(position, HALYARD_DESCRIPTOR_COLLECTIVE, 0, NOTHING);
-    if (!waits)
-        return;
+}
+
+HALYARD_DEVICE void await_host_fallback(const char *call, uint32_t gpu_index,
+                                        halyard_channel_id_t channel)
+{
+    const uint64_t done = (uint64_t)&halyard_state.queue->done[gpu_index][channel];
+
     poll_until(call, done, SHMEM_CMP_NE, 0, sizeof(uint32_t));
     store_relaxed(done, 0, sizeof(uint32_t));
 }

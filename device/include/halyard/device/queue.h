@@ -78,6 +78,12 @@ typedef struct {
     uint64_t signal, value; /* There is no signal if the address is 0. */
 } halyard_transfer_t;
 
+/* A stream's reduction may fall back in pieces. */
+typedef struct {
+    size_t whole_bytes; /* Of the reduction's chunk, or 0 if this is all of it. */
+    bool is_on_rail;    /* Only the members that have the same rank in their nodes take part. */
+} halyard_piece_t;
+
 /* A host fallback: a collective that CPUs do for a GPU. */
 typedef struct {
     uint32_t gpu_index;
@@ -86,6 +92,7 @@ typedef struct {
     halyard_element_t element;
     halyard_collective_t task;
     halyard_counts_t counts;
+    halyard_piece_t piece;
 } halyard_fallback_t;
 
 typedef struct {
