@@ -79,7 +79,7 @@ HALYARD_DEVICE void combine_shares(const hy_collective_task_t &task, const share
         }
         if (next > start)
             combine_tile(task, shape, tile(next - step, items, shift), terms, shares, stores);
-        store_terms(shape, terms, count, data);
+        store_terms(shape, terms, count, [&](unsigned k) { return data[k]; });
     }
 }
 

@@ -100,25 +100,22 @@ struct ll_exchange {
 
     /* Each round polls for all of the thread's packets at once. */
     HALYARD_METHOD void await_packets(const tile &part, unsigned count,
-                                      vector_t (&data)[ITEMS_OF_A_THREAD]) const
+                                      ll_packet (&packets)[ITEMS_OF_A_THREAD]) const
     {
         const uint64_t first = packet_address(shape.row(), me(), part.first + shape.column());
 
 #pragma unroll 1
         for (unsigned polls = 1;; polls++) {
-            ll_packet packets[ITEMS_OF_A_THREAD] = {};
             bool have_arrived = true;
 
+            /* This tells the compiler that the last round's registers are free during a report. */
+            for_each_item(ITEMS_OF_A_THREAD, [&](unsigned k) { packets[k] = {}; });
             for_each_item(count, [&](unsigned k) {
                 const uint64_t address = first + k * packet_stride();
 
                 packets[k].load(address, address + to_second_half());
             });
-#pragma unroll
-            for (unsigned k = 0; k < ITEMS_OF_A_THREAD; k++) {
-                have_arrived &= (k >= count) | packets[k].has(flag());
-                data[k] = packets[k].data();
-            }
+            for_each_item(count, [&](unsigned k) { have_arrived &= packets[k].has(flag()); });
             if (have_arrived)
                 return;
             if (HALYARD_UNLIKELY(polls % poll_counter::POLLS_BETWEEN_REPORTS == 0))
@@ -126,26 +123,28 @@ struct ll_exchange {
         }
     }
 
-    /* The threads of this PE's own row load its terms meanwhile. */
     HALYARD_METHOD void receive(const tile &part, terms_t terms) const
     {
-        const unsigned member = shape.row();
-        vector_t data[ITEMS_OF_A_THREAD] = {};
+        const share &row = shares[shape.row()];
+        const unsigned count = items_to_store(shape, part, row, layout).count;
+        ll_packet packets[ITEMS_OF_A_THREAD];
+        const auto data = [&](unsigned k) { return packets[k].data(); };
 
-        if (member == me() && !combines)
-            return;
-
-        const unsigned count = items_to_store(shape, part, shares[member], layout).count;
-        if (member == me())
-            items_to_load(shape, part, shares[member], layout).load(data);
-        else
-            await_packets(part, packets_for(part, count), data);
+        await_packets(part, packets_for(part, count), packets);
         if (combines)
             store_terms(shape, terms, count, data);
         else
-            items_to_store(shape, part, shares[member], layout).store([&](unsigned k) {
-                return data[k];
-            });
+            items_to_store(shape, part, row, layout).store(data);
+    }
+
+    /* The threads of this PE's own row do this while the others receive. */
+    HALYARD_METHOD void load_own_terms(const tile &part, terms_t terms) const
+    {
+        const thread_items items = items_to_load(shape, part, shares[me()], layout);
+        vector_t data[ITEMS_OF_A_THREAD] = {};
+
+        items.load(data);
+        store_terms(shape, terms, items.count, [&](unsigned k) { return data[k]; });
     }
 
     /*
@@ -162,14 +161,16 @@ struct ll_exchange {
     }
 
     /* All of the piece is sent before any of it is stored, so dest may be source. */
-    HALYARD_METHOD void run(terms_t terms) const
+    HALYARD_METHOD void run(terms_t terms)
     {
         const unsigned shift = shape.width_shift();
         const bool has_row = shape.row() < shape.rows;
 
 #pragma unroll 1
-        for (size_t first = begin; first < end && has_row; first += 1U << shift)
+        for (size_t first = begin; first < end && has_row; first += 1U << shift) {
+            shape.conceal();
             send(tile(first, end, shift));
+        }
         if (end - begin > 2U << shape.shift)
             await_first_packets();
         block::sync();
@@ -177,8 +178,11 @@ struct ll_exchange {
         for (size_t first = begin; first < end; first += 1U << shift) {
             const tile part(first, end, shift);
 
-            if (has_row)
+            shape.conceal();
+            if (has_row && shape.row() != me())
                 receive(part, terms);
+            else if (has_row && combines)
+                load_own_terms(part, terms);
             if (combines)
                 combine_tile(task, shape, part, terms, shares, shape.row() == me());
         }

@@ -64,6 +64,12 @@ struct tiling {
     {
     }
 
+    /* A loop calls this, or else the compiler would hoist every item's offset into a register. */
+    HALYARD_METHOD void conceal()
+    {
+        asm volatile("" : "+r"(shift));
+    }
+
     /* A row has room for 2 to this power items. */
     HALYARD_METHOD unsigned width_shift() const
     {
@@ -198,11 +204,11 @@ HALYARD_DEVICE thread_items items_to_store(const tiling &shape, const tile &part
 /* The terms of a tile, in shared memory. */
 typedef vector_t terms_t[THREADS * ITEMS_OF_A_THREAD];
 
-HALYARD_DEVICE void store_terms(const tiling &shape, terms_t terms, unsigned count,
-                                const vector_t (&data)[ITEMS_OF_A_THREAD])
+template <class Item>
+HALYARD_DEVICE void store_terms(const tiling &shape, terms_t terms, unsigned count, Item item)
 {
     for_each_item(count, [&](unsigned k) {
-        terms[shape.row() << shape.width_shift() | shape.column(k)] = data[k];
+        terms[shape.row() << shape.width_shift() | shape.column(k)] = item(k);
     });
 }
 

@@ -173,12 +173,16 @@ void hy_reduce_piece(const char *call, hy_team_t *team, const halyard_collective
     const bool scatters = halyard_scatters(piece);
     const hy_sync_kind_t what = scatters ? HY_SYNC_REDUCE_SCATTER : HY_SYNC_REDUCE;
     const size_t size = halyard_element_size(element);
-    hy_reduction_t reduction =
-        check_reduction(call, what, piece->dest, piece->source, halyard_chunk_bytes(piece) / size,
-                        scatters ? team->size : 1, kind, element);
+    const size_t bytes = halyard_chunk_bytes(piece);
+    const uint32_t detail =
+        element + HY_DETAIL_STEP * kind + (bytes != whole_bytes ? HY_IN_PIECES : 0);
+    const hy_reduction_t reduction = {hy_signature(what, detail, whole_bytes / size),
+                                      hy_array_private(piece->dest),
+                                      hy_array_private((char *)piece->source),
+                                      bytes,
+                                      kind,
+                                      element};
 
-    reduction.signature =
-        hy_signature(what, element + HY_DETAIL_STEP * kind + HY_IN_PIECES, whole_bytes / size);
     (scatters ? algorithms_for(team)->reduce_scatter : algorithms_for(team)->reduce)(call, team,
                                                                                      &reduction);
 }

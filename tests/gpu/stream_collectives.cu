@@ -285,7 +285,10 @@ int main(int argc, char **argv)
     test_team(SHMEM_TEAM_WORLD, {0, 5, 1000, 60000, 900000}, is_whole ? 1 : 5);
     if (is_whole)
         test_team(SHMEM_TEAM_WORLD, {3000000}, 3);
-    check(SHMEM_TEAM_WORLD, operations[0], choices[0], is_whole ? 20000000 : 3000000);
+
+    /* A check adds one element, which makes these whole vectors for each member of a node. */
+    check(SHMEM_TEAM_WORLD, operations[0], choices[0], (1 << 20) - 2);
+    check(SHMEM_TEAM_WORLD, operations[0], choices[0], (10 << 20) - 2);
     check(SHMEM_TEAM_WORLD, operations[0], choices[5], is_whole ? 20000000 : 3000000);
     test_sequence();
     if (job.rounds >= 1000)

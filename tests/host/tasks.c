@@ -144,7 +144,7 @@ static void test_pieces(work_t *work, hy_team_t *team)
                                  .element = HALYARD_ELEMENT(uint32_t),
                                  .task = halyard_collective(HALYARD_REDUCE, piece, piece,
                                                             halyard_contiguous(sizeof piece), 0),
-                                 .piece = {is_on_rail ? 0 : 3 * sizeof piece, is_on_rail}};
+                                 .piece = {3 * sizeof piece, is_on_rail}};
         work->team = is_on_rail ? hy_team_of_rail(call, team) : work->team;
         work->task = hy_task_start(call, &pool, work->team, run, work);
         for (hy_wait_t wait = {0}; hy_task_poll(work->task) != HY_FIBER_DONE;)

@@ -79,6 +79,7 @@ static void check_pieces(halyard_pattern_t pattern, halyard_element_t element, s
     hy_reduction_piece_t piece = hy_next_reduction_piece(&task, node_size, NULL);
     const size_t second = hy_next_reduction_piece(&task, node_size, &piece).bytes;
     const size_t largest = piece.bytes > second ? piece.bytes : second;
+    const size_t first = piece.offset > 0 ? piece.bytes : 0; /* So much of the end comes first. */
     size_t covered = 0, on_rails = 0;
 
     CHECK(!piece.is_on_rail);
@@ -88,7 +89,9 @@ static void check_pieces(halyard_pattern_t pattern, halyard_element_t element, s
                               : piece.is_on_rail && element == (2 | HALYARD_BFLOAT) ? 2
                                                                                     : 1;
 
-        CHECK(piece.offset == covered && piece.bytes <= largest);
+        CHECK(covered + piece.bytes > first ? piece.offset == covered - first
+                                            : piece.offset + first == chunk);
+        CHECK(piece.bytes <= largest && piece.offset % HALYARD_VECTOR_BYTES == 0);
         CHECK(piece.bytes % (piece.is_on_rail ? parts * HALYARD_VECTOR_BYTES
                                               : halyard_element_size(element)) ==
               0);

@@ -108,7 +108,6 @@ hy_reduction_piece_t hy_next_reduction_piece(const hy_collective_task_t *task, i
                                              const hy_reduction_piece_t *previous)
 {
     const size_t chunk = halyard_chunk_bytes(&task->collective);
-    const size_t offset = previous ? previous->offset + previous->bytes : 0;
     const bool has_rails = node_size > 0 && task->collective.pattern == HALYARD_REDUCE &&
                            task->reduction <= HALYARD_SUM && chunk >= LEAST_BYTES_ON_RAILS;
 
@@ -121,7 +120,13 @@ hy_reduction_piece_t hy_next_reduction_piece(const hy_collective_task_t *task, i
     const size_t part =
         hy_round_down(hy_min(wanted, HY_STAGED_PIECE_BYTES / growth), HALYARD_VECTOR_BYTES);
 
+    const size_t rest = has_rails ? chunk % (parts * HALYARD_VECTOR_BYTES) : 0;
+
+    /* What the rails cannot divide lies at the end, so that their pieces stay aligned. */
     if (has_rails && !previous)
-        return (hy_reduction_piece_t){0, chunk % (parts * HALYARD_VECTOR_BYTES), false};
-    return (hy_reduction_piece_t){offset, hy_min(chunk - offset, part * parts), has_rails};
+        return (hy_reduction_piece_t){chunk - rest, rest, false};
+
+    const size_t offset =
+        previous && previous->is_on_rail == has_rails ? previous->offset + previous->bytes : 0;
+    return (hy_reduction_piece_t){offset, hy_min(chunk - rest - offset, part * parts), has_rails};
 }

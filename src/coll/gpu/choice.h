@@ -24,7 +24,7 @@ typedef struct {
 
 /*
  * Returns the piece that follows `previous`, or with NULL the first, which is never on a rail and
- * may be empty. After the last, `offset` is the size of the chunk. `node_size` is 0 unless each
+ * may be empty. An empty one follows the last. `node_size` is 0 unless each
  * node's GPUs can combine their own terms.
  */
 hy_reduction_piece_t hy_next_reduction_piece(const hy_collective_task_t *task, int node_size,

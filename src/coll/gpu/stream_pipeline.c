@@ -64,7 +64,7 @@ static stage_t make_stage(const pipeline_t *pipeline, hy_reduction_piece_t piece
          .reduction = task->reduction,
          .element = keeps_floats(pipeline, piece) ? HALYARD_ELEMENT(float) : task->element,
          .task = staged(pipeline, piece, staging),
-         .piece = {piece.is_on_rail || piece.bytes == whole ? 0 : whole, piece.is_on_rail}}};
+         .piece = {whole, piece.is_on_rail}}};
 }
 
 static void copy(const pipeline_t *pipeline, void *dest, const void *source,

@@ -84,10 +84,8 @@ HALYARD_DEVICE bool is_ahead_in_pair_barriers(const wait_group &peers, int membe
 }
 
 /* Ends the job if `member` has announced something else for the call that this PE is in. */
-template <halyard_channel_id_t CHANNEL>
-HALYARD_COLD void compare_signatures(const char *call, uint32_t gpu_index, int member)
+HALYARD_DEVICE void compare_signatures(const wait_group &peers, int member)
 {
-    const wait_group peers = {call, team_at(gpu_index), CHANNEL};
     const uint64_t word = (uint64_t)&peers.channel()->signature;
     const bool is_in_barrier = is_ahead_in_pair_barriers(peers, member);
     uint64_t its = load_relaxed(in_block_of(peers.team, member, word), sizeof its);
@@ -96,7 +94,13 @@ HALYARD_COLD void compare_signatures(const char *call, uint32_t gpu_index, int m
     if (is_in_barrier)
         its = ((its >> HALYARD_CALL_SHIFT) + 1) << HALYARD_CALL_SHIFT | HALYARD_BARRIER;
     if (its != own && (its ^ own) >> HALYARD_CALL_SHIFT == 0)
-        fail(call, HALYARD_MISMATCH, own, its, job_pe(peers.team, member));
+        fail(peers.call, HALYARD_MISMATCH, own, its, job_pe(peers.team, member));
+}
+
+/* This looks the team up again, to spare registers. A stream's team may be only a node's part. */
+HALYARD_COLD void compare_kernels_signatures(const char *call, uint32_t gpu_index, int member)
+{
+    compare_signatures({call, team_at(gpu_index), HALYARD_KERNEL_CHANNEL}, member);
 }
 
 /* Follows each POLLS_BETWEEN_REPORTS polls of a flag that `member` is to write. */
@@ -106,9 +110,9 @@ HALYARD_DEVICE void report_wait_for(const wait_group &peers, int member, uint64_
     report_wait(peers.call, address, SHMEM_CMP_EQ | (int)sizeof seen << HALYARD_ELEMENT_SHIFT,
                 wanted, seen);
     if (peers.channel_id == HALYARD_KERNEL_CHANNEL)
-        compare_signatures<HALYARD_KERNEL_CHANNEL>(peers.call, peers.team.gpu_index, member);
+        compare_kernels_signatures(peers.call, peers.team.gpu_index, member);
     else
-        compare_signatures<HALYARD_STREAM_CHANNEL>(peers.call, peers.team.gpu_index, member);
+        compare_signatures(peers, member);
 }
 
 } // namespace halyard

@@ -159,8 +159,11 @@ struct ll_epoch {
     HALYARD_METHOD vector_t own_vector(int member, unsigned offset) const
     {
         const unsigned size = payload(peers.team.me, offset);
-        const unsigned chunk = halyard_scatters(&task) ? (unsigned)member : 0;
+        unsigned chunk = halyard_scatters(&task) ? (unsigned)member : 0;
 
+        /* Else the address of this PE's own chunk would take two more registers in a loop. */
+        if (halyard_scatters(&task))
+            asm volatile("" : "+r"(chunk));
         return size > 0 ? load_vector(task.source + (chunk * bytes + offset), size)
                         : vector_t{0, 0, 0, 0};
     }

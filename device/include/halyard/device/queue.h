@@ -78,9 +78,9 @@ typedef struct {
     uint64_t signal, value; /* There is no signal if the address is 0. */
 } halyard_transfer_t;
 
-/* A stream's reduction may fall back in pieces. */
+/* A stream's reduction may fall back in pieces, which it stages in host memory. */
 typedef struct {
-    size_t whole_bytes; /* Of the reduction's chunk, or 0 if this is all of it. */
+    size_t whole_bytes; /* Of the reduction's chunk. It is 0 for what is not staged. */
     bool is_on_rail;    /* Only the members that have the same rank in their nodes take part. */
 } halyard_piece_t;
 
