@@ -53,7 +53,7 @@ families() {
 }
 
 {
-    names <"$reference" | grep -vE '^shmemx_(NAME_.*|mpi)$' | sed -E 's/_TYPE_(.*_on_stream)/_long_\1/'
+    names <"$reference" | grep -vE '^shmemx_(NAME.*|mpi)$' | sed -E 's/_TYPE_(.*_on_stream)/_long_\1/'
     families
 } | sort -u >documented
 
