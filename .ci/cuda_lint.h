@@ -58,6 +58,7 @@ __device__ float __fmul_rn(float a, float b);
 __device__ double __dmul_rn(double a, double b);
 __device__ int atomicCAS(int *word, int compare, int value);
 __device__ unsigned atomicAdd(unsigned *word, unsigned value);
+__device__ unsigned long long atomicAdd(unsigned long long *word, unsigned long long value);
 __device__ double atomicAdd(double *word, double value);
 
 /* These three headers need far more of what is built in, so the little that is used stands here. */

@@ -231,7 +231,8 @@ hy_team_t *hy_team_of_rail(const char *call, hy_team_t *team)
     const int rank = team->node_team->me;
     hy_sync_block_t *block = aligned_alloc(_Alignof(hy_sync_block_t), sizeof *block);
 
-    hy_check_system(call, "allocate memory", block ? 0 : -1);
+    if (!block)
+        hy_fatal(call, "there is no memory for a team's state; free some");
     team->rail = new_duplicate(
         call, team, (hy_subset_t){rank, team->node_team->size, team->node_runs.count},
         hy_mix(hy_channel_tag(team->wait_group.tag, HALYARD_STREAM_CHANNEL), (uint64_t)rank));

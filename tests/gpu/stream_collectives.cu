@@ -63,7 +63,7 @@ enum Memory { SYMMETRIC, PINNED, ORDINARY, LOCKED, MEMORIES };
 struct Choice {
     const char *name;
     Memory dest, source, others;
-    size_t skew; /* In bytes, for each member before this one. */
+    unsigned skew; /* In bytes, for each member before this one. */
     bool is_in_place;
 };
 

@@ -91,7 +91,7 @@ static void check_pieces(halyard_pattern_t pattern, halyard_element_t element, s
 
         CHECK(covered + piece.bytes > first ? piece.offset == covered - first
                                             : piece.offset + first == chunk);
-        CHECK(piece.bytes <= largest && piece.offset % HALYARD_VECTOR_BYTES == 0);
+        CHECK(parts > 0 && piece.bytes <= largest && piece.offset % HALYARD_VECTOR_BYTES == 0);
         CHECK(piece.bytes % (piece.is_on_rail ? parts * HALYARD_VECTOR_BYTES
                                               : halyard_element_size(element)) ==
               0);
