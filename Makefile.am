@@ -25,12 +25,15 @@ mppinclude_HEADERS = include/mpp/pshmem.h include/mpp/pshmemx.h include/mpp/shme
 compatincludedir = $(pkgincludedir)/compat
 compatinclude_HEADERS = include/compat/nvshmem.h include/compat/nvshmemx.h
 pkginclude_HEADERS = \
+	include/halyard/constants.h \
 	include/halyard/deprecated.h \
+	include/halyard/function_of.h \
 	include/halyard/generic_types.h \
 	include/halyard/generics.h \
 	include/halyard/graphs.h \
 	include/halyard/inline.h \
 	include/halyard/interface.h \
+	include/halyard/interop.h \
 	include/halyard/launch.h \
 	include/halyard/operations.h \
 	include/halyard/overloads.h \
@@ -38,13 +41,23 @@ pkginclude_HEADERS = \
 	include/halyard/per_thread_tables.h \
 	include/halyard/promoted.h \
 	include/halyard/routines.h \
+	include/halyard/team_numbers.h \
 	include/halyard/types.h \
 	include/halyard/unbind.h \
 	include/halyard/volatile.h
+nvshmemincludedir = $(pkgincludedir)/nvshmem
+nvshmeminclude_HEADERS = \
+	include/halyard/nvshmem/api.h \
+	include/halyard/nvshmem/forms.h \
+	include/halyard/nvshmem/runtime.h \
+	include/halyard/nvshmem/typed.h \
+	include/halyard/nvshmem/types.h \
+	include/halyard/nvshmem/version.h
 public_headers = $(include_HEADERS) $(compatinclude_HEADERS) $(pkginclude_HEADERS) \
-	$(deviceinclude_HEADERS)
+	$(nvshmeminclude_HEADERS) $(deviceinclude_HEADERS)
 
 include device/Makefile.inc
+deviceinclude_HEADERS += device/include/halyard/device/nvshmem.cuh
 
 # ---- The library
 
@@ -68,10 +81,11 @@ include tools/Makefile.inc
 
 include man/Makefile.inc
 include packaging/Makefile.inc
+include packaging/nvshmem/Makefile.inc
 
 # All but the examples, the benchmarks and the tests.
 .PHONY: tools
-tools: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(noinst_SCRIPTS)
+tools: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(noinst_SCRIPTS) nvshmem-prefix
 
 # ---- Examples, benchmarks and tests. Programs with CUDA code are built as a user would, by oshcc.
 

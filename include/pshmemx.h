@@ -8,6 +8,8 @@
 #include <pshmem.h>
 #include <shmemx.h>
 
+#include <halyard/interop.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -58,6 +60,18 @@ HALYARD_PROFILING_NAME(shmemx_sf_fetch_op_begin_on_stream)
 HALYARD_PROFILING_NAME(shmemx_sf_end_on_stream)
 
 #ifndef __CUDACC_RTC__
+HALYARD_PROFILING_NAME(shmemx_mpi_attr) HALYARD_PROFILING_NAME(shmemx_gpu_select)
+HALYARD_PROFILING_NAME(shmemx_gpu_attach) HALYARD_PROFILING_NAME(shmemx_gpu_state)
+HALYARD_PROFILING_NAME(shmemx_space_malloc_largest) HALYARD_PROFILING_NAME(shmemx_memcpy_on_stream)
+HALYARD_PROFILING_NAME(shmemx_register_local) HALYARD_PROFILING_NAME(shmemx_unregister_local)
+HALYARD_PROFILING_NAME(shmemx_unregister_all_local) HALYARD_PROFILING_NAME(shmemx_half_atomic)
+HALYARD_PROFILING_NAME(shmemx_teams_prepare) HALYARD_PROFILING_NAME(shmemx_team_toint)
+HALYARD_PROFILING_NAME(shmemx_team_fromint) HALYARD_PROFILING_NAME(shmemx_team_get_unique_id)
+HALYARD_PROFILING_NAME(shmemx_team_create_from_id) HALYARD_PROFILING_NAME(shmemx_mixed_barrier)
+HALYARD_PROFILING_NAME(shmemx_mixed_barrier_on_stream) HALYARD_PROFILING_NAME(shmemx_library_init)
+HALYARD_PROFILING_NAME(shmemx_library_finalize)
+HALYARD_PROFILING_NAME(shmemx_collective_launch_function_ex)
+
 HALYARD_PROFILING_NAME(shmemx_graph_create) HALYARD_PROFILING_NAME(shmemx_graph_destroy)
 HALYARD_PROFILING_NAME(shmemx_graph_param) HALYARD_PROFILING_NAME(shmemx_graph_offset)
 HALYARD_PROFILING_NAME(shmemx_graph_join) HALYARD_PROFILING_NAME(shmemx_graph_put)

@@ -79,7 +79,7 @@ install-exec-hook:
 install-data-hook:
 	for link in $(man_links); do ln -sf '$(call installed_name,oshcc).1' "$$link" || exit; done
 	$(SED) -i $(renaming_in_pages) $(call installed_paths,$(mandir)/man1,$(man_pages),.1)
-uninstall-hook:
+uninstall-hook: uninstall-nvshmem
 	rm -f $(program_links) $(man_links)
 
 installcheck-local:

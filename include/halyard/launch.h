@@ -5,15 +5,8 @@
 #ifndef HALYARD_LAUNCH_H
 #define HALYARD_LAUNCH_H
 
+#include <halyard/function_of.h>
 #include <shmemx.h>
-
-/* NULL, which the library explains, if `kernel` is none. */
-static __inline__ struct CUfunc_st *halyard_function_of(const void *kernel)
-{
-    cudaFunction_t function = NULL;
-
-    return cudaGetFuncBySymbol(&function, kernel) == cudaSuccess ? function : NULL;
-}
 
 static __inline__ int shmemx_collective_launch(const void *kernel, dim3 grid, dim3 block,
                                                void **args, size_t shared_bytes,

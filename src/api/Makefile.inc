@@ -8,6 +8,7 @@ libinternal_la_SOURCES += \
 	src/api/forests.c \
 	src/api/graphs.c \
 	src/api/halves.h \
+	src/api/interop.c \
 	src/api/locks.c \
 	src/api/memory.c \
 	src/api/modules.c \
@@ -17,3 +18,5 @@ libinternal_la_SOURCES += \
 	src/api/teams.c \
 	src/api/profiling.h \
 	src/api/waits.c
+
+include src/api/nvshmem/Makefile.inc

@@ -33,7 +33,8 @@ HY_ROUTINE(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange,
 HY_ROUTINE(int, shmemx_team_create, const int *pes, int npes, uint64_t tag,
            const shmem_team_config_t *config, long config_mask, shmem_team_t *team)
 {
-    return !hy_team_create(__func__, pes, npes, tag, (hy_new_team_t){config, config_mask, team});
+    return !hy_team_create(__func__, pes, npes, tag, (hy_new_team_t){config, config_mask, team},
+                           false);
 }
 
 HY_ROUTINE(void, shmem_team_destroy, shmem_team_t team)

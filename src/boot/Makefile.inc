@@ -7,6 +7,7 @@ libinternal_la_SOURCES += \
 	src/boot/id_wire.c src/boot/id_wire.h \
 	src/boot/init_attr.c src/boot/init_attr.h \
 	src/boot/job.c src/boot/job.h \
+	src/boot/loaded_mpi.c src/boot/loaded_mpi.h \
 	src/boot/placement.c src/boot/placement.h \
 	src/boot/pmix.c src/boot/pmix.h \
 	src/boot/rank_owner.c src/boot/rank_owner.h \

@@ -11,20 +11,21 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PROTOCOL_VERSION = 1 };
+enum { PROTOCOL_VERSION = 1, ID_VERSION = (1 << 16) + sizeof(hy_id_t) };
 
-static uint64_t check_of(const hy_id_t *id)
+static uint32_t check_of(const hy_id_t *id)
 {
     uint64_t words[sizeof *id / sizeof(uint64_t)], check = PROTOCOL_VERSION;
 
     memcpy(words, id, sizeof words);
     for (size_t i = 1; i < HY_COUNT(words); i++)
         check = hy_mix(check, words[i]);
-    return check;
+    return (uint32_t)(check >> 32);
 }
 
 void hy_id_encode(hy_id_t *id, shmemx_unique_id_t *bytes)
 {
+    id->version = ID_VERSION;
     id->check = check_of(id);
     memcpy(bytes, id, sizeof *id);
 }
@@ -32,7 +33,7 @@ void hy_id_encode(hy_id_t *id, shmemx_unique_id_t *bytes)
 bool hy_id_decode(const shmemx_unique_id_t *bytes, hy_id_t *id, hy_reason_t *why)
 {
     memcpy(id, bytes, sizeof *id);
-    return (id->check == check_of(id) && id->count > 0 &&
+    return (id->version == ID_VERSION && id->check == check_of(id) && id->count > 0 &&
             id->count <= (id->is_ipv6 ? HY_ID_MOST_IPV6 : HY_ID_MOST_IPV4)) ||
            hy_fail(why,
                    "id is not one that this Halyard's shmemx_get_unique_id has made; copy all %zu "

@@ -18,7 +18,8 @@ enum { HY_ID_MOST_IPV4 = 20, HY_ID_MOST_IPV6 = 5 };
 enum { HY_ID_MOST_PES = 1 << 20, HY_ID_LARGEST_BLOCK = 1 << 20 };
 
 typedef struct {
-    uint64_t check; /* A hash of the rest, and of the protocol's version. */
+    uint32_t version; /* A constant, which NVSHMEM's programs keep there and may not pass on. */
+    uint32_t check;   /* A hash of the rest, and of the protocol's version. */
     uint64_t name, token[2];
     uint64_t timeout; /* The server's, in seconds. With 0 it waits for ever. */
     uint32_t is_ipv6;

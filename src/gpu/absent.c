@@ -41,6 +41,35 @@ bool hy_gpu_open_heaps(const char *call)
     return hy_sync_agree(call, &hy_world, false, &why);
 }
 
+void hy_gpu_attach_if_present(const char *call)
+{
+}
+
+void hy_gpu_confirm(const char *call)
+{
+}
+
+bool hy_gpu_select(int device, hy_reason_t *why)
+{
+    return hy_fail(why, HY_NO_CUDA);
+}
+
+shmemx_gpu_state_t hy_gpu_state(void)
+{
+    return SHMEMX_GPU_NONE;
+}
+
+bool hy_gpu_pin_local(const char *call, void *buffer, size_t bytes, bool *has_pinned,
+                      hy_reason_t *why)
+{
+    return hy_fail(why, HY_NO_CUDA);
+}
+
+bool hy_gpu_module_of(struct CUlib_st *library, struct CUmod_st **module, hy_reason_t *why)
+{
+    return hy_fail(why, HY_NO_CUDA);
+}
+
 bool hy_gpu_explain_path(int pe, bool *is_mapped, hy_reason_t *path)
 {
     return *is_mapped = hy_gpu_is_attached(path);
@@ -122,6 +151,7 @@ bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned g
 HY_STREAM_CORES(REFUSE_CORE)
 REFUSE(void *, hy_gpu_register, const char *call, void *buffer, size_t bytes)
 REFUSE(void, hy_gpu_unregister, const char *call, int region)
+REFUSE(void, hy_gpu_unpin_local, const char *call, void *buffer)
 REFUSE(void, hy_gpu_download, const char *call, void *on_host, const void *on_gpu, size_t bytes)
 REFUSE(void, hy_gpu_upload, const char *call, void *on_gpu, const void *on_host, size_t bytes)
 REFUSE(void, hy_gpu_synchronize, const char *call)

@@ -238,5 +238,31 @@ bool hy_gpu_open_heaps(const char *call)
     /* cudaSetDeviceFlags may have cleared the flag since init. */
     hy_gpu_set_sync_memops(call);
     hy_gpu.may_move = false;
+    atomic_store_explicit(&hy_gpu_is_provisional, false, memory_order_relaxed);
     return true;
+}
+
+void hy_gpu_attach_if_present(const char *call)
+{
+    if (!hy_cuda_context)
+        attach(call, hy_settings.debug);
+}
+
+/* If attaching again fails, a PE has said why, and later calls find no GPU. */
+void hy_gpu_confirm(const char *call)
+{
+    if (HY_UNLIKELY(hy_gpu.may_move))
+        (void)hy_gpu_open_heaps(call);
+    atomic_store_explicit(&hy_gpu_is_provisional, false, memory_order_relaxed);
+}
+
+shmemx_gpu_state_t hy_gpu_state(void)
+{
+    if (!hy_cuda_context)
+        return SHMEMX_GPU_NONE;
+    if (atomic_load_explicit(&hy_gpu_is_provisional, memory_order_relaxed))
+        return SHMEMX_GPU_PROVISIONAL;
+    if (!hy_gpu.plan.is_shared)
+        return SHMEMX_GPU_EXCLUSIVE;
+    return hy_gpu.plan.is_time_sliced ? SHMEMX_GPU_TIME_SLICED : SHMEMX_GPU_UNDER_MPS;
 }

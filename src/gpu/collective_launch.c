@@ -13,6 +13,9 @@
 /* A multiprocessor's smallest shared memory carve-out is enough for this many blocks. */
 enum { BLOCKS_IN_LEAST_SHARED_MEMORY = 8 };
 
+/* CUDA has fewer kinds than this. */
+enum { MOST_ATTRIBUTES = 32 };
+
 /*
  * The blocks on each multiprocessor in the latest grid. It is 0 until this PE has launched a grid,
  * though other PEs' grids may run before that.
@@ -78,6 +81,19 @@ bool hy_gpu_most_blocks(const char *call, const hy_launch_t *launch, int *blocks
     return true;
 }
 
+/* Returns the number of attributes. A launch is cooperative unless the program says otherwise. */
+static unsigned list_attributes(const hy_launch_t *launch, CUlaunchAttribute *attributes)
+{
+    const CUlaunchAttribute *own = launch->attributes;
+    unsigned count = 1;
+
+    attributes[0] =
+        (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    for (unsigned i = 0; i < launch->nattributes; i++)
+        attributes[own[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE ? 0 : count++] = own[i];
+    return count;
+}
+
 /* A program may size its grid to the PE's whole share, as those written for NVSHMEM do. */
 bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned grid[3], void **args,
                    CUstream stream, hy_reason_t *why)
@@ -96,7 +112,12 @@ bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned g
             why, "%zu blocks of this kernel cannot run at once on every PE; ask for at most %u",
             volume(grid), largest[0]);
 
-    CUlaunchAttribute cooperative = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    if (launch->nattributes > MOST_ATTRIBUTES || (launch->nattributes > 0 && !launch->attributes))
+        return hy_fail(why,
+                       "%u launch attributes are too many, or their array is NULL; pass up to %d",
+                       launch->nattributes, MOST_ATTRIBUTES);
+
+    CUlaunchAttribute attributes[1 + MOST_ATTRIBUTES];
     const CUlaunchConfig config = {.gridDimX = grid[0],
                                    .gridDimY = grid[1],
                                    .gridDimZ = grid[2],
@@ -105,8 +126,8 @@ bool hy_gpu_launch(const char *call, const hy_launch_t *launch, const unsigned g
                                    .blockDimZ = launch->block[2],
                                    .sharedMemBytes = (unsigned)launch->shared_bytes,
                                    .hStream = stream,
-                                   .attrs = &cooperative,
-                                   .numAttrs = 1};
+                                   .attrs = attributes,
+                                   .numAttrs = list_attributes(launch, attributes)};
 
     atomic_store_explicit(&latest_blocks, each, memory_order_relaxed);
     hy_cuda_enter(call);

@@ -12,6 +12,8 @@
 /* CU_CTX_SYNC_MEMOPS, which the headers of CUDA 12.0 lack. */
 enum { SYNC_MEMOPS = 0x80 };
 
+atomic_bool hy_gpu_is_provisional;
+
 static bool has_set_flag;
 static CUdevice retained = CU_DEVICE_INVALID; /* The GPU whose primary context the library holds. */
 static pid_t owner; /* The process that registered the exit handler, which a fork inherits. */
@@ -73,6 +75,7 @@ static bool find_context(int ngpus, CUcontext *context, hy_reason_t *why)
 
     if (!hy_cuda_try(why, action, hy_cuda.cuCtxGetCurrent(context)))
         return false;
+    atomic_store_explicit(&hy_gpu_is_provisional, !*context, memory_order_relaxed);
     if (!(*context ? hy_cuda_try(why, action, hy_cuda.cuCtxGetDevice(&hy_cuda_device))
                    : find_nearest(ngpus, &hy_cuda_device, why)))
         return false;
@@ -97,6 +100,23 @@ bool hy_gpu_choose(int ngpus, hy_reason_t *why)
                        hy_cuda_device);
     hy_cuda_context = context;
     return true;
+}
+
+/* As CUDA's runtime does, this keeps the primary context until the process ends. */
+bool hy_gpu_select(int device, hy_reason_t *why)
+{
+    const char *action = "select the GPU";
+    CUcontext context;
+    CUdevice handle;
+    int ngpus;
+
+    if (!hy_cuda_start(&ngpus, why))
+        return false;
+    if (device < 0 || device >= ngpus)
+        return hy_fail(why, "there is no GPU %d; pass a number from 0 to %d", device, ngpus - 1);
+    return hy_cuda_try(why, action, hy_cuda.cuDeviceGet(&handle, device)) &&
+           hy_cuda_try(why, action, hy_cuda.cuDevicePrimaryCtxRetain(&context, handle)) &&
+           hy_cuda_try(why, action, hy_cuda.cuCtxSetCurrent(context));
 }
 
 void hy_gpu_enter(const char *call)

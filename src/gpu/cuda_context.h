@@ -14,6 +14,9 @@
  */
 bool hy_gpu_choose(int ngpus, hy_reason_t *why);
 
+/* Whether hy_gpu_choose chose for the thread, and the program has not yet relied on that GPU. */
+extern HY_HIDDEN atomic_bool hy_gpu_is_provisional;
+
 /* Enters the context of the attached GPU. It is fatal if none is attached. */
 void hy_gpu_enter(const char *call);
 

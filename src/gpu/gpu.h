@@ -10,7 +10,7 @@
 #include "transport.h"
 
 #include <halyard/device/queue.h>
-#include <shmemx.h>
+#include <halyard/interop.h>
 
 /* The library's constructor calls this, before CUDA can have started, to set CUDA's variables. */
 void hy_gpu_prepare(void);
@@ -32,6 +32,16 @@ void hy_gpu_start(const char *call, hy_fallback_handler_t *fallback_handler);
  * prints the reason.
  */
 bool hy_gpu_open_heaps(const char *call);
+
+/* Collective: attaches the GPU if it is not attached and every PE has one. */
+void hy_gpu_attach_if_present(const char *call);
+
+/* Collective: follows the program to the GPU that it has selected since init, if any. */
+void hy_gpu_confirm(const char *call);
+
+/* Local. The first makes a GPU the thread's current one, as cudaSetDevice does. */
+bool hy_gpu_select(int device, hy_reason_t *why);
+shmemx_gpu_state_t hy_gpu_state(void);
 
 /*
  * Says how the attached GPU reaches the GPU memory of `pe`, and returns whether that is far slower
@@ -63,6 +73,11 @@ void hy_gpu_unpin(const char *call, char *block);
  */
 void *hy_gpu_register(const char *call, void *buffer, size_t bytes);
 void hy_gpu_unregister(const char *call, int region);
+
+/* Local. The first pins the program's host memory, unless the driver knows the address. */
+bool hy_gpu_pin_local(const char *call, void *buffer, size_t bytes, bool *has_pinned,
+                      hy_reason_t *why);
+void hy_gpu_unpin_local(const char *call, void *buffer);
 
 /* Local, under HALYARD_CHECK: tells kernels the size of a block, which is 0 once it is freed. */
 void hy_gpu_note_block(const char *call, const void *block, size_t bytes);
@@ -124,11 +139,16 @@ void hy_gpu_synchronize(const char *call);
 bool hy_gpu_add_module(const char *call, struct CUmod_st *module, hy_reason_t *why);
 bool hy_gpu_remove_module(const char *call, struct CUmod_st *module, hy_reason_t *why);
 
+/* Finds the module that a CUDA library has in the thread's context. */
+bool hy_gpu_module_of(struct CUlib_st *library, struct CUmod_st **module, hy_reason_t *why);
+
 /* A program's kernel, and what each of its blocks needs. */
 typedef struct {
     struct CUfunc_st *kernel;
     const unsigned *block;
     size_t shared_bytes;
+    const void *attributes; /* The program's own CUlaunchAttributes. */
+    unsigned nattributes;
 } hy_launch_t;
 
 bool hy_gpu_most_blocks(const char *call, const hy_launch_t *launch, int *blocks, hy_reason_t *why);

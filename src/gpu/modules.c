@@ -124,6 +124,16 @@ bool hy_gpu_remove_module(const char *call, CUmodule module, hy_reason_t *why)
                    (void *)module);
 }
 
+bool hy_gpu_module_of(CUlibrary library, CUmodule *module, hy_reason_t *why)
+{
+    int ngpus;
+
+    if (!library)
+        return hy_fail(why, "library is NULL; pass what cuLibraryLoadData gave");
+    return hy_cuda_start(&ngpus, why) && hy_cuda_try(why, "find the library's module",
+                                                     hy_cuda.cuLibraryGetModule(module, library));
+}
+
 void hy_modules_fill(const char *call)
 {
     hy_reason_t why;

@@ -92,6 +92,7 @@ hy_gpu_plan_t hy_plan_for_gpus(const hy_gpu_info_t *infos, int npes)
 
         for (const hy_gpu_info_t *other = infos; other < infos + npes; other++)
             sharers += other != info && hy_gpu_is_same(&info->id, &other->id);
+        plan.is_shared |= sharers > 1;
         plan.is_time_sliced |= sharers > 1 && info->mps != HY_MPS_ON;
         plan.capacity = hy_min(plan.capacity, info->memory);
         plan.multiprocessors = hy_min(plan.multiprocessors, share_of(info, sharers));

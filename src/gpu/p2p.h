@@ -35,7 +35,8 @@ typedef struct {
     size_t capacity;        /* The memory of the smallest GPU. */
     size_t multiprocessors; /* How many each PE can fill without starving another. */
     bool has_several_gpus, system_scope;
-    bool is_time_sliced; /* Some PEs of the host share a GPU, and may have no MPS. */
+    bool is_shared;      /* Some PEs of the host share a GPU. */
+    bool is_time_sliced; /* They do, and may have no MPS. */
     bool waits_with_memops;
 } hy_gpu_plan_t;
 

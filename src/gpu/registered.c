@@ -3,6 +3,8 @@
 #include "boot/job.h"
 #include "boot/ring.h"
 #include "cuda/mapping.h"
+#include "cuda/operand.h"
+#include "gpu/cuda_context.h"
 #include "gpu/device_state.h"
 #include "gpu/gpu.h"
 #include "memory/heap.h"
@@ -199,4 +201,28 @@ void hy_gpu_unregister_all(const char *call)
     }
     hy_allocator_destroy(&addresses);
     addresses = (hy_allocator_t){0};
+}
+
+bool hy_gpu_pin_local(const char *call, void *buffer, size_t bytes, bool *has_pinned,
+                      hy_reason_t *why)
+{
+    if (!hy_cuda_context)
+        return hy_fail(why, HY_NOT_ATTACHED);
+    hy_cuda_enter(call);
+
+    const bool is_known = hy_cuda_knows(buffer);
+    *has_pinned = !is_known && hy_cuda_pin_unrecorded(buffer, bytes, why);
+    hy_cuda_leave(call);
+    return is_known || *has_pinned;
+}
+
+/* The buffer is no longer pinned if the context that pinned it has gone. */
+void hy_gpu_unpin_local(const char *call, void *buffer)
+{
+    if (!hy_cuda_context_lives())
+        return;
+    hy_cuda_enter(call);
+    if (hy_cuda_knows(buffer))
+        hy_cuda_unpin(call, buffer);
+    hy_cuda_leave(call);
 }

@@ -27,6 +27,7 @@ typedef struct CUstream_st *hy_stream_t;
     X(put_element, hy_stream_t stream, void *dest, const void *value, size_t size, int pe)         \
     X(atomic, hy_stream_t stream, halyard_atomic_t op, const void *target, size_t size,            \
       const void *operand, const void *compare, void *fetched, int pe)                             \
+    X(copy, hy_stream_t stream, void *dest, const void *source, size_t bytes)                      \
     X(quiet, hy_stream_t stream)                                                                   \
     X(wait_until, hy_stream_t stream, const void *word, int cmp, uint64_t value,                   \
       halyard_element_t element)                                                                   \

@@ -271,6 +271,20 @@ void hy_stream_atomic(const char *call, hy_stream_t stream, halyard_atomic_t op,
     hy_cuda_leave(call);
 }
 
+void hy_stream_copy(const char *call, hy_stream_t stream, void *dest, const void *source,
+                    size_t bytes)
+{
+    hy_gpu_enter(call);
+    if (bytes > 0) {
+        hy_check_local(call, "dest", dest);
+        hy_check_local(call, "source", source);
+        hy_cuda_check(
+            call, "enqueue a copy",
+            hy_cuda.cuMemcpyAsync(hy_cuda_address(dest), hy_cuda_address(source), bytes, stream));
+    }
+    hy_cuda_leave(call);
+}
+
 /* If all PEs share one GPU and map each other, stream order already implies completion. */
 void hy_stream_quiet(const char *call, hy_stream_t stream)
 {

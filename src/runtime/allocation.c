@@ -147,6 +147,17 @@ void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes
     return block;
 }
 
+void *hy_symmetric_allocate_largest(const char *call, shmemx_space_t space, size_t bytes,
+                                    size_t alignment, bool zeroed)
+{
+    hy_job_require(call);
+
+    /* If another PE is in another collective, this sync names both calls. */
+    hy_sync(call, &hy_world, allocation_signature(space, 0, 1));
+    return hy_symmetric_allocate(call, space, hy_sync_most(call, &hy_world, bytes), alignment,
+                                 zeroed);
+}
+
 /* Returns its size. */
 static size_t find_block(const char *call, void *block, hy_sym_offset_t *location)
 {

@@ -7,6 +7,10 @@
 
 void *hy_symmetric_allocate(const char *call, shmemx_space_t space, size_t bytes, size_t alignment,
                             bool zeroed);
+
+/* The PEs may ask for different sizes, and all get the largest. */
+void *hy_symmetric_allocate_largest(const char *call, shmemx_space_t space, size_t bytes,
+                                    size_t alignment, bool zeroed);
 void *hy_symmetric_resize(const char *call, void *block, size_t bytes);
 void hy_symmetric_free(const char *call, void *block);
 

@@ -16,6 +16,7 @@ enum { MOST_AT_ONCE = 2 };
 typedef struct {
     hy_new_team_t asked;
     hy_subset_t members;
+    bool takes_last_index;
 } child_t;
 
 /* What each PE of the parent tells the others on its node about its new teams. */
@@ -100,7 +101,9 @@ static bool split(const char *call, hy_team_t *parent, hy_signature_t signature,
         teams[i] = hy_team_new(call, parent, children[i].members, hy_mix(tag, (uint64_t)i), why);
         ok = teams[i] != NULL;
         if (ok) {
-            hy_team_take_gpu_index(call, teams[i]);
+            hy_team_take_gpu_index(call, teams[i],
+                                   children[i].takes_last_index ? HALYARD_GPU_TEAMS - 1
+                                                                : HALYARD_PREDEFINED_TEAMS);
             ok = serves_gpu_if_needed(teams[i], why);
             mine.teams[i].block_offset = hy_team_on_node(teams[i])->block_offset;
             mine.teams[i].gpu_index = teams[i]->gpu_index;
@@ -134,7 +137,7 @@ bool hy_split_strided(const char *call, shmem_team_t parent, int start, int stri
         return false;
 
     hy_team_t *from = hy_team_of(call, parent);
-    const child_t child = {team, {start, size == 1 ? 1 : stride, size}};
+    const child_t child = {team, {start, size == 1 ? 1 : stride, size}, false};
     const int64_t last = start + ((int64_t)size - 1) * child.members.stride;
     const bool valid = size > 0 && child.members.stride != 0 && start >= 0 && start < from->size &&
                        last >= 0 && last < from->size;
@@ -170,8 +173,8 @@ bool hy_split_2d(const char *call, shmem_team_t parent, int xrange, hy_new_team_
 
     const int width = xrange < from->size ? xrange : from->size;
     const int x = from->me % width, row_start = from->me - x, rest = from->size - row_start;
-    const child_t children[] = {{row, {row_start, 1, width < rest ? width : rest}},
-                                {column, {x, width, (from->size - x - 1) / width + 1}}};
+    const child_t children[] = {{row, {row_start, 1, width < rest ? width : rest}, false},
+                                {column, {x, width, (from->size - x - 1) / width + 1}, false}};
     return split(call, from, signature, children, HY_COUNT(children), &why);
 }
 
@@ -230,7 +233,8 @@ static bool check_list(const char *call, const int *pes, int npes)
     return false;
 }
 
-bool hy_team_create(const char *call, const int *pes, int npes, uint64_t tag, hy_new_team_t team)
+bool hy_team_create(const char *call, const int *pes, int npes, uint64_t tag, hy_new_team_t team,
+                    bool takes_last_index)
 {
     hy_reason_t why;
 
@@ -240,7 +244,7 @@ bool hy_team_create(const char *call, const int *pes, int npes, uint64_t tag, hy
 
     hy_team_t *parent = hy_rendezvous_enter(call, pes, npes, tag);
     const bool is_made = split(call, parent, hy_signature(HY_SYNC_INTERNAL, 0, 0),
-                               &(child_t){team, {0, 1, npes}}, 1, &why);
+                               &(child_t){team, {0, 1, npes}, takes_last_index}, 1, &why);
     hy_rendezvous_leave(call, parent);
     return is_made;
 }

@@ -16,7 +16,10 @@ bool hy_split_strided(const char *call, shmem_team_t parent, int start, int stri
                       hy_new_team_t team);
 bool hy_split_2d(const char *call, shmem_team_t parent, int xrange, hy_new_team_t row,
                  hy_new_team_t column);
-bool hy_team_create(const char *call, const int *pes, int npes, uint64_t tag, hy_new_team_t team);
+
+/* With `takes_last_index` the team gets the last GPU index, where kernels can find it unasked. */
+bool hy_team_create(const char *call, const int *pes, int npes, uint64_t tag, hy_new_team_t team,
+                    bool takes_last_index);
 void hy_team_destroy(const char *call, shmem_team_t handle);
 void hy_check_team_config(const char *call, const shmem_team_config_t *config, long mask);
 

@@ -44,6 +44,10 @@ struct hy_sync_block {
         char group[HY_CACHE_LINE];
     } lines[2];
     _Atomic int finished; /* How many members will never use this block again. */
+
+    /* The state of runtime/mixed_barrier.c. Only the block's owner writes it. */
+    _Atomic uint64_t stream_barriers, cpu_barrier;
+    bool has_captured_barrier;
 };
 
 /* Returns once all members have entered. Each then sees what the others wrote before entering. */

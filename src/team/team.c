@@ -240,12 +240,11 @@ hy_team_t *hy_team_of_rail(const char *call, hy_team_t *team)
     return team->rail;
 }
 
-void hy_team_take_gpu_index(const char *call, hy_team_t *team)
+void hy_team_take_gpu_index(const char *call, hy_team_t *team, uint32_t least)
 {
     team->gpu_indices =
         hy_allocate(call, (size_t)hy_team_on_node(team)->size, sizeof *team->gpu_indices);
-    for (uint32_t gpu_index = HALYARD_PREDEFINED_TEAMS; gpu_index < HALYARD_GPU_TEAMS;
-         gpu_index++) {
+    for (uint32_t gpu_index = least; gpu_index < HALYARD_GPU_TEAMS; gpu_index++) {
         hy_team_t *expected = NULL;
 
         if (!atomic_load_explicit(&gpu_index_owners[gpu_index], memory_order_relaxed) &&

@@ -97,8 +97,8 @@ int hy_team_run_size(const hy_team_t *team);
  */
 hy_team_t *hy_team_of_rail(const char *call, hy_team_t *team);
 
-/* Takes a GPU index for the team if one is free, and gives it back. */
-void hy_team_take_gpu_index(const char *call, hy_team_t *team);
+/* Takes a GPU index of at least `least` for the team if one is free, and gives it back. */
+void hy_team_take_gpu_index(const char *call, hy_team_t *team, uint32_t least);
 void hy_team_release_gpu_index(hy_team_t *team);
 
 /* The published team that has the index, or NULL. */

@@ -48,7 +48,7 @@ expect_in out 'main.c .*-lhalyard .*-lcudart_static'
 # The header costs nothing in a kernel that calls nothing of ours.
 cat >plain.cu <<'EOF'
 __global__ void plain(float *x, int n) { for (int i = 0; i < n; i++) x[i] += x[n - i] / x[n]; }
-#ifdef NVSHMEM_TEAM_WORLD
+#ifdef NVSHMEM_VENDOR_STRING
 __global__ void other(float *x) { nvshmemx_float_sum_reduce_block(NVSHMEM_TEAM_WORLD, x, x, 9); }
 #endif
 EOF

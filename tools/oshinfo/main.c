@@ -10,11 +10,15 @@
 #include "util/topology.h"
 
 #include <hwloc.h>
+#include <libgen.h>
+#include <limits.h>
 #include <pmix.h>
 #include <shmem.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define NVSHMEM_FOLDER "/halyard/nvshmem"
 
 enum { STATUS_USAGE = 2 };
 
@@ -27,6 +31,21 @@ static const char usage[] =
     "\n"
     "A job that is run with SHMEM_DEBUG=1 prints its binding and its paths.\n";
 
+/* Searches the build tree, a prefix that may have moved, and the configured folder. */
+static void print_nvshmem_prefix(void)
+{
+    char *self = realpath("/proc/self/exe", NULL), *found = NULL, path[PATH_MAX];
+    const char *bin = self ? dirname(self) : HY_LIBDIR;
+    const char *const beside_bin[] = {"/lib", strrchr("/" HY_LIBDIR, '/')};
+
+    for (size_t i = 0; i < HY_COUNT(beside_bin) && !found; i++)
+        if (snprintf(path, sizeof path, "%s/..%s" NVSHMEM_FOLDER, bin, beside_bin[i]) < PATH_MAX)
+            found = realpath(path, NULL);
+    print_row("NVSHMEM", "%s", found ? found : HY_LIBDIR NVSHMEM_FOLDER);
+    free(found);
+    free(self);
+}
+
 static void print_build(void)
 {
     print_row("For", HY_HOST);
@@ -34,6 +53,7 @@ static void print_build(void)
     print_row("Interface", "%u", HALYARD_INTERFACE);
     print_row("PMIx", "%s", PMIx_Get_version());
     print_row("hwloc", HWLOC_VERSION);
+    print_nvshmem_prefix();
 }
 
 static void print_processors(void)

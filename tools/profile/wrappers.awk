@@ -3,7 +3,7 @@
 
 BEGIN {
     RS = ";"
-    only_asks = "(my_pe|n_pes|num_pes|accessible|_ptr|translate_pe|get_config|get_team|error|available)$" \
+    only_asks = "(my_pe|n_pes|num_pes|accessible|_ptr|translate_pe|get_config|get_team|error|available|toint|fromint|gpu_state)$" \
         "|^shmem_(query|info|ctx_session|udcflush)|cache"
     written_by_hand = "^(start_pes|shmem_(init|init_thread|finalize|pcontrol)|shmemx_init_(attr|unique_id))$" \
         "|^shmemx_sf_(create|destroy|.*_begin)"

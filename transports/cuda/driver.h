@@ -28,7 +28,7 @@
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamIsCapturing)             \
     X(cuStreamBatchMemOp) X(cuStreamQuery) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)               \
     X(cuStreamWriteValue32) X(cuStreamWriteValue64) X(cuMemGetAllocationPropertiesFromHandle)      \
-    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery) X(cuLibraryGetModule)
 /* clang-format on */
 
 #define HY_CUDA_POINTER(name) __typeof__(name) *name;

@@ -62,6 +62,33 @@ struct warp {
     }
 };
 
+/* Four warps. Each such group of a block has a hardware barrier, and barrier 0 is the block's. */
+struct warpgroup {
+    enum { THREADS = 4 * warp::LANES };
+
+    HALYARD_DEVICE unsigned rank()
+    {
+        return block::rank() % THREADS;
+    }
+
+    HALYARD_DEVICE unsigned size()
+    {
+        const unsigned rest = block::size() - block::rank() / THREADS * THREADS;
+
+        return rest < THREADS ? rest : (unsigned)THREADS;
+    }
+
+    /* The barrier counts whole warps. */
+    HALYARD_DEVICE void sync()
+    {
+        const unsigned warps = (size() + warp::LANES - 1) / warp::LANES;
+
+        asm volatile("barrier.sync %0, %1;" ::"r"(1 + block::rank() / THREADS),
+                     "r"(warps * warp::LANES)
+                     : "memory");
+    }
+};
+
 } // namespace halyard
 
 #endif

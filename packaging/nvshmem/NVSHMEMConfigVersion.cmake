@@ -1,0 +1,11 @@
+# The version is that of the NVSHMEM whose names Halyard has. It serves projects for earlier ones.
+file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/../../../include/non_abi/nvshmem_version.h" PACKAGE_VERSION
+    REGEX "define NVSHMEM_VENDOR_BASE_VERSION_STRING")
+string(REGEX MATCH "[0-9.]+" PACKAGE_VERSION "${PACKAGE_VERSION}")
+
+if(NOT PACKAGE_VERSION VERSION_LESS PACKAGE_FIND_VERSION)
+    set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
+if(PACKAGE_VERSION VERSION_EQUAL PACKAGE_FIND_VERSION)
+    set(PACKAGE_VERSION_EXACT TRUE)
+endif()
