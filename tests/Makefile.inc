@@ -40,7 +40,7 @@ host_tests = tests/host/atomics tests/host/barriers tests/host/buffers \
 	tests/host/exchanges tests/host/forests \
 	tests/host/graph_collectives tests/host/graph_progress tests/host/graph_uses tests/host/graphs \
 	tests/host/half_sums tests/host/heap tests/host/large_collectives \
-	tests/host/lifecycle tests/host/locks \
+	tests/host/lifecycle tests/host/locks tests/host/nvshmem \
 	tests/host/random tests/host/random_graphs \
 	tests/host/reductions tests/host/rma tests/host/same_bits \
 	tests/host/signals tests/host/statics tests/host/strided \
@@ -52,12 +52,13 @@ script_tests = \
 	tests/host/cg.sh tests/host/termination.sh tests/host/examples.sh tests/host/forest_errors.sh \
 	tests/host/graph_errors.sh tests/host/graph_examples.sh tests/host/grouped.sh tests/host/hosts.sh \
 	tests/host/limits.sh tests/host/memory.sh tests/host/misuse.sh tests/host/network.sh \
+	tests/host/nvshmem_errors.sh \
 	tests/host/checks.sh tests/host/sanitizers.sh tests/host/settings.sh tests/host/start_up.sh \
 	tests/host/slow_link.sh tests/host/isolation.sh tests/host/stuck.sh tests/host/valgrind.sh \
 	tests/host/unique_id.sh tests/host/unique_id_on_hosts.sh \
 	tests/models/check.sh tests/soak/soak.sh \
 	tests/interface/headers.sh tests/interface/layers.sh tests/interface/per_thread.sh \
-	tests/interface/routines.sh \
+	tests/interface/nvshmem.sh tests/interface/routines.sh \
 	tests/tools/delegate.sh tests/tools/delegate_hosts.sh \
 	tests/tools/install.sh tests/tools/mpirun.sh tests/tools/oshcc.sh tests/tools/oshcc_cuda.sh \
 	tests/tools/oshinfo.sh tests/tools/oshrun.sh tests/tools/oshtest.sh tests/tools/plot.sh tests/tools/quoting.sh \

@@ -6,7 +6,8 @@ program=$(realpath "$1")
 
 case $program in
 */unit/*) succeeds "$program" && exit ;;
-*/forests | */graph_progress | */half_sums | */heap | */team_lists | */lifecycle | */same_bits)
+*/forests | */graph_progress | */half_sums | */heap | */team_lists | */lifecycle | */nvshmem | \
+    */same_bits)
     memories=(host)
     ;;
 */buffers) memories=(host served) ;;

@@ -19,6 +19,9 @@ extern "C" {
 
 /* ---- Starting and ending ---- */
 
+/** It stays 0, because an error that a routine cannot return ends the job. */
+extern __attribute__((__visibility__("default"))) long nvshmem_error;
+
 HALYARD_CPU void nvshmem_init(void);
 HALYARD_CPU int nvshmem_init_thread(int requested, int *provided);
 HALYARD_CPU int nvshmemx_init_attr(unsigned flags, nvshmemx_init_attr_t *attr);

@@ -18,7 +18,7 @@ HALYARD_CPU int
 halyard_query_gridsize(struct CUfunc_st *, const unsigned[3], size_t,
                        int *) __asm__("shmemx_collective_launch_query_gridsize_function");
 
-typedef struct nvshmemx_collective_launch_attr {
+typedef struct {
     cudaLaunchConfig_t cuda_config;
 } nvshmemx_collective_launch_attr_t;
 

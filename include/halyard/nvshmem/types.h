@@ -152,6 +152,8 @@ typedef enum {
     NVSHMEM_TEAM_SHARED_INDEX,
     NVSHMEM_TEAM_NODE_INDEX,
     NVSHMEM_TEAM_SAME_MYPE_NODE_INDEX,
+    NVSHMEM_TEAM_SAME_GPU_INDEX, /* These two name no team that a program can use. */
+    NVSHMEM_TEAM_GPU_LEADERS_INDEX,
     NVSHMEM_TEAMS_MIN = 9,
     NVSHMEM_TEAM_INDEX_MAX = HALYARD_NVSHMEM_MAX
 } nvshmem_team_id_t;

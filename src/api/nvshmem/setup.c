@@ -5,6 +5,8 @@
 
 _Static_assert(sizeof(nvshmemx_uniqueid_t) == sizeof(shmemx_unique_id_t), "the IDs are one");
 
+long nvshmem_error;
+
 /* Any level works. Programs compare the level that they get with the one that they asked for. */
 static atomic_int thread_level = NVSHMEM_THREAD_MULTIPLE;
 
