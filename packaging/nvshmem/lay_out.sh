@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# lay_out.sh link|copy FOLDER LIBRARY_FOLDER FILE...
+# lay_out.sh link|copy FOLDER LIBRARY FILE...
 # Makes FOLDER look like a prefix of NVSHMEM, from Halyard's headers and the CMake package's files.
-# $shared_library is the library's soname, or is empty and leaves $static_libs to link as well.
+# LIBRARY is the path from FOLDER/lib to the shared library, under its soname.
+# It runs in the build folder, with $CC, $AR and $STRIP set.
 set -euo pipefail
 umask 022
 
-method=${1:?} folder=${2:?} library_folder=${3:?}
+method=${1:?} folder=${2:?} library=${3:?}
 shift 3
 
 # place FILE NAME...
@@ -32,21 +33,17 @@ for file; do
     esac
 done
 
-# The archives are linker scripts, so that a process has one copy of the library however it links.
-scripts=(libnvshmem_device.a libnvshmem.a)
-if [[ ${shared_library-} ]]; then
-    inputs="INPUT(\"$library_folder/$shared_library\")"
-    [[ $method == link ]] && target=$library_folder || target=../../..
-    ln -s "$target/$shared_library" "$folder/lib/$shared_library"
-    ln -s "$shared_library" "$folder/lib/libnvshmem_host.so"
-else
-    scripts+=(libnvshmem_host.so)
-    inputs="INPUT(\"$library_folder/libhalyard.a\")"
-    for option in ${static_libs-} -lm; do
-        case $option in
-        -L*) inputs+=" SEARCH_DIR(\"${option#-L}\")" ;;
-        -l*) inputs+=" INPUT($option)" ;;
-        esac
-    done
-fi
-for script in "${scripts[@]}"; do echo "$inputs" >"$folder/lib/$script"; done
+soname=${library##*/}
+ln -s "$library" "$folder/lib/$soname"
+ln -s "$soname" "$folder/lib/libnvshmem_host.so"
+ln -s "$soname" "$folder/lib/libnvshmem.so"
+
+# nvlink takes only real archives. The device code is all in the headers, so its archive has an empty
+# object. The other holds the shared library, which GNU ld links as such. So a process has one copy
+# of Halyard, however its parts were linked.
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+${CC:?} -c -x c /dev/null -o "$scratch/empty.o"
+${STRIP:?} --strip-debug -o "$scratch/$soname" ".libs/$soname"
+${AR:?} crs "$folder/lib/libnvshmem_device.a" "$scratch/empty.o"
+$AR crs "$folder/lib/libnvshmem.a" "$scratch/$soname"

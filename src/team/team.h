@@ -11,6 +11,7 @@
 #include "util/error.h"
 
 #include <halyard/device/layout.h>
+#include <shmem.h>
 #include <sys/queue.h>
 
 typedef struct hy_sync_block hy_sync_block_t;

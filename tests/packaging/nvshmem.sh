@@ -4,6 +4,8 @@
 # shellcheck source=tests/packaging/prefix.sh
 . "${source_dir:?}/tests/packaging/prefix.sh"
 
+[[ $usual_linkage == shared ]] || skip "built without the shared library"
+
 # home_of OSHINFO
 home_of() {
     CUDA_VISIBLE_DEVICES='' "$1" | sed -n 's/^ *NVSHMEM  *//p'
@@ -14,10 +16,8 @@ if [[ -z ${installed_prefix-} ]]; then
     diff <(cd "$home" && find . | sort) <(cd "$(home_of "$build_dir/bin/oshinfo")" && find . | sort) ||
         fail "the build tree's prefix has other files"
 fi
-if [[ $usual_linkage == shared ]]; then
-    succeeds readelf -d "$home/lib/libnvshmem_host.so"
-    expect_in out 'soname: .libhalyard'
-fi
+succeeds readelf -d "$home/lib/libnvshmem_host.so" >/dev/null
+expect_in out 'soname: .libhalyard'
 
 # runs PROGRAM: without a GPU it gets as far as its first allocation.
 runs() {
@@ -41,8 +41,8 @@ export LD_LIBRARY_PATH=$home/lib
 succeeds "$MAKE" -C project -f nvshmem.mk NVSHMEM_HOME="$home" CC="$test_cc" NVCC="$test_nvcc" \
     NVCCFLAGS=-arch=sm_80 MPI_CFLAGS="$(mpicc --showme:compile 2>/dev/null | grep -oE -- '-I\S+' | xargs)" \
     CUDA_INCLUDE_DIR="$(sed -n 's/^CUDA_INCLUDE_DIR = //p' "$build_dir/Makefile")/."
-runs project/one_library
-runs project/two_libraries
+[[ ! -s err ]] || fail "the tools should have nothing to say"
+for program in one_library by_path two_libraries; do runs "project/$program"; done
 succeeds "$oshrun" -n 2 project/host_only
 expect_sorted_output $'PE 0 of 2 for 9\nPE 1 of 2 for 9'
 

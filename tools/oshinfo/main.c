@@ -41,7 +41,9 @@ static void print_nvshmem_prefix(void)
     for (size_t i = 0; i < HY_COUNT(beside_bin) && !found; i++)
         if (snprintf(path, sizeof path, "%s/..%s" NVSHMEM_FOLDER, bin, beside_bin[i]) < PATH_MAX)
             found = realpath(path, NULL);
-    print_row("NVSHMEM", "%s", found ? found : HY_LIBDIR NVSHMEM_FOLDER);
+    if (!found)
+        found = realpath(HY_LIBDIR NVSHMEM_FOLDER, NULL);
+    print_row("NVSHMEM", "%s", found ? found : "no prefix; install Halyard with its shared library");
     free(found);
     free(self);
 }
