@@ -52,6 +52,7 @@ __device__ unsigned max(unsigned a, unsigned b);
 __device__ size_t min(size_t a, size_t b);
 __device__ __attribute__((noreturn)) void __trap();
 __device__ long long clock64();
+__device__ unsigned __isGlobal(const void *address);
 __device__ int __clz(int bits);
 __device__ unsigned long long __umul64hi(unsigned long long a, unsigned long long b);
 __device__ float __fmul_rn(float a, float b);
@@ -74,6 +75,9 @@ __device__ double atomicAdd(double *word, double value);
     }
 typedef LINT_HALF(__half) half;
 LINT_HALF(__nv_bfloat16);
+__device__ __half __hadd(__half a, __half b);
+__device__ __half __ushort_as_half(unsigned short bits);
+__device__ unsigned short __half_as_ushort(__half value);
 
 namespace cooperative_groups
 {

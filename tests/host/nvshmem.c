@@ -17,7 +17,7 @@ _Static_assert(NVSHMEM_TEAM_INVALID == -1 && NVSHMEM_TEAM_WORLD == 0 && NVSHMEM_
                    NVSHMEMX_TEAM_NODE == 2 && NVSHMEM_SIGNAL_SET == 9 && NVSHMEM_SIGNAL_ADD == 10,
                "programs pass these as plain numbers");
 
-enum { HALF_ONE = 0x3c00, HALF_THREE = 0x4200 };
+enum { MOST_PES = 8, HALF_ONE = 0x3c00, HALF_THREE = 0x4200 };
 
 static int me, npes, next;
 
@@ -45,16 +45,15 @@ static void test_comparisons(void)
 
 static void expect_members(nvshmem_team_t team, const int *pes, int size)
 {
-    int *found = malloc((size_t)size * sizeof *found), own = me, sum = -1;
+    int found[MOST_PES], own = me, sum = -1;
 
-    CHECK(found && nvshmem_team_n_pes(team) == size && pes[nvshmem_team_my_pe(team)] == me);
+    CHECK(nvshmem_team_n_pes(team) == size && pes[nvshmem_team_my_pe(team)] == me);
     CHECK(nvshmem_int_fcollect(team, found, &own, 1) == 0);
     for (int i = 0; i < size; i++)
         CHECK(found[i] == pes[i] &&
               nvshmem_team_translate_pe(team, i, NVSHMEM_TEAM_WORLD) == pes[i]);
     CHECK(nvshmem_int_sum_reducescatter(team, &sum, found, 1) == 0 && sum == size * me);
     CHECK(nvshmem_barrier(team) == 0);
-    free(found);
 }
 
 static int rank_in_node(int pe)
@@ -130,14 +129,13 @@ static void test_teams_from_ids(int *pes)
     }
 }
 
-/* Both halves of one word change at once. 64 times n has the bits of 64 plus those of n. */
+/* Both halves of one word change at once. Multiplying by 64 adds 6 to the exponent. */
 static void test_half_atomics(void)
 {
-    static const uint16_t counts[] = {0,      0x3c00, 0x4000, 0x4200, 0x4400,
-                                      0x4500, 0x4600, 0x4700, 0x4800};
+    static const uint16_t counts[1 + MOST_PES] = {0,      0x3c00, 0x4000, 0x4200, 0x4400,
+                                                  0x4500, 0x4600, 0x4700, 0x4800};
     static _Alignas(4) struct __half pair[2], own[2];
 
-    CHECK((size_t)npes < COUNT(counts));
     for (int i = 0; i < 128; i++)
         nvshmemx_half_atomic_add(&pair[(i + me) % 2], (struct __half){HALF_ONE}, 0);
     nvshmem_half_atomic_set(&own[1], (struct __half){HALF_THREE}, next);
@@ -284,9 +282,9 @@ static void not_registered(void)
 
 static void host(void)
 {
-    int *pes = malloc((size_t)npes * sizeof *pes);
+    int pes[MOST_PES] = {0};
 
-    CHECK(pes != NULL);
+    CHECK(npes <= MOST_PES);
     test_comparisons();
     test_predefined_teams(pes);
     test_splits(pes);
@@ -302,7 +300,6 @@ static void host(void)
     nvshmem_init();
     test_predefined_teams(pes);
     test_teams_from_ids(pes);
-    free(pes);
 }
 
 int main(int argc, char **argv)

@@ -50,9 +50,9 @@ for_all_callers() {
     typed "$(echo nvshmemx_@_atomic_{,fetch_}add)" half float double
     typed "$(echo nvshmem_@_{wait_until,test}{,_{all,any,some}{,_vector}} \
         nvshmemx_@_wait_until{,_all{,_vector}}_on_stream)" "${standard[@]}" {,u}short
-} | sort -u >typed
-(($(wc -l <typed) > 3400)) || fail "the list is too short"
-! comm -23 typed declared | grep . || fail "the headers lack these routines"
+} | sort -u >theirs
+(($(wc -l <theirs) > 3400)) || fail "the list is too short"
+! comm -23 theirs declared | grep . || fail "the headers lack these routines"
 
 # ---- The page
 
@@ -65,7 +65,7 @@ sed '/^## What is missing/,/^## [^W]/d' "$page" | sed 's/_TYPE_/_int_/g; s/_OP_/
 ! comm -23 documented declared | grep -v '^nvshmemx_api$' || fail "the page invents these names"
 
 cat "$source_dir"/include/halyard/nvshmem/{api,runtime}.h | grep -oE '\bnvshmemx?_\w+[(,]' | tr -d '(,' |
-    grep -v '_t$' | sort -u | comm -12 - declared | comm -23 - typed >untyped
+    grep -v '_t$' | sort -u | comm -12 - declared | comm -23 - theirs >untyped
 (($(wc -l <untyped) > 50)) || fail "the other routines were not found"
 ! comm -23 untyped documented | grep . || fail "the page lacks these routines"
 

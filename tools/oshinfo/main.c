@@ -43,7 +43,8 @@ static void print_nvshmem_prefix(void)
             found = realpath(path, NULL);
     if (!found)
         found = realpath(HY_LIBDIR NVSHMEM_FOLDER, NULL);
-    print_row("NVSHMEM", "%s", found ? found : "no prefix; install Halyard with its shared library");
+    print_row("NVSHMEM", "%s",
+              found ? found : "no prefix; install Halyard with its shared library");
     free(found);
     free(self);
 }

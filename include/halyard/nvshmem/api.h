@@ -146,7 +146,7 @@ HALYARD_NVSHMEM_COMMON(void, nvshmemx_uint64_signal, (uint64_t *dest, uint64_t v
 #pragma clang diagnostic ignored "-Wreturn-type-c-linkage"
 #endif
 HALYARD_NVSHMEM_ANY(struct __half, nvshmem_half_atomic_fetch, (const struct __half *source, int pe),
-    return HALYARD_NVSHMEM_CORE(half_atomic, HALYARD_ATOMIC_FETCH, source, __half_raw(), pe))
+    return HALYARD_NVSHMEM_CORE(half_atomic, HALYARD_ATOMIC_FETCH, source, __ushort_as_half(0), pe))
 HALYARD_NVSHMEM_ANY(struct __half, nvshmem_half_atomic_swap,
     (struct __half *dest, struct __half value, int pe),
     return HALYARD_NVSHMEM_CORE(half_atomic, HALYARD_ATOMIC_SET, dest, value, pe))
