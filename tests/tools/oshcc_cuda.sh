@@ -98,3 +98,5 @@ runs
 
 build_nvrtc_test -DCOMPILE_ONLY
 succeeds ./modules "${nvrtc_options[@]}"
+read -ra nvshmem_options <<<"$(oshcc --nvshmem --showme:compile) -I$(sed -n 's/^CUDA_INCLUDE_DIR = //p' "$build_dir/Makefile")/."
+succeeds ./modules -arch=compute_80 "${nvshmem_options[@]}" --pre-include=nvshmem.h

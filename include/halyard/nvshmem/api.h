@@ -184,6 +184,8 @@ HALYARD_NVSHMEM_STREAM(void, nvshmemx_flush_on_stream, (struct CUstream_st *stre
 
 #define HALYARD_NVSHMEM_TEAM_STREAM (nvshmem_team_t team, struct CUstream_st *stream)
 
+HALYARD_NVSHMEM_ANY(void, nvshmem_barrier_all, (void), HALYARD_NVSHMEM_CORE(barrier, NVSHMEM_TEAM_WORLD))
+HALYARD_NVSHMEM_GROUPS(void, nvshmemx_barrier_all, (void), HALYARD_NVSHMEM_CORE(barrier, NVSHMEM_TEAM_WORLD))
 HALYARD_NVSHMEM_ANY(int, nvshmem_barrier, (nvshmem_team_t team),
     HALYARD_NVSHMEM_CORE(barrier, team); return 0)
 HALYARD_NVSHMEM_GROUPS(int, nvshmemx_barrier, (nvshmem_team_t team),

@@ -19,14 +19,15 @@ extern "C" {
 
 /* clang-format off */
 
-/* The tables name these of the standard's, for which NVSHMEM has others. */
-#pragma push_macro("SHMEM_TEAM_WORLD")
-#pragma push_macro("SHMEM_CMP_GE")
-#undef SHMEM_TEAM_WORLD
-#undef SHMEM_CMP_GE
-#define SHMEM_TEAM_WORLD NVSHMEM_TEAM_WORLD
-#define SHMEM_CMP_GE NVSHMEM_CMP_GE
+/*
+ * The tables' teams are NVSHMEM's here. The routines whose statements name a team or a comparison
+ * of the standard's are written again.
+ */
 #define shmem_team_t nvshmem_team_t
+#define HALYARD_NVSHMEM_GROUP_FAMILIES                                                             \
+    HALYARD_COPY_FAMILY HALYARD_COLLECTIVE_FAMILY HALYARD_REDUCE_SCATTER_FAMILY                    \
+    HALYARD_DEFINE_TEAM_BARRIER(team_sync)                                                         \
+    HALYARD_PLAIN_ROUTINE(void, sync_all, (void), HALYARD_PLAIN_CALL(barrier, NVSHMEM_TEAM_WORLD))
 
 #define HALYARD_ROUTINE HALYARD_PLAIN_ROUTINE
 #define HALYARD_RETURNING(...) __VA_ARGS__
@@ -36,11 +37,15 @@ extern "C" {
 /* ---- CPUs and threads ---- */
 
 #define HALYARD_PLAIN_ROUTINE(result, name, ...) HALYARD_NVSHMEM_ANY(result, nvshmem_##name, __VA_ARGS__)
-HALYARD_GROUP_FAMILIES
+HALYARD_NVSHMEM_GROUP_FAMILIES
 HALYARD_GPU_RMA_TYPES(HALYARD_DEFINE_ELEMENTS)
 HALYARD_HALF_TYPES(HALYARD_DEFINE_ELEMENTS)
 HALYARD_ATOMIC_FAMILY
-HALYARD_WAIT_FAMILY
+HALYARD_WAIT_TYPES(HALYARD_DEFINE_WAITS)
+HALYARD_PLAIN_ROUTINE(uint64_t, signal_wait_until, (uint64_t *sig_addr, int cmp, uint64_t cmp_value),
+    return HALYARD_PLAIN_CALL(wait_until, sig_addr, cmp, cmp_value, sizeof(uint64_t)))
+HALYARD_PLAIN_ROUTINE(uint64_t, signal_fetch, (const uint64_t *sig_addr),
+    return HALYARD_PLAIN_CALL(wait_until, sig_addr, NVSHMEM_CMP_GE, 0, sizeof(uint64_t)))
 #undef HALYARD_PLAIN_ROUTINE
 
 #define HALYARD_PLAIN_ROUTINE(result, name, ...) HALYARD_NVSHMEM_ANY(result, nvshmemx_##name, __VA_ARGS__)
@@ -52,7 +57,7 @@ HALYARD_FLOATING_AMO_TYPES(HALYARD_DEFINE_FLOATING_AMO)
 /* ---- Warps and blocks ---- */
 
 #define HALYARD_PLAIN_ROUTINE(result, name, ...) HALYARD_NVSHMEM_GROUPS(result, nvshmemx_##name, __VA_ARGS__)
-HALYARD_GROUP_FAMILIES
+HALYARD_NVSHMEM_GROUP_FAMILIES
 #undef HALYARD_PLAIN_ROUTINE
 
 /* ---- Queue pairs, which all are the default context ---- */
@@ -103,8 +108,6 @@ HALYARD_DEFINE_WAIT_UNTIL(signal_wait_until, uint64_t)
 #include <halyard/unbind.h>
 
 #undef shmem_team_t
-#pragma pop_macro("SHMEM_CMP_GE")
-#pragma pop_macro("SHMEM_TEAM_WORLD")
 
 /* clang-format on */
 

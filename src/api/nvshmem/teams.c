@@ -2,8 +2,6 @@
 #include "api/nvshmem/status.h"
 #include "rma/check.h"
 
-#include <halyard/nvshmem/typed.h>
-
 /* What a call is told about one new team, in the standard's terms. */
 typedef struct {
     shmem_team_config_t config;

@@ -37,7 +37,7 @@ function private_copy(name, parameters,    operand, size) {
         ", pe, dest, source, halyard_bytes(nelems, " size ")))\n        nelems = 0;"
 }
 
-/__visibility__/ && !/nvshmem_barrier_all/ {
+/__visibility__/ {
     gsub(/[ \t\n]+/, " ")
     sub(/.*__visibility__ ?\("default"\)[^)]*\)\) */, "")
     match($0, /nvshmemx?_[a-z_0-9]+ ?\(/)

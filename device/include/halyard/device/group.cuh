@@ -40,32 +40,9 @@ struct block {
     }
 };
 
-struct warp {
-    enum { LANES = 32 };
-
-    HALYARD_DEVICE unsigned rank()
-    {
-        return block::rank() % LANES;
-    }
-
-    /* A block's last warp may be short. */
-    HALYARD_DEVICE unsigned size()
-    {
-        const unsigned rest = block::size() - block::rank() / LANES * LANES;
-
-        return rest < LANES ? rest : (unsigned)LANES;
-    }
-
-    HALYARD_DEVICE void sync()
-    {
-        __syncwarp(~0u >> (LANES - size()));
-    }
-};
-
-/* Four warps. Each such group of a block has a hardware barrier, and barrier 0 is the block's. */
-struct warpgroup {
-    enum { THREADS = 4 * warp::LANES };
-
+/* Consecutive threads of a block. Its last such group may be short. */
+template <unsigned THREADS>
+struct block_part {
     HALYARD_DEVICE unsigned rank()
     {
         return block::rank() % THREADS;
@@ -75,17 +52,27 @@ struct warpgroup {
     {
         const unsigned rest = block::size() - block::rank() / THREADS * THREADS;
 
-        return rest < THREADS ? rest : (unsigned)THREADS;
+        return rest < THREADS ? rest : THREADS;
     }
+};
 
-    /* The barrier counts whole warps. */
+struct warp : block_part<32> {
+    enum { LANES = 32 };
+
     HALYARD_DEVICE void sync()
     {
-        const unsigned warps = (size() + warp::LANES - 1) / warp::LANES;
+        __syncwarp(~0u >> (LANES - size()));
+    }
+};
 
-        asm volatile("barrier.sync %0, %1;" ::"r"(1 + block::rank() / THREADS),
-                     "r"(warps * warp::LANES)
-                     : "memory");
+/* Each has a hardware barrier, which counts whole warps. Barrier 0 is the block's. */
+struct warpgroup : block_part<4 * warp::LANES> {
+    HALYARD_DEVICE void sync()
+    {
+        const unsigned barrier = 1 + block::rank() / (4 * warp::LANES);
+        const unsigned threads = (size() + warp::LANES - 1) / warp::LANES * warp::LANES;
+
+        asm volatile("barrier.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
     }
 };
 

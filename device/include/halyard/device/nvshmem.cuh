@@ -78,18 +78,29 @@ HALYARD_OR_PRIVATE(get_nbi, source)
 HALYARD_STRIDED_OR_PRIVATE(put_strided, dest)
 HALYARD_STRIDED_OR_PRIVATE(get_strided, source)
 
-/* The signal's release follows the group's sync, and so publishes the private copy too. */
+/* The signal's release follows the group's sync, and so publishes the copy too. */
+template <class Group>
+HALYARD_COLD void copy_private_and_signal(const char *call, shmem_ctx_t ctx, void *dest,
+                                          const void *source, size_t bytes, uint64_t *sig_addr,
+                                          uint64_t signal, int sig_op)
+{
+    Group::sync();
+    copy_runs<Group>((char *)dest, (const char *)source, bytes);
+    halyard::put_signal<Group>(call, ctx, nullptr, nullptr, 0, sig_addr, signal, sig_op,
+                               halyard_state.my_pe);
+}
+
 #define HALYARD_SIGNAL_OR_PRIVATE(core)                                                         \
     template <class Group>                                                                      \
     HALYARD_DEVICE void core(const char *call, shmem_ctx_t ctx, void *dest, const void *source, \
                              size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op,     \
                              int pe)                                                            \
     {                                                                                           \
-        if (bytes > 0 && is_private(dest, pe)) {                                                \
-            copy_private<Group>(dest, source, bytes);                                           \
-            bytes = 0;                                                                          \
-        }                                                                                       \
-        halyard::core<Group>(call, ctx, dest, source, bytes, sig_addr, signal, sig_op, pe);     \
+        if (bytes > 0 && is_private(dest, pe))                                                  \
+            copy_private_and_signal<Group>(call, ctx, dest, source, bytes, sig_addr, signal,    \
+                                           sig_op);                                             \
+        else                                                                                    \
+            halyard::core<Group>(call, ctx, dest, source, bytes, sig_addr, signal, sig_op, pe); \
     }
 HALYARD_SIGNAL_OR_PRIVATE(put_signal)
 HALYARD_SIGNAL_OR_PRIVATE(put_signal_nbi)
