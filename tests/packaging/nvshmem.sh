@@ -43,6 +43,12 @@ succeeds "$MAKE" -C project -f nvshmem.mk NVSHMEM_HOME="$home" CC="$test_cc" NVC
     CUDA_INCLUDE_DIR="$(sed -n 's/^CUDA_INCLUDE_DIR = //p' "$build_dir/Makefile")/."
 [[ ! -s err ]] || fail "the tools should have nothing to say"
 for program in one_library by_path two_libraries; do runs "project/$program"; done
+
+# Programs for NVSHMEM are built with -rdc, and launch blocks of 1024 threads.
+succeeds "$test_nvcc" -arch=sm_80 -dlink -Xnvlink -v project/ring.o -o linked.o
+registers=$(cat out err | sed -n '/properties for .*send/{n;s/.*used \([0-9]*\) registers.*/\1/p}')
+if [[ -z $registers ]] || ((registers > 64)); then fail "the kernel has $registers registers"; fi
+
 succeeds "$oshrun" -n 2 project/host_only
 expect_sorted_output $'PE 0 of 2 for 9\nPE 1 of 2 for 9'
 

@@ -38,7 +38,9 @@ template <class Group>
 HALYARD_COLD void copy_private(void *dest, const void *source, size_t bytes)
 {
     Group::sync();
+    compiler_fence();
     copy_runs<Group>((char *)dest, (const char *)source, bytes);
+    compiler_fence();
     Group::sync();
 }
 
@@ -84,8 +86,7 @@ HALYARD_COLD void copy_private_and_signal(const char *call, shmem_ctx_t ctx, voi
                                           const void *source, size_t bytes, uint64_t *sig_addr,
                                           uint64_t signal, int sig_op)
 {
-    Group::sync();
-    copy_runs<Group>((char *)dest, (const char *)source, bytes);
+    copy_private<Group>(dest, source, bytes);
     halyard::put_signal<Group>(call, ctx, nullptr, nullptr, 0, sig_addr, signal, sig_op,
                                halyard_state.my_pe);
 }

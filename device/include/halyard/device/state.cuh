@@ -8,9 +8,18 @@
 #include <halyard/device/layout.h>
 
 #define HALYARD_DEVICE static __device__ __forceinline__
-#define HALYARD_COLD static __device__ __noinline__ __attribute__((unused))
 #define HALYARD_METHOD __device__ __forceinline__
 #define HALYARD_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/*
+ * With -rdc, a called function gets registers with no regard for its kernel, and so many that the
+ * kernel could not have 1024 threads. So the slow paths are inlined there.
+ */
+#ifdef __CUDACC_RDC__
+#define HALYARD_COLD HALYARD_DEVICE
+#else
+#define HALYARD_COLD static __device__ __noinline__ __attribute__((unused))
+#endif
 
 #if defined(HALYARD_DRIVER_MODULE) || defined(__CUDACC_RTC__)
 
