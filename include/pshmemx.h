@@ -8,8 +8,6 @@
 #include <pshmem.h>
 #include <shmemx.h>
 
-#include <halyard/interop.h>
-
 #ifdef __cplusplus
 extern "C" {
 #endif

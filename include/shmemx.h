@@ -367,6 +367,9 @@ HALYARD_CPU void shmemx_sf_destroy(shmemx_sf_t sf);
 #include <halyard/per_thread.h>
 #endif
 
+/* ---- For code that follows other conventions, such as NVSHMEM's ---- */
+#include <halyard/interop.h>
+
 /**
  * These need nvcc, or cuda_runtime.h included first:
  *

@@ -2,7 +2,7 @@
 #ifndef HALYARD_OPERATIONS_H
 #define HALYARD_OPERATIONS_H
 
-#include <shmem.h>
+#include <halyard/constants.h>
 
 #ifndef __cplusplus
 #include <stdbool.h>

@@ -26,7 +26,6 @@ struct CUstream_st;
 
 #elif !defined(__CUDA_ARCH__)
 
-#include <shmem.h>
 #include <halyard/device/state.cuh>
 
 #define HALYARD_NVSHMEM_ANY(result, name, parameters, ...) HALYARD_ANY result name parameters;
@@ -34,7 +33,6 @@ struct CUstream_st;
 
 #else
 
-#include <shmem.h>
 #include <halyard/device/nvshmem.cuh>
 
 #define HALYARD_NVSHMEM_DEFINE(where, group, result, name, parameters, ...)                        \
