@@ -1,6 +1,6 @@
 #include "gpu/launch.h"
 
-enum { FIRST_ARCH_WITH_DEPENDENT_LAUNCH = 90 };
+enum { FIRST_ARCH_WITH_DEPENDENT_LAUNCH = 90, FIRST_DRIVER_TO_CAPTURE_IT = 12030 };
 
 __asm__(".pushsection .rodata\n"
         ".balign 64\n"
@@ -12,7 +12,7 @@ extern HY_HIDDEN const char hy_fatbin[];
 
 static CUmodule module;
 static CUfunction functions[HY_KERNEL_COUNT];
-static bool has_dependent_launch;
+static bool has_dependent_launch, captures_dependent_launch;
 
 #define KERNEL_NAME(id, name) "halyard_" #name,
 static const char *const names[] = {HY_KERNELS(KERNEL_NAME)};
@@ -29,9 +29,10 @@ bool hy_kernel_load_private(hy_kernel_t kernel, CUfunction *function, hy_reason_
 
 bool hy_kernels_load(hy_reason_t *why)
 {
-    int arch = 0;
+    int arch = 0, driver = 0;
 
-    if (!hy_cuda_try(why, action, hy_cuda.cuModuleLoadData(&module, hy_fatbin)))
+    if (!hy_cuda_try(why, action, hy_cuda.cuDriverGetVersion(&driver)) ||
+        !hy_cuda_try(why, action, hy_cuda.cuModuleLoadData(&module, hy_fatbin)))
         return false;
     for (int kernel = 0; kernel < HY_KERNEL_COUNT; kernel++)
         if (!hy_cuda_try(why, action,
@@ -46,6 +47,7 @@ bool hy_kernels_load(hy_reason_t *why)
      * not wait for its predecessor by itself.
      */
     has_dependent_launch = arch >= FIRST_ARCH_WITH_DEPENDENT_LAUNCH;
+    captures_dependent_launch = driver >= FIRST_DRIVER_TO_CAPTURE_IT;
     return true;
 }
 
@@ -95,9 +97,10 @@ void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUst
      * With dependent launch, a large grid could fill the GPU while its predecessor still waits for
      * a peer. A collective's grid is safe, because it is sized so that two fit in the PE's share.
      */
-    const bool starts_early = has_dependent_launch &&
-                              (grid.blocks == 1 || kernel == HY_KERNEL_COLLECTIVE) &&
-                              !hy_is_capturing(call, stream);
+    const bool is_collective = kernel == HY_KERNEL_COLLECTIVE;
+    const bool starts_early =
+        has_dependent_launch && (grid.blocks == 1 || is_collective) &&
+        ((is_collective && captures_dependent_launch) || !hy_is_capturing(call, stream));
 
     hy_cuda_check(call, "launch a kernel",
                   launch(functions[kernel], grid, starts_early, stream, arguments));
