@@ -1,6 +1,6 @@
 """Times small calls from Python, beside shmem4py's on the same library. Run it on 2 PEs.
 
-The two take turns, and each row is the best of many short rounds, so that other load matters little.
+The two take turns, and each row is the best of many short rounds, so other load matters little.
 """
 import importlib
 import timeit

@@ -34,8 +34,8 @@ class StarForest:
     which has at most `max_unit_bytes`.
 
     Making one is collective, and a bad link raises ValueError on all members. They make the same
-    exchanges, one at a time. Only `end` touches an array that an exchange writes. A `with` block
-    destroys the forest, unless an exception ends the block.
+    exchanges, one at a time. Only `end` touches an array that an exchange writes, and no entry may
+    be both a root and a leaf. A `with` block destroys the forest, unless an exception ends it.
     """
 
     def __init__(self, nroots: Integer, root_pes: Integers, root_indices: Integers,

@@ -173,11 +173,32 @@ const char *hy_py_array_dtype(const hy_py_array_t *array)
     return array->type == SHMEMX_TYPE_BYTE ? array->format : hy_py_type_name(array->type);
 }
 
+static PyObject *dtype_of(const hy_py_array_t *array)
+{
+    PyObject *dtype = array->view.obj ? PyObject_GetAttrString(array->view.obj, "dtype") : NULL;
+
+    PyErr_Clear();
+    return dtype;
+}
+
+/* NumPy's format for a structure depends on the array's alignment, so its dtype is asked too. */
+static bool has_same_format(const hy_py_array_t *one, const hy_py_array_t *other)
+{
+    if (strcmp(one->format, other->format) == 0)
+        return true;
+
+    PyObject *first = dtype_of(one), *second = dtype_of(other);
+    const bool is_same = first && second && PyObject_RichCompareBool(first, second, Py_EQ) == 1;
+    Py_XDECREF(first);
+    Py_XDECREF(second);
+    return is_same;
+}
+
 bool hy_py_check_same_dtype(const hy_py_call_t *call, const hy_py_array_t *one,
                             const hy_py_array_t *other)
 {
     return (one->type == other->type && one->size == other->size &&
-            (one->type != SHMEMX_TYPE_BYTE || strcmp(one->format, other->format) == 0)) ||
+            (one->type != SHMEMX_TYPE_BYTE || has_same_format(one, other))) ||
            HY_PY_FAIL(call, PyExc_TypeError,
                       "%s has dtype %s, but %s has %s; convert one with astype, or view both as "
                       "the same dtype",

@@ -7,8 +7,6 @@
 #include <shmemx.h>
 #include <stdbool.h>
 
-#define HY_PY_COUNT(array) (sizeof(array) / sizeof *(array))
-
 /* A C-contiguous array, which stays valid until the call returns. */
 typedef struct {
     const char *name; /* The parameter's. */

@@ -28,7 +28,7 @@ static bool add_constants(PyObject *module)
         long value;
     } constants[] = {CONSTANTS(ENTRY)};
 
-    for (size_t i = 0; i < HY_PY_COUNT(constants); i++)
+    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
         if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) != 0)
             return false;
     return true;
@@ -67,11 +67,11 @@ PyMODINIT_FUNC PyInit__core(void) /* NOLINT(bugprone-reserved-identifier) */
         hy_py_atomic_functions, hy_py_collective_functions, hy_py_context_functions,
         hy_py_forest_functions, hy_py_job_functions,        hy_py_lock_functions,
         hy_py_memory_functions, hy_py_reduction_functions,  hy_py_rma_functions,
-        hy_py_team_functions,   hy_py_wait_functions};
+        hy_py_team_functions,   hy_py_wait_functions,       NULL};
     PyObject *module = PyModule_Create(&definition);
     bool is_complete = module && add_constants(module) && hy_py_handle_add_types(module);
 
-    for (size_t i = 0; i < HY_PY_COUNT(tables) && is_complete; i++)
+    for (size_t i = 0; tables[i] && is_complete; i++)
         is_complete = add_functions(module, tables[i]);
     if (!is_complete)
         Py_CLEAR(module);

@@ -51,8 +51,10 @@ static PyObject *reduce(hy_py_call_t *call, PyObject *const *args)
         !hy_py_block_count(call, c.target, 1, c.source, scatters ? c.npes : 1, args[3], &count) ||
         (!scatters && !hy_py_check_overlap(call, c.target, c.source, count)))
         return NULL;
-    HY_PY_WITHOUT_GIL(call, status = routines[c.source->type][op - SHMEMX_OP_SUM][kind](
-                                c.team, c.target->address, c.source->address, count));
+
+    routine_t *routine = routines[c.source->type][op - SHMEMX_OP_SUM][kind];
+    assert(routine);
+    HY_PY_WITHOUT_GIL(call, status = routine(c.team, c.target->address, c.source->address, count));
     return hy_py_collective_result(call, status);
 }
 

@@ -280,3 +280,33 @@ def test_ctrl_c_can_be_caught_if_the_call_returns(script):
         print("caught")
     """)
     assert interrupt(program, 1) == (0, "caught\n", "")
+
+
+def test_calls_leak_nothing(job):
+    result = job("""
+    import contextlib, gc, types
+    a, x, signal = halyard.zeros(4, int), np.ones(4, int), halyard.new_signal()
+    dlpack = types.SimpleNamespace(__dlpack__=x.__dlpack__, __dlpack_device__=x.__dlpack_device__)
+
+    def use(rounds):
+        for _ in range(rounds):
+            halyard.put_signal_nbi(a, dlpack, 0, signal, 2**40, halyard.SIGNAL_SET)
+            halyard.atomic_fetch_add_nbi(x[:1], a[:1], 0, 0)
+            halyard.test_some_vector(a, halyard.CMP_NE, [999] * 4, [0] * 4)
+            halyard.alltoallv(a, x, [4])
+            for bad in x[::2], x.view("d"), x.view("M8[s]"), [1]:
+                with contextlib.suppress(TypeError, ValueError):
+                    halyard.put(a, bad, 0)
+            with halyard.Team.create([0]) as team, halyard.StarForest(4, [0], [0]) as forest:
+                halyard.get_nbi(x, a, 0, ctx=team.create_ctx())
+                forest.bcast_begin(a, dlpack)
+                forest.end()
+            halyard.free(halyard.ones(3))
+        gc.collect()
+        sys._clear_type_cache()  # It holds the names of recent look-ups.
+        return np.array([sys.getallocatedblocks(), *map(sys.getrefcount, (a, x, signal, None))])
+
+    before = use(100)
+    print(abs(use(500) - before).max())
+    """, npes=1)
+    assert int(result.stdout) < 100

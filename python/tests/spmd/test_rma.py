@@ -37,6 +37,17 @@ def test_slices_and_size(pes):
     assert a.tolist() == [[0, 0, 0, 5], [pes.left + 1] * 4, [7, 7, 0, 0]]
 
 
+def test_structures_at_any_alignment(pes):
+    a = halyard.zeros(8, "i4,i4")
+    source = np.frombuffer(bytearray(65), a.dtype, offset=1)
+    source[:] = [(i, pes.me) for i in range(8)]
+    halyard.put(a, source, pes.right)
+    halyard.barrier_all()
+    assert a.tolist() == [(i, pes.left) for i in range(8)]
+    with pytest.raises(TypeError, match="but source has"):
+        halyard.put(a, np.zeros(8, "i4,f4"), pes.right)
+
+
 @pytest.mark.parametrize("dtype, make", [
     ("B", bytes), ("B", bytearray), ("i", lambda x: array.array("i", x)),
     ("l", lambda x: (ctypes.c_int64 * 3)(*x)), ("d", lambda x: memoryview(array.array("d", x)))])
