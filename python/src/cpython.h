@@ -1,9 +1,11 @@
-/* CPython's stable ABI as of 3.10, so that one build serves every later release. */
+/*
+ * CPython's stable ABI as of 3.10, so that one build serves every later release. Formats with # are
+ * not used: compiled with the headers of 3.13, they fail in earlier releases.
+ */
 #ifndef HY_PY_CPYTHON_H
 #define HY_PY_CPYTHON_H
 
 #define Py_LIMITED_API 0x030A0000
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 /* The buffer protocol joined the stable ABI in 3.11. 3.10 exports it too, with the same layout. */

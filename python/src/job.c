@@ -13,7 +13,8 @@ static int allgather(const void *mine, void *all, size_t bytes, void *context)
 {
     const allgather_t *group = context;
     const PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *joined = PyObject_CallFunction(group->function, "y#", mine, (Py_ssize_t)bytes);
+    PyObject *own = PyBytes_FromStringAndSize(mine, (Py_ssize_t)bytes);
+    PyObject *joined = own ? PyObject_CallFunctionObjArgs(group->function, own, NULL) : NULL;
     const size_t total = bytes * (size_t)group->npes;
     const bool is_complete = joined && PyBytes_Size(joined) == (Py_ssize_t)total;
 
@@ -22,6 +23,7 @@ static int allgather(const void *mine, void *all, size_t bytes, void *context)
     else if (PyErr_Occurred())
         PyErr_WriteUnraisable(group->function);
     Py_XDECREF(joined);
+    Py_XDECREF(own);
     PyGILState_Release(gil);
     return !is_complete;
 }
