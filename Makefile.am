@@ -13,6 +13,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE $(public_includes) -I$(srcdir)/src -I$(srcdir)/trans
 AM_CFLAGS = -std=c11 -pthread $(warnings) -Wmissing-prototypes -Wstrict-prototypes
 
 EXTRA_DIST = CHANGELOG.md LICENSE README.md quickstart docs
+EXTRA_DIST += MANIFEST.in pyproject.toml setup.py python
 CLEANFILES =
 
 # ---- Headers
