@@ -1,5 +1,7 @@
 #include "gpu/launch.h"
 
+#include "gpu/state.h"
+
 enum { FIRST_ARCH_WITH_DEPENDENT_LAUNCH = 90, FIRST_DRIVER_TO_CAPTURE_IT = 12030 };
 
 __asm__(".pushsection .rodata\n"
@@ -98,9 +100,12 @@ void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUst
      * a peer. A collective's grid is safe, because it is sized so that two fit in the PE's share.
      */
     const bool is_collective = kernel == HY_KERNEL_COLLECTIVE;
-    const bool starts_early =
-        has_dependent_launch && (grid.blocks == 1 || is_collective) &&
-        ((is_collective && captures_dependent_launch) || !hy_is_capturing(call, stream));
+
+    /* In a CUDA graph, larger grids that start early crowd onto some SMs, and so end later. */
+    const bool is_early_in_graphs = is_collective && captures_dependent_launch &&
+                                    (size_t)2 * grid.blocks <= hy_gpu.plan.multiprocessors;
+    const bool starts_early = has_dependent_launch && (grid.blocks == 1 || is_collective) &&
+                              (is_early_in_graphs || !hy_is_capturing(call, stream));
 
     hy_cuda_check(call, "launch a kernel",
                   launch(functions[kernel], grid, starts_early, stream, arguments));

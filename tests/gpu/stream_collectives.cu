@@ -294,5 +294,8 @@ int main(int argc, char **argv)
     if (job.rounds >= 1000)
         test_epochs();
     test_later_teams(is_whole);
+    shmem_free(gpu_counts);
+    shmem_free(arenas[PINNED]);
+    shmem_free(job.arena);
     return end_steps();
 }

@@ -41,6 +41,8 @@ static void test_table(void)
 
         CHECK(task.algorithm == rows[i].algorithm && task.staged == rows[i].staged);
     }
+    CHECK(choose(HALYARD_REDUCE, HALYARD_SUM, MIB, 8, 131, true).algorithm == HY_TWO_SHOT);
+    CHECK(choose(HALYARD_REDUCE, HALYARD_SUM, MIB, 8, 15, true).algorithm == HY_DIRECT);
     CHECK(choose(HALYARD_REDUCE, HALYARD_SUM, KIB, 8, 131, false).algorithm == HY_DIRECT);
 }
 

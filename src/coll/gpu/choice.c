@@ -22,6 +22,9 @@ static const struct {
 #define LL_BYTES_OF_A_BLOCK (2 * HY_KIB)
 #define DIRECT_BYTES_OF_A_BLOCK (8 * HY_KIB)
 
+/* A block that receives more by LL takes longer than two barriers do. */
+#define MOST_LL_BYTES_OF_A_BLOCK (32 * HY_KIB)
+
 enum { MOST_LL_BLOCKS = 256, LINE_BYTES = 128 };
 
 hy_ll_pool_t hy_ll_pool_divide(uint64_t address, size_t bytes, size_t blocks, int members)
@@ -55,19 +58,21 @@ static hy_algorithm_t algorithm_for(const hy_collective_task_t *task, size_t chu
     const halyard_pattern_t pattern = task->collective.pattern;
     const size_t in_one_epoch =
         (size_t)task->pool.blocks * task->pool.slot_packets * HALYARD_VECTOR_BYTES;
-    const size_t received = halyard_bytes(chunk, hy_max((size_t)task->team.size - 1, 1));
+    const size_t others = hy_max((size_t)task->team.size - 1, 1);
+    const size_t received = halyard_bytes(chunk, others);
+    const size_t of_the_grid = task->pool.blocks * MOST_LL_BYTES_OF_A_BLOCK;
+    const size_t one_shot =
+        hy_max(limits[pattern].one_shot, has_two_shots(task) ? 0 : limits[pattern].two_shot);
 
     /* The members of these first have to tell each other their sizes. */
     if (pattern == HALYARD_COLLECT || pattern == HALYARD_ALLTOALLV ||
         !halyard_has_no_gaps(&task->collective.chunk))
         return HY_DIRECT;
-    if (chunk <= in_one_epoch &&
-        received <= (has_two_shots(task)
-                         ? limits[pattern].one_shot
-                         : hy_max(limits[pattern].one_shot, limits[pattern].two_shot)))
+    if (chunk <= in_one_epoch && received <= hy_min(one_shot, of_the_grid))
         return HY_ONE_SHOT;
     return has_two_shots(task) && chunk <= limits[pattern].two_shot &&
-                   task->block_bytes <= in_one_epoch
+                   task->block_bytes <= in_one_epoch &&
+                   2 * task->block_bytes * others <= of_the_grid
                ? HY_TWO_SHOT
                : HY_DIRECT;
 }
