@@ -12,7 +12,8 @@ lay_out_nvshmem = test $(enable_shared) = no || CC='$(CC)' AR='$(AR)' STRIP='$(S
 	$(addprefix $(abspath $(srcdir))/,$(public_headers) $(nvshmem_cmake))
 
 .PHONY: nvshmem-prefix uninstall-nvshmem
-all-local nvshmem-prefix: lib/nvshmem.stamp
+all-local: nvshmem-prefix
+nvshmem-prefix: lib/nvshmem.stamp
 lib/nvshmem.stamp: packaging/nvshmem/lay_out.sh Makefile libhalyard.la
 	$(AM_V_GEN)$(call lay_out_nvshmem,link,lib/$(nvshmem_folder),../../../../.libs)
 	@$(MKDIR_P) $(@D) && touch $@

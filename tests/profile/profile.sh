@@ -93,12 +93,13 @@ succeeds oshcc "${flags[@]}" -Wl,--as-needed host.c -ldl -o host
 succeeds oshrun -n 2 --profile ./host
 expect_row shmem_finalize 2 -
 
-# Only the routines that merely answer a question, or never return, have no wrapper.
+# Only the routines that merely answer a question, or never return, have no wrapper. NVSHMEM's call those
+# that have one.
 names() {
     nm -D --defined-only --without-symbol-versions "$1" | awk '{ print $3 }' | sort
 }
-comm -3 <(names "$library" | grep -v ^halyard_) <(names "$build_dir/.libs/libhalyard.so" | grep -v '^p\|^halyard_\|^HALYARD') >unwrapped
-! grep -vE '^\s.*(_pes?|accessible|_ptr|_get_(config|team|name|version)|exit|error|available|_inv|_query_.*|session_.*|flush.*)$' unwrapped ||
+comm -3 <(names "$library" | grep -v ^halyard_) <(names "$build_dir/.libs/libhalyard.so" | grep -v '^p\|^halyard_\|^HALYARD\|^nvshmem') >unwrapped
+! grep -vE '^\s.*(_pes?|accessible|_ptr|_get_(config|team|name|version)|exit|error|available|_inv|_query_.*|session_.*|flush.*|_(to|from)int|gpu_state)$' unwrapped ||
     fail "those routines have no wrapper, or are none"
 
 # NVTX ranges, as a profiler's library gets them.

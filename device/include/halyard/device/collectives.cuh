@@ -188,8 +188,8 @@ template <class Group>
 HALYARD_COLD void stacked_barrier(const stacked_collective &collective, bool leaves)
 {
     Group::sync();
-    barrier_of<Group>({collective.peers.call, collective.peers.team, HALYARD_KERNEL_CHANNEL},
-                      collective.hash);
+    __builtin_assume(collective.peers.channel_id == HALYARD_KERNEL_CHANNEL);
+    barrier_of<Group>(collective.peers, collective.hash);
     if (leaves)
         leave<Group>(collective.peers);
 }

@@ -138,7 +138,7 @@ HALYARD_DEVICE uint64_t psync_word(const halyard_team_t &team, unsigned psync, i
 HALYARD_DEVICE uint64_t in_block_of(const halyard_team_t &team, int member, uint64_t address)
 {
     if (team.gpu_index < HALYARD_PREDEFINED_TEAMS)
-        return halyard_peer_address(&halyard_state.gpu, address, halyard_state.node_start + member);
+        return halyard_peer_address(&halyard_state.gpu, address, team.start + member);
     return address + *(const uint64_t *)psync_word(team, HALYARD_PSYNC_DISTANCES, member);
 }
 
