@@ -10,7 +10,7 @@ unit_tests = tests/unit/allocator tests/unit/combine tests/unit/copy tests/unit/
 	tests/unit/thread_pool tests/unit/handles tests/unit/p2p tests/unit/pipeline \
 	tests/unit/placement tests/unit/headroom tests/unit/sizes tests/unit/wait_value \
 	tests/unit/topology tests/unit/dynamic tests/unit/nics tests/unit/waiting tests/unit/fibers \
-	tests/unit/id_decoder tests/unit/gpu_algorithms
+	tests/unit/id_decoder tests/unit/gpu_algorithms tests/unit/gpu_pieces
 tests_unit_allocator_LDADD = libinternal.la
 tests_unit_combine_LDADD = libinternal.la
 tests_unit_copy_LDADD = libinternal.la
@@ -19,6 +19,7 @@ tests_unit_thread_pool_LDADD = libinternal.la
 tests_unit_fibers_LDADD = libinternal.la
 tests_unit_id_decoder_LDADD = libinternal.la
 tests_unit_gpu_algorithms_LDADD = libinternal.la
+tests_unit_gpu_pieces_LDADD = libinternal.la
 tests_unit_handles_LDADD = libinternal.la
 tests_unit_dynamic_LDADD = libinternal.la
 tests_unit_nics_LDADD = libinternal.la

@@ -10,6 +10,7 @@ libinternal_la_SOURCES += \
 	src/coll/fp_mode.h \
 	src/coll/gpu/choice.c src/coll/gpu/choice.h \
 	src/coll/gpu/host_fallback.c src/coll/gpu/host_fallback.h \
+	src/coll/gpu/pieces.c src/coll/gpu/pieces.h \
 	src/coll/gpu/stream_collectives.h \
 	src/coll/half.h \
 	src/coll/lock.c src/coll/lock.h \

@@ -14,20 +14,4 @@ hy_ll_pool_t hy_ll_pool_divide(uint64_t address, size_t bytes, size_t blocks, in
  */
 void hy_collective_choose(hy_collective_task_t *task, size_t most_blocks, bool kernels_wait);
 
-/* How much of a reduction's chunk is staged at a time, if GPUs alone cannot do it. */
-enum { HY_STAGED_PIECE_BYTES = 4 << 20 };
-
-typedef struct {
-    size_t offset, bytes; /* In the chunk. */
-    bool is_on_rail;      /* Else the whole team's CPUs combine all members' terms. */
-} hy_reduction_piece_t;
-
-/*
- * Returns the piece that follows `previous`, or with NULL the first, which is never on a rail and
- * may be empty. An empty one follows the last. `node_size` is 0 unless each
- * node's GPUs can combine their own terms.
- */
-hy_reduction_piece_t hy_next_reduction_piece(const hy_collective_task_t *task, int node_size,
-                                             const hy_reduction_piece_t *previous);
-
 #endif

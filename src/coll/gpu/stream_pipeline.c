@@ -1,6 +1,6 @@
 #include "coll/gpu/stream_pipeline.h"
 
-#include "coll/gpu/choice.h"
+#include "coll/gpu/pieces.h"
 #include "coll/gpu/stream_mapped.h"
 #include "coll/gpu/stream_sync.h"
 #include "gpu/team_layout.h"
