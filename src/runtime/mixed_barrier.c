@@ -1,7 +1,8 @@
 /*
- * Each member counts in its sync block the barriers that it has enqueued. A CPU thread first waits
- * until every other member has come to the same barrier on its CPU, or one has a higher count. In
- * the second case it enqueues the barrier too. So only a barrier that is mixed costs a GPU's time.
+ * Each member counts in its sync block the barriers that it has enqueued. A CPU thread announces
+ * its arrival, and waits until every other member has announced the same, or one has a higher
+ * count. In the second case it enqueues the barrier too. So only a barrier that is mixed costs a
+ * GPU's time.
  */
 #include "runtime/mixed_barrier.h"
 
@@ -13,41 +14,60 @@
 /* CU_STREAM_PER_THREAD, for a file that needs none of CUDA's headers. */
 #define OWN_STREAM ((hy_stream_t)2)
 
-/* A member that is in its next sync is not in a stream's barrier, and the sync compares calls. */
-static bool has_come_on_cpu(const hy_team_t *team, int member, uint64_t barrier)
-{
-    const uint32_t next = team->sync_count + 1;
+/* Where a member does a barrier. The standard's sync compares calls, so it may be another call. */
+typedef enum { NOWHERE_YET, ON_CPU, ON_STREAM, IN_SYNC } caller_t;
 
-    return atomic_load_explicit(&team->blocks[member]->cpu_barrier, memory_order_acquire) ==
-               barrier ||
-           atomic_load_explicit(&hy_sync_slot(team, member, next)->count, memory_order_acquire) ==
-               next;
+/* Two members share a cache line, as they do for their sync slots. */
+static _Atomic uint64_t *arrival_of(const hy_team_t *team, int member)
+{
+    return team->size == 2 ? &team->blocks[0]->arrivals[member] : team->blocks[member]->arrivals;
 }
 
 /*
- * A member stores its count before it releases its arrival at any later call. So the count is read
- * after the arrival, and a member that has gone past this barrier on a stream is not missed.
+ * An arrival has the counts of barriers on streams, and on CPUs alone. A member may have passed
+ * this barrier and gone on, so what it does later is read first.
  */
-static bool is_on_some_stream(const char *call, const hy_team_t *team)
+static caller_t caller_of(const hy_team_t *team, int member, uint64_t arrival)
+{
+    const uint32_t next = team->sync_count + 1;
+    const bool is_in_sync = atomic_load_explicit(&hy_sync_slot(team, member, next)->count,
+                                                 memory_order_acquire) == next;
+    const uint32_t on_streams =
+        atomic_load_explicit(&team->blocks[member]->stream_barriers, memory_order_acquire);
+    const uint64_t its = atomic_load_explicit(arrival_of(team, member), memory_order_acquire);
+
+    if (its == arrival || (uint32_t)its == (uint32_t)(arrival + 1))
+        return ON_CPU;
+    if ((int32_t)(on_streams - (uint32_t)(arrival >> 32)) > 0)
+        return ON_STREAM;
+    return is_in_sync ? IN_SYNC : NOWHERE_YET;
+}
+
+/* Returns ON_CPU if all members are there, and then the barrier is complete. */
+static caller_t arrive(const char *call, hy_team_t *team)
 {
     hy_sync_block_t *own = team->blocks[team->me];
-    const uint64_t count = atomic_load_explicit(&own->stream_barriers, memory_order_relaxed);
-    const uint64_t barrier = (count + 1) << 32 | team->sync_count;
+    _Atomic uint64_t *word = arrival_of(team, team->me);
+    const uint64_t arrival =
+        (uint64_t)atomic_load_explicit(&own->stream_barriers, memory_order_relaxed) << 32 |
+        (uint32_t)(team->latest_arrival + 1);
+    caller_t caller = ON_CPU;
     hy_wait_t wait = {0};
 
-    atomic_store_explicit(&own->cpu_barrier, barrier, memory_order_release);
-    for (int member = 0; member < team->size;) {
-        const bool has_come = has_come_on_cpu(team, member, barrier);
+    atomic_store_explicit(word, arrival, memory_order_release);
+    hy_record_progress(call);
+    for (int member = 0; member < team->size && caller == ON_CPU; member++)
+        while (member != team->me && (caller = caller_of(team, member, arrival)) == NOWHERE_YET)
+            if (hy_wait_step(&wait))
+                hy_record_collective_wait(&wait, call, &team->wait_group,
+                                          hy_team_job_pe(team, member));
 
-        if (atomic_load_explicit(&team->blocks[member]->stream_barriers, memory_order_relaxed) >
-            count)
-            return true;
-        if (has_come)
-            member++;
-        else if (hy_wait_step(&wait))
-            hy_record_collective_wait(&wait, call, &team->wait_group, hy_team_job_pe(team, member));
-    }
-    return false;
+    /* A member in a sync has announced nothing, so the next arrival will be the same again. */
+    if (caller == IN_SYNC)
+        atomic_store_explicit(word, team->latest_arrival, memory_order_relaxed);
+    if (caller == ON_CPU)
+        team->latest_arrival = arrival;
+    return caller;
 }
 
 static void enqueue(const char *call, hy_team_t *team, hy_stream_t stream)
@@ -58,7 +78,7 @@ static void enqueue(const char *call, hy_team_t *team, hy_stream_t stream)
     if (own && hy_stream_semaphore_would_capture(call, stream))
         own->has_captured_barrier = true;
     else if (own)
-        atomic_fetch_add_explicit(&own->stream_barriers, 1, memory_order_relaxed);
+        atomic_fetch_add_explicit(&own->stream_barriers, 1, memory_order_release);
     hy_stream_barrier(call, stream, team->handle);
 }
 
@@ -73,11 +93,15 @@ void hy_mixed_barrier(const char *call, hy_team_t *team)
 {
     if (team == &hy_world)
         hy_gpu_confirm(call);
-    if (team->node_team || team->blocks[team->me]->has_captured_barrier ||
-        !is_on_some_stream(call, team)) {
-        hy_barrier(call, team);
+    hy_quiet_before_release(call);
+
+    const caller_t caller = team->node_team || team->blocks[team->me]->has_captured_barrier
+                                ? IN_SYNC
+                                : arrive(call, team);
+    if (caller == IN_SYNC)
+        hy_team_sync(call, team);
+    if (caller != ON_STREAM)
         return;
-    }
 
     /* The team's earlier collectives on this PE's streams must end before this one starts. */
     hy_gpu_synchronize(call);

@@ -45,9 +45,10 @@ struct hy_sync_block {
     } lines[2];
     _Atomic int finished; /* How many members will never use this block again. */
 
-    /* The state of runtime/mixed_barrier.c. Only the block's owner writes it. */
-    _Atomic uint64_t stream_barriers, cpu_barrier;
+    /* The state of runtime/mixed_barrier.c. */
+    _Atomic uint32_t stream_barriers;
     bool has_captured_barrier;
+    _Alignas(HY_CACHE_PAIR) _Atomic uint64_t arrivals[2];
 };
 
 /* Returns once all members have entered. Each then sees what the others wrote before entering. */

@@ -28,8 +28,9 @@ typedef struct hy_team {
 
     /* NULL within one node. Otherwise only the node team uses the sync state below. */
     struct hy_team *node_team;
-    uint32_t sync_count;                 /* How many this PE has entered. */
-    bool is_group_leader;                /* Others learn from this PE that its group has entered. */
+    uint32_t sync_count;     /* How many this PE has entered. */
+    uint64_t latest_arrival; /* In a mixed barrier that all members did on their CPUs. */
+    bool is_group_leader;    /* Others learn from this PE that its group has entered. */
     hy_members_t group_members, leaders; /* Those that this PE waits for, in a sync's two steps. */
     hy_sync_block_t **blocks;            /* Each member's. */
     size_t block_offset;                 /* This PE's, in its host heap. */

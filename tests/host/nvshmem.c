@@ -168,9 +168,9 @@ static void test_barriers(void)
 {
     static int rounds[2];
 
-    for (int round = 1; round <= 200; round++) {
+    for (int round = 1; round <= 1000; round++) {
         nvshmem_int_p(&rounds[round % 2], round, next);
-        if (round > 100 && me % 2)
+        if (round > 100 && round % 3 != 0 && (me + round) % 4 == 0)
             shmem_barrier_all();
         else
             nvshmem_barrier_all();
