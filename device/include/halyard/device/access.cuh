@@ -92,7 +92,7 @@ HALYARD_COLD void put_element_slow(const char *call, shmem_ctx_t ctx, uint64_t a
 }
 
 /* A loop of these is bound by its instructions, so the fast path shares none with the slow one. */
-template <class Group>
+template <class Group, decltype(put_element_slow) slow_path = put_element_slow>
 HALYARD_DEVICE void put_element(const char *call, shmem_ctx_t ctx, void *dest, const void *value,
                                 size_t size, int pe)
 {
@@ -100,7 +100,7 @@ HALYARD_DEVICE void put_element(const char *call, shmem_ctx_t ctx, void *dest, c
 
     const uint64_t address = (uint64_t)dest, on_gpu = peer_gpu_address(pe, address);
     if (HALYARD_UNLIKELY(!passes_fast_check(HALYARD_BAD_WORD, address, size, is_mapped(pe))))
-        put_element_slow(call, ctx, address, halyard_word_from(value, size), size, pe);
+        slow_path(call, ctx, address, halyard_word_from(value, size), size, pe);
     else
         store_relaxed(on_gpu, halyard_word_from(value, size), size);
 }
@@ -114,7 +114,7 @@ HALYARD_COLD uint64_t get_element_slow(const char *call, shmem_ctx_t ctx, uint64
                                 : load_relaxed(resolved, size);
 }
 
-template <class Group>
+template <class Group, decltype(get_element_slow) slow_path = get_element_slow>
 HALYARD_DEVICE void get_element(const char *call, shmem_ctx_t ctx, void *value, const void *source,
                                 size_t size, int pe)
 {
@@ -123,30 +123,59 @@ HALYARD_DEVICE void get_element(const char *call, shmem_ctx_t ctx, void *value, 
     const uint64_t address = (uint64_t)source, on_gpu = peer_gpu_address(pe, address);
     const uint64_t word =
         HALYARD_UNLIKELY(!passes_fast_check(HALYARD_BAD_WORD, address, size, is_mapped(pe)))
-            ? get_element_slow(call, ctx, address, size, pe)
+            ? slow_path(call, ctx, address, size, pe)
             : load_relaxed(on_gpu, size);
 
     memcpy(value, &word, size);
 }
 
+/*
+ * Synchronizes the group, and returns whether it has also done the whole call. It does a short put
+ * to a mapped GPU heap, with no branch between the data and the signal. `pe` is the job's number.
+ */
 template <class Group>
-HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
-                               size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op,
-                               int pe, bool is_nonblocking = false)
+HALYARD_DEVICE bool try_short_put_signal(void *dest, const void *source, size_t bytes,
+                                         uint64_t *sig_addr, uint64_t signal, int sig_op, int pe)
 {
-    target data, word;
-    const auto find_both = [&] {
-        if (!halyard_is_signal_op(sig_op))
-            fail(call, HALYARD_BAD_SIGNAL_OP, 0, 0, sig_op);
-        word = resolve(call, sig_op == SHMEM_SIGNAL_ADD ? HALYARD_BAD_ATOMIC : HALYARD_BAD_WORD,
-                       sig_addr, sizeof signal, pe);
-        data = bytes > 0 ? resolve(call, HALYARD_BAD_RANGE, dest, bytes, pe) : target{};
-        return data.address;
-    };
-
-    pe = job_pe(call, ctx, pe);
     Group::sync();
-    copy_to<Group>(find_both, dest, source, bytes);
+    compiler_fence();
+    if (HALYARD_UNLIKELY(!short_copy<Group>::suits(dest, source, bytes)))
+        return false;
+
+    const short_copy<Group> words(source, bytes);
+
+    /* Else the compiler would work out the peer's addresses before it starts the loads. */
+    asm volatile("" : "+r"(pe));
+
+    const bool has_p2p = sig_op == SHMEM_SIGNAL_ADD ? takes_atomics(pe) : is_mapped(pe);
+    if (HALYARD_UNLIKELY(
+            !(halyard_is_signal_op(sig_op) &
+              passes_fast_check(HALYARD_BAD_WORD, (uint64_t)sig_addr, sizeof signal, has_p2p) &
+              (bytes == 0 || passes_fast_check(HALYARD_BAD_RANGE, (uint64_t)dest, bytes, true)))))
+        return false;
+    words.store(peer_gpu_address(pe, (uint64_t)dest));
+    compiler_fence();
+    release_signal<Group>(peer_gpu_address(pe, (uint64_t)sig_addr), signal, sig_op, false);
+    return true;
+}
+
+/* This follows try_short_put_signal. */
+template <class Group>
+HALYARD_DEVICE void put_any_signal(const char *call, shmem_ctx_t ctx, void *dest,
+                                   const void *source, size_t bytes, uint64_t *sig_addr,
+                                   uint64_t signal, int sig_op, int pe, bool is_nonblocking)
+{
+    /* Else a caller's loop would keep the results of these checks in registers. */
+    asm volatile("" : "+r"(pe));
+    if (!halyard_is_signal_op(sig_op))
+        fail(call, HALYARD_BAD_SIGNAL_OP, 0, 0, sig_op);
+
+    target word = resolve(call, sig_op == SHMEM_SIGNAL_ADD ? HALYARD_BAD_ATOMIC : HALYARD_BAD_WORD,
+                          sig_addr, sizeof signal, pe);
+    const target data = bytes > 0 ? resolve(call, HALYARD_BAD_RANGE, dest, bytes, pe) : target{};
+    if (data.address != 0)
+        copy_runs<Group>((char *)data.address, static_cast<const char *>(source), bytes);
+    compiler_fence();
     if (HALYARD_UNLIKELY(data.by_proxy | word.by_proxy)) {
         /* If the proxy has only the data, that is complete when this call returns. */
         const bool proxy_signals = word.by_proxy || halyard_state.has_limited_p2p;
@@ -165,6 +194,17 @@ HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, co
         word.is_pinned = true;
     }
     release_signal<Group>(word.address, signal, sig_op, data.is_pinned | word.is_pinned);
+}
+
+template <class Group>
+HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
+                               size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op,
+                               int pe, bool is_nonblocking = false)
+{
+    pe = job_pe(call, ctx, pe);
+    if (!try_short_put_signal<Group>(dest, source, bytes, sig_addr, signal, sig_op, pe))
+        put_any_signal<Group>(call, ctx, dest, source, bytes, sig_addr, signal, sig_op, pe,
+                              is_nonblocking);
 }
 
 HALYARD_COLD uint64_t atomic_slow(const char *call, word_operation operation, uint64_t address,

@@ -105,31 +105,55 @@ HALYARD_DEVICE void copy_runs(char *to, const char *from, size_t bytes)
 }
 
 /*
- * Copies to the address that `find_dest` returns, unless that is 0. The address is aligned like
- * `aligned_like`. Latency counts most when no thread has more than two words to move, so in that
- * case `find_dest` runs while the loads are in flight.
+ * A copy in which no thread has more than two words to move. Latency counts most there, so the
+ * caller finds the destination while the loads are in flight.
  */
+template <class Group>
+struct short_copy {
+    unsigned count;
+    uint64_t first, second;
+
+    /* The destination is aligned like `aligned_like`. */
+    HALYARD_DEVICE bool suits(const void *aligned_like, const void *source, size_t bytes)
+    {
+        return (((uint64_t)aligned_like | (uint64_t)source | bytes) % sizeof(uint64_t) == 0) &
+               (bytes <= Group::size() * 2 * sizeof(uint64_t));
+    }
+
+    HALYARD_METHOD short_copy(const void *source, size_t bytes)
+        : count((unsigned)bytes / sizeof(uint64_t))
+    {
+        const uint64_t *from = static_cast<const uint64_t *>(source);
+        const unsigned rank = Group::rank();
+
+        first = rank < count ? from[rank] : 0;
+        second = rank + Group::size() < count ? from[rank + Group::size()] : 0;
+    }
+
+    HALYARD_METHOD void store(uint64_t dest) const
+    {
+        uint64_t *to = (uint64_t *)dest;
+        const unsigned rank = Group::rank();
+
+        if (rank < count)
+            to[rank] = first;
+        if (rank + Group::size() < count)
+            to[rank + Group::size()] = second;
+    }
+};
+
+/* Copies to the address that `find_dest` returns, unless that is 0. */
 template <class Group, class FindDest>
 HALYARD_DEVICE void copy_to(FindDest find_dest, const void *aligned_like, const void *source,
                             size_t bytes)
 {
-    const unsigned first = Group::rank(), second = first + Group::size();
-    const bool is_words =
-        ((uint64_t)aligned_like | (uint64_t)source | bytes) % sizeof(uint64_t) == 0;
-
     /* The units alias the caller's types. */
     compiler_fence();
-    if (__builtin_expect(is_words & (bytes <= Group::size() * 2 * sizeof(uint64_t)), 1)) {
-        const unsigned count = (unsigned)bytes / sizeof(uint64_t);
-        const uint64_t *from = static_cast<const uint64_t *>(source);
-        const uint64_t words[2] = {first < count ? from[first] : 0,
-                                   second < count ? from[second] : 0};
-        uint64_t *to = (uint64_t *)find_dest();
+    if (__builtin_expect(short_copy<Group>::suits(aligned_like, source, bytes), 1)) {
+        const short_copy<Group> words(source, bytes);
 
-        if (to && first < count)
-            to[first] = words[0];
-        if (to && second < count)
-            to[second] = words[1];
+        if (const uint64_t to = (uint64_t)find_dest())
+            words.store(to);
     } else if (char *to = (char *)find_dest()) {
         copy_runs<Group>(to, static_cast<const char *>(source), bytes);
     }

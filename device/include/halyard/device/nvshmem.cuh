@@ -91,51 +91,57 @@ HALYARD_COLD void copy_private_and_signal(const char *call, shmem_ctx_t ctx, voi
                                halyard_state.my_pe);
 }
 
-#define HALYARD_SIGNAL_OR_PRIVATE(core)                                                         \
-    template <class Group>                                                                      \
-    HALYARD_DEVICE void core(const char *call, shmem_ctx_t ctx, void *dest, const void *source, \
-                             size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op,     \
-                             int pe)                                                            \
-    {                                                                                           \
-        if (bytes > 0 && is_private(dest, pe))                                                  \
-            copy_private_and_signal<Group>(call, ctx, dest, source, bytes, sig_addr, signal,    \
-                                           sig_op);                                             \
-        else                                                                                    \
-            halyard::core<Group>(call, ctx, dest, source, bytes, sig_addr, signal, sig_op, pe); \
-    }
-HALYARD_SIGNAL_OR_PRIVATE(put_signal)
-HALYARD_SIGNAL_OR_PRIVATE(put_signal_nbi)
-
-/* This repeats the first test of the standard's cores, so that the compiler makes it only once. */
-HALYARD_DEVICE bool is_private_word(const void *word, size_t size, int pe)
+/* NVSHMEM has only the default context, so `pe` is the job's number. */
+template <class Group>
+HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, const void *source,
+                               size_t bytes, uint64_t *sig_addr, uint64_t signal, int sig_op,
+                               int pe, bool is_nonblocking = false)
 {
-    return HALYARD_UNLIKELY(
-               !passes_fast_check(HALYARD_BAD_WORD, (uint64_t)word, size, is_mapped(pe))) &&
-           pe == halyard_state.my_pe && (uint64_t)word % size == 0 && __isGlobal(word) &&
-           is_in_no_region((uint64_t)word);
+    if (try_short_put_signal<Group>(dest, source, bytes, sig_addr, signal, sig_op, pe))
+        return;
+    if (bytes > 0 && is_private(dest, pe))
+        copy_private_and_signal<Group>(call, ctx, dest, source, bytes, sig_addr, signal, sig_op);
+    else
+        put_any_signal<Group>(call, ctx, dest, source, bytes, sig_addr, signal, sig_op, pe,
+                              is_nonblocking);
+}
+HALYARD_ALSO_NONBLOCKING(put_signal)
+
+HALYARD_DEVICE bool is_private_word(uint64_t word, size_t size, int pe)
+{
+    return pe == halyard_state.my_pe && word % size == 0 && __isGlobal((const void *)word) &&
+           is_in_no_region(word);
+}
+
+/* A loop of these is bound by its instructions, so only the slow paths look for private words. */
+HALYARD_COLD void put_private_or_slow(const char *call, shmem_ctx_t ctx, uint64_t address,
+                                      uint64_t value, size_t size, int pe)
+{
+    if (is_private_word(address, size, pe))
+        store_relaxed(address, value, size);
+    else
+        put_element_slow(call, ctx, address, value, size, pe);
+}
+
+HALYARD_COLD uint64_t get_private_or_slow(const char *call, shmem_ctx_t ctx, uint64_t address,
+                                          size_t size, int pe)
+{
+    return is_private_word(address, size, pe) ? load_relaxed(address, size)
+                                              : get_element_slow(call, ctx, address, size, pe);
 }
 
 template <class Group>
 HALYARD_DEVICE void put_element(const char *call, shmem_ctx_t ctx, void *dest, const void *value,
                                 size_t size, int pe)
 {
-    if (is_private_word(dest, size, pe))
-        store_relaxed((uint64_t)dest, halyard_word_from(value, size), size);
-    else
-        halyard::put_element<Group>(call, ctx, dest, value, size, pe);
+    halyard::put_element<Group, put_private_or_slow>(call, ctx, dest, value, size, pe);
 }
 
 template <class Group>
 HALYARD_DEVICE void get_element(const char *call, shmem_ctx_t ctx, void *value, const void *source,
                                 size_t size, int pe)
 {
-    if (is_private_word(source, size, pe)) {
-        const uint64_t word = load_relaxed((uint64_t)source, size);
-
-        memcpy(value, &word, size);
-    } else {
-        halyard::get_element<Group>(call, ctx, value, source, size, pe);
-    }
+    halyard::get_element<Group, get_private_or_slow>(call, ctx, value, source, size, pe);
 }
 
 /* The proxy has no atomics on 2 bytes, so this compares and swaps the word around the half. */
