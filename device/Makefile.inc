@@ -29,8 +29,8 @@ deviceinclude_HEADERS = \
 # The library's own kernels, which it embeds.
 kernel_sources = device/kernels/kernels.cu device/kernels/service.cuh device/kernels/common.cuh \
 	device/kernels/forest.cuh device/kernels/arguments.h device/kernels/forest_tables.h \
-	device/kernels/tiles.cuh device/kernels/ll_exchange.cuh device/kernels/direct.cuh \
-	device/kernels/collective.cuh
+	device/kernels/epoch.cuh device/kernels/ll_collective.cuh device/kernels/transfers.cuh \
+	device/kernels/staged.cuh device/kernels/collective.cuh
 EXTRA_DIST += $(kernel_sources)
 
 if HAVE_CUDA

@@ -9,6 +9,13 @@
 #include <halyard/device/signature.h>
 
 /* clang-format off */
+
+/* The sums that programs use most have kernels of their own. */
+#define HY_COMMON_SUMS(X, context)                                                                 \
+    X(context, BFLOAT, bfloat, 2 | HALYARD_BFLOAT) X(context, HALF, half, 2 | HALYARD_FLOATING)    \
+    X(context, FLOAT, float, 4 | HALYARD_FLOATING) X(context, DOUBLE, double, 8 | HALYARD_FLOATING)
+#define HY_LL_SUM(X, ID, name, element) X(LL_SUM_##ID, ll_sum_##name)
+
 #define HY_KERNELS(X)                                                                              \
     /* Of hy_copy_task_t. */                                                                       \
     X(COPY, copy)                 /* One block copies one run, and then signals. */                \
@@ -36,8 +43,11 @@
     X(BARRIER, barrier)                                                                            \
     /* Of hy_round_task_t. */                                                                      \
     X(ROUND, round)                                                                                \
+    /* Of hy_ll_task_t. */                                                                         \
+    X(LL_EXCHANGE, ll_exchange) X(LL_REDUCE, ll_reduce) HY_COMMON_SUMS(HY_LL_SUM, X)               \
     /* Of hy_collective_task_t. */                                                                 \
     X(COLLECTIVE, collective)                                                                      \
+    X(PACKED_COLLECTIVE, packed_collective) /* A collect or an alltoallv. */                       \
     X(REDUCE_BLOCK, reduce_block) /* This PE's block of a reduction that CPUs synchronize. */
 /* clang-format on */
 
@@ -110,22 +120,60 @@ typedef struct {
 } hy_team_task_t;
 
 /* A collective's thread block keeps a table with a row for each member. */
-enum { HY_COLLECTIVE_THREADS = 256, HY_MOST_GPU_MEMBERS = 128 };
+enum { HY_COLLECTIVE_THREADS = 512, HY_MOST_COLLECTIVE_BLOCKS = 256, HY_MOST_GPU_MEMBERS = 128 };
 
-typedef enum {
-    HY_ONE_SHOT, /* By LL: each member sends the others all that they need. */
-    HY_TWO_SHOT, /* By LL: a reduce-scatter, and then an allgather of its results. */
-    HY_DIRECT    /* Between two barriers, each member works on the others' arrays. */
-} hy_algorithm_t;
+/* The two LL buffers of a team's streams, one after the other. */
+typedef struct {
+    uint64_t first;
+    uint32_t bytes;
+} hy_ll_buffers_t;
+
+typedef struct {
+    const char *source; /* The share for member i is at i times `source_step`. */
+    char *dest;         /* The share from member i is at i times `dest_step`. */
+    halyard_channel_t *channel;
+    hy_ll_buffers_t buffers;
+    uint32_t bytes, source_bytes; /* Of a share, and of all. */
+    uint32_t source_step, dest_step;
+    uint32_t half_slot_bytes;
+    uint32_t second_shot; /* The offset of its slots in a buffer, or 0. */
+    uint32_t hash;        /* Of the signature. */
+    int32_t root;         /* It is -1 if all members send. */
+    halyard_reduction_t reduction;
+    halyard_element_t element;
+    uint16_t terms;    /* The results are those of so many members. */
+    uint8_t row_shift; /* A row has 2 to this power threads. */
+    bool keeps_floats;
+    uint64_t signature;
+    const char *call;
+    halyard_team_t team;
+} hy_ll_task_t;
+
+/* All of a PE's teams share these. A thread block locks one while it stages. */
+typedef struct {
+    uint64_t first, locks;
+    uint32_t count, bytes;
+} hy_bounce_buffers_t;
+
+enum { HY_BOUNCE_POOL_BYTES = 32 << 20, HY_MOST_BOUNCE_BUFFERS = 2 * HY_MOST_COLLECTIVE_BLOCKS };
+
+/* The share for member i is at i times `source_step` in a source of `source_bytes`, and so on. */
+typedef struct {
+    size_t bytes, source_bytes;
+    size_t source_step, dest_step;
+} hy_shares_t;
+
+/* How a collective is staged, if some member's arrays are not symmetric. */
+typedef struct {
+    hy_bounce_buffers_t buffers;
+    hy_shares_t shares;
+    uint32_t slot_bytes, slot_step; /* The step is 0 if all members read the same piece. */
+    uint32_t most_blocks;
+    bool gathers; /* An all-reduce's members fetch each other's results. */
+} hy_staging_t;
 
 /* Where memory operations do the waiting, a direct collective's kernel has only some parts. */
 enum { HY_PUBLISHES = 1, HY_WAITS = 2, HY_WORKS = 4 };
-
-/* Each thread block has an epoch and two buffers, which have a slot for each other member. */
-typedef struct {
-    uint64_t epochs, buffers;
-    uint32_t blocks, buffer_bytes, slot_packets;
-} hy_ll_pool_t;
 
 /* The values of halyard_operands_t's `source` and `dest` are an offset above one of these. */
 enum { HY_IN_GPU_HEAP = 1, HY_IN_PINNED_HEAP = 2, HY_HEAP_BITS = 2 };
@@ -138,13 +186,15 @@ typedef struct {
     halyard_reduction_t reduction;
     halyard_element_t element;
     halyard_operands_t operands;
-    size_t block_bytes; /* Of the part of an all-reduce that each member combines. */
-    uint32_t hash;      /* Of the signature. */
-    hy_algorithm_t algorithm;
-    hy_algorithm_t staged; /* Replaces HY_DIRECT if some member's arrays are not symmetric. */
+    hy_shares_t shares;
+    uint32_t hash; /* Of the signature. */
     unsigned parts;
     bool keeps_floats; /* A reduce-scatter of halves leaves what hy_round_task_t takes. */
-    hy_ll_pool_t pool;
+    bool has_gaps;
+    halyard_channel_t *channel;
+    uint64_t barrier_words; /* The channel's pSync array. */
+    hy_ll_buffers_t buffers;
+    hy_staging_t staging;
 } hy_collective_task_t;
 
 /* `floats` has the first four floats of each vector of `dest`, and then the other four of each. */
@@ -154,5 +204,19 @@ typedef struct {
     size_t vectors;
     halyard_element_t element;
 } hy_round_task_t;
+
+/* If the chunk `is_divided`, each member of an all-reduce combines one block of it. */
+HALYARD_SHARED hy_shares_t hy_shares_of(const halyard_collective_t *collective, int members,
+                                        bool is_divided)
+{
+    const size_t chunk = halyard_chunk_bytes(collective);
+    const size_t block = halyard_reduce_block_bytes(chunk, members);
+    const size_t source_step = halyard_source_offset(collective, 1);
+    const hy_shares_t whole = {chunk, source_step * (size_t)(members - 1) + chunk, source_step,
+                               halyard_dest_offset(collective, 1)};
+    const hy_shares_t blocks = {block < chunk ? block : chunk, chunk, block, block};
+
+    return is_divided ? blocks : whole;
+}
 
 #endif

@@ -1,77 +1,33 @@
 /*
- * A stream's collective among GPUs that map each other. Thread i of each block works out what moves
- * between this PE and member i. The block then moves its part of that, by LL or directly.
+ * A stream's direct collective, among GPUs that map each other. The members publish where their
+ * arrays are, and between two barriers each loads from the others' sources. Thread i of each block
+ * works out what moves between this PE and member i.
  */
 #ifndef HY_DEVICE_KERNELS_COLLECTIVE_CUH
 #define HY_DEVICE_KERNELS_COLLECTIVE_CUH
 
-#include "kernels/direct.cuh"
-#include "kernels/ll_exchange.cuh"
+#include "kernels/staged.cuh"
 
 namespace stream_collective
 {
 
-struct tables_t : ll_tables {
-    /* Of each member: the most that it has for any one, and the size of its grid. */
-    size_t most_bytes[HY_MOST_GPU_MEMBERS];
-    unsigned blocks[HY_MOST_GPU_MEMBERS];
-};
-
-/* What all members agree on. */
-struct plan_t {
-    hy_algorithm_t algorithm;
-    size_t most_bytes;
-    unsigned blocks;
-};
-
-HALYARD_DEVICE bool has_member(const hy_collective_task_t &task)
-{
-    return (int)threadIdx.x < task.team.size;
-}
-
-/* The share of a collective whose sizes all members know, between this PE's own arrays. */
-HALYARD_DEVICE share regular_share(const hy_collective_task_t &task, int member)
-{
-    const halyard_collective_t &collective = task.collective;
-    const auto bytes_from = [&](int sender) {
-        return halyard_sends(&collective, sender) ? halyard_chunk_bytes(&collective) : 0;
-    };
-
-    return {collective.source + halyard_source_offset(&collective, member),
-            collective.dest + halyard_dest_offset(&collective, member), bytes_from(task.team.me),
-            bytes_from(member)};
-}
-
-HALYARD_DEVICE void fill_two_shots(const hy_collective_task_t &task, tables_t &tables)
-{
-    const halyard_collective_t &collective = task.collective;
-    const size_t bytes = halyard_chunk_bytes(&collective);
-    const reduce_block_t own(bytes, task.block_bytes, (unsigned)task.team.me),
-        its(bytes, task.block_bytes, threadIdx.x);
-
-    tables.shares[0][threadIdx.x] = {collective.source + its.begin, collective.dest + own.begin,
-                                     its.bytes, own.bytes};
-    tables.shares[1][threadIdx.x] = {collective.dest + own.begin, collective.dest + its.begin,
-                                     own.bytes, its.bytes};
-}
-
-/* ---- What the members of a direct collective tell each other ---- */
+/* ---- What the members tell each other ---- */
 
 /* Turns the counts of an alltoallv into where each share ends, and returns the largest share. */
-HALYARD_DEVICE size_t publish_ends(const hy_collective_task_t &task, size_t *sizes)
+HALYARD_DEVICE size_t publish_ends(const hy_collective_task_t &task, share *shares)
 {
     constexpr size_t BEYOND_ANY_MEMORY = size_t(1) << 48;
     size_t total = 0, most = 0, end = 0;
 
     if (has_member(task))
-        sizes[threadIdx.x] =
+        shares[threadIdx.x].sent =
             min(halyard_bytes(task.counts.counts[threadIdx.x], task.collective.chunk.block),
                 BEYOND_ANY_MEMORY);
     block::sync();
 #pragma unroll 1
     for (unsigned member = 0; member < (unsigned)task.team.size; member++) {
-        total += sizes[member];
-        most = sizes[member] > most ? sizes[member] : most;
+        total += shares[member].sent;
+        most = max(shares[member].sent, most);
         end = member == threadIdx.x ? total : end;
     }
     if (total >= BEYOND_ANY_MEMORY)
@@ -83,15 +39,15 @@ HALYARD_DEVICE size_t publish_ends(const hy_collective_task_t &task, size_t *siz
     return most;
 }
 
-/* Every block writes the same, so that none depends on another's running. */
-HALYARD_DEVICE void publish_operands(const hy_collective_task_t &task, const wait_group &peers,
-                                     tables_t &tables)
+template <bool IS_PACKED>
+HALYARD_DEVICE void publish_operands(const hy_collective_task_t &task, const stream_group &peers,
+                                     share *shares)
 {
     halyard_operands_t own = task.operands;
     halyard_operands_t *to = &peers.channel()->operands;
 
-    if (task.collective.pattern == HALYARD_ALLTOALLV)
-        own.most_bytes = publish_ends(task, tables.most_bytes);
+    if (IS_PACKED && task.collective.pattern == HALYARD_ALLTOALLV)
+        own.most_bytes = publish_ends(task, shares);
     if (threadIdx.x == 0) {
         store_relaxed((uint64_t)&to->signature, own.signature, sizeof(uint64_t));
         store_relaxed((uint64_t)&to->source, own.source, sizeof(uint64_t));
@@ -103,7 +59,7 @@ HALYARD_DEVICE void publish_operands(const hy_collective_task_t &task, const wai
 }
 
 /* `distance` leads to a member's team block. */
-HALYARD_DEVICE halyard_operands_t operands_at(const wait_group &peers, uint64_t distance)
+HALYARD_DEVICE halyard_operands_t operands_at(const stream_group &peers, uint64_t distance)
 {
     const halyard_operands_t *own = &peers.channel()->operands;
     const auto load = [distance](const uint64_t *word) {
@@ -114,8 +70,7 @@ HALYARD_DEVICE halyard_operands_t operands_at(const wait_group &peers, uint64_t 
             load(&own->blocks)};
 }
 
-/* Where the share of an alltoallv for `receiver` ends, in the source of the member at `distance`.
- */
+/* Returns where the share of an alltoallv for `receiver` ends, on the member at `distance`. */
 HALYARD_DEVICE size_t end_at(const hy_collective_task_t &task, uint64_t distance, int receiver)
 {
     return receiver < 0
@@ -124,33 +79,89 @@ HALYARD_DEVICE size_t end_at(const hy_collective_task_t &task, uint64_t distance
                               sizeof(uint64_t));
 }
 
-HALYARD_DEVICE char *array_of(const hy_collective_task_t &task, int member, uint64_t location)
+HALYARD_COLD char *pinned_heap_of(const halyard_team_t &team, int member)
 {
-    const halyard_heap_t &heap =
-        location & HY_IN_PINNED_HEAP ? halyard_state.pinned : halyard_state.gpu;
-
-    return member_arrays(task.team, (char *)heap.base).of(member) + (location >> HY_HEAP_BITS);
+    return member_arrays(team, (char *)halyard_state.pinned.base).of(member);
 }
 
-/* The shares of a collect or an alltoallv lie packed in dest. Returns where the thread's begins. */
-HALYARD_DEVICE size_t pack_shares(const hy_collective_task_t &task, const share *shares)
+/* `gpu_heap` is that of the member. */
+HALYARD_DEVICE char *array_of(const hy_collective_task_t &task, int member, char *gpu_heap,
+                              uint64_t location)
+{
+    return (HALYARD_UNLIKELY(location & HY_IN_PINNED_HEAP) ? pinned_heap_of(task.team, member)
+                                                           : gpu_heap) +
+           (location >> HY_HEAP_BITS);
+}
+
+/* ---- The shares ---- */
+
+/* An all-reduce's shares are shorter at the end of the array. */
+HALYARD_DEVICE size_t bytes_for(const hy_shares_t &shares, int receiver)
+{
+    const size_t before = min(shares.source_bytes, (unsigned)receiver * shares.source_step);
+
+    return min(shares.bytes, shares.source_bytes - before);
+}
+
+HALYARD_DEVICE share share_of(const hy_collective_task_t &task, const hy_shares_t &shares,
+                              int member)
 {
     const halyard_collective_t &collective = task.collective;
+
+    return {collective.source + (unsigned)member * shares.source_step,
+            collective.dest + (unsigned)member * shares.dest_step,
+            halyard_sends(&collective, task.team.me) ? bytes_for(shares, member) : 0,
+            halyard_sends(&collective, member) ? bytes_for(shares, task.team.me) : 0};
+}
+
+/* What all members agree on. */
+struct plan_t {
+    size_t most_bytes;
+    unsigned blocks;
+};
+
+/*
+ * Completes the shares of a collect or an alltoallv, which lie packed in dest. The block has
+ * synchronized since the barrier. `its` is what the thread's member has published.
+ */
+HALYARD_DEVICE plan_t pack_shares(const hy_collective_task_t &task, tables_t &tables,
+                                  const halyard_operands_t &its, uint64_t distance)
+{
+    __shared__ plan_t plans[HY_MOST_GPU_MEMBERS];
+    const halyard_collective_t &collective = task.collective;
     const bool is_collect = collective.pattern == HALYARD_COLLECT;
+    const int own = (int)threadIdx.x, me = task.team.me;
+    share *shares = tables.shares;
+    plan_t plan = {0, gridDim.x};
     size_t total = 0, offset = 0, own_offset = 0;
     int largest = 0;
 
+    if (has_member(task)) {
+        shares[own] = {collective.source, nullptr, task.operands.most_bytes, its.most_bytes};
+        plans[own] = {its.most_bytes, (unsigned)its.blocks};
+    }
+    if (has_member(task) && !is_collect) {
+        const size_t begin = end_at(task, 0, own - 1),
+                     source_offset = end_at(task, distance, me - 1);
+
+        shares[own] = {collective.source + begin, nullptr, end_at(task, 0, own) - begin,
+                       end_at(task, distance, me) - source_offset};
+        tables.reads[own].from += source_offset;
+    }
+    block::sync();
 #pragma unroll 1
     for (int member = 0; member < task.team.size; member++) {
-        offset = member == (int)threadIdx.x ? total : offset;
-        own_offset = member == task.team.me ? total : own_offset;
-        total += shares[member].stored;
-        largest = shares[member].stored > shares[largest].stored ? member : largest;
+        offset = member == own ? total : offset;
+        own_offset = member == me ? total : own_offset;
+        total += shares[member].received;
+        largest = shares[member].received > shares[largest].received ? member : largest;
+        plan = {max(plan.most_bytes, plans[member].most_bytes),
+                min(plan.blocks, plans[member].blocks)};
     }
     if (!is_collect && total > halyard_bytes(task.counts.dest_nelems, collective.chunk.block))
         fail_having_seen(task.call, HALYARD_BAD_ROOM, total / collective.chunk.block,
                          task.counts.dest_nelems, job_pe(task.team, largest),
-                         shares[largest].stored / collective.chunk.block);
+                         shares[largest].received / collective.chunk.block);
     if (is_collect && task.operands.dest != 0)
         check_local(task.call, HALYARD_BAD_RANGE, collective.dest, total);
     if (is_collect ? halyard_overwrites_source(&collective, &task.team, total, own_offset)
@@ -158,148 +169,185 @@ HALYARD_DEVICE size_t pack_shares(const hy_collective_task_t &task, const share 
                                      end_at(task, 0, task.team.size - 1)))
         fail(task.call, HALYARD_BAD_OVERLAP, (uint64_t)collective.dest, (uint64_t)collective.source,
              0);
-    return offset;
-}
-
-/*
- * Reads what the members have published, and completes the tables. Returns false if a thread has
- * exited meanwhile because the job is ending: its row would lead the others astray.
- */
-HALYARD_DEVICE bool agree(const hy_collective_task_t &task, const wait_group &peers,
-                          tables_t &tables, plan_t &plan, bool &writes_pinned)
-{
-    const halyard_collective_t &collective = task.collective;
-    const int member = (int)threadIdx.x, me = task.team.me;
-    share &row = tables.shares[0][has_member(task) ? member : 0];
-    halyard_operands_t its = {};
-    size_t source_offset = halyard_source_offset(&collective, me);
-
     if (has_member(task)) {
-        const uint64_t distance = tables.distances[member];
-
-        its = operands_at(peers, distance);
-        if (collective.pattern == HALYARD_ALLTOALLV) {
-            const size_t begin = end_at(task, 0, member - 1);
-
-            source_offset = end_at(task, distance, me - 1);
-            row = {collective.source + begin, nullptr, end_at(task, 0, member) - begin,
-                   end_at(task, distance, me) - source_offset};
-        } else if (collective.pattern == HALYARD_COLLECT) {
-            row.stored = its.most_bytes;
-        }
-        if (its.signature != task.operands.signature)
-            fail(task.call, HALYARD_MISMATCH, task.operands.signature, its.signature,
-                 job_pe(task.team, member));
-        tables.most_bytes[member] = its.most_bytes;
-        tables.blocks[member] = (unsigned)its.blocks;
-    }
-    if (__syncthreads_count(has_member(task)) != task.team.size)
-        return false;
-
-    const bool writes_dests = collective.pattern == HALYARD_REDUCE;
-    const bool is_staged = __syncthreads_or(its.most_bytes > 0 &&
-                                            (its.source == 0 || (writes_dests && its.dest == 0)));
-    writes_pinned =
-        __syncthreads_or((writes_dests || member == me) && its.dest & HY_IN_PINNED_HEAP);
-    plan = {is_staged ? task.staged : HY_DIRECT, 0, task.pool.blocks};
-#pragma unroll 1
-    for (int i = 0; i < task.team.size; i++) {
-        plan.most_bytes =
-            tables.most_bytes[i] > plan.most_bytes ? tables.most_bytes[i] : plan.most_bytes;
-        plan.blocks = min(plan.blocks, tables.blocks[i]);
-    }
-    if (collective.pattern == HALYARD_COLLECT || collective.pattern == HALYARD_ALLTOALLV) {
-        char *to = collective.dest + pack_shares(task, tables.shares[0]);
-
-        if (has_member(task))
-            row.to = to;
-    }
-    if (has_member(task) && plan.algorithm == HY_TWO_SHOT) {
-        fill_two_shots(task, tables);
-    } else if (has_member(task) && plan.algorithm == HY_DIRECT && halyard_combines(&collective)) {
-        row = share_to_combine(task, array_of(task, member, its.source),
-                               array_of(task, member, its.dest));
-    } else if (has_member(task) && plan.algorithm == HY_DIRECT) {
-        row.from = array_of(task, member, its.source) + source_offset;
-        row.loaded = row.stored;
+        tables.reads[own].to = shares[own].to = collective.dest + offset;
+        tables.reads[own].bytes = shares[own].received;
     }
     block::sync();
-    return true;
+    return plan;
 }
 
 /* ---- The whole collective ---- */
 
-/* The last block to finish does the second barrier, after which the arrays are their owners' again.
- */
-HALYARD_DEVICE void finish_direct(const hy_collective_task_t &task, const wait_group &peers,
-                                  const tables_t &tables, uint64_t first_flag)
+HALYARD_DEVICE void work_directly(const hy_collective_task_t &task, const transfer *rows,
+                                  size_t most_bytes)
 {
-    const uint64_t flag = first_flag + ONE_BARRIER;
+    const halyard_collective_t &collective = task.collective;
+    const halyard_strides_t &chunk = collective.chunk;
+    const unsigned members = (unsigned)task.team.size;
 
-    if (!is_last_block(&peers.channel()->blocks_done, gridDim.x))
-        return;
-    if (task.collective.pattern == HALYARD_ALLTOALLV && has_member(task))
-        task.counts.received[threadIdx.x] =
-            tables.shares[0][threadIdx.x].stored / task.collective.chunk.block;
-    if (!(task.parts & HY_WAITS))
-        return;
-    arrive<block>(peers, flag);
-    store_barrier_flag<block>(peers, flag);
-    await_members<block>(peers, flag);
-    block::sync();
-    leave<block>(peers);
+    if (halyard_combines(&collective))
+        combine_rows(task, rows, collective.pattern == HALYARD_REDUCE ? members : 1,
+                     warp_set::of_grid());
+    else if (HALYARD_UNLIKELY(task.has_gaps))
+        copy_strided_rows<grid>(rows, members, chunk.block, chunk.dest_step, chunk.source_step);
+    else
+        copy_rows(rows + collective.root, collective.pattern == HALYARD_BROADCAST ? 1 : members,
+                  most_bytes, warp_set::of_grid());
 }
 
+/* A thread's part in the barriers of halyard/device/barrier.cuh, with the member that it has. */
+struct member_barrier {
+    const hy_collective_task_t &task;
+    const stream_group &peers;
+    const uint64_t distance; /* From this PE's team block to that member's. */
+
+    HALYARD_METHOD uint64_t word_of(int member) const
+    {
+        return task.barrier_words + (unsigned)member * (unsigned)sizeof(uint64_t);
+    }
+
+    HALYARD_METHOD void arrive(uint64_t flag) const
+    {
+        store_relaxed(word_of(task.team.me) + distance, flag, sizeof flag);
+    }
+
+    HALYARD_METHOD void await(uint64_t flag) const
+    {
+        await_member(peers, (int)threadIdx.x, word_of((int)threadIdx.x), flag);
+    }
+};
+
+/*
+ * The first block arrives for the PE. Each block waits for all members' flags, its own PE's too. It
+ * returns the flag.
+ */
+template <bool IS_PACKED>
+HALYARD_DEVICE uint64_t start(const hy_collective_task_t &task, const member_barrier &barrier,
+                              share *shares)
+{
+    const bool waits = task.parts & HY_WAITS && has_member(task), leads = blockIdx.x == 0;
+    const uint32_t entry = waits && leads ? enter<block>(barrier.peers) : 0;
+    const uint64_t latest = waits ? latest_barrier_flag(barrier.peers) : 0;
+
+    if (task.parts & HY_PUBLISHES && leads)
+        publish_operands<IS_PACKED>(task, barrier.peers, shares);
+    if (!waits)
+        return 0;
+    if (leads)
+        memory_fence();
+
+    const uint64_t flag = barrier_flag_after(latest, task.hash);
+    if (leads) {
+        barrier.arrive(flag);
+        announce<block>(barrier.peers, entry, task.operands.signature);
+    }
+    barrier.await(flag);
+    return flag;
+}
+
+/*
+ * The last block to finish does the second barrier, after which the arrays are their owners' again.
+ * Unless it `releases` stores to other members, it only says that the loads are done, as NCCL does.
+ */
+template <bool IS_PACKED>
+HALYARD_DEVICE void finish(const hy_collective_task_t &task, const member_barrier &barrier,
+                           const share *shares, uint64_t flag, unsigned epoch, bool releases)
+{
+    if (!is_last_block(&task.channel->blocks_done, gridDim.x, releases))
+        return;
+    if (must_clear(epoch))
+        clear_buffer(nullptr, buffer_of(task.buffers, epoch), task.buffers.bytes);
+    if (IS_PACKED && task.collective.pattern == HALYARD_ALLTOALLV && has_member(task))
+        task.counts.received[threadIdx.x] =
+            shares[threadIdx.x].received / task.collective.chunk.block;
+    if (!(task.parts & HY_WAITS))
+        return;
+    if (has_member(task)) {
+        if (releases)
+            memory_fence();
+        barrier.arrive(flag);
+        store_barrier_flag<block>(barrier.peers, flag);
+        barrier.await(flag);
+    }
+    block::sync();
+    leave<block>(barrier.peers);
+}
+
+/* If the shares lie packed, their sizes are known only after the first barrier. */
+template <bool IS_PACKED>
 HALYARD_DEVICE void run(const hy_collective_task_t &task)
 {
-    __shared__ terms_t terms;
     __shared__ tables_t tables;
-    const wait_group peers = {task.call, task.team, HALYARD_STREAM_CHANNEL};
-    const bool is_direct = task.algorithm == HY_DIRECT;
-    plan_t plan = {task.algorithm, halyard_chunk_bytes(&task.collective), gridDim.x};
-    bool writes_pinned = false;
-    uint64_t flag = 0;
+    const stream_group peers(task);
+    const int member = has_member(task) ? (int)threadIdx.x : 0, me = task.team.me;
+    const bool writes_dests = !IS_PACKED && task.collective.pattern == HALYARD_REDUCE;
+    const member_barrier barrier = {task, peers, in_block_of(task.team, member, 0)};
+    plan_t plan = {task.staging.shares.bytes, gridDim.x};
+    halyard_operands_t its = {};
+    unsigned epoch = 0;
 
     /* None of this depends on earlier kernels. */
     if (has_member(task)) {
-        tables.distances[threadIdx.x] = in_block_of(task.team, (int)threadIdx.x, 0);
-        tables.shares[0][threadIdx.x] = regular_share(task, (int)threadIdx.x);
-        if (task.algorithm == HY_TWO_SHOT)
-            fill_two_shots(task, tables);
-    }
-    block::sync();
-    await_predecessor();
+        const share own = share_of(task, task.shares, member);
 
-    /* The last warp has the least to do in a small collective, so it waits for the count. */
-    if (task.parts & HY_WAITS && blockIdx.x == 0 && threadIdx.x == THREADS - 1)
-        announce<thread>(peers, enter<thread>(peers), task.operands.signature);
-    if (is_direct) {
-        if (task.parts & HY_WAITS)
-            flag = next_barrier_flag(peers, task.hash);
-        if (task.parts & HY_PUBLISHES)
-            publish_operands(task, peers, tables);
-        if (task.parts & HY_WAITS) {
-            arrive<block>(peers, flag);
-            await_members<block>(peers, flag);
-        }
-        if (!(task.parts & HY_WORKS) || !agree(task, peers, tables, plan, writes_pinned))
-            return;
+        tables.reads[member] = {member_arrays(task.team, (char *)halyard_state.gpu.base).of(member),
+                                own.to, own.received};
+        tables.shares[member] = share_of(task, task.staging.shares, member);
     }
+    await_predecessor(false);
 
-    if (plan.algorithm != HY_DIRECT)
-        exchange_shares(task, peers, tables, terms,
-                        plan.algorithm == HY_TWO_SHOT ? task.block_bytes : plan.most_bytes,
-                        plan.blocks, plan.algorithm == HY_TWO_SHOT ? 2 : 1);
-    else if (halyard_combines(&task.collective))
-        combine_shares(task, tables.shares[0], terms);
+    const uint64_t flag = start<IS_PACKED>(task, barrier, tables.shares);
+    if (!(task.parts & HY_WORKS))
+        return;
+    if (has_member(task)) {
+        transfer &row = tables.reads[member];
+        char *gpu_heap = const_cast<char *>(row.from);
+        const size_t offset = (unsigned)me * task.shares.source_step;
+
+        its = operands_at(peers, barrier.distance);
+        row.from = array_of(task, member, gpu_heap, its.source) + offset;
+        if (writes_dests)
+            row.to = array_of(task, member, gpu_heap, its.dest) + offset;
+        if (its.signature != task.operands.signature)
+            fail(task.call, HALYARD_MISMATCH, task.operands.signature, its.signature,
+                 job_pe(task.team, member));
+    }
+    if (!are_rows_filled(task))
+        return;
+
+    const bool is_staged = __syncthreads_or(its.most_bytes > 0 &&
+                                            (its.source == 0 || (writes_dests && its.dest == 0)));
+    const bool writes_pinned =
+        __syncthreads_or((writes_dests || member == me) && its.dest & HY_IN_PINNED_HEAP);
+    if (IS_PACKED)
+        plan = pack_shares(task, tables, its, barrier.distance);
+    if (HALYARD_UNLIKELY(is_staged))
+        epoch = run_staged(task, peers, barrier.distance, tables, plan.most_bytes, plan.blocks);
     else
-        copy_shares(task, tables.shares[0], plan.most_bytes);
+        work_directly(task, tables.reads, plan.most_bytes);
 
+    /* A successor that came sooner would crowd onto some SMs, and then take longer. */
+    allow_successor();
     fence_pinned_writes(writes_pinned);
-    if (is_direct)
-        finish_direct(task, peers, tables, flag);
-    else if (blockIdx.x == 0)
-        leave<block>(peers);
+    finish<IS_PACKED>(task, barrier, tables.shares, flag + ONE_BARRIER, epoch,
+                      writes_dests && !is_staged);
+}
+
+/* The CPUs synchronize, and have made sure that all members pass the same arrays of the GPU heap.
+ */
+HALYARD_DEVICE void reduce_block(const hy_collective_task_t &task)
+{
+    __shared__ transfer rows[HY_MOST_GPU_MEMBERS];
+    const share own = share_of(task, task.shares, task.team.me);
+    const int member = (int)threadIdx.x;
+
+    await_predecessor();
+    if (has_member(task))
+        rows[member] = {member_arrays(task.team, own.from).of(member),
+                        member_arrays(task.team, own.to).of(member), own.received};
+    block::sync();
+    combine_rows(task, rows, (unsigned)task.team.size, warp_set::of_grid());
 }
 
 } // namespace stream_collective

@@ -18,17 +18,25 @@ struct grid {
     }
 };
 
+HALYARD_DEVICE void allow_successor()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /*
  * With programmatic dependent launch, a kernel may start before its predecessor has finished, so it
  * first waits for that. Only then does it let its own successor start: a longer chain behind a wait
  * could occupy the SMs that the awaited kernel needs.
  */
-HALYARD_DEVICE void await_predecessor()
+HALYARD_DEVICE void await_predecessor(bool allows_successor = true)
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
 #endif
+    if (allows_successor)
+        allow_successor();
 }
 
 /* A reduction and its element, known when the kernel runs. */
@@ -52,10 +60,10 @@ struct runtime_combiner {
 };
 
 /*
- * Each of `blocks` blocks increments `done`. The increment releases and acquires, so the last block
- * sees all that the others wrote.
+ * Each of `blocks` blocks increments `done`. If the increment `releases`, it acquires too, so the
+ * last block sees all that the others wrote.
  */
-HALYARD_DEVICE bool is_last_block(uint32_t *done, unsigned blocks)
+HALYARD_DEVICE bool is_last_block(uint32_t *done, unsigned blocks, bool releases = true)
 {
     __shared__ bool is_last;
 
@@ -63,10 +71,16 @@ HALYARD_DEVICE bool is_last_block(uint32_t *done, unsigned blocks)
     if (block::rank() == 0) {
         uint32_t earlier;
 
-        asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
-                     : "=r"(earlier)
-                     : "l"(done), "r"(blocks - 1)
-                     : "memory");
+        if (releases)
+            asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                         : "=r"(earlier)
+                         : "l"(done), "r"(blocks - 1)
+                         : "memory");
+        else
+            asm volatile("atom.relaxed.gpu.global.inc.u32 %0, [%1], %2;"
+                         : "=r"(earlier)
+                         : "l"(done), "r"(blocks - 1)
+                         : "memory");
         is_last = earlier == blocks - 1;
     }
     block::sync();

@@ -7,6 +7,7 @@
 #include "kernels/collective.cuh"
 #include "kernels/common.cuh"
 #include "kernels/forest.cuh"
+#include "kernels/ll_collective.cuh"
 #include "kernels/service.cuh"
 
 #define BOUNDED_KERNEL(threads, blocks, name, type)               \
@@ -194,12 +195,36 @@ KERNEL(pair_barrier, hy_pair_task_t)
 }
 
 /* Two blocks fit on an SM, so two collectives can wait at once. */
-BOUNDED_KERNEL(HY_COLLECTIVE_THREADS, 2, collective, hy_collective_task_t)
+#define COLLECTIVE_KERNEL(name, type) BOUNDED_KERNEL(HY_COLLECTIVE_THREADS, 2, name, type)
+
+COLLECTIVE_KERNEL(ll_exchange, hy_ll_task_t)
 {
-    stream_collective::run(task);
+    stream_collective::exchange_by_ll(task);
 }
 
-BOUNDED_KERNEL(HY_COLLECTIVE_THREADS, 2, reduce_block, hy_collective_task_t)
+COLLECTIVE_KERNEL(ll_reduce, hy_ll_task_t)
+{
+    stream_collective::reduce_by_ll<stream_collective::any_reduction>(task);
+}
+
+#define DEFINE_LL_SUM(context, ID, name, element)                                    \
+    COLLECTIVE_KERNEL(ll_sum_##name, hy_ll_task_t)                                   \
+    {                                                                                \
+        stream_collective::reduce_by_ll<fixed_combiner<HALYARD_SUM, element>>(task); \
+    }
+HY_COMMON_SUMS(DEFINE_LL_SUM, )
+
+COLLECTIVE_KERNEL(collective, hy_collective_task_t)
+{
+    stream_collective::run<false>(task);
+}
+
+COLLECTIVE_KERNEL(packed_collective, hy_collective_task_t)
+{
+    stream_collective::run<true>(task);
+}
+
+COLLECTIVE_KERNEL(reduce_block, hy_collective_task_t)
 {
     stream_collective::reduce_block(task);
 }

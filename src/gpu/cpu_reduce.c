@@ -13,14 +13,14 @@
 bool hy_gpu_reduce_block(const char *call, const hy_team_t *team, void *dest, const void *source,
                          size_t bytes, halyard_reduction_t reduction, halyard_element_t element)
 {
-    const hy_collective_task_t task = {
-        .call = call,
-        .team = hy_gpu_describe_team(team),
-        .collective =
-            halyard_collective(HALYARD_REDUCE, dest, source, halyard_contiguous(bytes), 0),
-        .reduction = reduction,
-        .element = element,
-        .block_bytes = halyard_reduce_block_bytes(bytes, team->size)};
+    const halyard_collective_t collective =
+        halyard_collective(HALYARD_REDUCE, dest, source, halyard_contiguous(bytes), 0);
+    const hy_collective_task_t task = {.call = call,
+                                       .team = hy_gpu_describe_team(team),
+                                       .collective = collective,
+                                       .reduction = reduction,
+                                       .element = element,
+                                       .shares = hy_shares_of(&collective, team->size, true)};
 
     /* A launch could block until the kernel that waits for this reduction has ended. */
     if (team->context != SHMEM_CTX_DEFAULT || bytes <= MOST_BYTES_REDUCED_BY_CPU ||
@@ -34,8 +34,9 @@ bool hy_gpu_reduce_block(const char *call, const hy_team_t *team, void *dest, co
     hy_cuda_enter(call);
     hy_kernel_launch(
         call, HY_KERNEL_REDUCE_BLOCK,
-        (hy_grid_t){hy_grid_for(bytes / HALYARD_VECTOR_BYTES, hy_gpu_full_grid()).blocks,
-                    HY_COLLECTIVE_THREADS},
+        (hy_grid_t){
+            hy_grid_for(task.shares.bytes / HALYARD_VECTOR_BYTES, hy_gpu_full_grid()).blocks,
+            HY_COLLECTIVE_THREADS},
         hy_cuda_stream(), &task);
     hy_cuda_finish(call);
     hy_cuda_leave(call);

@@ -4,12 +4,14 @@
 #include "cuda/driver_copy.h"
 #include "gpu/blocks.h"
 #include "gpu/state.h"
+#include "kernels/arguments.h"
 #include "memory/heap.h"
 #include "util/settings.h"
 
 #include <stdlib.h>
 
 enum { GRANULE = 256, DEVICE_STATE_VERSION = 1 };
+enum { BOUNCE_BYTES = HY_BOUNCE_POOL_BYTES + HY_MOST_BOUNCE_BUFFERS * sizeof(uint32_t) };
 
 /* The teams' lists of PEs get room for the worst case, up to this. */
 #define MOST_LIST_BYTES (64 * HY_MIB)
@@ -37,8 +39,8 @@ size_t hy_device_state_plan(void)
     const size_t list = hy_round_up((size_t)hy_job.npes * sizeof(int32_t), GRANULE);
 
     hy_gpu.state.psync_bytes = (uint32_t)hy_round_up((size_t)hy_node.size * sizeof(uint64_t), 128);
-    return hy_round_up(teams_bytes() + sizeof(halyard_device_state_t) + (size_t)hy_node.size +
-                           checked_blocks_bytes() + (size_t)4 * GRANULE +
+    return hy_round_up(teams_bytes() + BOUNCE_BYTES + sizeof(halyard_device_state_t) +
+                           (size_t)hy_node.size + checked_blocks_bytes() + (size_t)4 * GRANULE +
                            hy_min(HALYARD_GPU_TEAMS * list, MOST_LIST_BYTES),
                        HY_HEAP_PAGE);
 }
@@ -92,7 +94,7 @@ static void fill_device_state(const char *call)
     free(copy);
 }
 
-/* The team blocks come first, so they have the same offset on all PEs of the node. */
+/* The team blocks and bounce buffers come first, so their offsets are the same on all PEs. */
 void hy_device_state_start(const char *call)
 {
     halyard_state_t *state = &hy_gpu.state;
@@ -107,6 +109,7 @@ void hy_device_state_start(const char *call)
     state->pinned = describe_heap(SHMEMX_SPACE_PINNED);
     state->checks_blocks = (uint32_t)hy_settings.check;
     state->teams = take_internal(call, teams_bytes());
+    hy_gpu.bounce_pool = take_internal(call, BOUNCE_BYTES);
     state->device_state =
         (halyard_device_state_t *)take_internal(call, sizeof *state->device_state);
     hy_regions_publish_sizes(state->control->region_bytes);

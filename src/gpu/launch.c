@@ -92,20 +92,22 @@ static CUresult launch(CUfunction function, hy_grid_t grid, bool starts_early, C
     return hy_cuda.cuLaunchKernelEx(&config, function, parameters, NULL);
 }
 
+/* With dependent launch, a large grid could fill the GPU while its predecessor waits for a peer. */
 void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
                       const void *arguments)
 {
-    /*
-     * With dependent launch, a large grid could fill the GPU while its predecessor still waits for
-     * a peer. A collective's grid is safe, because it is sized so that two fit in the PE's share.
-     */
-    const bool is_collective = kernel == HY_KERNEL_COLLECTIVE;
+    const bool starts_early =
+        has_dependent_launch && grid.blocks == 1 && !hy_is_capturing(call, stream);
 
-    /* In a CUDA graph, larger grids that start early crowd onto some SMs, and so end later. */
-    const bool is_early_in_graphs = is_collective && captures_dependent_launch &&
-                                    (size_t)2 * grid.blocks <= hy_gpu.plan.multiprocessors;
-    const bool starts_early = has_dependent_launch && (grid.blocks == 1 || is_collective) &&
-                              (is_early_in_graphs || !hy_is_capturing(call, stream));
+    hy_cuda_check(call, "launch a kernel",
+                  launch(functions[kernel], grid, starts_early, stream, arguments));
+}
+
+void hy_collective_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid,
+                                 bool may_start_early, CUstream stream, const void *arguments)
+{
+    const bool starts_early = may_start_early && has_dependent_launch &&
+                              (captures_dependent_launch || !hy_is_capturing(call, stream));
 
     hy_cuda_check(call, "launch a kernel",
                   launch(functions[kernel], grid, starts_early, stream, arguments));

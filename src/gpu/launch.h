@@ -40,6 +40,10 @@ static inline hy_grid_t hy_grid_for(size_t items, size_t most_blocks)
 void hy_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
                       const void *arguments);
 
+/* For a grid of which two fit in the PE's share of the GPU, so that it can safely start early. */
+void hy_collective_kernel_launch(const char *call, hy_kernel_t kernel, hy_grid_t grid,
+                                 bool may_start_early, CUstream stream, const void *arguments);
+
 CUresult hy_kernel_try_launch(hy_kernel_t kernel, hy_grid_t grid, CUstream stream,
                               const void *arguments);
 

@@ -53,7 +53,8 @@ typedef struct {
     size_t team_lists[HALYARD_GPU_TEAMS]; /* The offsets of the teams' lists of PEs, or 0. */
     hy_stream_semaphore_t *semaphores;
     hy_wait_markers_t *wait_markers;
-    uint64_t blocks; /* The GPU address of HALYARD_CHECK's table of blocks. */
+    uint64_t bounce_pool; /* The GPU address of the collectives' bounce buffers. */
+    uint64_t blocks;      /* The GPU address of HALYARD_CHECK's table of blocks. */
 } hy_gpu_t;
 
 extern HY_HIDDEN hy_gpu_t hy_gpu;

@@ -53,6 +53,11 @@ aside breaks "($deadlock|${violates}packet)" ll FAULT_SKIPS_EMPTY_SHARES
 aside breaks "${violates}packet" ll FAULT_NEVER_CLEARS
 aside breaks "$deadlock" ll FAULT_CLEARS_BOTH_BUFFERS
 
+aside holds staged
+aside breaks "${violates}(terms|results)" staged FAULT_ONE_HALF
+aside breaks "${violates}results" staged FAULT_NO_LAST_BARRIER
+aside breaks "$deadlock" staged FAULT_WANTS_THE_SAME_STEP
+
 aside holds lock
 aside breaks "${violates}next!=ticket" lock FAULT_AS_MANY_USERS_AS_TICKETS
 aside breaks "${violates}holders==1" lock FAULT_COUNTERS_WRAP_DURING_TEST

@@ -1,5 +1,5 @@
 /*
- * One thread block of each member in a stream's LL exchange: device/kernels/ll_exchange.cuh.
+ * The epochs of a stream's LL collectives: device/kernels/epoch.cuh.
  *
  * Checked: a member takes only packets of the epoch that it is in, also after the flags have gone
  * round; no packet is overwritten or cleared before it is taken, which would be a deadlock.
@@ -47,7 +47,7 @@ inline clear(parity) {
     }
 }
 
-active [2] proctype block() {
+active [2] proctype member() {
     byte round, epoch, i;
 
     for (round : 1 .. EPOCHS) {

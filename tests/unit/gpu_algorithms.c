@@ -4,17 +4,19 @@
 
 enum { KIB = 1 << 10, MIB = 1 << 20, POOL_AT = 1 << 30 };
 
-static hy_collective_task_t choose(halyard_pattern_t pattern, halyard_reduction_t reduction,
-                                   size_t chunk, int members, size_t blocks, bool kernels_wait)
+enum {
+    POOLED = HALYARD_LL_POOL_BYTES / 2,
+    FEW = HALYARD_FEW_LL_PACKETS * sizeof(halyard_ll_packet_t)
+};
+
+static hy_collective_task_t task_of(halyard_pattern_t pattern, halyard_reduction_t reduction,
+                                    size_t chunk, int members, uint32_t buffer_bytes)
 {
-    hy_collective_task_t task = {
+    return (hy_collective_task_t){
         .team.size = members,
         .collective = halyard_collective(pattern, NULL, NULL, halyard_contiguous(chunk), 0),
         .reduction = reduction,
-        .pool = hy_ll_pool_divide(POOL_AT, HALYARD_LL_POOL_BYTES, blocks, members)};
-
-    hy_collective_choose(&task, blocks, kernels_wait);
-    return task;
+        .buffers.bytes = buffer_bytes};
 }
 
 static void test_table(void)
@@ -24,46 +26,78 @@ static void test_table(void)
         halyard_reduction_t reduction;
         size_t chunk;
         int members;
-        hy_algorithm_t algorithm, staged;
-    } rows[] = {{HALYARD_REDUCE, HALYARD_SUM, KIB, 8, HY_ONE_SHOT, HY_TWO_SHOT},
-                {HALYARD_REDUCE, HALYARD_SUM, (size_t)64 * KIB, 8, HY_TWO_SHOT, HY_TWO_SHOT},
-                {HALYARD_REDUCE, HALYARD_SUM, (size_t)64 * KIB, 2, HY_ONE_SHOT, HY_ONE_SHOT},
-                {HALYARD_REDUCE, HALYARD_SUM, (size_t)16 * MIB, 8, HY_DIRECT, HY_TWO_SHOT},
-                {HALYARD_REDUCE, HALYARD_SUM_INSCAN, (size_t)512 * KIB, 8, HY_DIRECT, HY_ONE_SHOT},
-                {HALYARD_FCOLLECT, 0, 0, 1, HY_ONE_SHOT, HY_ONE_SHOT},
-                {HALYARD_ALLTOALL, 0, SIZE_MAX, 8, HY_DIRECT, HY_ONE_SHOT},
-                {HALYARD_COLLECT, 0, 8, 8, HY_DIRECT, HY_ONE_SHOT},
-                {HALYARD_ALLTOALLV, 0, 8, 8, HY_DIRECT, HY_ONE_SHOT}};
+        uint32_t buffer_bytes;
+        size_t blocks;
+        hy_algorithm_t algorithm;
+    } rows[] = {{HALYARD_REDUCE, HALYARD_SUM, KIB, 8, POOLED, 131, HY_ONE_SHOT},
+                {HALYARD_REDUCE, HALYARD_SUM, KIB, 8, FEW, 131, HY_DIRECT},
+                {HALYARD_REDUCE, HALYARD_SUM, (size_t)64 * KIB, 8, POOLED, 131, HY_TWO_SHOT},
+                {HALYARD_REDUCE, HALYARD_SUM, (size_t)64 * KIB, 2, POOLED, 131, HY_ONE_SHOT},
+                {HALYARD_REDUCE, HALYARD_SUM, (size_t)512 * KIB, 8, POOLED, 131, HY_TWO_SHOT},
+                {HALYARD_REDUCE, HALYARD_SUM, (size_t)512 * KIB, 8, POOLED, 7, HY_DIRECT},
+                {HALYARD_REDUCE, HALYARD_SUM, (size_t)16 * MIB, 8, POOLED, 131, HY_DIRECT},
+                {HALYARD_REDUCE, HALYARD_SUM_INSCAN, (size_t)64 * KIB, 8, POOLED, 131, HY_ONE_SHOT},
+                {HALYARD_FCOLLECT, 0, 0, 1, FEW, 131, HY_ONE_SHOT},
+                {HALYARD_ALLTOALL, 0, SIZE_MAX, 8, POOLED, 131, HY_DIRECT},
+                {HALYARD_COLLECT, 0, 8, 8, POOLED, 131, HY_DIRECT},
+                {HALYARD_ALLTOALLV, 0, 8, 8, POOLED, 131, HY_DIRECT}};
 
     for (size_t i = 0; i < COUNT(rows); i++) {
-        const hy_collective_task_t task =
-            choose(rows[i].pattern, rows[i].reduction, rows[i].chunk, rows[i].members, 131, true);
+        const hy_collective_task_t task = task_of(rows[i].pattern, rows[i].reduction, rows[i].chunk,
+                                                  rows[i].members, rows[i].buffer_bytes);
 
-        CHECK(task.algorithm == rows[i].algorithm && task.staged == rows[i].staged);
+        CHECK(hy_collective_choose(&task, rows[i].blocks) == rows[i].algorithm);
     }
-    CHECK(choose(HALYARD_REDUCE, HALYARD_SUM, MIB, 8, 131, true).algorithm == HY_TWO_SHOT);
-    CHECK(choose(HALYARD_REDUCE, HALYARD_SUM, MIB, 8, 15, true).algorithm == HY_DIRECT);
-    CHECK(choose(HALYARD_REDUCE, HALYARD_SUM, KIB, 8, 131, false).algorithm == HY_DIRECT);
 }
 
-/* The buffers lie within the pool, every member has a slot, and no grid is empty or too large. */
+/* Every share has a slot within the LL buffer, and no grid or block is empty or too large. */
+static void check_plan(const hy_collective_task_t *task, size_t most_blocks)
+{
+    const hy_algorithm_t algorithm = hy_collective_choose(task, most_blocks);
+    const size_t rows = hy_ll_rows(&task->team);
+    hy_ll_task_t plan;
+    const unsigned blocks = algorithm == HY_DIRECT
+                                ? hy_direct_blocks(task, most_blocks)
+                                : hy_ll_plan(task, algorithm, most_blocks, &plan);
+
+    CHECK(blocks >= 1 && blocks <= most_blocks);
+    if (algorithm == HY_DIRECT)
+        return;
+    CHECK(rows << plan.row_shift <= HY_COLLECTIVE_THREADS);
+    CHECK(plan.half_slot_bytes >= plan.bytes && plan.half_slot_bytes >= HALYARD_VECTOR_BYTES &&
+          plan.half_slot_bytes % HALYARD_VECTOR_BYTES == 0);
+    CHECK(plan.second_shot == (algorithm == HY_TWO_SHOT ? rows * 2 * plan.half_slot_bytes : 0));
+    CHECK(plan.second_shot + rows * 2 * plan.half_slot_bytes <= task->buffers.bytes);
+    CHECK((size_t)plan.source_step * (size_t)(task->team.size - 1) + plan.bytes >=
+          plan.source_bytes);
+}
+
+/* Two grids get a bounce buffer for each block, half of which holds all the slots. */
+static void check_staging(const hy_collective_task_t *task, size_t most_blocks)
+{
+    const hy_staging_t staging = hy_staging_plan(task, POOL_AT, most_blocks);
+    const hy_bounce_buffers_t *buffers = &staging.buffers;
+    const size_t members = (size_t)task->team.size;
+
+    CHECK(buffers->count >= 2 * most_blocks && buffers->count <= HY_MOST_BOUNCE_BUFFERS);
+    CHECK(buffers->first + (size_t)buffers->count * buffers->bytes <= buffers->locks);
+    CHECK(buffers->bytes % 256 == 0 && staging.slot_bytes > 0 && staging.slot_bytes % 128 == 0);
+    CHECK((members - 1) * staging.slot_step + staging.slot_bytes <= buffers->bytes / 2);
+    CHECK(staging.most_blocks > 0 &&
+          staging.most_blocks * members * sizeof(uint64_t) <= task->buffers.bytes);
+}
+
 static void check_limits(int members, size_t blocks)
 {
-    const hy_ll_pool_t pool = hy_ll_pool_divide(POOL_AT, HALYARD_LL_POOL_BYTES, blocks, members);
-
-    CHECK(pool.epochs + pool.blocks * sizeof(uint32_t) <= pool.buffers);
-    CHECK(pool.buffers + (size_t)2 * pool.blocks * pool.buffer_bytes <=
-          POOL_AT + HALYARD_LL_POOL_BYTES);
-    CHECK(pool.slot_packets > 0 && pool.buffers % 128 == 0 && pool.buffer_bytes % 128 == 0);
-    CHECK((size_t)(members - 1) * pool.slot_packets * sizeof(halyard_ll_packet_t) <=
-          pool.buffer_bytes);
     for (halyard_pattern_t pattern = 0; pattern < HALYARD_BARRIER; pattern++) {
-        for (size_t chunk = 1; chunk < (size_t)1 << 34; chunk = chunk * 3 + 1) {
-            const hy_collective_task_t task =
-                choose(pattern, HALYARD_SUM, chunk, members, blocks, true);
+        for (size_t chunk = 0; chunk < (size_t)1 << 34; chunk = chunk * 3 + 1) {
+            const hy_collective_task_t pooled =
+                task_of(pattern, HALYARD_SUM, chunk, members, POOLED);
+            const hy_collective_task_t few = task_of(pattern, HALYARD_SUM, chunk, members, FEW);
 
-            CHECK(task.operands.blocks >= 1 &&
-                  task.operands.blocks <= (task.algorithm == HY_DIRECT ? blocks : pool.blocks));
+            check_plan(&pooled, blocks);
+            check_plan(&few, blocks);
+            check_staging(&few, blocks);
         }
     }
 }
@@ -99,7 +133,7 @@ static void test_hashes(void)
 
 int main(void)
 {
-    static const size_t grids[] = {1, 15, 65, 131, 147, 300};
+    static const size_t grids[] = {1, 15, 65, 131, 147, HY_MOST_COLLECTIVE_BLOCKS};
 
     test_table();
     for (int members = 1; members <= HY_MOST_GPU_MEMBERS; members++)

@@ -3,47 +3,55 @@
 #include "util/base.h"
 
 /*
- * LL needs no fence and no barrier, but moves twice the bytes. A second shot costs another crossing
- * of the link, and saves all but 2 / members of the first one's traffic.
+ * LL needs no fence and no barrier, but moves twice the bytes, and a thread waits for one packet at
+ * a time, so it gets at most so many. A reduction also synchronizes its block for each.
  */
-static const struct {
-    size_t one_shot; /* The most that a member receives in one shot. */
-    size_t two_shot; /* The largest array of two shots. */
-} limits[] = {
-    [HALYARD_BROADCAST] = {HY_MIB, 0},      [HALYARD_FCOLLECT] = {HY_MIB, 0},
-    [HALYARD_ALLTOALL] = {HY_MIB, 0},       [HALYARD_REDUCE] = {256 * HY_KIB, HY_MIB},
-    [HALYARD_REDUCE_SCATTER] = {HY_MIB, 0}, [HALYARD_BARRIER] = {0, 0},
-};
+enum { MOST_PACKETS_TO_COPY = 8, MOST_PACKETS_TO_COMBINE = 4 };
 
 /*
- * An LL block that has this little keeps its last warps free for the bookkeeping. A direct block
- * also does a barrier, so it takes more.
+ * The most that a member of an all-reduce receives in one shot. A second shot costs another
+ * crossing of the link, and saves all but 2 / members of the traffic.
  */
-#define LL_BYTES_OF_A_BLOCK (2 * HY_KIB)
-#define DIRECT_BYTES_OF_A_BLOCK (8 * HY_KIB)
+#define MOST_IN_ONE_SHOT (128 * HY_KIB)
 
-/* A block that receives more by LL takes longer than two barriers do. */
-#define MOST_LL_BYTES_OF_A_BLOCK (32 * HY_KIB)
+/* Narrow rows spread an LL collective over more SMs, which pays up to so many. */
+enum { LEAST_ROW_SHIFT = 7, BLOCKS_OF_NARROW_ROWS = 32 };
 
-enum { MOST_LL_BLOCKS = 256, LINE_BYTES = 128 };
+/* A direct block also takes part in two barriers, so it gets at least this much to load. */
+#define DIRECT_BYTES_OF_A_BLOCK (16 * HY_KIB)
 
-hy_ll_pool_t hy_ll_pool_divide(uint64_t address, size_t bytes, size_t blocks, int members)
+/* Blocks that start early spread unevenly over the SMs, which costs a long collective more. */
+#define MOST_TO_START_EARLY (4 * HY_MIB)
+
+enum { LINE_BYTES = 128 };
+
+static size_t blocks_for(size_t items, size_t of_a_block, size_t most)
 {
-    const size_t epochs_bytes = MOST_LL_BLOCKS * sizeof(uint32_t);
-    const size_t count = hy_min(blocks, MOST_LL_BLOCKS);
-    const size_t buffer_bytes = hy_round_down((bytes - epochs_bytes) / (2 * count), LINE_BYTES);
-    const size_t in_a_line = LINE_BYTES / HALYARD_VECTOR_BYTES;
-    const size_t packets =
-        buffer_bytes / sizeof(halyard_ll_packet_t) / hy_max((size_t)members - 1, 1);
-
-    return (hy_ll_pool_t){
-        address, address + epochs_bytes, (uint32_t)count, (uint32_t)buffer_bytes,
-        (uint32_t)(packets < in_a_line ? packets : hy_round_down(packets, in_a_line))};
+    return hy_max(hy_min(items / of_a_block + (items % of_a_block > 0), most), 1);
 }
 
-static size_t blocks_for(size_t bytes, size_t of_a_block, size_t most)
+/* Long slots are whole cache lines. The first packet travels even if the share is empty. */
+static size_t half_slot_bytes(size_t share_bytes)
 {
-    return hy_max(hy_min(bytes / of_a_block + (bytes % of_a_block > 0), most), 1);
+    return hy_round_up(hy_max(share_bytes, 1),
+                       share_bytes > LINE_BYTES ? LINE_BYTES : HALYARD_VECTOR_BYTES);
+}
+
+static unsigned widest_row_shift(const halyard_team_t *team)
+{
+    return 31 - (unsigned)__builtin_clz(HY_COLLECTIVE_THREADS / hy_ll_rows(team));
+}
+
+static bool fits_ll(const hy_collective_task_t *task, size_t share_bytes, size_t shots,
+                    size_t most_blocks)
+{
+    const size_t threads = most_blocks << widest_row_shift(&task->team);
+    const size_t packets =
+        halyard_combines(&task->collective) ? MOST_PACKETS_TO_COMBINE : MOST_PACKETS_TO_COPY;
+
+    return share_bytes <= threads * packets * HALYARD_VECTOR_BYTES &&
+           shots * hy_ll_rows(&task->team) * 2 * half_slot_bytes(share_bytes) <=
+               task->buffers.bytes;
 }
 
 /* A scan's members get different results, and for two members a second shot saves nothing. */
@@ -53,51 +61,116 @@ static bool has_two_shots(const hy_collective_task_t *task)
            task->team.size > 2;
 }
 
-static hy_algorithm_t algorithm_for(const hy_collective_task_t *task, size_t chunk)
+hy_algorithm_t hy_collective_choose(const hy_collective_task_t *task, size_t most_blocks)
 {
     const halyard_pattern_t pattern = task->collective.pattern;
-    const size_t in_one_epoch =
-        (size_t)task->pool.blocks * task->pool.slot_packets * HALYARD_VECTOR_BYTES;
-    const size_t others = hy_max((size_t)task->team.size - 1, 1);
-    const size_t received = halyard_bytes(chunk, others);
-    const size_t of_the_grid = task->pool.blocks * MOST_LL_BYTES_OF_A_BLOCK;
-    const size_t one_shot =
-        hy_max(limits[pattern].one_shot, has_two_shots(task) ? 0 : limits[pattern].two_shot);
+    const size_t chunk = halyard_chunk_bytes(&task->collective);
 
-    /* The members of these first have to tell each other their sizes. */
+    /* The members of the first two have to tell each other their sizes. */
     if (pattern == HALYARD_COLLECT || pattern == HALYARD_ALLTOALLV ||
         !halyard_has_no_gaps(&task->collective.chunk))
         return HY_DIRECT;
-    if (chunk <= in_one_epoch && received <= hy_min(one_shot, of_the_grid))
+    if (fits_ll(task, chunk, 1, most_blocks) &&
+        (!has_two_shots(task) || chunk * hy_ll_rows(&task->team) <= MOST_IN_ONE_SHOT))
         return HY_ONE_SHOT;
-    return has_two_shots(task) && chunk <= limits[pattern].two_shot &&
-                   task->block_bytes <= in_one_epoch &&
-                   2 * task->block_bytes * others <= of_the_grid
+    return has_two_shots(task) &&
+                   fits_ll(task, halyard_reduce_block_bytes(chunk, task->team.size), 2, most_blocks)
                ? HY_TWO_SHOT
                : HY_DIRECT;
 }
 
-void hy_collective_choose(hy_collective_task_t *task, size_t most_blocks, bool kernels_wait)
+unsigned hy_ll_plan(const hy_collective_task_t *task, hy_algorithm_t algorithm, size_t most_blocks,
+                    hy_ll_task_t *plan)
 {
-    const halyard_pattern_t pattern = task->collective.pattern;
-    const size_t chunk = halyard_chunk_bytes(&task->collective), members = (size_t)task->team.size;
+    const halyard_collective_t *collective = &task->collective;
+    const halyard_team_t *team = &task->team;
+    const bool is_divided = algorithm == HY_TWO_SHOT;
+    const hy_shares_t shares = hy_shares_of(collective, team->size, is_divided);
+    const size_t bytes = shares.bytes;
+    const size_t half_slot = half_slot_bytes(bytes);
+    const unsigned widest = widest_row_shift(team);
+    unsigned shift = (unsigned)hy_min(LEAST_ROW_SHIFT, widest);
 
-    task->block_bytes = halyard_reduce_block_bytes(chunk, task->team.size);
-    task->algorithm = kernels_wait ? algorithm_for(task, chunk) : HY_DIRECT;
-    task->staged = has_two_shots(task) ? HY_TWO_SHOT : HY_ONE_SHOT;
+    while (shift < widest &&
+           (hy_min(most_blocks, BLOCKS_OF_NARROW_ROWS) << shift) * HALYARD_VECTOR_BYTES < bytes)
+        shift++;
+    *plan = (hy_ll_task_t){
+        .source = collective->source,
+        .dest = collective->dest,
+        .channel = task->channel,
+        .buffers = task->buffers,
+        .bytes = (uint32_t)bytes,
+        .source_bytes = (uint32_t)shares.source_bytes,
+        .source_step = (uint32_t)shares.source_step,
+        .dest_step = (uint32_t)shares.dest_step,
+        .half_slot_bytes = (uint32_t)half_slot,
+        .second_shot = is_divided ? (uint32_t)(2 * half_slot * hy_ll_rows(team)) : 0,
+        .hash = task->hash,
+        .root = collective->pattern == HALYARD_BROADCAST ? collective->root : -1,
+        .reduction = task->reduction,
+        .element = task->element,
+        .terms = (uint16_t)(task->reduction <= HALYARD_SUM
+                                ? team->size
+                                : team->me + (task->reduction == HALYARD_SUM_INSCAN)),
+        .row_shift = (uint8_t)shift,
+        .keeps_floats = task->keeps_floats,
+        .signature = task->operands.signature,
+        .call = task->call,
+        .team = *team};
+    return (unsigned)blocks_for(bytes, (size_t)HALYARD_VECTOR_BYTES << shift, most_blocks);
+}
 
-    const bool is_divided = pattern == HALYARD_REDUCE && task->algorithm != HY_ONE_SHOT;
-    const size_t loaded = pattern == HALYARD_ALLTOALLV
-                              ? halyard_bytes(task->counts.dest_nelems, chunk)
-                              : halyard_bytes(is_divided ? task->block_bytes : chunk, members);
-    task->operands.blocks = task->algorithm == HY_DIRECT
-                                ? blocks_for(loaded, DIRECT_BYTES_OF_A_BLOCK, most_blocks)
-                                : blocks_for(loaded, LL_BYTES_OF_A_BLOCK, task->pool.blocks);
+/* What a member of a direct collective loads. */
+static size_t loaded_bytes(const hy_collective_task_t *task)
+{
+    const halyard_collective_t *collective = &task->collective;
+    const bool loads_one_chunk =
+        collective->pattern == HALYARD_REDUCE || collective->pattern == HALYARD_BROADCAST;
 
-    /* One epoch must carry it all, even if the slots are small. */
-    if (task->algorithm != HY_DIRECT)
-        task->operands.blocks = hy_max(
-            task->operands.blocks,
-            blocks_for(loaded / members, (size_t)task->pool.slot_packets * HALYARD_VECTOR_BYTES,
-                       task->pool.blocks));
+    return halyard_bytes(halyard_chunk_bytes(collective),
+                         collective->pattern == HALYARD_ALLTOALLV ? task->counts.dest_nelems
+                         : loads_one_chunk                        ? 1
+                                                                  : (size_t)task->team.size);
+}
+
+unsigned hy_direct_blocks(const hy_collective_task_t *task, size_t most_blocks)
+{
+    return (unsigned)blocks_for(loaded_bytes(task), DIRECT_BYTES_OF_A_BLOCK, most_blocks);
+}
+
+bool hy_direct_starts_early(const hy_collective_task_t *task)
+{
+    return loaded_bytes(task) <= MOST_TO_START_EARLY;
+}
+
+/* The pool has a buffer for each block of two grids, and its locks follow it. */
+static hy_bounce_buffers_t divide_bounce_pool(uint64_t address, size_t most_blocks)
+{
+    const size_t count = 2 * most_blocks;
+
+    return (hy_bounce_buffers_t){
+        address, address + HY_BOUNCE_POOL_BYTES, (uint32_t)count,
+        (uint32_t)hy_round_down(HY_BOUNCE_POOL_BYTES / count, (size_t)2 * LINE_BYTES)};
+}
+
+hy_staging_t hy_staging_plan(const hy_collective_task_t *task, uint64_t bounce_pool,
+                             size_t most_blocks)
+{
+    const halyard_collective_t *collective = &task->collective;
+    const hy_bounce_buffers_t buffers = divide_bounce_pool(bounce_pool, most_blocks);
+    const size_t members = (size_t)task->team.size;
+    const bool gathers = collective->pattern == HALYARD_REDUCE && task->reduction <= HALYARD_SUM;
+    const bool has_slots =
+        gathers || halyard_scatters(collective) || collective->pattern == HALYARD_ALLTOALLV;
+    const uint32_t slot_bytes =
+        (uint32_t)hy_round_down(buffers.bytes / 2 / (has_slots ? members : 1), LINE_BYTES);
+
+    /* Each block needs a word for each member in the LL buffer. */
+    return (hy_staging_t){.buffers = buffers,
+                          .shares = hy_shares_of(collective, task->team.size, gathers),
+                          .slot_bytes = slot_bytes,
+                          .slot_step = has_slots ? slot_bytes : 0,
+                          .most_blocks =
+                              (uint32_t)(task->buffers.bytes / sizeof(uint64_t) / members),
+                          .gathers = gathers};
 }

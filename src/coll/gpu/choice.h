@@ -4,14 +4,35 @@
 
 #include "kernels/arguments.h"
 
-/* Divides an LL pool of `bytes` at `address` among up to `blocks` thread blocks. */
-hy_ll_pool_t hy_ll_pool_divide(uint64_t address, size_t bytes, size_t blocks, int members);
+typedef enum {
+    HY_ONE_SHOT, /* By LL: each member sends the others all that they need. */
+    HY_TWO_SHOT, /* By LL: a reduce-scatter, and then an allgather of its results. */
+    HY_DIRECT    /* Between two barriers, each member works on the others' arrays. */
+} hy_algorithm_t;
 
-/*
- * Sets the task's algorithms and the size of its grid, from its team, collective, reduction and
- * pool. `most_blocks` may wait at once. Only the grid of a collect or an alltoallv can differ
- * between members.
+/* In all of these, `most_blocks` thread blocks may wait at once. */
+
+/* This uses the task's team, collective, reduction and LL buffers. */
+hy_algorithm_t hy_collective_choose(const hy_collective_task_t *task, size_t most_blocks);
+
+/* Returns the size of the grid. The algorithm is the chosen one, and not HY_DIRECT. */
+unsigned hy_ll_plan(const hy_collective_task_t *task, hy_algorithm_t algorithm, size_t most_blocks,
+                    hy_ll_task_t *plan);
+
+/* An LL block has a row for each other member, and at least one. */
+static inline unsigned hy_ll_rows(const halyard_team_t *team)
+{
+    return team->size > 1 ? (unsigned)team->size - 1 : 1;
+}
+
+/* Returns the size of the grid. Only that of a collect or an alltoallv can differ between members.
  */
-void hy_collective_choose(hy_collective_task_t *task, size_t most_blocks, bool kernels_wait);
+unsigned hy_direct_blocks(const hy_collective_task_t *task, size_t most_blocks);
+
+/* Whether to use programmatic dependent launch. */
+bool hy_direct_starts_early(const hy_collective_task_t *task);
+
+hy_staging_t hy_staging_plan(const hy_collective_task_t *task, uint64_t bounce_pool,
+                             size_t most_blocks);
 
 #endif

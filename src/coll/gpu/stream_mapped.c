@@ -8,11 +8,9 @@
 
 #include <string.h>
 
-/* Each other member needs a slot in the LL buffers. */
 bool hy_stream_can_run_mapped(const halyard_team_t *team)
 {
-    return team->is_mapped && team->size <= HY_MOST_GPU_MEMBERS &&
-           (uint32_t)team->size <= team->ll_packets + 1;
+    return team->is_mapped && team->size <= HY_MOST_GPU_MEMBERS;
 }
 
 /* Only a graph's own team maps its blocks, so they count as ordinary memory. */
@@ -35,29 +33,47 @@ static uint64_t channel_of(const hy_team_t *team)
     return hy_gpu_block_of(team) + offsetof(halyard_team_block_t, channels[HALYARD_STREAM_CHANNEL]);
 }
 
-/* Without a pool on every member, one thread block uses the channel's own two buffers. */
-static hy_ll_pool_t pool_of(const hy_team_t *team, uint32_t packets)
+/* Without a pool on every member, the channel's own two buffers serve. */
+static hy_ll_buffers_t ll_buffers_of(const hy_team_t *team, uint32_t packets)
 {
-    const uint64_t block = hy_gpu_block_of(team);
+    const bool has_pool = hy_gpu_highest_index(team) < HALYARD_POOLED_TEAM_BLOCKS;
+    const uint32_t index = 2 * (has_pool ? HALYARD_CHANNELS : HALYARD_STREAM_CHANNEL);
 
-    if (hy_gpu_highest_index(team) < HALYARD_POOLED_TEAM_BLOCKS)
-        return hy_ll_pool_divide(
-            block + halyard_ll_offset(&hy_gpu.state, 2 * HALYARD_CHANNELS, HALYARD_LL_PACKETS),
-            HALYARD_LL_POOL_BYTES, hy_gpu_waiting_multiprocessors(), team->size);
-    return (hy_ll_pool_t){channel_of(team) + offsetof(halyard_channel_t, epoch),
-                          block +
-                              halyard_ll_offset(&hy_gpu.state, 2 * HALYARD_STREAM_CHANNEL, packets),
-                          1, packets * (uint32_t)sizeof(halyard_ll_packet_t),
-                          packets / (uint32_t)hy_max((size_t)team->size - 1, 1)};
+    return (hy_ll_buffers_t){
+        hy_gpu_block_of(team) + halyard_ll_offset(&hy_gpu.state, index, packets),
+        has_pool ? HALYARD_LL_POOL_BYTES / 2 : packets * (uint32_t)sizeof(halyard_ll_packet_t)};
+}
+
+static hy_kernel_t ll_kernel_for(const hy_collective_task_t *task)
+{
+#define IF_SUM_OF(context, ID, name, ELEMENT)                                                \
+    if (task->reduction == HALYARD_SUM && task->element == (ELEMENT) && !task->keeps_floats) \
+        return HY_KERNEL_LL_SUM_##ID;
+    HY_COMMON_SUMS(IF_SUM_OF, )
+    return halyard_combines(&task->collective) ? HY_KERNEL_LL_REDUCE : HY_KERNEL_LL_EXCHANGE;
+}
+
+static void launch_ll(CUstream stream, const hy_collective_task_t *task, hy_algorithm_t algorithm,
+                      size_t most_blocks)
+{
+    hy_ll_task_t plan;
+    const unsigned blocks = hy_ll_plan(task, algorithm, most_blocks, &plan);
+
+    hy_collective_kernel_launch(task->call, ll_kernel_for(task),
+                                (hy_grid_t){blocks, hy_ll_rows(&task->team) << plan.row_shift},
+                                true, stream, &plan);
 }
 
 static void launch(CUstream stream, hy_collective_task_t *task, unsigned parts)
 {
+    const halyard_pattern_t pattern = task->collective.pattern;
+    const bool is_packed = pattern == HALYARD_COLLECT || pattern == HALYARD_ALLTOALLV;
     const unsigned blocks = parts & HY_WORKS ? (unsigned)task->operands.blocks : 1;
 
     task->parts = parts;
-    hy_kernel_launch(task->call, HY_KERNEL_COLLECTIVE, (hy_grid_t){blocks, HY_COLLECTIVE_THREADS},
-                     stream, task);
+    hy_collective_kernel_launch(
+        task->call, is_packed ? HY_KERNEL_PACKED_COLLECTIVE : HY_KERNEL_COLLECTIVE,
+        (hy_grid_t){blocks, HY_COLLECTIVE_THREADS}, hy_direct_starts_early(task), stream, task);
 }
 
 static void publish_by_memops(hy_batch_t *batch, const hy_team_t *team,
@@ -93,16 +109,30 @@ static void enqueue_between_memops(CUstream stream, const hy_team_t *team,
 void hy_stream_run_mapped(CUstream stream, const hy_team_t *team, hy_collective_task_t *task)
 {
     const halyard_collective_t *collective = &task->collective;
+    const size_t chunk = halyard_chunk_bytes(collective);
+    const size_t most_blocks = hy_min(hy_gpu_waiting_multiprocessors(), HY_MOST_COLLECTIVE_BLOCKS);
     const bool kernels_wait = !hy_gpu.plan.waits_with_memops;
 
-    task->operands = (halyard_operands_t){
-        .signature = halyard_signature(collective, task->reduction, task->element),
-        .source = location_of(collective->source),
-        .dest = location_of(collective->dest),
-        .most_bytes = halyard_sends(collective, team->me) ? halyard_chunk_bytes(collective) : 0};
+    task->operands.signature = halyard_signature(collective, task->reduction, task->element);
     task->hash = halyard_signature_hash(task->operands.signature);
-    task->pool = pool_of(team, task->team.ll_packets);
-    hy_collective_choose(task, hy_gpu_waiting_multiprocessors(), kernels_wait);
+    task->channel = (halyard_channel_t *)channel_of(team);
+    task->buffers = ll_buffers_of(team, task->team.ll_packets);
+
+    const hy_algorithm_t algorithm =
+        kernels_wait ? hy_collective_choose(task, most_blocks) : HY_DIRECT;
+    if (algorithm != HY_DIRECT) {
+        launch_ll(stream, task, algorithm, most_blocks);
+        return;
+    }
+    task->operands.source = location_of(collective->source);
+    task->operands.dest = location_of(collective->dest);
+    task->operands.most_bytes = halyard_sends(collective, team->me) ? chunk : 0;
+    task->operands.blocks = hy_direct_blocks(task, most_blocks);
+    task->shares = hy_shares_of(collective, team->size, collective->pattern == HALYARD_REDUCE);
+    task->has_gaps = !halyard_has_no_gaps(&collective->chunk);
+    task->barrier_words = halyard_psync_word(&hy_gpu.state, team->gpu_index,
+                                             HALYARD_PSYNC_BARRIERS + HALYARD_STREAM_CHANNEL, 0);
+    task->staging = hy_staging_plan(task, hy_gpu.bounce_pool, most_blocks);
     if (kernels_wait)
         launch(stream, task, HY_PUBLISHES | HY_WAITS | HY_WORKS);
     else

@@ -27,33 +27,46 @@ HALYARD_DEVICE void store_to_members(const wait_group &peers, unsigned psync, ui
 
 enum : uint64_t { ONE_BARRIER = 1 << HALYARD_HASH_BITS };
 
-/* A barrier's flag has the count of the barriers entered, above the hash of the signature. */
-HALYARD_DEVICE uint64_t next_barrier_flag(const wait_group &peers, uint32_t hash)
+template <class Peers>
+HALYARD_DEVICE uint64_t latest_barrier_flag(const Peers &peers)
 {
-    return (load_relaxed((uint64_t)&peers.channel()->barrier_flag, sizeof(uint64_t)) |
-            (ONE_BARRIER - 1)) +
-           1 + hash;
+    return load_relaxed((uint64_t)&peers.channel()->barrier_flag, sizeof(uint64_t));
+}
+
+/* A barrier's flag has the count of the barriers entered, above the hash of the signature. */
+HALYARD_DEVICE uint64_t barrier_flag_after(uint64_t latest, uint32_t hash)
+{
+    return (latest | (ONE_BARRIER - 1)) + 1 + hash;
 }
 
 /*
  * Word i of the pSync array has the flag of member i. Counts only grow and live on the GPU, so a
- * CUDA graph can replay this.
+ * CUDA graph can replay this. It returns the flag, which it needs only after the fence, so the load
+ * of `latest` can still be in flight.
  *
  * The fence here releases, and await_members acquires. `releases` may be false if the caller's
  * kernel has written nothing.
  */
 template <class Group>
-HALYARD_DEVICE void arrive(const wait_group &peers, uint64_t flag, bool releases = true)
+HALYARD_DEVICE uint64_t arrive(const wait_group &peers, uint64_t latest, uint32_t hash,
+                               bool releases = true)
 {
     if (releases && (int)Group::rank() < peers.team.size)
         memory_fence();
+    asm volatile("" : "+l"(latest));
+
+    const uint64_t flag = barrier_flag_after(latest, hash);
     store_to_members<Group>(peers, HALYARD_PSYNC_BARRIERS + peers.channel_id, flag);
+    return flag;
 }
 
-/* A member may be one barrier ahead, but only if it has found this PE's flag equal to its own. */
-HALYARD_DEVICE void await_member(const wait_group &peers, int member, uint64_t flag)
+/*
+ * Waits until `word` has the flag of `member`. That may be one barrier ahead, but only if it has
+ * found this PE's flag equal to its own.
+ */
+template <class Peers>
+HALYARD_DEVICE void await_member(const Peers &peers, int member, uint64_t word, uint64_t flag)
 {
-    const uint64_t word = psync_word(peers.team, HALYARD_PSYNC_BARRIERS + peers.channel_id, member);
     unsigned polls = 0;
     uint64_t seen;
 
@@ -72,11 +85,13 @@ HALYARD_DEVICE void await_members(const wait_group &peers, uint64_t flag)
 #pragma unroll 1
     for (int member = (int)Group::rank(); member < peers.team.size; member += (int)Group::size())
         if (member != peers.team.me)
-            await_member(peers, member, flag);
+            await_member(peers, member,
+                         psync_word(peers.team, HALYARD_PSYNC_BARRIERS + peers.channel_id, member),
+                         flag);
 }
 
-template <class Group>
-HALYARD_DEVICE void store_barrier_flag(const wait_group &peers, uint64_t flag)
+template <class Group, class Peers>
+HALYARD_DEVICE void store_barrier_flag(const Peers &peers, uint64_t flag)
 {
     if (Group::rank() == 0)
         store_relaxed((uint64_t)&peers.channel()->barrier_flag, flag, sizeof flag);
@@ -90,9 +105,8 @@ template <class Group, class Work = no_work>
 HALYARD_DEVICE void barrier_of(const wait_group &peers, uint32_t hash, bool releases = true,
                                Work meanwhile = Work())
 {
-    const uint64_t flag = next_barrier_flag(peers, hash);
+    const uint64_t flag = arrive<Group>(peers, latest_barrier_flag(peers), hash, releases);
 
-    arrive<Group>(peers, flag, releases);
     meanwhile();
     Group::sync();
     store_barrier_flag<Group>(peers, flag);

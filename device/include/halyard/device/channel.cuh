@@ -26,17 +26,33 @@ struct wait_group {
     }
 };
 
+/* This spends two registers to save the instructions that find the channel. */
+struct located_group : wait_group {
+    halyard_channel_t *address;
+
+    HALYARD_METHOD located_group(const wait_group &peers, halyard_channel_t *own)
+        : wait_group(peers), address(own)
+    {
+    }
+
+    HALYARD_METHOD halyard_channel_t *channel() const
+    {
+        return address;
+    }
+};
+
 /*
  * The group's first thread counts its entry to a collective and its exit, so the count is odd while
- * one runs. This returns the count before. Nothing waits for it until `announce`.
+ * one runs. This returns the count before. Nothing waits for it until `announce`, as it would for
+ * an `add`, which the compiler combines over the warp.
  */
-template <class Group>
-HALYARD_DEVICE uint32_t enter(const wait_group &peers)
+template <class Group, class Peers>
+HALYARD_DEVICE uint32_t enter(const Peers &peers)
 {
     uint32_t before = 0;
 
     if (Group::rank() == 0)
-        asm volatile("atom.relaxed.gpu.global.add.u32 %0, [%1], 1;"
+        asm volatile("atom.relaxed.gpu.global.inc.u32 %0, [%1], 0x7fffffff;"
                      : "=r"(before)
                      : "l"(&peers.channel()->entries_and_exits)
                      : "memory");
@@ -44,8 +60,8 @@ HALYARD_DEVICE uint32_t enter(const wait_group &peers)
 }
 
 /* Call this before waiting for any member. Only a member that has waited long reads the word. */
-template <class Group>
-HALYARD_DEVICE void announce(const wait_group &peers, uint32_t entry, uint64_t signature)
+template <class Group, class Peers>
+HALYARD_DEVICE void announce(const Peers &peers, uint32_t entry, uint64_t signature)
 {
     if (Group::rank() != 0)
         return;
@@ -55,16 +71,16 @@ HALYARD_DEVICE void announce(const wait_group &peers, uint32_t entry, uint64_t s
                   signature | (uint64_t)(entry / 2 + 1) << HALYARD_CALL_SHIFT, sizeof signature);
 }
 
-/* The group has synchronized. Afterwards any of its threads may enter the next collective. */
-template <class Group>
-HALYARD_DEVICE void leave(wait_group peers)
+/* The first thread knows that all members have entered. Afterwards any thread may enter again. */
+template <class Group, class Peers>
+HALYARD_DEVICE void leave(Peers peers)
 {
     /* Else the channel's address would take two registers throughout the collective. */
     asm volatile("" : "+r"(peers.team.gpu_index));
     if (Group::rank() == 0)
-        asm volatile(
-            "red.relaxed.gpu.global.add.u32 [%0], 1;" ::"l"(&peers.channel()->entries_and_exits)
-            : "memory");
+        asm volatile("red.relaxed.gpu.global.inc.u32 [%0], 0x7fffffff;" ::"l"(
+                         &peers.channel()->entries_and_exits)
+                     : "memory");
     Group::sync();
 }
 

@@ -130,15 +130,15 @@ HALYARD_SHARED unsigned halyard_ll_shift(unsigned bytes)
 #endif
 }
 
-/* Returns whether a kernel's collective fits the LL buffers. All members get the same result. */
+/* Returns whether a kernel's collective, which has no gaps, fits the LL buffers of all members. */
 HALYARD_SHARED bool halyard_fits_ll(const halyard_collective_t *collective,
                                     const halyard_team_t *team)
 {
     const size_t bytes = halyard_chunk_bytes(collective);
 
-    return collective->pattern != HALYARD_COLLECT && halyard_has_no_gaps(&collective->chunk) &&
-           bytes <= HALYARD_LL_PACKETS * HALYARD_VECTOR_BYTES &&
-           (unsigned)team->size <= team->ll_packets >> halyard_ll_shift((unsigned)bytes);
+    return (collective->pattern != HALYARD_COLLECT) &
+           (bytes <= HALYARD_LL_PACKETS * HALYARD_VECTOR_BYTES) &
+           ((unsigned)team->size <= team->ll_packets >> halyard_ll_shift((unsigned)bytes));
 }
 
 #endif

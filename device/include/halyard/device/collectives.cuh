@@ -201,62 +201,116 @@ HALYARD_COLD void stacked_chunk(const stacked_collective &collective)
     fence_pinned_writes(is_pinned((uint64_t)collective.task.dest));
 }
 
-template <class Group, class Combine, bool MAY_FIT_LL>
-HALYARD_DEVICE void run(const char *call, uint32_t gpu_index, const halyard_collective_t &task)
+/*
+ * Checks the arguments and synchronizes the group. It then does the collective and returns true,
+ * unless LL can do it.
+ */
+template <class Group, class Combine>
+HALYARD_DEVICE bool run_unless_ll(stacked_collective &collective, bool may_use_ll)
 {
-    const wait_group peers = {call, team_at(gpu_index), HALYARD_KERNEL_CHANNEL};
-    const bool is_addressable = check_arrays(peers, task);
-    const uint64_t signature = halyard_signature(&task, Combine::reduction, Combine::element);
+    const wait_group &peers = collective.peers;
+    const halyard_collective_t &task = collective.task;
 
+    /* From here on the compiler loads each field when it needs it. */
+    asm volatile("" ::"l"(&collective) : "memory");
+
+    const bool is_addressable = check_arrays(peers, task);
+    __builtin_assume(peers.channel_id == HALYARD_KERNEL_CHANNEL);
+    check_overlap(peers, task);
     Group::sync();
     if (HALYARD_UNLIKELY(!is_addressable || !peers.team.is_mapped)) {
-        check_overlap(peers, task);
         if (Group::rank() == 0)
-            fall_back_to_host(
-                call,
-                {gpu_index, peers.channel_id, Combine::reduction, Combine::element, task, {}, {}},
-                true);
+            fall_back_to_host(peers.call,
+                              {peers.team.gpu_index,
+                               peers.channel_id,
+                               Combine::reduction,
+                               Combine::element,
+                               task,
+                               {},
+                               {}},
+                              true);
         Group::sync();
-    } else if (MAY_FIT_LL && __builtin_expect(halyard_fits_ll(&task, &peers.team), 1)) {
-        const uint32_t entry = enter<Group>(peers);
-
-        compiler_fence();
-        run_ll<Group>(peers, task, halyard_signature_hash(signature), Combine(), [&] {
-            check_overlap(peers, task);
-            announce<Group>(peers, entry, signature);
-        });
-        compiler_fence();
-    } else {
-        const stacked_collective collective = {peers, task, halyard_signature_hash(signature)};
-
-        check_overlap(peers, task);
-        announce<Group>(peers, enter<Group>(peers), signature);
-        publish_chunk_size<Group>(peers, task);
-        stacked_barrier<Group>(collective, false);
-        stacked_chunk<Group, Combine>(collective);
-        stacked_barrier<Group>(collective, true);
+        return true;
     }
+    if (may_use_ll && halyard_fits_ll(&task, &peers.team))
+        return false;
+
+    const uint64_t signature = halyard_signature(&task, Combine::reduction, Combine::element);
+    collective.hash = halyard_signature_hash(signature);
+    announce<Group>(peers, enter<Group>(peers), signature);
+    publish_chunk_size<Group>(peers, task);
+    stacked_barrier<Group>(collective, false);
+    stacked_chunk<Group, Combine>(collective);
+    stacked_barrier<Group>(collective, true);
+    return true;
+}
+
+/* Whether it fits LL, on a mapped team, with arrays that pass the fast check. */
+HALYARD_DEVICE bool is_usual(const halyard_collective_t &task, const halyard_team_t &team)
+{
+    return halyard_fits_ll(&task, &team) & (team.is_mapped != 0) &
+           ((uint32_t)task.root < (uint32_t)team.size) &
+           passes_fast_check(HALYARD_BAD_RANGE, (uint64_t)task.source,
+                             halyard_source_span(&task, team.size), true) &
+           passes_fast_check(HALYARD_BAD_RANGE, (uint64_t)task.dest,
+                             halyard_dest_span(&task, team.size), true);
 }
 
 /*
  * The next two are not inlined. In a caller's loop the compiler would hoist their invariants into
- * so many registers that a block could not have 1024 threads.
+ * so many registers that a block could not have 1024 threads. A small collective's time is that of
+ * its instructions, so one test covers the usual case.
  */
-
 template <class Group, halyard_pattern_t PATTERN, class Combine = no_combiner>
 HALYARD_COLD void run_contiguous(const char *call, uint32_t gpu_index, void *dest,
                                  const void *source, size_t bytes, int root = 0)
 {
-    run<Group, Combine, true>(
-        call, gpu_index,
-        halyard_collective(PATTERN, dest, source, halyard_contiguous(bytes), root));
+    const auto task_now = [&] {
+        return halyard_collective(PATTERN, dest, source, halyard_contiguous(bytes), root);
+    };
+    halyard_team_t team = team_at(gpu_index);
+
+    if (HALYARD_UNLIKELY(!is_usual(task_now(), team))) {
+        stacked_collective stacked = {{call, team, HALYARD_KERNEL_CHANNEL}, task_now(), 0};
+
+        if (run_unless_ll<Group, Combine>(stacked, true))
+            return;
+
+        /* Nothing has had to stay in a register during that call. */
+        compiler_fence();
+        call = stacked.peers.call;
+        team = stacked.peers.team;
+        dest = stacked.task.dest;
+        source = stacked.task.source;
+        bytes = stacked.task.chunk.block;
+        root = PATTERN == HALYARD_BROADCAST ? stacked.task.root : 0;
+    }
+    bytes = (uint16_t)bytes;
+
+    const halyard_collective_t task = task_now();
+    const wait_group group = {call, team, HALYARD_KERNEL_CHANNEL};
+    const located_group peers(group, group.channel());
+    const auto signature = [&] {
+        return halyard_signature(&task, Combine::reduction, Combine::element);
+    };
+    Group::sync();
+
+    const uint32_t entry = enter<Group>(peers);
+    compiler_fence();
+    run_ll<Group>(peers, task, halyard_signature_hash(signature()), Combine(), [&] {
+        check_overlap(peers, task);
+        announce<Group>(peers, entry, signature());
+    });
+    compiler_fence();
 }
 
 template <class Group>
 HALYARD_COLD void run_strided_alltoall(const char *call, uint32_t gpu_index,
                                        const halyard_collective_t &task)
 {
-    run<Group, no_combiner, false>(call, gpu_index, task);
+    stacked_collective stacked = {{call, team_at(gpu_index), HALYARD_KERNEL_CHANNEL}, task, 0};
+
+    run_unless_ll<Group, no_combiner>(stacked, false);
 }
 
 template <class Group>

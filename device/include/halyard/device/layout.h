@@ -226,8 +226,8 @@ typedef struct {
     uint64_t words[HALYARD_VECTOR_BYTES / sizeof(uint32_t)];
 } halyard_ll_packet_t;
 
-/* The very first blocks end with an LL pool, which the thread blocks of a stream's grid divide. */
-enum { HALYARD_POOLED_TEAM_BLOCKS = 8, HALYARD_LL_POOL_BYTES = 8 << 20 };
+/* The very first blocks end with an LL pool, which gives their streams far larger buffers. */
+enum { HALYARD_POOLED_TEAM_BLOCKS = 8, HALYARD_LL_POOL_BYTES = 4 << 20 };
 
 typedef struct {
     int32_t me, size;
@@ -257,11 +257,16 @@ typedef struct {
 
 typedef struct __attribute__((aligned(128))) {
     uint64_t barrier_flag; /* Of the latest barrier that this PE has entered. */
-    uint32_t epoch;        /* The number of the latest LL collective. */
     uint32_t blocks_done;  /* Counts the blocks of a grid that runs one collective. */
     uint32_t entries_and_exits;
     uint64_t signature; /* Of the latest collective. */
     halyard_operands_t operands;
+
+    /*
+     * Counts the collectives that have used the LL buffers. An atomic on its cache line would evict
+     * it from a kernel's L1.
+     */
+    uint32_t epoch __attribute__((aligned(128)));
 } halyard_channel_t;
 
 /* The start of a team block. The team's pSync arrays follow it, and then its LL buffers. */

@@ -65,46 +65,56 @@ struct ll_packet {
         return (differs(x) | differs(y) | differs(z) | differs(w)) == 0;
     }
 
+    /* Returns false if it is time for a report. The loop has one branch. */
+    HALYARD_METHOD bool poll(uint64_t first, uint64_t second, uint32_t flag)
+    {
+        unsigned polls_left = poll_counter::POLLS_BETWEEN_REPORTS;
+        bool has_arrived;
+
+#pragma unroll 1
+        do {
+            load(first, second);
+            has_arrived = has(flag);
+        } while (!has_arrived & (--polls_left > 0));
+        return __builtin_expect(has_arrived, 1);
+    }
+
     HALYARD_METHOD vector_t data() const
     {
         return {(uint32_t)x, (uint32_t)y, (uint32_t)z, (uint32_t)w};
     }
 };
 
-/* The inner loop has one branch, and the report leaves the packet's registers free. */
-HALYARD_DEVICE vector_t await_packet(const wait_group &peers, int sender, uint64_t first,
+/* The report leaves the packet's registers free. */
+template <class Peers>
+HALYARD_DEVICE vector_t await_packet(const Peers &peers, int sender, uint64_t first,
                                      uint64_t second, uint32_t flag)
 {
 #pragma unroll 1
     for (;;) {
-        unsigned polls_left = poll_counter::POLLS_BETWEEN_REPORTS;
         ll_packet packet;
-        bool has_arrived;
 
-#pragma unroll 1
-        do {
-            packet.load(first, second);
-            has_arrived = packet.has(flag);
-        } while (!has_arrived & (--polls_left > 0));
-        if (__builtin_expect(has_arrived, 1))
+        if (packet.poll(first, second, flag))
             return packet.data();
         report_wait_for(peers, sender, first, flag, packet.x >> 32);
     }
 }
 
-HALYARD_DEVICE uint64_t ll_buffer(const wait_group &peers, unsigned parity)
+template <class Peers>
+HALYARD_DEVICE uint64_t ll_buffer(const Peers &peers, unsigned parity)
 {
-    return halyard_team_block(&halyard_state, peers.team.gpu_index) +
-           halyard_ll_offset(&halyard_state, 2 * peers.channel_id + parity, peers.team.ll_packets);
+    return (uint64_t)peers.channel() - offsetof(halyard_team_block_t, channels) +
+           halyard_ll_offset(&halyard_state, parity, peers.team.ll_packets);
 }
+static_assert(HALYARD_KERNEL_CHANNEL == 0, "kernels have the first channel and LL buffers");
 
 struct ll_epoch {
-    const wait_group &peers;
+    const located_group &peers;
     const halyard_collective_t &task;
     unsigned flag, bytes, shift;
     uint64_t buffer;
 
-    HALYARD_METHOD ll_epoch(const wait_group &group, const halyard_collective_t &collective,
+    HALYARD_METHOD ll_epoch(const located_group &group, const halyard_collective_t &collective,
                             uint32_t hash)
         : peers(group), task(collective), flag(ll_flag(group.channel()->epoch + 1, hash)),
           bytes((unsigned)halyard_chunk_bytes(&collective)), shift(halyard_ll_shift(bytes)),
@@ -115,6 +125,18 @@ struct ll_epoch {
     HALYARD_METHOD unsigned number() const
     {
         return flag >> HALYARD_HASH_BITS;
+    }
+
+    /* Finding it from the buffer spares two registers during the waits. */
+    HALYARD_METHOD halyard_channel_t *channel() const
+    {
+        uint64_t own = buffer;
+        unsigned parity = flag;
+
+        asm volatile("" : "+l"(own), "+r"(parity));
+        own -= halyard_ll_offset(&halyard_state, (parity >> HALYARD_HASH_BITS) % 2,
+                                 peers.team.ll_packets);
+        return ((halyard_team_block_t *)own)->channels;
     }
 
     /* An item is one vector of one member's chunk. Its number is that of its LL packet. */
@@ -169,26 +191,40 @@ struct ll_epoch {
     }
 };
 
-/* In a reduction a member sends nothing to itself, and reads its own terms from the source. */
+/*
+ * In a reduction a member sends nothing to itself. The group's last threads send, so that in a
+ * small collective its first warp can meanwhile get ready to receive.
+ */
 template <class Group>
 HALYARD_DEVICE void send_chunks(const ll_epoch &epoch)
 {
     const int me = epoch.peers.team.me;
+    const bool skips_own = halyard_combines(&epoch.task);
+    const unsigned items = (unsigned)(epoch.peers.team.size - skips_own) << epoch.shift;
 
 #pragma unroll 1
-    for (unsigned item = Group::rank(); item < epoch.items(); item += Group::size()) {
-        const int member = (int)(item >> epoch.shift);
+    for (unsigned item = Group::size() - 1 - Group::rank(); item < items; item += Group::size()) {
+        const int row = (int)(item >> epoch.shift), member = row + (skips_own & (row >= me));
         const unsigned offset = epoch.offset_of(item);
 
-        if ((member != me || !halyard_combines(&epoch.task)) &&
-            (offset == 0 || epoch.payload(me, offset) > 0))
+        if (offset == 0 || epoch.payload(me, offset) > 0)
             epoch.send(member, offset, epoch.own_vector(member, offset));
     }
+}
+
+/* All of the source has been sent once the group has synchronized. */
+template <class Group>
+HALYARD_DEVICE void end_sending(const ll_epoch &epoch)
+{
+    Group::sync();
+    if (Group::rank() == 0)
+        epoch.peers.channel()->epoch = epoch.number();
 }
 
 template <class Group>
 HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, no_combiner)
 {
+    end_sending<Group>(epoch);
 #pragma unroll 1
     for (unsigned item = Group::rank(); item < epoch.items(); item += Group::size()) {
         const int sender = (int)(item >> epoch.shift);
@@ -204,30 +240,55 @@ HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, no_combiner)
     }
 }
 
-template <class Group, class Combine>
-HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, Combine combine)
+/* Combines and stores one vector. Returns -1, or else a member whose term is late. */
+template <class Combine>
+HALYARD_DEVICE int try_to_combine(const ll_epoch &epoch, Combine combine, unsigned offset,
+                                  vector_t own)
 {
     const int me = epoch.peers.team.me, members = epoch.peers.team.size;
     const int terms =
         combine.reduction <= HALYARD_SUM ? members : me + (combine.reduction == HALYARD_SUM_INSCAN);
+    partials so_far = {};
 
 #pragma unroll 1
-    for (unsigned offset = Group::rank() * HALYARD_VECTOR_BYTES;
-         offset < epoch.bytes || offset == 0; offset += Group::size() * HALYARD_VECTOR_BYTES) {
-        partials so_far = {};
+    for (int sender = 0; sender < members; sender++) {
+        const uint64_t address = epoch.packet_address(sender, offset);
+        vector_t term = own;
 
-#pragma unroll 1
-        for (int sender = 0; sender < members; sender++) {
-            const vector_t term =
-                sender == me ? epoch.own_vector(me, offset) : epoch.receive(sender, offset);
+        if (sender != me) {
+            ll_packet packet;
 
-            if (sender < terms)
-                so_far =
-                    sender == 0 ? start_partials(combine, term) : add_terms(combine, so_far, term);
+            if (!packet.poll(address, address + sizeof term, epoch.flag))
+                return sender;
+            term = packet.data();
         }
-        if (epoch.bytes > 0)
-            store_vector(epoch.task.dest + offset, results_of(combine, so_far),
-                         epoch.payload(me, offset));
+        if (sender < terms)
+            so_far = sender == 0 ? start_partials(combine, term) : add_terms(combine, so_far, term);
+    }
+    if (epoch.bytes > 0)
+        store_vector(epoch.task.dest + offset, results_of(combine, so_far),
+                     epoch.payload(me, offset));
+    return -1;
+}
+
+/* A vector starts again after a report, so that its terms need no registers meanwhile. */
+template <class Group, class Combine>
+HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, Combine combine)
+{
+    const unsigned end = max(epoch.bytes, 1U);
+    unsigned offset = Group::rank() * HALYARD_VECTOR_BYTES;
+    vector_t own = epoch.own_vector(epoch.peers.team.me, offset);
+
+    end_sending<Group>(epoch);
+#pragma unroll 1
+    while (offset < end) {
+        const int late = try_to_combine(epoch, combine, offset, own);
+
+        if (HALYARD_UNLIKELY(late >= 0))
+            report_wait_for(epoch.peers, late, epoch.packet_address(late, offset), epoch.flag, 0);
+        else if ((offset += Group::size() * HALYARD_VECTOR_BYTES) >= end)
+            break;
+        own = epoch.own_vector(epoch.peers.team.me, offset);
     }
 }
 
@@ -239,6 +300,7 @@ HALYARD_COLD void reset_epochs(const char *call, uint32_t gpu_index)
     vector_t *ll_buffers = reinterpret_cast<vector_t *>(ll_buffer(peers, 0));
     const unsigned bytes = 2 * peers.team.ll_packets * (unsigned)sizeof(halyard_ll_packet_t);
 
+    Group::sync();
 #pragma unroll 1
     for (unsigned i = Group::rank(); i < bytes / sizeof(vector_t); i += Group::size())
         ll_buffers[i] = {0, 0, 0, 0};
@@ -251,25 +313,27 @@ HALYARD_COLD void reset_epochs(const char *call, uint32_t gpu_index)
 
 /*
  * The collective must fit the LL buffers. The group has just synchronized and entered, and leaves
- * at the end. `meanwhile` is called while the packets travel, before anything is written to dest.
+ * at the end. Its first thread calls `meanwhile` as the packets travel, before dest is written.
  */
 template <class Group, class Combine, class Work>
-HALYARD_DEVICE void run_ll(const wait_group &peers, const halyard_collective_t &task, uint32_t hash,
-                           Combine combine, Work meanwhile)
+HALYARD_DEVICE void run_ll(const located_group &peers, const halyard_collective_t &task,
+                           uint32_t hash, Combine combine, Work meanwhile)
 {
     const ll_epoch epoch(peers, task, hash);
 
     send_chunks<Group>(epoch);
-    meanwhile();
-    Group::sync();
     if (Group::rank() == 0)
-        peers.channel()->epoch = epoch.number();
+        meanwhile();
     receive_chunks<Group>(epoch, combine);
-    Group::sync();
-    if (HALYARD_UNLIKELY(epoch.number() == LAST_EPOCH))
+    if (HALYARD_UNLIKELY(epoch.number() == LAST_EPOCH)) {
         reset_epochs<Group>(peers.call, peers.team.gpu_index);
-    else
-        leave<Group>(peers);
+        return;
+    }
+
+    /* In a reduction the first thread has heard from all members, so it can leave at once. */
+    if (!halyard_combines(&task))
+        Group::sync();
+    leave<Group>(located_group(peers, epoch.channel()));
 }
 
 } // namespace halyard

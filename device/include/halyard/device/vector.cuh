@@ -156,7 +156,11 @@ HALYARD_DEVICE void round_into(half_bits &result, float value)
 
 HALYARD_DEVICE void round_into(bfloat_bits &result, float value)
 {
+#if __CUDA_ARCH__ >= 800
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(result.bits) : "f"(value));
+#else
     result.bits = halyard_to_bfloat(value);
+#endif
 }
 
 /* A float is wide enough that rounding its result again is as good as rounding once. */
@@ -256,6 +260,16 @@ HALYARD_DEVICE partials widen(vector_t terms)
         wide[i] = to_float(narrow[i]);
     memcpy(&all, wide, sizeof all);
     return all;
+}
+
+/* This takes one instruction for each element. */
+template <>
+__device__ __forceinline__ partials widen<bfloat_bits>(vector_t terms)
+{
+    constexpr uint32_t HIGH = 0xffff0000;
+
+    return {{terms.x << 16, terms.x & HIGH, terms.y << 16, terms.y & HIGH},
+            {terms.z << 16, terms.z & HIGH, terms.w << 16, terms.w & HIGH}};
 }
 
 template <class T>
