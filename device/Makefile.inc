@@ -29,6 +29,7 @@ deviceinclude_HEADERS = \
 # The library's own kernels, which it embeds.
 kernel_sources = device/kernels/kernels.cu device/kernels/service.cuh device/kernels/common.cuh \
 	device/kernels/forest.cuh device/kernels/arguments.h device/kernels/forest_tables.h \
+	device/kernels/staging.cuh device/kernels/staging.h \
 	device/kernels/tiles.cuh device/kernels/ll_exchange.cuh device/kernels/direct.cuh \
 	device/kernels/collective.cuh
 EXTRA_DIST += $(kernel_sources)

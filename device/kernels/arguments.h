@@ -4,6 +4,7 @@
 
 #include "cuda/service_queue.h"
 #include "kernels/forest_tables.h"
+#include "kernels/staging.h"
 
 #include <halyard/device/queue.h>
 #include <halyard/device/signature.h>
@@ -26,6 +27,9 @@
     X(PROXY_WORD, proxy_word)                                                                      \
     /* Of hy_fallback_task_t. */                                                                   \
     X(HOST_FALLBACK, host_fallback) X(AWAIT_FALLBACK, await_fallback)                              \
+    X(FALLBACK_AND_COPY, fallback_and_copy) X(COPY_BY_PROXY, copy_by_proxy)                        \
+    /* Of hy_shared_step_t. */                                                                     \
+    X(SHARED_STEP, shared_step)                                                                    \
     /* Of hy_array_wait_task_t. */                                                                 \
     X(WAIT_ALL, wait_all)                                                                          \
     /* Of hy_pair_task_t. */                                                                       \

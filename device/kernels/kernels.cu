@@ -8,6 +8,7 @@
 #include "kernels/common.cuh"
 #include "kernels/forest.cuh"
 #include "kernels/service.cuh"
+#include "kernels/staging.cuh"
 
 #define BOUNDED_KERNEL(threads, blocks, name, type)               \
     extern "C" __global__ void __launch_bounds__(threads, blocks) \
@@ -171,6 +172,24 @@ KERNEL(await_fallback, hy_fallback_task_t)
 {
     await_predecessor();
     await_host_fallback(task.call, task.what.gpu_index, task.what.channel);
+}
+
+BOUNDED_KERNEL(HY_MAILBOX_THREADS, 4, fallback_and_copy, hy_fallback_task_t)
+{
+    await_predecessor();
+    staging::fall_back_and_copy(task);
+}
+
+KERNEL(copy_by_proxy, hy_fallback_task_t)
+{
+    await_predecessor();
+    staging::copy_by_proxy(task.what);
+}
+
+GRID_KERNEL(shared_step, hy_shared_step_t)
+{
+    await_predecessor();
+    staging::take_shared_step(task);
 }
 
 /* ---- Collectives ---- */

@@ -10,6 +10,7 @@ libinternal_la_SOURCES += \
 	src/coll/fp_mode.h \
 	src/coll/gpu/choice.c src/coll/gpu/choice.h \
 	src/coll/gpu/host_fallback.c src/coll/gpu/host_fallback.h \
+	src/coll/gpu/host_rounds.c src/coll/gpu/host_rounds.h \
 	src/coll/gpu/pieces.c src/coll/gpu/pieces.h \
 	src/coll/gpu/stream_collectives.h \
 	src/coll/half.h \
@@ -28,9 +29,12 @@ libinternal_la_SOURCES += \
 
 if HAVE_CUDA
 libinternal_la_SOURCES += src/coll/gpu/stream_collectives.c \
+	src/coll/gpu/piece_copies.c src/coll/gpu/piece_copies.h \
 	src/coll/gpu/stream_arrays.c src/coll/gpu/stream_arrays.h \
+	src/coll/gpu/stream_fallback.c src/coll/gpu/stream_fallback.h \
 	src/coll/gpu/stream_mapped.c src/coll/gpu/stream_mapped.h \
 	src/coll/gpu/stream_pipeline.c src/coll/gpu/stream_pipeline.h \
+	src/coll/gpu/stream_shared.c src/coll/gpu/stream_shared.h \
 	src/coll/gpu/stream_sync.c src/coll/gpu/stream_sync.h
 else
 libinternal_la_SOURCES += src/coll/gpu/absent.c

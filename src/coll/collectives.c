@@ -166,23 +166,3 @@ void hy_reduce_scatter(const char *call, hy_team_t *team, void *dest, const void
     algorithms_for(team)->reduce_scatter(call, team, &reduction);
     hy_array_write_back(call, team, dest, reduction.dest.address, bytes, small);
 }
-
-void hy_reduce_piece(const char *call, hy_team_t *team, const halyard_collective_t *piece,
-                     size_t whole_bytes, halyard_reduction_t kind, halyard_element_t element)
-{
-    const bool scatters = halyard_scatters(piece);
-    const hy_sync_kind_t what = scatters ? HY_SYNC_REDUCE_SCATTER : HY_SYNC_REDUCE;
-    const size_t size = halyard_element_size(element);
-    const size_t bytes = halyard_chunk_bytes(piece);
-    const uint32_t detail =
-        element + HY_DETAIL_STEP * kind + (bytes != whole_bytes ? HY_IN_PIECES : 0);
-    const hy_reduction_t reduction = {hy_signature(what, detail, whole_bytes / size),
-                                      hy_array_private(piece->dest),
-                                      hy_array_private((char *)piece->source),
-                                      bytes,
-                                      kind,
-                                      element};
-
-    (scatters ? algorithms_for(team)->reduce_scatter : algorithms_for(team)->reduce)(call, team,
-                                                                                     &reduction);
-}

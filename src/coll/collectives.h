@@ -4,7 +4,6 @@
 
 #include "coll/node/exchange.h"
 #include "team/team.h"
-#include <halyard/device/collective.h>
 
 void hy_broadcast(const char *call, hy_team_t *team, void *dest, const void *source, size_t bytes,
                   int root);
@@ -25,12 +24,5 @@ void hy_reduce(const char *call, hy_team_t *team, void *dest, const void *source
 /* `count` is that of dest. */
 void hy_reduce_scatter(const char *call, hy_team_t *team, void *dest, const void *source,
                        size_t count, halyard_reduction_t kind, halyard_element_t element);
-
-/*
- * One piece of a reduction or a reduce-scatter whose dest has `whole_bytes`, in place in host
- * memory. The members compare the whole, since equal pieces would hide a difference.
- */
-void hy_reduce_piece(const char *call, hy_team_t *team, const halyard_collective_t *piece,
-                     size_t whole_bytes, halyard_reduction_t kind, halyard_element_t element);
 
 #endif

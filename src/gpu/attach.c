@@ -24,6 +24,7 @@
 #include "gpu/registry.h"
 #include "gpu/state.h"
 #include "gpu/stream_semaphores.h"
+#include "gpu/team_layout.h"
 #include "gpu/team_staging.h"
 #include "gpu/teams.h"
 #include "gpu/topology.h"
@@ -123,6 +124,8 @@ static void detach(const char *call)
     hy_cpu_access_stop(call, context_lives);
     hy_gpu_unregister_all(call);
     hy_team_staging_close(call, context_lives);
+    for (uint32_t gpu_index = 0; gpu_index < HALYARD_GPU_TEAMS; gpu_index++)
+        hy_gpu_forget_node_team(gpu_index);
     hy_gpu_heaps_close(call, context_lives);
     hy_kernels_unload(call, context_lives);
     hy_gpu_restore_sync_memops(call, context_lives);
@@ -173,6 +176,7 @@ static bool attach(const char *call, bool explain_absence)
     if (hy_job.spans_nodes)
         hy_cpu_access_share_with_network(call);
     hy_gpu_warn_of_slow_path(call);
+    hy_team_staging_open(call);
     hy_gpu_add_existing_teams(call);
     hy_gpu_blocks_start(call);
     hy_constants_fill(call);

@@ -2,6 +2,8 @@
 
 #include "gpu/caller.h"
 #include "gpu/state.h"
+#include "kernels/staging.h"
+#include "rma/strided.h"
 #include "rma/task.h"
 
 #include <stdlib.h>
@@ -26,7 +28,7 @@ static void run_collective(void *argument)
     hy_fallback_handler(fallback->call, fallback->team, &fallback->what);
 }
 
-void hy_fallback_submit(const char *call, const halyard_fallback_request_t *request)
+static void start_collective(const char *call, const halyard_fallback_request_t *request)
 {
     fallback_t *fallback = hy_allocate(call, 1, sizeof *fallback);
     hy_team_t *team = hy_team_at_gpu_index(request->what.gpu_index);
@@ -36,12 +38,22 @@ void hy_fallback_submit(const char *call, const halyard_fallback_request_t *requ
         hy_fatal(fallback->call,
                  "the team was destroyed meanwhile; let the GPU finish with it first");
     fallback->what = request->what;
-    fallback->team = request->what.piece.is_on_rail
+    fallback->team = request->what.piece.flags & HY_ON_RAIL
                          ? hy_team_of_rail(fallback->call, team)
                          : hy_team_of_channel(fallback->call, team, request->what.channel);
     fallback->task = hy_task_start(fallback->call, &pool, fallback->team, run_collective, fallback);
     fallback->next = outstanding;
     outstanding = fallback;
+}
+
+void hy_fallback_submit(const char *call, const halyard_fallback_request_t *request)
+{
+    const halyard_collective_t *task = &request->what.task;
+
+    if (request->what.piece.flags & HY_ONLY_COPIES)
+        hy_copy_strided(task->dest, task->source, &task->chunk);
+    else
+        start_collective(call, request);
 }
 
 bool hy_fallback_progress(void)

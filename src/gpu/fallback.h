@@ -11,7 +11,10 @@
 /* Runs the collective itself. hy_gpu_start sets it, because collectives are a higher layer. */
 extern HY_HIDDEN hy_fallback_handler_t *hy_fallback_handler;
 
-/* Copies `request` and returns. The channel's `done` flag in the device queue is set later. */
+/*
+ * Copies `request` and returns. The channel's `done` flag in the device queue is set later. A
+ * request that only copies is complete on return, and sets no flag.
+ */
 void hy_fallback_submit(const char *call, const halyard_fallback_request_t *request);
 
 /* Polls each outstanding collective once, and returns whether any has advanced. */

@@ -47,7 +47,7 @@ void hy_kernel_fault_explain(const halyard_report_t *report)
         hy_reject_strides(call, (ptrdiff_t)report->address, (ptrdiff_t)report->value,
                           (size_t)report->number);
     case HALYARD_BAD_OVERLAP:
-        hy_gpu_reject_overlap(call, address, (void *)report->value);
+        hy_reject_overwrite(call, address, (void *)report->value);
     case HALYARD_BAD_COMPARISON:
         hy_check_comparison(call, number);
         break;

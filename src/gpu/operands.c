@@ -67,10 +67,3 @@ void hy_gpu_check_local(const char *call, const char *name, const void *address,
     if (!hy_gpu_can_address(call, name, address, stream, &why))
         hy_fatal(call, "%s", why.text);
 }
-
-void hy_gpu_reject_overlap(const char *call, const void *dest, const void *source)
-{
-    hy_fatal(call,
-             "results at dest %p would overwrite source %p while it is read; pass separate arrays",
-             dest, source);
-}

@@ -28,6 +28,4 @@ void hy_gpu_check_local(const char *call, const char *name, const void *address,
 /* Checks a local operand, and returns whether only the proxy can address it. */
 bool hy_gpu_is_pageable(const char *call, const char *name, const void *address, CUstream stream);
 
-_Noreturn void hy_gpu_reject_overlap(const char *call, const void *dest, const void *source);
-
 #endif

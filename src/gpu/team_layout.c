@@ -3,6 +3,10 @@
 #include "boot/job.h"
 #include "gpu/state.h"
 
+#include <stdlib.h>
+
+static hy_gpu_node_team_t *node_teams[HALYARD_GPU_TEAMS];
+
 uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address)
 {
     const uint32_t gpu_index = team->gpu_indices ? team->gpu_indices[member] : team->gpu_index;
@@ -27,19 +31,33 @@ static bool is_mapped(const hy_team_t *team)
 }
 
 /* The GPU has only the whole team's list, and the smallest LL buffers must do. */
-bool hy_gpu_find_node_team(const hy_team_t *team, hy_team_t *node_team)
+const hy_gpu_node_team_t *hy_gpu_record_node_team(const char *call, const hy_team_t *team)
 {
     const int size = hy_team_run_size(team);
 
     if (!hy_gpu.has_mapped_nodes || team->pes || size < 2 || size > HALYARD_FEW_LL_PACKETS)
-        return false;
-    *node_team = (hy_team_t){.me = team->node_team->me,
+        return NULL;
+
+    hy_gpu_node_team_t *node = hy_allocate(call, 1, sizeof *node);
+    node->team = (hy_team_t){.me = team->node_team->me,
                              .size = size,
                              .start = team->node_team->start,
                              .stride = team->node_team->stride,
                              .gpu_index = team->gpu_index,
                              .gpu_indices = team->gpu_indices};
-    return true;
+    node->description = hy_gpu_describe_team(&node->team);
+    return node_teams[team->gpu_index] = node;
+}
+
+const hy_gpu_node_team_t *hy_gpu_node_team(uint32_t gpu_index)
+{
+    return node_teams[gpu_index];
+}
+
+void hy_gpu_forget_node_team(uint32_t gpu_index)
+{
+    free(node_teams[gpu_index]);
+    node_teams[gpu_index] = NULL;
 }
 
 uint32_t hy_gpu_highest_index(const hy_team_t *team)

@@ -19,12 +19,19 @@ uint32_t hy_gpu_index_at(uint64_t address);
 
 halyard_team_t hy_gpu_describe_team(const hy_team_t *team);
 
+/* This PE's node run in a team that spans nodes, as a team that uses the same GPU block. */
+typedef struct {
+    hy_team_t team;
+    halyard_team_t description;
+} hy_gpu_node_team_t;
+
 /*
- * For a team that spans nodes: sets `node_team` to this PE's node run, as a team that uses the same
- * GPU block. Returns false, on all members, if the runs' GPUs cannot all do collectives of their
- * own.
+ * The first records a team's node run, and the others look it up and drop it. It is NULL, on all
+ * members, if the runs' GPUs cannot all do collectives of their own.
  */
-bool hy_gpu_find_node_team(const hy_team_t *team, hy_team_t *node_team);
+const hy_gpu_node_team_t *hy_gpu_record_node_team(const char *call, const hy_team_t *team);
+const hy_gpu_node_team_t *hy_gpu_node_team(uint32_t gpu_index);
+void hy_gpu_forget_node_team(uint32_t gpu_index);
 
 /* Later blocks have smaller LL buffers, so the member with this index limits the team. */
 uint32_t hy_gpu_highest_index(const hy_team_t *team);

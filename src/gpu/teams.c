@@ -50,11 +50,11 @@ void hy_gpu_add_team(const char *call, const hy_team_t *team)
         return;
 
     const halyard_team_t description = hy_gpu_describe_team(team);
-    hy_team_t node_team;
+    const hy_gpu_node_team_t *node = hy_gpu_record_node_team(call, team);
 
     hy_gpu.wait_groups[team->gpu_index] = team->wait_group;
-    if (hy_gpu_find_node_team(team, &node_team))
-        upload_psync(call, &node_team, HALYARD_PSYNC_DISTANCES, distance_to);
+    if (node)
+        upload_psync(call, &node->team, HALYARD_PSYNC_DISTANCES, distance_to);
     if (description.is_mapped)
         upload_psync(call, team, HALYARD_PSYNC_DISTANCES, distance_to);
     if (description.is_mapped && team->pes)
@@ -66,6 +66,7 @@ void hy_gpu_add_team(const char *call, const hy_team_t *team)
 
 void hy_gpu_add_existing_teams(const char *call)
 {
+    (void)hy_gpu_record_node_team(call, &hy_world);
     for (uint32_t gpu_index = HALYARD_PREDEFINED_TEAMS; gpu_index < HALYARD_GPU_TEAMS;
          gpu_index++) {
         const hy_team_t *team = hy_team_at_gpu_index(gpu_index);
@@ -80,6 +81,7 @@ void hy_gpu_remove_team(const char *call, const hy_team_t *team)
     if (!hy_cuda_context_lives() || team->gpu_index == HALYARD_NO_GPU_INDEX)
         return;
     hy_wait_markers_forget_team(call, team);
+    hy_gpu_forget_node_team(team->gpu_index);
     hy_cuda_zero(call, (void *)hy_gpu_block_of(team),
                  halyard_team_block(&hy_gpu.state, team->gpu_index + 1) - hy_gpu_block_of(team));
     if (hy_gpu.team_lists[team->gpu_index] != 0)

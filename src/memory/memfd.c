@@ -6,6 +6,7 @@
 #include "util/error.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -29,6 +30,15 @@ int hy_memfd_resize(int fd, size_t bytes)
         return -1;
     }
     return ftruncate(fd, (off_t)bytes);
+}
+
+int hy_memfd_allocate(int fd, size_t offset, size_t bytes)
+{
+    if (offset + bytes > hy_memfd_limit()) {
+        errno = EFBIG;
+        return -1;
+    }
+    return (int)TEMP_FAILURE_RETRY(fallocate(fd, 0, (off_t)offset, (off_t)bytes));
 }
 
 int hy_memfd_create(const char *label, size_t bytes)

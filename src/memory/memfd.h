@@ -13,6 +13,9 @@ int hy_memfd_create(const char *label, size_t bytes);
 /* Returns 0, or -1 with errno set. */
 int hy_memfd_resize(int fd, size_t bytes);
 
+/* The same, but it gives a range its pages, and only ever makes the file longer. */
+int hy_memfd_allocate(int fd, size_t offset, size_t bytes);
+
 /* Reserves address space with no memory behind it. Returns NULL if that fails. */
 char *hy_reserve(size_t bytes);
 void hy_unreserve(const char *call, char *reservation, size_t bytes);

@@ -193,3 +193,10 @@ void hy_reject_overflow(const char *call, size_t nelems, size_t dest_nelems, int
              "larger dest, or send fewer",
              nelems, most, pe, dest_nelems);
 }
+
+void hy_reject_overwrite(const char *call, const void *dest, const void *source)
+{
+    hy_fatal(call,
+             "results at dest %p would overwrite source %p while it is read; pass separate arrays",
+             dest, source);
+}

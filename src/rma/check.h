@@ -81,6 +81,7 @@ void hy_check_flags(const char *call, const char *name, long flags, long known,
                     const char *choices);
 
 _Noreturn void hy_reject_root(const char *call, int root, int members);
+_Noreturn void hy_reject_overwrite(const char *call, const void *dest, const void *source);
 _Noreturn void hy_reject_unlock(const char *call, const void *lock);
 _Noreturn void hy_reject_unit(const char *call, int sender, size_t its_bytes, size_t own_bytes);
 

@@ -95,11 +95,9 @@ static void describe(hy_signature_t signature, char *text, size_t room)
         break;
     case HY_SYNC_REDUCE:
     case HY_SYNC_REDUCE_SCATTER:
-        snprintf(text, room, "%s %" PRIu64 " %s elements of %zu bytes%s%s",
-                 reductions[detail % HY_IN_PIECES / HY_DETAIL_STEP], argument,
-                 element_class((unsigned)low), halyard_element_size((unsigned)low),
-                 kind == HY_SYNC_REDUCE ? "" : " for each PE, in a reduce-scatter",
-                 detail & HY_IN_PIECES ? " (not in host memory)" : "");
+        snprintf(text, room, "%s %" PRIu64 " %s elements of %zu bytes%s", reductions[high],
+                 argument, element_class((unsigned)low), halyard_element_size((unsigned)low),
+                 kind == HY_SYNC_REDUCE ? "" : " for each PE, in a reduce-scatter");
         break;
     default:
         snprintf(text, room, "is in the library's own set-up");
@@ -122,8 +120,7 @@ void hy_reject_mismatch(const char *call, int pe, hy_signature_t its, int other_
                                        : "make the same collective calls in the same order");
 }
 
-/* What a CPU would say of the same call. */
-static hy_signature_t from_gpu(uint64_t word)
+hy_signature_t hy_signature_from_gpu(uint64_t word)
 {
     static const hy_sync_kind_t kinds[] = {
         [HALYARD_BROADCAST] = HY_SYNC_BROADCAST, [HALYARD_COLLECT] = HY_SYNC_COLLECT,
@@ -149,5 +146,6 @@ void hy_reject_gpu_mismatch(const char *call, int pe, uint64_t its, int other_pe
                  "PE %d passes an array in host memory, but PE %d passes only memory that its GPU "
                  "can address; pass host memory on all PEs, or on none",
                  its & HALYARD_ON_HOST ? pe : other_pe, its & HALYARD_ON_HOST ? other_pe : pe);
-    hy_reject_mismatch(call, pe, from_gpu(its), other_pe, from_gpu(others));
+    hy_reject_mismatch(call, pe, hy_signature_from_gpu(its), other_pe,
+                       hy_signature_from_gpu(others));
 }

@@ -30,8 +30,7 @@ typedef enum {
     HY_SYNC_REDUCE_SCATTER /* the same, with the count of a block */
 } hy_sync_kind_t;
 
-/* A reduction that a stream stages through pinned memory adds HY_IN_PIECES to its detail. */
-enum { HY_DETAIL_STEP = 0x1000, HY_IN_PIECES = 0x10000 };
+enum { HY_DETAIL_STEP = 0x1000 };
 
 typedef struct {
     uint32_t code; /* The kind in the low byte, and the detail above it. */
@@ -42,6 +41,9 @@ HY_INLINE hy_signature_t hy_signature(hy_sync_kind_t kind, uint32_t detail, uint
 {
     return (hy_signature_t){kind | detail << 8, argument};
 }
+
+/* What a CPU would say of a call that has a signature of halyard/device/signature.h. */
+hy_signature_t hy_signature_from_gpu(uint64_t word);
 
 /* Ends the job, saying what each of the two PEs is doing. */
 _Noreturn void hy_reject_mismatch(const char *call, int pe, hy_signature_t its, int other_pe,

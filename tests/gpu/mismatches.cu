@@ -19,7 +19,9 @@ struct Arrays {
     X(sum, int_sum_reduce, INTS, 4) X(sum_fewer, int_sum_reduce, INTS, 3)                          \
     X(sum_many, int_sum_reduce, INTS, MANY) X(sum_more, int_sum_reduce, INTS, MANY + 1)            \
     X(max, int_max_reduce, INTS, 4) X(from_0, int_broadcast, INTS, 4, 0)                           \
-    X(from_1, int_broadcast, INTS, 4, 1) X(barrier, team_barrier, SHMEM_TEAM_WORLD)
+    X(from_1, int_broadcast, INTS, 4, 1) X(barrier, team_barrier, SHMEM_TEAM_WORLD)                \
+    X(many_from_0, int_broadcast, INTS, MANY, 0) X(collect, int_collect, INTS, 2)                  \
+    X(gather, int_fcollect, INTS, MANY / 2) X(gather_more, int_fcollect, INTS, MANY / 2 + 1)
 
 #define DEFINE_KERNEL(name, routine, ...)                                                          \
     __global__ void name##_kernel([[maybe_unused]] Arrays it) { shmemx_##routine##_block(__VA_ARGS__); }
@@ -68,6 +70,8 @@ int main(int argc, char **argv)
         enqueue("stream_sum", {(int *)&counts[0], pageable}, 1);
     if (is("overflow") || is("absurd_counts"))
         exchange(it, counts, is("overflow") ? 6 : SIZE_MAX / 2, 15);
+    if (is("overlap"))
+        exchange({block + 1, block}, counts, 0, 15);
     if (is("cpu_barrier"))
         shmem_barrier_all();
     if (is("nothing"))

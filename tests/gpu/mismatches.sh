@@ -39,6 +39,26 @@ if ! has_unmapped_peers; then
         aside refused kernel stream_sum host_sum 'PE 1 passes an array in host memory, but PE 0 passes'
 fi
 
+# Staged collectives compare the whole calls, although their pieces may be alike.
+refused_with() {
+    export "${1?}"
+    refused kernel "${@:2}"
+}
+settings=(HALYARD_GPU_PEERS=none)
+! $built_with_ucx || settings+=(HALYARD_PES_PER_NODE=1)
+for setting in "${settings[@]}"; do
+    while IFS='|' read -r first second its others; do
+        aside refused_with "$setting" "$first" "$second" "$its" "$others"
+    done <<EOF
+stream_sum_many|stream_sum_more|PE 0 sums 1048576 $ints|PE 1 sums 1048577 $ints
+stream_from_0|stream_many_from_0|PE 0 broadcasts 16 bytes|PE 1 broadcasts 4194304 bytes
+stream_gather|stream_gather_more|PE 0 collects 2097152 bytes|PE 1 collects 2097156 bytes
+stream_collect|overflow|PE 0 is in a collect|PE 1 exchanges varying numbers
+overflow|overflow|16 elements would arrive|dest_nelems is 15
+overlap|overlap|results at dest|would overwrite source
+EOF
+done
+
 # Collectives of different kinds of caller may overlap, so only a stuck job can tell.
 is_named_when_stuck() {
     expect_status 124 oshrun -n 2 --mps=off --timeout 6 "$program" stream_barrier cpu_barrier </dev/null

@@ -42,13 +42,12 @@ struct Operation {
               2 * call.count * (size_t)shmem_team_n_pes(call.team), call.counts, call.source,      \
               call.counts, sizeof(type))
 
-/* The reductions come first. Only they take ordinary GPU memory in any team. */
-constexpr size_t REDUCTIONS = 4;
 static const Operation operations[] = {
     REGULAR(shmem_, bfloat16_sum_reduce, __nv_bfloat16, ALIKE),
     REGULAR(shmem_, double_prod_reduce, double, ALIKE),
     REGULAR(shmem_, float_sum_exscan, float, ALIKE),
     REGULAR(shmemx_, float_sum_reducescatter, float, SCATTERS),
+    REGULAR(shmemx_, bfloat16_sum_reducescatter, __nv_bfloat16, SCATTERS),
     REGULAR(shmem_, fcollectmem, char, GATHERS),
     REGULAR(shmem_, int_alltoall, int, EXCHANGES),
     OPERATION(shmem_, broadcastmem, char, ALIKE, 1, ARRAYS(char), call.count, call.root),
@@ -57,7 +56,7 @@ static const Operation operations[] = {
     ALLTOALLV(char), ALLTOALLV(uint4)};
 /* clang-format on */
 
-enum Memory { SYMMETRIC, PINNED, ORDINARY, LOCKED, MEMORIES };
+enum Memory { SYMMETRIC, PINNED, ORDINARY, LOCKED, PAGEABLE, MEMORIES };
 
 /* What the last member passes, and what the others do. */
 struct Choice {
@@ -75,12 +74,20 @@ static const Choice choices[] = {
     {"ordinary", ORDINARY, ORDINARY, ORDINARY, 0, false},
     {"ordinary, in place", ORDINARY, ORDINARY, ORDINARY, 0, true},
     {"one ordinary source, misaligned", SYMMETRIC, ORDINARY, SYMMETRIC, 1, false},
-    {"one dest from cudaMallocHost", LOCKED, SYMMETRIC, SYMMETRIC, 0, false}};
+    {"one dest from cudaMallocHost", LOCKED, SYMMETRIC, SYMMETRIC, 0, false},
+    {"one member pageable", PAGEABLE, PAGEABLE, ORDINARY, 0, false},
+    {"one pageable source", ORDINARY, PAGEABLE, SYMMETRIC, 4, false},
+    {"one ordinary source, all else pageable", PAGEABLE, ORDINARY, PAGEABLE, 0, false}};
 
 static Job job;
 static char *arenas[MEMORIES];
-static size_t *gpu_counts;
+static size_t *symmetric_counts, *ordinary_counts;
 static cudaStream_t stream;
+
+static bool is_mapped()
+{
+    return job.has_one_node && job.is_mapped;
+}
 
 static void transfer(void *to, const void *from, size_t bytes)
 {
@@ -123,6 +130,7 @@ static void check(shmem_team_t team, const Operation &operation, const Choice &c
     char *dest = arenas[is_last ? choice.dest : choice.others] + choice.skew * (size_t)me;
     char *source =
         arenas[is_last ? choice.source : choice.others] + choice.skew * (size_t)me + HALF_ARENA;
+    size_t *gpu_counts = is_last && choice.source == ORDINARY ? ordinary_counts : symmetric_counts;
     std::vector<char> expected(span), terms(span);
     size_t counts[MOST_MEMBERS], received[MOST_MEMBERS];
     const auto call_on = [&](char *to, char *from, size_t *table) {
@@ -171,17 +179,18 @@ static void check(shmem_team_t team, const Operation &operation, const Choice &c
         CUDA(cudaGraphExecDestroy(graph));
 }
 
-/* With `step` above 1, each operation gets only some of the choices at each size. */
+/*
+ * With `step` above 1, each operation gets only some of the choices at each size. Where GPUs map
+ * each other, members cannot mix pageable memory with other kinds.
+ */
 static void test_team(shmem_team_t team, std::initializer_list<size_t> sizes, size_t step)
 {
-    const bool is_mapped = job.has_one_node && job.is_mapped;
     size_t first = 0;
 
     for (const size_t bytes : sizes)
         for (const Operation &operation : operations)
             for (size_t i = first++ % step; i < COUNT(choices); i += step)
-                if (is_mapped || &operation < operations + REDUCTIONS ||
-                    choices[i].source != ORDINARY)
+                if (!is_mapped() || (choices[i].source != PAGEABLE && choices[i].dest != PAGEABLE))
                     check(team, operation, choices[i], bytes);
 }
 
@@ -220,6 +229,31 @@ static void test_sequence()
             shmemx_barrier_all_on_stream(stream);
     }
     VERIFY_KERNELS();
+}
+
+/* CUDA holds locks while these calls wait for the stream, so the proxy must need none of them. */
+static void test_blocked_program()
+{
+    constexpr size_t BYTES = 300000;
+    char *dest = arenas[ORDINARY], *source = dest + HALF_ARENA, last = 0;
+
+    for (int round = 0; round < 4; round++) {
+        const auto enqueue = round % 2 ? shmemx_collectmem_on_stream : shmemx_fcollectmem_on_stream;
+        void *spare = nullptr;
+
+        begin_step("a program that is blocked in CUDA, round %d", round);
+        CUDA(cudaMalloc(&spare, BYTES));
+        CUDA(cudaMemset(source, round + job.me, BYTES));
+        if (job.me == 0)
+            usleep(20000);
+        CHECK(enqueue(SHMEM_TEAM_WORLD, dest, source, BYTES, nullptr) == 0);
+        if (round < 2)
+            CUDA(cudaFree(spare));
+        CUDA(cudaMemcpy(&last, dest + BYTES * (size_t)job.npes - 1, 1, cudaMemcpyDeviceToHost));
+        VERIFY(last == round + job.npes - 1);
+        if (round >= 2)
+            CUDA(cudaFree(spare));
+    }
 }
 
 /* A sum comes back when the epochs have gone round once, and must not find its earlier packets. */
@@ -277,8 +311,11 @@ int main(int argc, char **argv)
     CHECK((size_t)job.npes <= MOST_MEMBERS);
     arenas[SYMMETRIC] = job.arena;
     arenas[PINNED] = (char *)shmemx_space_malloc(SHMEMX_SPACE_PINNED, ARENA_BYTES);
-    gpu_counts = (size_t *)shmemx_space_malloc(SHMEMX_SPACE_DEVICE, MOST_MEMBERS * sizeof(size_t));
-    CHECK(arenas[PINNED] && gpu_counts);
+    symmetric_counts =
+        (size_t *)shmemx_space_malloc(SHMEMX_SPACE_DEVICE, MOST_MEMBERS * sizeof(size_t));
+    arenas[PAGEABLE] = (char *)malloc(ARENA_BYTES);
+    CHECK(arenas[PINNED] && arenas[PAGEABLE] && symmetric_counts);
+    CUDA(cudaMalloc(&ordinary_counts, MOST_MEMBERS * sizeof(size_t)));
     CUDA(cudaMalloc(&arenas[ORDINARY], ARENA_BYTES));
     CUDA(cudaMallocHost(&arenas[LOCKED], HALF_ARENA));
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -286,15 +323,21 @@ int main(int argc, char **argv)
     if (is_whole)
         test_team(SHMEM_TEAM_WORLD, {3000000}, 3);
 
+    /* Staging has more pieces or rounds than buffers at this size. */
+    if (!is_mapped())
+        test_team(SHMEM_TEAM_WORLD, {9000000}, is_whole ? 7 : COUNT(choices));
+
     /* A check adds one element, which makes these whole vectors for each member of a node. */
     check(SHMEM_TEAM_WORLD, operations[0], choices[0], (1 << 20) - 2);
     check(SHMEM_TEAM_WORLD, operations[0], choices[0], (10 << 20) - 2);
     check(SHMEM_TEAM_WORLD, operations[0], choices[5], is_whole ? 20000000 : 3000000);
     test_sequence();
+    test_blocked_program();
     if (job.rounds >= 1000)
         test_epochs();
     test_later_teams(is_whole);
-    shmem_free(gpu_counts);
+    free(arenas[PAGEABLE]);
+    shmem_free(symmetric_counts);
     shmem_free(arenas[PINNED]);
     shmem_free(job.arena);
     return end_steps();

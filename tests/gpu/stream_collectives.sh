@@ -18,8 +18,10 @@ run 100 -n 3 -x HALYARD_GPU_SCOPE=system
 run 1000 -n 8 -x HALYARD_GPU_SCOPE=system
 run 20 -n 1 --check
 run 100 -n 3 -x HALYARD_STREAM_WAIT=memop
-run 20 -n 3 -x HALYARD_GPU_PEERS=none
-! $built_with_ucx || run 20 -n 4 -x HALYARD_PES_PER_NODE=2
+run 100 -n 3 -x HALYARD_GPU_PEERS=none
+run 20 -n 2 -x HALYARD_GPU_PEERS=none -x HALYARD_STREAM_WAIT=memop
+! $built_with_ucx || run 100 -n 4 -x HALYARD_PES_PER_NODE=2
+! $built_with_ucx || run 20 -n 6 -x HALYARD_PES_PER_NODE=2
 ! $built_with_ucx || run 20 -n 3 -x HALYARD_PES_PER_NODE=1
 regardless succeeds "${without_mps[@]}" oshrun -n 2 --mps=off "$program" 8
 tally

@@ -3,7 +3,9 @@
  * outstanding at once, and odd PEs start them in the opposite order.
  */
 #include "coll/gpu/host_fallback.h"
+#include "coll/gpu/host_rounds.h"
 #include "diag/wait.h"
+#include "kernels/staging.h"
 #include "rma/task.h"
 
 #include "../support/job.h"
@@ -126,6 +128,13 @@ static void test_many_at_once(work_t works[AT_ONCE])
     }
 }
 
+static void run_to_the_end(work_t *work)
+{
+    work->task = hy_task_start(call, &pool, work->team, run, work);
+    for (hy_wait_t wait = {0}; hy_task_poll(work->task) != HY_FIBER_DONE;)
+        hy_wait_step(&wait);
+}
+
 /* A stream's reduction in two levels: a piece for the whole team, and one for each rail. */
 static void test_pieces(work_t *work, hy_team_t *team)
 {
@@ -144,17 +153,58 @@ static void test_pieces(work_t *work, hy_team_t *team)
                                  .element = HALYARD_ELEMENT(uint32_t),
                                  .task = halyard_collective(HALYARD_REDUCE, piece, piece,
                                                             halyard_contiguous(sizeof piece), 0),
-                                 .piece = {3 * sizeof piece, is_on_rail}};
+                                 .piece.flags = HY_ONLY_COMPARES};
         work->team = is_on_rail ? hy_team_of_rail(call, team) : work->team;
-        work->task = hy_task_start(call, &pool, work->team, run, work);
-        for (hy_wait_t wait = {0}; hy_task_poll(work->task) != HY_FIBER_DONE;)
-            hy_wait_step(&wait);
+        run_to_the_end(work);
+        work->what.piece.flags = 0;
+        run_to_the_end(work);
         for (size_t i = 0; i < ELEMENTS; i++) {
             for (int pe = me % step; pe < npes; pe += step)
                 piece[i] -= term(work, pe, i);
             CHECK(piece[i] == 0);
         }
     }
+}
+
+/* The first and the last member exchange a share of several rounds, and some pairs nothing. */
+static size_t count_between(const work_t *work, int from, int to)
+{
+    if (work->kind == COLLECT)
+        to = 0;
+    return from == npes - 1 && to == 0 ? work->count : (size_t)((from + 2 * to) % 3 * 1001);
+}
+
+/* A stream's collect or alltoallv, whose arrays the CPU copies itself. */
+static void test_rounds(work_t *work)
+{
+    const bool is_collect = work->kind == COLLECT;
+    const size_t room = work->count + (size_t)npes * 2002 + 1;
+    size_t *counts = calloc((size_t)npes, sizeof *counts), sent = 0;
+    uint32_t *source = calloc(2 * room, sizeof *source), *dest = source + room;
+    const size_t bytes = hy_host_rounds_bytes(npes);
+    void *mailbox = aligned_alloc(_Alignof(hy_mailbox_t), bytes);
+
+    CHECK(counts && source && mailbox);
+    for (int to = 0; to < (is_collect ? 1 : npes); to++) {
+        counts[to] = count_between(work, me, to);
+        for (size_t i = 0; i < counts[to]; i++)
+            source[sent++] = term(work, me * npes + to, i);
+    }
+    work->what = (halyard_fallback_t){
+        .task = halyard_collective(is_collect ? HALYARD_COLLECT : HALYARD_ALLTOALLV, dest, source,
+                                   halyard_contiguous((is_collect ? sent : 1) * sizeof *dest), 0),
+        .counts = {counts, counts, room},
+        .piece.mailbox = memset(mailbox, 0, bytes)};
+    run_to_the_end(work);
+    for (int from = 0; from < npes; from++) {
+        CHECK(is_collect || counts[from] == count_between(work, from, me));
+        for (size_t i = 0; i < count_between(work, from, me); i++)
+            CHECK(*dest++ == term(work, from * npes + (is_collect ? 0 : me), i));
+    }
+    CHECK(*dest == 0);
+    free(mailbox);
+    free(source);
+    free(counts);
 }
 
 int main(int argc, char **argv)
@@ -171,6 +221,10 @@ int main(int argc, char **argv)
                             .source = (uint32_t *)(arena + (2 * (size_t)i + 1) * PART_BYTES)};
     test_polls_return(works);
     test_many_at_once(works);
+    for (size_t count = 0; count < 2000000; count = count * 1200 + 1500) {
+        test_rounds(&(work_t){.team = works[2].team, .kind = COLLECT, .count = count});
+        test_rounds(&(work_t){.team = works[2].team, .kind = ALLTOALL, .count = count});
+    }
     test_pieces(&(work_t){.team = works[2].team}, &hy_world);
     hy_task_pool_clear(call, &pool);
     shmem_team_destroy(teams[1]);

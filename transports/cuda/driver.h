@@ -24,7 +24,7 @@
     X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)              \
     X(cuFuncGetAttribute) X(cuLaunchKernelEx) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)       \
     X(cuCtxGetStreamPriorityRange) X(cuStreamCreateWithPriority)                                   \
-    X(cuThreadExchangeStreamCaptureMode)                                                           \
+    X(cuThreadExchangeStreamCaptureMode) X(cuMemAlloc) X(cuMemFree)                                \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamIsCapturing)             \
     X(cuStreamBatchMemOp) X(cuStreamQuery) X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync)               \
     X(cuStreamWriteValue32) X(cuStreamWriteValue64) X(cuMemGetAllocationPropertiesFromHandle)      \

@@ -3,6 +3,10 @@
 #include "coll/alltoallv.h"
 #include "coll/barrier.h"
 #include "coll/collectives.h"
+#include "coll/gpu/host_rounds.h"
+#include "kernels/staging.h"
+
+#include <halyard/device/signature.h>
 
 /* In an all-to-all each strided block is one element, so the steps give the caller's strides. */
 void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fallback_t *what)
@@ -11,7 +15,12 @@ void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fall
     const halyard_strides_t *chunk = &task->chunk;
     const size_t bytes = halyard_chunk_bytes(task);
 
-    if (task->pattern == HALYARD_BARRIER)
+    if (what->piece.flags & HY_ONLY_COMPARES)
+        hy_sync(call, team,
+                hy_signature_from_gpu(halyard_signature(task, what->reduction, what->element)));
+    else if (what->piece.mailbox)
+        hy_coll_run_in_rounds(call, team, what);
+    else if (task->pattern == HALYARD_BARRIER)
         hy_team_sync(call, team);
     else if (task->pattern == HALYARD_BROADCAST)
         hy_broadcast(call, team, task->dest, task->source, bytes, task->root);
@@ -28,8 +37,6 @@ void hy_coll_host_fallback(const char *call, hy_team_t *team, const halyard_fall
     else if (task->pattern == HALYARD_ALLTOALLV)
         hy_alltoallv(call, team, task->dest, what->counts.dest_nelems, what->counts.received,
                      task->source, what->counts.counts, bytes);
-    else if (what->piece.whole_bytes > 0)
-        hy_reduce_piece(call, team, task, what->piece.whole_bytes, what->reduction, what->element);
     else
         (task->pattern == HALYARD_REDUCE ? hy_reduce : hy_reduce_scatter)(
             call, team, task->dest, task->source, bytes / halyard_element_size(what->element),

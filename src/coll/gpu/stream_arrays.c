@@ -52,7 +52,7 @@ static bool check_array(const char *call, CUstream stream, array_t array)
     return !is_used(array) || hy_gpu_can_address(call, array.name, array.address, stream, &why);
 }
 
-bool hy_stream_check_arrays(CUstream stream, const hy_collective_task_t *task)
+hy_addressable_t hy_stream_check_arrays(CUstream stream, const hy_collective_task_t *task)
 {
     const halyard_collective_t *collective = &task->collective;
     const array_t source = source_of(task), dest = dest_of(task);
@@ -68,9 +68,9 @@ bool hy_stream_check_arrays(CUstream stream, const hy_collective_task_t *task)
     } else if (!dest.varies && source.bytes > 0 &&
                halyard_overwrites_source(collective, &task->team, dest.bytes,
                                          halyard_dest_offset(collective, task->team.me))) {
-        hy_gpu_reject_overlap(task->call, collective->dest, collective->source);
+        hy_reject_overwrite(task->call, collective->dest, collective->source);
     }
-    return has_source && has_dest;
+    return (hy_addressable_t){has_source, has_dest};
 }
 
 /* The proxy's copy of such memory would wait for a cudaMemcpy that waits for this collective. */
@@ -80,8 +80,7 @@ static void check_for_fallback(const char *call, const char *name, const void *a
         hy_cuda_is_gpu_memory(address))
         hy_fatal(call,
                  "%s %p is GPU memory that is not symmetric, but CPUs do this collective, because "
-                 "an array is in host memory or the team's GPUs cannot reach each other; allocate "
-                 "it with shmemx_space_malloc",
+                 "an array is in host memory; allocate it with shmemx_space_malloc",
                  name, address);
 }
 

@@ -4,8 +4,13 @@
 
 #include "gpu/launch.h"
 
-/* Returns whether the GPU can address both arrays. It needs the task's team and arguments. */
-bool hy_stream_check_arrays(CUstream stream, const hy_collective_task_t *task);
+/* Whether the GPU can address each array. */
+typedef struct {
+    bool source, dest;
+} hy_addressable_t;
+
+/* It needs the task's team and arguments. */
+hy_addressable_t hy_stream_check_arrays(CUstream stream, const hy_collective_task_t *task);
 
 /* It is fatal if the proxy cannot use the arrays where they are. */
 void hy_stream_check_for_fallback(const hy_collective_task_t *task);

@@ -2,29 +2,47 @@
 
 #include "coll/alltoallv.h"
 #include "coll/gpu/stream_arrays.h"
+#include "coll/gpu/stream_fallback.h"
 #include "coll/gpu/stream_mapped.h"
 #include "coll/gpu/stream_pipeline.h"
+#include "coll/gpu/stream_shared.h"
 #include "coll/gpu/stream_sync.h"
+#include "gpu/team_layout.h"
+
+/* Each member stages its own arrays in its own way, and all follow one plan among the CPUs. */
+static void run_staged(CUstream stream, const hy_team_t *team, const hy_collective_task_t *task,
+                       hy_addressable_t addressable)
+{
+    const hy_gpu_node_team_t *node = hy_gpu_node_team(team->gpu_index);
+    const hy_staged_call_t staged = {stream, task, addressable,
+                                     hy_pieces_plan(task, node ? node->team.size : 0,
+                                                    !team->node_team && !task->team.is_mapped)};
+
+    if (staged.pieces.algorithm == HY_BY_GPUS)
+        hy_stream_reduce_in_shared_memory(&staged, team);
+    else if (staged.pieces.needs_comparison || addressable.source || addressable.dest)
+        hy_stream_run_pipeline(&staged);
+    else
+        hy_stream_fall_back(stream, task, 0);
+}
 
 static void run(CUstream stream, const hy_team_t *team, hy_collective_task_t *task)
 {
+    const halyard_pattern_t pattern = task->collective.pattern;
+
     task->team = hy_stream_collective_begin(task->call, team);
 
-    const bool is_addressable = hy_stream_check_arrays(stream, task);
-    if (is_addressable && hy_stream_can_run_mapped(&task->team)) {
+    const hy_addressable_t addressable = hy_stream_check_arrays(stream, task);
+    const bool is_mapped = hy_stream_can_run_mapped(&task->team);
+    if (is_mapped && addressable.source && addressable.dest) {
         hy_stream_run_mapped(stream, team, task);
-    } else if (is_addressable && halyard_combines(&task->collective)) {
-        hy_stream_reduce_in_pieces(stream, team, task);
-    } else {
+    } else if (is_mapped) {
         hy_stream_check_for_fallback(task);
-        hy_stream_post_fallback(task->call, stream,
-                                &(halyard_fallback_t){.gpu_index = team->gpu_index,
-                                                      .channel = HALYARD_STREAM_CHANNEL,
-                                                      .reduction = task->reduction,
-                                                      .element = task->element,
-                                                      .task = task->collective,
-                                                      .counts = task->counts},
-                                true);
+        hy_stream_fall_back(stream, task, 0);
+    } else if (pattern == HALYARD_COLLECT || pattern == HALYARD_ALLTOALLV) {
+        hy_stream_fall_back_in_rounds(stream, task, addressable);
+    } else {
+        run_staged(stream, team, task, addressable);
     }
     hy_cuda_leave(task->call);
 }

@@ -1,19 +1,16 @@
 /*
- * A stream's reduction among GPUs that cannot all reach each other. Kernels stage it through pinned
- * memory piece by piece, while the CPUs combine the piece before.
+ * A stream's collective that the CPUs do piece by piece in pinned memory. Meanwhile the GPU stages
+ * the next piece and delivers the one before.
  *
- * A large all-reduce across nodes has two levels. Each node's GPUs reduce-scatter a piece among
- * themselves, each member's CPU combines its part with the other nodes' on its rail, and the GPUs
- * allgather the results. So a node's data crosses the network once, through all its NICs.
+ * On rails there are two levels. Each member's CPU works only with those of the same rank in the
+ * other nodes, and a node's GPUs reduce-scatter, broadcast or allgather among themselves. So a
+ * node's data crosses the network once, through all its NICs.
  */
 #ifndef HY_COLL_GPU_STREAM_PIPELINE_H
 #define HY_COLL_GPU_STREAM_PIPELINE_H
 
-#include "gpu/launch.h"
-#include "team/team.h"
+#include "coll/gpu/piece_copies.h"
 
-/* The task has its call, its team and its arguments, which the GPU can address. */
-void hy_stream_reduce_in_pieces(CUstream stream, const hy_team_t *team,
-                                const hy_collective_task_t *task);
+void hy_stream_run_pipeline(const hy_staged_call_t *staged);
 
 #endif

@@ -78,10 +78,10 @@ typedef struct {
     uint64_t signal, value; /* There is no signal if the address is 0. */
 } halyard_transfer_t;
 
-/* A stream's reduction may fall back in pieces, which it stages in host memory. */
+/* Only the library's own kernels fill this in, for a stream's collective that is staged. */
 typedef struct {
-    size_t whole_bytes; /* Of the reduction's chunk. It is 0 for what is not staged. */
-    bool is_on_rail;    /* Only the members that have the same rank in their nodes take part. */
+    void *mailbox;
+    uint32_t flags;
 } halyard_piece_t;
 
 /* A host fallback: a collective that CPUs do for a GPU. */
