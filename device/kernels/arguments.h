@@ -4,6 +4,7 @@
 
 #include "cuda/service_queue.h"
 #include "kernels/forest_tables.h"
+#include "kernels/staging.h"
 
 #include <halyard/device/queue.h>
 #include <halyard/device/signature.h>
@@ -33,6 +34,9 @@
     X(PROXY_WORD, proxy_word)                                                                      \
     /* Of hy_fallback_task_t. */                                                                   \
     X(HOST_FALLBACK, host_fallback) X(AWAIT_FALLBACK, await_fallback)                              \
+    X(FALLBACK_AND_COPY, fallback_and_copy) X(COPY_BY_PROXY, copy_by_proxy)                        \
+    /* Of hy_shared_step_t. */                                                                     \
+    X(SHARED_STEP, shared_step)                                                                    \
     /* Of hy_array_wait_task_t. */                                                                 \
     X(WAIT_ALL, wait_all)                                                                          \
     /* Of hy_pair_task_t. */                                                                       \
@@ -170,7 +174,7 @@ typedef struct {
     uint32_t slot_bytes, slot_step; /* The step is 0 if all members read the same piece. */
     uint32_t most_blocks;
     bool gathers; /* An all-reduce's members fetch each other's results. */
-} hy_staging_t;
+} hy_bounce_plan_t;
 
 /* Where memory operations do the waiting, a direct collective's kernel has only some parts. */
 enum { HY_PUBLISHES = 1, HY_WAITS = 2, HY_WORKS = 4 };
@@ -194,7 +198,7 @@ typedef struct {
     halyard_channel_t *channel;
     uint64_t barrier_words; /* The channel's pSync array. */
     hy_ll_buffers_t buffers;
-    hy_staging_t staging;
+    hy_bounce_plan_t bounce;
 } hy_collective_task_t;
 
 /* `floats` has the first four floats of each vector of `dest`, and then the other four of each. */

@@ -6,7 +6,7 @@
 #ifndef HY_DEVICE_KERNELS_COLLECTIVE_CUH
 #define HY_DEVICE_KERNELS_COLLECTIVE_CUH
 
-#include "kernels/staged.cuh"
+#include "kernels/bounce.cuh"
 
 namespace stream_collective
 {
@@ -283,7 +283,7 @@ HALYARD_DEVICE void run(const hy_collective_task_t &task)
     const int member = has_member(task) ? (int)threadIdx.x : 0, me = task.team.me;
     const bool writes_dests = !IS_PACKED && task.collective.pattern == HALYARD_REDUCE;
     const member_barrier barrier = {task, peers, in_block_of(task.team, member, 0)};
-    plan_t plan = {task.staging.shares.bytes, gridDim.x};
+    plan_t plan = {task.bounce.shares.bytes, gridDim.x};
     halyard_operands_t its = {};
     unsigned epoch = 0;
 
@@ -293,7 +293,7 @@ HALYARD_DEVICE void run(const hy_collective_task_t &task)
 
         tables.reads[member] = {member_arrays(task.team, (char *)halyard_state.gpu.base).of(member),
                                 own.to, own.received};
-        tables.shares[member] = share_of(task, task.staging.shares, member);
+        tables.shares[member] = share_of(task, task.bounce.shares, member);
     }
     await_predecessor(false);
 

@@ -73,18 +73,18 @@ static void check_plan(const hy_collective_task_t *task, size_t most_blocks)
 }
 
 /* Two grids get a bounce buffer for each block, half of which holds all the slots. */
-static void check_staging(const hy_collective_task_t *task, size_t most_blocks)
+static void check_bounce_plan(const hy_collective_task_t *task, size_t most_blocks)
 {
-    const hy_staging_t staging = hy_staging_plan(task, POOL_AT, most_blocks);
-    const hy_bounce_buffers_t *buffers = &staging.buffers;
+    const hy_bounce_plan_t bounce = hy_bounce_plan(task, POOL_AT, most_blocks);
+    const hy_bounce_buffers_t *buffers = &bounce.buffers;
     const size_t members = (size_t)task->team.size;
 
     CHECK(buffers->count >= 2 * most_blocks && buffers->count <= HY_MOST_BOUNCE_BUFFERS);
     CHECK(buffers->first + (size_t)buffers->count * buffers->bytes <= buffers->locks);
-    CHECK(buffers->bytes % 256 == 0 && staging.slot_bytes > 0 && staging.slot_bytes % 128 == 0);
-    CHECK((members - 1) * staging.slot_step + staging.slot_bytes <= buffers->bytes / 2);
-    CHECK(staging.most_blocks > 0 &&
-          staging.most_blocks * members * sizeof(uint64_t) <= task->buffers.bytes);
+    CHECK(buffers->bytes % 256 == 0 && bounce.slot_bytes > 0 && bounce.slot_bytes % 128 == 0);
+    CHECK((members - 1) * bounce.slot_step + bounce.slot_bytes <= buffers->bytes / 2);
+    CHECK(bounce.most_blocks > 0 &&
+          bounce.most_blocks * members * sizeof(uint64_t) <= task->buffers.bytes);
 }
 
 static void check_limits(int members, size_t blocks)
@@ -97,7 +97,7 @@ static void check_limits(int members, size_t blocks)
 
             check_plan(&pooled, blocks);
             check_plan(&few, blocks);
-            check_staging(&few, blocks);
+            check_bounce_plan(&few, blocks);
         }
     }
 }

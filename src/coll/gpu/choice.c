@@ -153,8 +153,8 @@ static hy_bounce_buffers_t divide_bounce_pool(uint64_t address, size_t most_bloc
         (uint32_t)hy_round_down(HY_BOUNCE_POOL_BYTES / count, (size_t)2 * LINE_BYTES)};
 }
 
-hy_staging_t hy_staging_plan(const hy_collective_task_t *task, uint64_t bounce_pool,
-                             size_t most_blocks)
+hy_bounce_plan_t hy_bounce_plan(const hy_collective_task_t *task, uint64_t bounce_pool,
+                                size_t most_blocks)
 {
     const halyard_collective_t *collective = &task->collective;
     const hy_bounce_buffers_t buffers = divide_bounce_pool(bounce_pool, most_blocks);
@@ -166,11 +166,11 @@ hy_staging_t hy_staging_plan(const hy_collective_task_t *task, uint64_t bounce_p
         (uint32_t)hy_round_down(buffers.bytes / 2 / (has_slots ? members : 1), LINE_BYTES);
 
     /* Each block needs a word for each member in the LL buffer. */
-    return (hy_staging_t){.buffers = buffers,
-                          .shares = hy_shares_of(collective, task->team.size, gathers),
-                          .slot_bytes = slot_bytes,
-                          .slot_step = has_slots ? slot_bytes : 0,
-                          .most_blocks =
-                              (uint32_t)(task->buffers.bytes / sizeof(uint64_t) / members),
-                          .gathers = gathers};
+    return (hy_bounce_plan_t){.buffers = buffers,
+                              .shares = hy_shares_of(collective, task->team.size, gathers),
+                              .slot_bytes = slot_bytes,
+                              .slot_step = has_slots ? slot_bytes : 0,
+                              .most_blocks =
+                                  (uint32_t)(task->buffers.bytes / sizeof(uint64_t) / members),
+                              .gathers = gathers};
 }

@@ -32,7 +32,7 @@ unsigned hy_direct_blocks(const hy_collective_task_t *task, size_t most_blocks);
 /* Whether to use programmatic dependent launch. */
 bool hy_direct_starts_early(const hy_collective_task_t *task);
 
-hy_staging_t hy_staging_plan(const hy_collective_task_t *task, uint64_t bounce_pool,
-                             size_t most_blocks);
+hy_bounce_plan_t hy_bounce_plan(const hy_collective_task_t *task, uint64_t bounce_pool,
+                                size_t most_blocks);
 
 #endif

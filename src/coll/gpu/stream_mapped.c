@@ -132,7 +132,7 @@ void hy_stream_run_mapped(CUstream stream, const hy_team_t *team, hy_collective_
     task->has_gaps = !halyard_has_no_gaps(&collective->chunk);
     task->barrier_words = halyard_psync_word(&hy_gpu.state, team->gpu_index,
                                              HALYARD_PSYNC_BARRIERS + HALYARD_STREAM_CHANNEL, 0);
-    task->staging = hy_staging_plan(task, hy_gpu.bounce_pool, most_blocks);
+    task->bounce = hy_bounce_plan(task, hy_gpu.bounce_pool, most_blocks);
     if (kernels_wait)
         launch(stream, task, HY_PUBLISHES | HY_WAITS | HY_WORKS);
     else

@@ -1,5 +1,5 @@
 /*
- * One thread block of each member in a stream's staged all-reduce: device/kernels/staged.cuh.
+ * One thread block of each member in a stream's staged all-reduce: device/kernels/bounce.cuh.
  *
  * Checked: a block reads only the piece that it expects in the other's bounce buffer, whether terms
  * or results, and nobody reads a buffer that its owner has unlocked.

@@ -7,8 +7,8 @@
  * the piece before it, and in an all-reduce gathers the results of the one before that. Pieces
  * alternate between the halves of the bounce buffer, which have a slot for each receiver.
  */
-#ifndef HY_DEVICE_KERNELS_STAGED_CUH
-#define HY_DEVICE_KERNELS_STAGED_CUH
+#ifndef HY_DEVICE_KERNELS_BOUNCE_CUH
+#define HY_DEVICE_KERNELS_BOUNCE_CUH
 
 #include "kernels/epoch.cuh"
 #include "kernels/transfers.cuh"
@@ -47,7 +47,7 @@ HALYARD_DEVICE bool are_rows_filled(const hy_collective_task_t &task)
 /* There are as many buffers as blocks can wait at once, in two halves for the two grids. */
 HALYARD_DEVICE unsigned lock_bounce_buffer(const hy_collective_task_t &task)
 {
-    const hy_bounce_buffers_t &buffers = task.staging.buffers;
+    const hy_bounce_buffers_t &buffers = task.bounce.buffers;
     poll_counter wait;
 
 #pragma unroll 1
@@ -67,7 +67,7 @@ struct staged_block {
     enum : unsigned { STEP_BITS = 22, STEP_MASK = (1U << STEP_BITS) - 1 };
 
     const hy_collective_task_t &task;
-    const hy_staging_t &staging;
+    const hy_bounce_plan_t &bounce;
     tables_t &tables;
     const size_t most_bytes;
     const unsigned blocks, piece_bytes;
@@ -75,18 +75,18 @@ struct staged_block {
     /* All members pass the same `most` bytes of a share, and the same `most_blocks`. */
     HALYARD_METHOD staged_block(const hy_collective_task_t &collective, tables_t &shared,
                                 size_t most, unsigned most_blocks)
-        : task(collective), staging(task.staging), tables(shared), most_bytes(most),
-          blocks(min(most_blocks, staging.most_blocks)), piece_bytes(even_piece_bytes())
+        : task(collective), bounce(task.bounce), tables(shared), most_bytes(most),
+          blocks(min(most_blocks, bounce.most_blocks)), piece_bytes(even_piece_bytes())
     {
     }
 
     /* A short share is still divided among all blocks. */
     HALYARD_METHOD unsigned even_piece_bytes() const
     {
-        const unsigned in_a_step = (unsigned)min(most_bytes, (size_t)blocks * staging.slot_bytes);
+        const unsigned in_a_step = (unsigned)min(most_bytes, (size_t)blocks * bounce.slot_bytes);
         const unsigned even = ((in_a_step - 1) / blocks | (LINE_BYTES - 1)) + 1;
 
-        return min(max(even, (unsigned)LEAST_PIECE_BYTES), staging.slot_bytes);
+        return min(max(even, (unsigned)LEAST_PIECE_BYTES), bounce.slot_bytes);
     }
 
     /* The number of a piece before the first has wrapped round, so that piece is past the end. */
@@ -108,7 +108,7 @@ struct staged_block {
     HALYARD_METHOD char *slot(int owner, unsigned piece, int receiver) const
     {
         return tables.bounce_buffers[owner] +
-               (piece % 2 * (staging.buffers.bytes / 2) + receiver * staging.slot_step);
+               (piece % 2 * (bounce.buffers.bytes / 2) + receiver * bounce.slot_step);
     }
 
     /* Returns where a piece begins in an array whose elements are `step` apart. */
@@ -133,15 +133,15 @@ struct staged_block {
         transfer reads = {is_local ? row.from + offset_of(read) : slot(member, read, me),
                           row.to + offset_in(read, chunk.dest_step), bytes_of(read, row.received)};
 
-        if (staging.gathers)
+        if (bounce.gathers)
             reads.to = member == 0 ? tables.shares[me].to + offset_of(read) : slot(me, read, me);
         else if (task.reduction > HALYARD_SUM && member != me)
             reads.to = nullptr;
         tables.reads[member] = reads;
         tables.stages[member] = {row.from + offset_in(step, chunk.source_step),
                                  slot(me, step, member),
-                                 is_local && staging.slot_step > 0 ? 0 : bytes_of(step, row.sent)};
-        if (staging.gathers)
+                                 is_local && bounce.slot_step > 0 ? 0 : bytes_of(step, row.sent)};
+        if (bounce.gathers)
             tables.gathers[member] = {slot(member, gathered, member), row.to + offset_of(gathered),
                                       member == me ? 0 : bytes_of(gathered, row.sent)};
     }
@@ -164,23 +164,22 @@ struct staged_block {
         const bool has_root = collective.pattern == HALYARD_BROADCAST;
 
         if (has(step))
-            copy(tables.stages, staging.slot_step > 0 ? members : 1, chunk.block,
-                 chunk.source_step);
+            copy(tables.stages, bounce.slot_step > 0 ? members : 1, chunk.block, chunk.source_step);
         if (has(step - 1) && halyard_combines(&collective))
-            combine_rows(task, tables.reads, staging.gathers ? min(members, 2U) : 1,
+            combine_rows(task, tables.reads, bounce.gathers ? min(members, 2U) : 1,
                          warp_set::of_block());
         else if (has(step - 1))
             copy(tables.reads + collective.root, has_root ? 1 : members, chunk.dest_step,
                  chunk.block);
-        if (has(step - 2) && staging.gathers)
+        if (has(step - 2) && bounce.gathers)
             copy_rows(tables.gathers, members, piece_bytes, warp_set::of_block());
     }
 
     HALYARD_METHOD void note_bounce_buffer(unsigned number) const
     {
         tables.bounce_buffers[threadIdx.x] =
-            member_arrays(task.team, (char *)staging.buffers.first).of((int)threadIdx.x) +
-            number * staging.buffers.bytes;
+            member_arrays(task.team, (char *)bounce.buffers.first).of((int)threadIdx.x) +
+            number * bounce.buffers.bytes;
     }
 
     /*
@@ -234,7 +233,7 @@ HALYARD_DEVICE unsigned run_staged(const hy_collective_task_t &task, const strea
 
 #pragma unroll 1
     for (unsigned step = 0; goes_on; step++) {
-        goes_on = own.has(step) || (task.staging.gathers && own.has(step - 1));
+        goes_on = own.has(step) || (task.bounce.gathers && own.has(step - 1));
         if (has_member(task))
             own.fill_rows(step);
         if (!are_rows_filled(task))
@@ -246,7 +245,7 @@ HALYARD_DEVICE unsigned run_staged(const hy_collective_task_t &task, const strea
     }
     block::sync();
     if (takes_part && is_own_row)
-        store_relaxed(task.staging.buffers.locks + tables.locked * sizeof(uint32_t), 0,
+        store_relaxed(task.bounce.buffers.locks + tables.locked * sizeof(uint32_t), 0,
                       sizeof(uint32_t));
     return epoch;
 }
