@@ -15,9 +15,10 @@ case $program in
 *) memories=(host static served) ;;
 esac
 
-# A sanitized job is slow to start.
+# A job is slow to start if it is sanitized, or has several nodes.
 sizes=(2 3 5 8)
-[[ $test_flags != *-fsanitize* ]] || sizes=(2 5)
+[[ $test_flags != *-fsanitize* && ${HALYARD_PES_PER_NODE-} != 1 ]] || sizes=(2 5)
+[[ ${HALYARD_PES_PER_NODE-} != 2 ]] || sizes=(3 8)
 
 for memory in "${memories[@]}"; do
     # The server thread is ordered by way of other processes, which TSan cannot see.
