@@ -11,8 +11,8 @@
 halyard_team_t hy_stream_collective_begin(const char *call, const hy_team_t *team)
 {
     /* Only a call that all PEs make can follow the program to another GPU. */
-    if (HY_UNLIKELY(hy_gpu.may_move) && team == &hy_world)
-        (void)hy_gpu_open_heaps(call);
+    if (team == &hy_world)
+        hy_gpu_confirm(call);
     hy_gpu_enter(call);
     hy_gpu_check_team(call, team);
     return hy_gpu_describe_team(team);
