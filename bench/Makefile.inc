@@ -9,5 +9,5 @@ cuda_headers += bench/copies.cuh bench/timing.h
 bench/gpu-cu.o: private cuda_flags = --nvshmem
 $(gpu_benchmarks): %: %-cu.o
 
-EXTRA_DIST += bench/copies.cuh bench/plot_pingpong.py bench/rounds.h bench/timing.h \
-	bench/versus-nvshmem bench/versus-openmpi bench/versus-sync
+EXTRA_DIST += bench/copies.cuh bench/plot_collectives.py bench/plot_pingpong.py bench/plots.py \
+	bench/rounds.h bench/timing.h bench/versus-nvshmem bench/versus-openmpi bench/versus-sync

@@ -1,20 +1,17 @@
 #!/usr/bin/env python3
 """Plot the CSV of bench/pingpong: a row of panels for each path, and a column for each work."""
 
-import argparse
 import csv
-import sys
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-# Colours that colour-blind readers can tell apart, and a marker for print.
-STYLES = {"cpu": ("#D55E00", "s"), "stream": ("#0072B2", "o"), "kernel": ("#009E73", "^")}
+import plots
+
+STYLES = {"cpu": plots.RED, "stream": plots.BLUE, "kernel": plots.GREEN}
 PATH_NAMES = {"shared": "Shared memory", "proxy": "Through the proxy"}
 
 
@@ -45,10 +42,6 @@ def read_panels(source: Path) -> dict[tuple[str, int], Panel]:
     return panels
 
 
-def size_label(size: float, _position: int) -> str:
-    return f"{size / 1024:g} KiB" if size >= 1024 else f"{size:g} B"
-
-
 def draw(axes: Axes, panel: Panel) -> None:
     for driver, (colour, marker) in STYLES.items():
         sizes = sorted(panel[driver])
@@ -56,14 +49,7 @@ def draw(axes: Axes, panel: Panel) -> None:
         tails = [panel[driver][size].p99 for size in sizes]
         axes.plot(sizes, medians, color=colour, marker=marker, markersize=4, label=driver)
         axes.fill_between(sizes, medians, tails, color=colour, alpha=0.15, linewidth=0)
-    axes.set_xscale("log", base=2)
-    axes.set_yscale("log")
-    axes.set_xticks([1, 32, 1024, 32768])
-    axes.xaxis.set_major_formatter(FuncFormatter(size_label))
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_minor_formatter(NullFormatter())
-    axes.grid(alpha=0.3)
+    plots.set_scales(axes, [1, 32, 1024, 32768])
 
 
 def plot(panels: dict[tuple[str, int], Panel]) -> Figure:
@@ -82,24 +68,5 @@ def plot(panels: dict[tuple[str, int], Panel]) -> Figure:
     return figure
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("csv", type=Path, help="what bench/pingpong --csv wrote")
-    parser.add_argument("image", type=Path, help="its ending chooses the format: .svg, .png, .pdf")
-    arguments = parser.parse_args()
-    try:
-        panels = read_panels(arguments.csv)
-    except (OSError, ValueError) as error:
-        sys.exit(f"{parser.prog}: cannot read {arguments.csv}: {error}")
-
-    # An SVG then changes only with its data, and its words stay text.
-    matplotlib.rcParams.update({"svg.hashsalt": "halyard", "svg.fonttype": "none"})
-    is_svg = arguments.image.suffix == ".svg"
-    try:
-        plot(panels).savefig(arguments.image, metadata={"Date": None} if is_svg else None)
-    except (OSError, ValueError) as error:
-        sys.exit(f"{parser.prog}: cannot write {arguments.image}: {error}")
-
-
 if __name__ == "__main__":
-    main()
+    plots.main(__doc__, read_panels, plot)

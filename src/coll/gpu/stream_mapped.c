@@ -46,11 +46,13 @@ static hy_ll_buffers_t ll_buffers_of(const hy_team_t *team, uint32_t packets)
 
 static hy_kernel_t ll_kernel_for(const hy_collective_task_t *task)
 {
+    if (!halyard_combines(&task->collective))
+        return HY_KERNEL_LL_EXCHANGE;
 #define IF_SUM_OF(context, ID, name, ELEMENT)                                                \
     if (task->reduction == HALYARD_SUM && task->element == (ELEMENT) && !task->keeps_floats) \
         return HY_KERNEL_LL_SUM_##ID;
     HY_COMMON_SUMS(IF_SUM_OF, )
-    return halyard_combines(&task->collective) ? HY_KERNEL_LL_REDUCE : HY_KERNEL_LL_EXCHANGE;
+    return HY_KERNEL_LL_REDUCE;
 }
 
 static void launch_ll(CUstream stream, const hy_collective_task_t *task, hy_algorithm_t algorithm,

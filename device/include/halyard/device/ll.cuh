@@ -103,7 +103,8 @@ HALYARD_DEVICE vector_t await_packet(const Peers &peers, int sender, uint64_t fi
 template <class Peers>
 HALYARD_DEVICE uint64_t ll_buffer(const Peers &peers, unsigned parity)
 {
-    return (uint64_t)peers.channel() - offsetof(halyard_team_block_t, channels) +
+    /* The channels end the block's header. NVRTC has no offsetof. */
+    return (uint64_t)(peers.channel() + HALYARD_CHANNELS) - sizeof(halyard_team_block_t) +
            halyard_ll_offset(&halyard_state, parity, peers.team.ll_packets);
 }
 static_assert(HALYARD_KERNEL_CHANNEL == 0, "kernels have the first channel and LL buffers");
