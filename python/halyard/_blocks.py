@@ -7,21 +7,20 @@ allocation, free or finalize frees the blocks of which that is true on every PE.
 import dataclasses
 import itertools
 import weakref
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _core
+from ._types import Array
 
 
 class Memory:
     """The base of every array on a range of addresses. It keeps `owner` alive."""
 
-    def __init__(self, address: int, nbytes: int, owner: object) -> None:
-        self.owner = owner
-        self.__array_interface__ = {"version": 3, "typestr": "|u1", "shape": (nbytes,),
-                                    "data": (address, False)}
+    def __init__(self, address: int, nbytes: int, owner: object, is_on_gpu: bool = False) -> None:
+        self.address, self.nbytes, self.owner = address, nbytes, owner
+        setattr(self, "__cuda_array_interface__" if is_on_gpu else "__array_interface__",
+                {"version": 3, "typestr": "|u1", "shape": (nbytes,), "data": (address, False)})
 
 
 @dataclasses.dataclass
@@ -31,6 +30,7 @@ class Block:
     number: int
     address: int
     nbytes: int
+    space: int
     is_freed: bool = False
     is_invalid: bool = False
 
@@ -42,6 +42,7 @@ _unreferenced: set[int] = set()
 
 def _reclaim(call: str, freed: int = 0) -> None:
     """Collective. Check that all PEs are freeing the same block, and free the unreferenced."""
+    _core.release_passed(call)
     mine = _unreferenced.copy()
     is_root = _core.my_pe(call, None) == 0
     values = np.array([freed, -freed, -len(mine), len(mine) * is_root], np.int64)
@@ -57,7 +58,11 @@ def _reclaim(call: str, freed: int = 0) -> None:
     _core.broadcast(call, None, numbers, numbers, None, 0)
     is_unused = np.array([number in mine for number in numbers.tolist()])
     _core.reduce(call, None, is_unused, is_unused, None, _core.REDUCE, _core.OP_AND)
-    for number in numbers[is_unused].tolist():
+    unused = numbers[is_unused].tolist()
+    # The program may have dropped an array while its own kernels still use it.
+    if any(_blocks[number].space != _core.SPACE_HOST for number in unused):
+        _core.synchronize(call)
+    for number in unused:
         _unreferenced.remove(number)
         _core.free(call, _blocks.pop(number).address)
 
@@ -68,22 +73,36 @@ def _invalidate(call: str, block: Block) -> None:
         block.is_invalid = True
 
 
-def allocate(call: str, space: int, nbytes: int, is_zeroed: bool) -> NDArray[Any]:
-    """Collective. Return the bytes of a new block."""
+def prepare(call: str, space: int) -> None:
+    """Collective. Attach the GPU if `space` needs one."""
+    if space != _core.SPACE_HOST:
+        _core.attach_gpu(call, None)
+
+
+def allocate(call: str, space: int, nbytes: int, is_zeroed: bool) -> Memory:
+    """Collective. Return the bytes of a new block, of which there is at least one."""
     _reclaim(call)
+    prepare(call, space)
     address = _core.allocate(call, space, max(nbytes, 1), is_zeroed)
-    block = Block(next(_numbers), address, nbytes)
+    block = Block(next(_numbers), address, nbytes, space)
     _blocks[block.number] = block
-    memory = Memory(address, max(nbytes, 1), block)
-    weakref.finalize(memory, _unreferenced.add, block.number).atexit = False
-    return np.asarray(memory)
+    memory = Memory(address, max(nbytes, 1), block, space == _core.SPACE_DEVICE)
+    finalizer = weakref.finalize(memory, _unreferenced.add, block.number)
+    finalizer.atexit = False  # type: ignore[misc, unused-ignore]
+    return memory
 
 
-def find(array: object) -> Block | None:
-    """Return the block of which `array` is a NumPy view."""
-    while isinstance(array, np.ndarray):
-        array = array.base
-    return array.owner if isinstance(array, Memory) and isinstance(array.owner, Block) else None
+def find(call: str, array: Array) -> tuple[Block | None, int]:
+    """Return the block of which `array` is a view, and the array's size in bytes."""
+    if not isinstance(array, np.ndarray):
+        address, nbytes = _core.locate(call, array)
+        return next((block for block in _blocks.values()
+                     if 0 <= address - block.address < max(block.nbytes, 1)), None), nbytes
+    base: object = array
+    while isinstance(base, np.ndarray):
+        base = base.base
+    owner = base.owner if isinstance(base, Memory) else None
+    return owner if isinstance(owner, Block) else None, array.nbytes
 
 
 def free(call: str, block: Block) -> None:

@@ -56,6 +56,7 @@ OP_AND, OP_OR, OP_XOR, OP_REPLACE, OP_FETCH = OP.AND, OP.OR, OP.XOR, OP.REPLACE,
 
 REDUCTIONS = {"sum": _core.OP_SUM, "prod": _core.OP_PROD, "min": _core.OP_MIN, "max": _core.OP_MAX,
               "and": _core.OP_AND, "or": _core.OP_OR, "xor": _core.OP_XOR}
+SPACES = {"host": _core.SPACE_HOST, "pinned": _core.SPACE_PINNED, "device": _core.SPACE_DEVICE}
 
 
 def choose(call: str, name: str, value: str, choices: Mapping[str, int]) -> int:

@@ -1,6 +1,7 @@
 """Ending the job when one PE fails or is interrupted, since the others would wait for it."""
 import contextlib
 import functools
+import io
 import signal
 import sys
 import threading
@@ -38,7 +39,11 @@ def watch_exceptions(is_running: Callable[[], bool]) -> None:
         is_interactive = hasattr(sys, "ps1") or sys.flags.inspect
         if is_running() and not is_interactive and (
                 _core.n_pes("exit", None) > 1 or _core.blocked_calls("exit")):
-            with contextlib.suppress(OSError, ValueError):
+            with contextlib.suppress(AttributeError, OSError, ValueError):
+                # torch.distributed's hook collects the traceback, to print it once this returns.
+                if isinstance(sys.stderr, io.StringIO):
+                    collected, sys.stderr = sys.stderr, sys.__stderr__
+                    print(collected.getvalue(), end="", file=sys.stderr)
                 print(f"halyard: PE {_core.my_pe('exit', None)}: uncaught {kind.__name__}; "
                       "ending the job", file=sys.stderr)
             global_exit(128 + signal.SIGINT if issubclass(kind, KeyboardInterrupt) else 1)

@@ -7,6 +7,7 @@ import sys
 from typing import Any, Protocol
 
 from . import _blocks, _core, _failures, _forests, _teams, _torchrun
+from ._types import Integer
 
 
 class Communicator(Protocol):
@@ -29,18 +30,22 @@ class _State:
 _state = _State()
 
 
+def _start_from(comm: Communicator) -> None:
+    _core.init_attr("init", comm.Get_rank(), comm.Get_size(),
+                    lambda mine: b"".join(comm.allgather(mine)))
+
+
 def _start(comm: Communicator | None, unique_id: bytes | None, pe: int | None,
            npes: int | None) -> None:
     if comm is not None:
-        _core.init_attr("init", comm.Get_rank(), comm.Get_size(),
-                        lambda mine: b"".join(comm.allgather(mine)))
+        _start_from(comm)
     elif unique_id is not None:
         _core.init_unique_id("init", pe, npes, unique_id)
     elif _state.is_kept and not _state.is_from_launcher:
         _core.fail("init", RuntimeError, "arrays have kept the earlier job's library running; "
                    "start it in the same way, or delete all arrays before finalize")
     elif _torchrun.is_launcher() and not (_state.depth or _state.is_kept):
-        _torchrun.init()
+        _start_from(_torchrun.connect())
     else:
         _core.init("init")
 
@@ -81,11 +86,14 @@ def finalize() -> None:
     """
     if _state.depth == 1 and _core.blocked_calls("finalize"):
         _core.fail("finalize", RuntimeError, "another thread is in a call; join it first")
+    if _state.depth == 1:
+        _core.synchronize("finalize")
     _core.barrier("finalize", None)
     if _state.depth == 1:
         _teams.invalidate_all()
         _forests.invalidate_all()
         _state.is_kept = _blocks.invalidate_all("finalize")
+        _core.detach_gpu("finalize")
         _core.stop("finalize")
     _state.depth -= 1
     if not _state.is_kept:
@@ -130,6 +138,19 @@ def my_pe() -> int:
 def n_pes() -> int:
     """Return the number of PEs."""
     return _core.n_pes("n_pes", None)
+
+
+def attach_gpu(device: Integer | None = None) -> int:
+    """Let calls take GPU arrays and streams, and return the number of this PE's GPU. Collective.
+
+    That is `device`, or else the thread's current GPU, or else the nearest. The first GPU or
+    pinned allocation attaches it too. A PE has one GPU until `finalize`.
+    """
+    attached = _core.attach_gpu("attach_gpu", device)
+    if device is not None and int(device) != attached:
+        _core.fail("attach_gpu", ValueError, f"GPU {attached} is attached already; choose GPU "
+                   f"{device} before the first GPU or pinned allocation")
+    return attached
 
 
 def pcontrol(level: int = 1) -> None:

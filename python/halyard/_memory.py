@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _blocks, _core
-from ._constants import choose
+from ._constants import SPACES, choose
 from ._types import Array, Integer, Shape
 
-Space = Literal["host", "pinned"]
-_SPACES = {"host": _core.SPACE_HOST, "pinned": _core.SPACE_PINNED}
+HostSpace = Literal["host", "pinned"]
 
 
-def _layout(call: str, shape: Shape, dtype: DTypeLike) -> tuple[tuple[int, ...], np.dtype[Any]]:
+def layout(call: str, shape: Shape, dtype: DTypeLike) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """Return the extents and the type of an array, or raise."""
     try:
         extents, element = np.broadcast_shapes(shape), np.dtype(dtype)
     except (TypeError, ValueError) as error:
@@ -24,17 +24,20 @@ def _layout(call: str, shape: Shape, dtype: DTypeLike) -> tuple[tuple[int, ...],
     return extents, element
 
 
-def allocate(call: str, shape: Shape, dtype: DTypeLike, space: Space,
+def allocate(call: str, shape: Shape, dtype: DTypeLike, space: HostSpace,
              is_zeroed: bool) -> NDArray[Any]:
     """Collective. Bad arguments raise before any other PE is involved."""
-    extents, element = _layout(call, shape, dtype)
-    memory = _blocks.allocate(call, choose(call, "space", space, _SPACES),
-                              math.prod(extents) * element.itemsize, is_zeroed)
-    return np.ndarray(extents, element, memory)
+    extents, element = layout(call, shape, dtype)
+    number = choose(call, "space", space, SPACES)
+    if number == _core.SPACE_DEVICE:
+        _core.fail(call, ValueError, "NumPy cannot use GPU memory; allocate with halyard.torch or "
+                   "halyard.cupy")
+    memory = _blocks.allocate(call, number, math.prod(extents) * element.itemsize, is_zeroed)
+    return np.ndarray(extents, element, np.asarray(memory))
 
 
 def _filled(call: str, shape: Shape | None, values: ArrayLike, dtype: DTypeLike | None,
-            space: Space) -> NDArray[Any]:
+            space: HostSpace) -> NDArray[Any]:
     try:
         converted = np.asarray(values, dtype)
         if shape is not None:
@@ -49,7 +52,7 @@ def _filled(call: str, shape: Shape | None, values: ArrayLike, dtype: DTypeLike 
     return result
 
 
-def empty(shape: Shape, dtype: DTypeLike = float, space: Space = "host") -> NDArray[Any]:
+def empty(shape: Shape, dtype: DTypeLike = float, space: HostSpace = "host") -> NDArray[Any]:
     """Return a new symmetric array with undefined values.
 
     Collective, with the same size on all PEs. All raise MemoryError if one lacks the memory.
@@ -57,40 +60,45 @@ def empty(shape: Shape, dtype: DTypeLike = float, space: Space = "host") -> NDAr
     return allocate("empty", shape, dtype, space, False)
 
 
-def zeros(shape: Shape, dtype: DTypeLike = float, space: Space = "host") -> NDArray[Any]:
+def zeros(shape: Shape, dtype: DTypeLike = float, space: HostSpace = "host") -> NDArray[Any]:
     """Return a new symmetric array of zeros. Collective, as `empty` is."""
     return allocate("zeros", shape, dtype, space, True)
 
 
-def ones(shape: Shape, dtype: DTypeLike = float, space: Space = "host") -> NDArray[Any]:
+def ones(shape: Shape, dtype: DTypeLike = float, space: HostSpace = "host") -> NDArray[Any]:
     """Return a new symmetric array of ones. Collective, as `empty` is."""
     return _filled("ones", shape, 1, dtype, space)
 
 
 def full(shape: Shape, fill_value: ArrayLike, dtype: DTypeLike | None = None,
-         space: Space = "host") -> NDArray[Any]:
+         space: HostSpace = "host") -> NDArray[Any]:
     """Return a new symmetric array of this PE's `fill_value`. Collective, as `empty` is."""
     return _filled("full", shape, fill_value, dtype, space)
 
 
-def array(obj: ArrayLike, dtype: DTypeLike | None = None, space: Space = "host") -> NDArray[Any]:
+def array(obj: ArrayLike, dtype: DTypeLike | None = None,
+          space: HostSpace = "host") -> NDArray[Any]:
     """Return a symmetric copy of this PE's `obj`. Collective, as `empty` is."""
     return _filled("array", None, obj, dtype, space)
 
 
-def free(a: NDArray[Any]) -> None:
+def free(a: Array) -> None:
     """Free a symmetric array. Collective, and a barrier.
 
     Calls then refuse it and its views. Its memory is reused once no PE has any of them.
     """
-    block = _blocks.find(a)
+    block, nbytes = _blocks.find("free", a)
+    if block is None and nbytes == 0 and not isinstance(a, np.ndarray):
+        # An empty tensor has no address. Its block is freed when no PE refers to it.
+        _core.barrier("free", None)
+        return
     if block is None:
-        _core.fail("free", ValueError if isinstance(a, np.ndarray) else TypeError,
+        _core.fail("free", ValueError,
                    "this is not a symmetric array; pass one from zeros, empty or full")
     if block.is_invalid:
         _core.fail("free", ValueError, "the array was already freed, by free or by finalize; "
                    "free it only once")
-    if a.nbytes != block.nbytes:
+    if nbytes != block.nbytes:
         _core.fail("free", ValueError, "this is only a part of an array; pass all of it")
     _blocks.free("free", block)
 

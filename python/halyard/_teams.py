@@ -2,7 +2,7 @@
 from __future__ import annotations
 
 from . import _core
-from ._types import Integer, Integers
+from ._types import Integer, Integers, Stream
 
 
 class Ctx(_core.CtxHandle):
@@ -128,13 +128,13 @@ class Team(_core.TeamHandle):
         """Make a context on the team."""
         return Ctx.create(options, self)
 
-    def sync(self) -> None:
+    def sync(self, stream: Stream | None = None) -> None:
         """Wait for all members, with no quiet."""
-        _core.sync("Team.sync", self)
+        _core.sync("Team.sync", self, stream)
 
-    def barrier(self) -> None:
+    def barrier(self, stream: Stream | None = None) -> None:
         """Quiet, and then wait for all members."""
-        _core.barrier("Team.barrier", self)
+        _core.barrier("Team.barrier", self, stream)
 
 
 def _team(handle: int) -> Team:

@@ -1,22 +1,22 @@
 """Waits and tests, on this PE's own symmetric integers of 32 or 64 bits."""
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 from . import _core
 from ._constants import CMP
 from ._core import ALL, ANY, ONE, SOME, TEST, VECTOR
-from ._types import Array, Integer, Integers
+from ._types import Array, Integer, Integers, Stream
 
 
-def _flags(status: Integers | None) -> Any:
+def _flags(status: Integers | Array | None) -> Any:
     """NumPy's bools are not integers, but Python's are."""
-    return status.tolist() if isinstance(status, np.ndarray) else status
+    return status.tolist() if isinstance(status, np.ndarray) and status.dtype == bool else status
 
 
-def wait_until(ivar: Array, cmp: CMP, value: Integer) -> None:
+def wait_until(ivar: Array, cmp: CMP, value: Integer, stream: Stream | None = None) -> None:
     """Wait until `ivar`, an array of one element, compares with `value` as `cmp` says."""
-    _core.wait("wait_until", ONE, ivar, cmp, value, None)
+    _core.wait("wait_until", ONE, ivar, cmp, value, None, stream)
 
 
 def test(ivar: Array, cmp: CMP, value: Integer) -> bool:
@@ -25,15 +25,20 @@ def test(ivar: Array, cmp: CMP, value: Integer) -> bool:
     return result
 
 
-def wait_until_all(ivars: Array, cmp: CMP, value: Integer, status: Integers | None = None) -> None:
-    """Wait until every element whose `status` is 0 has matched."""
-    _core.wait("wait_until_all", ALL, ivars, cmp, value, _flags(status))
+def wait_until_all(ivars: Array, cmp: CMP, value: Integer, status: Integers | Array | None = None,
+                   stream: Stream | None = None) -> None:
+    """Wait until every element whose `status` is 0 has matched.
+
+    With a `stream`, `status` is a GPU array or a pinned one, of int32.
+    """
+    _core.wait("wait_until_all", ALL, ivars, cmp, value, _flags(status), stream)
 
 
-def wait_until_all_vector(ivars: Array, cmp: CMP, values: Integers,
-                          status: Integers | None = None) -> None:
-    """`wait_until_all` with a value for each element."""
-    _core.wait("wait_until_all_vector", ALL | VECTOR, ivars, cmp, values, _flags(status))
+def wait_until_all_vector(ivars: Array, cmp: CMP, values: Integers | Array,
+                          status: Integers | Array | None = None,
+                          stream: Stream | None = None) -> None:
+    """`wait_until_all` with a value for each element, for a stream in an array like `status`."""
+    _core.wait("wait_until_all_vector", ALL | VECTOR, ivars, cmp, values, _flags(status), stream)
 
 
 def wait_until_any(ivars: Array, cmp: CMP, value: Integer,
@@ -113,6 +118,23 @@ def signal_fetch(signal: Array) -> int:
     return _core.signal_fetch("signal_fetch", signal)
 
 
-def signal_wait_until(signal: Array, cmp: CMP, value: Integer) -> int:
-    """Wait for this PE's `signal` as `wait_until` does, and return the value that matched."""
-    return _core.signal_wait_until("signal_wait_until", signal, cmp, value)
+@overload
+def signal_wait_until(signal: Array, cmp: CMP, value: Integer, stream: None = None) -> int: ...
+
+
+@overload
+def signal_wait_until(signal: Array, cmp: CMP, value: Integer, stream: Stream) -> None: ...
+
+
+def signal_wait_until(signal: Array, cmp: CMP, value: Integer,
+                      stream: Stream | None = None) -> int | None:
+    """Wait for this PE's `signal` as `wait_until` does. A CPU gets the value that matched."""
+    return _core.signal_wait_until("signal_wait_until", signal, cmp, value, stream)
+
+
+def signal_consume(signal: Array, count: Integer, stream: Stream) -> None:
+    """Let `stream` wait until this PE's `signal` is at least `count`, and subtract that.
+
+    With senders that add, this is a wait that a CUDA graph can replay.
+    """
+    _core.signal_consume("signal_consume", signal, count, stream)

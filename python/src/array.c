@@ -1,18 +1,11 @@
 #include "array.h"
 
 #include "dlpack.h"
+#include "driver.h"
 #include "freed.h"
 #include "scalar.h"
 
 #include <halyard/operations.h>
-
-static bool refuse_gpu(const hy_py_call_t *call, const hy_py_array_t *array)
-{
-    return HY_PY_FAIL(call, PyExc_TypeError,
-                      "%s is a GPU array, and this module takes only host memory; copy it to the "
-                      "host first",
-                      array->name);
-}
 
 /* Restates the exporter's exception, unless it is one such as KeyboardInterrupt. */
 static bool refuse_export(const hy_py_call_t *call, const hy_py_array_t *array)
@@ -68,19 +61,57 @@ static bool describe_buffer(const hy_py_call_t *call, hy_py_array_t *array)
     return check_contiguous(call, array, view->strides, array->size);
 }
 
-static bool describe_dlpack(const hy_py_call_t *call, PyObject *object, hy_py_array_t *array)
+static int create_stream(void *stream)
 {
-    const int is_on_host = hy_py_dlpack_is_on_host(object);
-    const Py_ssize_t *strides;
-
-    if (is_on_host == 0)
-        return refuse_gpu(call, array);
-    if (is_on_host < 0 || !hy_py_dlpack_import(object, array, &strides))
-        return refuse_export(call, array);
-    return check_contiguous(call, array, strides, 1);
+    return hy_py_driver.cuStreamCreate(stream, HY_PY_STREAM_NON_BLOCKING);
 }
 
-static bool describe(const hy_py_call_t *call, PyObject *object, hy_py_array_t *array)
+static int finish_stream(void *stream)
+{
+    const int result = hy_py_driver.cuStreamSynchronize(stream);
+    const int destroyed = hy_py_driver.cuStreamDestroy(stream);
+
+    return result != 0 ? result : destroyed;
+}
+
+static bool check_device(const hy_py_call_t *call, const hy_py_array_t *array, int device)
+{
+    if (device == HY_PY_ON_OTHER_DEVICE)
+        return HY_PY_FAIL(call, PyExc_TypeError,
+                          "%s is neither in host memory nor on a CUDA GPU; copy it to one of them",
+                          array->name);
+    return device == HY_PY_ON_HOST ||
+           (hy_py_check_attached(call, array->name) &&
+            (device == hy_py_driver.device ||
+             HY_PY_FAIL(call, PyExc_ValueError, "%s is on GPU %d; move it to this PE's, GPU %d",
+                        array->name, device, hy_py_driver.device)));
+}
+
+/* DLPack can only make a stream wait. A new one waits for nothing else. */
+static bool describe_dlpack(hy_py_call_t *call, PyObject *object, hy_py_array_t *array, int needs)
+{
+    hy_py_stream_t stream = NULL;
+    const Py_ssize_t *strides;
+    int device;
+
+    if (!hy_py_dlpack_locate(object, &device))
+        return refuse_export(call, array);
+    if (!check_device(call, array, device))
+        return false;
+    array->is_on_gpu = device != HY_PY_ON_HOST;
+    if (array->is_on_gpu && !call->has_stream &&
+        !(needs & (HY_PY_SYMMETRIC | HY_PY_ONLY_ADDRESS)) &&
+        !hy_py_driver_wait(call, create_stream, &stream))
+        return false;
+
+    const bool is_exported =
+        hy_py_dlpack_import(object, stream ? (intptr_t)stream : HY_PY_NO_STREAM, array, &strides) ||
+        refuse_export(call, array);
+    return (!stream || hy_py_driver_wait(call, finish_stream, stream)) && is_exported &&
+           check_contiguous(call, array, strides, 1);
+}
+
+static bool describe(hy_py_call_t *call, PyObject *object, hy_py_array_t *array, int needs)
 {
     const bool has_buffer = PyObject_CheckBuffer(object);
 
@@ -97,10 +128,13 @@ static bool describe(const hy_py_call_t *call, PyObject *object, hy_py_array_t *
 
     if (has_dlpack) {
         PyErr_Clear();
-        return describe_dlpack(call, object, array);
+        return describe_dlpack(call, object, array, needs);
     }
     if (is_on_gpu)
-        return refuse_gpu(call, array);
+        return HY_PY_FAIL(call, PyExc_TypeError,
+                          "%s is a GPU array without DLPack; wrap it with cupy.asarray or "
+                          "torch.as_tensor",
+                          array->name);
     if (has_buffer)
         return refuse_export(call, array);
     return HY_PY_FAIL(call, PyExc_TypeError,
@@ -150,6 +184,12 @@ static bool check_needs(const hy_py_call_t *call, const hy_py_array_t *array, in
             return HY_PY_FAIL(call, PyExc_ValueError, "%s is misaligned; align it to %zu bytes",
                               array->name, alignment);
     }
+    if (needs & HY_PY_FOR_KERNELS && !array->is_on_gpu && array->count > 0 &&
+        !hy_py_driver_knows(array->address))
+        return HY_PY_FAIL(call, PyExc_ValueError,
+                          "%s is host memory that the GPU cannot address; pass a GPU array or a "
+                          "pinned one",
+                          array->name);
     return !(needs & HY_PY_SYMMETRIC) || check_symmetric(call, array);
 }
 
@@ -160,12 +200,26 @@ hy_py_array_t *hy_py_array(hy_py_call_t *call, const char *name, PyObject *objec
     hy_py_array_t *array = &call->arrays[call->array_count++];
     array->name = name;
     array->view.obj = array->capsule = NULL;
-    return describe(call, object, array) && check_needs(call, array, needs) ? array : NULL;
+    array->is_on_gpu = false;
+    return describe(call, object, array, needs) && check_needs(call, array, needs) ? array : NULL;
 }
 
 PyObject *hy_py_array_owner(const hy_py_array_t *array)
 {
     return array->capsule ? Py_NewRef(array->capsule) : PyMemoryView_FromObject(array->view.obj);
+}
+
+PyObject *hy_py_array_owners(const hy_py_call_t *call)
+{
+    PyObject *owners = PyTuple_New(call->array_count);
+
+    for (int i = 0; owners && i < call->array_count; i++) {
+        PyObject *owner = hy_py_array_owner(&call->arrays[i]);
+
+        if (!owner || PyTuple_SetItem(owners, i, owner) != 0)
+            Py_CLEAR(owners);
+    }
+    return owners;
 }
 
 const char *hy_py_array_dtype(const hy_py_array_t *array)

@@ -7,12 +7,27 @@
 #include "types.h"
 
 /* What a call needs of an array. */
-enum { HY_PY_READ = 0, HY_PY_WRITE = 1, HY_PY_SYMMETRIC = 2, HY_PY_ALIGNED = 4, HY_PY_SINGLE = 8 };
+enum {
+    HY_PY_READ = 0,
+    HY_PY_WRITE = 1,
+    HY_PY_SYMMETRIC = 2,
+    HY_PY_ALIGNED = 4,
+    HY_PY_SINGLE = 8,
+    HY_PY_FOR_KERNELS = 16, /* The GPU can address it. */
+    HY_PY_ONLY_ADDRESS = 32
+};
 
+/*
+ * Without a stream, this waits for the work that the library of a GPU array has enqueued. It does
+ * not if the array must be symmetric, since that names memory which others update anyway.
+ */
 hy_py_array_t *hy_py_array(hy_py_call_t *call, const char *name, PyObject *object, int needs);
 
 /* A new reference that keeps the array's memory in place after the call. */
 PyObject *hy_py_array_owner(const hy_py_array_t *array);
+
+/* A tuple of those for all the call's arrays. */
+PyObject *hy_py_array_owners(const hy_py_call_t *call);
 
 /* The dtype's name, or else its format. */
 const char *hy_py_array_dtype(const hy_py_array_t *array);

@@ -5,6 +5,7 @@
 #include "scalar.h"
 
 typedef struct {
+    const hy_py_call_t *call;
     int op;
     hy_py_peer_t peer;
     void *target;
@@ -16,15 +17,15 @@ typedef struct {
 /* clang-format off */
 #define FETCHING(name, member, routine, ...)                                                      \
     if (amo->fetch)                                                                               \
-        shmem_ctx_##name##_atomic_##routine##_nbi(amo->peer.ctx, amo->fetch, __VA_ARGS__,         \
-                                                  amo->peer.pe);                                  \
+        HY_PY_ISSUE_ON(amo->call, amo->peer.ctx, name##_atomic_##routine##_nbi, amo->fetch,       \
+                       __VA_ARGS__, amo->peer.pe);                                                \
     else                                                                                          \
         amo->old.member = shmem_ctx_##name##_atomic_##routine(amo->peer.ctx, __VA_ARGS__,         \
                                                               amo->peer.pe)
 #define UPDATE(name, member, update, fetch_update)                                                \
     if (!amo->fetch && !amo->returns)                                                             \
-        shmem_ctx_##name##_atomic_##update(amo->peer.ctx, amo->target, amo->value.member,         \
-                                           amo->peer.pe);                                         \
+        HY_PY_ISSUE_ON(amo->call, amo->peer.ctx, name##_atomic_##update, amo->target,             \
+                       amo->value.member, amo->peer.pe);                                          \
     else FETCHING(name, member, fetch_update, amo->target, amo->value.member)
 
 #define DEFINE_ISSUE(name)                                                                        \
@@ -70,7 +71,7 @@ static bool check_dtype(const hy_py_call_t *call, int op, const hy_py_array_t *t
 static PyObject *run(hy_py_call_t *call, PyObject *const *args, bool returns,
                      const hy_py_array_t *fetch)
 {
-    atomic_t amo = {.returns = returns, .fetch = fetch ? fetch->address : NULL};
+    atomic_t amo = {.call = call, .returns = returns, .fetch = fetch ? fetch->address : NULL};
 
     if (!hy_py_int(call, "op", args[0], HY_PY_ATOMIC_FETCH, HY_PY_ATOMIC_XOR, &amo.op))
         return NULL;
@@ -87,7 +88,7 @@ static PyObject *run(hy_py_call_t *call, PyObject *const *args, bool returns,
         return NULL;
     amo.target = target->address;
     HY_PY_WITHOUT_GIL(call, issue(&amo, target));
-    if (fetch)
+    if (fetch && !call->has_stream)
         hy_py_hold(call, &amo.peer, hy_py_array_owner(fetch), fetch->size);
     return returns ? hy_py_scalar_object(target->type, amo.old) : hy_py_none();
 }
@@ -111,8 +112,8 @@ static PyObject *atomic_fetch_nbi(hy_py_call_t *call, PyObject *const *args)
 }
 
 const hy_py_function_t hy_py_atomic_functions[] = {
-    {"atomic", atomic, 6, false},
-    {"atomic_fetch", atomic_fetch, 6, false},
-    {"atomic_fetch_nbi", atomic_fetch_nbi, 7, false},
+    {"atomic", atomic, 6, HY_PY_TAKES_STREAM},
+    {"atomic_fetch", atomic_fetch, 6, HY_PY_IN_JOB},
+    {"atomic_fetch_nbi", atomic_fetch_nbi, 7, HY_PY_TAKES_STREAM},
     {0},
 };

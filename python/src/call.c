@@ -1,6 +1,7 @@
 #include "call.h"
 
 #include "interrupt.h"
+#include "stream.h"
 
 hy_py_job_t hy_py_job = {.pe = -1};
 
@@ -8,19 +9,25 @@ PyObject *hy_py_call(const hy_py_function_t *function, PyObject *const *args, Py
 {
     /* An initializer would clear the arrays too, which is slow. */
     hy_py_call_t call;
+    const bool has_stream = function->kind == HY_PY_TAKES_STREAM && nargs == function->arity + 2;
 
-    if (nargs != function->arity + 1)
+    if (nargs != function->arity + 1 + has_stream)
         return PyErr_Format(PyExc_TypeError, "%s takes the call's name and %d arguments",
                             function->name, function->arity);
     call.name = args[0];
     call.array_count = 0;
-    if (hy_py_job.pe < 0 && !function->is_callable_any_time) {
+    call.has_stream = false;
+    if (hy_py_job.pe < 0 && function->kind != HY_PY_ANY_TIME) {
         hy_py_raise(&call, PyExc_RuntimeError,
                     "Halyard is not running in this process; call halyard.init() first");
         return NULL;
     }
+    if (has_stream && args[nargs - 1] != Py_None && !hy_py_stream_parse(&call, args[nargs - 1]))
+        return NULL;
 
     PyObject *result = function->body(&call, args + 1);
+    if (has_stream && call.has_stream && result && !hy_py_stream_hold(&call))
+        Py_CLEAR(result);
     for (int i = 0; i < call.array_count; i++) {
         if (call.arrays[i].view.obj)
             PyBuffer_Release(&call.arrays[i].view);

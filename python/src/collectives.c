@@ -12,6 +12,10 @@ static PyObject *barrier(hy_py_call_t *call, PyObject *const *args)
 
     if (!hy_py_team(call, args[0], &team) || !hy_py_context(call, Py_None, &context))
         return NULL;
+    if (call->has_stream) {
+        HY_PY_WITHOUT_GIL(call, status = shmemx_team_barrier_on_stream(team, call->stream));
+        return hy_py_collective_result(call, status);
+    }
 
     PyObject *held = hy_py_take_held(&context);
     if (team == SHMEM_TEAM_WORLD)
@@ -29,7 +33,23 @@ static PyObject *team_sync(hy_py_call_t *call, PyObject *const *args)
 
     if (!hy_py_team(call, args[0], &team))
         return NULL;
-    HY_PY_WITHOUT_GIL(call, status = shmem_team_sync(team));
+    HY_PY_WITHOUT_GIL(call, status = HY_PY_ISSUE(call, team_sync, team));
+    return hy_py_collective_result(call, status);
+}
+
+PyObject *hy_py_exchange(hy_py_call_t *call, shmem_team_t team, void *target, const void *source,
+                         size_t bytes, int kind, int root)
+{
+    int status;
+
+    hy_py_release_gil(call);
+    if (kind == HY_PY_BROADCAST)
+        status = HY_PY_ISSUE(call, broadcastmem, team, target, source, bytes, root);
+    else if (kind == HY_PY_FCOLLECT)
+        status = HY_PY_ISSUE(call, fcollectmem, team, target, source, bytes);
+    else
+        status = HY_PY_ISSUE(call, alltoallmem, team, target, source, bytes);
+    hy_py_acquire_gil(call);
     return hy_py_collective_result(call, status);
 }
 
@@ -37,16 +57,15 @@ static PyObject *broadcast(hy_py_call_t *call, PyObject *const *args)
 {
     hy_py_collective_t c;
     size_t count;
-    int root, status;
+    int root;
 
     if (!hy_py_collective(call, args, HY_PY_READ, &c) ||
         !hy_py_block_count(call, c.target, 1, c.source, 1, args[3], &count) ||
-        !hy_py_int(call, "root", args[4], 0, (int)c.npes - 1, &root))
+        !hy_py_int(call, "root", args[4], 0, (int)c.npes - 1, &root) ||
+        !hy_py_check_apart(call, &c, count, count, c.target->address == c.source->address))
         return NULL;
-    HY_PY_WITHOUT_GIL(call,
-                      status = shmem_broadcastmem(c.team, c.target->address, c.source->address,
-                                                  count * c.source->size, root));
-    return hy_py_collective_result(call, status);
+    return hy_py_exchange(call, c.team, c.target->address, c.source->address,
+                          count * c.source->size, HY_PY_BROADCAST, root);
 }
 
 /* The target has a block for each member. So has the source of an alltoall. */
@@ -54,16 +73,17 @@ static PyObject *exchange_blocks(hy_py_call_t *call, PyObject *const *args, bool
 {
     hy_py_collective_t c;
     size_t count;
-    int status;
 
-    if (!hy_py_collective(call, args, HY_PY_READ, &c) ||
-        !hy_py_block_count(call, c.target, c.npes, c.source, is_alltoall ? c.npes : 1, args[3],
-                           &count))
+    if (!hy_py_collective(call, args, HY_PY_READ, &c))
         return NULL;
-    HY_PY_WITHOUT_GIL(call,
-                      status = (is_alltoall ? shmem_alltoallmem : shmem_fcollectmem)(
-                          c.team, c.target->address, c.source->address, count * c.source->size));
-    return hy_py_collective_result(call, status);
+
+    const size_t source_blocks = is_alltoall ? c.npes : 1;
+    if (!hy_py_block_count(call, c.target, c.npes, c.source, source_blocks, args[3], &count) ||
+        !hy_py_check_apart(call, &c, count * c.npes, count * source_blocks,
+                           !is_alltoall && hy_py_is_own_block(&c, c.source, c.target, count)))
+        return NULL;
+    return hy_py_exchange(call, c.team, c.target->address, c.source->address,
+                          count * c.source->size, is_alltoall ? HY_PY_ALLTOALL : HY_PY_FCOLLECT, 0);
 }
 
 static PyObject *fcollect(hy_py_call_t *call, PyObject *const *args)
@@ -76,12 +96,13 @@ static PyObject *alltoall(hy_py_call_t *call, PyObject *const *args)
     return exchange_blocks(call, args, true);
 }
 
-static int issue_alltoalls(const hy_py_collective_t *c, const hy_py_strides_t *strides)
+static int issue_alltoalls(const hy_py_call_t *call, const hy_py_collective_t *c,
+                           const hy_py_strides_t *strides)
 {
-#define ISSUE(name)                                                                           \
-    shmem_##name##_alltoalls(c->team, (void *)c->target->address, (void *)c->source->address, \
-                             (ptrdiff_t)strides->target, (ptrdiff_t)strides->source,          \
-                             strides->nblocks)
+#define ARGUMENTS                                                                                \
+    c->team, (void *)c->target->address, (void *)c->source->address, (ptrdiff_t)strides->target, \
+        (ptrdiff_t)strides->source, strides->nblocks
+#define ISSUE(name) HY_PY_ISSUE(call, name##_alltoalls, ARGUMENTS)
     switch (c->source->size) {
     case sizeof(uint8_t):
         return ISSUE(uint8);
@@ -92,7 +113,7 @@ static int issue_alltoalls(const hy_py_collective_t *c, const hy_py_strides_t *s
     case sizeof(uint64_t):
         return ISSUE(uint64);
     default:
-        return ISSUE(longdouble);
+        return shmem_longdouble_alltoalls(ARGUMENTS);
     }
 }
 
@@ -106,11 +127,13 @@ static PyObject *alltoalls(hy_py_call_t *call, PyObject *const *args)
         return NULL;
 
     const size_t size = c.source->size;
-    if (!hy_py_check_dtype(call, c.source, size > 0 && sizeof(long double) % size == 0,
-                           "one of 1, 2, 4, 8 or 16 bytes") ||
-        !hy_py_strides(call, c.target, c.source, args + 3, c.npes, &strides))
+    const size_t largest = call->has_stream ? sizeof(uint64_t) : sizeof(long double);
+    if (!hy_py_check_dtype(call, c.source, size > 0 && largest % size == 0,
+                           "one of 1, 2, 4 or 8 bytes, or without a stream of 16") ||
+        !hy_py_strides(call, c.target, c.source, args + 3, c.npes, &strides) ||
+        !hy_py_check_apart(call, &c, c.target->count, c.source->count, false))
         return NULL;
-    HY_PY_WITHOUT_GIL(call, status = issue_alltoalls(&c, &strides));
+    HY_PY_WITHOUT_GIL(call, status = issue_alltoalls(call, &c, &strides));
     return hy_py_collective_result(call, status);
 }
 
@@ -143,12 +166,48 @@ static PyObject *collect(hy_py_call_t *call, PyObject *const *args)
     if (args[3] != Py_None &&
         !(hy_py_size(call, "size", args[3], 0, &count) && hy_py_check_count(call, c.source, count)))
         return NULL;
+    if (!hy_py_check_apart(call, &c, c.target->count, count, false))
+        return NULL;
     HY_PY_WITHOUT_GIL(call, status = shmem_size_sum_reduce(c.team, &total, &count, 1));
     if (!hy_py_check_status(call, status) || !check_all_fit(call, &c, total))
         return NULL;
-    HY_PY_WITHOUT_GIL(call, status = shmem_collectmem(c.team, c.target->address, c.source->address,
-                                                      count * c.source->size));
+    HY_PY_WITHOUT_GIL(call, status = HY_PY_ISSUE(call, collectmem, c.team, c.target->address,
+                                                 c.source->address, count * c.source->size));
     return hy_py_check_status(call, status) ? PyLong_FromSize_t(total) : NULL;
+}
+
+static const hy_py_array_t *parse_counts(hy_py_call_t *call, const char *name, PyObject *object,
+                                         int needs, size_t npes)
+{
+    const hy_py_array_t *array =
+        hy_py_array(call, name, object, needs | HY_PY_ALIGNED | HY_PY_FOR_KERNELS);
+
+    return array &&
+                   hy_py_check_dtype(call, array,
+                                     array->type == SHMEMX_TYPE_INT64 ||
+                                         array->type == SHMEMX_TYPE_UINT64,
+                                     "int64 or uint64") &&
+                   hy_py_check_count(call, array, npes)
+               ? array
+               : NULL;
+}
+
+/* `args` has counts and received. Only the GPU will know them, so the library checks the sizes. */
+static PyObject *alltoallv_on_stream(hy_py_call_t *call, const hy_py_collective_t *c,
+                                     PyObject *const *args)
+{
+    const hy_py_array_t *counts = parse_counts(call, "counts", args[0], HY_PY_READ, c->npes);
+    const hy_py_array_t *received =
+        counts ? parse_counts(call, "received", args[1], HY_PY_WRITE, c->npes) : NULL;
+    int status;
+
+    if (!received || !hy_py_check_apart(call, c, c->target->count, c->source->count, false))
+        return NULL;
+    HY_PY_WITHOUT_GIL(call, status = shmemx_alltoallv_on_stream(
+                                c->team, c->target->address, c->target->count,
+                                (size_t *)received->address, c->source->address,
+                                (const size_t *)counts->address, c->source->size, call->stream));
+    return hy_py_collective_result(call, status);
 }
 
 static PyObject *alltoallv(hy_py_call_t *call, PyObject *const *args)
@@ -160,6 +219,13 @@ static PyObject *alltoallv(hy_py_call_t *call, PyObject *const *args)
     if (!hy_py_collective(call, args, HY_PY_READ, &c) ||
         !hy_py_check_dtype(call, c.source, c.source->size > 0, "one of at least a byte"))
         return NULL;
+    if (call->has_stream)
+        return alltoallv_on_stream(call, &c, args + 3);
+    if (args[4] != Py_None) {
+        hy_py_raise(call, PyExc_TypeError,
+                    "received is for streams; use the list that is returned");
+        return NULL;
+    }
 
     size_t *counts = hy_py_scalars(call, "counts", args[3], SHMEMX_TYPE_UINT64, c.npes);
     if (!counts)
@@ -179,13 +245,13 @@ static PyObject *alltoallv(hy_py_call_t *call, PyObject *const *args)
 }
 
 const hy_py_function_t hy_py_collective_functions[] = {
-    {"barrier", barrier, 1, false},
-    {"sync", team_sync, 1, false},
-    {"broadcast", broadcast, 5, false},
-    {"fcollect", fcollect, 4, false},
-    {"alltoall", alltoall, 4, false},
-    {"alltoalls", alltoalls, 6, false},
-    {"collect", collect, 4, false},
-    {"alltoallv", alltoallv, 4, false},
+    {"barrier", barrier, 1, HY_PY_TAKES_STREAM},
+    {"sync", team_sync, 1, HY_PY_TAKES_STREAM},
+    {"broadcast", broadcast, 5, HY_PY_TAKES_STREAM},
+    {"fcollect", fcollect, 4, HY_PY_TAKES_STREAM},
+    {"alltoall", alltoall, 4, HY_PY_TAKES_STREAM},
+    {"alltoalls", alltoalls, 6, HY_PY_TAKES_STREAM},
+    {"collect", collect, 4, HY_PY_TAKES_STREAM},
+    {"alltoallv", alltoallv, 5, HY_PY_TAKES_STREAM},
     {0},
 };

@@ -54,7 +54,10 @@ static PyObject *quiet(hy_py_call_t *call, PyObject *const *args)
 
     if (!hy_py_context(call, args[0], &context))
         return NULL;
-    hy_py_quiet(call, &context);
+    if (call->has_stream)
+        HY_PY_WITHOUT_GIL(call, shmemx_quiet_on_stream(call->stream));
+    else
+        hy_py_quiet(call, &context);
     return hy_py_none();
 }
 
@@ -69,7 +72,7 @@ static PyObject *pe_quiet(hy_py_call_t *call, PyObject *const *args)
 }
 
 const hy_py_function_t hy_py_context_functions[] = {
-    {"ctx_create", ctx_create, 2, false}, {"ctx_destroy", ctx_destroy, 1, false},
-    {"fence", fence, 1, false},           {"quiet", quiet, 1, false},
-    {"pe_quiet", pe_quiet, 2, false},     {0},
+    {"ctx_create", ctx_create, 2, HY_PY_IN_JOB}, {"ctx_destroy", ctx_destroy, 1, HY_PY_IN_JOB},
+    {"fence", fence, 1, HY_PY_IN_JOB},           {"quiet", quiet, 1, HY_PY_TAKES_STREAM},
+    {"pe_quiet", pe_quiet, 2, HY_PY_IN_JOB},     {0},
 };

@@ -3,7 +3,8 @@
 #include "types.h"
 
 /* DLPack's ABI, versions 0 and 1. */
-enum { DEVICE_CPU = 1, DEVICE_CUDA_HOST = 3, FLAG_READ_ONLY = 1, FLAG_IS_COPY = 2 };
+enum { DEVICE_CPU = 1, DEVICE_CUDA = 2, DEVICE_CUDA_HOST = 3, DEVICE_CUDA_MANAGED = 13 };
+enum { FLAG_READ_ONLY = 1, FLAG_IS_COPY = 2 };
 
 typedef struct {
     char *data;
@@ -23,31 +24,37 @@ typedef struct {
 
 _Static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "DLPack's extents have 64 bits");
 
-int hy_py_dlpack_is_on_host(PyObject *object)
+bool hy_py_dlpack_locate(PyObject *object, int *device)
 {
-    PyObject *device = PyObject_CallMethod(object, "__dlpack_device__", NULL);
-    PyObject *type = device ? PySequence_GetItem(device, 0) : NULL;
-    const long number = type ? PyLong_AsLong(type) : -1;
+    PyObject *pair = PyObject_CallMethod(object, "__dlpack_device__", NULL);
+    int type;
+    const bool is_known = pair && PyArg_Parse(pair, "(ii)", &type, device);
 
-    Py_XDECREF(type);
-    Py_XDECREF(device);
-    return PyErr_Occurred() ? -1 : number == DEVICE_CPU || number == DEVICE_CUDA_HOST;
+    Py_XDECREF(pair);
+    if (is_known && type != DEVICE_CUDA && type != DEVICE_CUDA_MANAGED)
+        *device =
+            type == DEVICE_CPU || type == DEVICE_CUDA_HOST ? HY_PY_ON_HOST : HY_PY_ON_OTHER_DEVICE;
+    return is_known;
 }
 
-/* The protocol says that an exporter of version 0 refuses the keywords with TypeError. */
-static PyObject *export_capsule(PyObject *object)
+/* The protocol says that an exporter of version 0 refuses the later keywords with TypeError. */
+static PyObject *export_capsule(PyObject *object, bool is_on_gpu, intptr_t stream)
 {
     PyObject *method = PyObject_GetAttrString(object, "__dlpack__");
     PyObject *args = method ? PyTuple_New(0) : NULL;
-    PyObject *keywords =
-        args ? Py_BuildValue("{s(ii)sO}", "max_version", 1, 0, "copy", Py_False) : NULL;
-    PyObject *capsule = keywords ? PyObject_Call(method, args, keywords) : NULL;
+    PyObject *old = !args       ? NULL
+                    : is_on_gpu ? Py_BuildValue("{sn}", "stream", stream)
+                                : PyDict_New();
+    PyObject *all = old ? Py_BuildValue("{s(ii)sO}", "max_version", 1, 0, "copy", Py_False) : NULL;
+    PyObject *capsule =
+        all && PyDict_Update(all, old) == 0 ? PyObject_Call(method, args, all) : NULL;
 
-    if (keywords && !capsule && PyErr_ExceptionMatches(PyExc_TypeError)) {
+    if (all && !capsule && PyErr_ExceptionMatches(PyExc_TypeError)) {
         PyErr_Clear();
-        capsule = PyObject_CallNoArgs(method);
+        capsule = PyObject_Call(method, args, old);
     }
-    Py_XDECREF(keywords);
+    Py_XDECREF(all);
+    Py_XDECREF(old);
     Py_XDECREF(args);
     Py_XDECREF(method);
     return capsule;
@@ -60,11 +67,12 @@ static bool refuse(const char *why)
 }
 
 /* The capsule keeps its name, so its own destructor calls the exporter's deleter. */
-bool hy_py_dlpack_import(PyObject *object, hy_py_array_t *array, const Py_ssize_t **strides)
+bool hy_py_dlpack_import(PyObject *object, intptr_t stream, hy_py_array_t *array,
+                         const Py_ssize_t **strides)
 {
     const tensor_t *tensor;
 
-    array->capsule = export_capsule(object);
+    array->capsule = export_capsule(object, array->is_on_gpu, stream);
     if (!array->capsule)
         return false;
     array->is_read_only = false;

@@ -4,13 +4,21 @@
 
 #include "call.h"
 
-/* Returns 1 if the object says that it is in host memory, 0 if not, and -1 with an exception. */
-int hy_py_dlpack_is_on_host(PyObject *object);
+/* Where the object says that it is, if not on the CUDA GPU of some number. */
+enum { HY_PY_ON_HOST = -1, HY_PY_ON_OTHER_DEVICE = -2 };
+
+/* Returns false with the exporter's exception. */
+bool hy_py_dlpack_locate(PyObject *object, int *device);
+
+/* As the `stream` below, this asks the exporter to order nothing. */
+enum { HY_PY_NO_STREAM = -1 };
 
 /*
  * Fills in the array but for its name and count. `*strides` count elements, and may be NULL.
+ * The exporter of an array that `is_on_gpu` lets `stream` wait for the work that it has enqueued.
  * Returns false with the exporter's exception.
  */
-bool hy_py_dlpack_import(PyObject *object, hy_py_array_t *array, const Py_ssize_t **strides);
+bool hy_py_dlpack_import(PyObject *object, intptr_t stream, hy_py_array_t *array,
+                         const Py_ssize_t **strides);
 
 #endif

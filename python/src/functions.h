@@ -4,10 +4,11 @@
 
 #include "call.h"
 
-extern const hy_py_function_t hy_py_atomic_functions[], hy_py_collective_functions[],
-    hy_py_context_functions[], hy_py_forest_functions[], hy_py_job_functions[],
-    hy_py_lock_functions[], hy_py_memory_functions[], hy_py_reduction_functions[],
-    hy_py_rma_functions[], hy_py_team_functions[], hy_py_wait_functions[];
+extern const hy_py_function_t hy_py_atomic_functions[], hy_py_backend_functions[],
+    hy_py_collective_functions[], hy_py_context_functions[], hy_py_forest_functions[],
+    hy_py_gpu_functions[], hy_py_job_functions[], hy_py_lock_functions[], hy_py_memory_functions[],
+    hy_py_reduction_functions[], hy_py_rma_functions[], hy_py_team_functions[],
+    hy_py_wait_functions[];
 
 /* The bits of the `flags` of a put or a get. */
 enum { HY_PY_PUT = 0, HY_PY_GET = 1, HY_PY_NBI = 2 };
@@ -26,6 +27,7 @@ enum {
 };
 
 enum { HY_PY_REDUCE, HY_PY_REDUCE_SCATTER, HY_PY_INSCAN, HY_PY_EXSCAN };
+enum { HY_PY_BROADCAST, HY_PY_FCOLLECT, HY_PY_ALLTOALL };
 enum { HY_PY_SF_BCAST, HY_PY_SF_REDUCE, HY_PY_SF_FETCH_OP };
 
 #endif

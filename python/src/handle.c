@@ -64,6 +64,8 @@ bool hy_py_context(const hy_py_call_t *call, PyObject *object, hy_py_peer_t *con
         return true;
     if (!check(call, "ctx", object, context_type, "Ctx"))
         return false;
+    if (call->has_stream)
+        return HY_PY_FAIL(call, PyExc_TypeError, "a stream has no contexts; pass ctx or stream");
     context->ctx = (shmem_ctx_t)((hy_py_handle_t *)object)->handle;
     if (context->ctx != SHMEM_CTX_DEFAULT)
         context->object = (hy_py_handle_t *)object;

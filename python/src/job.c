@@ -149,16 +149,16 @@ static PyObject *fail(hy_py_call_t *call, PyObject *const *args)
 }
 
 const hy_py_function_t hy_py_job_functions[] = {
-    {"init", init, 0, true},
-    {"init_attr", init_attr, 3, true},
-    {"get_unique_id", get_unique_id, 0, true},
-    {"init_unique_id", init_unique_id, 3, true},
-    {"stop", stop, 0, true},
-    {"finalize", finalize, 0, true},
-    {"global_exit", global_exit, 1, false},
-    {"pcontrol", pcontrol, 1, false},
-    {"blocked_calls", blocked_calls, 0, true},
-    {"watch_interrupts", watch_interrupts, 1, true},
-    {"fail", fail, 2, true},
+    {"init", init, 0, HY_PY_ANY_TIME},
+    {"init_attr", init_attr, 3, HY_PY_ANY_TIME},
+    {"get_unique_id", get_unique_id, 0, HY_PY_ANY_TIME},
+    {"init_unique_id", init_unique_id, 3, HY_PY_ANY_TIME},
+    {"stop", stop, 0, HY_PY_ANY_TIME},
+    {"finalize", finalize, 0, HY_PY_ANY_TIME},
+    {"global_exit", global_exit, 1, HY_PY_IN_JOB},
+    {"pcontrol", pcontrol, 1, HY_PY_IN_JOB},
+    {"blocked_calls", blocked_calls, 0, HY_PY_ANY_TIME},
+    {"watch_interrupts", watch_interrupts, 1, HY_PY_ANY_TIME},
+    {"fail", fail, 2, HY_PY_ANY_TIME},
     {0},
 };

@@ -44,8 +44,8 @@ static PyObject *clear_lock(hy_py_call_t *call, PyObject *const *args)
 }
 
 const hy_py_function_t hy_py_lock_functions[] = {
-    {"set_lock", set_lock, 1, false},
-    {"test_lock", test_lock, 1, false},
-    {"clear_lock", clear_lock, 1, false},
+    {"set_lock", set_lock, 1, HY_PY_IN_JOB},
+    {"test_lock", test_lock, 1, HY_PY_IN_JOB},
+    {"clear_lock", clear_lock, 1, HY_PY_IN_JOB},
     {0},
 };

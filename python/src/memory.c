@@ -11,7 +11,7 @@ static PyObject *allocate(hy_py_call_t *call, PyObject *const *args)
     int space;
     void *block;
 
-    if (!hy_py_int(call, "space", args[0], SHMEMX_SPACE_HOST, SHMEMX_SPACE_PINNED, &space) ||
+    if (!hy_py_int(call, "space", args[0], SHMEMX_SPACE_HOST, SHMEMX_SPACE_DEVICE, &space) ||
         !hy_py_size(call, "the size in bytes", args[1], 1, &bytes))
         return NULL;
     HY_PY_WITHOUT_GIL(call, block = args[2] == Py_True ? shmemx_space_calloc(space, bytes, 1)
@@ -46,9 +46,18 @@ static PyObject *free_block(hy_py_call_t *call, PyObject *const *args)
 
 static PyObject *is_symmetric(hy_py_call_t *call, PyObject *const *args)
 {
-    const hy_py_array_t *array = hy_py_array(call, "addr", args[0], HY_PY_READ);
+    const hy_py_array_t *array = hy_py_array(call, "addr", args[0], HY_PY_ONLY_ADDRESS);
 
     return array ? PyBool_FromLong(hy_py_array_is_symmetric(array)) : NULL;
+}
+
+/* Returns the array's address and its size in bytes. */
+static PyObject *locate(hy_py_call_t *call, PyObject *const *args)
+{
+    const hy_py_array_t *array = hy_py_array(call, "a", args[0], HY_PY_ONLY_ADDRESS);
+
+    return array ? Py_BuildValue("kk", (uintptr_t)array->address, array->count * array->size)
+                 : NULL;
 }
 
 static PyObject *ptr(hy_py_call_t *call, PyObject *const *args)
@@ -62,7 +71,11 @@ static PyObject *ptr(hy_py_call_t *call, PyObject *const *args)
 }
 
 const hy_py_function_t hy_py_memory_functions[] = {
-    {"allocate", allocate, 3, false}, {"mark_freed", mark_freed, 2, false},
-    {"free", free_block, 1, true},    {"is_symmetric", is_symmetric, 1, false},
-    {"ptr", ptr, 2, false},           {0},
+    {"allocate", allocate, 3, HY_PY_IN_JOB},
+    {"mark_freed", mark_freed, 2, HY_PY_IN_JOB},
+    {"free", free_block, 1, HY_PY_ANY_TIME},
+    {"is_symmetric", is_symmetric, 1, HY_PY_IN_JOB},
+    {"locate", locate, 1, HY_PY_IN_JOB},
+    {"ptr", ptr, 2, HY_PY_IN_JOB},
+    {0},
 };

@@ -17,7 +17,12 @@
     X(HY_PY_, ATOMIC_FETCH) X(HY_PY_, ATOMIC_SET) X(HY_PY_, ATOMIC_ADD)                           \
     X(HY_PY_, ATOMIC_COMPARE_SWAP) X(HY_PY_, ATOMIC_AND) X(HY_PY_, ATOMIC_OR)                     \
     X(HY_PY_, ATOMIC_XOR) X(HY_PY_, REDUCE) X(HY_PY_, REDUCE_SCATTER) X(HY_PY_, INSCAN)           \
-    X(HY_PY_, EXSCAN) X(HY_PY_, SF_BCAST) X(HY_PY_, SF_REDUCE) X(HY_PY_, SF_FETCH_OP)
+    X(HY_PY_, EXSCAN) X(HY_PY_, SF_BCAST) X(HY_PY_, SF_REDUCE) X(HY_PY_, SF_FETCH_OP)           \
+    X(HY_PY_, BROADCAST) X(HY_PY_, FCOLLECT) X(HY_PY_, ALLTOALL) X(SHMEMX_, SPACE_DEVICE)         \
+    X(SHMEMX_, TYPE_INT8) X(SHMEMX_, TYPE_INT16) X(SHMEMX_, TYPE_INT32) X(SHMEMX_, TYPE_INT64)    \
+    X(SHMEMX_, TYPE_UINT8) X(SHMEMX_, TYPE_UINT16) X(SHMEMX_, TYPE_UINT32) X(SHMEMX_, TYPE_UINT64)\
+    X(SHMEMX_, TYPE_HALF) X(SHMEMX_, TYPE_BFLOAT16) X(SHMEMX_, TYPE_FLOAT) X(SHMEMX_, TYPE_DOUBLE)\
+    X(SHMEMX_, TYPE_COMPLEXF) X(SHMEMX_, TYPE_COMPLEXD)
 /* clang-format on */
 
 static bool add_constants(PyObject *module)
@@ -63,11 +68,13 @@ PyMODINIT_FUNC PyInit__core(void) /* NOLINT(bugprone-reserved-identifier) */
 {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "halyard._core",
                                      .m_size = -1};
-    const hy_py_function_t *const tables[] = {
-        hy_py_atomic_functions, hy_py_collective_functions, hy_py_context_functions,
-        hy_py_forest_functions, hy_py_job_functions,        hy_py_lock_functions,
-        hy_py_memory_functions, hy_py_reduction_functions,  hy_py_rma_functions,
-        hy_py_team_functions,   hy_py_wait_functions,       NULL};
+    const hy_py_function_t *const tables[] = {hy_py_atomic_functions,  hy_py_backend_functions,
+                                              hy_py_gpu_functions,     hy_py_collective_functions,
+                                              hy_py_context_functions, hy_py_forest_functions,
+                                              hy_py_job_functions,     hy_py_lock_functions,
+                                              hy_py_memory_functions,  hy_py_reduction_functions,
+                                              hy_py_rma_functions,     hy_py_team_functions,
+                                              hy_py_wait_functions,    NULL};
     PyObject *module = PyModule_Create(&definition);
     bool is_complete = module && add_constants(module) && hy_py_handle_add_types(module);
 

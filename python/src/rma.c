@@ -19,6 +19,7 @@ typedef struct {
     uint64_t *address;
     hy_py_scalar_t value;
     int op;
+    bool is_on_gpu;
 } signal_t;
 
 /* `args` has the flags, target, source, pe and ctx. */
@@ -60,39 +61,49 @@ static bool parse_signal(hy_py_call_t *call, PyObject *const *args, signal_t *si
     if (!word || !hy_py_check_dtype(call, word, word->type == SHMEMX_TYPE_UINT64, "uint64"))
         return false;
     signal->address = (uint64_t *)word->address;
+    signal->is_on_gpu = word->is_on_gpu;
     return hy_py_scalar(call, "value", args[1], SHMEMX_TYPE_UINT64, &signal->value) &&
            hy_py_constant(call, "sigop", args[2], SHMEM_SIGNAL_SET, SHMEM_SIGNAL_ADD,
                           "SIGNAL_SET or SIGNAL_ADD", &signal->op);
 }
 
-static void issue(const transfer_t *transfer, const signal_t *signal)
+/* A stream's _nbi forms are issued as the others, so that the stream has finished with the arrays
+ * when it has passed the call. */
+static void issue(const hy_py_call_t *call, const transfer_t *transfer, const signal_t *signal)
 {
-    static __typeof__(shmem_ctx_putmem) *const routines[] = {
-        [HY_PY_PUT] = shmem_ctx_putmem,
-        [HY_PY_GET] = shmem_ctx_getmem,
-        [HY_PY_PUT | HY_PY_NBI] = shmem_ctx_putmem_nbi,
-        [HY_PY_GET | HY_PY_NBI] = shmem_ctx_getmem_nbi};
-    const hy_py_peer_t *peer = &transfer->peer;
+    const bool is_nbi = transfer->flags & HY_PY_NBI && !call->has_stream;
+    const size_t bytes = transfer->bytes;
+    const int pe = transfer->peer.pe;
+    shmem_ctx_t ctx = transfer->peer.ctx;
     char *target = transfer->target->address, *source = transfer->source->address;
 
-    if (signal)
-        (transfer->flags & HY_PY_NBI ? shmem_ctx_putmem_signal_nbi : shmem_ctx_putmem_signal)(
-            peer->ctx, target, source, transfer->bytes, signal->address, signal->value.uint64,
-            signal->op, peer->pe);
+    if (signal && is_nbi)
+        shmem_ctx_putmem_signal_nbi(ctx, target, source, bytes, signal->address,
+                                    signal->value.uint64, signal->op, pe);
+    else if (signal)
+        HY_PY_ISSUE_ON(call, ctx, putmem_signal, target, source, bytes, signal->address,
+                       signal->value.uint64, signal->op, pe);
+    else if (is_nbi)
+        (transfer->flags & HY_PY_GET ? shmem_ctx_getmem_nbi
+                                     : shmem_ctx_putmem_nbi)(ctx, target, source, bytes, pe);
+    else if (transfer->flags & HY_PY_GET)
+        HY_PY_ISSUE_ON(call, ctx, getmem, target, source, bytes, pe);
     else
-        routines[transfer->flags](peer->ctx, target, source, transfer->bytes, peer->pe);
+        HY_PY_ISSUE_ON(call, ctx, putmem, target, source, bytes, pe);
 }
 
 static PyObject *run(hy_py_call_t *call, const transfer_t *transfer, const signal_t *signal)
 {
     const hy_py_peer_t *peer = &transfer->peer;
+    const bool uses_gpu =
+        call->has_stream || transfer->local->is_on_gpu || (signal && signal->is_on_gpu);
 
-    if (transfer->bytes <= SMALL_BYTES &&
+    if (transfer->bytes <= SMALL_BYTES && !uses_gpu &&
         shmem_team_ptr(peer->team, transfer->symmetric->address, peer->pe))
-        issue(transfer, signal);
+        issue(call, transfer, signal);
     else
-        HY_PY_WITHOUT_GIL(call, issue(transfer, signal));
-    if (transfer->flags & HY_PY_NBI)
+        HY_PY_WITHOUT_GIL(call, issue(call, transfer, signal));
+    if (transfer->flags & HY_PY_NBI && !call->has_stream)
         hy_py_hold(call, peer, hy_py_array_owner(transfer->local), transfer->bytes);
     return hy_py_none();
 }
@@ -125,12 +136,13 @@ static PyObject *copy_strided(hy_py_call_t *call, PyObject *const *args)
         return NULL;
 
     const size_t size = transfer.target->size;
+#define ISSUE(name)                                                                          \
+    HY_PY_ISSUE_ON(call, transfer.peer.ctx, name, transfer.target->address,                  \
+                   transfer.source->address, (ptrdiff_t)(strides.target * size),             \
+                   (ptrdiff_t)(strides.source * size), strides.bsize *size, strides.nblocks, \
+                   transfer.peer.pe)
     if (size > 0)
-        HY_PY_WITHOUT_GIL(call, (transfer.flags & HY_PY_GET ? shmem_ctx_ibget8 : shmem_ctx_ibput8)(
-                                    transfer.peer.ctx, transfer.target->address,
-                                    transfer.source->address, (ptrdiff_t)(strides.target * size),
-                                    (ptrdiff_t)(strides.source * size), strides.bsize * size,
-                                    strides.nblocks, transfer.peer.pe));
+        HY_PY_WITHOUT_GIL(call, transfer.flags & HY_PY_GET ? ISSUE(ibget8) : ISSUE(ibput8));
     return hy_py_none();
 }
 
@@ -141,16 +153,17 @@ static PyObject *update_signal(hy_py_call_t *call, PyObject *const *args)
 
     if (!parse_signal(call, args, &signal) || !hy_py_peer(call, args[3], args[4], &peer))
         return NULL;
+#define UPDATE(name) \
+    HY_PY_ISSUE_ON(call, peer.ctx, name, signal.address, signal.value.uint64, peer.pe)
     HY_PY_WITHOUT_GIL(call,
-                      (signal.op == SHMEM_SIGNAL_SET ? shmem_ctx_signal_set : shmem_ctx_signal_add)(
-                          peer.ctx, signal.address, signal.value.uint64, peer.pe));
+                      signal.op == SHMEM_SIGNAL_SET ? UPDATE(signal_set) : UPDATE(signal_add));
     return hy_py_none();
 }
 
 const hy_py_function_t hy_py_rma_functions[] = {
-    {"copy", copy, 6, false},
-    {"put_signal", put_signal, 9, false},
-    {"copy_strided", copy_strided, 9, false},
-    {"update_signal", update_signal, 5, false},
+    {"copy", copy, 6, HY_PY_TAKES_STREAM},
+    {"put_signal", put_signal, 9, HY_PY_TAKES_STREAM},
+    {"copy_strided", copy_strided, 9, HY_PY_TAKES_STREAM},
+    {"update_signal", update_signal, 5, HY_PY_TAKES_STREAM},
     {0},
 };

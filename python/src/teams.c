@@ -101,8 +101,12 @@ static PyObject *team_destroy(hy_py_call_t *call, PyObject *const *args)
 }
 
 const hy_py_function_t hy_py_team_functions[] = {
-    {"my_pe", team_my_pe, 1, false},          {"n_pes", team_n_pes, 1, false},
-    {"translate_pe", translate_pe, 3, false}, {"split_strided", split_strided, 4, false},
-    {"split_2d", split_2d, 2, false},         {"team_create", team_create, 2, false},
-    {"team_destroy", team_destroy, 1, false}, {0},
+    {"my_pe", team_my_pe, 1, HY_PY_IN_JOB},
+    {"n_pes", team_n_pes, 1, HY_PY_IN_JOB},
+    {"translate_pe", translate_pe, 3, HY_PY_IN_JOB},
+    {"split_strided", split_strided, 4, HY_PY_IN_JOB},
+    {"split_2d", split_2d, 2, HY_PY_IN_JOB},
+    {"team_create", team_create, 2, HY_PY_IN_JOB},
+    {"team_destroy", team_destroy, 1, HY_PY_IN_JOB},
+    {0},
 };

@@ -49,9 +49,14 @@ static int count_in(const char *variable)
 
 int hy_boot_guess_npes_on_node(void)
 {
-    const int by_mpirun = count_in("OMPI_COMM_WORLD_LOCAL_SIZE");
+    /* Those of torchrun, mpirun and srun. An earlier one may run under a later one. */
+    static const char *const variables[] = {"LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE",
+                                            "SLURM_STEP_TASKS_PER_NODE"};
+    int count = 1;
 
-    return by_mpirun > 1 ? by_mpirun : count_in("SLURM_STEP_TASKS_PER_NODE");
+    for (size_t i = 0; i < HY_COUNT(variables) && count == 1; i++)
+        count = count_in(variables[i]);
+    return count;
 }
 
 /* Under such a launcher each process would be a job of its own, and give wrong answers quietly. */

@@ -1,40 +1,133 @@
-"""PyTorch's tensors in host memory, and its launcher."""
+"""Jobs of PyTorch programs: those that run the tests of ranks/, and ways to start and to fail."""
+import re
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+gpu, long = pytest.mark.gpu, pytest.mark.long
+DEVICES = ["cpu", pytest.param("cuda", marks=gpu)]
+SOURCE = Path(__file__).parents[3]
 
 
-def test_tensors(job):
-    result = job("""
-    import torch
-    for dtype in torch.bfloat16, torch.float16, torch.float32, torch.int64, torch.complex64:
-        x = torch.arange(6).reshape(2, 3).to(dtype) * (me + 1)
-        halyard.sum_reduce(x[1], x[1])
-        assert x[1].tolist() == [9, 12, 15] and x[0].tolist() == [0, me + 1, 2 * me + 2]
-    a = halyard.zeros(3, "f")
-    t = torch.from_numpy(a)
-    halyard.put(t, torch.full((3,), me + 1.0), 1 - me)
-    halyard.barrier_all()
-    assert t.tolist() == [2 - me] * 3
-    for bad in torch.ones(3, 2)[:, 0], torch.ones(3, requires_grad=True), torch.ones(3).bfloat16():
-        try:
-            halyard.put(t, bad, 0)
-        except (TypeError, ValueError) as error:
-            print(error)
-    halyard.finalize()
-    """)
-    for cause in "not C-contiguous", "detach", "source has bfloat16":
-        assert result.stdout.count(cause) == 2
+@pytest.fixture
+def launch(run, tools):
+    def start(launcher, ranks, *arguments, **keywords):
+        command = {
+            "oshrun": [tools / "oshrun", "-n", ranks, sys.executable],
+            "torchrun": [sys.executable, "-m", "torch.distributed.run", "--standalone",
+                         "--local-addr=127.0.0.1", f"--nproc-per-node={ranks}"],
+        }[launcher]
+        return run(*command, *arguments, OMP_NUM_THREADS="1", GLOO_SOCKET_IFNAME="lo", **keywords)
+    return start
 
 
-def test_torchrun(run, script, tools):
-    program = script("""
-    import os
+@pytest.fixture
+def program(script):
+    return lambda text: script("import os, torch, torch.distributed as dist, halyard.torch\n"
+                               + textwrap.dedent(text))[1]
+
+
+@pytest.fixture
+def run_ranks(launch):
+    """Returns the hashes of the training's losses."""
+    def start(launcher, ranks, device, file="", **variables):
+        output = launch(launcher, ranks, "-m", "pytest", "-xqs", "-p", "no:cacheprovider",
+                        Path(__file__).parent / "ranks" / file, TEST_DEVICE=device,
+                        **variables).stdout
+        assert len(re.findall(r"\d+ passed", output)) == ranks, output
+        hashes = re.findall(r"with_\w+: \w{64}", output)
+        assert len(hashes) == 3
+        return hashes
+    return start
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_two_ranks_repeat_their_bits(run_ranks, device):
+    assert run_ranks("oshrun", 2, device) == run_ranks("torchrun", 2, device, "test_training.py")
+
+
+@long
+@pytest.mark.parametrize("device", DEVICES)
+def test_four_ranks_repeat_their_bits(run_ranks, device):
+    assert run_ranks("oshrun", 4, device) == run_ranks("oshrun", 4, device, "test_training.py")
+
+
+@long
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("ranks, variables", [
+    (1, {}), (3, {"HALYARD_CHECK": "on"}), (4, {"HALYARD_PES_PER_NODE": "2"}),
+], ids=["alone", "checked", "two nodes"])
+def test_other_jobs(run_ranks, device, ranks, variables):
+    run_ranks("oshrun", ranks, device, **variables)
+
+
+def test_ways_to_start(launch, program):
+    result = launch("torchrun", 3, program("""
+    me = int(os.environ["RANK"])
+
+    def total(group=None):
+        x = torch.tensor([me + 1])
+        dist.all_reduce(x, group=group)
+        return x.item()
+
     for _ in range(2):
         halyard.init()
-        assert halyard.my_pe() == int(os.environ["RANK"])
-        total = np.ones(1)
-        halyard.sum_reduce(total, total)
-        sys.stdout.write(f"{total[0]}\\n")
+        assert (halyard.my_pe(), halyard.n_pes()) == (me, 3)
+        dist.init_process_group("halyard")
+        assert total() == 6 and dist.get_backend() == dist.group.WORLD.name() == "halyard"
+        dist.destroy_process_group()
         halyard.finalize()
-    """)
-    result = run(tools / "torchrun", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=3",
-                 program[1])
-    assert result.stdout.split() == ["3.0"] * 6
+
+    dist.init_process_group("gloo")
+    pair = dist.new_group([1, 2], backend="halyard")
+    assert me == 0 or (total(pair), halyard.n_pes()) == (5, 2)
+    try:
+        dist.new_group(backend="halyard")
+    except RuntimeError as error:
+        sys.stdout.write(f"{error}\\n")
+    dist.destroy_process_group(pair)
+    assert total(dist.new_group(backend="halyard")) == 6
+    """))
+    assert result.stdout.count("first make a group of all ranks") == 3
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("other", [
+    "dist.barrier()", pytest.param("dist.broadcast(x, 0)", marks=long),
+    pytest.param("dist.all_reduce(x[1:])", marks=long)])
+def test_different_collectives_end_the_job(launch, program, device, other):
+    result = launch("oshrun", 2, program(f"""
+    dist.init_process_group("halyard")
+    x = torch.ones(4, device="{device}")
+    dist.all_reduce(x)
+    dist.all_reduce(x) if dist.get_rank() == 0 else {other}
+    print("survived", x.tolist())
+    """), status=1)
+    assert re.search(r"halyard: PE \d: .*same (order|collective|arguments)", result.stderr)
+    assert "survived" not in result.stdout
+
+
+def test_exception_shows_its_traceback(launch, program):
+    result = launch("oshrun", 2, program("""
+    dist.init_process_group("halyard")
+    dist.all_reduce(torch.ones(1 // dist.get_rank()))
+    """), status=1)
+    assert "Traceback" in result.stderr and "ZeroDivisionError: integer" in result.stderr
+
+
+@gpu
+@pytest.mark.parametrize("options", ["", "device_id=0"])
+def test_gpu_without_mps(launch, program, tmp_path, options):
+    result = launch("torchrun", 3, program(f"""
+    dist.init_process_group("halyard", {options})
+    pair = dist.new_group([0, 1])
+    if dist.get_rank() < 2:
+        x = torch.ones(4, device="cuda:0")
+        dist.all_reduce(x, group=pair)
+        assert x.tolist() == [2] * 4
+    dist.barrier()
+    dist.destroy_process_group()
+    """), CUDA_MPS_PIPE_DIRECTORY=str(tmp_path))
+    assert result.stderr.count("run nvidia-cuda-mps-control -d") == 1
