@@ -46,6 +46,7 @@ OP_FETCH: int
 PUT: int
 GET: int
 NBI: int
+IDLE: int
 ONE: int
 ALL: int
 ANY: int

@@ -10,8 +10,8 @@ extern const hy_py_function_t hy_py_atomic_functions[], hy_py_backend_functions[
     hy_py_reduction_functions[], hy_py_rma_functions[], hy_py_team_functions[],
     hy_py_wait_functions[];
 
-/* The bits of the `flags` of a put or a get. */
-enum { HY_PY_PUT = 0, HY_PY_GET = 1, HY_PY_NBI = 2 };
+/* The bits of the `flags` of a put or a get. The last says that no stream uses the local array. */
+enum { HY_PY_PUT = 0, HY_PY_GET = 1, HY_PY_NBI = 2, HY_PY_IDLE = 4 };
 
 /* What a wait looks at, and the bits that are added to that. */
 enum { HY_PY_ONE, HY_PY_ALL, HY_PY_ANY, HY_PY_SOME, HY_PY_TEST = 4, HY_PY_VECTOR = 8 };

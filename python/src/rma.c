@@ -25,15 +25,16 @@ typedef struct {
 /* `args` has the flags, target, source, pe and ctx. */
 static bool parse_operands(hy_py_call_t *call, PyObject *const *args, transfer_t *transfer)
 {
-    if (!hy_py_int(call, "flags", args[0], 0, HY_PY_GET | HY_PY_NBI, &transfer->flags))
+    if (!hy_py_int(call, "flags", args[0], 0, HY_PY_GET | HY_PY_NBI | HY_PY_IDLE, &transfer->flags))
         return false;
 
     const bool is_get = transfer->flags & HY_PY_GET;
+    const int local = transfer->flags & HY_PY_IDLE ? HY_PY_ONLY_ADDRESS : HY_PY_READ;
     transfer->target =
-        hy_py_array(call, "target", args[1], HY_PY_WRITE | (is_get ? 0 : HY_PY_SYMMETRIC));
+        hy_py_array(call, "target", args[1], HY_PY_WRITE | (is_get ? local : HY_PY_SYMMETRIC));
     if (!transfer->target)
         return false;
-    transfer->source = hy_py_array(call, "source", args[2], is_get ? HY_PY_SYMMETRIC : HY_PY_READ);
+    transfer->source = hy_py_array(call, "source", args[2], is_get ? HY_PY_SYMMETRIC : local);
     transfer->symmetric = is_get ? transfer->source : transfer->target;
     transfer->local = is_get ? transfer->target : transfer->source;
     return transfer->source && hy_py_peer(call, args[3], args[4], &transfer->peer);

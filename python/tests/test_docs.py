@@ -20,6 +20,10 @@ def test_every_program_shows_its_output():
 
 @pytest.mark.parametrize("text, name, shown", PROGRAMS, ids=[program[1] for program in PROGRAMS])
 def test_program(run, tools, tmp_path, text, name, shown):
+    if "torch" in text:
+        torch = pytest.importorskip("torch")
+        if "cuda" in text and not torch.cuda.is_available():
+            pytest.skip("PyTorch finds no GPU on this machine")
     (tmp_path / name).write_text(text)
     result = run(tools / "oshrun", "-n", 2, sys.executable, tmp_path / name)
     assert sorted(result.stdout.splitlines()) == sorted(shown.splitlines())

@@ -14,7 +14,7 @@ import halyard
 
 from .. import _core
 from ._messages import piece_bytes
-from ._operands import as_bytes, is_direct
+from ._operands import as_bytes, assign, is_direct
 from ._tensors import empty, full, zeros
 from ._work import StreamWork
 
@@ -60,5 +60,5 @@ class CapturedMessages:
                                            self._arrived[me], 1, halyard.SIGNAL_ADD, stream=stream)
                     elif piece is not None:
                         halyard.signal_consume(self._arrived[pe], 1, stream)
-                        piece.copy_(self._inboxes[pe, :len(piece)])
+                        assign(piece, self._inboxes[pe, :len(piece)])
                         halyard.signal_add(self._credits[me], 1, pe, stream=stream)

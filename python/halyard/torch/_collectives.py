@@ -11,7 +11,8 @@ from .. import _core
 from .._core import ALLTOALL, BROADCAST, FCOLLECT, REDUCE, REDUCE_SCATTER
 from ._job import Job
 from ._operands import (
-    assign, check_alike, check_list, is_direct, new_like, pack, readable, unpack, writable,
+    apart_from, assign, check_alike, check_list, is_direct, new_like, pack, readable, unpack,
+    writable,
 )
 from ._reductions import DIRECT, Reduction
 
@@ -69,6 +70,8 @@ class Collectives:
         stream = self._stream_for(call, target)
         given = readable(call, source)
         result = given if target is source else writable(call, target)
+        if kind == ALLTOALL:
+            given = apart_from(result, given)
         _core.exchange_at(call, self._team, stream, result.data_ptr(), given.data_ptr(), nbytes,
                           kind, root)
         if result is not target:
@@ -77,7 +80,8 @@ class Collectives:
     def _exchange_shares(self, call: str, target: Tensor, source: Tensor, expected: list[int],
                          counts: list[int]) -> None:
         stream = self._stream_for(call, target)
-        given, result = readable(call, source), writable(call, target)
+        result = writable(call, target)
+        given = apart_from(result, readable(call, source))
         received = torch.empty(self._size, dtype=torch.int64, device=target.device)
         _core.alltoallv_at(call, self._team, stream, result.data_ptr(), given.data_ptr(),
                            result.numel(), result.element_size(), counts, received.data_ptr())
@@ -166,12 +170,9 @@ class Collectives:
         call, count = "all_to_all_single", source.numel()
         is_even = not target_splits and not source_splits
         check_alike(call, source, target, count if is_even else None)
-        source = readable(call, source)
-        nbytes = count * source.element_size()
-        if is_direct(target) and -target.nbytes < target.data_ptr() - source.data_ptr() < nbytes:
-            source = source.detach().clone()
-        if is_even and source.dim() and source.size(0) % self._size == 0:
-            self._exchange(call, ALLTOALL, target, source, nbytes // self._size)
+        if is_even and source.ndim and source.shape[0] % self._size == 0:
+            self._exchange(call, ALLTOALL, target, source,
+                           count // self._size * source.element_size())
         else:
             self._exchange_shares(call, target, source,
                                   self._check_shares(call, target, target_splits),

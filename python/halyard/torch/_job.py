@@ -50,8 +50,9 @@ class Job:
         is_any_needed, has_any_not_started, has_any_choice, has_any_moved = flags
         if is_any_needed or (not has_any_not_started and (has_any_moved or not has_any_choice)):
             device = _core.attach_gpu("backend", current)
-            self.messages.add_gpu(device)
-            self.captured = CapturedMessages(device)
+            with torch.inference_mode(False):
+                self.messages.add_gpu(device)
+                self.captured = CapturedMessages(device)
             self.device = device
 
     def check_gpu(self, call: str, device: int) -> None:

@@ -23,6 +23,7 @@ from torch import Tensor
 import halyard
 
 from .. import _core
+from .._core import GET, IDLE, PUT
 from ._operands import as_bytes, assign, readable, writable
 from ._tensors import empty
 
@@ -89,6 +90,8 @@ class Messages:
         """Collective over the job. From now on CUDA tensors can be posted."""
         self._stream = torch.cuda.Stream(device, priority=-1)
         self._inboxes[True] = empty((len(self._sent), piece_bytes(8 << 20)), torch.uint8)
+        # No PE may send before all have stored that.
+        halyard.sync_all()
 
     def post(self, call: str, tensor: Tensor, group: int, tag: int, pe: int | None,
              members: Sequence[int]) -> concurrent.futures.Future[Any]:
@@ -124,12 +127,13 @@ class Messages:
         halyard.fence()
         self._ring(pe)
 
+    def _select_gpu(self) -> None:
+        # A thread starts on GPU 0, and may have started before this PE had a GPU.
+        if self._stream is not None:
+            torch.cuda.set_device(self._stream.device)
+
     def _on_own_stream(self, tensor: Tensor) -> contextlib.AbstractContextManager[None]:
-        if not tensor.is_cuda:
-            return contextlib.nullcontext()
-        # Otherwise leaving the stream would select GPU 0, and make a context there.
-        torch.cuda.set_device(tensor.device)
-        return torch.cuda.stream(self._stream)
+        return torch.cuda.stream(self._stream) if tensor.is_cuda else contextlib.nullcontext()
 
     def _copy(self, target: Tensor, source: Tensor) -> None:
         on_gpu = target if target.is_cuda else source
@@ -163,6 +167,7 @@ class Messages:
                 halyard.signal_wait_until(self._doorbell, halyard.CMP_NE, rung)
 
     def _accept(self, call: str, message: _Message) -> None:
+        self._select_gpu()
         if call == "send" and message.pe is not None:
             self._sends.setdefault(message.pe, collections.deque()).append(message)
             return
@@ -183,8 +188,7 @@ class Messages:
             piece = data[message.done_bytes:message.done_bytes + len(inbox)]
             halyard.put(self._headers[self._me],
                         np.array([message.group, message.tag, len(data), data.is_cuda]), pe)
-            with self._on_own_stream(data):
-                halyard.put(inbox[:len(piece)], piece, pe)
+            _core.copy("send", PUT | IDLE, inbox[:len(piece)], piece, pe, None, None)
             self._notify(self._arrived, pe)
             self._sent[pe] += 1
             message.done_bytes += len(piece)
@@ -199,6 +203,7 @@ class Messages:
 
     def _begin_arrival(self, pe: int) -> _Message:
         group, tag, nbytes, is_on_gpu = self._headers[pe].tolist()
+        self._select_gpu()
         inbox = self._inboxes[is_on_gpu]
         message = _Message(group, tag, pe, inbox)
         receive = next((receive for receive in self._receives if receive.matches(message)), None)
@@ -226,7 +231,7 @@ class Messages:
                 continue
             inbox = self._inboxes[bool(self._headers[pe, 3])][pe]
             piece = message.data[message.done_bytes:message.done_bytes + len(inbox)]
-            self._copy(piece, inbox[:len(piece)])
+            _core.copy("recv", GET | IDLE, piece, inbox[:len(piece)], self._me, None, None)
             self._taken[pe] += 1
             self._notify(self._acknowledged, pe)
             message.done_bytes += len(piece)

@@ -40,6 +40,12 @@ def writable(call: str, tensor: Tensor) -> Tensor:
     return tensor if is_direct(tensor) else new_like(call, tensor)
 
 
+def apart_from(target: Tensor, source: Tensor) -> Tensor:
+    """Return `source`, or a copy if it overlaps `target`. Both are direct."""
+    overlaps = -target.nbytes < target.data_ptr() - source.data_ptr() < source.nbytes
+    return source.detach().clone() if overlaps else source
+
+
 def check_alike(call: str, like: Tensor, tensor: Tensor, count: int | None = None) -> None:
     """Raise unless `tensor` has the dtype and the device of `like`, and `count` elements."""
     if tensor.dtype is not like.dtype or tensor.device != like.device:

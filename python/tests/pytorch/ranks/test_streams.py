@@ -20,8 +20,8 @@ def stream():
 
 
 def test_puts_and_gets(job, s):
-    a, x, signal = zeros((5, 6), torch.bfloat16), job.data(job.me).bfloat16(), zeros(1, torch.uint64)
-    theirs = job.data(job.left).tolist()
+    a, signal = zeros((5, 6), torch.bfloat16), zeros(1, torch.uint64)
+    x, theirs = job.data(job.me).bfloat16(), job.data(job.left).tolist()
     halyard.put(a[0], x, job.right, stream=s)
     halyard.put_nbi(a[1], x, job.right, stream=s.cuda_stream)
     halyard.iput(a[2], x, job.right, tst=2, size=3, stream=s)

@@ -7,6 +7,7 @@ import torch
 
 import halyard
 import halyard.torch
+from halyard import _blocks
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def test_atomics_and_waits(job, space):
 
 def test_views_keep_the_block(job, space):
     a = halyard.torch.full(1000, 1.0, space=space)
-    address, view = a.data_ptr(), a[10:]
+    block, view = _blocks.find("test", a)[0], a[10:]
     with pytest.raises(ValueError, match="only a part"):
         halyard.free(view)
     halyard.free(a)
@@ -53,7 +54,8 @@ def test_views_keep_the_block(job, space):
     assert not b.any() and (view == 2).all()
     del view
     gc.collect()
-    assert halyard.torch.empty(1000, space=space).data_ptr() == address
+    halyard.free(b)
+    assert block.number not in _blocks._blocks
 
 
 def test_bad_arguments(job, space):
@@ -87,7 +89,7 @@ def test_blocking_call_waits_for_the_current_stream(job):
 @pytest.mark.gpu
 def test_block_outlasts_the_kernels_that_use_it(job):
     a = halyard.torch.zeros(1000)
-    address = a.data_ptr()
+    block = _blocks.find("test", a)[0]
     with torch.cuda.stream(torch.cuda.Stream()):
         a.fill_(1)
         torch.cuda._sleep(200_000_000)
@@ -95,7 +97,7 @@ def test_block_outlasts_the_kernels_that_use_it(job):
     del a
     b = halyard.torch.zeros(1000)
     torch.cuda.synchronize()
-    assert b.data_ptr() == address and not b.any()
+    assert block.number not in _blocks._blocks and not b.any()
 
 
 @pytest.mark.gpu
