@@ -1,7 +1,6 @@
 """The process group: PyTorch's names for the operations, and where each of them runs."""
 # torch.distributed calls only one of each method's overloads.
 # mypy: disable-error-code="assignment, override"
-import concurrent.futures
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,6 +19,7 @@ from .. import _core
 from . import _job
 from ._collectives import Collectives
 from ._work import FINISHED, CombinedWork, StreamWork, ThreadWork
+from ._worker import Worker
 
 Tensors = Sequence[Tensor]
 
@@ -51,18 +51,10 @@ class ProcessGroup(dist.ProcessGroup):
         self._pes = [self._team.translate_pe(member) for member in range(size)]
         self._is_whole_job = size == halyard.n_pes()
         self._key = zlib.crc32(name.encode())
-        self._thread = concurrent.futures.ThreadPoolExecutor(1, "halyard")
-        self._in_thread: concurrent.futures.Future[Any] | None = None
+        self._worker = self._job.first_worker if self._team is self._job.first_team else Worker()
         self._stream: torch.cuda.Stream | None = None
         self._barrier_word: Tensor | None = None
         self._coalesced: list[Work] | None = None
-        if self._team is self._job.first_team:
-            self._job.finish_first_group = self._finish_thread
-
-    def _finish_thread(self) -> None:
-        if self._in_thread is not None:
-            concurrent.futures.wait([self._in_thread])
-            self._in_thread = None
 
     def _note(self, work: Work) -> Work:
         if self._coalesced is not None:
@@ -73,15 +65,14 @@ class ProcessGroup(dist.ProcessGroup):
              *args: Any) -> Work:
         """Call `method`, which uses the tensors of `outputs` and `inputs`, where `opts` says."""
         if not opts.asyncOp:
-            if self._in_thread is not None and not (outputs or inputs)[0].is_cuda:
-                self._finish_thread()
+            if self._worker.may_be_busy and not (outputs or inputs)[0].is_cuda:
+                self._worker.finish()
             method(*args)
             return FINISHED
 
         tensors = [*outputs, *inputs]
         if not tensors or not tensors[0].is_cuda:
-            self._in_thread = self._thread.submit(method, *args)
-            return self._note(ThreadWork(outputs, self._in_thread))
+            return self._note(ThreadWork(outputs, self._worker.submit(method, *args)))
 
         self._job.check_gpu(method.__name__, tensors[0].get_device())
         if self._stream is None:
@@ -198,7 +189,7 @@ class ProcessGroup(dist.ProcessGroup):
 
         if opts.asyncOp:
             return self._run(opts, (), (), finish)
-        self._finish_thread()
+        self._worker.finish()
         finish()
         return FINISHED
 
@@ -233,7 +224,7 @@ class ProcessGroup(dist.ProcessGroup):
     def shutdown(self) -> None:
         """Collective. Finish the group's work, and destroy its team."""
         if self._team:
-            self._thread.shutdown()
+            self._worker.close()
             self._agree_on_gpu()
             if self._job.device is not None:
                 torch.cuda.synchronize(self._job.device)

@@ -2,7 +2,6 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -13,14 +12,14 @@ from .. import _core
 from .._torchrun import StoreCommunicator
 from ._captured import CapturedMessages
 from ._messages import Messages
+from ._worker import Worker
 
 
 class Job:
     """The processes of the first group. Later groups are teams of them."""
 
     def __init__(self, name: str, team: halyard.Team) -> None:
-        self.name, self.first_team = name, team
-        self.finish_first_group: Callable[[], None] = lambda: None
+        self.name, self.first_team, self.first_worker = name, team, Worker()
         self.group_count = 0
         self.device: int | None = None
         self.messages = Messages()
@@ -45,7 +44,7 @@ class Job:
         has_no_choice = attached is not None or torch.cuda.device_count() == 1
         flags = np.array([is_needed, not has_started, not has_no_choice, current != 0])
         # On that team, a rank that has entered some other collective is noticed.
-        self.finish_first_group()
+        self.first_worker.finish()
         halyard.or_reduce(flags, flags, team=self.first_team or None)
         is_any_needed, has_any_not_started, has_any_choice, has_any_moved = flags
         if is_any_needed or (not has_any_not_started and (has_any_moved or not has_any_choice)):

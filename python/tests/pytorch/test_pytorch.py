@@ -114,7 +114,7 @@ def test_exception_shows_its_traceback(launch, program):
     dist.init_process_group("halyard")
     dist.all_reduce(torch.ones(1 // dist.get_rank()))
     """), status=1)
-    assert "Traceback" in result.stderr and "ZeroDivisionError: integer" in result.stderr
+    assert "Traceback" in result.stderr and "\nZeroDivisionError: " in result.stderr
 
 
 @gpu

@@ -166,6 +166,14 @@ def test_coalescing_and_futures(job):
     assert future.wait().tolist() == [job.n + 1] * 3
 
 
+def test_collective_in_a_callback(job):
+    def again(future):
+        return dist.all_reduce(future.value()[0], async_op=True).get_future().wait()[0]
+    futures = [dist.all_reduce(torch.ones(count, device=job.device), async_op=True).get_future()
+               .then(again) for count in (300_000, 3, 4)]
+    assert all((future.wait() == job.n ** 2).all() for future in futures)
+
+
 def test_objects(job):
     everyone = [None] * job.n
     dist.all_gather_object(everyone, "x" * job.me)

@@ -8,6 +8,7 @@ import torch.distributed as dist
 from torch import nn
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import fully_shard
+from torch.distributed.pipelining import PipelineStage, Schedule1F1B
 from torch.distributed.tensor.parallel import ColwiseParallel, RowwiseParallel, parallelize_module
 
 STEPS, BATCH, LENGTH, WIDTH, HEAD, WORDS = 20, 12, 8, 48, 4, 16
@@ -81,3 +82,17 @@ def test_losses(job, parallelize):
     # The test that starts the job compares this between jobs.
     if job.me == 0:
         print(f"\n{parallelize.__name__}: {hashlib.sha256(losses.numpy()).hexdigest()}")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_pipeline(job):
+    if job.n == 1:
+        pytest.skip("a pipeline needs two ranks")
+    torch.manual_seed(0)
+    blocks = nn.Sequential(*(Block() for _ in range(job.n))).to(job.device)
+    x = torch.randn(BATCH, LENGTH, WIDTH).to(job.device)
+    own = blocks[job.me]
+    wanted, = torch.autograd.grad(nn.functional.mse_loss(blocks(x), x), own.up.weight)
+    schedule = Schedule1F1B(PipelineStage(own, job.me, job.n, x.device), 4, nn.functional.mse_loss)
+    schedule.step(*[x] * (job.me == 0), target=x)
+    torch.testing.assert_close(own.up.weight.grad, wanted)
