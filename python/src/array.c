@@ -99,8 +99,7 @@ static bool describe_dlpack(hy_py_call_t *call, PyObject *object, hy_py_array_t 
     if (!check_device(call, array, device))
         return false;
     array->is_on_gpu = device != HY_PY_ON_HOST;
-    if (array->is_on_gpu && !call->has_stream &&
-        !(needs & (HY_PY_SYMMETRIC | HY_PY_ONLY_ADDRESS)) &&
+    if (array->is_on_gpu && !call->has_stream && !(needs & (HY_PY_SYMMETRIC | HY_PY_NO_WAIT)) &&
         !hy_py_driver_wait(call, create_stream, &stream))
         return false;
 

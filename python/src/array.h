@@ -14,12 +14,12 @@ enum {
     HY_PY_ALIGNED = 4,
     HY_PY_SINGLE = 8,
     HY_PY_FOR_KERNELS = 16, /* The GPU can address it. */
-    HY_PY_ONLY_ADDRESS = 32
+    HY_PY_NO_WAIT = 32      /* See below. */
 };
 
 /*
  * Without a stream, this waits for the work that the library of a GPU array has enqueued. It does
- * not if the array must be symmetric, since that names memory which others update anyway.
+ * not with HY_PY_NO_WAIT, nor if the array must be symmetric, which others update anyway.
  */
 hy_py_array_t *hy_py_array(hy_py_call_t *call, const char *name, PyObject *object, int needs);
 

@@ -46,7 +46,7 @@ static PyObject *free_block(hy_py_call_t *call, PyObject *const *args)
 
 static PyObject *is_symmetric(hy_py_call_t *call, PyObject *const *args)
 {
-    const hy_py_array_t *array = hy_py_array(call, "addr", args[0], HY_PY_ONLY_ADDRESS);
+    const hy_py_array_t *array = hy_py_array(call, "addr", args[0], HY_PY_NO_WAIT);
 
     return array ? PyBool_FromLong(hy_py_array_is_symmetric(array)) : NULL;
 }
@@ -54,7 +54,7 @@ static PyObject *is_symmetric(hy_py_call_t *call, PyObject *const *args)
 /* Returns the array's address and its size in bytes. */
 static PyObject *locate(hy_py_call_t *call, PyObject *const *args)
 {
-    const hy_py_array_t *array = hy_py_array(call, "a", args[0], HY_PY_ONLY_ADDRESS);
+    const hy_py_array_t *array = hy_py_array(call, "a", args[0], HY_PY_NO_WAIT);
 
     return array ? Py_BuildValue("kk", (uintptr_t)array->address, array->count * array->size)
                  : NULL;

@@ -29,7 +29,7 @@ static bool parse_operands(hy_py_call_t *call, PyObject *const *args, transfer_t
         return false;
 
     const bool is_get = transfer->flags & HY_PY_GET;
-    const int local = transfer->flags & HY_PY_IDLE ? HY_PY_ONLY_ADDRESS : HY_PY_READ;
+    const int local = transfer->flags & HY_PY_IDLE ? HY_PY_NO_WAIT : HY_PY_READ;
     transfer->target =
         hy_py_array(call, "target", args[1], HY_PY_WRITE | (is_get ? local : HY_PY_SYMMETRIC));
     if (!transfer->target)
@@ -68,8 +68,7 @@ static bool parse_signal(hy_py_call_t *call, PyObject *const *args, signal_t *si
                           "SIGNAL_SET or SIGNAL_ADD", &signal->op);
 }
 
-/* A stream's _nbi forms are issued as the others, so that the stream has finished with the arrays
- * when it has passed the call. */
+/* On a stream _nbi is ignored, so that the arrays can be dropped once it has passed the call. */
 static void issue(const hy_py_call_t *call, const transfer_t *transfer, const signal_t *signal)
 {
     const bool is_nbi = transfer->flags & HY_PY_NBI && !call->has_stream;
@@ -137,10 +136,10 @@ static PyObject *copy_strided(hy_py_call_t *call, PyObject *const *args)
         return NULL;
 
     const size_t size = transfer.target->size;
-#define ISSUE(name)                                                                          \
-    HY_PY_ISSUE_ON(call, transfer.peer.ctx, name, transfer.target->address,                  \
-                   transfer.source->address, (ptrdiff_t)(strides.target * size),             \
-                   (ptrdiff_t)(strides.source * size), strides.bsize *size, strides.nblocks, \
+#define ISSUE(name)                                                                             \
+    HY_PY_ISSUE_ON(call, transfer.peer.ctx, name, transfer.target->address,                     \
+                   transfer.source->address, (ptrdiff_t)(strides.target * size),                \
+                   (ptrdiff_t)(strides.source * size), (strides.bsize * size), strides.nblocks, \
                    transfer.peer.pe)
     if (size > 0)
         HY_PY_WITHOUT_GIL(call, transfer.flags & HY_PY_GET ? ISSUE(ibget8) : ISSUE(ibput8));

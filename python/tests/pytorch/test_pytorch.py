@@ -131,3 +131,12 @@ def test_gpu_without_mps(launch, program, tmp_path, options):
     dist.destroy_process_group()
     """), CUDA_MPS_PIPE_DIRECTORY=str(tmp_path))
     assert result.stderr.count("run nvidia-cuda-mps-control -d") == 1
+
+
+@gpu
+def test_torchrun_ranks_share_the_connections(run, monkeypatch):
+    if len(list(Path("/dev").glob("nvidia[0-9]*"))) != 1:
+        pytest.skip("it needs a machine with one GPU")
+    monkeypatch.delenv("CUDA_DEVICE_MAX_CONNECTIONS", raising=False)
+    text = "import halyard, os; os.system('printenv CUDA_DEVICE_MAX_CONNECTIONS')"
+    assert run(sys.executable, "-c", text, LOCAL_WORLD_SIZE="4").stdout == "8\n"
