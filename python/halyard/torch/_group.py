@@ -46,7 +46,7 @@ class ProcessGroup(dist.ProcessGroup):
     def __init__(self, store: Store, rank: int, size: int, name: str) -> None:
         super().__init__(rank, size)  # type: ignore[arg-type, call-arg, unused-ignore]
         self._job, self._team = _job.join(store, rank, size)
-        self._collectives = Collectives(self._job, self._team)
+        self._collectives, self._messages = Collectives(self._job, self._team), self._job.messages
         self._store, self._name, self._description = store, name, ""
         self._pes = [self._team.translate_pe(member) for member in range(size)]
         self._is_whole_job = size == halyard.n_pes()
@@ -68,6 +68,8 @@ class ProcessGroup(dist.ProcessGroup):
             if self._worker.may_be_busy and not (outputs or inputs)[0].is_cuda:
                 self._worker.finish()
             method(*args)
+            if self._messages.on_gpu and (outputs or inputs)[0].is_cuda:
+                self._messages.await_stream(torch.cuda.current_stream(self._job.device))
             return FINISHED
 
         tensors = [*outputs, *inputs]
@@ -82,7 +84,7 @@ class ProcessGroup(dist.ProcessGroup):
             method(*args)
         for tensor in tensors:
             tensor.record_stream(self._stream)
-        return self._note(StreamWork(outputs, self._stream))
+        return self._note(StreamWork(outputs, self._stream, None, self._messages.await_stream))
 
     def allreduce(self, tensors: Tensors, opts: Any = AllreduceOptions()) -> Work:
         return self._run(opts, tensors, (), self._collectives.all_reduce,
@@ -202,8 +204,8 @@ class ProcessGroup(dist.ProcessGroup):
             job.check_gpu(call, tensor.get_device())
             if job.captured is not None and torch.cuda.is_current_stream_capturing():
                 return self._note(job.captured.add(call, tensor, pe))
-        return self._note(ThreadWork(tensors, job.messages.post(call, tensor, self._key, tag, pe,
-                                                                self._pes)))
+        return self._note(ThreadWork(tensors, self._messages.post(call, tensor, self._key, tag, pe,
+                                                                  self._pes)))
 
     def send(self, tensors: Tensors, rank: int, tag: int = 0) -> Work:
         return self._transfer("send", tensors, rank, tag)

@@ -85,6 +85,7 @@ class Messages:
         self._waits_for_gpu = False
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
+        self.on_gpu: set[concurrent.futures.Future[Any]] = set()
 
     def add_gpu(self, device: int) -> None:
         """Collective over the job. From now on CUDA tensors can be posted."""
@@ -101,6 +102,9 @@ class Messages:
         contiguous = (readable if call == "send" else writable)(call, tensor)
         outcome: concurrent.futures.Future[Any] = concurrent.futures.Future()
         event = torch.cuda.current_stream(tensor.device).record_event() if tensor.is_cuda else None
+        if tensor.is_cuda:
+            self.on_gpu.add(outcome)
+            outcome.add_done_callback(self.on_gpu.discard)
         self._posted.put((call, _Message(group, tag, pe, as_bytes(contiguous), 0, event, tensor,
                                          contiguous, members, outcome)))
         with self._lock:
@@ -110,13 +114,24 @@ class Messages:
         self._ring(self._me)
         return outcome
 
+    def await_stream(self, stream: torch.cuda.Stream) -> None:
+        """Block while `stream` is busy and messages of CUDA tensors are outstanding.
+
+        A collective on it may wait for a rank that waits for such a message. If the program then
+        blocked in cudaMemcpy, it would hold the lock that the thread's copies need.
+        """
+        if self.on_gpu and not torch.cuda.is_current_stream_capturing():
+            event = stream.record_event()
+            while self.on_gpu and not event.query():
+                time.sleep(_POLL_SECONDS)
+
     def close(self) -> None:
         """Collective over the job. End the thread, and drop the symmetric arrays."""
         if self._thread is not None:
             self._posted.put(None)
             self._ring(self._me)
             self._thread.join()
-        vars(self).clear()
+        del self._inboxes, self._headers, self._arrived, self._acknowledged, self._doorbell
 
     def _ring(self, pe: int) -> None:
         halyard.signal_add(self._doorbell, 1, pe)

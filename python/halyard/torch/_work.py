@@ -46,13 +46,15 @@ FINISHED = FinishedWork([])
 class StreamWork(_Work):
     """Work on another stream, for which `wait` makes the current stream wait.
 
-    `enqueue` must have been called before all of that work is on the stream.
+    `enqueue` must have been called before all of that work is on the stream. `after_wait` gets the
+    stream that waits.
     """
 
     def __init__(self, tensors: Sequence[Tensor], stream: torch.cuda.Stream,
-                 enqueue: Callable[[], None] | None = None) -> None:
+                 enqueue: Callable[[], None] | None = None,
+                 after_wait: Callable[[torch.cuda.Stream], None] | None = None) -> None:
         super().__init__(tensors)
-        self._stream, self._enqueue = stream, enqueue
+        self._stream, self._enqueue, self._after_wait = stream, enqueue, after_wait
         self._event = None if enqueue else stream.record_event()
 
     def _end(self) -> Any:
@@ -62,7 +64,10 @@ class StreamWork(_Work):
         return self._event
 
     def wait(self, timeout: Timeout = None) -> bool:
-        torch.cuda.current_stream(self._stream.device).wait_event(self._end())
+        current = torch.cuda.current_stream(self._stream.device)
+        current.wait_event(self._end())
+        if self._after_wait:
+            self._after_wait(current)
         return True
 
     def is_completed(self) -> bool:

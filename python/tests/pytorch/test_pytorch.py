@@ -25,7 +25,7 @@ def launch(run, tools):
 
 @pytest.fixture
 def program(script):
-    return lambda text: script("import os, torch, torch.distributed as dist, halyard.torch\n"
+    return lambda text: script("import os, time, torch, torch.distributed as dist, halyard.torch\n"
                                + textwrap.dedent(text))[1]
 
 
@@ -103,7 +103,9 @@ def test_different_collectives_end_the_job(launch, program, device, other):
     x = torch.ones(4, device="{device}")
     dist.all_reduce(x)
     dist.all_reduce(x) if dist.get_rank() == 0 else {other}
-    print("survived", x.tolist())
+    # A kernel that finds the mistake exits, and a thread ends the job a moment later.
+    time.sleep(5)
+    print("survived")
     """), status=1)
     assert re.search(r"halyard: PE \d: .*same (order|collective|arguments)", result.stderr)
     assert "survived" not in result.stdout

@@ -1,5 +1,6 @@
 """The backend's sends and receives."""
 import datetime
+import time
 
 import pytest
 import torch
@@ -43,15 +44,23 @@ def test_any_source_and_strides(job):
     assert senders == set(range(1, job.n))
 
 
-def test_send_passes_a_collective(job):
-    inbox = job.data(0)
-    send = dist.isend(job.data(job.me), job.right)
-    if job.me % 2:
-        dist.irecv(inbox, job.left).wait()
-    dist.all_reduce(job.data(0))
-    if job.me % 2 == 0:
-        dist.irecv(inbox, job.left).wait()
-    assert send.wait() and torch.equal(inbox, job.data(job.left))
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("late", [dist.isend, dist.irecv])
+def test_message_passes_a_collective(job, late, is_async):
+    """Rank 0 waits for its side of a message only after a collective that rank 1 enters later."""
+    if job.n == 1:
+        pytest.skip("it needs two ranks")
+    x, total = job.data(job.me, 5_000_000), torch.ones(1, device=job.device)
+    if job.me == 0:
+        message = late(x, 1)
+    elif job.me == 1:
+        time.sleep(0.1)
+        (dist.recv if late is dist.isend else dist.send)(x, 0)
+    work = dist.all_reduce(total, async_op=is_async)
+    assert (work is None or work.wait()) and total.tolist() == [job.n]
+    if job.me < 2:
+        assert job.me == 1 or message.wait()
+        assert torch.equal(x, job.data(late is dist.irecv, 5_000_000))
 
 
 def test_wrong_size_and_time_out(job):
