@@ -80,7 +80,8 @@ class ProcessGroup(dist.ProcessGroup):
         if self._stream is None:
             self._stream = torch.cuda.Stream(self._job.device, priority=-1)
         self._stream.wait_stream(torch.cuda.current_stream(self._job.device))
-        with torch.cuda.stream(self._stream):
+        # Stream's own context is in C++, and much quicker than torch.cuda.stream.
+        with self._stream:
             method(*args)
         for tensor in tensors:
             tensor.record_stream(self._stream)

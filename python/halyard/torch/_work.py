@@ -64,7 +64,7 @@ class StreamWork(_Work):
         return self._event
 
     def wait(self, timeout: Timeout = None) -> bool:
-        current = torch.cuda.current_stream(self._stream.device)
+        current = torch.cuda.current_stream(self._stream.device_index)
         current.wait_event(self._end())
         if self._after_wait:
             self._after_wait(current)
