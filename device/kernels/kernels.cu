@@ -7,7 +7,9 @@
 #include "kernels/collective.cuh"
 #include "kernels/common.cuh"
 #include "kernels/forest.cuh"
+#include "kernels/ll_collective.cuh"
 #include "kernels/service.cuh"
+#include "kernels/staging.cuh"
 
 #define BOUNDED_KERNEL(threads, blocks, name, type)               \
     extern "C" __global__ void __launch_bounds__(threads, blocks) \
@@ -173,6 +175,24 @@ KERNEL(await_fallback, hy_fallback_task_t)
     await_host_fallback(task.call, task.what.gpu_index, task.what.channel);
 }
 
+BOUNDED_KERNEL(HY_MAILBOX_THREADS, 4, fallback_and_copy, hy_fallback_task_t)
+{
+    await_predecessor();
+    staging::fall_back_and_copy(task);
+}
+
+KERNEL(copy_by_proxy, hy_fallback_task_t)
+{
+    await_predecessor();
+    staging::copy_by_proxy(task.what);
+}
+
+GRID_KERNEL(shared_step, hy_shared_step_t)
+{
+    await_predecessor();
+    staging::take_shared_step(task);
+}
+
 /* ---- Collectives ---- */
 
 /* On one GPU, what earlier kernels wrote needs no release. */
@@ -194,12 +214,36 @@ KERNEL(pair_barrier, hy_pair_task_t)
 }
 
 /* Two blocks fit on an SM, so two collectives can wait at once. */
-BOUNDED_KERNEL(HY_COLLECTIVE_THREADS, 2, collective, hy_collective_task_t)
+#define COLLECTIVE_KERNEL(name, type) BOUNDED_KERNEL(HY_COLLECTIVE_THREADS, 2, name, type)
+
+COLLECTIVE_KERNEL(ll_exchange, hy_ll_task_t)
 {
-    stream_collective::run(task);
+    stream_collective::exchange_by_ll(task);
 }
 
-BOUNDED_KERNEL(HY_COLLECTIVE_THREADS, 2, reduce_block, hy_collective_task_t)
+COLLECTIVE_KERNEL(ll_reduce, hy_ll_task_t)
+{
+    stream_collective::reduce_by_ll<stream_collective::any_reduction>(task);
+}
+
+#define DEFINE_LL_SUM(context, ID, name, element)                                    \
+    COLLECTIVE_KERNEL(ll_sum_##name, hy_ll_task_t)                                   \
+    {                                                                                \
+        stream_collective::reduce_by_ll<fixed_combiner<HALYARD_SUM, element>>(task); \
+    }
+HY_COMMON_SUMS(DEFINE_LL_SUM, )
+
+COLLECTIVE_KERNEL(collective, hy_collective_task_t)
+{
+    stream_collective::run<false>(task);
+}
+
+COLLECTIVE_KERNEL(packed_collective, hy_collective_task_t)
+{
+    stream_collective::run<true>(task);
+}
+
+COLLECTIVE_KERNEL(reduce_block, hy_collective_task_t)
 {
     stream_collective::reduce_block(task);
 }
