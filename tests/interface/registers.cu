@@ -14,7 +14,7 @@ struct Arguments {
     shmem_team_t team;
 };
 
-#define ARRAYS(type) (type *)a.dest + i *a.count, (const type *)a.source, a.count
+#define ARRAYS(type) (type *)a.dest + i *a.count, (const type *)a.source + i *a.count, a.count
 #define SIGNAL a.signal, a.value + i, a.op
 #define STRIDED(type) (type *)a.dest + i, (const type *)a.source, a.dest_stride, a.source_stride
 #define WORD(type) (type *)a.dest + i
@@ -84,6 +84,8 @@ GROUPS(long_alltoalls, a.team, STRIDED(long), a.count)
 GROUPS(float_sum_reduce, a.team, ARRAYS(float))
 THREAD(uint8_xor_reduce, a.team, ARRAYS(uint8_t))
 WARP(long_max_reduce, a.team, ARRAYS(long))
+BLOCK(long_max_reduce, SHMEM_TEAM_WORLD, ARRAYS(long))
+BLOCK(half_sum_exscan, SHMEM_TEAM_WORLD, ARRAYS(__half))
 BLOCK(half_sum_reduce, a.team, ARRAYS(__half))
 BLOCK(complexd_prod_reduce, a.team, ARRAYS(halyard_complexd_t))
 WARP(bfloat16_sum_reducescatter, a.team, ARRAYS(__nv_bfloat16))

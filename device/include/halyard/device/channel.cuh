@@ -113,22 +113,33 @@ HALYARD_DEVICE void compare_signatures(const wait_group &peers, int member)
         fail(peers.call, HALYARD_MISMATCH, own, its, job_pe(peers.team, member));
 }
 
-/* This looks the team up again, to spare registers. A stream's team may be only a node's part. */
-HALYARD_COLD void compare_kernels_signatures(const char *call, uint32_t gpu_index, int member)
+enum { FLAG_COMPARISON = SHMEM_CMP_EQ | sizeof(uint64_t) << HALYARD_ELEMENT_SHIFT };
+
+/*
+ * A function's registers lie above those that any of its callers keeps, so collectives have this
+ * one for themselves. It looks the team up again. The low halves of the flags show any progress.
+ */
+HALYARD_COLD void report_kernels_wait(const char *call, uint32_t gpu_index, int member,
+                                      uint64_t address, uint32_t wanted, uint32_t seen)
 {
+    respond_to_host(call, address, FLAG_COMPARISON, wanted, seen);
     compare_signatures({call, team_at(gpu_index), HALYARD_KERNEL_CHANNEL}, member);
 }
 
-/* Follows each POLLS_BETWEEN_REPORTS polls of a flag that `member` is to write. */
+/*
+ * Follows each POLLS_BETWEEN_REPORTS polls of a flag that `member` is to write. A stream's team may
+ * be only a node's part, so it cannot be looked up.
+ */
 HALYARD_DEVICE void report_wait_for(const wait_group &peers, int member, uint64_t address,
                                     uint64_t wanted, uint64_t seen)
 {
-    report_wait(peers.call, address, SHMEM_CMP_EQ | (int)sizeof seen << HALYARD_ELEMENT_SHIFT,
-                wanted, seen);
-    if (peers.channel_id == HALYARD_KERNEL_CHANNEL)
-        compare_kernels_signatures(peers.call, peers.team.gpu_index, member);
-    else
-        compare_signatures(peers, member);
+    if (peers.channel_id == HALYARD_KERNEL_CHANNEL) {
+        report_kernels_wait(peers.call, peers.team.gpu_index, member, address, (uint32_t)wanted,
+                            (uint32_t)seen);
+        return;
+    }
+    report_wait(peers.call, address, FLAG_COMPARISON, wanted, seen);
+    compare_signatures(peers, member);
 }
 
 } // namespace halyard

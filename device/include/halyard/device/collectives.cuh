@@ -135,8 +135,13 @@ HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collect
                                   Combine combine)
 {
     const bool scatters = task.pattern == HALYARD_REDUCE_SCATTER;
-    const member_arrays dests(peers.team, task.dest),
-        sources(peers.team, task.source + halyard_source_offset(&task, peers.team.me));
+    const member_arrays sources(peers.team,
+                                task.source + halyard_source_offset(&task, peers.team.me));
+    const auto dest_of = [&](int member) {
+        /* The fence makes this reload its operands, which spares registers. */
+        compiler_fence();
+        return member_arrays(peers.team, task.dest).of(member);
+    };
     const int members = peers.team.size;
     const size_t bytes = halyard_chunk_bytes(&task),
                  block_bytes = scatters ? bytes : halyard_reduce_block_bytes(bytes, members);
@@ -151,28 +156,26 @@ HALYARD_DEVICE void process_chunk(const wait_group &peers, const halyard_collect
         partials so_far = start_partials(combine, load_vector(sources.of(0) + offset, size));
 
         if (combine.reduction > HALYARD_SUM)
-            store_vector(dests.of(0) + offset,
+            store_vector(dest_of(0) + offset,
                          combine.reduction == HALYARD_SUM_INSCAN ? results_of(combine, so_far)
                                                                  : vector_t{0, 0, 0, 0},
                          size);
 #pragma unroll 1
         for (int member = 1; member < members; member++) {
-            const partials next =
-                add_terms(combine, so_far, load_vector(sources.of(member) + offset, size));
+            const vector_t terms = load_vector(sources.of(member) + offset, size);
 
-            if (combine.reduction > HALYARD_SUM)
-                store_vector(
-                    dests.of(member) + offset,
-                    results_of(combine, combine.reduction == HALYARD_SUM_INSCAN ? next : so_far),
-                    size);
-            so_far = next;
+            if (combine.reduction == HALYARD_SUM_EXSCAN)
+                store_vector(dest_of(member) + offset, results_of(combine, so_far), size);
+            so_far = add_terms(combine, so_far, terms);
+            if (combine.reduction == HALYARD_SUM_INSCAN)
+                store_vector(dest_of(member) + offset, results_of(combine, so_far), size);
         }
 
         const vector_t results = results_of(combine, so_far);
 #pragma unroll 1
         for (int member = 0; member < members && combine.reduction <= HALYARD_SUM; member++)
             if (!scatters || member == peers.team.me)
-                store_vector(dests.of(member) + offset, results, size);
+                store_vector(dest_of(member) + offset, results, size);
     }
     compiler_fence();
 }

@@ -274,7 +274,12 @@ HALYARD_DEVICE void request_host_fallback(const char *call, const halyard_fallba
     auto *data = (halyard_fallback_request_t *)halyard_data_at(halyard_state.queue, position);
 
     static_assert(sizeof *data <= HALYARD_UNIT_BYTES, "the request takes one unit");
-    data->what = what;
+
+    /* An assignment would hold the whole structure in registers. */
+    compiler_fence();
+#pragma unroll 1
+    for (unsigned i = 0; i < sizeof what / sizeof(uint64_t); i++)
+        ((uint64_t *)&data->what)[i] = ((const volatile uint64_t *)&what)[i];
     fill_caller(&data->caller, call);
     post_plain(position, HALYARD_DESCRIPTOR_COLLECTIVE, 0, NOTHING);
 }

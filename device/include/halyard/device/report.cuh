@@ -76,8 +76,8 @@ HALYARD_DEVICE bool is_first_in_tick(uint32_t *latest)
  * One waiting thread reads the control block for all. Reads of one cache line of host memory are
  * serialized, so those of a waiting grid would queue up and delay every fence at system scope.
  */
-HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint64_t wanted,
-                              uint64_t seen)
+HALYARD_DEVICE void respond_to_host(const char *call, uint64_t address, int cmp, uint64_t wanted,
+                                    uint64_t seen)
 {
     halyard_control_t *control = halyard_state.control;
     halyard_device_state_t *device_state = halyard_state.device_state;
@@ -92,6 +92,12 @@ HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint6
     }
     if (load_relaxed((uint64_t)&device_state->abort, sizeof(uint32_t)))
         asm volatile("exit;");
+}
+
+HALYARD_COLD void report_wait(const char *call, uint64_t address, int cmp, uint64_t wanted,
+                              uint64_t seen)
+{
+    respond_to_host(call, address, cmp, wanted, seen);
 }
 
 /* The host prints the report and ends the job. Until then the thread must not go on. */
