@@ -1,7 +1,6 @@
 /*
- * The leaders relay small shares of one size. If all members pass the same symmetric source, each
- * gets its shares from the others. Otherwise a share is pulled within a node run, and is a message
- * between two runs.
+ * The leaders relay small shares of one size. Of longer ones, each member may get its own from the
+ * others. Otherwise a share is pulled within a node run, and is a message between two runs.
  */
 #include "coll/net/alltoall.h"
 
@@ -13,6 +12,8 @@
 
 /* A share travels in messages of this size, which bounds the scratch of those that are packed. */
 #define MESSAGE_BYTES HY_MIB
+
+#define LONG_SHARE_BYTES (64 * HY_KIB)
 
 /* One direction of the messages. `scratch` is NULL if they use the array in place. */
 typedef struct {
@@ -166,13 +167,17 @@ static void exchange_equal_shares(const char *call, hy_team_t *team, hy_alltoall
     free(shares);
 }
 
-/* This is the collective's first sync. Ordinary sources count as different ones. */
-static bool has_one_source(const char *call, hy_team_t *team, const hy_alltoall_t *alltoall)
+/*
+ * This is the collective's first sync. All members must pass the same symmetric source. Long shares
+ * in host memory are quicker as messages, which need no request and no second sync.
+ */
+static bool agree_on_gets(const char *call, hy_team_t *team, const hy_alltoall_t *alltoall)
 {
     const hy_array_t source = alltoall->source;
+    const bool suits_messages = source.is_direct && alltoall->share_bytes >= LONG_SHARE_BYTES;
 
     return hy_sync_is_same_in(call, team, alltoall->signature,
-                              source.is_shared
+                              source.is_shared && !suits_messages
                                   ? (uint64_t)source.offset * HY_REGION_COUNT + source.region
                                   : ~(uint64_t)team->me);
 }
@@ -185,7 +190,7 @@ void hy_coll_net_alltoall(const char *call, hy_team_t *team, const hy_alltoall_t
         hy_sync(call, team, alltoall->signature);
     else if (hy_coll_net_try_bruck(call, team, alltoall))
         return;
-    else if (has_one_source(call, team, alltoall))
+    else if (agree_on_gets(call, team, alltoall))
         get_shares(call, team, alltoall);
     else
         exchange_equal_shares(call, team, *alltoall);
