@@ -12,7 +12,7 @@ enum { MOST_PACKETS_TO_COPY = 8, MOST_PACKETS_TO_COMBINE = 4 };
  * The most that a member of an all-reduce receives in one shot. A second shot costs another
  * crossing of the link, and saves all but 2 / members of the traffic.
  */
-#define MOST_IN_ONE_SHOT (128 * HY_KIB)
+#define MOST_IN_ONE_SHOT (96 * HY_KIB)
 
 /* Narrow rows spread an LL collective over more SMs, which pays up to so many. */
 enum { LEAST_ROW_SHIFT = 7, BLOCKS_OF_NARROW_ROWS = 32 };

@@ -214,18 +214,20 @@ HALYARD_DEVICE void send_chunks(const ll_epoch &epoch)
 }
 
 /* All of the source has been sent once the group has synchronized. */
-template <class Group>
-HALYARD_DEVICE void end_sending(const ll_epoch &epoch)
+template <class Group, class Work>
+HALYARD_DEVICE void end_sending(const ll_epoch &epoch, Work meanwhile)
 {
+    if (Group::rank() == 0)
+        meanwhile();
     Group::sync();
     if (Group::rank() == 0)
         epoch.peers.channel()->epoch = epoch.number();
 }
 
-template <class Group>
-HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, no_combiner)
+template <class Group, class Work>
+HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, no_combiner, Work meanwhile)
 {
-    end_sending<Group>(epoch);
+    end_sending<Group>(epoch, meanwhile);
 #pragma unroll 1
     for (unsigned item = Group::rank(); item < epoch.items(); item += Group::size()) {
         const int sender = (int)(item >> epoch.shift);
@@ -273,14 +275,14 @@ HALYARD_DEVICE int try_to_combine(const ll_epoch &epoch, Combine combine, unsign
 }
 
 /* A vector starts again after a report, so that its terms need no registers meanwhile. */
-template <class Group, class Combine>
-HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, Combine combine)
+template <class Group, class Combine, class Work>
+HALYARD_DEVICE void receive_chunks(const ll_epoch &epoch, Combine combine, Work meanwhile)
 {
     const unsigned end = max(epoch.bytes, 1U);
     unsigned offset = Group::rank() * HALYARD_VECTOR_BYTES;
     vector_t own = epoch.own_vector(epoch.peers.team.me, offset);
 
-    end_sending<Group>(epoch);
+    end_sending<Group>(epoch, meanwhile);
 #pragma unroll 1
     while (offset < end) {
         const int late = try_to_combine(epoch, combine, offset, own);
@@ -323,9 +325,7 @@ HALYARD_DEVICE void run_ll(const located_group &peers, const halyard_collective_
     const ll_epoch epoch(peers, task, hash);
 
     send_chunks<Group>(epoch);
-    if (Group::rank() == 0)
-        meanwhile();
-    receive_chunks<Group>(epoch, combine);
+    receive_chunks<Group>(epoch, combine, meanwhile);
     if (HALYARD_UNLIKELY(epoch.number() == LAST_EPOCH)) {
         reset_epochs<Group>(peers.call, peers.team.gpu_index);
         return;
