@@ -231,8 +231,8 @@ HALYARD_CPU int shmemx_alltoallv_on_stream(shmem_team_t team, void *dest, size_t
  * Each returns 0, or prints why not and returns a negative number. */
 
 /**
- * Let the kernels of a module call the library, if it was compiled with NVRTC, or with
- * HALYARD_DRIVER_MODULE defined. Local. Call the second before unloading the module.
+ * Let the kernels of a module that was loaded with the driver call the library. Local. Call the
+ * second before unloading the module.
  */
 HALYARD_CPU int shmemx_module_init(struct CUmod_st *module);
 HALYARD_CPU int shmemx_module_finalize(struct CUmod_st *module);

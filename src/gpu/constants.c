@@ -5,15 +5,14 @@
 #include "gpu/registry.h"
 #include "gpu/state.h"
 
-bool hy_constant_fill(CUmodule module, const halyard_state_t *state, CUstream stream,
-                      hy_reason_t *why)
+bool hy_constant_fill(CUmodule module, const char *name, const halyard_state_t *state,
+                      CUstream stream, hy_reason_t *why)
 {
     const char *action = "set up a module's device code";
     CUdeviceptr constant;
     size_t bytes;
 
-    return hy_cuda_try(why, action,
-                       hy_cuda.cuModuleGetGlobal(&constant, &bytes, module, "halyard_state")) &&
+    return hy_cuda_try(why, action, hy_cuda.cuModuleGetGlobal(&constant, &bytes, module, name)) &&
            hy_cuda_try(
                why, action,
                hy_cuda.cuMemcpyAsync(constant, hy_cuda_address(state), sizeof *state, stream)) &&
@@ -44,7 +43,8 @@ void hy_constants_fill(const char *call)
     hy_reason_t why;
 
     hy_cuda_enter(call);
-    if (!hy_constant_fill(hy_kernels_module(), &hy_gpu.state, hy_cuda_stream(), &why))
+    if (!hy_constant_fill(hy_kernels_module(), "halyard_state", &hy_gpu.state, hy_cuda_stream(),
+                          &why))
         hy_fatal(call, "%s", why.text);
     hy_cuda_leave(call);
     hy_registry_serve(call, HY_REGISTRY_FILL, fill_file);

@@ -14,7 +14,7 @@ void hy_constants_fill(const char *call);
 void hy_constants_clear(const char *call, bool were_filled);
 
 /* Fills one module's copy, and blocks until that is done. The module's context is current. */
-bool hy_constant_fill(CUmodule module, const halyard_state_t *state, CUstream stream,
-                      hy_reason_t *why);
+bool hy_constant_fill(CUmodule module, const char *name, const halyard_state_t *state,
+                      CUstream stream, hy_reason_t *why);
 
 #endif

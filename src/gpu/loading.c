@@ -8,7 +8,8 @@
 
 #define ACTION "load the program's kernels"
 
-bool hy_module_load_kernels(const char *call, CUmodule module, hy_reason_t *why)
+bool hy_module_visit_kernels(const char *call, CUmodule module, hy_kernel_visitor_t *visit,
+                             void *argument, hy_reason_t *why)
 {
     unsigned count = 0;
 
@@ -22,9 +23,20 @@ bool hy_module_load_kernels(const char *call, CUmodule module, hy_reason_t *why)
     CUfunction *kernels = hy_allocate(call, count, sizeof(CUfunction));
     bool ok = hy_cuda_try(why, ACTION, hy_cuda.cuModuleEnumerateFunctions(kernels, count, module));
     for (unsigned i = 0; ok && i < count; i++)
-        ok = hy_cuda_try(why, ACTION, hy_cuda.cuFuncLoad(kernels[i]));
+        ok = visit(kernels[i], argument, why);
     free(kernels);
     return ok;
+}
+
+static bool load_kernel(CUfunction kernel, void *unused, hy_reason_t *why)
+{
+    (void)unused;
+    return hy_cuda_try(why, ACTION, hy_cuda.cuFuncLoad(kernel));
+}
+
+bool hy_module_load_kernels(const char *call, CUmodule module, hy_reason_t *why)
+{
+    return hy_module_visit_kernels(call, module, load_kernel, NULL, why);
 }
 
 static void load_file(const char *call, const hy_device_file_t *file)

@@ -10,7 +10,9 @@
 #include "memory/heap.h"
 #include "util/thread.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Modules are remembered, because the GPU may be attached after they are added. */
 typedef struct entry {
@@ -22,32 +24,64 @@ typedef struct entry {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static entry_t *entries;
 
-static bool check_layout(CUmodule module, hy_reason_t *why)
+#define ACTION "read the module"
+
+/* One pass over the files of a module. With -rdc, it has several, each with its own constants. */
+typedef struct {
+    const char *call;
+    CUmodule module;
+    halyard_state_t state;
+    int nfiles;
+} filling_t;
+
+static bool check_layout(CUdeviceptr constant, hy_reason_t *why)
 {
-    const char *action = "read the module";
-    CUdeviceptr constant;
     unsigned version = 0;
-    size_t bytes;
 
-    if (!module)
-        return hy_fail(why, "module is NULL; pass what cuModuleLoadData gave");
-
-    const CUresult found =
-        hy_cuda.cuModuleGetGlobal(&constant, &bytes, module, "halyard_layout_version");
-    if (found == CUDA_ERROR_NOT_FOUND)
-        return hy_fail(why, "the module has none of Halyard's device code; include shmem.h in it, "
-                            "and under nvcc define HALYARD_DRIVER_MODULE");
-    if (!hy_cuda_try(why, action, found) ||
-        !hy_cuda_try(why, action,
+    if (!hy_cuda_try(why, ACTION,
                      hy_cuda.cuMemcpyAsync(hy_cuda_address(&version), constant, sizeof version,
                                            CU_STREAM_PER_THREAD)) ||
-        !hy_cuda_try(why, action, hy_cuda.cuStreamSynchronize(CU_STREAM_PER_THREAD)))
+        !hy_cuda_try(why, ACTION, hy_cuda.cuStreamSynchronize(CU_STREAM_PER_THREAD)))
         return false;
     return version == HALYARD_LAYOUT_VERSION ||
            hy_fail(why,
                    "the module was compiled for device layout %u, but this library has layout %u; "
                    "recompile it with this release's headers",
                    version, HALYARD_LAYOUT_VERSION);
+}
+
+/* Fills the file whose constants' names start with `length` bytes of `prefix`, if there is one. */
+static bool fill_file(filling_t *filling, const char *prefix, int length, hy_reason_t *why)
+{
+    const size_t size = (size_t)length + sizeof "halyard_layout_version";
+    char *name = hy_allocate(filling->call, size, 1);
+    CUdeviceptr constant;
+    size_t bytes;
+    bool ok = true;
+
+    snprintf(name, size, "%.*shalyard_layout_version", length, prefix);
+
+    const CUresult found = hy_cuda.cuModuleGetGlobal(&constant, &bytes, filling->module, name);
+    if (found != CUDA_ERROR_NOT_FOUND) {
+        snprintf(name, size, "%.*shalyard_state", length, prefix);
+        ok = hy_cuda_try(why, ACTION, found) && check_layout(constant, why) &&
+             hy_constant_fill(filling->module, name, &filling->state, CU_STREAM_PER_THREAD, why);
+        filling->nfiles++;
+    }
+    free(name);
+    return ok;
+}
+
+/* With -rdc, a file's empty kernel and its constants have the same prefix to their names. */
+static bool fill_file_of(CUfunction kernel, void *filling, hy_reason_t *why)
+{
+    const char *name;
+
+    if (!hy_cuda_try(why, ACTION, hy_cuda.cuFuncGetName(&name, kernel)))
+        return false;
+
+    const char *end = strstr(name, "_Z20halyard_empty_kernelv");
+    return !end || end == name || fill_file(filling, name, (int)(end - name), why);
 }
 
 static bool is_in_attached_context(const entry_t *entry)
@@ -59,7 +93,7 @@ static bool is_in_attached_context(const entry_t *entry)
  * Programs unload modules without telling the library, so a module is not filled again when the
  * heap grows. Instead, its copy gives the largest size that the heap can reach.
  */
-static bool fill(const entry_t *entry, hy_reason_t *why)
+static bool fill(const char *call, const entry_t *entry, hy_reason_t *why)
 {
     halyard_state_t state = {.my_pe = hy_job.pe, .n_pes = hy_job.npes};
 
@@ -71,7 +105,14 @@ static bool fill(const entry_t *entry, hy_reason_t *why)
             why,
             "the thread's GPU is not the one that holds this PE's heap; load the module there");
     }
-    return hy_constant_fill(entry->module, &state, CU_STREAM_PER_THREAD, why);
+
+    filling_t filling = {call, entry->module, state, 0};
+    if (!fill_file(&filling, "", 0, why) ||
+        !hy_module_visit_kernels(call, entry->module, fill_file_of, &filling, why))
+        return false;
+    return filling.nfiles > 0 ||
+           hy_fail(why, "the module has none of Halyard's device code; include shmem.h in it, and "
+                        "with a driver before CUDA 12.4 define HALYARD_DRIVER_MODULE");
 }
 
 /* The caller holds the lock. */
@@ -96,9 +137,11 @@ bool hy_gpu_add_module(const char *call, CUmodule module, hy_reason_t *why)
     int ngpus;
 
     hy_job_require(call);
-    if (!hy_cuda_start(&ngpus, why) || !check_layout(module, why) ||
+    if (!module)
+        return hy_fail(why, "module is NULL; pass what cuModuleLoadData gave");
+    if (!hy_cuda_start(&ngpus, why) ||
         !hy_cuda_try(why, "find the thread's GPU", hy_cuda.cuCtxGetId(NULL, &added.context_id)) ||
-        !fill(&added, why) || !hy_module_load_kernels(call, module, why))
+        !fill(call, &added, why) || !hy_module_load_kernels(call, module, why))
         return false;
 
     entry_t *entry = hy_allocate(call, 1, sizeof *entry);
@@ -140,7 +183,7 @@ void hy_modules_fill(const char *call)
 
     hy_lock(call, &lock);
     for (const entry_t *entry = entries; entry; entry = entry->next)
-        if (is_in_attached_context(entry) && !fill(entry, &why))
+        if (is_in_attached_context(entry) && !fill(call, entry, &why))
             hy_fatal(call, "%s; call shmemx_module_finalize before unloading one", why.text);
     hy_unlock(call, &lock);
 }

@@ -38,4 +38,4 @@ tests/gpu/linking_rdc: private cuda_flags = -rdc=true '-Wl,-rpath,$$ORIGIN'
 tests/gpu/linking_rdc: tests/gpu/linking.cu tests/gpu/linking_other.cu $(gpu_libraries) \
 	$(public_headers)
 
-EXTRA_DIST += tests/gpu/modules.c
+EXTRA_DIST += tests/gpu/modules.c tests/gpu/nvshmem_lto.c

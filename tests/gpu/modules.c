@@ -1,6 +1,6 @@
 /*
  * A C program whose kernel NVRTC compiles. The arguments are NVRTC's options. With COMPILE_ONLY it
- * does no more than that, and so needs no GPU.
+ * does no more than that, and so needs no GPU. TEST_MODULE names a file to load in its place.
  */
 #include "../support/check.h"
 
@@ -45,11 +45,11 @@ static char *compile(const char *source, int count, char **options)
 }
 
 #ifndef COMPILE_ONLY
-static CUmodule load(const char *ptx)
+static CUmodule load(const char *ptx, const char *path)
 {
     CUmodule module;
 
-    CUDA(cuModuleLoadData(&module, ptx));
+    CUDA(path ? cuModuleLoad(&module, path) : cuModuleLoadData(&module, ptx));
     return module;
 }
 
@@ -78,7 +78,8 @@ static void run_job(const char *ptx, const char *foreign)
     CUDA(cuCtxSetCurrent(context));
 
     /* One module comes before the GPU is attached, and one after. Then the heap grows. */
-    CUmodule early = load(ptx), late = load(ptx);
+    const char *path = getenv("TEST_MODULE");
+    CUmodule early = load(ptx, path), late = load(ptx, path);
     CHECK(shmemx_module_init(early) == 0);
     long *words = shmemx_space_calloc(SHMEMX_SPACE_DEVICE, 2, sizeof *words);
     CHECK(shmemx_module_init(late) == 0);
@@ -87,7 +88,7 @@ static void run_job(const char *ptx, const char *foreign)
     run(early, words);
     run(late, more + (7 << 20));
 
-    CHECK(shmemx_module_init(load(foreign)) < 0);
+    CHECK(shmemx_module_init(load(foreign, NULL)) < 0);
     shmem_finalize();
 }
 #endif

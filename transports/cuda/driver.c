@@ -31,8 +31,8 @@ static void load_once(void)
 {
     static const hy_dynamic_entry_t entries[] = {HY_CUDA_FUNCTIONS(ENTRY) ENTRY(
         cuCtxCreate_v2) ENTRY(cuDeviceGetUuid_v2) ENTRY(cuCtxSetFlags)};
-    static const hy_dynamic_entry_t optional[] = {
-        ENTRY(cuModuleGetFunctionCount) ENTRY(cuModuleEnumerateFunctions) ENTRY(cuFuncLoad)};
+    static const hy_dynamic_entry_t optional[] = {ENTRY(cuFuncGetName) ENTRY(
+        cuModuleGetFunctionCount) ENTRY(cuModuleEnumerateFunctions) ENTRY(cuFuncLoad)};
     hy_reason_t why;
 
     loaded =

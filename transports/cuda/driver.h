@@ -39,8 +39,9 @@ typedef struct {
     /* Before CUDA 13 the plain name gives all MIG instances of a GPU the same identity. */
     CUresult (*cuDeviceGetUuid_v2)(CUuuid *uuid, CUdevice device);
 
-    /* The headers of CUDA 12.0 lack these. The last three are NULL with a driver before 12.4. */
+    /* The headers of CUDA 12.0 lack these. The last four can be NULL before driver 12.4. */
     CUresult (*cuCtxSetFlags)(unsigned flags);
+    CUresult (*cuFuncGetName)(const char **name, CUfunction function);
     CUresult (*cuModuleGetFunctionCount)(unsigned *count, CUmodule module);
     CUresult (*cuModuleEnumerateFunctions)(CUfunction *functions, unsigned count, CUmodule module);
     CUresult (*cuFuncLoad)(CUfunction function);

@@ -41,8 +41,15 @@ struct CUstream_st;
         typedef halyard::group halyard_group __attribute__((unused));                              \
         __VA_ARGS__;                                                                               \
     }
+
+/* With NVSHMEM's switch for Numba, the file is a library for device code that lacks the headers. */
+#if defined(__NVSHMEM_NUMBA_SUPPORT__) && defined(__CUDACC_RTC__)
+#define HALYARD_NVSHMEM_ANY(...) HALYARD_NVSHMEM_DEFINE(__device__, thread, __VA_ARGS__)
+#define HALYARD_NVSHMEM_GROUP(...) HALYARD_NVSHMEM_DEFINE(__device__, __VA_ARGS__)
+#else
 #define HALYARD_NVSHMEM_ANY(...) HALYARD_NVSHMEM_DEFINE(HALYARD_ANY, thread, __VA_ARGS__)
 #define HALYARD_NVSHMEM_GROUP(...) HALYARD_NVSHMEM_DEFINE(HALYARD_DEVICE, __VA_ARGS__)
+#endif
 
 #endif
 

@@ -33,7 +33,13 @@ __constant__ unsigned halyard_layout_version = HALYARD_LAYOUT_VERSION;
 
 static __constant__ halyard_state_t halyard_state;
 
-/* It is never launched. CUDA's runtime gives a file's module only by way of a kernel. */
+/* This is read if the file is loaded with the driver after all, where no constructor runs. */
+static __constant__ unsigned halyard_layout_version __attribute__((used)) = HALYARD_LAYOUT_VERSION;
+
+/*
+ * It is never launched. CUDA's runtime gives a file's module only by way of a kernel, and the
+ * kernel's name shows what -rdc has put before the names of the file's constants.
+ */
 static __global__ void halyard_empty_kernel()
 {
 }
