@@ -302,6 +302,14 @@ static void host(void)
     test_teams_from_ids(pes);
 }
 
+static void check_places(int pe, int count, int node_pe, int node_count)
+{
+    CHECK(nvshmem_my_pe() == pe && nvshmem_team_my_pe(NVSHMEM_TEAM_WORLD) == pe);
+    CHECK(nvshmem_n_pes() == count && nvshmem_team_n_pes(NVSHMEM_TEAM_WORLD) == count);
+    CHECK(nvshmem_team_my_pe(NVSHMEMX_TEAM_NODE) == node_pe &&
+          nvshmem_team_n_pes(NVSHMEMX_TEAM_NODE) == node_count);
+}
+
 int main(int argc, char **argv)
 {
     /* clang-format off */
@@ -313,6 +321,7 @@ int main(int argc, char **argv)
     int provided;
 
     CHECK(argc == 2 && nvshmemx_init_status() == NVSHMEM_STATUS_NOT_INITIALIZED);
+    check_places(0, 0, 0, 0);
     CHECK(nvshmem_init_thread(NVSHMEM_THREAD_SERIALIZED, &provided) == 0);
     CHECK(provided == NVSHMEM_THREAD_SERIALIZED &&
           nvshmemx_init_status() == NVSHMEM_STATUS_IS_BOOTSTRAPPED);
@@ -320,6 +329,10 @@ int main(int argc, char **argv)
     npes = nvshmem_n_pes();
     next = (me + 1) % npes;
     find_case(cases, COUNT(cases), argv[1])();
+
+    const int node_pe = nvshmem_team_my_pe(NVSHMEMX_TEAM_NODE);
+    const int node_count = nvshmem_team_n_pes(NVSHMEMX_TEAM_NODE);
     nvshmem_finalize();
+    check_places(me, npes, node_pe, node_count);
     return EXIT_SUCCESS;
 }

@@ -10,6 +10,16 @@ long nvshmem_error;
 /* Any level works. Programs compare the level that they get with the one that they asked for. */
 static atomic_int thread_level = NVSHMEM_THREAD_MULTIPLE;
 
+/* NVSHMEM answers these while no job runs too: with 0 at first, and then with the latest job's. */
+static struct {
+    int my_pe, n_pes;
+} latest[NVSHMEMX_TEAM_NODE + 1];
+
+static bool is_answered_from_latest(nvshmem_team_t team)
+{
+    return hy_job.npes == 0 && (size_t)team < HY_COUNT(latest);
+}
+
 static int start(const char *call, unsigned flags, const nvshmemx_init_attr_t *attr)
 {
     shmemx_init_attr_t from_mpi;
@@ -52,6 +62,10 @@ static int init(const char *call, unsigned flags, const nvshmemx_init_attr_t *at
     const int error = start(call, flags, attr);
     if (error)
         return hy_nvshmem_status(error);
+    for (size_t team = 0; team < HY_COUNT(latest); team++) {
+        latest[team].my_pe = nvshmem_team_my_pe((nvshmem_team_t)team);
+        latest[team].n_pes = nvshmem_team_n_pes((nvshmem_team_t)team);
+    }
     shmemx_gpu_attach();
     return hy_nvshmem_status(shmemx_teams_prepare());
 }
@@ -150,12 +164,24 @@ void nvshmem_query_thread(int *provided)
 
 int nvshmem_my_pe(void)
 {
-    return shmem_my_pe();
+    return hy_job.npes > 0 ? shmem_my_pe() : latest[NVSHMEM_TEAM_WORLD].my_pe;
 }
 
 int nvshmem_n_pes(void)
 {
-    return shmem_n_pes();
+    return hy_job.npes > 0 ? shmem_n_pes() : latest[NVSHMEM_TEAM_WORLD].n_pes;
+}
+
+int nvshmem_team_my_pe(nvshmem_team_t team)
+{
+    return is_answered_from_latest(team) ? latest[team].my_pe
+                                         : shmem_team_my_pe(shmemx_team_fromint(team));
+}
+
+int nvshmem_team_n_pes(nvshmem_team_t team)
+{
+    return is_answered_from_latest(team) ? latest[team].n_pes
+                                         : shmem_team_n_pes(shmemx_team_fromint(team));
 }
 
 #define NAMED(status) [status] = #status

@@ -86,16 +86,6 @@ void nvshmem_team_destroy(nvshmem_team_t team)
     shmem_team_destroy(shmemx_team_fromint(team));
 }
 
-int nvshmem_team_my_pe(nvshmem_team_t team)
-{
-    return shmem_team_my_pe(shmemx_team_fromint(team));
-}
-
-int nvshmem_team_n_pes(nvshmem_team_t team)
-{
-    return shmem_team_n_pes(shmemx_team_fromint(team));
-}
-
 int nvshmem_team_translate_pe(nvshmem_team_t src_team, int src_pe, nvshmem_team_t dest_team)
 {
     return shmem_team_translate_pe(shmemx_team_fromint(src_team), src_pe,
