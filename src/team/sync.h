@@ -48,8 +48,10 @@ struct hy_sync_block {
     /* The state of runtime/mixed_barrier.c. */
     _Atomic uint32_t stream_barriers;
     bool has_captured_barrier;
-    _Alignas(HY_CACHE_PAIR) _Atomic uint64_t arrivals[2];
+    _Alignas(HY_CACHE_LINE) _Atomic uint64_t arrivals[2];
 };
+
+_Static_assert(sizeof(hy_sync_block_t) <= 384, "docs/model.md promises room for 43,000 teams");
 
 /* Returns once all members have entered. Each then sees what the others wrote before entering. */
 void hy_sync(const char *call, hy_team_t *team, hy_signature_t signature);
