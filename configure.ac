@@ -24,6 +24,7 @@ AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([openpty], [util])
 HY_UCX
 HY_CUDA
+HY_CLANG
 
 dnl For one example. The library does not use it.
 PKG_CHECK_MODULES([ZLIB], [zlib], [have_zlib=yes], [have_zlib=no])
@@ -56,5 +57,6 @@ $PACKAGE_STRING
   hwloc      $HWLOC_SUMMARY
   UCX        $UCX_SUMMARY
   CUDA       $CUDA_SUMMARY
+  Triton     $CLANG_SUMMARY
 
 EOF

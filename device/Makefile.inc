@@ -8,6 +8,7 @@ deviceinclude_HEADERS = \
 	device/include/halyard/device/collective.h \
 	device/include/halyard/device/collectives.cuh \
 	device/include/halyard/device/copy.cuh \
+	device/include/halyard/device/exported.cuh \
 	device/include/halyard/device/group.cuh \
 	device/include/halyard/device/grouped.cuh \
 	device/include/halyard/device/layout.h \
@@ -46,4 +47,24 @@ $(fatbin): $(kernel_sources) transports/cuda/service_queue.h $(public_headers)
 	@$(MKDIR_P) $(@D)
 	$(AM_V_GEN)$(NVCC) $(if $(PTX_ONLY),$(oldest_ptx),$(CUDA_GENCODE)) $(nvcc_warnings) \
 		$(public_includes) -I$(srcdir)/device -I$(srcdir)/transports -fatbin $< -o $@
+endif
+
+# Triton links this into kernels, and compiles it for their GPU. The flag for denormals is renamed,
+# because it would override that of the kernel.
+EXTRA_DIST += device/bitcode/builtins.cuh
+if HAVE_CLANG
+bitcodedir = $(pkglibdir)
+bitcode_DATA = device/bitcode/device.bc
+CLEANFILES += $(bitcode_DATA) $(bitcode_DATA).ll
+
+device/bitcode/device.bc: device/bitcode/builtins.cuh $(public_headers)
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)$(CLANG) -x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc -nocudalib \
+		--cuda-path=/nonexistent -Xclang -target-feature -Xclang +ptx70 -std=c++17 -O2 $(warnings) \
+		-Wno-unused-parameter -Wno-bitwise-instead-of-logical -DHALYARD_DRIVER_MODULE \
+		$(public_includes) -include $< -emit-llvm -S \
+		$(srcdir)/device/include/halyard/device/exported.cuh -o $@.ll
+	@sed -i 's/"nvvm-reflect-ftz"/"unused-ftz"/' $@.ll
+	@$(CLANG) --target=nvptx64-nvidia-cuda --cuda-path=/nonexistent -Wno-unused-command-line-argument \
+		-emit-llvm -c $@.ll -o $@
 endif

@@ -16,8 +16,13 @@
     X(_complexf, halyard_complexf_t, a) X(_complexd, halyard_complexd_t, a)
 #define HALYARD_GENERIC_HALF(X, a) X(_half, struct __half, a) X(_bfloat16, struct __nv_bfloat16, a)
 
+#ifdef HALYARD_INT64_IS_LONG_LONG
+#define HALYARD_GENERIC_BITWISE_LONG(X, a) X(_long, long, a)
+#else
+#define HALYARD_GENERIC_BITWISE_LONG(X, a) X(_int64, int64_t, a)
+#endif
 #define HALYARD_GENERIC_BITWISE_AMO(X, a)                                                         \
-    HALYARD_GENERIC_UNSIGNED(X, a) X(_int32, int32_t, a) X(_int64, int64_t, a)                    \
+    HALYARD_GENERIC_UNSIGNED(X, a) X(_int32, int32_t, a) HALYARD_GENERIC_BITWISE_LONG(X, a)       \
     HALYARD_GENERIC_LONG_LONG(X, a)
 
 #define HALYARD_GENERIC_STANDARD_AMO(X, a)                                                        \

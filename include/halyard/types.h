@@ -3,7 +3,11 @@
 #define HALYARD_TYPES_H
 
 #ifdef __CUDACC_RTC__
-/* NVRTC has no C library. These are Linux's definitions. */
+/* NVRTC has no C library. Where a kernel can include libcu++, its definitions must be the only. */
+#if __has_include(<cuda/std/cstdint>)
+#include <cuda/std/cstdint>
+#define HALYARD_INT64_IS_LONG_LONG
+#else
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;
@@ -15,6 +19,7 @@ typedef unsigned long uint64_t;
 typedef unsigned long uintptr_t;
 #ifndef SIZE_MAX
 #define SIZE_MAX (~0UL)
+#endif
 #endif
 #else
 #include <stddef.h>

@@ -10,7 +10,7 @@ import weakref
 
 import numpy as np
 
-from . import _core
+from . import _core, _gpu
 from ._types import Array
 
 
@@ -76,7 +76,7 @@ def _invalidate(call: str, block: Block) -> None:
 def prepare(call: str, space: int) -> None:
     """Collective. Attach the GPU if `space` needs one."""
     if space != _core.SPACE_HOST:
-        _core.attach_gpu(call, None)
+        _gpu.attach(call, None)
 
 
 def allocate(call: str, space: int, nbytes: int, is_zeroed: bool) -> Memory:

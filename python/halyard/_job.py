@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any, Protocol
 
-from . import _blocks, _core, _failures, _forests, _teams, _torchrun
+from . import _blocks, _core, _failures, _forests, _gpu, _teams, _torchrun
 from ._types import Integer
 
 
@@ -93,7 +93,7 @@ def finalize() -> None:
         _teams.invalidate_all()
         _forests.invalidate_all()
         _state.is_kept = _blocks.invalidate_all("finalize")
-        _core.detach_gpu("finalize")
+        _gpu.detach("finalize")
         _core.stop("finalize")
     _state.depth -= 1
     if not _state.is_kept:
@@ -146,7 +146,7 @@ def attach_gpu(device: Integer | None = None) -> int:
     That is `device`, or else the thread's current GPU, or else the nearest. The first GPU or
     pinned allocation attaches it too. A PE has one GPU until `finalize`.
     """
-    attached = _core.attach_gpu("attach_gpu", device)
+    attached = _gpu.attach("attach_gpu", device)
     if device is not None and int(device) != attached:
         _core.fail("attach_gpu", ValueError, f"GPU {attached} is attached already; choose GPU "
                    f"{device} before the first GPU or pinned allocation")

@@ -66,6 +66,11 @@ class Team(_core.TeamHandle):
         if kind is None:
             self.destroy()
 
+    @property
+    def handle(self) -> int:
+        """The team's `shmem_team_t`, which is what a kernel takes."""
+        return self._handle
+
     @staticmethod
     def create(pes: Integers, tag: Integer = 0) -> Team:
         """Make a team of these PEs of the job, in this order. Only they call, with the same list.

@@ -1,4 +1,4 @@
-/* Attaching the GPU, and waiting for it. */
+/* Attaching the GPU, connecting its modules, and waiting for it. */
 #include "driver.h"
 #include "functions.h"
 #include "scalar.h"
@@ -42,6 +42,41 @@ static PyObject *detach_gpu(hy_py_call_t *call, PyObject *const *args)
     return hy_py_none();
 }
 
+typedef struct {
+    size_t handle;
+    int status;
+} module_t;
+
+static int init_in_context(void *argument)
+{
+    module_t *module = argument;
+
+    module->status = shmemx_module_init((struct CUmod_st *)module->handle);
+    return 0;
+}
+
+static PyObject *module_init(hy_py_call_t *call, PyObject *const *args)
+{
+    module_t module = {0};
+
+    return hy_py_size(call, "module", args[0], 1, &module.handle) &&
+                   hy_py_check_attached(call, "module") &&
+                   hy_py_driver_wait(call, init_in_context, &module) &&
+                   hy_py_check_status(call, module.status)
+               ? hy_py_none()
+               : NULL;
+}
+
+static PyObject *module_finalize(hy_py_call_t *call, PyObject *const *args)
+{
+    size_t handle;
+
+    return hy_py_size(call, "module", args[0], 1, &handle) &&
+                   hy_py_check_status(call, shmemx_module_finalize((struct CUmod_st *)handle))
+               ? hy_py_none()
+               : NULL;
+}
+
 static PyObject *release_passed(hy_py_call_t *call, PyObject *const *args)
 {
     (void)args;
@@ -65,6 +100,8 @@ const hy_py_function_t hy_py_gpu_functions[] = {
     {"attach_gpu", attach_gpu, 1, HY_PY_IN_JOB},
     {"attached_gpu", attached_gpu, 0, HY_PY_ANY_TIME},
     {"detach_gpu", detach_gpu, 0, HY_PY_IN_JOB},
+    {"module_init", module_init, 1, HY_PY_IN_JOB},
+    {"module_finalize", module_finalize, 1, HY_PY_ANY_TIME},
     {"release_passed", release_passed, 0, HY_PY_IN_JOB},
     {"synchronize", synchronize, 0, HY_PY_IN_JOB},
     {0},

@@ -10,6 +10,8 @@
 #include "rma/strided.h"
 #include "team/signature.h"
 
+#include <inttypes.h>
+
 static _Noreturn void reject_entry(const char *call, halyard_channel_id_t channel)
 {
     hy_fatal(call, "another %s of this PE is in a collective of the same team; %s",
@@ -72,6 +74,11 @@ void hy_kernel_fault_explain(const halyard_report_t *report)
         hy_reject_counts(call, (int)report->value);
     case HALYARD_BAD_ROOM:
         hy_reject_overflow(call, report->address, report->value, number, report->seen);
+    case HALYARD_BAD_LENGTH:
+        hy_fatal(call,
+                 "an array has %" PRIu64 " elements, not %" PRIu64 "; pass a target and a source "
+                 "of one size, and a single element as a[i:i + 1]",
+                 report->address, report->value);
     default:
         break;
     }

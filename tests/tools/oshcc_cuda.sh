@@ -100,3 +100,7 @@ build_nvrtc_test -DCOMPILE_ONLY
 succeeds ./modules "${nvrtc_options[@]}"
 read -ra nvshmem_options <<<"$(oshcc --nvshmem --showme:compile) -I$(sed -n 's/^CUDA_INCLUDE_DIR = //p' "$build_dir/Makefile")/."
 succeeds ./modules -arch=compute_80 "${nvshmem_options[@]}" --pre-include=nvshmem.h
+
+# libcu++ has its own int64_t. From CUDA 13 on, it is in a folder of its own.
+succeeds ./modules -arch=compute_80 "${nvshmem_options[@]}" "${nvshmem_options[-1]}/cccl" \
+    --pre-include={nvshmem.h,cuda/std/cstdint}

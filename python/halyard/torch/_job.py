@@ -8,7 +8,7 @@ import torch
 
 import halyard
 
-from .. import _core
+from .. import _core, _gpu
 from .._torchrun import StoreCommunicator
 from ._captured import CapturedMessages
 from ._messages import Messages
@@ -48,7 +48,7 @@ class Job:
         halyard.or_reduce(flags, flags, team=self.first_team or None)
         is_any_needed, has_any_not_started, has_any_choice, has_any_moved = flags
         if is_any_needed or (not has_any_not_started and (has_any_moved or not has_any_choice)):
-            device = _core.attach_gpu("backend", current)
+            device = _gpu.attach("backend", current)
             with torch.inference_mode(False):
                 self.messages.add_gpu(device)
                 self.captured = CapturedMessages(device)

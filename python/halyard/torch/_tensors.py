@@ -4,7 +4,7 @@ import math
 import numpy as np
 import torch
 
-from .. import _blocks, _core
+from .. import _blocks, _core, _gpu
 from .._constants import SPACES, choose
 from .._memory import layout
 from .._types import Shape, Space
@@ -19,7 +19,7 @@ def _allocate(call: str, shape: Shape, dtype: torch.dtype | None, space: Space,
         _core.fail(call, TypeError, f"dtype is {dtype!r}; pass one such as torch.float32")
     if space != "host":
         current = torch.cuda.current_device() if torch.cuda.is_available() else None
-        gpu = _core.attach_gpu(call, current)
+        gpu = _gpu.attach(call, current)
     memory = _blocks.allocate(call, number, math.prod(extents) * element.itemsize, is_zeroed)
     flat = (torch.as_tensor(memory, device=torch.device("cuda", gpu)) if space == "device"
             else torch.from_numpy(np.asarray(memory)))

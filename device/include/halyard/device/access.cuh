@@ -207,7 +207,7 @@ HALYARD_DEVICE void put_signal(const char *call, shmem_ctx_t ctx, void *dest, co
                               is_nonblocking);
 }
 
-HALYARD_COLD uint64_t atomic_slow(const char *call, word_operation operation, uint64_t address,
+HALYARD_COLD uint64_t atomic_slow(const char *call, word_argument operation, uint64_t address,
                                   uint64_t operand, uint64_t compare, int pe)
 {
     const auto op = (halyard_atomic_t)operation.atomic;

@@ -31,7 +31,8 @@ typedef enum {
     HALYARD_BAD_ENTRY,      /* number (the channel, in which a collective is running already) */
     HALYARD_MISMATCH,   /* address (this PE's signature), value (that of another), number (pe) */
     HALYARD_BAD_COUNTS, /* value (the team's size) */
-    HALYARD_BAD_ROOM /* address (elements to come), value (room), seen (those from), number (pe) */
+    HALYARD_BAD_ROOM, /* address (elements to come), value (room), seen (those from), number (pe) */
+    HALYARD_BAD_LENGTH /* address (the elements of an array), value (those expected) */
 } halyard_event_t;
 
 enum { HALYARD_ELEMENT_SHIFT = 8 };
@@ -255,6 +256,7 @@ typedef struct {
     uint64_t blocks;       /* The size of its grid. */
 } halyard_operands_t;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 typedef struct __attribute__((aligned(128))) {
     uint64_t barrier_flag; /* Of the latest barrier that this PE has entered. */
     uint32_t blocks_done;  /* Counts the blocks of a grid that runs one collective. */

@@ -161,6 +161,13 @@ struct word_operation {
     uint32_t kind : 8, atomic : 4, size : 4, context : 16;
 };
 
+/* Triton's LLVM aborts on a structure that is passed by value to a function that is not inlined. */
+#ifdef __clang__
+typedef const word_operation &word_argument;
+#else
+typedef word_operation word_argument;
+#endif
+
 HALYARD_DEVICE word_operation word_operation_of(halyard_descriptor_kind_t kind, halyard_atomic_t op,
                                                 size_t size, shmem_ctx_t ctx = SHMEM_CTX_DEFAULT)
 {
@@ -171,7 +178,7 @@ HALYARD_DEVICE word_operation word_operation_of(halyard_descriptor_kind_t kind, 
  * Has the proxy operate on one word. A get or a fetch returns what it read, or else does not wait
  * and has that stored at `local`.
  */
-HALYARD_COLD uint64_t word_by_proxy(word_operation operation, int pe, uint64_t address,
+HALYARD_COLD uint64_t word_by_proxy(word_argument operation, int pe, uint64_t address,
                                     uint64_t value, uint64_t compare = 0, uint64_t local = 0)
 {
     const bool has_response = operation.kind <= HALYARD_DESCRIPTOR_FETCH

@@ -26,7 +26,7 @@
 /* A module that is loaded with the driver is filled by name. */
 extern "C" {
 __constant__ halyard_state_t halyard_state;
-__constant__ unsigned halyard_layout_version = HALYARD_LAYOUT_VERSION;
+__constant__ unsigned halyard_layout_version __attribute__((used)) = HALYARD_LAYOUT_VERSION;
 }
 
 #else
