@@ -94,14 +94,17 @@ static bool describe_dlpack(hy_py_call_t *call, PyObject *object, hy_py_array_t 
     const Py_ssize_t *strides;
     int device;
 
-    if (!hy_py_dlpack_locate(object, &device))
+    array->capsule = hy_py_dlpack_exchange(object, &device);
+    if (!array->capsule && !hy_py_dlpack_locate(object, &device))
         return refuse_export(call, array);
     if (!check_device(call, array, device))
         return false;
     array->is_on_gpu = device != HY_PY_ON_HOST;
-    if (array->is_on_gpu && !call->has_stream && !(needs & (HY_PY_SYMMETRIC | HY_PY_NO_WAIT)) &&
-        !hy_py_driver_wait(call, create_stream, &stream))
-        return false;
+    if (array->is_on_gpu && !call->has_stream && !(needs & (HY_PY_SYMMETRIC | HY_PY_NO_WAIT))) {
+        Py_CLEAR(array->capsule);
+        if (!hy_py_driver_wait(call, create_stream, &stream))
+            return false;
+    }
 
     const bool is_exported =
         hy_py_dlpack_import(object, stream ? (intptr_t)stream : HY_PY_NO_STREAM, array, &strides) ||

@@ -5,6 +5,7 @@
 /* DLPack's ABI, versions 0 and 1. */
 enum { DEVICE_CPU = 1, DEVICE_CUDA = 2, DEVICE_CUDA_HOST = 3, DEVICE_CUDA_MANAGED = 13 };
 enum { FLAG_READ_ONLY = 1, FLAG_IS_COPY = 2 };
+enum { CODE_FLOAT = 2, CODE_COMPLEX = 5 };
 
 typedef struct {
     char *data;
@@ -15,26 +16,115 @@ typedef struct {
     uint64_t byte_offset;
 } tensor_t;
 
-typedef struct {
+typedef struct versioned_tensor {
     uint32_t major, minor;
-    void *manager, *deleter;
+    void *manager;
+    void (*deleter)(struct versioned_tensor *self);
     uint64_t flags;
     tensor_t tensor;
 } versioned_tensor_t;
 
+/* The start of a DLPackExchangeAPI, with which a type exports from C. */
+typedef struct {
+    uint32_t major, minor;
+    void *previous, *allocate;
+    int (*export_without_sync)(void *object, versioned_tensor_t **tensor);
+} exchange_api_t;
+
+#define VERSIONED "dltensor_versioned"
+
 _Static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "DLPack's extents have 64 bits");
+
+static int device_of(int type, int number)
+{
+    if (type == DEVICE_CUDA || type == DEVICE_CUDA_MANAGED)
+        return number;
+    return type == DEVICE_CPU || type == DEVICE_CUDA_HOST ? HY_PY_ON_HOST : HY_PY_ON_OTHER_DEVICE;
+}
 
 bool hy_py_dlpack_locate(PyObject *object, int *device)
 {
     PyObject *pair = PyObject_CallMethod(object, "__dlpack_device__", NULL);
-    int type;
-    const bool is_known = pair && PyArg_Parse(pair, "(ii)", &type, device);
+    int type, number;
+    const bool is_known = pair && PyArg_Parse(pair, "(ii)", &type, &number);
 
     Py_XDECREF(pair);
-    if (is_known && type != DEVICE_CUDA && type != DEVICE_CUDA_MANAGED)
-        *device =
-            type == DEVICE_CPU || type == DEVICE_CUDA_HOST ? HY_PY_ON_HOST : HY_PY_ON_OTHER_DEVICE;
+    if (is_known)
+        *device = device_of(type, number);
     return is_known;
+}
+
+/* A subclass may keep its data elsewhere, so only the type that defines the API is asked. */
+static const exchange_api_t *exchange_api_of(PyTypeObject *type)
+{
+    static PyObject *latest_type;
+    static const exchange_api_t *latest;
+
+    if ((PyObject *)type == latest_type)
+        return latest;
+
+    PyObject *members = PyObject_GetAttrString((PyObject *)type, "__dict__");
+    PyObject *capsule =
+        members ? PyMapping_GetItemString(members, "__dlpack_c_exchange_api__") : NULL;
+    const exchange_api_t *api =
+        capsule ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api") : NULL;
+
+    Py_XDECREF(capsule);
+    Py_XDECREF(members);
+    if (!api || api->major != 1)
+        return NULL;
+
+    PyObject *former = latest_type;
+    latest_type = Py_NewRef((PyObject *)type);
+    latest = api;
+    Py_XDECREF(former);
+    return api;
+}
+
+/* Asks for an attribute of PyTorch's tensors, or calls a method. `*name` keeps the string. */
+static bool is_true(PyObject *object, PyObject **name, const char *text, bool is_method)
+{
+    if (!*name)
+        *name = PyUnicode_InternFromString(text);
+
+    PyObject *flag = !*name      ? NULL
+                     : is_method ? PyObject_CallMethodObjArgs(object, *name, NULL)
+                                 : PyObject_GetAttr(object, *name);
+    Py_XDECREF(flag);
+    PyErr_Clear();
+    return flag == Py_True;
+}
+
+static void delete_tensor(versioned_tensor_t *versioned)
+{
+    if (versioned->deleter)
+        versioned->deleter(versioned);
+}
+
+static void delete_contents(PyObject *capsule)
+{
+    delete_tensor(PyCapsule_GetPointer(capsule, VERSIONED));
+}
+
+/* Only PyTorch's __dlpack__ refuses tensors that need gradients, or are conjugated lazily. */
+PyObject *hy_py_dlpack_exchange(PyObject *object, int *device)
+{
+    static PyObject *name;
+    const exchange_api_t *api = exchange_api_of(Py_TYPE(object));
+    versioned_tensor_t *versioned;
+    PyObject *capsule = NULL;
+
+    if (api && !is_true(object, &name, "requires_grad", false) &&
+        api->export_without_sync(object, &versioned) == 0) {
+        if (versioned->major == 1 && versioned->tensor.code != CODE_COMPLEX) {
+            *device = device_of(versioned->tensor.device_type, versioned->tensor.device_id);
+            capsule = PyCapsule_New(versioned, VERSIONED, delete_contents);
+        }
+        if (!capsule)
+            delete_tensor(versioned);
+    }
+    PyErr_Clear();
+    return capsule;
 }
 
 /* The protocol says that an exporter of version 0 refuses the later keywords with TypeError. */
@@ -70,15 +160,16 @@ static bool refuse(const char *why)
 bool hy_py_dlpack_import(PyObject *object, intptr_t stream, hy_py_array_t *array,
                          const Py_ssize_t **strides)
 {
+    static PyObject *name;
     const tensor_t *tensor;
 
-    array->capsule = export_capsule(object, array->is_on_gpu, stream);
+    if (!array->capsule)
+        array->capsule = export_capsule(object, array->is_on_gpu, stream);
     if (!array->capsule)
         return false;
     array->is_read_only = false;
-    if (PyCapsule_IsValid(array->capsule, "dltensor_versioned")) {
-        const versioned_tensor_t *versioned =
-            PyCapsule_GetPointer(array->capsule, "dltensor_versioned");
+    if (PyCapsule_IsValid(array->capsule, VERSIONED)) {
+        const versioned_tensor_t *versioned = PyCapsule_GetPointer(array->capsule, VERSIONED);
 
         if (versioned->major != 1)
             return refuse("its version of DLPack is not 1");
@@ -91,6 +182,9 @@ bool hy_py_dlpack_import(PyObject *object, intptr_t stream, hy_py_array_t *array
     }
     if (tensor->bits * tensor->lanes % 8 != 0)
         return refuse("its elements are not whole bytes");
+    /* PyTorch exports z.conj().imag with the wrong sign. */
+    if (tensor->code == CODE_FLOAT && is_true(object, &name, "is_neg", true))
+        return refuse("it is negated lazily, which resolve_neg mends");
     array->address = (char *)((uintptr_t)tensor->data + tensor->byte_offset);
     array->size = (size_t)tensor->bits * tensor->lanes / 8;
     array->type =

@@ -4,10 +4,16 @@ import gc
 import numpy as np
 import pytest
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 
 import halyard
 import halyard.torch
 from halyard import _blocks
+
+
+class Guarded(torch.Tensor):
+    def __dlpack__(self, **options):
+        raise BufferError("guarded")
 
 
 @pytest.fixture
@@ -58,10 +64,23 @@ def test_views_keep_the_block(job, space):
     assert block.number not in _blocks._blocks
 
 
+def test_a_tensor_is_kept_until_the_quiet(job, space):
+    a, x = halyard.torch.zeros(6, space=space), job.data(job.me)
+    storage = StorageWeakRef(x.untyped_storage())
+    halyard.put(a, x, job.right)
+    halyard.put_nbi(a, x, job.right)
+    del x
+    assert not storage.expired()
+    halyard.quiet()
+    assert storage.expired()
+
+
 def test_bad_arguments(job, space):
     a, x = halyard.torch.zeros(3, space=space), job.data(0, 3)
     for bad, cause in ((job.data(0)[::2], "not C-contiguous"), (x.bfloat16(), "has bfloat16"),
-                       (x.clone().requires_grad_(), "detach")):
+                       (x.clone().requires_grad_(), "detach"), (x.cfloat().conj(), "conjugate"),
+                       (x.cfloat().conj().imag[:1], "resolve_neg"), (x.to_sparse(), "layout"),
+                       (x.to("meta"), "does not export"), (x.as_subclass(Guarded), "guarded")):
         with pytest.raises((TypeError, ValueError), match=cause):
             halyard.put(a, bad, 0)
     with pytest.raises(ValueError, match="not symmetric"):
