@@ -1,6 +1,5 @@
 #include "coll/combine.h"
 
-#include "coll/fp_mode.h"
 #include "coll/half.h"
 
 /* Elements as small numbers: five sizes for each combination of flags. */
@@ -8,7 +7,10 @@
 
 enum { SLOTS = SLOT(HALYARD_BFLOAT | 2) + 1 };
 
-typedef hy_combiner_t *const table_t[HALYARD_SUM + 1][SLOTS];
+/* The row of HY_SUM_IN_USUAL_MODE, which has only float and double. */
+enum { BARE_SUM = HALYARD_SUM + 1 };
+
+typedef hy_combiner_t *const table_t[BARE_SUM + 1][SLOTS];
 
 #define HALYARD_AND_OF(a, b) ((a) & (b))
 #define HALYARD_OR_OF(a, b) ((a) | (b))
@@ -16,6 +18,7 @@ typedef hy_combiner_t *const table_t[HALYARD_SUM + 1][SLOTS];
 #define HALYARD_MIN_OF(a, b) ((b) < (a) ? (b) : (a))
 #define HALYARD_MAX_OF(a, b) ((b) > (a) ? (b) : (a))
 #define HALYARD_SUM_OF(a, b) ONE_NAN((a) + (b))
+#define BARE_SUM_OF HALYARD_SUM_OF
 #define HALYARD_PROD_OF(a, b) ONE_NAN(PRODUCT(a, b))
 
 /* Without the 1U, narrow types would overflow as int. */
@@ -48,7 +51,8 @@ HY_INLINE double one_double_nan(double x)
     X(HALYARD_XOR, uint##bits, uint##bits##_t)
 #define VECTOR_LOOPS(X)                                                                            \
     INTEGERS(X, 8) INTEGERS(X, 16) INTEGERS(X, 32) INTEGERS(X, 64)                                 \
-    REAL(X, float, float) REAL(X, double, double)
+    REAL(X, float, float) REAL(X, double, double)                                                  \
+    X(BARE_SUM, float, float) X(BARE_SUM, double, double)
 
 #ifdef __clang__
 #define NO_OVERLAP _Pragma("clang loop vectorize(assume_safety)")
@@ -70,7 +74,8 @@ HY_INLINE double one_double_nan(double x)
         hy_fp_mode_leave(mode);                                                                    \
     }
 #define TYPED_LOOP(function, attributes, type, reduction)                                          \
-    LOOP(function, attributes, type, HALYARD_ELEMENT(type) & HALYARD_FLOATING, reduction##_OF)
+    LOOP(function, attributes, type,                                                               \
+         (HALYARD_ELEMENT(type) & HALYARD_FLOATING) && (int)(reduction) != BARE_SUM, reduction##_OF)
 
 #define PORTABLE(reduction, name, type) TYPED_LOOP(reduction##_##name, , type, reduction)
 #define PORTABLE_ENTRY(reduction, name, type)                                                      \
@@ -156,6 +161,8 @@ void hy_combine_select(hy_simd_t simd)
 
 hy_combiner_t *hy_combiner(halyard_reduction_t reduction, halyard_element_t element, size_t bytes)
 {
+    const bool is_bare = reduction == HY_SUM_IN_USUAL_MODE;
+
     if (reduction > HALYARD_SUM)
         reduction = HALYARD_SUM;
     if (reduction != HALYARD_MIN && reduction != HALYARD_MAX)
@@ -163,6 +170,8 @@ hy_combiner_t *hy_combiner(halyard_reduction_t reduction, halyard_element_t elem
     if (reduction == HALYARD_SUM && (element & HALYARD_COMPLEX))
         element = HALYARD_FLOATING | (unsigned)halyard_element_size(element) / 2;
 
-    hy_combiner_t *wide = bytes < HY_CACHE_LINE ? NULL : (*widest)[reduction][SLOT(element)];
-    return wide ? wide : portable[reduction][SLOT(element)];
+    const size_t slot = SLOT(element);
+    const int row = is_bare && portable[BARE_SUM][slot] ? BARE_SUM : (int)reduction;
+    hy_combiner_t *wide = bytes < HY_CACHE_LINE ? NULL : (*widest)[row][slot];
+    return wide ? wide : portable[row][slot];
 }

@@ -64,6 +64,11 @@ enum { HY_FP_MODE_BITS = 0 };
 
 #endif
 
+HY_INLINE bool hy_fp_mode_is_usual(void)
+{
+    return (hy_fp_control() & HY_FP_MODE_BITS) == 0;
+}
+
 /* Nothing may wait between these two, because a fiber would leave the mode to its poller. */
 HY_INLINE hy_fp_mode_t hy_fp_mode_enter(void)
 {

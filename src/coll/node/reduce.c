@@ -27,6 +27,14 @@ typedef struct {
     char *partials, *terms, *rounded;
 } tile_t;
 
+/* Call this while a sync is under way, which hides its time. A task's thread can change. */
+HY_INLINE hy_accumulator_t accumulator_for(const hy_team_t *team, const hy_reduction_t *reduction)
+{
+    return hy_accumulator(hy_team_is_polled(team) ? reduction->kind
+                                                  : hy_reduction_for_thread(reduction->kind),
+                          reduction->element, reduction->bytes);
+}
+
 /* The terms travel in the sync slots, so one sync is enough. The caller's start at `offset`. */
 HY_INLINE void reduce_eager(const char *call, hy_team_t *team, const hy_reduction_t *reduction,
                             size_t source_bytes, size_t offset)
@@ -42,7 +50,7 @@ HY_INLINE void reduce_eager(const char *call, hy_team_t *team, const hy_reductio
     }
     hy_sync_arrive(team, reduction->signature, source, source_bytes);
 
-    const hy_accumulator_t accumulator = hy_accumulator(kind, reduction->element, bytes);
+    const hy_accumulator_t accumulator = accumulator_for(team, reduction);
     const int members = kind <= HALYARD_SUM ? team->size : team->me + (kind == HALYARD_SUM_INSCAN);
     hy_sync_await(call, team, reduction->signature);
 
@@ -213,15 +221,18 @@ HY_INLINE void run(reducer_t *reducer, const hy_reduction_t *reduction, delivery
 {
     hy_rounds_t *rounds = &reducer->rounds;
 
+    hy_rounds_arrive(rounds);
     reducer->kind = reduction->kind;
     reducer->delivery = delivery;
-    reducer->accumulator = hy_accumulator(reduction->kind, reduction->element, reduction->bytes);
+    reducer->accumulator = accumulator_for(rounds->team, reduction);
     reducer->share = hy_rounds_share(rounds, rounds->team->me);
-    hy_rounds_begin(rounds);
 
     /* A task launches no kernel, which could queue behind the one that waits for the task. */
-    const bool is_done = delivery == TO_ALL && is_all_on_gpu(rounds) &&
-                         !hy_team_is_polled(rounds->team) &&
+    const bool may_launch =
+        delivery == TO_ALL && !rounds->dest.is_direct && !hy_team_is_polled(rounds->team);
+    hy_rounds_await(rounds);
+
+    const bool is_done = may_launch && is_all_on_gpu(rounds) &&
                          hy_gpu_reduce_block(rounds->call, rounds->team, rounds->dest.address,
                                              rounds->source.address, reduction->bytes,
                                              reduction->kind, reduction->element);

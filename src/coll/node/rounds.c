@@ -95,11 +95,11 @@ static hy_published_t publish(const hy_rounds_t *rounds, hy_array_t array)
                             true, rounds->bounce == rounds->team->bounce};
 }
 
-static void start_round(hy_rounds_t *rounds)
+static void post_round(hy_rounds_t *rounds)
 {
     if (!rounds->source.is_shared)
         copy_cells(rounds, rounds->done, true);
-    hy_rounds_sync(rounds, publish(rounds, rounds->source),
+    hy_rounds_post(rounds, publish(rounds, rounds->source),
                    publish(rounds, rounds->has_results ? rounds->dest : rounds->source));
 }
 
@@ -112,7 +112,7 @@ void hy_rounds_stage_first(hy_rounds_t *rounds)
     if (!team->bounce && !hy_team_is_polled(team) && hy_bounce_try_keep())
         team->bounce = rounds->bounce;
     rounds->piece = choose_piece(rounds);
-    start_round(rounds);
+    post_round(rounds);
 }
 
 void hy_rounds_plan(hy_rounds_t *rounds)
@@ -143,7 +143,8 @@ bool hy_rounds_next_staged(hy_rounds_t *rounds)
     if (goes_on) {
         rounds->done += rounds->piece;
         rounds->is_odd = !rounds->is_odd;
-        start_round(rounds);
+        post_round(rounds);
+        hy_sync_await(rounds->call, rounds->team, rounds->signature);
     } else if (rounds->needs_last_sync) {
         hy_sync_with_data(rounds->call, rounds->team, rounds->signature, NULL, 0);
     }

@@ -127,7 +127,7 @@ HY_INLINE hy_published_t hy_published_in_place(hy_array_t array)
     return (hy_published_t){array.region, array.offset, false, false};
 }
 
-HY_INLINE void hy_rounds_sync(hy_rounds_t *rounds, hy_published_t source, hy_published_t dest)
+HY_INLINE void hy_rounds_post(hy_rounds_t *rounds, hy_published_t source, hy_published_t dest)
 {
     hy_round_slot_t *slot = hy_sync_next_data(rounds->team);
 
@@ -136,26 +136,34 @@ HY_INLINE void hy_rounds_sync(hy_rounds_t *rounds, hy_published_t source, hy_pub
         slot->dest = dest;
     else
         slot->longest_share = hy_rounds_own_longest_share(rounds);
-    hy_sync_with_data(rounds->call, rounds->team, rounds->signature, NULL, 0);
+    hy_sync_arrive(rounds->team, rounds->signature, NULL, 0);
 }
 
-/* The parts of the next two functions that only staging needs. */
+/* The parts of the next functions that only staging needs. */
 void hy_rounds_stage_first(hy_rounds_t *rounds);
 void hy_rounds_plan(hy_rounds_t *rounds);
 bool hy_rounds_next_staged(hy_rounds_t *rounds);
 
-HY_INLINE void hy_rounds_begin(hy_rounds_t *rounds)
+/* The two halves of hy_rounds_begin, for a caller with private work to do in between. */
+HY_INLINE void hy_rounds_arrive(hy_rounds_t *rounds)
+{
+    const bool has_results = rounds->has_results;
+
+    if (HY_LIKELY(rounds->source.is_shared && (!has_results || rounds->dest.is_shared)) ||
+        rounds->team->size == 1)
+        hy_rounds_post(rounds, hy_published_in_place(rounds->source),
+                       hy_published_in_place(has_results ? rounds->dest : rounds->source));
+    else
+        hy_rounds_stage_first(rounds);
+}
+
+HY_INLINE void hy_rounds_await(hy_rounds_t *rounds)
 {
     const bool has_root = rounds->root != HY_ANY_PE, has_results = rounds->has_results;
     const int end = has_root ? rounds->root + 1 : rounds->team->size;
     bool is_any_staged = false;
 
-    if (HY_LIKELY(rounds->source.is_shared && (!has_results || rounds->dest.is_shared)) ||
-        rounds->team->size == 1)
-        hy_rounds_sync(rounds, hy_published_in_place(rounds->source),
-                       hy_published_in_place(has_results ? rounds->dest : rounds->source));
-    else
-        hy_rounds_stage_first(rounds);
+    hy_sync_await(rounds->call, rounds->team, rounds->signature);
     for (int member = has_root ? rounds->root : 0; member < end; member++) {
         const hy_round_slot_t *slot = hy_rounds_slot(rounds, member);
 
@@ -163,6 +171,12 @@ HY_INLINE void hy_rounds_begin(hy_rounds_t *rounds)
     }
     if (HY_UNLIKELY(is_any_staged))
         hy_rounds_plan(rounds);
+}
+
+HY_INLINE void hy_rounds_begin(hy_rounds_t *rounds)
+{
+    hy_rounds_arrive(rounds);
+    hy_rounds_await(rounds);
 }
 
 /* Returns false after the last round. The caller's arrays are then free, and its dest complete. */
