@@ -67,7 +67,12 @@ def main() -> None:
                   f"{seconds * 1e6:.1f} us", flush=True)
 
     for nbytes, count in (1 << 10, 200), (64 << 10, 100), (16 << 20, 4):
-        tensor = torch.zeros(nbytes // 4, device=device)
+        ranks, pattern = dist.get_world_size(), torch.arange(nbytes // 4, device=device) % 251
+        tensor = (pattern + dist.get_rank()).float()
+        dist.all_reduce(tensor)
+        torch.testing.assert_close(tensor, (ranks * pattern + sum(range(ranks))).float())
+        # Repeated sums of anything else would overflow.
+        tensor.zero_()
         report(f"all_reduce of {nbytes >> 10} KiB", lambda: dist.all_reduce(tensor), count)
     report("DDP step", ddp_step(device, options.width, options.layers, options.tokens),
            10 if device == "cuda" else 2)
