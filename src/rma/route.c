@@ -104,7 +104,7 @@ HY_INLINE void put_or_get(const char *call, shmem_ctx_t ctx, hy_operation_t oper
                           const void *symmetric, const void *local, size_t bytes, int pe,
                           bool is_nonblocking)
 {
-    char *mapped;
+    char *mapped = NULL;
 
     if (!hy_mapped(ctx, symmetric, bytes, pe, &mapped) || !local || hy_is_gpu_memory(local)) {
         routed_t routed = begin(call, ctx, operation, bytes, pe, is_nonblocking);

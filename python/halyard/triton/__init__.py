@@ -63,6 +63,7 @@ def put_nbi(target: tl.tensor, source: tl.tensor, pe: tl.tensor, size: tl.tensor
 def get(target: tl.tensor, source: tl.tensor, pe: tl.tensor, size: tl.tensor) -> None:
     """Copy `size` elements from `source` on `pe` to `target`."""
     transfer("get", REVISION, target, source, pe, size)
+    order_tma()
 
 
 @triton.jit
@@ -204,6 +205,7 @@ def fence() -> None:
 def quiet() -> None:
     """Complete the caller's earlier operations."""
     synchronize("quiet", REVISION)
+    order_tma()
 
 
 @triton.jit

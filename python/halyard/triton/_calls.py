@@ -155,7 +155,7 @@ def synchronize(call: tl.constexpr, revision: tl.constexpr, *team: Any,
 
 @core.builtin
 def order_tma(_semantic: Any = None) -> None:
-    """Keep the loads of tensor descriptors, which another proxy does, behind an acquire."""
+    """Let later loads through tensor descriptors see what has arrived. TMA needs its own fence."""
     if int(_semantic.builder.options.arch.removeprefix("sm")) >= 90:
         core.inline_asm_elementwise("fence.proxy.async.global; mov.u32 $0, 0;", "=r", [], tl.int32,
                                     False, 1, _semantic=_semantic)
