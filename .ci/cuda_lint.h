@@ -53,6 +53,7 @@ __device__ size_t min(size_t a, size_t b);
 __device__ __attribute__((noreturn)) void __trap();
 __device__ long long clock64();
 __device__ unsigned __isGlobal(const void *address);
+__device__ __attribute__((const)) unsigned __isShared(const void *address);
 __device__ int __clz(int bits);
 __device__ unsigned long long __umul64hi(unsigned long long a, unsigned long long b);
 __device__ float __fmul_rn(float a, float b);

@@ -285,8 +285,10 @@ HALYARD_DEVICE void request_host_fallback(const char *call, const halyard_fallba
     /* An assignment would hold the whole structure in registers. */
     compiler_fence();
 #pragma unroll 1
-    for (unsigned i = 0; i < sizeof what / sizeof(uint64_t); i++)
+    for (unsigned i = 0; i < sizeof what / sizeof(uint64_t); i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a word may span two fields. */
         ((uint64_t *)&data->what)[i] = ((const volatile uint64_t *)&what)[i];
+    }
     fill_caller(&data->caller, call);
     post_plain(position, HALYARD_DESCRIPTOR_COLLECTIVE, 0, NOTHING);
 }

@@ -36,10 +36,12 @@ HALYARD_SHARED uint64_t halyard_signature(const halyard_collective_t *collective
         collective->pattern == HALYARD_COLLECT ? 0 : halyard_chunk_bytes(collective);
     uint32_t detail = (uint32_t)collective->root;
 
-    if (halyard_combines(collective))
+    if (halyard_combines(collective)) {
         detail = element | reduction << (HALYARD_REDUCTION_SHIFT - HALYARD_DETAIL_SHIFT);
-    else if (!halyard_has_no_gaps(chunk))
+    } else if (!halyard_has_no_gaps(chunk)) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a block between gaps is one element. */
         detail = (uint32_t)chunk->source_step / (uint32_t)chunk->block;
+    }
     return halyard_field(collective->pattern | (detail << HALYARD_DETAIL_SHIFT) % HALYARD_ON_HOST |
                              bytes << HALYARD_BYTES_SHIFT,
                          0, HALYARD_CALL_SHIFT);
