@@ -30,13 +30,18 @@ from_0|from_1|broadcasts 16 bytes from root 0|broadcasts 16 bytes from root 1
 barrier|sum|is in a barrier|sums 4 $ints
 EOF
 aside refused memop stream_sum stream_max 'PE 0 sums 4' 'PE 1 takes the maximum of 4'
+aside refused memop stream_barrier stream_sum 'PE 0 is in a barrier' "PE 1 sums 4 $ints"
 aside refused kernel two_blocks nothing 'another thread, warp or block of this PE is in a collective'
 aside refused kernel overflow overflow '16 elements would arrive, 11 of them from PE 1, but dest_nelems is 15'
 aside refused kernel absurd_counts absurd_counts 'the counts add up to more than any memory holds'
 if ! has_unmapped_peers; then
     aside refused kernel two_streams nothing 'another stream of this PE is in a collective'
-    "$build_dir/tests/gpu/misuse" can_address_pageable ||
-        aside refused kernel stream_sum host_sum 'PE 1 passes an array in host memory, but PE 0 passes'
+    if ! "$build_dir/tests/gpu/misuse" can_address_pageable; then
+        for wait in kernel memop; do
+            aside refused $wait stream_sum host_sum 'PE 1 passes an array in host memory, but PE 0 passes'
+            aside refused $wait stream_barrier host_sum 'PE 0 is in a barrier' "PE 1 sums 4 $ints"
+        done
+    fi
 fi
 
 # Staged collectives compare the whole calls, although their pieces may be alike.

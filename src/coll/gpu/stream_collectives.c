@@ -38,6 +38,7 @@ static void run(CUstream stream, const hy_team_t *team, hy_collective_task_t *ta
         hy_stream_run_mapped(stream, team, task);
     } else if (is_mapped) {
         hy_stream_check_for_fallback(task);
+        hy_stream_compare_fallback(stream, team, task);
         hy_stream_fall_back(stream, task, 0);
     } else if (pattern == HALYARD_COLLECT || pattern == HALYARD_ALLTOALLV) {
         hy_stream_fall_back_in_rounds(stream, task, addressable);

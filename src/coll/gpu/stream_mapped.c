@@ -28,11 +28,6 @@ static uint64_t location_of(const void *array)
            (is_pinned ? HY_IN_PINNED_HEAP : HY_IN_GPU_HEAP);
 }
 
-static uint64_t channel_of(const hy_team_t *team)
-{
-    return hy_gpu_block_of(team) + offsetof(halyard_team_block_t, channels[HALYARD_STREAM_CHANNEL]);
-}
-
 /* Without a pool on every member, the channel's own two buffers serve. */
 static hy_ll_buffers_t ll_buffers_of(const hy_team_t *team, uint32_t packets)
 {
@@ -81,13 +76,12 @@ static void launch(CUstream stream, hy_collective_task_t *task, unsigned parts)
 static void publish_by_memops(hy_batch_t *batch, const hy_team_t *team,
                               const halyard_operands_t *operands)
 {
+    const uint64_t published = hy_stream_channel_of(team) + offsetof(halyard_channel_t, operands);
     uint64_t words[sizeof *operands / sizeof(uint64_t)];
 
     memcpy(words, operands, sizeof words);
     for (size_t i = 0; i < HY_COUNT(words); i++)
-        hy_batch_write(batch,
-                       channel_of(team) + offsetof(halyard_channel_t, operands) + i * sizeof *words,
-                       words[i], sizeof *words);
+        hy_batch_write(batch, published + i * sizeof *words, words[i], sizeof *words);
 }
 
 /* Each kernel costs a time slice here, so only counts that lie on the GPU get one of their own. */
@@ -108,16 +102,17 @@ static void enqueue_between_memops(CUstream stream, const hy_team_t *team,
     hy_batch_end(&batch);
 }
 
-void hy_stream_run_mapped(CUstream stream, const hy_team_t *team, hy_collective_task_t *task)
+static void run(CUstream stream, const hy_team_t *team, hy_collective_task_t *task,
+                uint64_t signature)
 {
     const halyard_collective_t *collective = &task->collective;
     const size_t chunk = halyard_chunk_bytes(collective);
     const size_t most_blocks = hy_min(hy_gpu_waiting_multiprocessors(), HY_MOST_COLLECTIVE_BLOCKS);
     const bool kernels_wait = !hy_gpu.plan.waits_with_memops;
 
-    task->operands.signature = halyard_signature(collective, task->reduction, task->element);
-    task->hash = halyard_signature_hash(task->operands.signature);
-    task->channel = (halyard_channel_t *)channel_of(team);
+    task->operands.signature = signature;
+    task->hash = halyard_signature_hash(signature);
+    task->channel = (halyard_channel_t *)hy_stream_channel_of(team);
     task->buffers = ll_buffers_of(team, task->team.ll_packets);
 
     const hy_algorithm_t algorithm =
@@ -139,4 +134,26 @@ void hy_stream_run_mapped(CUstream stream, const hy_team_t *team, hy_collective_
         launch(stream, task, HY_PUBLISHES | HY_WAITS | HY_WORKS);
     else
         enqueue_between_memops(stream, team, task);
+}
+
+static uint64_t signature_of(const hy_collective_task_t *task)
+{
+    return halyard_signature(&task->collective, task->reduction, task->element);
+}
+
+void hy_stream_run_mapped(CUstream stream, const hy_team_t *team, hy_collective_task_t *task)
+{
+    run(stream, team, task, signature_of(task));
+}
+
+/* Members on the GPU never meet the CPUs, so an empty collective carries the signature to them. */
+void hy_stream_compare_fallback(CUstream stream, const hy_team_t *team,
+                                const hy_collective_task_t *task)
+{
+    const halyard_collective_t empty =
+        halyard_collective(HALYARD_FCOLLECT, NULL, NULL, halyard_contiguous(0), 0);
+
+    run(stream, team,
+        &(hy_collective_task_t){.call = task->call, .team = task->team, .collective = empty},
+        signature_of(task) | HALYARD_ON_HOST);
 }

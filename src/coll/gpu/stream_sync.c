@@ -18,6 +18,11 @@ halyard_team_t hy_stream_collective_begin(const char *call, const hy_team_t *tea
     return hy_gpu_describe_team(team);
 }
 
+uint64_t hy_stream_channel_of(const hy_team_t *team)
+{
+    return hy_gpu_block_of(team) + offsetof(halyard_team_block_t, channels[HALYARD_STREAM_CHANNEL]);
+}
+
 static uint64_t psync_word(const hy_team_t *team, unsigned psync, int member)
 {
     return halyard_psync_word(&hy_gpu.state, team->gpu_index, psync, member);
@@ -30,6 +35,8 @@ static uint64_t psync_word(const hy_team_t *team, unsigned psync, int member)
  */
 void hy_barrier_by_memops(hy_batch_t *batch, const hy_team_t *team, hy_memop_flag_t value)
 {
+    const CUstreamWaitValue_flags until =
+        value == HY_BARRIER_FLAG ? CU_STREAM_WAIT_VALUE_EQ : CU_STREAM_WAIT_VALUE_GEQ;
     const size_t size = sizeof(uint32_t);
 
     for (int step = 1; step < team->size; step++) {
@@ -42,7 +49,7 @@ void hy_barrier_by_memops(hy_batch_t *batch, const hy_team_t *team, hy_memop_fla
     for (int step = 1; step < team->size; step++) {
         const uint64_t flag = psync_word(team, HALYARD_PSYNC_FLAGS, (team->me + step) % team->size);
 
-        hy_batch_wait(batch, flag, CU_STREAM_WAIT_VALUE_EQ, value, size);
+        hy_batch_wait(batch, flag, until, HY_BARRIER_FLAG, size);
         hy_batch_write(batch, flag, 0, size);
     }
     hy_wait_markers_note_barrier(batch->call, team);
@@ -125,6 +132,9 @@ void hy_stream_barrier(const char *call, hy_stream_t stream, shmem_team_t handle
                                 true);
     } else if (hy_gpu.plan.waits_with_memops) {
         hy_batch_begin(&batch, call, stream);
+        hy_batch_write(&batch,
+                       hy_stream_channel_of(team) + offsetof(halyard_channel_t, operands.signature),
+                       HALYARD_BARRIER, sizeof(uint64_t));
         hy_barrier_by_memops(&batch, team, HY_BARRIER_FLAG);
         hy_batch_end(&batch);
     } else if (team->size == 2) {

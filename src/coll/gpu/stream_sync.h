@@ -10,7 +10,13 @@
 /* Enters the GPU's context for a collective call, which hy_cuda_leave ends. */
 halyard_team_t hy_stream_collective_begin(const char *call, const hy_team_t *team);
 
-/* A barrier passes only members that raise the same flag, so it cannot pass for a collective. */
+/* Returns the address of this PE's halyard_channel_t for the team's streams. */
+uint64_t hy_stream_channel_of(const hy_team_t *team);
+
+/*
+ * A barrier passes only members that raise its own flag, so it cannot pass for a collective. A
+ * collective passes either, because its kernel then compares the members' signatures.
+ */
 typedef enum { HY_BARRIER_FLAG = 1, HY_COLLECTIVE_FLAG } hy_memop_flag_t;
 
 void hy_barrier_by_memops(hy_batch_t *batch, const hy_team_t *team, hy_memop_flag_t value);
