@@ -20,6 +20,12 @@ HY_INLINE halyard_reduction_t hy_reduction_for_thread(halyard_reduction_t reduct
     return reduction >= HALYARD_SUM && hy_fp_mode_is_usual() ? HY_SUM_IN_USUAL_MODE : reduction;
 }
 
+/* Returns how many members, from the first on, have a term in the result of member `me`. */
+HY_INLINE int hy_term_count(halyard_reduction_t reduction, int me, int members)
+{
+    return reduction <= HALYARD_SUM ? members : me + (reduction == HALYARD_SUM_INSCAN);
+}
+
 /* For about `bytes` at a time. The standard must have this reduction of this element. */
 hy_combiner_t *hy_combiner(halyard_reduction_t reduction, halyard_element_t element, size_t bytes);
 

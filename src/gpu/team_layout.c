@@ -9,7 +9,7 @@ static hy_gpu_node_team_t *node_teams[HALYARD_GPU_TEAMS];
 
 uint64_t hy_gpu_in_block_of(const hy_team_t *team, int member, uint64_t address)
 {
-    const uint32_t gpu_index = team->gpu_indices ? team->gpu_indices[member] : team->gpu_index;
+    const uint32_t gpu_index = hy_team_gpu_index_on(team, member);
 
     return halyard_peer_address(&hy_gpu.state.gpu,
                                 halyard_team_block(&hy_gpu.state, gpu_index) +

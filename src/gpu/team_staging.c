@@ -95,9 +95,8 @@ char *hy_team_staging(const char *call, uint32_t gpu_index, hy_staging_use_t use
  */
 hy_shared_staging_t hy_team_shared_staging(const char *call, const hy_team_t *team, size_t bytes)
 {
-    const size_t range =
-        (team->gpu_indices ? team->gpu_indices[0] : team->gpu_index) * (size_t)hy_node.size +
-        (size_t)hy_node_rank(hy_team_job_pe(team, 0));
+    const size_t range = hy_team_gpu_index_on(team, 0) * (size_t)hy_node.size +
+                         (size_t)hy_node_rank(hy_team_job_pe(team, 0));
     const size_t size = grown_to(bytes, LEAST_SHARED_BYTES);
     const off_t offset = (off_t)(range * 2 * HY_MOST_SHARED_STAGING + size);
 

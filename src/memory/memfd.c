@@ -23,21 +23,24 @@ size_t hy_memfd_limit(void)
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? (size_t)limit.rlim_cur : SIZE_MAX;
 }
 
+/* The kernel would answer a longer file with SIGXFSZ. This sets errno instead. */
+static bool is_within_limit(size_t bytes)
+{
+    if (bytes <= hy_memfd_limit())
+        return true;
+    errno = EFBIG;
+    return false;
+}
+
 int hy_memfd_resize(int fd, size_t bytes)
 {
-    if (bytes > hy_memfd_limit()) {
-        errno = EFBIG;
-        return -1;
-    }
-    return ftruncate(fd, (off_t)bytes);
+    return is_within_limit(bytes) ? ftruncate(fd, (off_t)bytes) : -1;
 }
 
 int hy_memfd_allocate(int fd, size_t offset, size_t bytes)
 {
-    if (offset + bytes > hy_memfd_limit()) {
-        errno = EFBIG;
+    if (!is_within_limit(offset + bytes))
         return -1;
-    }
     return (int)TEMP_FAILURE_RETRY(fallocate(fd, 0, (off_t)offset, (off_t)bytes));
 }
 

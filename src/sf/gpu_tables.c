@@ -44,7 +44,7 @@ static hy_gpu_neighbour_t describe_neighbour(layout_t *layout, const hy_neighbou
         .indices = neighbour->indices,
         .edges = neighbour->edges,
         .pe = neighbour->pe,
-        .tiles = (uint32_t)hy_min((bytes + TILE_BYTES - 1) / TILE_BYTES, layout->max_tiles)};
+        .tiles = (uint32_t)hy_min(hy_divide_up(bytes, TILE_BYTES), layout->max_tiles)};
 
     if (neighbour->indices.list)
         described.indices.list =

@@ -157,10 +157,10 @@ static void gather(const char *call, CUstream stream, const hy_forest_t *forest)
     forest->gpu->sent[HY_ROOTS] += task.fetches;
 
     const size_t vectors = task.by_root.nroots * ((task.unit - 1) / HALYARD_VECTOR_BYTES + 1);
-    launch(HY_KERNEL_FOREST_GATHER,
-           hy_max((vectors + HY_FOREST_THREADS - 1) / HY_FOREST_THREADS,
-                  task.fetches ? task.side.peer_tiles : 0),
-           stream, &task);
+    launch(
+        HY_KERNEL_FOREST_GATHER,
+        hy_max(hy_divide_up(vectors, HY_FOREST_THREADS), task.fetches ? task.side.peer_tiles : 0),
+        stream, &task);
 }
 
 /* Unless the capture mode is relaxed, the wait would invalidate another thread's capture. */

@@ -263,7 +263,7 @@ void hy_leaders_allgather(const char *call, const hy_team_t *team, hy_blocks_t b
 size_t *hy_leaders_divide(const char *call, const hy_team_t *team, size_t bytes)
 {
     const size_t count = (size_t)team->node_runs.count;
-    const size_t share = hy_round_up((bytes + count - 1) / count, HY_CACHE_LINE);
+    const size_t share = hy_round_up(hy_divide_up(bytes, count), HY_CACHE_LINE);
     size_t *offsets = hy_allocate(call, count + 1, sizeof *offsets);
 
     for (size_t run = 0; run <= count; run++)

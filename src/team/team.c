@@ -205,10 +205,8 @@ hy_team_t *hy_team_of_channel(const char *call, hy_team_t *team, halyard_channel
     hy_team_t *duplicate = team->duplicates[channel] = new_duplicate(
         call, team, (hy_subset_t){0, 1, team->size}, hy_channel_tag(team->wait_group.tag, channel));
     for (int member = 0; member < hy_team_on_node(duplicate)->size; member++)
-        hy_team_connect(
-            hy_team_on_node(duplicate), member,
-            duplicate_block(team->gpu_indices ? team->gpu_indices[member] : team->gpu_index,
-                            channel));
+        hy_team_connect(hy_team_on_node(duplicate), member,
+                        duplicate_block(hy_team_gpu_index_on(team, member), channel));
     return duplicate;
 }
 

@@ -150,6 +150,12 @@ HY_INLINE int hy_team_job_pe(const hy_team_t *team, int member)
     return HY_UNLIKELY(team->pes) ? team->pes[member] : team->start + member * team->stride;
 }
 
+/* Returns the GPU index that the team has on a member of its node team. */
+HY_INLINE uint32_t hy_team_gpu_index_on(const hy_team_t *team, int member)
+{
+    return team->gpu_indices ? team->gpu_indices[member] : team->gpu_index;
+}
+
 /* The team's number for a PE of the job, or -1 if that is no member. */
 int hy_team_member_of(const hy_team_t *team, int pe);
 

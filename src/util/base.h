@@ -85,6 +85,11 @@ static inline size_t hy_round_up(size_t value, size_t power_of_two)
     return hy_round_down(value + power_of_two - 1, power_of_two);
 }
 
+static inline size_t hy_divide_up(size_t value, size_t divisor)
+{
+    return value / divisor + (value % divisor > 0);
+}
+
 /* Returns a hash of 1 to 63 `bits`. The factor is 2^64 over the golden ratio. */
 static inline size_t hy_hash(uint64_t key, unsigned bits)
 {

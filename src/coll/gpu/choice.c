@@ -1,5 +1,6 @@
 #include "coll/gpu/choice.h"
 
+#include "coll/combine.h"
 #include "util/base.h"
 
 /*
@@ -27,7 +28,7 @@ enum { LINE_BYTES = 128 };
 
 static size_t blocks_for(size_t items, size_t of_a_block, size_t most)
 {
-    return hy_max(hy_min(items / of_a_block + (items % of_a_block > 0), most), 1);
+    return hy_max(hy_min(hy_divide_up(items, of_a_block), most), 1);
 }
 
 /* Long slots are whole cache lines. The first packet travels even if the share is empty. */
@@ -39,7 +40,7 @@ static size_t half_slot_bytes(size_t share_bytes)
 
 static unsigned widest_row_shift(const halyard_team_t *team)
 {
-    return 31 - (unsigned)__builtin_clz(HY_COLLECTIVE_THREADS / hy_ll_rows(team));
+    return hy_log2(HY_COLLECTIVE_THREADS / hy_ll_rows(team));
 }
 
 static bool fits_ll(const hy_collective_task_t *task, size_t share_bytes, size_t shots,
@@ -63,12 +64,9 @@ static bool has_two_shots(const hy_collective_task_t *task)
 
 hy_algorithm_t hy_collective_choose(const hy_collective_task_t *task, size_t most_blocks)
 {
-    const halyard_pattern_t pattern = task->collective.pattern;
     const size_t chunk = halyard_chunk_bytes(&task->collective);
 
-    /* The members of the first two have to tell each other their sizes. */
-    if (pattern == HALYARD_COLLECT || pattern == HALYARD_ALLTOALLV ||
-        !halyard_has_no_gaps(&task->collective.chunk))
+    if (halyard_is_packed(&task->collective) || !halyard_has_no_gaps(&task->collective.chunk))
         return HY_DIRECT;
     if (fits_ll(task, chunk, 1, most_blocks) &&
         (!has_two_shots(task) || chunk * hy_ll_rows(&task->team) <= MOST_IN_ONE_SHOT))
@@ -94,29 +92,27 @@ unsigned hy_ll_plan(const hy_collective_task_t *task, hy_algorithm_t algorithm, 
     while (shift < widest &&
            (hy_min(most_blocks, BLOCKS_OF_NARROW_ROWS) << shift) * HALYARD_VECTOR_BYTES < bytes)
         shift++;
-    *plan = (hy_ll_task_t){
-        .source = collective->source,
-        .dest = collective->dest,
-        .channel = task->channel,
-        .buffers = task->buffers,
-        .bytes = (uint32_t)bytes,
-        .source_bytes = (uint32_t)shares.source_bytes,
-        .source_step = (uint32_t)shares.source_step,
-        .dest_step = (uint32_t)shares.dest_step,
-        .half_slot_bytes = (uint32_t)half_slot,
-        .second_shot = is_divided ? (uint32_t)(2 * half_slot * hy_ll_rows(team)) : 0,
-        .hash = task->hash,
-        .root = collective->pattern == HALYARD_BROADCAST ? collective->root : -1,
-        .reduction = task->reduction,
-        .element = task->element,
-        .terms = (uint16_t)(task->reduction <= HALYARD_SUM
-                                ? team->size
-                                : team->me + (task->reduction == HALYARD_SUM_INSCAN)),
-        .row_shift = (uint8_t)shift,
-        .keeps_floats = task->keeps_floats,
-        .signature = task->operands.signature,
-        .call = task->call,
-        .team = *team};
+    *plan =
+        (hy_ll_task_t){.source = collective->source,
+                       .dest = collective->dest,
+                       .channel = task->channel,
+                       .buffers = task->buffers,
+                       .bytes = (uint32_t)bytes,
+                       .source_bytes = (uint32_t)shares.source_bytes,
+                       .source_step = (uint32_t)shares.source_step,
+                       .dest_step = (uint32_t)shares.dest_step,
+                       .half_slot_bytes = (uint32_t)half_slot,
+                       .second_shot = is_divided ? (uint32_t)(2 * half_slot * hy_ll_rows(team)) : 0,
+                       .hash = task->hash,
+                       .root = collective->pattern == HALYARD_BROADCAST ? collective->root : -1,
+                       .reduction = task->reduction,
+                       .element = task->element,
+                       .terms = (uint16_t)hy_term_count(task->reduction, team->me, team->size),
+                       .row_shift = (uint8_t)shift,
+                       .keeps_floats = task->keeps_floats,
+                       .signature = task->operands.signature,
+                       .call = task->call,
+                       .team = *team};
     return (unsigned)blocks_for(bytes, (size_t)HALYARD_VECTOR_BYTES << shift, most_blocks);
 }
 

@@ -29,7 +29,7 @@ typedef struct {
 
 static size_t tiles_in(size_t bytes)
 {
-    return (bytes + HY_MAILBOX_TILE_BYTES - 1) / HY_MAILBOX_TILE_BYTES;
+    return hy_divide_up(bytes, HY_MAILBOX_TILE_BYTES);
 }
 
 /* A command has at most a piece for and from each member, and the counts. */
@@ -164,7 +164,7 @@ static size_t count_rounds(const rounds_t *rounds)
                                          rounds->whole.received[member].bytes));
     if (!rounds->is_collect)
         longest = hy_sync_most(rounds->call, hy_team_on_node(rounds->team), longest);
-    return (longest + rounds->layout.piece_bytes - 1) / rounds->layout.piece_bytes;
+    return hy_divide_up(longest, rounds->layout.piece_bytes);
 }
 
 /* ---- One round. Its outgoing pieces lie at fixed places, and its incoming ones packed. ---- */

@@ -34,12 +34,10 @@ static void copy_blocks(const hy_staged_call_t *staged, bool packs, char *array,
 
 size_t hy_chunks_in(const hy_collective_task_t *task, bool is_source)
 {
-    const halyard_pattern_t pattern = task->collective.pattern;
+    const bool has_all =
+        is_source ? halyard_scatters(&task->collective) : halyard_gathers(&task->collective);
 
-    return pattern == HALYARD_ALLTOALL ||
-                   pattern == (is_source ? HALYARD_REDUCE_SCATTER : HALYARD_FCOLLECT)
-               ? (size_t)task->team.size
-               : 1;
+    return has_all ? (size_t)task->team.size : 1;
 }
 
 static void copy_piece(const hy_staged_call_t *staged, const hy_staged_piece_t *piece, char *packed,

@@ -12,7 +12,7 @@ enum { FEWEST_PIECES = 4 };
 /* Whether a member's source or dest has a chunk for each member. */
 static bool has_all_chunks(const halyard_collective_t *collective)
 {
-    return halyard_scatters(collective) || collective->pattern == HALYARD_FCOLLECT;
+    return halyard_scatters(collective) || halyard_gathers(collective);
 }
 
 static hy_staged_algorithm_t algorithm_for(const hy_collective_task_t *task, int node_size,
@@ -117,9 +117,8 @@ hy_pieces_t hy_pieces_plan(const hy_collective_task_t *task, int node_size, bool
         pieces.divided_bytes -= chunk % (parts_of(task, &pieces) * HALYARD_VECTOR_BYTES);
     pieces.piece_bytes = pieces.algorithm == HY_BY_GPUS ? shared_piece_bytes(task, chunk)
                                                         : staged_piece_bytes(task, &pieces);
-    pieces.count = hy_max((pieces.divided_bytes + pieces.piece_bytes - 1) / pieces.piece_bytes +
-                              (pieces.divided_bytes < chunk),
-                          1);
+    pieces.count = hy_max(
+        hy_divide_up(pieces.divided_bytes, pieces.piece_bytes) + (pieces.divided_bytes < chunk), 1);
     pieces.needs_comparison = pieces.algorithm != HY_BY_CPUS || pieces.count > 1 ||
                               strides->source_step != strides->block;
     return pieces;

@@ -28,8 +28,6 @@ static void run_staged(CUstream stream, const hy_team_t *team, const hy_collecti
 
 static void run(CUstream stream, const hy_team_t *team, hy_collective_task_t *task)
 {
-    const halyard_pattern_t pattern = task->collective.pattern;
-
     task->team = hy_stream_collective_begin(task->call, team);
 
     const hy_addressable_t addressable = hy_stream_check_arrays(stream, task);
@@ -40,7 +38,7 @@ static void run(CUstream stream, const hy_team_t *team, hy_collective_task_t *ta
         hy_stream_check_for_fallback(task);
         hy_stream_compare_fallback(stream, team, task);
         hy_stream_fall_back(stream, task, 0);
-    } else if (pattern == HALYARD_COLLECT || pattern == HALYARD_ALLTOALLV) {
+    } else if (halyard_is_packed(&task->collective)) {
         hy_stream_fall_back_in_rounds(stream, task, addressable);
     } else {
         run_staged(stream, team, task, addressable);

@@ -63,8 +63,7 @@ static void launch_ll(CUstream stream, const hy_collective_task_t *task, hy_algo
 
 static void launch(CUstream stream, hy_collective_task_t *task, unsigned parts)
 {
-    const halyard_pattern_t pattern = task->collective.pattern;
-    const bool is_packed = pattern == HALYARD_COLLECT || pattern == HALYARD_ALLTOALLV;
+    const bool is_packed = halyard_is_packed(&task->collective);
     const unsigned blocks = parts & HY_WORKS ? (unsigned)task->operands.blocks : 1;
 
     task->parts = parts;

@@ -51,7 +51,7 @@ HY_INLINE void reduce_eager(const char *call, hy_team_t *team, const hy_reductio
     hy_sync_arrive(team, reduction->signature, source, source_bytes);
 
     const hy_accumulator_t accumulator = accumulator_for(team, reduction);
-    const int members = kind <= HALYARD_SUM ? team->size : team->me + (kind == HALYARD_SUM_INSCAN);
+    const int members = hy_term_count(kind, team->me, team->size);
     hy_sync_await(call, team, reduction->signature);
 
     if (members > 0)

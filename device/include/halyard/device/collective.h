@@ -56,6 +56,18 @@ HALYARD_SHARED bool halyard_scatters(const halyard_collective_t *collective)
     return collective->pattern == HALYARD_ALLTOALL || collective->pattern == HALYARD_REDUCE_SCATTER;
 }
 
+/* Returns whether dest has a chunk of one size from each member. */
+HALYARD_SHARED bool halyard_gathers(const halyard_collective_t *collective)
+{
+    return collective->pattern == HALYARD_FCOLLECT || collective->pattern == HALYARD_ALLTOALL;
+}
+
+/* Returns whether the shares lie packed, so the members must tell each other their sizes. */
+HALYARD_SHARED bool halyard_is_packed(const halyard_collective_t *collective)
+{
+    return collective->pattern == HALYARD_COLLECT || collective->pattern == HALYARD_ALLTOALLV;
+}
+
 HALYARD_SHARED size_t halyard_chunk_bytes(const halyard_collective_t *collective)
 {
     return halyard_bytes(collective->chunk.count, collective->chunk.block);
@@ -80,10 +92,8 @@ HALYARD_SHARED size_t halyard_source_span(const halyard_collective_t *collective
 /* Until the members of a collect have synchronized, only the caller's own chunk size is known. */
 HALYARD_SHARED size_t halyard_dest_span(const halyard_collective_t *collective, int members)
 {
-    const bool has_all =
-        collective->pattern == HALYARD_FCOLLECT || collective->pattern == HALYARD_ALLTOALL;
-
-    return halyard_chunks_span(collective, has_all ? members : 1, collective->chunk.dest_step);
+    return halyard_chunks_span(collective, halyard_gathers(collective) ? members : 1,
+                               collective->chunk.dest_step);
 }
 
 /* Returns the offset of the chunk of `member` in every dest. It does not apply to a collect. */
