@@ -59,49 +59,61 @@ static PyObject *exchange_at(hy_py_call_t *call, PyObject *const *args)
     return hy_py_exchange(call, o.team, o.target, o.source, o.count, kind, root);
 }
 
-typedef struct {
-    hy_py_stream_t stream;
-    size_t *words;
-    const size_t *values;
-    size_t count;
-} upload_t;
-
-/* Unlike a copy, these writes need no host memory that outlives the call, or its CUDA graph. */
-static int write_words(void *argument)
-{
-    const upload_t *upload = argument;
-    int result = 0;
-
-    for (size_t i = 0; i < upload->count && result == 0; i++)
-        result = hy_py_driver.cuStreamWriteValue64(upload->stream, (uintptr_t)&upload->words[i],
-                                                   upload->values[i], 0);
-    return result;
-}
-
-/* After the operands come the element's size, the counts, and the address for those received. */
+/* After the operands come the element's size and the counts, which those received replace. */
 static PyObject *alltoallv_at(hy_py_call_t *call, PyObject *const *args)
 {
     operands_t o;
-    size_t size, *received;
+    size_t size, *counts;
     int status;
 
     if (!parse_operands(call, args, &o) || !hy_py_size(call, "size", args[5], 1, &size) ||
-        !parse_address(call, args[7], &received))
-        return NULL;
-
-    const size_t npes = (size_t)shmem_team_n_pes(o.team);
-    const size_t *counts = hy_py_scalars(call, "counts", args[6], SHMEMX_TYPE_UINT64, npes);
-    if (!counts ||
-        (call->has_stream &&
-         !hy_py_driver_wait(call, write_words, &(upload_t){call->stream, received, counts, npes})))
+        !parse_address(call, args[6], &counts))
         return NULL;
     HY_PY_WITHOUT_GIL(call, status = call->has_stream
                                          ? shmemx_alltoallv_on_stream(o.team, o.target, o.count,
-                                                                      received, o.source, received,
+                                                                      counts, o.source, counts,
                                                                       size, call->stream)
-                                         : shmemx_alltoallv(o.team, o.target, o.count, received,
+                                         : shmemx_alltoallv(o.team, o.target, o.count, counts,
                                                             o.source, counts, size));
     return hy_py_collective_result(call, status);
+}
+
+typedef struct {
+    hy_py_stream_t stream;
+    uint64_t *words;
+    const uint64_t *values;
+    size_t count;
+} upload_t;
+
+static int enqueue_writes(void *argument)
+{
+    const upload_t *upload = argument;
+    hy_py_memop_t batch[HY_PY_MOST_MEMOPS];
+    int result = 0;
+
+    for (size_t i = 0; i < upload->count && result == 0;) {
+        unsigned length = 0;
+
+        for (; length < HY_PY_MOST_MEMOPS && i < upload->count; i++)
+            batch[length++] = (hy_py_memop_t){.operation = HY_PY_MEMOP_WRITE_64,
+                                              .address = (uintptr_t)&upload->words[i],
+                                              .value = upload->values[i]};
+        result = hy_py_driver.cuStreamBatchMemOp(upload->stream, length, batch, 0);
+    }
+    return result;
+}
+
+/* Unlike a copy, these writes need no host memory that outlives the call, or its CUDA graph. */
+static PyObject *write_words(hy_py_call_t *call, PyObject *const *args)
+{
+    upload_t upload;
+
+    if (!parse_address(call, args[0], &upload.stream) ||
+        !parse_address(call, args[1], &upload.words) ||
+        !hy_py_size(call, "count", args[2], 1, &upload.count))
+        return NULL;
+    upload.values = hy_py_scalars(call, "values", args[3], SHMEMX_TYPE_UINT64, upload.count);
+    return upload.values && hy_py_driver_wait(call, enqueue_writes, &upload) ? hy_py_none() : NULL;
 }
 
 /* CUDA allows no dependency between a stream that is being captured and one that is not. */
@@ -137,7 +149,8 @@ static PyObject *order_streams(hy_py_call_t *call, PyObject *const *args)
 const hy_py_function_t hy_py_backend_functions[] = {
     {"reduce_at", reduce_at, 8, HY_PY_IN_JOB},
     {"exchange_at", exchange_at, 7, HY_PY_IN_JOB},
-    {"alltoallv_at", alltoallv_at, 8, HY_PY_IN_JOB},
+    {"alltoallv_at", alltoallv_at, 7, HY_PY_IN_JOB},
+    {"write_words", write_words, 4, HY_PY_IN_JOB},
     {"order_streams", order_streams, 2, HY_PY_IN_JOB},
     {0},
 };

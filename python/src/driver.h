@@ -8,6 +8,15 @@
 #include "call.h"
 
 enum { HY_PY_CUDA_NOT_READY = 600, HY_PY_STREAM_NON_BLOCKING = 1, HY_PY_EVENT_NO_TIMING = 2 };
+enum { HY_PY_MEMOP_WRITE_64 = 5, HY_PY_MOST_MEMOPS = 255 };
+
+/* CUstreamBatchMemOpParams, as a write uses it. */
+typedef struct {
+    int operation;
+    uint64_t address, value;
+    unsigned flags;
+    uint64_t reserved[2];
+} hy_py_memop_t;
 
 /* clang-format off */
 /* X(name, suffix of the symbol, parameters...) */
@@ -23,14 +32,14 @@ enum { HY_PY_CUDA_NOT_READY = 600, HY_PY_STREAM_NON_BLOCKING = 1, HY_PY_EVENT_NO
     X(cuEventRecord, , void *event, hy_py_stream_t stream)                                        \
     X(cuGetErrorString, , int result, const char **text)                                          \
     X(cuPointerGetAttribute, , void *value, int attribute, uintptr_t address)                     \
+    X(cuStreamBatchMemOp, _v2, hy_py_stream_t stream, unsigned count, hy_py_memop_t *operations,  \
+      unsigned flags)                                                                             \
     X(cuStreamCreate, , hy_py_stream_t *stream, unsigned flags)                                   \
     X(cuStreamDestroy, _v2, hy_py_stream_t stream)                                                \
     X(cuStreamGetCtx, , hy_py_stream_t stream, void **context)                                    \
     X(cuStreamIsCapturing, , hy_py_stream_t stream, int *status)                                  \
     X(cuStreamSynchronize, , hy_py_stream_t stream)                                               \
     X(cuStreamWaitEvent, , hy_py_stream_t stream, void *event, unsigned flags)                    \
-    X(cuStreamWriteValue64, _v2, hy_py_stream_t stream, uintptr_t address, uint64_t value,        \
-      unsigned flags)                                                                             \
     X(cuThreadExchangeStreamCaptureMode, , int *mode)
 /* clang-format on */
 

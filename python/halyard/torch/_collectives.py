@@ -82,11 +82,20 @@ class Collectives:
         stream = self._stream_for(call, target)
         result = writable(call, target)
         given = apart_from(result, readable(call, source))
-        received = torch.empty(self._size, dtype=torch.int64, device=target.device)
+        if stream is None:
+            words = torch.tensor(counts, device="cpu")
+        else:
+            words = torch.empty((2, self._size), dtype=torch.int64, device=target.device)
+            _core.write_words(call, stream, words.data_ptr(), words.numel(), counts + expected)
         _core.alltoallv_at(call, self._team, stream, result.data_ptr(), given.data_ptr(),
-                           result.numel(), result.element_size(), counts, received.data_ptr())
-        if stream is None and received.tolist() != expected:
-            _core.fail(call, RuntimeError, f"the ranks have sent {received.tolist()} elements, but "
+                           result.numel(), result.element_size(), words.data_ptr())
+        if stream is not None:
+            # Only the GPU learns what has arrived, and the caller must not wait for it.
+            torch._assert_async(torch.eq(*words.unbind()).all(), f"halyard: PE {halyard.my_pe()}: "
+                                f"{call}: the ranks have sent other numbers of elements than this "
+                                "one expects; pass sizes that match")
+        elif words.tolist() != expected:
+            _core.fail(call, RuntimeError, f"the ranks have sent {words.tolist()} elements, but "
                        f"this one expects {expected}; pass sizes that match")
         if result is not target:
             assign(target, result)

@@ -47,6 +47,7 @@ class ProcessGroup(dist.ProcessGroup):
         super().__init__(rank, size)  # type: ignore[arg-type, call-arg, unused-ignore]
         self._job, self._team = _job.join(store, rank, size)
         self._collectives, self._messages = Collectives(self._job, self._team), self._job.messages
+        self._counts: memoryview | list[int] = self._job.watchdog.add(self._team)
         self._store, self._name, self._description = store, name, ""
         self._pes = [self._team.translate_pe(member) for member in range(size)]
         self._is_whole_job = size == halyard.n_pes()
@@ -61,29 +62,42 @@ class ProcessGroup(dist.ProcessGroup):
             self._coalesced.append(work)
         return work
 
+    def _call(self, is_cuda: bool, method: Callable[..., None], args: Sequence[Any]) -> None:
+        try:
+            method(*args)
+        except Exception:
+            # The other ranks need not make a call that is refused.
+            self._counts[is_cuda] -= 1
+            raise
+
     def _run(self, opts: Any, outputs: Tensors, inputs: Tensors, method: Callable[..., None],
              *args: Any) -> Work:
         """Call `method`, which uses the tensors of `outputs` and `inputs`, where `opts` says."""
-        if not opts.asyncOp:
-            if self._worker.may_be_busy and not (outputs or inputs)[0].is_cuda:
-                self._worker.finish()
+        if not outputs and not inputs:
             method(*args)
-            if self._messages.on_gpu and (outputs or inputs)[0].is_cuda:
+            return FINISHED
+        is_cuda = (outputs or inputs)[0].is_cuda
+        if is_cuda and opts.asyncOp:
+            self._job.check_gpu(method.__name__, (outputs or inputs)[0].get_device())
+        self._counts[is_cuda] += 1
+        if not opts.asyncOp:
+            if self._worker.may_be_busy and not is_cuda:
+                self._worker.finish()
+            self._call(is_cuda, method, args)
+            if self._messages.on_gpu and is_cuda:
                 self._messages.await_stream(torch.cuda.current_stream(self._job.device))
             return FINISHED
+        if not is_cuda:
+            return self._note(ThreadWork(outputs, self._worker.submit(self._call, False, method,
+                                                                      args)))
 
-        tensors = [*outputs, *inputs]
-        if not tensors or not tensors[0].is_cuda:
-            return self._note(ThreadWork(outputs, self._worker.submit(method, *args)))
-
-        self._job.check_gpu(method.__name__, tensors[0].get_device())
         if self._stream is None:
             self._stream = torch.cuda.Stream(self._job.device, priority=-1)
         self._stream.wait_stream(torch.cuda.current_stream(self._job.device))
         # Stream's own context is in C++, and much quicker than torch.cuda.stream.
         with self._stream:
-            method(*args)
-        for tensor in tensors:
+            self._call(True, method, args)
+        for tensor in (*outputs, *inputs):
             tensor.record_stream(self._stream)
         return self._note(StreamWork(outputs, self._stream, None, self._messages.await_stream))
 
@@ -191,7 +205,7 @@ class ProcessGroup(dist.ProcessGroup):
                 event.synchronize()
 
         if opts.asyncOp:
-            return self._run(opts, (), (), finish)
+            return self._note(ThreadWork((), self._worker.submit(finish)))
         self._worker.finish()
         finish()
         return FINISHED
@@ -231,6 +245,8 @@ class ProcessGroup(dist.ProcessGroup):
             self._agree_on_gpu()
             if self._job.device is not None:
                 torch.cuda.synchronize(self._job.device)
+            self._job.watchdog.remove(self._team)
+            self._counts = [0, 0]
             self._team.destroy()
             self._job.leave(self._is_whole_job)
 

@@ -12,6 +12,7 @@ from .. import _core, _gpu
 from .._torchrun import StoreCommunicator
 from ._captured import CapturedMessages
 from ._messages import Messages
+from ._watchdog import Watchdog
 from ._worker import Worker
 
 
@@ -22,7 +23,7 @@ class Job:
         self.name, self.first_team, self.first_worker = name, team, Worker()
         self.group_count = 0
         self.device: int | None = None
-        self.messages = Messages()
+        self.messages, self.watchdog = Messages(), Watchdog()
         self.captured: CapturedMessages | None = None
 
         lacks_gpu = np.array([not torch.cuda.is_available()])
@@ -52,6 +53,7 @@ class Job:
             with torch.inference_mode(False):
                 self.messages.add_gpu(device)
                 self.captured = CapturedMessages(device)
+            self.watchdog.start()
             self.device = device
 
     def check_gpu(self, call: str, device: int) -> None:
@@ -75,6 +77,7 @@ class Job:
             has_groups = np.array([self.group_count > 0])
             halyard.or_reduce(has_groups, has_groups)
             if not has_groups[0]:
+                self.watchdog.close()
                 self.messages.close()
                 self.captured = None
                 _running.clear()

@@ -111,6 +111,45 @@ def test_different_collectives_end_the_job(launch, program, device, other):
     assert "survived" not in result.stdout
 
 
+@gpu
+def test_cpu_against_cuda_tensors_ends_the_job(launch, program):
+    result = launch("oshrun", 3, program("""
+    halyard.torch._watchdog.INTERVAL_SECONDS = 0.2
+    dist.init_process_group("halyard")
+    me, x = dist.get_rank(), torch.ones(4, device="cuda")
+    dist.all_reduce(x)
+
+    # Neither a refused call nor a slow rank is that mistake.
+    if me == 1:
+        try:
+            dist.all_reduce(x.cpu(), dist.ReduceOp.BAND)
+        except TypeError:
+            time.sleep(1)
+    dist.all_reduce(x)
+    print(x.tolist())
+    dist.barrier()
+
+    dist.broadcast(x if me == 0 else x.cpu(), 0)
+    x.tolist()
+    """), status=1)
+    assert result.stdout == "[9.0, 9.0, 9.0, 9.0]\n" * 3
+    assert "PE 2 has passed CPU tensors to a collective, and PE 0 CUDA tensors" in result.stderr
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_wrong_output_splits_end_the_job(launch, program, device):
+    result = launch("oshrun", 2, program(f"""
+    dist.init_process_group("halyard")
+    x = torch.ones(4, device="{device}")
+    dist.all_to_all_single(torch.empty_like(x), x, [1, 3] if dist.get_rank() else [2, 2], [2, 2])
+    x.tolist()
+    dist.barrier()
+    print("survived")
+    """), status=1)
+    assert re.search("PE 1: all_to_all_single: the ranks have sent .*; pass sizes", result.stderr)
+    assert "survived" not in result.stdout
+
+
 def test_exception_shows_its_traceback(launch, program):
     result = launch("oshrun", 2, program("""
     dist.init_process_group("halyard")
