@@ -17,9 +17,8 @@
 
 #include <__clang_cuda_builtin_vars.h>
 
-struct alignas(16) uint4 {
-    unsigned x, y, z, w;
-};
+/* Clang would copy a struct in halves, and through the stack. */
+typedef unsigned uint4 __attribute__((ext_vector_type(4)));
 
 HALYARD_BUILTIN void *memcpy(void *dest, const void *source, size_t bytes)
 {

@@ -1,8 +1,9 @@
 """Gathers the rows of A while it multiplies them by B, in one Triton kernel.
 
-This is a layer of tensor parallelism: each PE has some rows of A and its own B. A few programs send
-the PE's rows to the others. The rest multiply, first the PE's own rows and then those that have
-arrived. The result is checked against PyTorch, and timed against the two steps apart.
+This is a layer of tensor parallelism: each PE has some rows of A and its own B. Some programs send
+the PE's rows to the others, and then join the rest. Those multiply, first the PE's own rows and
+then the others' as they arrive. The result is checked against PyTorch, and timed against the two
+steps apart.
 
     oshrun -n 8 python allgather_matmul.py
 """
@@ -19,25 +20,28 @@ import halyard
 import halyard.torch
 import halyard.triton as shmem
 
-TILE, DEPTH = tl.constexpr(128), tl.constexpr(64)
+TILE_ROWS, TILE_COLUMNS, DEPTH = tl.constexpr(128), tl.constexpr(256), tl.constexpr(64)
 
 
 @triton.jit
 def multiply_tile(a: tl.tensor, b: tl.tensor, c: tl.tensor, N: tl.constexpr,
                   K: tl.constexpr) -> None:
-    across, inner = tl.arange(0, TILE), tl.arange(0, DEPTH)
-    sums = tl.zeros((TILE, TILE), tl.float32)
+    down, across, inner = tl.arange(0, TILE_ROWS), tl.arange(0, TILE_COLUMNS), tl.arange(0, DEPTH)
+    sums = tl.zeros((TILE_ROWS, TILE_COLUMNS), tl.float32)
     for k in range(0, K, DEPTH):
-        sums = tl.dot(tl.load(a + across[:, None] * K + (k + inner)[None, :]),
+        sums = tl.dot(tl.load(a + down[:, None] * K + (k + inner)[None, :]),
                       tl.load(b + (k + inner)[:, None] * N + across[None, :]), sums)
-    tl.store(c + across[:, None] * N + across[None, :], sums.to(c.dtype.element_ty))
+    tl.store(c + down[:, None] * N + across[None, :], sums.to(c.dtype.element_ty))
 
 
 @triton.jit(do_not_specialize=["turn"])
 def gather_and_multiply(own: tl.tensor, gathered: tl.tensor, arrived: tl.tensor, turn: tl.tensor,
-                        b: tl.tensor, c: tl.tensor, ROWS: tl.constexpr, N: tl.constexpr,
-                        K: tl.constexpr, SENDERS: tl.constexpr) -> None:
-    """`arrived[pe]` counts the pieces that have come from `pe`, in all turns up to this one."""
+                        taken: tl.tensor, b: tl.tensor, c: tl.tensor, ROWS: tl.constexpr,
+                        N: tl.constexpr, K: tl.constexpr, SENDERS: tl.constexpr) -> None:
+    """`arrived[pe]` counts the pieces that have come from `pe`, in all turns up to this one.
+
+    `taken` counts the tiles that programs have asked for, and is 0 between launches.
+    """
     me, npes, program = shmem.my_pe(), shmem.n_pes(), tl.program_id(0)
     if program < SENDERS:
         piece: tl.constexpr = ROWS * K // SENDERS
@@ -45,17 +49,22 @@ def gather_and_multiply(own: tl.tensor, gathered: tl.tensor, arrived: tl.tensor,
         for distance in range(1, npes):
             shmem.put_signal(target, own + program * piece, (me + npes - distance) % npes,
                              arrived + me, 1, halyard.SIGNAL_ADD, piece)
-    else:
-        tiles: tl.constexpr = (ROWS // TILE) * (N // TILE)
-        for tile in range(program - SENDERS, npes * tiles, tl.num_programs(0) - SENDERS):
-            pe = (me + tile // tiles) % npes
-            first = pe.to(tl.int64) * ROWS
-            row, column = tile % (ROWS // TILE) * TILE, tile % tiles // (ROWS // TILE) * TILE
-            rows = own
-            if pe != me:
-                shmem.wait_until(arrived + pe, halyard.CMP_GE, turn * SENDERS)
-                rows = gathered + first * K
-            multiply_tile(rows + row * K, b + column, c + (first + row) * N + column, N, K)
+
+    height: tl.constexpr = ROWS // TILE_ROWS
+    tiles: tl.constexpr = height * (N // TILE_COLUMNS)
+    tile = tl.atomic_add(taken, 1, sem="relaxed", scope="gpu")
+    while tile < npes * tiles:
+        pe = (me + tile // tiles) % npes
+        first = pe.to(tl.int64) * ROWS
+        row, column = tile % height * TILE_ROWS, tile % tiles // height * TILE_COLUMNS
+        rows = own
+        if pe != me:
+            shmem.wait_until(arrived + pe, halyard.CMP_GE, turn * SENDERS)
+            rows = gathered + first * K
+        multiply_tile(rows + row * K, b + column, c + (first + row) * N + column, N, K)
+        tile = tl.atomic_add(taken, 1, sem="relaxed", scope="gpu")
+    if tile == npes * tiles + tl.num_programs(0) - 1:
+        tl.store(taken, 0)
 
 
 class Layer:
@@ -64,20 +73,21 @@ class Layer:
     def __init__(self, rows: int, inner: int) -> None:
         self.gathered = halyard.torch.empty((2, halyard.n_pes() * rows, inner), torch.bfloat16)
         self.arrived = halyard.torch.zeros((2, halyard.n_pes()), torch.uint64)
+        self.taken = torch.zeros(1, dtype=torch.int32, device="cuda")
         self.calls = 0
         # A program that waits keeps its SM, so the grids of all PEs on a GPU must fit at once.
         sharing = -(-halyard.TEAM_SHARED.n_pes() // torch.cuda.device_count())
         own = np.array([torch.cuda.get_device_properties().multi_processor_count // sharing])
         halyard.min_reduce(own, own)
         self.programs = max(int(own[0]), 2)
-        self.senders = triton.next_power_of_2(max(self.programs // 16, 1))
+        self.senders = triton.next_power_of_2(self.programs // 8 + 1)
 
     def fused(self, a: torch.Tensor, b: torch.Tensor, c: torch.Tensor) -> None:
         turn, half = divmod(self.calls, 2)
         self.calls += 1
         gather_and_multiply[(self.programs,)](
-            a, self.gathered[half], self.arrived[half], turn + 1, b, c, len(a), b.shape[1], len(b),
-            self.senders, num_warps=8, num_stages=4)
+            a, self.gathered[half], self.arrived[half], turn + 1, self.taken, b, c, len(a),
+            b.shape[1], len(b), self.senders, num_warps=8, num_stages=3)
 
     def apart(self, a: torch.Tensor, b: torch.Tensor, c: torch.Tensor) -> None:
         halyard.fcollect(self.gathered[0], a, stream=torch.cuda.current_stream())
@@ -117,8 +127,8 @@ def main() -> None:
     parser.add_argument("--columns", type=int, default=1024, help="of each PE's B")
     options = parser.parse_args()
     rows, inner, columns = options.rows, options.inner, options.columns
-    if any(size <= 0 or size % TILE.value for size in (rows, inner, columns)):
-        parser.error(f"each size must be a positive multiple of {TILE.value}")
+    if any(size <= 0 or size % TILE_COLUMNS.value for size in (rows, inner, columns)):
+        parser.error(f"each size must be a positive multiple of {TILE_COLUMNS.value}")
 
     halyard.init()
     me, npes = halyard.my_pe(), halyard.n_pes()

@@ -22,8 +22,8 @@ SIGNATURES = {
     job.put_to: ["*fp32", 1],
     job.wait_for_ever: ["*u64"],
     ring_triton.ring: ["*fp32", "*u64", "*fp32", 256],
-    allgather_matmul.gather_and_multiply: ["*bf16", "*bf16", "*u64", "i32", "*bf16", "*bf16", 1024,
-                                           1024, 4096, 8],
+    allgather_matmul.gather_and_multiply: ["*bf16", "*bf16", "*u64", "i32", "*i32", "*bf16",
+                                           "*bf16", 1024, 1024, 4096, 8],
 }
 
 
@@ -97,6 +97,15 @@ def test_floats_keep_their_bits():
 @pytest.mark.parametrize("kind", ["*fp32", "*u8"])
 def test_stores_to_a_peer_stay_wide(kind):
     assert "st.global.v4" in compile(job.peer_stores, kind, kind, "*i32", num_warps=1).asm["ptx"]
+
+
+def test_puts_move_whole_vectors():
+    @triton.jit
+    def send(box, size):
+        shmem.put(box, box + size, 1, size)
+    entry = re.search(r"\.entry.*?End function", compile(send, "*u8", "i32").asm["ptx"], re.DOTALL)[0]
+    wide = re.findall(r"\b(ld|st)\.(?:v4\.[bu]32|v2\.[bu]64)", entry)
+    assert wide.count("ld") >= 4 and wide.count("st") >= 4
 
 
 def test_the_fused_product_is_pipelined_behind_its_wait():
