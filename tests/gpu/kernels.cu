@@ -357,6 +357,9 @@ static void test_locks_exclude_the_cpus(const Job &job)
 
     clear_arena(job);
     count_under_lock<<<2, 3>>>(lock, counter, rounds);
+    /* A CPU that holds a lock in GPU memory needs launches to release it. */
+    if (!launches_overlap())
+        FINISH_KERNELS();
     for (int round = 0; round < rounds; round++) {
         shmem_set_lock(lock);
         shmem_long_p(counter, shmem_long_g(counter, 0) + 1, 0);

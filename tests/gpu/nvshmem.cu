@@ -134,6 +134,7 @@ static void basics()
     const Shared found = load(shared);
     EXPECT(found.from_previous == previous && found.sum == npes * (npes - 1) / 2);
     EXPECT((float)found.halves[0] == previous + 0.5 && (float)found.halves[1] == npes - 0.5);
+    nvshmem_barrier_all();
     EXPECT((float)nvshmem_half_g(&shared->halves[1], previous) == npes - 0.5);
     test_collective_launch(shared);
     nvshmem_free(shared);
