@@ -147,32 +147,34 @@ struct staged_block {
     }
 
     HALYARD_METHOD void copy(const transfer *rows, unsigned count, size_t dest_step,
-                             size_t source_step) const
+                             size_t source_step, last_uses last) const
     {
         if (HALYARD_UNLIKELY(task.has_gaps))
             copy_strided_rows<block>(rows, count, task.collective.chunk.block, dest_step,
                                      source_step);
         else
-            copy_rows(rows, count, piece_bytes, warp_set::of_block());
+            copy_rows(rows, count, piece_bytes, warp_set::of_block(), last);
     }
 
+    /* The arrays pass through L2 once, and so do slots that one member reads. */
     HALYARD_METHOD void work(unsigned step) const
     {
         const halyard_collective_t &collective = task.collective;
         const halyard_strides_t &chunk = collective.chunk;
         const unsigned members = (unsigned)task.team.size;
-        const bool has_root = collective.pattern == HALYARD_BROADCAST;
+        const bool has_root = collective.pattern == HALYARD_BROADCAST, is_pair = members == 2;
 
         if (has(step))
-            copy(tables.stages, bounce.slot_step > 0 ? members : 1, chunk.block, chunk.source_step);
+            copy(tables.stages, bounce.slot_step > 0 ? members : 1, chunk.block, chunk.source_step,
+                 {true, false});
         if (has(step - 1) && halyard_combines(&collective))
             combine_rows(task, tables.reads, bounce.gathers ? min(members, 2U) : 1,
-                         warp_set::of_block());
+                         warp_set::of_block(), {bounce.slot_step > 0, !bounce.gathers});
         else if (has(step - 1))
             copy(tables.reads + collective.root, has_root ? 1 : members, chunk.dest_step,
-                 chunk.block);
+                 chunk.block, {bounce.slot_step > 0 || is_pair, true});
         if (has(step - 2) && bounce.gathers)
-            copy_rows(tables.gathers, members, piece_bytes, warp_set::of_block());
+            copy_rows(tables.gathers, members, piece_bytes, warp_set::of_block(), {is_pair, true});
     }
 
     HALYARD_METHOD void note_bounce_buffer(unsigned number) const

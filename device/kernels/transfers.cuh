@@ -46,21 +46,46 @@ HALYARD_DEVICE unsigned lane_offset()
     return threadIdx.x % warp::LANES * (unsigned)sizeof(vector_t);
 }
 
+/* Which accesses are the last to their data, so that L2 should evict it first. */
+struct last_uses {
+    bool loads, stores;
+};
+
+#if __CUDA_ARCH__ >= 800
+#define HY_L2_HINT ".L2::cache_hint"
+#define HY_L2_POLICY ", %5"
+#else
+#define HY_L2_HINT
+#define HY_L2_POLICY
+#endif
+
+HALYARD_DEVICE uint64_t l2_policy(bool is_last_use)
+{
+    uint64_t first = 0, normal = 0;
+
+#if __CUDA_ARCH__ >= 800
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
+    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
+#endif
+    return is_last_use ? first : normal;
+}
+
 /* The pointers come from tables, so only the instructions can say that they are global. */
-HALYARD_DEVICE vector_t load_aligned(const char *from)
+HALYARD_DEVICE vector_t load_aligned(const char *from, uint64_t policy)
 {
     vector_t data;
 
-    asm volatile("ld.weak.global.v4.b32 {%0, %1, %2, %3}, [%4];"
+    asm volatile("ld.weak.global" HY_L2_HINT ".v4.b32 {%0, %1, %2, %3}, [%4]" HY_L2_POLICY ";"
                  : "=r"(data.x), "=r"(data.y), "=r"(data.z), "=r"(data.w)
-                 : "l"(from));
+                 : "l"(from), "l"(policy));
     return data;
 }
 
-HALYARD_DEVICE void store_aligned(char *to, vector_t data)
+HALYARD_DEVICE void store_aligned(char *to, vector_t data, uint64_t policy)
 {
-    asm volatile("st.weak.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(data.x),
-                 "r"(data.y), "r"(data.z), "r"(data.w));
+    asm volatile("st.weak.global" HY_L2_HINT ".v4.b32 [%0], {%1, %2, %3, %4}" HY_L2_POLICY
+                 ";" ::"l"(to),
+                 "r"(data.x), "r"(data.y), "r"(data.z), "r"(data.w), "l"(policy));
 }
 
 /* ---- Copies ---- */
@@ -75,8 +100,10 @@ HALYARD_COLD void copy_misaligned(char *to, const char *from, unsigned bytes)
  * chooses, or else a warp could get only those of one member, whose share may be the only large
  * one.
  */
-HALYARD_COLD void copy_rows(const transfer *rows, unsigned count, size_t most_bytes, warp_set warps)
+HALYARD_COLD void copy_rows(const transfer *rows, unsigned count, size_t most_bytes, warp_set warps,
+                            last_uses last = {})
 {
+    const uint64_t load_policy = l2_policy(last.loads), store_policy = l2_policy(last.stores);
     const unsigned rounds = (unsigned)((most_bytes + SEGMENT_BYTES - 1) / SEGMENT_BYTES);
 
     __builtin_assume(__isShared(rows));
@@ -100,11 +127,11 @@ HALYARD_COLD void copy_rows(const transfer *rows, unsigned count, size_t most_by
 #pragma unroll
         for (unsigned k = 0; k < IN_FLIGHT; k++)
             if (lane_offset() + k * WARP_BYTES < bytes)
-                data[k] = load_aligned(row.from + offset + k * WARP_BYTES);
+                data[k] = load_aligned(row.from + offset + k * WARP_BYTES, load_policy);
 #pragma unroll
         for (unsigned k = 0; k < IN_FLIGHT; k++)
             if (lane_offset() + k * WARP_BYTES < bytes)
-                store_aligned(row.to + offset + k * WARP_BYTES, data[k]);
+                store_aligned(row.to + offset + k * WARP_BYTES, data[k], store_policy);
     }
 }
 
@@ -139,9 +166,10 @@ struct reduction_rows {
  */
 template <unsigned WIDTH, class Combine>
 HALYARD_DEVICE void sum_rows(const transfer *rows, unsigned terms, unsigned dests, size_t bytes,
-                             warp_set warps)
+                             warp_set warps, last_uses last)
 {
     constexpr unsigned VECTORS = IN_FLIGHT / WIDTH, STEP = VECTORS * WARP_BYTES;
+    const uint64_t load_policy = l2_policy(last.loads), store_policy = l2_policy(last.stores);
 
     __builtin_assume(__isShared(rows));
 #pragma unroll 1
@@ -164,7 +192,7 @@ HALYARD_DEVICE void sum_rows(const transfer *rows, unsigned terms, unsigned dest
 
                 if (member < terms && vector * WARP_BYTES < left)
                     data[vector][k / VECTORS] =
-                        load_aligned(rows[member].from + offset + vector * WARP_BYTES);
+                        load_aligned(rows[member].from + offset + vector * WARP_BYTES, load_policy);
             }
 #pragma unroll
             for (unsigned k = 0; k < IN_FLIGHT; k++) {
@@ -183,7 +211,8 @@ HALYARD_DEVICE void sum_rows(const transfer *rows, unsigned terms, unsigned dest
 #pragma unroll
             for (unsigned vector = 0; vector < VECTORS; vector++)
                 if (vector * WARP_BYTES < left)
-                    store_aligned(rows[dest].to + offset + vector * WARP_BYTES, results[vector]);
+                    store_aligned(rows[dest].to + offset + vector * WARP_BYTES, results[vector],
+                                  store_policy);
     }
 }
 
@@ -234,19 +263,19 @@ HALYARD_COLD void combine_any_rows(runtime_combiner combine, reduction_rows work
 
 template <class Combine>
 HALYARD_DEVICE void sum_rows_of(const transfer *rows, unsigned terms, unsigned dests, size_t bytes,
-                                warp_set warps)
+                                warp_set warps, last_uses last)
 {
     if (terms > 4)
-        sum_rows<IN_FLIGHT, Combine>(rows, terms, dests, bytes, warps);
+        sum_rows<IN_FLIGHT, Combine>(rows, terms, dests, bytes, warps, last);
     else if (terms > 2)
-        sum_rows<4, Combine>(rows, terms, dests, bytes, warps);
+        sum_rows<4, Combine>(rows, terms, dests, bytes, warps, last);
     else
-        sum_rows<2, Combine>(rows, terms, dests, bytes, warps);
+        sum_rows<2, Combine>(rows, terms, dests, bytes, warps, last);
 }
 
 /* The whole block calls this, after filling the rows and synchronizing. */
 HALYARD_COLD void combine_rows(runtime_combiner combine, const transfer *rows, unsigned terms,
-                               unsigned dests, size_t second_floats, warp_set warps)
+                               unsigned dests, size_t second_floats, warp_set warps, last_uses last)
 {
     __builtin_assume(__isShared(rows));
 
@@ -256,9 +285,9 @@ HALYARD_COLD void combine_rows(runtime_combiner combine, const transfer *rows, u
                               combine.reduction == HALYARD_SUM && second_floats == 0;
     size_t done = rows->bytes - rows->bytes % sizeof(vector_t);
 
-#define SUM_AS(context, ID, name, ELEMENT)                                                  \
-    if (is_plain_sum && combine.element == (ELEMENT))                                       \
-        sum_rows_of<fixed_combiner<HALYARD_SUM, ELEMENT>>(rows, terms, dests, done, warps); \
+#define SUM_AS(context, ID, name, ELEMENT)                                                        \
+    if (is_plain_sum && combine.element == (ELEMENT))                                             \
+        sum_rows_of<fixed_combiner<HALYARD_SUM, ELEMENT>>(rows, terms, dests, done, warps, last); \
     else
     HY_COMMON_SUMS(SUM_AS, ) done = 0;
     if (done < rows->bytes)
@@ -266,10 +295,10 @@ HALYARD_COLD void combine_rows(runtime_combiner combine, const transfer *rows, u
 }
 
 HALYARD_DEVICE void combine_rows(const hy_collective_task_t &task, const transfer *rows,
-                                 unsigned dests, warp_set warps)
+                                 unsigned dests, warp_set warps, last_uses last = {})
 {
     combine_rows({task.reduction, task.element}, rows, (unsigned)task.team.size, dests,
-                 task.keeps_floats ? task.shares.bytes : 0, warps);
+                 task.keeps_floats ? task.shares.bytes : 0, warps, last);
 }
 
 } // namespace stream_collective

@@ -69,12 +69,12 @@ static PyObject *alltoallv_at(hy_py_call_t *call, PyObject *const *args)
     if (!parse_operands(call, args, &o) || !hy_py_size(call, "size", args[5], 1, &size) ||
         !parse_address(call, args[6], &counts))
         return NULL;
-    HY_PY_WITHOUT_GIL(call, status = call->has_stream
-                                         ? shmemx_alltoallv_on_stream(o.team, o.target, o.count,
-                                                                      counts, o.source, counts,
-                                                                      size, call->stream)
-                                         : shmemx_alltoallv(o.team, o.target, o.count, counts,
-                                                            o.source, counts, size));
+    HY_PY_WITHOUT_GIL(
+        call,
+        status = call->has_stream
+                     ? shmemx_alltoallv_on_stream(o.team, o.target, o.count, counts, o.source,
+                                                  counts, size, call->stream)
+                     : shmemx_alltoallv(o.team, o.target, o.count, counts, o.source, counts, size));
     return hy_py_collective_result(call, status);
 }
 

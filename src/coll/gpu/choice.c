@@ -24,6 +24,9 @@ enum { LEAST_ROW_SHIFT = 7, BLOCKS_OF_NARROW_ROWS = 32 };
 /* Blocks that start early spread unevenly over the SMs, which costs a long collective more. */
 #define MOST_TO_START_EARLY (4 * HY_MIB)
 
+/* Few blocks have large bounce buffers. Using more of one than this pushes its slots out of L2. */
+#define MOST_BYTES_OF_SLOTS (256 * HY_KIB)
+
 enum { LINE_BYTES = 128 };
 
 static size_t blocks_for(size_t items, size_t of_a_block, size_t most)
@@ -158,8 +161,9 @@ hy_bounce_plan_t hy_bounce_plan(const hy_collective_task_t *task, uint64_t bounc
     const bool gathers = collective->pattern == HALYARD_REDUCE && task->reduction <= HALYARD_SUM;
     const bool has_slots =
         gathers || halyard_scatters(collective) || collective->pattern == HALYARD_ALLTOALLV;
-    const uint32_t slot_bytes =
-        (uint32_t)hy_round_down(buffers.bytes / 2 / (has_slots ? members : 1), LINE_BYTES);
+    const size_t both_halves =
+        has_slots ? hy_min(buffers.bytes, MOST_BYTES_OF_SLOTS) / members : buffers.bytes;
+    const uint32_t slot_bytes = (uint32_t)hy_round_down(both_halves / 2, LINE_BYTES);
 
     /* Each block needs a word for each member in the LL buffer. */
     return (hy_bounce_plan_t){.buffers = buffers,
