@@ -60,15 +60,18 @@ class Watchdog:
     def start(self) -> None:
         """Call this once the job has GPUs."""
         self._thread.start()
-        atexit.register(self.close)
+        atexit.register(self._end_thread)
 
     def close(self) -> None:
         """End the thread, and drop the symmetric array."""
-        atexit.unregister(self.close)
+        self._end_thread()
+        del self._counts
+
+    def _end_thread(self) -> None:
+        atexit.unregister(self._end_thread)
         self._stop.set()
         if self._thread.is_alive():
             self._thread.join()
-        del self._counts
 
     def _run(self) -> None:
         while not self._stop.wait(INTERVAL_SECONDS):

@@ -103,7 +103,8 @@ def test_puts_move_whole_vectors():
     @triton.jit
     def send(box, size):
         shmem.put(box, box + size, 1, size)
-    entry = re.search(r"\.entry.*?End function", compile(send, "*u8", "i32").asm["ptx"], re.DOTALL)[0]
+    ptx = compile(send, "*u8", "i32").asm["ptx"]
+    entry = re.search(r"\.entry.*?End function", ptx, re.DOTALL)[0]
     wide = re.findall(r"\b(ld|st)\.(?:v4\.[bu]32|v2\.[bu]64)", entry)
     assert wide.count("ld") >= 4 and wide.count("st") >= 4
 

@@ -136,6 +136,23 @@ def test_cpu_against_cuda_tensors_ends_the_job(launch, program):
     assert "PE 2 has passed CPU tensors to a collective, and PE 0 CUDA tensors" in result.stderr
 
 
+def test_watchdog_bears_a_slow_rank_and_ends_before_exit_handlers(launch, program):
+    result = launch("oshrun", 2, program("""
+    import atexit
+    halyard.torch._watchdog.INTERVAL_SECONDS = 0.05
+    dist.init_process_group("halyard")
+    atexit.register(dist.destroy_process_group)
+    job = dist.group.WORLD._job
+    if job.device is None:
+        job.watchdog.start()
+    time.sleep(0.5 * dist.get_rank())
+    x = torch.ones(1)
+    dist.all_reduce(x)
+    print(x.item())
+    """))
+    assert (result.stdout, result.stderr) == ("2.0\n2.0\n", "")
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_wrong_output_splits_end_the_job(launch, program, device):
     result = launch("oshrun", 2, program(f"""
