@@ -1,4 +1,7 @@
-/* Prints the KiB that a PE holds after start-up, and the share of a core that a long wait takes. */
+/*
+ * Prints the KiB that a PE holds after start-up, those of them that are files' pages, and the share
+ * of a core that a long wait takes.
+ */
 #include "../support/check.h"
 
 #include <shmem.h>
@@ -9,7 +12,7 @@
 static char untouched[(size_t)2 << 30];
 
 /* Not getrusage, whose peak includes the launcher's from before the exec. */
-static long peak_kibibytes(void)
+static long kibibytes(const char *field)
 {
     FILE *status = fopen("/proc/self/status", "r");
     char line[256];
@@ -17,9 +20,9 @@ static long peak_kibibytes(void)
     CHECK(status != NULL);
     do
         CHECK(fgets(line, sizeof line, status) != NULL);
-    while (strncmp(line, "VmHWM:", strlen("VmHWM:")) != 0);
+    while (strncmp(line, field, strlen(field)) != 0);
     CHECK(fclose(status) == 0);
-    return strtol(line + strlen("VmHWM:"), NULL, 10);
+    return strtol(line + strlen(field), NULL, 10);
 }
 
 int main(void)
@@ -32,7 +35,8 @@ int main(void)
     const clock_t before = clock();
     shmem_barrier_all();
     if (shmem_my_pe() == 0)
-        printf("%ld %ld\n", peak_kibibytes(), (long)(clock() - before) * 100 / CLOCKS_PER_SEC);
+        printf("%ld %ld %ld\n", kibibytes("VmHWM:"), kibibytes("RssFile:"),
+               (long)(clock() - before) * 100 / CLOCKS_PER_SEC);
     shmem_finalize();
     return 0;
 }

@@ -17,8 +17,10 @@ read -ra flags <<<"$test_flags"
 [[ $(uname -m) != x86_64 ]] || flags+=(-mcmodel=medium)
 succeeds oshcc "${flags[@]}" "$source_dir/tests/host/idle.c" -o idle
 succeeds oshrun -n 2 ./idle
-read -r kibibytes percent <out
-((kibibytes < 10 << 10)) || fail "an idle PE holds $kibibytes KiB"
+read -r kibibytes of_files percent <out
+((kibibytes - of_files < 4 << 10)) || fail "an idle PE holds $((kibibytes - of_files)) KiB of its own"
+# UCX's libraries add some 3 MiB, which vary with the page cache.
+[[ ${HALYARD_PES_PER_NODE-} == 1 ]] || ((kibibytes < 10 << 10)) || fail "an idle PE holds $kibibytes KiB"
 ((percent < 30)) || fail "a long wait takes $percent% of a core"
 
 # With too few addresses to map every PE's copy, the owners serve it.
