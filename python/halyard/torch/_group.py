@@ -245,9 +245,9 @@ class ProcessGroup(dist.ProcessGroup):
             self._agree_on_gpu()
             if self._job.device is not None:
                 torch.cuda.synchronize(self._job.device)
+            self._team.destroy()
             self._job.watchdog.remove(self._team)
             self._counts = [0, 0]
-            self._team.destroy()
             self._job.leave(self._is_whole_job)
 
     def abort(self) -> None:

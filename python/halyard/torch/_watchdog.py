@@ -42,18 +42,17 @@ class Watchdog:
         """Collective over `team`. Return where to count its calls on CPU and on CUDA tensors."""
         used = {watch.row for watch in self._watches.values()}
         row = next(row for row in range(_MOST_GROUPS + 1) if row not in used)
-        counts = self._counts[row] if row < _MOST_GROUPS else np.empty(2, np.int64)
-        counts[:] = 0
+        self._counts[row:row + 1] = 0
         rows, member = np.empty(team.n_pes(), np.int64), (team.my_pe() + 1) % team.n_pes()
         halyard.fcollect(rows, np.array([row]), team=team)
-        if rows.max() < _MOST_GROUPS:
-            with self._lock:
-                self._watches[team] = _Watch(row, team.translate_pe(member), int(rows[member]))
-        return counts.data
+        if rows.max() == _MOST_GROUPS:
+            return np.zeros(2, np.int64).data
+        with self._lock:
+            self._watches[team] = _Watch(row, team.translate_pe(member), int(rows[member]))
+        return memoryview(self._counts[row])
 
     def remove(self, team: halyard.Team) -> None:
-        """Collective over `team`, so that no member reads a row that serves another group."""
-        halyard.sync(team)
+        """Free the row of a destroyed team. Destroying synchronizes, so all are done with it."""
         with self._lock:
             self._watches.pop(team, None)
 
